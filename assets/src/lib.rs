@@ -1,0 +1,1 @@
+//! Internal to Cuewire: bank files, decoding and streaming.

@@ -1,0 +1,1 @@
+//! Benchmarks of Cuewire beside other engines.

@@ -1,0 +1,1 @@
+//! The cuewire program: daemon, relay and tools.

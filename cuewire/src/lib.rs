@@ -1,0 +1,1 @@
+//! A real-time sound server for multiplayer games.

@@ -1,0 +1,14 @@
+//! Sample arithmetic: units, clips in memory, resampling, filtering and mixing.
+//!
+//! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
+
+mod layout;
+mod pcm;
+pub mod playhead;
+mod time;
+mod units;
+
+pub use layout::{Layout, MAX_CHANNELS, Speaker, Speakers};
+pub use pcm::{Feed, LoopRegion, Pcm, Quality, Samples};
+pub use time::{Beats, CELL, Frame, HostTime, SampleRate, SessionTime};
+pub use units::{Cents, Decibels};

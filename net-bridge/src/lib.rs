@@ -1,0 +1,1 @@
+//! Internal to Cuewire: sessions, clocks and transports.

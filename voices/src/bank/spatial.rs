@@ -1,0 +1,51 @@
+//! How a 3D event falls off with distance and direction.
+
+use cuewire_dsp::Decibels;
+
+use super::Points;
+
+/// The 3D settings of an event. Distances are in metres.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spatial {
+    /// Full level within this; positive.
+    pub near: f32,
+    /// Silent from this on; greater than `near`.
+    pub far: f32,
+    /// The shape in between.
+    pub attenuation: Attenuation,
+    /// The low-pass cutoff reached at `far`, falling evenly in octaves from none at `near`.
+    pub far_low_pass_hz: Option<f32>,
+    /// How much the sound surrounds the listener, from 0 (a point) to 1, by distance. A point if absent.
+    pub spread: Option<Points>,
+    /// Absent if it sounds the same in every direction.
+    pub cone: Option<Cone>,
+    /// Scales the Doppler shift; 0 for none.
+    pub doppler: f32,
+}
+
+/// See [`Spatial::attenuation`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Attenuation {
+    /// (near / d) × (far − d) / (far − near).
+    #[default]
+    Inverse,
+    /// (far − d) / (far − near).
+    Linear,
+    /// Falls by equal decibels per metre, and is brought to silence at `far`.
+    Exponential,
+    /// Gain from 0 to 1 by distance, brought to silence at `far`.
+    Drawn(Points),
+}
+
+/// A sound that is loudest where its emitter faces. Angles are the whole width of the cone.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cone {
+    /// Full level inside this.
+    pub inner_degrees: f32,
+    /// `outer_volume` outside this, which is no less than `inner_degrees`.
+    pub outer_degrees: f32,
+    /// The level behind.
+    pub outer_volume: Decibels,
+    /// The cutoff behind.
+    pub outer_low_pass_hz: Option<f32>,
+}

@@ -1,0 +1,15 @@
+//! What can be played, and what is playing: the bank, commands, variation, space and voice management.
+//!
+//! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
+
+pub mod bank;
+mod capacities;
+pub mod command;
+pub mod desk;
+mod id;
+pub mod notice;
+pub mod space;
+pub mod tempo;
+
+pub use capacities::Capacities;
+pub use id::{EmitterId, Handle, Id, Owner};
