@@ -1,1 +1,5 @@
-//! Internal to Cuewire: bank files, decoding and streaming.
+//! From files to a bank: TOML, checking, decoding and streaming.
+//!
+//! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
+
+pub mod audio;

@@ -1,1 +1,6 @@
-//! Internal to Cuewire: the audio thread.
+//! The audio thread: its clock, its queues and `render`.
+//!
+//! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
+
+pub mod buses;
+pub mod streams;

@@ -8,6 +8,7 @@ pub mod command;
 pub mod desk;
 mod id;
 pub mod notice;
+pub mod page;
 pub mod space;
 pub mod tempo;
 

@@ -1,0 +1,1 @@
+//! Sound files: decoding, loop points and streaming.

@@ -1,0 +1,1 @@
+//! The tree of buses: their buffers, effects and meters.

@@ -1,0 +1,1 @@
+//! Pages of streamed clips, on the audio thread's side.

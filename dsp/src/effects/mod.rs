@@ -1,0 +1,1 @@
+//! Effects of our own: reverb and limiter.

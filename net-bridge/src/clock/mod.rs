@@ -1,0 +1,1 @@
+//! Estimates of the session's clock and the device's.

@@ -1,0 +1,1 @@
+//! Admission by key, and encryption.

@@ -1,0 +1,1 @@
+//! What the audio thread and the streaming worker exchange.
