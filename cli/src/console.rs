@@ -1,0 +1,102 @@
+//! All that the program prints: reports on standard output, everything else on standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::{Value, json};
+use tracing::Level;
+
+use crate::failure::{Failure, Outcome};
+
+#[derive(Clone, Copy)]
+pub struct Console {
+    /// `--json` was given.
+    pub json: bool,
+}
+
+impl Console {
+    /// Also sends the library's log to standard error, from the level in `CUEWIRE_LOG`.
+    pub fn start(json: bool) -> Self {
+        let level = std::env::var("CUEWIRE_LOG").ok().and_then(|name| name.parse().ok());
+        tracing_subscriber::fmt()
+            .with_writer(io::stderr)
+            .with_target(false)
+            .with_max_level(level.unwrap_or(Level::WARN))
+            .init();
+        Self { json }
+    }
+
+    /// Prints a result: `value` on one line under `--json`, and otherwise `text`.
+    pub fn report(&self, value: &Value, text: impl Display) -> Outcome {
+        if self.json { self.print(value) } else { self.print(text) }
+    }
+
+    /// Prints lines on standard output. A reader that has gone away, as `head` does, is no failure.
+    pub fn print(&self, text: impl Display) -> Outcome {
+        match writeln!(io::stdout().lock(), "{}", printable(text)) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Failure::new(format!("cannot write to standard output: {error}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Tells the user something that is no part of the result.
+    pub fn note(&self, text: impl Display) {
+        // With standard error gone there is nowhere left to complain.
+        let _ = writeln!(io::stderr().lock(), "{}", printable(text));
+    }
+
+    pub fn error(&self, message: &str) {
+        if self.json {
+            let _ = self.print(json!({ "error": message }));
+        }
+        self.note(format_args!("{}{message}", if message.starts_with("error") { "" } else { "error: " }));
+    }
+
+    /// A bar that is drawn only on a terminal, and cleared when it is dropped.
+    pub fn progress(&self, doing: &'static str, steps: u64) -> ProgressBar {
+        self.bar(ProgressBar::new(steps), doing, "{msg} [{bar:40}] {percent}%, {eta} left")
+    }
+
+    /// The same, for work of unknown length.
+    pub fn spinner(&self, doing: &'static str) -> ProgressBar {
+        let spinner = self.bar(ProgressBar::new_spinner(), doing, "{spinner} {msg}");
+        spinner.enable_steady_tick(Duration::from_millis(120));
+        spinner
+    }
+
+    fn bar(&self, bar: ProgressBar, doing: &'static str, template: &str) -> ProgressBar {
+        match ProgressStyle::with_template(template) {
+            Ok(style) if !self.json && !bar.is_hidden() => bar
+                .with_style(style.progress_chars("=> "))
+                .with_message(doing)
+                .with_finish(ProgressFinish::AndClear),
+            _ => ProgressBar::hidden(),
+        }
+    }
+}
+
+/// Names come from files and peers, so control characters are spelt out before a terminal can obey them.
+/// The spelling is also JSON's, which keeps a JSON report valid.
+pub fn printable(text: impl Display) -> String {
+    let mut safe = String::new();
+    for letter in text.to_string().chars() {
+        if letter.is_control() && !matches!(letter, '\n' | '\t') {
+            safe.push_str(&format!("\\u{:04x}", u32::from(letter)));
+        } else {
+            safe.push(letter);
+        }
+    }
+    safe
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn escape_sequences_stay_text() {
+        assert_eq!(super::printable("a\u{1b}[2J\u{9b}\r\né"), "a\\u001b[2J\\u009b\\u000d\né");
+    }
+}

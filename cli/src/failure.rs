@@ -1,0 +1,38 @@
+//! Why a command failed, and the exit status that says so.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use crate::console::Console;
+
+/// What every command returns. `?` turns any error into a [`Failure`].
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// Bad input, or a fault of the system: status 1.
+    Input(String),
+    /// Arguments that do not go together: status 2.
+    Usage(String),
+    /// The command's own report has said what is wrong: status 1.
+    Reported,
+}
+
+impl Failure {
+    pub fn new(message: impl Display) -> Self {
+        Self::Input(message.to_string())
+    }
+
+    pub fn exit(self, console: &Console) -> ExitCode {
+        if let Self::Input(message) | Self::Usage(message) = &self {
+            console.error(message);
+        }
+        ExitCode::from(if matches!(self, Self::Usage(_)) { 2 } else { 1 })
+    }
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::new(error)
+    }
+}

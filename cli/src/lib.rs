@@ -1,1 +1,0 @@
-//! The cuewire program: daemon, relay and tools.

@@ -1,0 +1,34 @@
+//! The cuewire program: daemon, relay and tools.
+
+mod commands;
+mod console;
+mod failure;
+mod interrupt;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::console::Console;
+
+/// A real-time sound server for multiplayer games.
+#[derive(Parser)]
+#[command(name = "cuewire", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print reports and errors as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+fn main() -> ExitCode {
+    // Bad usage ends here, with status 2.
+    let cli = Cli::parse();
+    let console = Console::start(cli.json);
+    match cli.command.run(&console) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.exit(&console),
+    }
+}

@@ -1,0 +1,4 @@
+//! The `cuewire` program, run as a user runs it. One module per subcommand.
+
+mod frame;
+mod support;
