@@ -1,1 +1,142 @@
 //! What carries messages between machines.
+
+mod waker;
+
+use std::io;
+use std::time::Duration;
+
+use cuewire_dsp::HostTime;
+
+pub use waker::Waker;
+
+/// The longest reliable message that a transport must carry.
+pub const MAX_RELIABLE_BYTES: usize = 32 * 1024;
+/// The longest unreliable message that a transport must carry. It fits one datagram on any IPv6 path.
+pub const MAX_UNRELIABLE_BYTES: usize = 1150;
+
+/// Carries a session's messages between a server and its clients.
+///
+/// One thread at a time drives a transport, never the audio thread. No method may block.
+pub trait Transport: Send {
+    /// Starts to connect to the server, giving up any earlier connection without an event. It is answered by
+    /// [`TransportEvent::Connected`] or [`TransportEvent::Disconnected`]. A server's transport is never asked.
+    fn connect(&mut self, now: HostTime) -> io::Result<()>;
+
+    /// The next thing that has happened. It is called until it gives `None`.
+    fn receive(&mut self, now: HostTime) -> Option<TransportEvent>;
+
+    /// Queues one message, which arrives whole or not at all.
+    fn send(&mut self, to: Connection, delivery: Delivery, message: &[u8]) -> Result<(), SendError>;
+
+    /// Ends a connection after the reliable messages queued for it. No further event names it.
+    fn disconnect(&mut self, connection: Connection);
+
+    /// Puts what is queued on the wire. It is called after every round of receiving and sending.
+    fn flush(&mut self, _now: HostTime) {}
+
+    /// Takes the waker of the driving thread. Waking it as a message arrives sharpens the session's clock.
+    fn set_waker(&mut self, _waker: Waker) {}
+
+    /// The longest that the driving thread may sleep if nothing wakes it.
+    fn poll_interval(&self) -> Duration {
+        Duration::from_millis(2)
+    }
+
+    /// What the transport knows of a connection.
+    fn stats(&self, _connection: Connection) -> LinkStats {
+        LinkStats::default()
+    }
+}
+
+/// A transport's own number for one connection. It may come again once that connection has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Connection(pub u64);
+
+/// How a message travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Delivery {
+    /// Once and in order, or the connection ends.
+    Reliable,
+    /// It may be lost, doubled or reordered, but is never resent and waits for no other message.
+    Unreliable,
+}
+
+impl Delivery {
+    /// The longest message that travels this way.
+    pub const fn max_bytes(self) -> usize {
+        match self {
+            Self::Reliable => MAX_RELIABLE_BYTES,
+            Self::Unreliable => MAX_UNRELIABLE_BYTES,
+        }
+    }
+}
+
+/// Something that happened on a transport.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TransportEvent {
+    /// A connection is ready for messages.
+    Connected(Connection),
+    /// A message has arrived.
+    Received(Connection, Delivery, Vec<u8>),
+    /// A connection has ended, or an attempt to connect has failed.
+    Disconnected(Connection, Hangup),
+}
+
+/// Why a connection ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Hangup {
+    /// The other end closed it.
+    #[error("the other end closed the connection")]
+    Closed,
+    /// The other end fell silent.
+    #[error("the other end stopped answering")]
+    TimedOut,
+    /// An attempt to connect got no answer.
+    #[error("no server answered; check the address and port")]
+    Unreachable,
+    /// The two ends have different session keys.
+    #[error("the session key is not the server's")]
+    WrongKey,
+    /// The server has a session key and the client none.
+    #[error("the server needs a session key")]
+    KeyNeeded,
+    /// The client has a session key and the server none.
+    #[error("the server is open, and takes no session key")]
+    KeyUnexpected,
+    /// A message was too long, or a reliable one failed authentication.
+    #[error("the other end sent a message that was too long or not authentic")]
+    BadMessage,
+}
+
+/// Why a message was not queued.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SendError {
+    /// There is no such connection now.
+    #[error("not connected")]
+    NotConnected,
+    /// It is longer than [`Delivery::max_bytes`].
+    #[error("the message is too long")]
+    TooLong,
+    /// Too much is waiting for this connection already.
+    #[error("the queue to this peer is full")]
+    Full,
+}
+
+/// Figures for one connection. Those that a transport does not know are 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct LinkStats {
+    /// Bytes put on the wire, with the transport's own headers and resends.
+    pub bytes_sent: u64,
+    /// Bytes taken off the wire.
+    pub bytes_received: u64,
+    /// Bytes of reliable messages that have not been acknowledged.
+    pub bytes_queued: usize,
+    /// The smoothed round trip, in seconds.
+    pub round_trip: f64,
+    /// The share of reliable packets that had to be resent, from 0 to 1.
+    pub loss: f64,
+}
