@@ -3,3 +3,5 @@
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
 pub mod audio;
+pub mod source;
+pub mod stream;
