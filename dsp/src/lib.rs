@@ -4,6 +4,7 @@
 
 pub mod effects;
 mod layout;
+pub mod mix;
 mod pcm;
 pub mod playhead;
 mod time;
