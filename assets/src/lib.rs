@@ -3,5 +3,13 @@
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
 pub mod audio;
+pub mod bank;
+mod document;
+mod find;
+mod problem;
 pub mod source;
 pub mod stream;
+
+pub use document::{Document, Place, Schema, composed, read_text};
+pub use find::{find_file, path_beside};
+pub use problem::{Printable, Problem, Problems, nearest};

@@ -1,0 +1,120 @@
+//! Gathers what a bank is made from.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cuewire_assets::bank::{self, Built, Progress, Recipe};
+use cuewire_assets::source::FileSource;
+use cuewire_assets::{Problem, Problems, audio, composed};
+
+use super::{Bank, BankError};
+
+/// Makes a [`Bank`]. All its bank files share one set of names, whatever their order.
+///
+/// Safe on any thread; not real-time safe.
+///
+/// ```
+/// let bank = cuewire::Bank::builder()
+///     .text("bank.toml", "events.click = { play = 'click' }")
+///     .clip("click", 48_000, 1, &[1.0, 0.5, 0.25])
+///     .build()?;
+/// # Ok::<(), cuewire::BankError>(())
+/// ```
+#[must_use]
+pub struct BankBuilder {
+    recipe: Recipe,
+    earlier: Option<Arc<Built>>,
+    reread: bool,
+    progress: Box<Progress>,
+    mistakes: Problems,
+}
+
+impl BankBuilder {
+    pub(super) fn new(recipe: Recipe, earlier: Option<Arc<Built>>) -> Self {
+        Self { recipe, earlier, reread: false, progress: Box::new(|_, _| {}), mistakes: Problems::default() }
+    }
+
+    /// Adds a bank file. Adding it again changes nothing.
+    pub fn file(self, path: impl AsRef<Path>) -> Self {
+        self.root(path.as_ref().to_owned(), None)
+    }
+
+    /// Adds or replaces a bank file by its text. `path` names it in messages, and paths in it are relative to that.
+    pub fn text(self, path: impl AsRef<Path>, text: impl AsRef<[u8]>) -> Self {
+        self.root(path.as_ref().to_owned(), Some(text.as_ref().into()))
+    }
+
+    fn root(mut self, path: PathBuf, text: Option<Arc<[u8]>>) -> Self {
+        match self.recipe.roots.iter_mut().find(|root| root.0 == path) {
+            Some(root) => root.1 = text,
+            None => self.recipe.roots.push((path, text)),
+        }
+        self
+    }
+
+    /// Removes a bank file, named as it was added, with whatever only it includes.
+    pub fn without_file(mut self, path: impl AsRef<Path>) -> Self {
+        let path = path.as_ref();
+        let roots = &mut self.recipe.roots;
+        match roots.iter().position(|root| root.0 == path) {
+            Some(index) => drop(roots.remove(index)),
+            None => {
+                let loaded = roots.iter().filter_map(|root| root.0.to_str());
+                let problem = Problem::in_file(path, "this bank file is not loaded");
+                self.mistakes.push(problem.suggest(&path.to_string_lossy(), loaded));
+            }
+        }
+        self
+    }
+
+    /// Reads every file from `source` instead of the disk.
+    pub fn source(mut self, source: impl FileSource) -> Self {
+        self.recipe.source = Arc::new(source);
+        self.earlier = None;
+        self
+    }
+
+    /// Adds or replaces a clip that banks play by `name`, as they would a file.
+    /// `samples` are interleaved, with 1 to 8 channels in WAV order, and are copied.
+    pub fn clip(mut self, name: &str, rate_hz: u32, channels: usize, samples: &[f32]) -> Self {
+        let clip = audio::from_samples(rate_hz, channels, samples).map_err(|fault| fault.to_string());
+        self.recipe.own_clips.insert(composed(name), clip);
+        self
+    }
+
+    /// Opens no sound file, so none need exist. For a dedicated server: its clips end as they start, and it has
+    /// the same fingerprint.
+    pub fn without_audio(mut self) -> Self {
+        self.recipe.with_audio = false;
+        self
+    }
+
+    /// Reads again the files that came with [`Bank::to_builder`], if they have changed.
+    pub fn reread(mut self) -> Self {
+        self.reread = true;
+        self
+    }
+
+    /// Calls `report(done, total)` as sound files are loaded, on the thread that builds.
+    pub fn progress(mut self, report: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
+        self.progress = Box::new(report);
+        self
+    }
+
+    /// Checks everything, and decodes the sounds on all cores.
+    pub fn build(self) -> Result<Bank, BankError> {
+        if self.mistakes.has_errors() {
+            return Err(BankError::new(self.mistakes));
+        }
+        let built = bank::build(&self.recipe, self.earlier.as_deref(), self.reread, &*self.progress);
+        Ok(Bank { built: Arc::new(built.map_err(BankError::new)?), recipe: Arc::new(self.recipe) })
+    }
+}
+
+impl fmt::Debug for BankBuilder {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let files: Vec<_> = self.recipe.roots.iter().map(|root| &root.0).collect();
+        out.debug_struct("BankBuilder").field("files", &files).finish_non_exhaustive()
+    }
+}
