@@ -7,6 +7,7 @@ mod capacities;
 pub mod command;
 pub mod desk;
 mod id;
+pub mod net;
 pub mod notice;
 pub mod page;
 pub mod space;
