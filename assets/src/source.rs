@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Cursor, Read, Seek};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -27,6 +28,12 @@ pub trait FileSource: Send + Sync + 'static {
         let _ = folder;
         Err(io::ErrorKind::Unsupported.into())
     }
+
+    /// A number that changes whenever the file does. Without one a reload decodes the file again.
+    fn version(&self, path: &Path) -> Option<u64> {
+        let _ = path;
+        None
+    }
 }
 
 /// The file system.
@@ -49,6 +56,19 @@ impl FileSource for DiskFiles {
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
         let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
         fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect()
+    }
+
+    fn version(&self, path: &Path) -> Option<u64> {
+        let metadata = fs::metadata(path).ok()?;
+        let mut hasher = DefaultHasher::new();
+        (metadata.len(), metadata.modified().ok()?).hash(&mut hasher);
+        // Copying tools restore the time of modification, but cannot restore these.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
+        }
+        Some(hasher.finish())
     }
 }
 

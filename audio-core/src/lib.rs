@@ -3,4 +3,3 @@
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
 pub mod buses;
-pub mod streams;

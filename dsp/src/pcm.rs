@@ -57,6 +57,9 @@ impl Pcm {
 
 /// Supplies the samples of [`Samples::External`] clips on the audio thread.
 pub trait Feed {
+    /// Called by the renderer before each cell is mixed, whether or not it has an external voice.
+    fn begin_cell(&mut self) {}
+
     /// Called once a cell for each external voice, which is about to read `count` frames from frame `first`
     /// of the looped signal (`first` may be negative, or past the loop's end). A feed also fetches ahead here.
     /// On `false` the voice is silent for the cell, keeps its time, and fades back in.

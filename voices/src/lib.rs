@@ -9,7 +9,6 @@ pub mod desk;
 mod id;
 pub mod net;
 pub mod notice;
-pub mod page;
 pub mod space;
 pub mod tempo;
 

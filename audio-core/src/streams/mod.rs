@@ -1,1 +1,0 @@
-//! Pages of streamed clips, on the audio thread's side.

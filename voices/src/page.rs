@@ -1,1 +1,0 @@
-//! What the audio thread and the streaming worker exchange.
