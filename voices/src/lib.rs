@@ -11,6 +11,7 @@ pub mod net;
 pub mod notice;
 pub mod space;
 pub mod tempo;
+pub mod variation;
 
 pub use capacities::Capacities;
 pub use id::{EmitterId, Handle, Id, Owner};

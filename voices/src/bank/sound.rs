@@ -152,6 +152,14 @@ pub struct Chain {
     pub crossfade: f64,
 }
 
+impl Chain {
+    /// How many steps it takes when it does not loop. There and back ends on the first child.
+    pub fn steps_per_round(&self) -> u64 {
+        let children = self.children.len() as u64;
+        if self.order == Order::PingPong { 2 * children - 1 } else { children }
+    }
+}
+
 /// See [`NodeKind::Repeat`].
 #[derive(Clone, Debug)]
 pub struct Repeat {
