@@ -33,6 +33,8 @@ pub struct Capacities {
     pub streams: u32,
     /// Rooms, and also portals. Further ones are refused.
     pub rooms: u32,
+    /// Emitters with several positions. A further one is refused.
+    pub position_sets: u32,
 }
 
 impl Capacities {
@@ -51,6 +53,7 @@ impl Capacities {
             values: 1024,
             streams: 96,
             rooms: 256,
+            position_sets: 64,
         }
     }
 }

@@ -1,0 +1,141 @@
+//! The place of an emitter, or of a play that has a position of its own.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use super::glide::Glide;
+use super::math::{bounded, slew};
+use super::whereabouts::Whereabouts;
+use super::{BodyChange, Combine, Pose, PositionSet, World};
+
+/// The time from clear to wholly blocked.
+const BLOCKING_SECONDS: f32 = 0.2;
+
+const POSITION: usize = 0;
+const VELOCITY: usize = 3;
+const FACING: usize = 6;
+
+/// Plain data. Until its first [`advance`](Self::advance), every change is made at once.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Body {
+    motion: Glide<[f32; 9]>,
+    placed: bool,
+    /// It has been through a cell, so a jump could be heard.
+    running: bool,
+    /// Occlusion and obstruction.
+    blocked: [f32; 2],
+    blocked_target: [f32; 2],
+    whereabouts: Whereabouts,
+    /// The plan of rooms in which `whereabouts` was found; 0 for none.
+    plan: u32,
+    pub(super) positions: Option<(PositionSet, Combine)>,
+}
+
+#[inline]
+fn lanes(pose: &Pose) -> [f32; 9] {
+    let (at, speed, facing) =
+        (bounded(pose.position), bounded(pose.velocity), pose.orientation * Vec3::NEG_Z);
+    [at.x, at.y, at.z, speed.x, speed.y, speed.z, facing.x, facing.y, facing.z]
+}
+
+impl Body {
+    /// Still at a position, facing −z.
+    pub fn at(position: Vec3) -> Self {
+        Self {
+            motion: Glide::at(lanes(&Pose { position, ..Pose::default() })),
+            placed: true,
+            ..Self::default()
+        }
+    }
+
+    /// Makes a change, which [`Self::advance`] then carries out.
+    #[inline]
+    pub fn apply(&mut self, change: &BodyChange, world: &World) {
+        match *change {
+            BodyChange::Move(ref pose) if self.placed && self.running => {
+                self.follow_plan(world);
+                self.motion.aim(lanes(pose), &world.pace);
+                self.whereabouts.wanted = world.rooms.room_at(pose.position);
+            }
+            BodyChange::Move(ref pose) | BodyChange::Teleport(ref pose) => {
+                self.motion.jump(lanes(pose), &world.pace);
+                self.placed = true;
+                self.whereabouts = Whereabouts::within(world.rooms.room_at(pose.position));
+                self.plan = world.plan;
+            }
+            BodyChange::Occlusion(amount) => self.blocked_target[0] = amount,
+            BodyChange::Obstruction(amount) => self.blocked_target[1] = amount,
+            BodyChange::Positions(positions) => self.positions = positions,
+        }
+        if !self.running {
+            self.blocked = self.blocked_target;
+        }
+    }
+
+    /// Moves on by a cell. While it returns true it has changed, and needs another call in the next cell.
+    #[inline]
+    pub fn advance(&mut self, world: &World) -> bool {
+        self.running = true;
+        self.follow_plan(world);
+        let blocking = self.blocked != self.blocked_target;
+        if blocking {
+            let step = world.pace.seconds / BLOCKING_SECONDS;
+            self.blocked = [0, 1].map(|kind| slew(self.blocked[kind], self.blocked_target[kind], step));
+        }
+        self.motion.advance(&world.pace) | self.whereabouts.advance(&world.pace) | blocking
+    }
+
+    /// Ends every change that is under way.
+    pub fn settle(&mut self) {
+        self.motion.settle();
+        self.blocked = self.blocked_target;
+        self.whereabouts = Whereabouts::within(self.whereabouts.wanted);
+    }
+
+    /// Whether it has ever been given a position.
+    #[inline]
+    pub fn is_placed(&self) -> bool {
+        self.placed
+    }
+
+    /// Where it is now.
+    #[inline]
+    pub fn position(&self) -> Vec3 {
+        self.motion.vector(POSITION)
+    }
+
+    #[inline]
+    pub(super) fn velocity(&self) -> Vec3 {
+        self.motion.vector(VELOCITY)
+    }
+
+    /// Shorter than 1 while it turns.
+    #[inline]
+    pub(super) fn facing(&self) -> Vec3 {
+        self.motion.vector(FACING)
+    }
+
+    /// Occlusion and obstruction.
+    #[inline]
+    pub(super) fn blocked(&self) -> [f32; 2] {
+        self.blocked
+    }
+
+    /// Its room, looked up afresh if rooms have changed since it last advanced.
+    #[inline]
+    pub(super) fn whereabouts(&self, world: &World) -> Whereabouts {
+        if self.plan == world.plan {
+            return self.whereabouts;
+        }
+        let room = world.rooms.room_at(Vec3::from_slice(&self.motion.target()[POSITION..]));
+        if room == self.whereabouts.wanted { self.whereabouts } else { Whereabouts::within(room) }
+    }
+
+    #[inline]
+    fn follow_plan(&mut self, world: &World) {
+        if self.plan != world.plan {
+            self.whereabouts = self.whereabouts(world);
+            self.plan = world.plan;
+        }
+    }
+}

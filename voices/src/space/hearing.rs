@@ -1,0 +1,113 @@
+//! One sound as all listeners hear it together.
+
+use glam::Vec2;
+
+use super::math::cutoff_hz;
+use super::way::{Blend, Pair, Way};
+use super::whereabouts::Whereabouts;
+use super::{Body, Combine, World};
+use crate::Id;
+use crate::bank::Spatial;
+
+/// What space does to a play in one cell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Heard {
+    /// From distance, cone and all that is in the way. Exactly 0 out of range.
+    pub gain: f32,
+    /// Straight to the nearest listener; `f32::MAX` if there is none.
+    pub distance: f32,
+    /// A ratio of speeds; exactly 1 when nothing moves.
+    pub doppler: f32,
+    /// Infinity for no filter.
+    pub low_pass_hz: f32,
+    /// A bus, and the factor by which the panned signal is sent there.
+    pub room_send: Option<(Id, f32)>,
+    /// To the right and ahead. The shorter it is, the more the sound is all round.
+    pub(super) direction: Vec2,
+}
+
+/// The gain and distance of [`hear`], for ranking plays that have no voice.
+#[inline]
+pub fn reach(world: &World, body: &Body, spatial: &Spatial) -> (f32, f32) {
+    if let Some(listener) = world.sole_listener()
+        && body.positions.is_none()
+    {
+        let distance = body.position().distance(listener.centre);
+        let in_the_open = world.rooms.is_empty() && spatial.cone.is_none() && body.blocked() == [0.0; 2];
+        if in_the_open || distance >= spatial.far {
+            return (spatial.gain_at(distance), distance);
+        }
+    }
+    let heard = hear(world, body, spatial);
+    (heard.gain, heard.distance)
+}
+
+/// What the listeners hear of a sound at a body.
+#[inline]
+pub fn hear(world: &World, body: &Body, spatial: &Spatial) -> Heard {
+    let (mut way, distance, mut room_send) = match world.sole_listener() {
+        Some(listener) if world.rooms.is_empty() && body.positions.is_none() => {
+            let (way, distance) = Pair { world, listener, body, spatial }.straight(body.position());
+            (way, distance, None)
+        }
+        _ => by_all_listeners(world, body, spatial),
+    };
+    let [occluded, obstructed] = body.blocked();
+    if occluded > 0.0 || obstructed > 0.0 {
+        let (occlusion, obstruction) = (&world.physics.occlusion, &world.physics.obstruction);
+        // The send is taken after the gain, so it can only be spared if some of the direct sound is left.
+        let direct = obstruction.gain(obstructed).max(1e-3);
+        way.gain *= occlusion.gain(occluded) * direct;
+        way.octaves = way.octaves.max(occlusion.octaves(occluded)).max(obstruction.octaves(obstructed));
+        room_send = room_send.map(|(bus, gain)| (bus, gain / direct));
+    }
+    let low_pass_hz = cutoff_hz(way.octaves);
+    Heard { gain: way.gain, distance, doppler: way.doppler, low_pass_hz, room_send, direction: way.direction }
+}
+
+type Reception = (Way, f32, Option<(Id, f32)>);
+
+/// The sound is as loud as it is for the listener who hears it best.
+fn by_all_listeners(world: &World, body: &Body, spatial: &Spatial) -> Reception {
+    let of = |listener| by_one_listener(&Pair { world, listener, body, spatial });
+    if let Some(listener) = world.sole_listener() {
+        return of(listener);
+    }
+    let (mut rivals, mut nearest, mut loudest, mut send) = (Blend::default(), f32::MAX, 0.0, None);
+    for (way, distance, room_send) in world.listeners().map(of) {
+        rivals.add_rival(&way);
+        nearest = nearest.min(distance);
+        if way.gain > loudest {
+            (loudest, send) = (way.gain, room_send);
+        }
+    }
+    (rivals.finish(), nearest, send)
+}
+
+fn by_one_listener(pair: &Pair) -> Reception {
+    let Pair { world, listener, body, .. } = *pair;
+    let reverb =
+        |source: &Whereabouts| source.reverb(&world.rooms, listener.whereabouts.reverb(&world.rooms, None));
+    let Some((spots, combine)) = body.positions.and_then(|(set, combine)| Some((world.spots(set)?, combine)))
+    else {
+        let whereabouts = body.whereabouts(world);
+        let (way, distance) = pair.through_rooms(body.position(), &whereabouts);
+        return (way, distance, reverb(&whereabouts));
+    };
+    let (mut blend, mut power, mut nearest, mut loudest, mut room) =
+        (Blend::default(), 0.0, f32::MAX, 0.0, None);
+    for spot in spots {
+        let (way, distance) = pair.through_rooms(spot.position, &Whereabouts::within(spot.room));
+        blend.add(&way, way.gain * way.gain);
+        power += way.gain * way.gain;
+        nearest = nearest.min(distance);
+        if way.gain > loudest {
+            (loudest, room) = (way.gain, spot.room);
+        }
+    }
+    let gain = match combine {
+        Combine::Sources => power.sqrt(),
+        Combine::Directions => loudest,
+    };
+    (Way { gain, ..blend.finish() }, nearest, reverb(&Whereabouts::within(room)))
+}

@@ -1,0 +1,189 @@
+//! A listener: its smoothed pose, its room, and how sound reaches it from each portal.
+
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::glide::{Glide, Pace};
+use super::math::bounded;
+use super::whereabouts::Whereabouts;
+use super::{Hop, MAX_HOPS, Pose, Rooms};
+
+/// The lag with which a new path takes over.
+const PATH_SECONDS: f32 = 0.05;
+/// After this many lags paths are set exactly, and cost nothing more.
+const LAGS_TO_SETTLE: f32 = 12.0;
+
+const CAMERA: usize = 0;
+const CENTRE: usize = 3;
+const VELOCITY: usize = 6;
+const TURN: usize = 9;
+
+/// What happens to a sound between a portal's far side and the listener.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Arrival {
+    pub length: f32,
+    /// 0 if there is no path.
+    pub gain: f32,
+    pub octaves: f32,
+    /// Towards the last portal, in the world's axes; shorter than 1 close to it.
+    pub direction: Vec3,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Listener {
+    pub active: bool,
+    /// The game has placed it and a cell has passed, so a jump could be heard.
+    running: bool,
+    placed: bool,
+    motion: Glide<[f32; 13]>,
+    /// Directions are taken from here.
+    pub camera: Vec3,
+    /// Distances are taken from here.
+    pub centre: Vec3,
+    pub velocity: Vec3,
+    pub right: Vec3,
+    pub ahead: Vec3,
+    pub whereabouts: Whereabouts,
+    /// By portal.
+    pub hops: Box<[Hop]>,
+    pub arrivals: Box<[Arrival]>,
+    /// Cells for which arrivals still move.
+    settling: u32,
+    /// The next arrivals are taken at once.
+    jumped: bool,
+}
+
+fn lanes(pose: &Pose, centre: Vec3, turn: Quat) -> [f32; 13] {
+    let (at, from, speed) = (bounded(pose.position), bounded(centre), bounded(pose.velocity));
+    [at.x, at.y, at.z, from.x, from.y, from.z, speed.x, speed.y, speed.z, turn.x, turn.y, turn.z, turn.w]
+}
+
+impl Listener {
+    pub fn new(active: bool, portals: usize) -> Self {
+        Self {
+            active,
+            running: false,
+            placed: false,
+            motion: Glide::at(lanes(&Pose::default(), Vec3::ZERO, Quat::IDENTITY)),
+            camera: Vec3::ZERO,
+            centre: Vec3::ZERO,
+            velocity: Vec3::ZERO,
+            right: Vec3::X,
+            ahead: Vec3::NEG_Z,
+            whereabouts: Whereabouts::default(),
+            hops: vec![Hop::Nowhere; portals].into(),
+            arrivals: vec![Arrival::default(); portals].into(),
+            settling: 0,
+            jumped: false,
+        }
+    }
+
+    pub fn place(&mut self, pose: &Pose, centre: Vec3, teleport: bool, rooms: &Rooms, pace: &Pace) {
+        // A rotation has two quaternions, and only the nearer one turns the short way.
+        let before = Quat::from_slice(&self.motion.target()[TURN..]);
+        let turn = if before.dot(pose.orientation) < 0.0 { -pose.orientation } else { pose.orientation };
+        let room = rooms.room_at(centre);
+        if teleport || !self.running {
+            self.motion.jump(lanes(pose, centre, turn), pace);
+            self.whereabouts = Whereabouts::within(room);
+            self.jumped = true;
+            self.read_motion();
+        } else {
+            self.motion.aim(lanes(pose, centre, turn), pace);
+            self.whereabouts.wanted = room;
+        }
+        (self.active, self.placed) = (true, true);
+    }
+
+    pub fn remove(&mut self) {
+        (self.active, self.placed, self.running) = (false, false, false);
+    }
+
+    /// Finds its room in a new plan.
+    pub fn follow_plan(&mut self, rooms: &Rooms) {
+        let room = rooms.room_at(Vec3::from_slice(&self.motion.target()[CENTRE..]));
+        if room != self.whereabouts.wanted {
+            self.whereabouts = Whereabouts::within(room);
+            self.jumped = true;
+        }
+    }
+
+    /// Moves on by a cell, and says whether anything changed. Portals in `new` have only just been made.
+    pub fn advance(&mut self, rooms: &Rooms, new: &[bool], world_changed: bool, pace: &Pace) -> bool {
+        self.running = self.placed;
+        let moved = self.motion.advance(pace);
+        if moved {
+            self.read_motion();
+        }
+        if (moved || world_changed) && !rooms.is_empty() {
+            self.settling = (LAGS_TO_SETTLE * PATH_SECONDS / pace.seconds) as u32 + 1;
+        }
+        let settling = self.settling > 0;
+        if settling {
+            self.settling -= 1;
+            let at_once = self.jumped || self.settling == 0;
+            let share = (pace.seconds / PATH_SECONDS).min(1.0);
+            for (slot, _) in rooms.portals() {
+                let target = self.trace(rooms, slot);
+                let arrival = &mut self.arrivals[usize::from(slot)];
+                *arrival = match target {
+                    _ if at_once || new[usize::from(slot)] => target.unwrap_or_default(),
+                    Some(target) if arrival.gain == 0.0 => Arrival { gain: target.gain * share, ..target },
+                    Some(target) => arrival.towards(&target, share),
+                    None => arrival.towards(&Arrival { gain: 0.0, ..*arrival }, share),
+                };
+            }
+        }
+        self.jumped = false;
+        self.whereabouts.advance(pace) | moved | settling
+    }
+
+    fn read_motion(&mut self) {
+        self.camera = self.motion.vector(CAMERA);
+        self.centre = self.motion.vector(CENTRE);
+        self.velocity = self.motion.vector(VELOCITY);
+        let turn = glam::Vec4::from_array([0, 1, 2, 3].map(|lane| self.motion.now(TURN + lane)));
+        let turn = Quat::from_vec4(turn.normalize_or(glam::Vec4::W));
+        (self.right, self.ahead) = (turn * Vec3::X, turn * Vec3::NEG_Z);
+    }
+
+    /// Adds up the solved path from a portal.
+    fn trace(&self, rooms: &Rooms, mut slot: u16) -> Option<Arrival> {
+        let mut sum = Arrival { gain: 1.0, ..Arrival::default() };
+        let mut from = rooms.portal(slot)?.position;
+        for _ in 0..MAX_HOPS {
+            let portal = rooms.portal(slot)?;
+            sum.length += from.distance(portal.position);
+            sum.gain *= portal.closed.gain(1.0 - portal.openness);
+            sum.octaves += portal.closed.octaves(1.0 - portal.openness);
+            from = portal.position;
+            match self.hops[usize::from(slot)] {
+                Hop::Nowhere => return None,
+                Hop::Portal(next) => slot = next,
+                Hop::Listener => {
+                    let towards = from - self.camera;
+                    sum.length += from.distance(self.centre);
+                    sum.direction =
+                        towards / (towards.length_squared() + portal.radius * portal.radius).sqrt().max(0.05);
+                    return Some(sum);
+                }
+            }
+        }
+        None
+    }
+}
+
+impl Arrival {
+    fn towards(&self, target: &Self, share: f32) -> Self {
+        // Ending the approach keeps denormals out while the listener goes on moving.
+        let near =
+            |from: f32, to: f32| if (to - from).abs() < 1e-7 { to } else { from + (to - from) * share };
+        let (from, to) = (self.direction, target.direction);
+        Self {
+            length: near(self.length, target.length),
+            gain: near(self.gain, target.gain),
+            octaves: near(self.octaves, target.octaves),
+            direction: Vec3::new(near(from.x, to.x), near(from.y, to.y), near(from.z, to.z)),
+        }
+    }
+}

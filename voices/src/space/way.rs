@@ -1,0 +1,180 @@
+//! The ways by which a sound gets from one point to one listener: straight, through walls, and through portals.
+
+use glam::{Vec2, Vec3};
+
+use super::listener::Listener;
+use super::whereabouts::Whereabouts;
+use super::{Body, World};
+use crate::bank::Spatial;
+
+/// Closer than this a sound is inside the head, and loses its direction.
+const HEAD_RADIUS: f32 = 0.05;
+/// High notes bend round corners less than low ones, so the filter closes with a path's detour.
+const OCTAVES_PER_METRE_OF_DETOUR: f32 = 0.5;
+const MOST_OCTAVES_OF_DETOUR: f32 = 2.5;
+
+/// A sound as it reaches a listener.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Way {
+    pub gain: f32,
+    /// How far the low-pass is closed.
+    pub octaves: f32,
+    pub doppler: f32,
+    /// To the listener's right and ahead. The shorter it is, the more the sound is all round.
+    pub direction: Vec2,
+}
+
+/// A weighted mean of ways, so that nothing jumps when another becomes the loudest.
+#[derive(Default)]
+pub(super) struct Blend {
+    sum: Way,
+    weight: f32,
+}
+
+impl Blend {
+    #[inline]
+    pub fn add(&mut self, way: &Way, weight: f32) {
+        self.weight += weight;
+        self.sum.gain = self.sum.gain.max(way.gain);
+        self.sum.octaves += way.octaves * weight;
+        self.sum.doppler += (way.doppler - 1.0) * weight;
+        self.sum.direction += way.direction * weight;
+    }
+
+    /// Adds a way that counts only if it is nearly the loudest.
+    #[inline]
+    pub fn add_rival(&mut self, way: &Way) {
+        let power = way.gain * way.gain;
+        self.add(way, power * power);
+    }
+
+    /// The mean, with the greatest gain.
+    #[inline]
+    pub fn finish(&self) -> Way {
+        let scale = 1.0 / self.weight.max(1e-30);
+        Way {
+            gain: self.sum.gain,
+            octaves: self.sum.octaves * scale,
+            doppler: 1.0 + self.sum.doppler * scale,
+            direction: self.sum.direction * scale,
+        }
+    }
+}
+
+/// One sound and one listener.
+#[derive(Clone, Copy)]
+pub(super) struct Pair<'a> {
+    pub world: &'a World,
+    pub listener: &'a Listener,
+    pub body: &'a Body,
+    pub spatial: &'a Spatial,
+}
+
+/// A vector's direction, shortened inside the head, and its length.
+#[inline]
+fn direction_and_length(vector: Vec3) -> (Vec3, f32) {
+    let length = vector.length();
+    (vector * (1.0 / length.max(HEAD_RADIUS)), length)
+}
+
+impl Pair<'_> {
+    /// With nothing in between. Also gives the distance.
+    #[inline(always)]
+    pub fn straight(&self, from: Vec3) -> (Way, f32) {
+        let (towards, distance) = direction_and_length(from - self.listener.centre);
+        let seen = if self.listener.camera == self.listener.centre {
+            towards
+        } else {
+            direction_and_length(from - self.listener.camera).0
+        };
+        (self.along(distance, -towards, towards, seen), distance)
+    }
+
+    /// Through whatever rooms there are. Also gives the straight distance.
+    pub fn through_rooms(&self, from: Vec3, whereabouts: &Whereabouts) -> (Way, f32) {
+        let (straight, distance) = self.straight(from);
+        let here = &self.listener.whereabouts;
+        let same_room = whereabouts.room == here.room && whereabouts.leaving == 0.0 && here.leaving == 0.0;
+        if same_room || distance >= self.spatial.far {
+            return (straight, distance);
+        }
+        // Two things that cross a threshold together have no wall between them.
+        let together = |room| {
+            let share = |of: &Whereabouts| {
+                of.shares().find(|&(slot, _)| slot == room).map_or(0.0, |(_, share)| share)
+            };
+            share(whereabouts).min(share(here))
+        };
+        let (mut blend, mut gain, mut apart) = (Blend::default(), 0.0, 0.0);
+        for (room, share) in whereabouts.shares() {
+            apart += share - together(room);
+        }
+        let mut add = |way: &Way, share: f32| {
+            gain += way.gain * share;
+            blend.add(way, way.gain * share);
+        };
+        add(&straight, (1.0 - apart).max(0.0));
+        for (room, share) in whereabouts.shares() {
+            for (listeners_room, listeners_share) in here.shares() {
+                let both = (share - together(room)) * (listeners_share - together(listeners_room));
+                if both > 0.0 {
+                    add(&self.between([room, listeners_room], from, &straight, distance), both / apart);
+                }
+            }
+        }
+        (Way { gain, ..blend.finish() }, distance)
+    }
+
+    /// From the first room to the second, by the way of least loss.
+    fn between(&self, ends: [Option<u16>; 2], from: Vec3, straight: &Way, distance: f32) -> Way {
+        let rooms = &self.world.rooms;
+        let mut rivals = Blend::default();
+        let walls = ends.into_iter().filter_map(|end| Some(rooms.room(end)?.walls));
+        rivals.add_rival(&match walls.min_by(|a, b| a.volume.0.total_cmp(&b.volume.0)) {
+            Some(wall) => Way {
+                gain: straight.gain * wall.gain(1.0),
+                octaves: straight.octaves.max(wall.octaves(1.0)),
+                ..*straight
+            },
+            None => *straight,
+        });
+        for (slot, portal) in rooms.portals_of(ends[0]) {
+            let arrival = &self.listener.arrivals[usize::from(slot)];
+            let (leaving, to_portal) = direction_and_length(portal.position - from);
+            let length = (to_portal + arrival.length).max(distance);
+            if arrival.gain > 0.0 && length < self.spatial.far {
+                let way = self.along(length, leaving, arrival.direction, arrival.direction);
+                let bend = ((length - distance) * OCTAVES_PER_METRE_OF_DETOUR).min(MOST_OCTAVES_OF_DETOUR);
+                let octaves = way.octaves.max(arrival.octaves).max(bend);
+                rivals.add_rival(&Way { gain: way.gain * arrival.gain, octaves, ..way });
+            }
+        }
+        rivals.finish()
+    }
+
+    /// Over a path that sets out along `leaving`, and whose end lies along `towards` from the listener and
+    /// along `seen` from its camera.
+    #[inline(always)]
+    fn along(&self, length: f32, leaving: Vec3, towards: Vec3, seen: Vec3) -> Way {
+        let Self { listener, body, spatial, world } = *self;
+        let (mut gain, mut octaves) = (spatial.gain_at(length), spatial.octaves_at(length));
+        if let Some(cone) = &spatial.cone {
+            let (cone_gain, cone_octaves) = cone.towards(body.facing(), leaving);
+            (gain, octaves) = (gain * cone_gain, octaves.max(cone_octaves));
+        }
+        let mut direction = Vec2::new(seen.dot(listener.right), seen.dot(listener.ahead));
+        if let Some(spread) = &spatial.spread {
+            direction *= 1.0 - spread.at(length).clamp(0.0, 1.0);
+        }
+        let (closing, chasing) = (listener.velocity.dot(towards), body.velocity().dot(leaving));
+        let mut doppler = 1.0;
+        if closing != -chasing {
+            let physics = &world.physics;
+            let scale = (physics.doppler_scale * spatial.doppler).min(1e6) / physics.speed_of_sound;
+            // At the speed of sound either side reaches zero, and past it changes sign.
+            let ratio = (1.0 + closing * scale).max(1e-3) / (1.0 - chasing * scale).max(1e-3);
+            doppler = ratio.min(physics.doppler_limit).max(1.0 / physics.doppler_limit);
+        }
+        Way { gain, octaves, doppler, direction }
+    }
+}

@@ -1,0 +1,162 @@
+//! What all 3D plays share: listeners, rooms, settings and sets of positions.
+
+use cuewire_dsp::SampleRate;
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use super::glide::Pace;
+use super::listener::Listener;
+use super::math::bounded;
+use super::{MAX_LISTENERS, MAX_POSITIONS, Physics, PositionSet, Rooms, WorldChange};
+use crate::Capacities;
+
+/// One of an emitter's several positions.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Spot {
+    pub position: Vec3,
+    pub room: Option<u16>,
+}
+
+/// Plain data; nothing allocates after [`Self::new`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct World {
+    pub(super) pace: Pace,
+    pub(super) physics: Physics,
+    pub(super) rooms: Rooms,
+    /// Counts changes to rooms, from 1.
+    pub(super) plan: u32,
+    listeners: [Listener; MAX_LISTENERS],
+    /// The only active listener, if there is just one.
+    sole: Option<u8>,
+    /// By slot: the portal was made in this cell.
+    new_portals: Box<[bool]>,
+    /// By slot: its turn, and how many positions it has.
+    sets: Box<[(u16, u8)]>,
+    spots: Box<[Spot]>,
+    changed: bool,
+    /// The plan at the last two advances, the older first.
+    plans_seen: [u32; 2],
+}
+
+impl World {
+    /// One listener at the origin, and no rooms.
+    pub fn new(rate: SampleRate, capacities: &Capacities) -> Self {
+        let rooms = Rooms::new(capacities.rooms);
+        let sets = capacities.position_sets.min(u16::MAX.into()) as usize;
+        Self {
+            pace: Pace::new(rate),
+            physics: Physics::default(),
+            plan: 1,
+            listeners: std::array::from_fn(|index| Listener::new(index == 0, rooms.capacity())),
+            sole: Some(0),
+            new_portals: vec![false; rooms.capacity()].into(),
+            rooms,
+            sets: vec![(0, 0); sets].into(),
+            spots: vec![Spot::default(); sets * MAX_POSITIONS].into(),
+            changed: false,
+            plans_seen: [1; 2],
+        }
+    }
+
+    /// Makes a change, which [`Self::advance`] then carries out.
+    pub fn apply(&mut self, change: &WorldChange) {
+        self.changed = true;
+        match *change {
+            WorldChange::Listener { index, ref pose, distance_from, teleport } => {
+                if let Some(listener) = self.listeners.get_mut(usize::from(index)) {
+                    listener.place(
+                        pose,
+                        distance_from.unwrap_or(pose.position),
+                        teleport,
+                        &self.rooms,
+                        &self.pace,
+                    );
+                }
+                self.count_listeners();
+            }
+            WorldChange::RemoveListener(index) => {
+                if let Some(listener) = self.listeners.get_mut(usize::from(index)) {
+                    listener.remove();
+                }
+                self.count_listeners();
+            }
+            WorldChange::Physics(physics) => self.physics = physics,
+            WorldChange::Room(slot, room) => {
+                self.rooms.set_room(slot, room);
+                self.plan = self.plan.wrapping_add(1).max(1);
+                self.listeners.iter_mut().for_each(|listener| listener.follow_plan(&self.rooms));
+            }
+            WorldChange::Portal(slot, portal) => {
+                if let Some(new) = self.new_portals.get_mut(usize::from(slot)) {
+                    *new |= self.rooms.portal(slot).is_none();
+                }
+                self.rooms.set_portal(slot, portal);
+            }
+            WorldChange::Path { listener, portal, next } => {
+                let listener = self.listeners.get_mut(usize::from(listener));
+                if let Some(hop) = listener.and_then(|listener| listener.hops.get_mut(usize::from(portal))) {
+                    *hop = next;
+                }
+            }
+            WorldChange::Positions { set, count, first, ref positions } => {
+                let slot = usize::from(set.slot);
+                let Some(header) = self.sets.get_mut(slot) else { return };
+                *header = (set.turn, count.min(MAX_POSITIONS as u8));
+                let spots =
+                    self.spots[slot * MAX_POSITIONS..][..header.1.into()].iter_mut().skip(first.into());
+                for (spot, &position) in spots.zip(positions) {
+                    *spot = Spot { position: bounded(position), room: self.rooms.room_at(position) };
+                }
+            }
+        }
+    }
+
+    /// Moves on by a cell, and says whether anything that a play hears may have changed.
+    pub fn advance(&mut self) -> bool {
+        self.pace.cell += 1;
+        self.plans_seen = [self.plans_seen[1], self.plan];
+        if self.rooms_changed() {
+            for (&(_, count), spots) in self.sets.iter().zip(self.spots.chunks_mut(MAX_POSITIONS)) {
+                spots[..count.into()]
+                    .iter_mut()
+                    .for_each(|spot| spot.room = self.rooms.room_at(spot.position));
+            }
+        }
+        let changed = std::mem::take(&mut self.changed);
+        let mut moving = changed;
+        for listener in self.listeners.iter_mut().filter(|listener| listener.active) {
+            moving |= listener.advance(&self.rooms, &self.new_portals, changed, &self.pace);
+        }
+        if changed {
+            self.new_portals.fill(false);
+        }
+        moving
+    }
+
+    /// Whether rooms changed in this cell. Advancing every body then saves each a search whenever it is heard.
+    pub fn rooms_changed(&self) -> bool {
+        self.plans_seen[0] != self.plans_seen[1]
+    }
+
+    #[inline]
+    pub(super) fn listeners(&self) -> impl Iterator<Item = &Listener> {
+        self.listeners.iter().filter(|listener| listener.active)
+    }
+
+    #[inline]
+    pub(super) fn sole_listener(&self) -> Option<&Listener> {
+        self.listeners.get(usize::from(self.sole?))
+    }
+
+    /// None once the slot has passed to another emitter.
+    pub(super) fn spots(&self, set: PositionSet) -> Option<&[Spot]> {
+        let slot = usize::from(set.slot);
+        let &(turn, count) = self.sets.get(slot)?;
+        (turn == set.turn && count > 0).then(|| &self.spots[slot * MAX_POSITIONS..][..count.into()])
+    }
+
+    fn count_listeners(&mut self) {
+        let first = self.listeners.iter().position(|listener| listener.active);
+        self.sole = first.filter(|_| self.listeners().count() == 1).map(|index| index as u8);
+    }
+}
