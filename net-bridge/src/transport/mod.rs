@@ -1,5 +1,9 @@
 //! What carries messages between machines.
 
+mod enet;
+mod link;
+mod memory;
+mod virtual_network;
 mod waker;
 
 use std::io;
@@ -7,12 +11,20 @@ use std::time::Duration;
 
 use cuewire_dsp::HostTime;
 
+pub use enet::EnetTransport;
+pub use link::{Dice, Link};
+pub use memory::{MemoryAddress, MemoryTransport};
+pub use virtual_network::{Node, Traffic, VirtualNetwork};
 pub use waker::Waker;
 
 /// The longest reliable message that a transport must carry.
 pub const MAX_RELIABLE_BYTES: usize = 32 * 1024;
 /// The longest unreliable message that a transport must carry. It fits one datagram on any IPv6 path.
 pub const MAX_UNRELIABLE_BYTES: usize = 1150;
+/// The most that the built-in transports keep waiting for one connection.
+pub const MAX_QUEUED_BYTES: usize = 1024 * 1024;
+/// What a queued message counts beyond its length, so that a queue of empty ones is bounded too.
+const BYTES_PER_MESSAGE: usize = 64;
 
 /// Carries a session's messages between a server and its clients.
 ///
@@ -81,6 +93,17 @@ pub enum TransportEvent {
     Received(Connection, Delivery, Vec<u8>),
     /// A connection has ended, or an attempt to connect has failed.
     Disconnected(Connection, Hangup),
+}
+
+impl TransportEvent {
+    /// The connection that it happened to.
+    pub fn connection(&self) -> Connection {
+        match *self {
+            Self::Connected(connection)
+            | Self::Received(connection, ..)
+            | Self::Disconnected(connection, _) => connection,
+        }
+    }
 }
 
 /// Why a connection ended.

@@ -1,0 +1,349 @@
+//! The built-in transport.
+
+mod slot;
+mod socket;
+mod udp;
+
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use cuewire_dsp::HostTime;
+use rusty_enet::{Event, EventNoRef, Host, HostSettings, PeerID, PeerState};
+
+use self::slot::{Phase, RELIABLE_CHANNEL, Slot};
+pub(super) use self::socket::Datagrams;
+use self::socket::Socket;
+use self::udp::Udp;
+use super::{
+    Connection, Delivery, Hangup, LinkStats, MAX_QUEUED_BYTES, MAX_RELIABLE_BYTES, SendError, Transport,
+    TransportEvent, Waker,
+};
+
+const CHANNELS: usize = 2;
+/// The payload of the smallest packet that every IPv6 path carries.
+const MTU: u16 = 1232;
+/// A connection's number holds its slot in these low bits, under a count that never repeats.
+const SLOT_BITS: u32 = 12;
+/// How often ENet may resend while something is unacknowledged.
+const BUSY_INTERVAL: Duration = Duration::from_millis(5);
+/// How often timeouts are looked at.
+const IDLE_INTERVAL: Duration = Duration::from_millis(50);
+
+/// ENet over UDP, on IPv4 or IPv6. It speaks the same protocol as the C library.
+pub struct EnetTransport {
+    // `Host` claims to be `Send` whatever it holds. Here it holds only a `Send` socket and clock, and no packet
+    // of its own outlives a call.
+    host: Host<Socket>,
+    slots: Vec<Slot>,
+    events: VecDeque<TransportEvent>,
+    local: SocketAddr,
+    server: Option<SocketAddr>,
+    /// What ENet's clock reads.
+    milliseconds: Arc<AtomicU64>,
+    origin: Option<HostTime>,
+    now: HostTime,
+    next_service: HostTime,
+    next_sweep: HostTime,
+    connections: u64,
+    flushes: u64,
+    unflushed: bool,
+    busy: bool,
+    /// The socket has been read since `receive` last gave `None`.
+    round_done: bool,
+    /// Whoever drives it is woken by a datagram.
+    watched: bool,
+}
+
+impl EnetTransport {
+    /// A server for up to `max_peers` clients, from 1 to 4,095. Port 0 takes any free port.
+    pub fn listen(address: SocketAddr, max_peers: usize) -> io::Result<Self> {
+        let (udp, local) = Udp::bind(address)?;
+        Self::new(Box::new(udp), local, None, max_peers, random_seed()?)
+    }
+
+    /// A client of the server at `server`, not yet connected.
+    pub fn client(mut server: SocketAddr) -> io::Result<Self> {
+        server.set_ip(server.ip().to_canonical());
+        let (loopback, any): (IpAddr, IpAddr) = match server {
+            SocketAddr::V4(_) => (Ipv4Addr::LOCALHOST.into(), Ipv4Addr::UNSPECIFIED.into()),
+            SocketAddr::V6(_) => (Ipv6Addr::LOCALHOST.into(), Ipv6Addr::UNSPECIFIED.into()),
+        };
+        if server.ip() == any {
+            server.set_ip(loopback);
+        }
+        if server.port() == 0 {
+            return Err(io::Error::new(ErrorKind::InvalidInput, "a server's port cannot be 0"));
+        }
+        let (udp, local) =
+            Udp::bind(SocketAddr::new(if server.ip().is_loopback() { loopback } else { any }, 0))?;
+        Self::new(Box::new(udp), local, Some(server), 1, random_seed()?)
+    }
+
+    /// The address that its socket is bound to.
+    pub fn local_address(&self) -> SocketAddr {
+        self.local
+    }
+
+    pub(super) fn new(
+        datagrams: Box<dyn Datagrams>,
+        local: SocketAddr,
+        server: Option<SocketAddr>,
+        max_peers: usize,
+        seed: u32,
+    ) -> io::Result<Self> {
+        let milliseconds = Arc::new(AtomicU64::new(0));
+        let clock = Arc::clone(&milliseconds);
+        let settings = HostSettings {
+            peer_limit: max_peers,
+            channel_limit: CHANNELS,
+            // ENet takes a time of 0 to mean "never".
+            time: Box::new(move || Duration::from_millis(1000 + clock.load(Ordering::Relaxed))),
+            seed: Some(seed),
+            ..HostSettings::default()
+        };
+        let mut host = Host::new(Socket::new(datagrams, server), settings).map_err(|_| {
+            io::Error::new(ErrorKind::InvalidInput, format!("ENet takes 1 to 4095 peers, not {max_peers}"))
+        })?;
+        host.set_mtu(MTU).map_err(io::Error::other)?;
+        host.set_maximum_packet_size(MAX_RELIABLE_BYTES).map_err(io::Error::other)?;
+        // Once this fills ENet refuses even the message that the rest wait for, so it exceeds a sender's queue.
+        host.set_maximum_waiting_data(MAX_QUEUED_BYTES + MAX_RELIABLE_BYTES).map_err(io::Error::other)?;
+        Ok(Self {
+            host,
+            slots: (0..max_peers).map(|_| Slot::default()).collect(),
+            events: VecDeque::new(),
+            local,
+            server,
+            milliseconds,
+            origin: None,
+            now: HostTime(i64::MIN),
+            next_service: HostTime(i64::MIN),
+            next_sweep: HostTime(i64::MIN),
+            connections: 0,
+            flushes: 0,
+            unflushed: false,
+            busy: false,
+            round_done: false,
+            watched: false,
+        })
+    }
+
+    /// For a driver that knows by itself when a datagram arrives.
+    pub(super) fn watched(mut self) -> Self {
+        self.watched = true;
+        self
+    }
+
+    fn set_time(&mut self, now: HostTime) {
+        self.now = self.now.max(now);
+        let elapsed = self.now.0.saturating_sub(self.origin.get_or_insert(now).0);
+        self.milliseconds.store(elapsed as u64 / 1_000_000, Ordering::Relaxed);
+    }
+
+    fn number(&mut self, slot: usize) -> Connection {
+        self.connections += 1;
+        Connection(self.connections << SLOT_BITS | slot as u64)
+    }
+
+    fn slot_of(&self, connection: Connection) -> Option<usize> {
+        let slot = (connection.0 & ((1 << SLOT_BITS) - 1)) as usize;
+        (self.slots.get(slot)?.phase == Phase::Open(connection)).then_some(slot)
+    }
+
+    /// ENet visits every peer in each service, so it is called only for a datagram or a timer, and not per message.
+    fn service(&mut self) {
+        if self.host.socket_mut().begin_round() || self.now >= self.next_service {
+            self.next_service = self.now + BUSY_INTERVAL;
+            let Ok(first) = self.host.service();
+            let mut next = first.map(Event::no_ref);
+            while let Some(event) = next {
+                self.take(event);
+                next = self.host.check_events().map(Event::no_ref);
+            }
+            while let Some((slot, from)) = self.host.socket_mut().oversized.pop() {
+                if self.host.get_peer(PeerID(slot)).is_some_and(|peer| peer.address() == Some(from)) {
+                    self.cut(slot, Hangup::BadMessage);
+                }
+            }
+        }
+        if self.now >= self.next_sweep {
+            self.next_sweep = self.now + IDLE_INTERVAL;
+            self.sweep();
+        }
+    }
+
+    fn take(&mut self, event: EventNoRef) {
+        match event {
+            EventNoRef::Connect { peer, .. } => self.open(peer.0),
+            EventNoRef::Disconnect { peer, .. } => self.forget(peer.0, Hangup::Closed),
+            EventNoRef::Receive { peer, channel_id, packet } => {
+                let Phase::Open(connection) = self.slots[peer.0].phase else { return };
+                let delivery =
+                    if channel_id == RELIABLE_CHANNEL { Delivery::Reliable } else { Delivery::Unreliable };
+                if packet.data().len() > delivery.max_bytes() {
+                    self.cut(peer.0, Hangup::BadMessage);
+                } else {
+                    self.events.push_back(TransportEvent::Received(
+                        connection,
+                        delivery,
+                        packet.data().to_vec(),
+                    ));
+                }
+            }
+        }
+    }
+
+    fn open(&mut self, slot: usize) {
+        // A client that calls again from the same port has given up its earlier connection.
+        let address = self.host.peer(PeerID(slot)).address();
+        for earlier in (0..self.slots.len()).filter(|&other| other != slot) {
+            if self.slots[earlier].phase != Phase::Free
+                && self.host.peer(PeerID(earlier)).address() == address
+            {
+                self.host.peer_mut(PeerID(earlier)).reset();
+                self.forget(earlier, Hangup::Closed);
+            }
+        }
+        let connection = match self.slots[slot].phase {
+            Phase::Calling(connection) => connection,
+            _ => self.number(slot),
+        };
+        self.slots[slot] = Slot::new(Phase::Open(connection), self.now);
+        let peer = self.host.peer_mut(PeerID(slot));
+        // With no deceleration, ENet stops dropping unreliable packets whenever the round trip grows.
+        peer.set_throttle(5000, 2, 0);
+        peer.set_ping_interval(1000);
+        // ENet's own timeouts vary with the round trip. They are put behind the slot's.
+        peer.set_timeout(32, 20_000, 30_000);
+        self.unflushed = true;
+        self.busy = true;
+        self.events.push_back(TransportEvent::Connected(connection));
+    }
+
+    fn cut(&mut self, slot: usize, why: Hangup) {
+        self.host.peer_mut(PeerID(slot)).disconnect_now(0);
+        self.forget(slot, why);
+    }
+
+    fn forget(&mut self, slot: usize, why: Hangup) {
+        match std::mem::take(&mut self.slots[slot]).phase {
+            Phase::Open(connection) => self.events.push_back(TransportEvent::Disconnected(connection, why)),
+            Phase::Calling(connection) => {
+                self.events.push_back(TransportEvent::Disconnected(connection, Hangup::Unreachable));
+            }
+            Phase::Free | Phase::Unlisted => {}
+        }
+    }
+
+    fn sweep(&mut self) {
+        self.busy = false;
+        for index in 0..self.slots.len() {
+            let (slot, peer) = (&mut self.slots[index], self.host.peer(PeerID(index)));
+            match (slot.phase, peer.state() == PeerState::Disconnected) {
+                (Phase::Free, true) => {}
+                (Phase::Free, false) => *slot = Slot::new(Phase::Unlisted, self.now),
+                (_, true) => self.forget(index, Hangup::Closed),
+                (_, false) if slot.is_overdue(peer, self.now) => self.cut(index, Hangup::TimedOut),
+                (_, false) => self.busy |= slot.awaits_answer(),
+            }
+        }
+    }
+
+    fn hang_up_on_everyone(&mut self) {
+        self.host.flush();
+        for peer in self.host.peers_mut() {
+            peer.disconnect_now(0);
+        }
+        self.slots.fill_with(Slot::default);
+        self.events.clear();
+    }
+}
+
+impl Transport for EnetTransport {
+    fn connect(&mut self, now: HostTime) -> io::Result<()> {
+        let server =
+            self.server.ok_or_else(|| io::Error::new(ErrorKind::Unsupported, "a server cannot connect"))?;
+        self.set_time(now);
+        self.hang_up_on_everyone();
+        self.host.connect(server, CHANNELS, 0).map_err(io::Error::other)?;
+        self.slots[0] = Slot::new(Phase::Calling(self.number(0)), self.now);
+        self.unflushed = true;
+        self.busy = true;
+        Ok(())
+    }
+
+    fn receive(&mut self, now: HostTime) -> Option<TransportEvent> {
+        self.set_time(now);
+        // One service a round, so that a flood cannot keep the caller from its other work.
+        if self.events.is_empty() && !self.round_done {
+            self.service();
+        }
+        let event = self.events.pop_front();
+        self.round_done = event.is_some();
+        event
+    }
+
+    fn send(&mut self, to: Connection, delivery: Delivery, message: &[u8]) -> Result<(), SendError> {
+        let slot = self.slot_of(to).ok_or(SendError::NotConnected)?;
+        if message.len() > delivery.max_bytes() {
+            return Err(SendError::TooLong);
+        }
+        self.unflushed = true;
+        self.busy |= delivery == Delivery::Reliable;
+        self.slots[slot].send(self.host.peer_mut(PeerID(slot)), delivery, message, self.flushes)
+    }
+
+    fn disconnect(&mut self, connection: Connection) {
+        self.events.retain(|event| event.connection() != connection);
+        if let Some(slot) = self.slot_of(connection) {
+            self.host.peer_mut(PeerID(slot)).disconnect_later(0);
+            self.slots[slot] = Slot::new(Phase::Unlisted, self.now);
+            self.unflushed = true;
+            self.busy = true;
+        }
+    }
+
+    fn flush(&mut self, now: HostTime) {
+        self.set_time(now);
+        if std::mem::take(&mut self.unflushed) {
+            self.flushes += 1;
+            self.host.flush();
+        }
+    }
+
+    fn set_waker(&mut self, waker: Waker) {
+        self.watched = self.host.socket_mut().datagrams.watch(&waker).is_ok();
+    }
+
+    fn poll_interval(&self) -> Duration {
+        if self.host.socket().is_holding() || !self.events.is_empty() {
+            Duration::ZERO
+        } else if !self.watched {
+            Duration::from_millis(1)
+        } else if self.busy {
+            BUSY_INTERVAL
+        } else {
+            IDLE_INTERVAL
+        }
+    }
+
+    fn stats(&self, connection: Connection) -> LinkStats {
+        self.slot_of(connection)
+            .map(|slot| self.slots[slot].stats(self.host.peer(PeerID(slot))))
+            .unwrap_or_default()
+    }
+}
+
+impl Drop for EnetTransport {
+    fn drop(&mut self) {
+        self.hang_up_on_everyone();
+    }
+}
+
+fn random_seed() -> io::Result<u32> {
+    getrandom::u32().map_err(|error| io::Error::other(error.to_string()))
+}
