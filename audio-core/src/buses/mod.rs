@@ -1,1 +1,17 @@
-//! The tree of buses: their buffers, effects and meters.
+//! The tree of buses: their effects, faders and meters.
+
+mod block;
+mod chain;
+mod custom;
+mod delay;
+mod graph;
+mod host;
+mod insert;
+mod meters;
+mod pairs;
+mod stock;
+
+pub use custom::{BusEffect, EffectSetup, Effects};
+pub use graph::{Graph, GraphError};
+pub use meters::{Meter, Meters};
+pub use pairs::KiraEffect;

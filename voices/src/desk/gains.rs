@@ -36,7 +36,7 @@ impl Desk {
     }
 
     /// The factor on a send to slot `to` from a voice on slot `from`, as of the end of the cell, so that it
-    /// follows the faders that it gets around. It changes only while [`Self::is_moving`].
+    /// follows the faders that it gets around. It changes only when [`Self::levels_changed`].
     pub fn send_scale(&self, from: u16, to: u16) -> f32 {
         let frame = Frame(self.next_cell.0.saturating_sub(1));
         let input = self.strip(from).map_or(1.0, |strip| strip.input.at(frame));
@@ -44,7 +44,7 @@ impl Desk {
     }
 
     /// Whether any gain has changed since the cell before the last call of [`Self::advance`].
-    pub fn is_moving(&self) -> bool {
+    pub fn levels_changed(&self) -> bool {
         self.moving
     }
 

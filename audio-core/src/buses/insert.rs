@@ -1,0 +1,147 @@
+//! One effect on a bus: its dry and wet mix, its sleep, the clearing of its tail, and its faults.
+
+use arrayvec::ArrayVec;
+use cuewire_dsp::{CELL, MAX_CHANNELS, SampleRate};
+use cuewire_voices::bank::Effect;
+use cuewire_voices::desk::CellGain;
+
+use super::BusEffect;
+use super::block::{self, Block};
+
+/// −120 dB. A tail ends here.
+const QUIET: f32 = 1e-6;
+/// Long enough for voices stopped on the same frame to have faded, or they would start a new tail.
+const CLEARING_SECONDS: f64 = 0.015;
+
+/// How an effect's output stands to its input.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Role {
+    /// It replaces the input, and has no tail worth clearing.
+    Shaper,
+    /// It is a tail alone, to be mixed with the input.
+    Wet { dry: f32, wet: f32 },
+    /// It replaces the input, and may have a tail in it.
+    Custom,
+}
+
+impl Role {
+    /// At equal power, as kira's effects mix.
+    pub fn wet(mix: f32) -> Self {
+        let mix = mix.clamp(0.0, 1.0);
+        Self::Wet { dry: (1.0 - mix).sqrt(), wet: mix.sqrt() }
+    }
+}
+
+/// The steps of clearing a tail without a click.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Clearing {
+    No,
+    /// The cells still to go.
+    FadingOut(u32),
+    FadingIn,
+}
+
+/// The effect put out NaN or infinity, and the block is as it came in.
+pub(super) struct Fault;
+
+pub(super) struct Insert {
+    pub settings: Effect,
+    effect: Box<dyn BusEffect>,
+    role: Role,
+    memory_frames: u64,
+    /// The frames of quiet after which it sleeps; none while it is asleep.
+    awake_for: Option<u64>,
+    clearing: Clearing,
+    clearing_cells: u32,
+}
+
+impl Insert {
+    pub fn new(settings: Effect, effect: Box<dyn BusEffect>, role: Role, rate: SampleRate) -> Self {
+        let memory_frames = rate.frames(effect.memory_seconds().into());
+        Self {
+            settings,
+            effect,
+            role,
+            memory_frames,
+            awake_for: (memory_frames == u64::MAX).then_some(memory_frames),
+            clearing: Clearing::No,
+            clearing_cells: rate.frames(CLEARING_SECONDS).div_ceil(CELL as u64).max(2) as u32,
+        }
+    }
+
+    pub fn is_awake(&self) -> bool {
+        self.awake_for.is_some()
+    }
+
+    /// Starts to fade out what it holds.
+    pub fn clear_tail(&mut self) {
+        let has_tail = self.is_awake() && !matches!(self.role, Role::Shaper);
+        if has_tail && !matches!(self.clearing, Clearing::FadingOut(_)) {
+            self.clearing = Clearing::FadingOut(self.clearing_cells);
+        }
+    }
+
+    /// Runs on a block whose peak is `peak`, and gives the new peak. In silence it runs until its tail ends.
+    pub fn process(&mut self, block: &mut Block, peak: f32) -> Result<f32, Fault> {
+        if peak == 0.0 && !self.is_awake() {
+            return Ok(0.0);
+        }
+        let input: ArrayVec<[f32; CELL], MAX_CHANNELS> = block.iter().copied().collect();
+        if self.clearing == Clearing::FadingIn {
+            block::scale(block, &block::line(0.0, 1.0));
+        }
+        let mut channels: ArrayVec<&mut [f32], MAX_CHANNELS> =
+            block.iter_mut().map(|row| &mut row[..]).collect();
+        self.effect.process(&mut channels);
+        drop(channels);
+        let Some(own_peak) = block::sane_peak(block) else {
+            block.copy_from_slice(&input);
+            self.sleep();
+            return Err(Fault);
+        };
+        self.blend(block, &input);
+        if peak > 0.0 || own_peak >= QUIET {
+            self.awake_for = Some(self.memory_frames);
+        } else {
+            self.awake_for = self.awake_for.and_then(|frames| frames.checked_sub(CELL as u64));
+            if !self.is_awake() {
+                self.sleep();
+            }
+        }
+        Ok(cuewire_dsp::effects::peak(block.as_flattened()))
+    }
+
+    fn sleep(&mut self) {
+        self.effect.clear();
+        self.awake_for = (self.memory_frames == u64::MAX).then_some(self.memory_frames);
+        self.clearing = Clearing::No;
+    }
+
+    /// Mixes the input back in. While a custom effect is being cleared, the input stands in for it.
+    fn blend(&mut self, block: &mut Block, input: &Block) {
+        let share = |cells: u32| cells as f32 / self.clearing_cells as f32;
+        let (kept, stand_in) = match self.clearing {
+            Clearing::No => ([1.0; 2], [0.0; 2]),
+            Clearing::FadingOut(cells) => {
+                let kept = [share(cells), share(cells - 1)];
+                (kept, kept.map(|kept| 1.0 - kept))
+            }
+            Clearing::FadingIn => ([1.0; 2], [1.0, 0.0]),
+        };
+        let (dry, wet) = match self.role {
+            Role::Wet { dry, wet } => (CellGain::Steady(dry), wet),
+            Role::Custom => (block::line(stand_in[0], stand_in[1]), 1.0),
+            Role::Shaper => return,
+        };
+        block::scale(block, &block::line(kept[0] * wet, kept[1] * wet));
+        block::add(block, input, &dry);
+        self.clearing = match self.clearing {
+            Clearing::FadingOut(1) => {
+                self.effect.clear();
+                Clearing::FadingIn
+            }
+            Clearing::FadingOut(cells) => Clearing::FadingOut(cells - 1),
+            Clearing::No | Clearing::FadingIn => Clearing::No,
+        };
+    }
+}
