@@ -11,6 +11,8 @@ use super::line::{Belief, Line, Scatter};
 
 const BUCKET_SECONDS: f64 = 0.25;
 const MOST_BUCKETS: usize = 120;
+/// Stamps in one bucket, for a host whose callbacks are tiny or empty.
+const MOST_OPEN: usize = 512;
 /// Stamps in a row that make a step, such as an xrun; also buckets in a row that make a small one.
 const IN_A_ROW: usize = 3;
 /// The smallest step that stamps alone can show, in seconds.
@@ -36,8 +38,8 @@ pub(super) struct DeviceClock {
     buckets: VecDeque<Point>,
     bucket_noise: f64,
     stray_buckets: Vec<Point>,
-    /// When the open bucket began, and its earliest stamp.
-    open: Option<(f64, Point)>,
+    /// The stamps since the last bucket closed.
+    open: Vec<Point>,
     strays: Vec<Point>,
     /// The mean distance of stamps from the line.
     lateness: f64,
@@ -56,7 +58,7 @@ impl DeviceClock {
             buckets: VecDeque::new(),
             bucket_noise: 0.0,
             stray_buckets: Vec::new(),
-            open: None,
+            open: Vec::new(),
             strays: Vec::new(),
             lateness: 0.0,
             stamps: 0,
@@ -120,7 +122,7 @@ impl DeviceClock {
 
     fn restart(&mut self, points: &[Point]) {
         self.forget_buckets();
-        self.open = None;
+        self.open.clear();
         for &point in points {
             self.collect(point);
         }
@@ -134,22 +136,26 @@ impl DeviceClock {
     }
 
     fn collect(&mut self, point: Point) {
-        let (began, earliest) = match self.open {
-            Some((began, earliest)) if self.residual(earliest) <= self.residual(point) => (began, earliest),
-            Some((began, _)) => (began, point),
-            None => (point.0, point),
-        };
+        self.open.push(point);
+        let closes = point.0 - self.open[0].0 >= BUCKET_SECONDS || self.open.len() == MOST_OPEN;
+        if !closes && !self.buckets.is_empty() {
+            return;
+        }
+        let line = self.line;
+        let by_lateness = |a: &Point, b: &Point| (a.1 - line.at(a.0)).total_cmp(&(b.1 - line.at(b.0)));
+        let earliest = self.open.iter().copied().min_by(by_lateness).unwrap_or(point);
         if self.buckets.is_empty() {
             self.line = Line { time: earliest.0, offset: earliest.1, slope: self.skew.mean };
         }
-        self.open = Some((began, earliest));
-        if point.0 - began >= BUCKET_SECONDS {
-            self.open = None;
-            self.close(earliest);
+        if closes {
+            let second = *self.open.select_nth_unstable_by(1, by_lateness).1;
+            self.open.clear();
+            self.close(earliest, self.residual(second) - self.residual(earliest));
         }
     }
 
-    fn close(&mut self, earliest: Point) {
+    /// `gap` is how much later the next stamp was, which hints at how late the earliest is.
+    fn close(&mut self, earliest: Point, gap: f64) {
         if self.buckets.len() >= 8 && self.residual(earliest).abs() > 20e-6 + 6.0 * self.bucket_noise.sqrt() {
             self.stray_buckets.push(earliest);
             if self.stray_buckets.len() < IN_A_ROW {
@@ -169,7 +175,7 @@ impl DeviceClock {
             self.prior = Belief::SKEW;
         }
         let scatter = Scatter::of(self.buckets.iter().copied());
-        self.bucket_noise = scatter.noise((self.lateness / 8.0).powi(2) + 1e-6 * 1e-6);
+        self.bucket_noise = scatter.noise(4.0 * gap * gap + 2e-6 * 2e-6);
         self.skew = scatter.slope(self.prior, self.bucket_noise);
         self.line = scatter.line(self.skew.mean);
     }

@@ -168,7 +168,8 @@ impl Finding {
 
 /// False if, by the fit, the packet arrived before it was sent.
 fn is_possible(sample: &Sample, fit: &Fit) -> bool {
-    let leeway = 1e-3 + 6.0 * fit.error + 200e-6 * (sample.time - fit.line.time).abs();
+    let leeway =
+        1e-3 + (6.0 * fit.error).min(sample.round_trip()) + 200e-6 * (sample.time - fit.line.time).abs();
     (sample.offset() - fit.line.at(sample.time)).abs() <= sample.round_trip() / 2.0 + leeway
 }
 

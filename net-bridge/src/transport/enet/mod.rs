@@ -16,7 +16,7 @@ use rusty_enet::{Event, EventNoRef, Host, HostSettings, PeerID, PeerState};
 
 use self::slot::{Phase, RELIABLE_CHANNEL, Slot};
 pub(super) use self::socket::Datagrams;
-use self::socket::Socket;
+use self::socket::{Counts, Socket};
 use self::udp::Udp;
 use super::{
     Connection, Delivery, Hangup, LinkStats, MAX_QUEUED_BYTES, MAX_RELIABLE_BYTES, SendError, Transport,
@@ -200,19 +200,21 @@ impl EnetTransport {
     fn open(&mut self, slot: usize) {
         // A client that calls again from the same port has given up its earlier connection.
         let address = self.host.peer(PeerID(slot)).address();
-        for earlier in (0..self.slots.len()).filter(|&other| other != slot) {
-            if self.slots[earlier].phase != Phase::Free
-                && self.host.peer(PeerID(earlier)).address() == address
+        if let Some(address) = address {
+            if self.host.socket().counts.contains_key(&address)
+                && let Some(earlier) = self.slots.iter().position(|other| other.address == Some(address))
             {
                 self.host.peer_mut(PeerID(earlier)).reset();
                 self.forget(earlier, Hangup::Closed);
             }
+            self.host.socket_mut().counts.insert(address, Counts::default());
         }
         let connection = match self.slots[slot].phase {
             Phase::Calling(connection) => connection,
             _ => self.number(slot),
         };
         self.slots[slot] = Slot::new(Phase::Open(connection), self.now);
+        self.slots[slot].address = address;
         let peer = self.host.peer_mut(PeerID(slot));
         // With no deceleration, ENet stops dropping unreliable packets whenever the round trip grows.
         peer.set_throttle(5000, 2, 0);
@@ -229,8 +231,17 @@ impl EnetTransport {
         self.forget(slot, why);
     }
 
+    /// Frees a slot, and gives the phase that it was in.
+    fn clear(&mut self, slot: usize) -> Phase {
+        let slot = std::mem::take(&mut self.slots[slot]);
+        if let Some(address) = slot.address {
+            self.host.socket_mut().counts.remove(&address);
+        }
+        slot.phase
+    }
+
     fn forget(&mut self, slot: usize, why: Hangup) {
-        match std::mem::take(&mut self.slots[slot]).phase {
+        match self.clear(slot) {
             Phase::Open(connection) => self.events.push_back(TransportEvent::Disconnected(connection, why)),
             Phase::Calling(connection) => {
                 self.events.push_back(TransportEvent::Disconnected(connection, Hangup::Unreachable));
@@ -247,7 +258,9 @@ impl EnetTransport {
                 (Phase::Free, true) => {}
                 (Phase::Free, false) => *slot = Slot::new(Phase::Unlisted, self.now),
                 (_, true) => self.forget(index, Hangup::Closed),
-                (_, false) if slot.is_overdue(peer, self.now) => self.cut(index, Hangup::TimedOut),
+                (_, false) if slot.is_overdue(self.host.socket().counts_of(slot.address), self.now) => {
+                    self.cut(index, Hangup::TimedOut)
+                }
                 (_, false) => self.busy |= slot.awaits_answer(),
             }
         }
@@ -259,6 +272,7 @@ impl EnetTransport {
             peer.disconnect_now(0);
         }
         self.slots.fill_with(Slot::default);
+        self.host.socket_mut().counts.clear();
         self.events.clear();
     }
 }
@@ -301,6 +315,7 @@ impl Transport for EnetTransport {
         self.events.retain(|event| event.connection() != connection);
         if let Some(slot) = self.slot_of(connection) {
             self.host.peer_mut(PeerID(slot)).disconnect_later(0);
+            self.clear(slot);
             self.slots[slot] = Slot::new(Phase::Unlisted, self.now);
             self.unflushed = true;
             self.busy = true;
@@ -332,9 +347,9 @@ impl Transport for EnetTransport {
     }
 
     fn stats(&self, connection: Connection) -> LinkStats {
-        self.slot_of(connection)
-            .map(|slot| self.slots[slot].stats(self.host.peer(PeerID(slot))))
-            .unwrap_or_default()
+        let Some(index) = self.slot_of(connection) else { return LinkStats::default() };
+        let slot = &self.slots[index];
+        slot.stats(self.host.peer(PeerID(index)), self.host.socket().counts_of(slot.address))
     }
 }
 

@@ -1,12 +1,13 @@
 //! What is kept beside each of ENet's peers: a bound on its queues, and the timeouts.
 
 use std::collections::VecDeque;
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use cuewire_dsp::HostTime;
 use rusty_enet::{Packet, Peer};
 
-use super::socket::Socket;
+use super::socket::{Counts, Socket};
 use crate::transport::{BYTES_PER_MESSAGE, Connection, Delivery, LinkStats, MAX_QUEUED_BYTES, SendError};
 
 /// Seconds for which a connection may be opening or closing.
@@ -31,6 +32,8 @@ pub(super) enum Phase {
 #[derive(Default)]
 pub(super) struct Slot {
     pub phase: Phase,
+    /// Where it leads, while it is open.
+    pub address: Option<SocketAddr>,
     /// When the phase began or, while open, when the peer was last heard.
     since: HostTime,
     /// Every reliable message from the oldest that ENet still holds. Counting the acknowledged ones behind it
@@ -39,8 +42,7 @@ pub(super) struct Slot {
     reliable_bytes: usize,
     /// A count of flushes, and the bytes of unreliable messages queued since that one.
     unreliable: (u64, usize),
-    sent: Total,
-    received: Total,
+    bytes_heard: u64,
 }
 
 impl Slot {
@@ -80,10 +82,9 @@ impl Slot {
     }
 
     /// Brings the counts up to date, and says whether the peer's time has run out.
-    pub fn is_overdue(&mut self, peer: &Peer<Socket>, now: HostTime) -> bool {
+    pub fn is_overdue(&mut self, counts: Counts, now: HostTime) -> bool {
         self.forget_acknowledged();
-        self.sent.update(peer.outgoing_data_total());
-        let heard = self.received.update(peer.incoming_data_total());
+        let heard = std::mem::replace(&mut self.bytes_heard, counts.received) != counts.received;
         let open = matches!(self.phase, Phase::Open(_));
         if open && heard {
             self.since = now;
@@ -95,14 +96,14 @@ impl Slot {
         !self.reliable.is_empty() || matches!(self.phase, Phase::Calling(_) | Phase::Unlisted)
     }
 
-    pub fn stats(&self, peer: &Peer<Socket>) -> LinkStats {
+    pub fn stats(&self, peer: &Peer<Socket>, counts: Counts) -> LinkStats {
         let acknowledged: usize =
             (self.reliable.iter().take_while(|message| Arc::strong_count(message) == 1))
                 .map(|message| message.len() + BYTES_PER_MESSAGE)
                 .sum();
         LinkStats {
-            bytes_sent: self.sent.with(peer.outgoing_data_total()),
-            bytes_received: self.received.with(peer.incoming_data_total()),
+            bytes_sent: counts.sent,
+            bytes_received: counts.received,
             bytes_queued: self.reliable_bytes - acknowledged,
             round_trip: peer.round_trip_time().as_secs_f64(),
             loss: (f64::from(peer.packet_loss()) / 65536.0).min(1.0),
@@ -113,22 +114,5 @@ impl Slot {
         while let Some(message) = self.reliable.pop_front_if(|message| Arc::strong_count(message) == 1) {
             self.reliable_bytes -= message.len() + BYTES_PER_MESSAGE;
         }
-    }
-}
-
-/// One of ENet's 32-bit byte counts, widened.
-#[derive(Default)]
-struct Total(u64);
-
-impl Total {
-    fn with(&self, count: u32) -> u64 {
-        self.0 + u64::from(count.wrapping_sub(self.0 as u32))
-    }
-
-    /// True if it has grown.
-    fn update(&mut self, count: u32) -> bool {
-        let before = self.0;
-        self.0 = self.with(count);
-        self.0 != before
     }
 }

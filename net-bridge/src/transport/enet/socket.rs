@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 
+use rustc_hash::FxHashMap;
 use rusty_enet::{MTU_MAX, PacketReceived};
 
 use crate::transport::{MAX_RELIABLE_BYTES, Waker};
@@ -28,7 +29,16 @@ pub(in crate::transport) trait Datagrams: Send {
     }
 }
 
+/// Bytes of UDP payload. ENet's own counts start again every second.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Counts {
+    pub sent: u64,
+    pub received: u64,
+}
+
 pub(super) struct Socket {
+    /// Kept for the addresses that are put here.
+    pub counts: FxHashMap<SocketAddr, Counts>,
     pub datagrams: Box<dyn Datagrams>,
     /// Peers that began a reliable message over the limit, which ENet would ignore for ever.
     pub oversized: Vec<(usize, SocketAddr)>,
@@ -44,6 +54,7 @@ impl Socket {
     pub fn new(datagrams: Box<dyn Datagrams>, only_from: Option<SocketAddr>) -> Self {
         Self {
             datagrams,
+            counts: FxHashMap::default(),
             oversized: Vec::new(),
             only_from,
             buffer: Box::new([0; MTU_MAX]),
@@ -57,6 +68,10 @@ impl Socket {
     pub fn begin_round(&mut self) -> bool {
         self.handed_over = false;
         self.peek().is_some()
+    }
+
+    pub fn counts_of(&self, address: Option<SocketAddr>) -> Counts {
+        address.and_then(|address| self.counts.get(&address)).copied().unwrap_or_default()
     }
 
     pub fn is_holding(&self) -> bool {
@@ -99,6 +114,9 @@ impl rusty_enet::Socket for Socket {
         if twice {
             self.datagrams.send(to, datagram);
         }
+        if let Some(counts) = self.counts.get_mut(&to) {
+            counts.sent += datagram.len() as u64 * (1 + u64::from(twice));
+        }
         Ok(datagram.len())
     }
 
@@ -118,6 +136,9 @@ impl rusty_enet::Socket for Socket {
             _ => {}
         }
         into[..length].copy_from_slice(datagram);
+        if let Some(counts) = self.counts.get_mut(&from) {
+            counts.received += length as u64;
+        }
         self.held = None;
         self.handed_over = true;
         Ok(Some((from, PacketReceived::Complete(length))))
