@@ -5,6 +5,8 @@ use crate::CELL;
 /// Floats in a cache line.
 const LINE: usize = 16;
 
+type Plane = [f32; CELL];
+
 /// A cell of planar samples for each bus. A bus that nothing wrote to is silent and costs nothing to clear.
 #[derive(Debug)]
 pub struct BusBuffers {
@@ -37,13 +39,13 @@ impl BusBuffers {
 
     /// A bus's channels.
     #[inline]
-    pub fn bus(&self, bus: usize) -> &[[f32; CELL]] {
+    pub fn bus(&self, bus: usize) -> &[Plane] {
         self.samples[self.span(bus)].as_chunks().0
     }
 
     /// A bus's channels, to write to. Marks it as touched.
     #[inline]
-    pub fn bus_mut(&mut self, bus: usize) -> &mut [[f32; CELL]] {
+    pub fn bus_mut(&mut self, bus: usize) -> &mut [Plane] {
         self.touched[bus] = true;
         let span = self.span(bus);
         self.samples[span].as_chunks_mut().0
@@ -51,7 +53,7 @@ impl BusBuffers {
 
     /// One bus to read and another to write to, which is marked as touched. `None` if they are the same.
     #[inline]
-    pub fn pair_mut(&mut self, from: usize, to: usize) -> Option<(&[[f32; CELL]], &mut [[f32; CELL]])> {
+    pub fn pair_mut(&mut self, from: usize, to: usize) -> Option<(&[Plane], &mut [Plane])> {
         let spans = [self.span(from), self.span(to)];
         let [source, target] = self.samples.get_disjoint_mut(spans).ok()?;
         self.touched[to] = true;

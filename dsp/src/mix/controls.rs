@@ -124,3 +124,10 @@ pub struct VoiceStart<'a> {
     /// Container and action fades, as they stand at frame `at`.
     pub fade: Ramp,
 }
+
+/// Keeps one voice's bad gain from poisoning its bus: NaN is silence, and no product of gains overflows.
+#[inline]
+pub(super) fn tame(gain: f32) -> f32 {
+    const LOUDEST: f32 = 1e6;
+    if gain.is_nan() { 0.0 } else { gain.clamp(-LOUDEST, LOUDEST) }
+}

@@ -1,210 +1,295 @@
-//! The voices and their sum.
+//! The voices, and the order of work in a cell.
 
-use std::sync::Arc;
-
+use super::envelope::{Envelopes, Layer};
+use super::filters::Filters;
+use super::kernels::{self, Kernels, Row};
+use super::pool::SlotSet;
+use super::resampler::{Resampler, Source};
+use super::routing::Routing;
 use super::{BusBuffers, Gains, Ramp, Route, Simd, Slot, Tone, VoiceStart};
-use crate::playhead::{ONE, glide_distance};
-use crate::{CELL, Feed, LoopRegion, MAX_CHANNELS, Pcm, SampleRate, Samples};
+use crate::{CELL, Feed, MAX_CHANNELS, SampleRate};
 
+/// Samples are requested this many slots ahead, so that memory works while the CPU does.
+const PREFETCH_SLOTS: usize = 3;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Fate {
+    #[default]
+    Playing,
+    Released,
+    Finished,
+}
+
+/// All that a steady voice needs besides its gains, in one cache line. The flags say what else to look at.
+#[derive(Default)]
+#[repr(align(64))]
 struct Voice {
-    pcm: Arc<Pcm>,
-    looping: Option<LoopRegion>,
-    at: usize,
-    position: i64,
-    steps: [u64; 2],
-    gains: [Gains; 2],
-    route: Route,
-    tone: Tone,
-    poles: [[f32; 2]; MAX_CHANNELS],
-    ramps: [Ramp; 3],
-    level: [f32; CELL],
-    filled: usize,
-    released: bool,
-    finished: bool,
+    source: Source,
+    /// The envelope's, unless it is `shaped`.
+    level: f32,
+    bus: u16,
+    channels: u8,
+    fate: Fate,
+    shaped: bool,
+    filtered: bool,
+    panning: bool,
+    sending: bool,
+}
+
+/// The voices from their filters on.
+struct Voices {
+    kernels: &'static dyn Kernels,
+    all: Box<[Voice]>,
+    used: SlotSet,
+    /// Released or finished.
+    ending: SlotSet,
+    envelopes: Envelopes,
+    routing: Routing,
+}
+
+impl Voices {
+    /// Sums a voice's cell into its buses, and frees its slot if that was the last.
+    #[inline(always)]
+    fn deliver(&mut self, slot: usize, rows: &mut [Row], ringing: bool, buses: &mut BusBuffers) {
+        let voice = &mut self.all[slot];
+        let mut level = voice.level;
+        if voice.shaped {
+            let levels = self.envelopes.draw(slot);
+            rows.iter_mut().for_each(|row| self.kernels.multiply(row, levels));
+            level = 1.0;
+            voice.take_level(self.envelopes.steady(slot));
+        }
+        self.routing.add(slot, rows, [level; 2], voice.bus, buses);
+        if voice.sending {
+            self.routing.add_sends(slot, rows, level, buses);
+            voice.sending = self.routing.settle_sends(slot);
+        }
+        if std::mem::take(&mut voice.panning) {
+            self.routing.settle_gains(slot, rows.len());
+        }
+        let over = match voice.fate {
+            Fate::Playing => false,
+            Fate::Released => self.envelopes.has_faded_out(slot),
+            Fate::Finished => voice.source.playhead.is_past_end() && !ringing,
+        };
+        if over {
+            self.free(slot);
+        }
+    }
+
+    fn free(&mut self, slot: usize) {
+        self.all[slot].source.pcm = None;
+        self.used.remove(slot);
+        self.ending.remove(slot);
+    }
+
+    fn loudness(&self, slot: usize) -> f32 {
+        let voice = &self.all[slot];
+        if voice.source.playhead.is_past_end() {
+            return 0.0;
+        }
+        self.envelopes.current(slot).abs() * self.routing.peak(slot, voice.channels.into())
+    }
 }
 
 impl Voice {
-    fn fill(&mut self, to: usize) {
-        for frame in self.filled..to {
-            self.level[frame] = self.ramps.iter().map(|ramp| ramp.value_after(0)).product();
-            self.ramps = self.ramps.map(|ramp| ramp.after(1));
-        }
-        self.filled = self.filled.max(to);
-    }
-
-    fn sample(&self, feed: &mut dyn Feed, channel: usize, mut frame: i64) -> f32 {
-        if let Some(region) = self.looping.filter(|region| frame >= region.end as i64) {
-            frame = region.start as i64 + (frame - region.start as i64) % (region.end - region.start) as i64;
-        }
-        if frame < 0 || frame >= self.pcm.frames as i64 {
-            return 0.0;
-        }
-        let index = channel * self.pcm.frames as usize + frame as usize;
-        match &self.pcm.samples {
-            Samples::I16(samples) => f32::from(samples[index]) / 32768.0,
-            Samples::F32(samples) => samples[index],
-            Samples::External(_) => {
-                let mut out = [0.0];
-                feed.read(&self.pcm, channel, frame as u64, &mut out);
-                out[0]
-            }
-        }
-    }
-
-    fn mix(&mut self, buses: &mut BusBuffers, feed: &mut dyn Feed, rate: f32) {
-        self.fill(CELL);
-        let [from, to] = self.steps;
-        let distance = glide_distance(from, to, CELL - self.at);
-        let ready = !matches!(self.pcm.samples, Samples::External(_))
-            || feed.prepare(
-                &self.pcm,
-                self.looping,
-                (self.position >> 32) - 1,
-                (distance >> 32) as usize + 5,
-            );
-        let pole = |hz: f32| 1.0 - libm::expf(-std::f32::consts::TAU * hz / rate);
-        let (low, high) = (pole(self.tone.low_pass_hz), pole(self.tone.high_pass_hz));
-        for channel in (0..self.pcm.speakers.count()).filter(|_| ready) {
-            for frame in self.at..CELL {
-                let position = self.position + glide_distance(from, to, frame - self.at);
-                let [a, b, c, d] =
-                    [-1, 0, 1, 2].map(|tap| self.sample(feed, channel, (position >> 32) + tap));
-                let t = position as u32 as f32 / ONE as f32;
-                let mut x = b + 0.5
-                    * t
-                    * (c - a + t * (2.0 * a - 5.0 * b + 4.0 * c - d + t * (3.0 * (b - c) + d - a)));
-                if self.tone != Tone::OPEN {
-                    let poles = &mut self.poles[channel];
-                    poles[0] += low * (x - poles[0]);
-                    poles[1] += high * (poles[0] - poles[1]);
-                    x = poles[0] - poles[1];
-                }
-                for (bus, factor) in [(self.route.bus, 1.0)].into_iter().chain(self.route.sends) {
-                    if factor != 0.0 {
-                        for (out, plane) in buses.bus_mut(bus.into()).iter_mut().enumerate() {
-                            let (old, new) =
-                                (self.gains[0].get(channel, out), self.gains[1].get(channel, out));
-                            let gain = old + (new - old) * frame as f32 / CELL as f32;
-                            plane[frame] += x * self.level[frame] * gain * factor;
-                        }
-                    }
-                }
-            }
-        }
-        self.position += distance;
-        if let Some(region) = self.looping.filter(|region| self.position >> 32 >= region.end as i64 + 1) {
-            let (start, length) =
-                ((region.start as i64 + 1) << 32, ((region.end - region.start) as i64) << 32);
-            self.position = start + (self.position - start) % length;
-        }
-        (self.at, self.filled, self.steps[0], self.gains[0]) = (0, 0, to, self.gains[1].clone());
+    #[inline]
+    fn take_level(&mut self, steady: Option<f32>) {
+        (self.shaped, self.level) = (steady.is_none(), steady.unwrap_or(1.0));
     }
 }
 
-/// A fixed pool of voices. Only [`Mixer::new`] allocates.
+/// A fixed pool of voices. Only [`Mixer::new`] allocates. Every `at` is a frame of the cell about to be mixed.
 pub struct Mixer {
-    voices: Box<[Option<Voice>]>,
-    rate: SampleRate,
+    voices: Voices,
+    resampler: Resampler,
+    filters: Filters,
+    rows: Box<[Row; MAX_CHANNELS]>,
+    /// Ending voices by loudness, the quietest last. Sorted once for a burst of starts, not for each.
+    victims: Vec<(f32, u32)>,
 }
 
 impl Mixer {
     /// A mixer of `slots` voices into `buses` buses of `channels` channels.
-    pub fn new(slots: usize, _buses: usize, _channels: usize, rate: SampleRate, _simd: Simd) -> Self {
-        Self { voices: (0..slots).map(|_| None).collect(), rate }
-    }
-
-    /// Starts a voice, with its full gain and pan on its first frame. When all slots are taken, a released
-    /// voice makes room; `None` if there is none.
-    pub fn start(&mut self, start: VoiceStart<'_>) -> Option<Slot> {
-        let free = self.voices.iter().position(Option::is_none);
-        let index = free.or_else(|| self.voices.iter().flatten().position(|voice| voice.released))?;
-        self.voices[index] = Some(Voice {
-            pcm: start.pcm.clone(),
-            looping: start.looping,
-            at: start.at,
-            position: start.position,
-            steps: [start.step; 2],
-            gains: [start.gains.clone(), start.gains.clone()],
-            route: start.route,
-            tone: start.tone,
-            poles: [[0.0; 2]; MAX_CHANNELS],
-            ramps: [start.level, start.fade, Ramp::level(1.0)],
-            level: [0.0; CELL],
-            filled: start.at,
-            released: false,
-            finished: false,
-        });
-        Some(Slot(index as u32))
-    }
-
-    fn with(&mut self, slot: Slot, change: impl FnOnce(&mut Voice)) {
-        if let Some(voice) = &mut self.voices[slot.0 as usize] {
-            change(voice);
+    pub fn new(slots: usize, buses: usize, channels: usize, rate: SampleRate, simd: Simd) -> Self {
+        let kernels = kernels::select(simd);
+        Self {
+            voices: Voices {
+                kernels,
+                all: (0..slots).map(|_| Voice::default()).collect(),
+                used: SlotSet::new(slots),
+                ending: SlotSet::new(slots),
+                envelopes: Envelopes::new(slots),
+                routing: Routing::new(slots, buses, channels.min(MAX_CHANNELS), kernels),
+            },
+            resampler: Resampler::new(kernels),
+            filters: Filters::new(slots, rate, kernels),
+            rows: Box::new([Row::SILENT; MAX_CHANNELS]),
+            victims: Vec::with_capacity(slots),
         }
     }
 
-    fn set_ramp(&mut self, slot: Slot, which: usize, at: usize, ramp: Ramp) {
-        self.with(slot, |voice| {
-            voice.fill(at);
-            voice.ramps[which] = ramp;
-        });
+    /// Starts a voice, with its full gain and pan on its first frame. When all slots are taken, the quietest
+    /// released or finished voice makes room; `None` if there is none.
+    pub fn start(&mut self, start: VoiceStart<'_>) -> Option<Slot> {
+        let slot = self.vacancy()?;
+        let channels = start.pcm.speakers.count().clamp(1, MAX_CHANNELS);
+        let Voices { all, used, envelopes, routing, .. } = &mut self.voices;
+        routing.set_gains(slot, channels, start.gains);
+        routing.settle_gains(slot, channels);
+        routing.set_sends(slot, &start.route);
+        envelopes.start(slot, start.at, start.level, start.fade);
+        all[slot] = Voice {
+            source: self.resampler.source(&start),
+            bus: routing.checked(start.route.bus),
+            channels: channels as u8,
+            filtered: self.filters.start(slot, channels, start.tone),
+            sending: routing.settle_sends(slot),
+            ..Voice::default()
+        };
+        all[slot].take_level(envelopes.steady(slot));
+        used.insert(slot);
+        Some(Slot(slot as u32))
+    }
+
+    fn vacancy(&mut self) -> Option<usize> {
+        let voices = &mut self.voices;
+        let free = voices.used.first_absent();
+        if free < voices.all.len() {
+            return Some(free);
+        }
+        if self.victims.is_empty() {
+            self.victims.extend(voices.ending.iter().map(|slot| (voices.loudness(slot), slot as u32)));
+            self.victims.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+        }
+        let slot = self.victims.pop()?.1 as usize;
+        voices.free(slot);
+        Some(slot)
     }
 
     /// Glides to a step over the next cell. Not for the cell in which the voice starts.
+    #[inline]
     pub fn set_step(&mut self, slot: Slot, to: u64) {
-        self.with(slot, |voice| voice.steps[1] = to);
+        if let Some(voice) = self.voices.all.get_mut(slot.0 as usize) {
+            voice.source.playhead.glide_to(to);
+        }
     }
 
     /// Ramps to a pan over the next cell.
+    #[inline]
     pub fn set_gains(&mut self, slot: Slot, gains: &Gains) {
-        self.with(slot, |voice| voice.gains[1] = gains.clone());
+        if let Some(voice) = self.voices.all.get_mut(slot.0 as usize) {
+            self.voices.routing.set_gains(slot.0 as usize, voice.channels.into(), gains);
+            voice.panning = true;
+        }
     }
 
-    /// Changes the sends. The bus stays as it is.
+    /// Ramps to these sends over the next cell. The bus stays as it is.
+    #[inline]
     pub fn set_route(&mut self, slot: Slot, route: Route) {
-        self.with(slot, |voice| voice.route.sends = route.sends);
+        if let Some(voice) = self.voices.all.get_mut(slot.0 as usize)
+            && (voice.sending || route.sends.iter().any(|&(_, factor)| factor != 0.0))
+        {
+            self.voices.routing.set_sends(slot.0 as usize, &route);
+            voice.sending = true;
+        }
     }
 
-    /// Changes the filters.
+    /// Ramps to these cutoffs over the next cell. Both filters are two-pole Butterworth.
+    #[inline]
     pub fn set_tone(&mut self, slot: Slot, tone: Tone) {
-        self.with(slot, |voice| voice.tone = tone);
+        if let Some(voice) = self.voices.all.get_mut(slot.0 as usize)
+            && (voice.filtered || tone != Tone::OPEN)
+        {
+            voice.filtered = self.filters.set(slot.0 as usize, voice.channels.into(), tone);
+        }
     }
 
-    /// Replaces the level from frame `at` of the next cell.
+    /// Replaces the level from frame `at`. A cell's changes to a voice come in order of `at`.
     pub fn set_level(&mut self, slot: Slot, at: usize, ramp: Ramp) {
-        self.set_ramp(slot, 0, at, ramp);
+        self.set_ramp(slot, Layer::Level, at, ramp);
     }
 
-    /// Replaces the fade from frame `at` of the next cell.
+    /// Replaces the fade, which multiplies the level, from frame `at`.
     pub fn set_fade(&mut self, slot: Slot, at: usize, ramp: Ramp) {
-        self.set_ramp(slot, 1, at, ramp);
+        self.set_ramp(slot, Layer::Fade, at, ramp);
     }
 
-    /// Fades to silence over `frames` from frame `at` of the next cell, then frees the slot.
+    /// Fades to silence in a straight line of `frames` from frame `at`, then frees the slot.
     pub fn release(&mut self, slot: Slot, at: usize, frames: u32) {
-        self.set_ramp(slot, 2, at, Ramp { to: 0.0, frames, ..Ramp::level(1.0) });
-        self.with(slot, |voice| voice.released = true);
+        if self.end(slot, Fate::Released) {
+            self.set_ramp(slot, Layer::Release, at, Ramp { to: 0.0, frames, ..Ramp::level(1.0) });
+        }
     }
 
-    /// The clip has ended, or will in the next cell: frees the slot after its tails.
+    /// The clip has ended, or will in the next cell: frees the slot after the resampler's and the filters'
+    /// tails. A loop, which has no end, fades out over the cell.
     pub fn finish(&mut self, slot: Slot) {
-        self.with(slot, |voice| voice.finished = true);
+        match self.voices.all.get(slot.0 as usize) {
+            Some(voice) if voice.source.playhead.looping().is_some() => self.release(slot, 0, CELL as u32),
+            _ => _ = self.end(slot, Fate::Finished),
+        }
+    }
+
+    fn end(&mut self, slot: Slot, fate: Fate) -> bool {
+        let (slot, voices) = (slot.0 as usize, &mut self.voices);
+        let open = slot < voices.all.len() && voices.used.contains(slot) && voices.all[slot].fate != Fate::Released;
+        if open {
+            voices.all[slot].fate = fate;
+            voices.ending.insert(slot);
+        }
+        open
+    }
+
+    fn set_ramp(&mut self, slot: Slot, layer: Layer, at: usize, ramp: Ramp) {
+        let slot = slot.0 as usize;
+        if let Some(voice) = self.voices.all.get_mut(slot) {
+            self.voices.envelopes.set(slot, layer, at, ramp);
+            voice.take_level(self.voices.envelopes.steady(slot));
+        }
     }
 
     /// Adds a cell of every voice to its buses.
     pub fn mix(&mut self, buses: &mut BusBuffers, feed: &mut dyn Feed) {
-        for slot in &mut self.voices {
-            let Some(voice) = slot else { continue };
-            voice.mix(buses, feed, self.rate.0 as f32);
-            let ended = voice.looping.is_some() || voice.position >> 32 > voice.pcm.frames as i64;
-            if voice.released && voice.ramps[2].is_done() || voice.finished && ended {
-                *slot = None;
+        self.victims.clear();
+        let mut next = 0;
+        while let Some(slot) = self.voices.used.next_from(next) {
+            next = slot + 1;
+            if let Some(Voice { source: Source { pcm: Some(pcm), playhead, .. }, channels, .. }) =
+                self.voices.all.get(slot + PREFETCH_SLOTS)
+            {
+                playhead.prefetch(pcm, (*channels).into());
+            }
+            let Voice { channels, filtered, .. } = self.voices.all[slot];
+            let channels = usize::from(channels);
+            let rows = if filtered {
+                let batch = self.filters.batch_of(slot);
+                if !self.filters.has_room(batch, channels) {
+                    self.flush(batch, buses);
+                }
+                self.filters.admit(batch, slot, channels)
+            } else {
+                &mut self.rows[..channels]
+            };
+            self.resampler.render(&mut self.voices.all[slot].source, feed, rows);
+            if !filtered {
+                self.voices.deliver(slot, rows, false, buses);
             }
         }
+        (0..Filters::BATCHES).for_each(|batch| self.flush(batch, buses));
+    }
+
+    fn flush(&mut self, batch: usize, buses: &mut BusBuffers) {
+        self.filters.flush(batch, |voice| {
+            self.voices.all[voice.slot].filtered = voice.in_use;
+            self.voices.deliver(voice.slot, voice.rows, voice.ringing, buses);
+        });
     }
 
     /// The slots in use, those that are fading out included.
     pub fn active(&self) -> usize {
-        self.voices.iter().flatten().count()
+        self.voices.used.len()
     }
 }
+
+const _: () = assert!(size_of::<Voice>() == 64);

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::kernels::Row;
+use crate::CELL;
+
 /// The curve of a [`Ramp`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Shape {
@@ -55,14 +58,28 @@ impl Ramp {
         if later.is_done() { self.to } else { self.value_at(later.elapsed as f32 * self.per_frame()) }
     }
 
+    /// Multiplies each of the coming frames by its level, and moves on past them. At most a cell.
+    pub(super) fn apply(&mut self, frames: &mut [f32]) {
+        let left = self.frames.saturating_sub(self.elapsed) as usize;
+        let (moving, settled) = frames.split_at_mut(left.min(frames.len()));
+        let (elapsed, per_frame) = (self.elapsed as f32, self.per_frame());
+        for (value, rise) in moving.iter_mut().zip(&Row::RISE.samples) {
+            *value *= self.value_at((elapsed + rise * CELL as f32) * per_frame);
+        }
+        if self.to != 1.0 {
+            settled.iter_mut().for_each(|value| *value *= self.to);
+        }
+        self.elapsed += moving.len() as u32;
+    }
+
     #[inline(always)]
-    pub(super) fn per_frame(&self) -> f32 {
+    fn per_frame(&self) -> f32 {
         1.0 / self.frames as f32
     }
 
     /// The level when `part` of the ramp, from 0 to 1, has passed.
     #[inline(always)]
-    pub(super) fn value_at(&self, part: f32) -> f32 {
+    fn value_at(&self, part: f32) -> f32 {
         match self.shape {
             Shape::Linear => self.from + (self.to - self.from) * part,
             Shape::EqualPower if self.to > self.from => {

@@ -10,7 +10,7 @@ pub enum Simd {
     Scalar,
     /// Vectors that every CPU of the target has: SSE2, NEON, or whatever the compiler finds.
     Portable,
-    /// AVX2 with FMA.
+    /// AVX2.
     Avx2,
     /// AVX-512 F, BW, DQ and VL.
     Avx512,
@@ -34,7 +34,7 @@ impl Simd {
         match self {
             Self::Scalar | Self::Portable => true,
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2 => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
+            Self::Avx2 => is_x86_feature_detected!("avx2"),
             #[cfg(target_arch = "x86_64")]
             Self::Avx512 => {
                 Self::Avx2.is_available()

@@ -1,0 +1,99 @@
+//! What a kernel needs from an instruction set.
+
+use std::ops::{Add, Div, Mul, Sub};
+
+use super::{Path, Row};
+
+/// A vector of `N` floats. Loads and stores use the start of their slice, and check its length.
+pub(super) trait Lanes:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + 'static
+{
+    const N: usize;
+    type Cursor: Cursor<Self>;
+    /// For sums across lanes, whose order is fixed at eight.
+    type AtMostEight: Lanes;
+
+    /// Calls `kernel` with this set's instructions enabled.
+    fn enter(kernel: impl FnOnce());
+    fn splat(value: f32) -> Self;
+    fn load(from: &[f32]) -> Self;
+    fn load_i16(from: &[i16]) -> Self;
+    fn store(self, to: &mut [f32]);
+    /// Four frames from `frame` on, each with one lane per row.
+    fn load_frames(rows: &[Row], frame: usize) -> [Self; 4];
+    fn store_frames(frames: [Self; 4], rows: &mut [Row], frame: usize);
+}
+
+/// Walks along a [`Path`], one vector of output frames at a time.
+pub(super) trait Cursor<V> {
+    /// Whether this cursor can follow the path.
+    fn follows(path: &Path) -> bool;
+    fn new(path: &Path) -> Self;
+    /// Moves to the next frames, and gives each one's fraction less a half.
+    fn advance(&mut self) -> V;
+    /// For each frame, `TAPS` neighbours starting at its whole position.
+    fn pick<const TAPS: usize>(&self, from: &[f32]) -> [V; TAPS];
+}
+
+/// Subtracts a half from a 32-bit fraction, to be read as signed.
+pub(super) const HALF: u32 = 1 << 31;
+/// The value of a fraction's last bit.
+pub(super) const FRACTION_UNIT: f32 = 1.0 / (1u64 << 32) as f32;
+
+/// Every `stride`th position of a path, exactly.
+pub(super) struct Walk {
+    position: i64,
+    step: i64,
+    slope: i64,
+}
+
+impl Walk {
+    #[inline(always)]
+    pub fn new(path: &Path, first: usize, stride: usize) -> Self {
+        let position = path.position(first);
+        let step = path.position(first + stride) - position;
+        Self { position, step, slope: path.slope * (stride * stride) as i64 }
+    }
+
+    /// The next position's whole frames and fraction.
+    #[inline(always)]
+    pub fn advance(&mut self) -> (usize, u32) {
+        let position = self.position;
+        self.position = position.wrapping_add(self.step);
+        self.step = self.step.wrapping_add(self.slope);
+        ((position as u64 >> 32) as usize, position as u32)
+    }
+}
+
+/// The fractions of a path's first `N` positions less a half, and what the next `N` add to them.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(super) fn first_fractions<const N: usize>(path: &Path) -> [[u32; N]; 2] {
+    let (step, slope) = (path.step as u32, path.slope as u32);
+    let distance = |frames: u32| {
+        step.wrapping_mul(frames).wrapping_add(slope.wrapping_mul(frames * frames.saturating_sub(1) / 2))
+    };
+    let (mut fractions, mut strides) = ([0; N], [0; N]);
+    for lane in 0..N {
+        fractions[lane] = (path.fraction ^ HALF).wrapping_add(distance(lane as u32));
+        strides[lane] = distance(N as u32).wrapping_add(slope.wrapping_mul((N * lane) as u32));
+    }
+    [fractions, strides]
+}
+
+/// Implements the four operators for a wrapper of an x86 vector.
+#[cfg(target_arch = "x86_64")]
+macro_rules! operators {
+    ($vector:ident: $($operator:ident $method:ident $intrinsic:ident),*) => {$(
+        impl std::ops::$operator for $vector {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                // SAFETY: `select` has checked the CPU.
+                Self(unsafe { $intrinsic(self.0, other.0) })
+            }
+        }
+    )*};
+}
+#[cfg(target_arch = "x86_64")]
+pub(super) use operators;

@@ -1,0 +1,185 @@
+//! The loops over samples, written once over [`Lanes`] and built for each instruction set.
+//!
+//! Every set gives the same bits, because each sample goes through the same IEEE operations in the same order.
+//! Nothing is fused (CPUs without FMA would have to emulate it) and the denormal modes are left alone.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+pub(super) mod interpolate;
+mod lanes;
+mod polyphase;
+mod portable;
+mod sum;
+pub(super) mod svf;
+
+use std::marker::PhantomData;
+
+use self::interpolate::Curves;
+use self::lanes::{Cursor, Lanes};
+use self::portable::Array;
+use self::svf::{FilterLanes, ROWS};
+use super::Simd;
+use super::sinc::SincTable;
+use crate::CELL;
+
+/// Kernels may load, but never use, this many samples past the end of a window.
+pub(super) const SLACK: usize = 48;
+
+/// One channel of one voice for one cell.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub(super) struct Row {
+    pub samples: [f32; CELL],
+    /// Keeps rows from lying a multiple of 4 KiB apart, where loads wait for unrelated stores.
+    _gap: [f32; 16],
+}
+
+impl Row {
+    pub const SILENT: Self = Self { samples: [0.0; CELL], _gap: [0.0; 16] };
+
+    /// Rises from 0 to reach 1 on the first frame of the next cell.
+    pub const RISE: Self = {
+        let mut row = Self::SILENT;
+        let mut frame = 0;
+        while frame < CELL {
+            row.samples[frame] = frame as f32 / CELL as f32;
+            frame += 1;
+        }
+        row
+    };
+
+    /// Becomes a crossfade from `outgoing` to itself.
+    pub fn fade_in_over(&mut self, outgoing: &Self) {
+        for ((new, old), rise) in self.samples.iter_mut().zip(&outgoing.samples).zip(&Self::RISE.samples) {
+            *new = old + (*new - old) * rise;
+        }
+    }
+}
+
+/// Where a cell's frames fall, in 32.32 from the clip frame that the first of them is in.
+#[derive(Clone, Copy)]
+pub(super) struct Path {
+    pub fraction: u32,
+    pub step: i64,
+    /// Added to the step after each frame.
+    pub slope: i64,
+}
+
+impl Path {
+    #[inline(always)]
+    pub fn position(&self, frame: usize) -> i64 {
+        let frame = frame as i64;
+        i64::from(self.fraction) + self.step * frame + self.slope * (frame * (frame - 1) / 2)
+    }
+
+    /// The clip frames from the first position's to the last's.
+    #[inline(always)]
+    pub fn span(&self) -> usize {
+        (self.position(CELL - 1) >> 32) as usize + 1
+    }
+}
+
+/// One instruction set's kernels. A window holds the taps before and after the path, then [`SLACK`].
+pub(super) trait Kernels: Sync {
+    /// Scales 16-bit samples to ±1.
+    fn widen(&self, samples: &[i16], out: &mut [f32]);
+    fn cubic(&self, window: &[f32], path: &Path, out: &mut Row);
+    fn farrow(&self, window: &[f32], path: &Path, curves: &mut Curves, out: &mut Row);
+    fn polyphase(&self, window: &[f32], path: &Path, table: &SincTable, out: &mut Row);
+    /// Filters at least the first `count` rows, and none beyond the next multiple of 16.
+    fn low_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize);
+    fn high_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize);
+    fn multiply(&self, row: &mut Row, by: &Row);
+    /// Adds a row to each plane, at a gain that ramps from the first of its pair to the second, times `scale`.
+    fn spread(&self, row: &Row, gains: &[[f32; 2]], scale: [f32; 2], planes: &mut [[f32; CELL]]);
+}
+
+/// The kernels for `simd`, or the portable ones if this CPU lacks it. No other way leads to a vector type.
+pub(super) fn select(simd: Simd) -> &'static dyn Kernels {
+    match simd {
+        Simd::Scalar => &Built::<Array<1>>(PhantomData),
+        #[cfg(target_arch = "x86_64")]
+        Simd::Avx2 if simd.is_available() => &Built::<avx2::Avx2>(PhantomData),
+        #[cfg(target_arch = "x86_64")]
+        Simd::Avx512 if simd.is_available() => &Built::<avx512::Avx512>(PhantomData),
+        _ => &PORTABLE,
+    }
+}
+
+struct Built<V>(PhantomData<fn() -> V>);
+
+static PORTABLE: Built<Array<4>> = Built(PhantomData);
+
+/// Runs a kernel where `V`'s instructions are enabled. It has to be inlined there, or each would be a call.
+macro_rules! enter {
+    ($kernel:expr) => {
+        V::enter(
+            #[inline(always)]
+            move || $kernel,
+        )
+    };
+}
+
+impl<V: Lanes> Kernels for Built<V> {
+    fn widen(&self, samples: &[i16], out: &mut [f32]) {
+        enter!(sum::widen::<V>(samples, out));
+    }
+
+    #[inline(never)]
+    fn cubic(&self, window: &[f32], path: &Path, out: &mut Row) {
+        if V::Cursor::follows(path) {
+            enter!(interpolate::cubic::<V>(window, path, out));
+        } else {
+            PORTABLE.cubic(window, path, out);
+        }
+    }
+
+    #[inline(never)]
+    fn farrow(&self, window: &[f32], path: &Path, curves: &mut Curves, out: &mut Row) {
+        if V::Cursor::follows(path) {
+            enter!(interpolate::farrow::<V>(window, path, curves, out));
+        } else {
+            PORTABLE.farrow(window, path, curves, out);
+        }
+    }
+
+    fn polyphase(&self, window: &[f32], path: &Path, table: &SincTable, out: &mut Row) {
+        enter!(polyphase::convolve::<V::AtMostEight>(window, path, table, out));
+    }
+
+    fn low_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize) {
+        enter!(svf::filter::<V, false>(lanes, rows, count));
+    }
+
+    fn high_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize) {
+        enter!(svf::filter::<V, true>(lanes, rows, count));
+    }
+
+    fn multiply(&self, row: &mut Row, by: &Row) {
+        enter!(sum::multiply::<V>(row, by));
+    }
+
+    fn spread(&self, row: &Row, gains: &[[f32; 2]], scale: [f32; 2], planes: &mut [[f32; CELL]]) {
+        enter!(sum::spread::<V>(row, gains, scale, planes));
+    }
+}
+
+/// Asks for `count` samples from `first` to be brought into the cache. They need not exist.
+#[inline(always)]
+#[cfg_attr(target_arch = "x86_64", expect(unsafe_code))]
+pub(super) fn prefetch<T>(samples: &[T], first: usize, count: usize) {
+    const LINE: usize = 64;
+    let start = samples.as_ptr().wrapping_add(first).cast::<i8>();
+    for line in 0..(start.addr() % LINE + count * size_of::<T>()).div_ceil(LINE) {
+        let address = start.wrapping_add(line * LINE);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 CPU has SSE, and a prefetch of any address is harmless.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = address;
+    }
+}

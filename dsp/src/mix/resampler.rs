@@ -1,0 +1,159 @@
+//! Turns a cell of a clip into a cell at the output rate, by the cheapest method that is good enough.
+
+use std::sync::Arc;
+
+use super::VoiceStart;
+use super::kernels::interpolate::{CUBIC_TAPS, Curves, FARROW_TAPS, MAX_SPAN};
+use super::kernels::{Kernels, Path, Row, SLACK};
+use super::reader::{Playhead, Reader};
+use super::sinc::{ALIAS_FREE_STEP, SincTable};
+use crate::playhead::{ONE, REACH};
+use crate::{CELL, Feed, Pcm, Quality};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Method {
+    #[default]
+    Cubic,
+    Farrow,
+    /// With the table of this index.
+    Sinc(u8),
+}
+
+/// What a voice plays, and how far it has got. A free slot has no clip.
+#[derive(Default)]
+pub(super) struct Source {
+    pub pcm: Option<Arc<Pcm>>,
+    pub playhead: Playhead,
+    /// The last cell's.
+    method: Method,
+    /// Silent frames before the start, in the first cell.
+    delay: u8,
+    /// The feed had nothing for the last cell.
+    starved: bool,
+}
+
+#[repr(C, align(64))]
+struct Scratch {
+    curves: Curves,
+    window: [f32; MAX_SPAN + 2 * REACH as usize + SLACK],
+    outgoing: Row,
+}
+
+pub(super) struct Resampler {
+    kernels: &'static dyn Kernels,
+    tables: Box<[SincTable]>,
+    scratch: Box<Scratch>,
+}
+
+impl Resampler {
+    pub fn new(kernels: &'static dyn Kernels) -> Self {
+        let scratch = Box::new(Scratch { curves: Curves::ZERO, window: [0.0; _], outgoing: Row::SILENT });
+        Self { kernels, tables: SincTable::all(), scratch }
+    }
+
+    pub fn source(&self, start: &VoiceStart<'_>) -> Source {
+        let playhead = Playhead::new(start);
+        let method = match start.quality {
+            Quality::Fast => Method::Cubic,
+            Quality::High => self.band_limited(playhead.top_step()),
+        };
+        Source { pcm: Some(start.pcm.clone()), playhead, method, delay: start.at.min(CELL) as u8, starved: false }
+    }
+
+    /// Writes the source's next cell, a row for each channel, and moves it on.
+    #[inline]
+    pub fn render(&mut self, source: &mut Source, feed: &mut dyn Feed, rows: &mut [Row]) {
+        let Some(pcm) = &source.pcm else { return };
+        let playhead = &source.playhead;
+        let mut reader = Reader { pcm, playhead, feed, kernels: self.kernels };
+        let path = playhead.path();
+        let method = if source.method == Method::Cubic { Method::Cubic } else { self.band_limited(playhead.top_step()) };
+        let outgoing = std::mem::replace(&mut source.method, method);
+
+        let ready = if path.step == ONE as i64 && path.fraction == 0 && path.slope == 0 && outgoing == method {
+            copy(&mut reader, rows)
+        } else {
+            self.resample(&mut reader, &path, [outgoing, method], rows)
+        };
+        let delay = usize::from(std::mem::take(&mut source.delay));
+        if !ready || source.starved || delay > 0 {
+            self.enter(ready, source.starved, delay, rows);
+            source.starved = !ready;
+        }
+        source.playhead.advance(CELL - delay);
+    }
+
+    #[inline]
+    fn band_limited(&self, step: u64) -> Method {
+        if step <= ALIAS_FREE_STEP {
+            Method::Farrow
+        } else {
+            Method::Sinc(self.tables.iter().take_while(|table| table.top_step < step).count() as u8)
+        }
+    }
+
+    #[inline]
+    fn taps(&self, method: Method) -> usize {
+        match method {
+            Method::Cubic => CUBIC_TAPS,
+            Method::Farrow => FARROW_TAPS,
+            Method::Sinc(table) => self.tables[usize::from(table)].taps(),
+        }
+    }
+
+    /// Methods differ in how much of the top they keep, so a change from one to another is a crossfade.
+    #[inline]
+    fn resample(&mut self, reader: &mut Reader<'_>, path: &Path, methods: [Method; 2], rows: &mut [Row]) -> bool {
+        let taps = methods.map(|method| self.taps(method));
+        let widest = taps[0].max(taps[1]);
+        let (first, count) = (reader.playhead.frame() + 1 - (widest / 2) as i64, path.span() + widest - 1);
+        if !reader.prepare(first, count) {
+            return false;
+        }
+        let Scratch { curves, window, outgoing } = &mut *self.scratch;
+        for (channel, row) in rows.iter_mut().enumerate() {
+            let window = reader.window(channel, first, count, window);
+            let mut run = |which: usize, out: &mut Row| {
+                let window = &window[(widest - taps[which]) / 2..];
+                match methods[which] {
+                    Method::Cubic => self.kernels.cubic(window, path, out),
+                    Method::Farrow => self.kernels.farrow(window, path, curves, out),
+                    Method::Sinc(table) => self.kernels.polyphase(window, path, &self.tables[usize::from(table)], out),
+                }
+            };
+            run(1, row);
+            if methods[0] != methods[1] {
+                run(0, outgoing);
+                row.fade_in_over(outgoing);
+            }
+        }
+        true
+    }
+
+    /// Shapes a cell that follows silence, or is one.
+    #[cold]
+    fn enter(&self, ready: bool, starved: bool, delay: usize, rows: &mut [Row]) {
+        for row in rows {
+            if !ready {
+                row.samples.fill(0.0);
+            } else if starved {
+                self.kernels.multiply(row, &Row::RISE);
+            } else {
+                row.samples.copy_within(..CELL - delay, delay);
+                row.samples[..delay].fill(0.0);
+            }
+        }
+    }
+}
+
+#[inline]
+fn copy(reader: &mut Reader<'_>, rows: &mut [Row]) -> bool {
+    let first = reader.playhead.frame();
+    let ready = reader.prepare(first, CELL);
+    if ready {
+        for (channel, row) in rows.iter_mut().enumerate() {
+            reader.read(channel, first, &mut row.samples);
+        }
+    }
+    ready
+}
