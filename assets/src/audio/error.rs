@@ -1,6 +1,7 @@
 //! Why a sound file cannot be used.
 
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use super::limits;
@@ -34,6 +35,17 @@ pub enum Fault {
     /// It breaks its format's rules.
     #[error("the file is damaged: {0}")]
     Damaged(String),
+    /// It was overwritten while it was in use.
+    #[error("it has changed on disk since it was opened; load the bank again")]
+    Changed,
+    /// The game's own samples do not divide into frames.
+    #[error("{samples} samples are not a whole number of frames of {channels} channels")]
+    PartialFrame {
+        /// How many samples there are.
+        samples: usize,
+        /// How many make a frame.
+        channels: usize,
+    },
     /// It has no frames.
     #[error("it holds no audio")]
     Empty,
@@ -68,4 +80,18 @@ pub enum Fault {
         /// The clip's length.
         frames: u64,
     },
+}
+
+impl Fault {
+    pub(crate) fn damaged(cause: impl Into<String>) -> Self {
+        Self::Damaged(cause.into())
+    }
+}
+
+/// Runs code that reads a file, and turns a decoder's or a file source's panic into a fault.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Fault::damaged(format!("reading it failed ({})", cause.unwrap_or("no cause given"))))
+    })
 }

@@ -1,18 +1,31 @@
 //! Sound files to clips.
 
+pub(crate) mod bytes;
+mod channels;
+mod codec;
+mod container;
 mod error;
 pub mod limits;
+mod notes;
+pub(crate) mod reader;
+pub(crate) mod track;
 
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use cuewire_dsp::{LoopRegion, Pcm, SampleRate, Samples, Speakers};
+use cuewire_voices::Id;
 use cuewire_voices::bank::Marker;
+use xxhash_rust::xxh3::Xxh3Default;
 
+pub(crate) use error::guarded;
 pub use error::{AudioError, Fault};
 
+use self::bytes::{Bytes, SharedFile};
+use self::reader::{Reader, silence_non_finite};
+use self::track::{Track, damage_warning};
 use crate::source::FileSource;
+use crate::stream::StreamedClip;
 
 /// A decoded or streamed file, and what it says about itself.
 #[derive(Clone, Debug)]
@@ -25,7 +38,7 @@ pub struct Loaded {
     pub markers: Vec<Marker>,
     /// What was wrong and has been worked around. The caller adds the file's name.
     pub warnings: Vec<String>,
-    /// A further warning, due only if the clip is looped whole.
+    /// A further warning, due only if the clip is looped.
     pub loop_warning: Option<String>,
     /// Of the file's content; the same on every platform, loaded or streamed.
     pub hash: u64,
@@ -33,45 +46,80 @@ pub struct Loaded {
 
 /// Decodes a file whole, or with `stream` only measures it and keeps its head and its own loop start.
 pub fn load(source: &Arc<dyn FileSource>, path: &Path, stream: bool) -> Result<Loaded, AudioError> {
-    let _ = stream;
-    let plain_wav = || {
-        let mut bytes = Vec::new();
-        source.open(path)?.read_to_end(&mut bytes)?;
-        if bytes.len() < 44 || &bytes[36..40] != b"data" || bytes[34] != 16 {
-            return Err(Fault::NotAudio);
-        }
-        let samples: Vec<f32> = bytes[44..]
-            .chunks_exact(2)
-            .map(|pair| f32::from(i16::from_le_bytes([pair[0], pair[1]])) / 32768.0)
-            .collect();
-        from_samples(
-            u32::from_le_bytes([bytes[24], bytes[25], bytes[26], bytes[27]]),
-            bytes[22].into(),
-            &samples,
-        )
+    guarded(|| load_unguarded(source, path, stream)).map_err(|fault| AudioError { path: path.to_owned(), fault })
+}
+
+fn load_unguarded(source: &Arc<dyn FileSource>, path: &Path, stream: bool) -> Result<Loaded, Fault> {
+    let mut file = Bytes::new(SharedFile::open(&**source, path)?, None);
+    let (track, notes) = Track::measure(&mut file)?;
+    let track = Arc::new(track);
+    let stream = stream && StreamedClip::is_worthwhile(&track);
+    if !stream && track.decoded_bytes(track.frames) > limits::DECODED_BYTES {
+        return Err(Fault::DecodedTooLarge);
+    }
+    let mut warnings = notes.warnings;
+    let mut looping = None;
+    if let Some((start, end)) = notes.looping {
+        let (region, warning) = loop_region(start, end.unwrap_or(track.frames.max(start.saturating_add(1))), track.frames)?;
+        looping = Some(region);
+        warnings.extend(warning);
+    }
+    let markers = markers_within(notes.markers, track.frames, &mut warnings);
+
+    let fingerprint = file.fingerprint()?;
+    let hash = fingerprint.hash;
+    let file_len = file.len();
+    let mut reader = Reader::new(track.clone(), file);
+    let samples = if stream {
+        let clip = StreamedClip::new(source.clone(), path, track.clone(), fingerprint, file_len);
+        clip.keep(&mut reader, 0)?;
+        looping.map_or(Ok(()), |region| clip.keep(&mut reader, region.start))?;
+        Samples::External(Arc::new(clip))
+    } else {
+        reader.read(0, track.frames as usize)?
     };
-    plain_wav().map_err(|fault| AudioError { path: path.to_owned(), fault })
+    warnings.extend(reader.first_damage.map(|frame| damage_warning(frame, track.rate)));
+    warnings.extend(non_finite_warning(reader.not_finite));
+    let pcm = Arc::new(track.clip(samples));
+    Ok(Loaded { pcm, loop_region: looping, markers, warnings, loop_warning: notes.loop_warning, hash })
+}
+
+fn markers_within(mut found: Vec<(u64, String)>, frames: u64, warnings: &mut Vec<String>) -> Vec<Marker> {
+    found.sort_by_key(|marker| marker.0);
+    let outside = found.split_off(found.partition_point(|marker| marker.0 <= frames));
+    if let Some((frame, name)) = outside.first() {
+        warnings.push(format!("its markers from {name:?} on, at frame {frame}, lie past its end and are ignored"));
+    }
+    found.into_iter().take(limits::MARKERS).map(|(frame, name)| Marker { id: Id::of(&name), name, frame }).collect()
+}
+
+fn non_finite_warning(count: u64) -> Option<String> {
+    (count > 0).then(|| format!("{count} of its samples are NaN or infinite, and play as 0"))
 }
 
 /// A clip from the game's own interleaved samples, in WAV channel order.
 pub fn from_samples(rate_hz: u32, channels: usize, interleaved: &[f32]) -> Result<Loaded, Fault> {
     let speakers = Speakers::for_count(channels).ok_or(Fault::Channels(channels))?;
-    let frames = interleaved.len() / channels;
-    if frames == 0 {
-        return Err(Fault::Empty);
+    match interleaved.len() {
+        _ if !limits::RATES.contains(&rate_hz) => return Err(Fault::Rate(rate_hz)),
+        0 => return Err(Fault::Empty),
+        samples if samples % channels != 0 => return Err(Fault::PartialFrame { samples, channels }),
+        _ if size_of_val(interleaved) as u64 > limits::DECODED_BYTES => return Err(Fault::DecodedTooLarge),
+        _ => {}
     }
-    let planar =
-        (0..channels).flat_map(|channel| interleaved.chunks_exact(channels).map(move |frame| frame[channel]));
-    let samples = Samples::F32(planar.collect());
-    let pcm = Arc::new(Pcm { rate: SampleRate(rate_hz), speakers, frames: frames as u64, samples });
-    Ok(Loaded {
-        pcm,
-        loop_region: None,
-        markers: Vec::new(),
-        warnings: Vec::new(),
-        loop_warning: None,
-        hash: 0,
-    })
+    let mut planar = Vec::with_capacity(interleaved.len());
+    for channel in 0..channels {
+        planar.extend(interleaved.chunks_exact(channels).map(|frame| frame[channel]));
+    }
+    let warnings = non_finite_warning(silence_non_finite(&mut planar)).into_iter().collect();
+    let mut hash = Xxh3Default::new();
+    hash.update([rate_hz, speakers.0].map(u32::to_le_bytes).as_flattened());
+    for run in planar.chunks(4096) {
+        hash.update(run.iter().map(|sample| sample.to_le_bytes()).collect::<Vec<_>>().as_flattened());
+    }
+    let frames = (planar.len() / channels) as u64;
+    let pcm = Arc::new(Pcm { rate: SampleRate(rate_hz), speakers, frames, samples: Samples::F32(planar.into()) });
+    Ok(Loaded { pcm, loop_region: None, markers: Vec::new(), warnings, loop_warning: None, hash: hash.digest() })
 }
 
 /// The loop `start..end` of a clip of `frames`. An end past the clip's is clamped, with a warning.
@@ -90,8 +138,8 @@ pub fn loop_region(start: u64, end: u64, frames: u64) -> Result<(LoopRegion, Opt
 /// Keeps the part of a stream around `frame` in memory, so that a play can start or wrap there with no wait.
 /// It is for the loop starts and offsets that a bank sets, and does nothing to a loaded clip.
 pub fn keep_in_memory(pcm: &Pcm, frame: u64) -> Result<(), AudioError> {
-    let _ = (pcm, frame);
-    Ok(())
+    let Some(clip) = StreamedClip::of(pcm) else { return Ok(()) };
+    guarded(|| clip.keep(&mut clip.reader(clip.open()?), frame)).map_err(|fault| clip.error(fault))
 }
 
 /// The bytes that a clip keeps in memory while it is not playing.
@@ -99,12 +147,12 @@ pub fn memory_bytes(pcm: &Pcm) -> usize {
     match &pcm.samples {
         Samples::I16(samples) => size_of_val(&**samples),
         Samples::F32(samples) => size_of_val(&**samples),
-        Samples::External(_) => 0,
+        Samples::External(_) => StreamedClip::of(pcm).map_or(0, StreamedClip::memory_bytes),
     }
 }
 
-/// Whether a file begins like one of the formats that [`load`] reads.
+/// Whether a file's content is in one of the formats that [`load`] knows, be it damaged or not.
 pub fn is_audio(source: &dyn FileSource, path: &Path) -> bool {
-    let mut magic = [0; 4];
-    source.open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && &magic == b"RIFF"
+    let header = guarded(|| container::open(&mut Bytes::new(SharedFile::open(source, path)?, None)));
+    !matches!(header, Err(Fault::NotAudio | Fault::Io(_) | Fault::LfsPointer | Fault::Empty | Fault::FileTooLarge(_)))
 }

@@ -1,15 +1,33 @@
 //! Streaming: one worker decodes pages for every stream of an engine.
+//!
+//! Pages are found by clip and frame, never by voice. So the voices need no streaming state, and a stream can
+//! start, loop, pause or come back from virtual wherever a loaded clip can.
+
+mod cache;
+mod clip;
+mod decoders;
+mod worker;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use cuewire_dsp::{Feed, LoopRegion, Pcm};
+use crossbeam_channel::Receiver;
+use cuewire_dsp::Feed;
 use cuewire_voices::Capacities;
+
+pub(crate) use clip::StreamedClip;
+
+use self::cache::{PageCache, Supply};
+use self::decoders::Decoders;
+use self::worker::WorkerLink;
+
+const UNREAD_FAULTS: usize = 64;
 
 /// The game's end of an engine's streaming. The feed goes on working if this is dropped.
 #[derive(Clone, Debug)]
 pub struct Streaming {
     underruns: Arc<AtomicU64>,
+    faults: Receiver<String>,
 }
 
 impl Streaming {
@@ -20,25 +38,25 @@ impl Streaming {
 
     /// The oldest unread failure to read a stream, naming the file and the cause.
     pub fn next_fault(&self) -> Option<String> {
-        None
+        self.faults.try_recv().ok()
     }
 }
 
 /// Starts an engine's streaming. An `offline` feed has no thread: it decodes when it is asked, so a render
 /// waits for the data. Otherwise the worker ends when the feed is dropped.
 pub fn start(capacities: &Capacities, offline: bool) -> (Streaming, Box<dyn Feed + Send>) {
-    let _ = (capacities, offline);
-    let streaming = Streaming { underruns: Arc::default() };
-    (streaming.clone(), Box::new(streaming))
-}
-
-impl Feed for Streaming {
-    fn prepare(&mut self, _: &Arc<Pcm>, _: Option<LoopRegion>, _: i64, _: usize) -> bool {
-        self.underruns.fetch_add(1, Ordering::Relaxed);
-        false
-    }
-
-    fn read(&mut self, _: &Pcm, _: usize, _: u64, out: &mut [f32]) {
-        out.fill(0.0);
-    }
+    let mut streams = capacities.streams as usize;
+    let (report, faults) = crossbeam_channel::bounded(UNREAD_FAULTS);
+    let decoders = || Decoders::new(capacities.streams as usize, report.clone());
+    let supply = if offline {
+        Supply::Inline(decoders())
+    } else {
+        WorkerLink::spawn(decoders()).map(Supply::Worker).unwrap_or_else(|error| {
+            let _ = report.try_send(format!("streams are silent, because their thread cannot start: {error}"));
+            streams = 0;
+            Supply::Inline(decoders())
+        })
+    };
+    let underruns = Arc::<AtomicU64>::default();
+    (Streaming { underruns: underruns.clone(), faults }, Box::new(PageCache::new(streams, supply, underruns)))
 }
