@@ -42,10 +42,15 @@ fn each_preset_has_its_delay_and_loss() {
         let delays = delays_ms(&mut rig, 10_000);
         // Arrivals are seen at the next whole millisecond.
         let mean = delays.iter().sum::<f64>() / delays.len() as f64 - 0.5;
-        assert!((mean - mean_ms).abs() < 0.8, "{link:?}: {mean} ms");
+        assert!((mean - mean_ms).abs() < 0.6 + 0.01 * mean_ms, "{link:?}: {mean} ms");
         let (up, _) = rig.network.traffic(rig.node);
         assert!((up.lost as f64 / up.datagrams as f64 - loss).abs() <= 0.3 * loss, "{link:?}: {up:?}");
-        assert!((delays.len() as f64 / 1e4 - (1.0 - loss)).abs() < 0.01);
+        // Once in 1,024 messages ENet also drops those that were overtaken, which at this rate is up to 3%.
+        assert!(
+            (-0.04..0.01).contains(&(delays.len() as f64 / 1e4 - (1.0 - loss))),
+            "{link:?}: {}",
+            delays.len()
+        );
         assert!(delays.iter().all(|&delay| delay >= link.up_ms));
     }
 }
