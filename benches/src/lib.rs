@@ -1,1 +1,0 @@
-//! Benchmarks of Cuewire beside other engines.
