@@ -173,6 +173,11 @@ impl<'a> Place<'a> {
         self.node.damaged
     }
 
+    /// The value here.
+    pub(crate) fn to_json(self) -> serde_json::Value {
+        self.node.to_json()
+    }
+
     /// The file.
     pub fn path(self) -> &'a Path {
         &self.lines.path

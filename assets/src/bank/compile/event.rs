@@ -1,0 +1,187 @@
+//! Events, and the limits on what one post may start.
+
+use cuewire_dsp::Quality;
+use cuewire_voices::Id;
+use cuewire_voices::bank::{
+    Action, ActionKind, AtLimit, Event, Limit, MAX_CHILDREN, MAX_NODES_PER_POST, MAX_SENDS, NetRules, Node,
+    NodeIndex, OnDestroy, Prediction, Settings, Sync, Target,
+};
+use rustc_hash::FxHashSet;
+
+use super::Compiler;
+use super::container::{Body, kind_at};
+use super::names::{Defined, event_id};
+use super::shape::{children, distinct_sends, is_chooser, played, send_targets};
+use crate::Place;
+use crate::bank::format::{self, Seconds, seconds_or};
+
+const DEFAULT_PRIORITY: u8 = 50;
+
+impl<'a> Compiler<'a, '_> {
+    /// Returns where each of the bank's events is written, and whether it streams.
+    pub(super) fn events(&mut self) -> (Vec<Place<'a>>, Vec<bool>) {
+        let mut events: Vec<_> = self.names.events.iter().map(|(name, defined)| (event_id(name, defined.item), *name, defined)).collect();
+        events.sort_by_key(|(id, name, _)| (*id, *name));
+        for pair in events.windows(2) {
+            let [(id, first, there), (next_id, second, here)] = pair else { continue };
+            // Names that collide have been reported as such.
+            if id == next_id && Id::of(first) != Id::of(second) {
+                let message = format!("the events `{second}` and `{first}`, at {}, have the same id", there.place);
+                self.report(here.place.get("id").error(message).help("give one of them another `id`"));
+            }
+        }
+        for &(id, name, defined) in &events {
+            self.owner = (id, 0);
+            let event = self.event(id, name, defined);
+            self.check_size(&event, defined.place);
+            self.warn_of_idle_rules(&event, defined.place);
+            if id != Id::of(name) {
+                self.bank.renamed.insert(Id::of(name), id);
+            }
+            self.bank.events.push(id, event);
+        }
+        events.iter().map(|(_, _, defined)| (defined.place, defined.item.settings.stream)).unzip()
+    }
+
+    fn event(&mut self, id: Id, name: &str, defined: &Defined<'a, format::Event>) -> Event {
+        let (written, place) = (defined.item, defined.place);
+        let mut settings = self.settings(&written.settings, written.container.repeat.is_some(), place);
+        let actions = self.event_actions(written, &mut settings, place);
+        let endless = played(&actions).any(|node| self.shape(node).is_endless(settings.looping));
+        let net = net_rules(written);
+        let limit = |cooldown: Option<Seconds>, instances| Limit { cooldown: cooldown.map_or(0.0, |time| time.0), instances };
+        Event {
+            name: name.into(),
+            id,
+            bus: written.bus.as_ref().and_then(|bus| self.bus_named(bus, place.get("bus"))).unwrap_or(Id::MASTER),
+            quality: match written.quality.unwrap_or(defined.quality) {
+                format::Quality::Fast if net.sync != Sync::Locked => Quality::Fast,
+                _ => Quality::High,
+            },
+            spatial: self.spatial(written, place),
+            priority: written.priority.unwrap_or(DEFAULT_PRIORITY),
+            persistent: written.persistent,
+            ends_when_virtual: written.when_virtual == Some(format::WhenVirtual::End),
+            limit: limit(written.cooldown, written.instances),
+            emitter_limit: limit(written.cooldown_per_emitter, written.instances_per_emitter),
+            at_limit: match written.at_limit {
+                Some(format::AtLimit::Refuse) => AtLimit::Refuse,
+                None | Some(format::AtLimit::StealOldest) => AtLimit::Oldest,
+                Some(format::AtLimit::StealQuietest) => AtLimit::Quietest,
+                Some(format::AtLimit::StealFarthest) => AtLimit::Farthest,
+                Some(format::AtLimit::StealLeastImportant) => AtLimit::LeastImportant,
+            },
+            on_destroy: match (written.on_destroy, endless) {
+                (Some(format::OnDestroy::Stop), _) | (None, true) => OnDestroy::Stop,
+                (Some(format::OnDestroy::Pause), _) => OnDestroy::Pause,
+                (Some(format::OnDestroy::Leave), _) | (None, false) => OnDestroy::Leave,
+            },
+            fade_out: seconds_or(written.fade_out, 0.0),
+            net,
+            endless,
+            choosers: self.choosers(played(&actions).chain(settings.release).collect()),
+            actions,
+            settings,
+        }
+    }
+
+    fn event_actions(&mut self, written: &'a format::Event, settings: &mut Settings, place: Place<'a>) -> Vec<Action> {
+        let fade = seconds_or(written.fade_in, 0.0);
+        if let Some(actions) = &written.actions {
+            match kind_at(place) {
+                Some(kind) => {
+                    let problem = place.get(kind).error(format!("an event has `{kind}` or `actions`, not both"));
+                    self.report(problem.help("add it to the actions, as `{ play = … }`"));
+                }
+                None => self.refuse_stray_options("actions", place),
+            }
+            return self.actions(actions, fade, place.get("actions"));
+        }
+        let id = self.next_id();
+        let node = match self.body(&written.container, &written.settings, place) {
+            Some(Body::One(node)) => Some(node),
+            Some(Body::Container(kind)) => {
+                // A repeat reads its rate from its own curves.
+                let curves = settings.curves.extract_if(.., |curve| curve.target == Target::Rate).collect();
+                self.add_node(Node { id, kind, settings: Settings { curves, ..Settings::default() } }, false, place)
+            }
+            None => None,
+        };
+        Vec::from_iter(node.map(|node| Action { delay: 0.0, kind: ActionKind::Play { node, fade, equal_power: false } }))
+    }
+
+    /// Depth first, and no further than it takes to see that there are too many.
+    fn choosers(&self, mut stack: Vec<NodeIndex>) -> Vec<NodeIndex> {
+        let (mut choosers, mut seen) = (Vec::new(), FxHashSet::default());
+        stack.reverse();
+        while let Some(index) = stack.pop().filter(|_| choosers.len() <= MAX_CHILDREN) {
+            if self.shape(index).remembers && seen.insert(index) {
+                let node = self.bank.node(index);
+                choosers.extend(is_chooser(node).then_some(index));
+                stack.extend(children(&node.kind).into_iter().chain(node.settings.release).rev());
+            }
+        }
+        choosers
+    }
+
+    fn check_size(&mut self, event: &Event, place: Place<'_>) {
+        let name = &event.name;
+        let together = event.actions.chunk_by(|a, b| a.delay == b.delay).map(|actions| {
+            played(actions).map(|node| self.shape(node).at_once).fold(0, usize::saturating_add)
+        });
+        let release = event.settings.release;
+        let at_once = together.chain(release.map(|node| self.shape(node).at_once)).max().unwrap_or(0);
+        if at_once > MAX_NODES_PER_POST {
+            let problem = place.error(format!("`{name}` can start {at_once} clips and containers at once"));
+            self.report(problem.help(format!("the limit is {MAX_NODES_PER_POST}: mix some layers down to one file")));
+        }
+        if event.choosers.len() > MAX_CHILDREN {
+            let message = format!("`{name}` has more than {MAX_CHILDREN} containers that remember their picks");
+            self.report(place.error(message).help("split the event, or use `random` without `avoid_repeat`"));
+        }
+        let below = played(&event.actions).chain(release).flat_map(|node| self.shape(node).sends.iter().copied());
+        let sends = distinct_sends(send_targets(&event.settings.sends, &event.settings.curves).chain(below));
+        if sends.len() > MAX_SENDS {
+            let problem = place.get("sends_db").error(format!("`{name}` sends to more than {MAX_SENDS} buses"));
+            self.report(problem.help("put the further sends on its bus"));
+        }
+    }
+
+    fn warn_of_idle_rules(&mut self, event: &Event, place: Place<'_>) {
+        let name = &event.name;
+        if event.endless && event.net.unreliable {
+            let problem = place.get("unreliable").warning(format!("`{name}` is endless, so it is always sent reliably"));
+            self.report(problem.help("remove `unreliable`"));
+        }
+        let is_limited = event.limit.instances.or(event.emitter_limit.instances).is_some();
+        if place.has("at_limit") && !is_limited && !place.is_damaged() {
+            let problem = place.get("at_limit").warning(format!("`{name}` has no limit to reach"));
+            self.report(problem.help("add `instances` or `instances_per_emitter`"));
+        }
+    }
+}
+
+fn net_rules(written: &format::Event) -> NetRules {
+    NetRules {
+        sync: match written.sync {
+            None | Some(format::Sync::Free) => Sync::Free,
+            Some(format::Sync::Join) => Sync::Join,
+            Some(format::Sync::Locked) => Sync::Locked,
+        },
+        prediction: match written.prediction {
+            Some(format::Prediction::Cosmetic) => Prediction::Cosmetic,
+            None | Some(format::Prediction::Predicted) => Prediction::Predicted,
+            Some(format::Prediction::Confirmed) => Prediction::Confirmed,
+        },
+        unreliable: written.unreliable,
+        independent: written.variation == Some(format::Variation::Independent),
+        server_only: written.server_only,
+        snapshot: written.snapshot.unwrap_or(true),
+        resume_seconds: written.resume_seconds.map_or(0.0, |time| time.0),
+        late_starts_elapsed: written.when_late == Some(format::WhenLate::CatchUp),
+        plays_before_entity: written.before_entity == Some(format::BeforeEntity::Play),
+        outlives_owner: written.on_owner_leave == Some(format::OnOwnerLeave::PassToServer),
+        max_rate_hz: written.max_rate_hz.map(|rate| rate.0 as f32),
+        max_post_distance: written.max_post_distance.map(|distance| distance.0),
+    }
+}

@@ -1,0 +1,97 @@
+//! From the definitions of all files to one [`Bank`], still without audio.
+//!
+//! A mistake is reported and compiling goes on, so that one run finds them all. A sound's children always
+//! stand before it in [`Bank::nodes`], so what depends on them is one pass up or down that list.
+
+mod action;
+mod bus;
+mod clip;
+mod container;
+mod effect;
+mod event;
+mod names;
+mod settings;
+mod shape;
+mod sound;
+mod spatial;
+mod value;
+
+pub(super) use bus::plain_master;
+pub(super) use clip::{ClipRequest, Origin};
+use cuewire_voices::Id;
+use cuewire_voices::bank::Bank;
+use names::Names;
+use rustc_hash::{FxHashMap, FxHashSet};
+pub(super) use shape::{children, played};
+pub(super) use value::perspective;
+
+use super::Recipe;
+use super::files::File;
+use crate::{Place, Problem, Problems};
+
+/// A bank, and what its clips still need.
+pub(super) struct Compiled<'a> {
+    pub bank: Bank,
+    /// One for each of the bank's clips.
+    pub clips: Vec<ClipRequest<'a>>,
+    /// A clip's index for each place that names one.
+    pub mentions: Vec<u32>,
+    /// One for each of the bank's events.
+    pub event_places: Vec<Place<'a>>,
+}
+
+struct Compiler<'a, 'n> {
+    names: &'n Names<'a>,
+    recipe: &'n Recipe,
+    problems: &'n mut Problems,
+    bank: Bank,
+    clips: clip::Clips<'a>,
+    /// One for each of the bank's nodes.
+    shapes: Vec<shape::Shape>,
+    named_sounds: FxHashMap<&'a str, sound::Progress>,
+    /// The named sounds that are being compiled, outermost first.
+    trail: Vec<&'a str>,
+    nesting: usize,
+    node_ids: FxHashSet<Id>,
+    /// The event or named sound being compiled, and how many sounds have been written in place inside it.
+    owner: (Id, u32),
+}
+
+pub(super) fn compile<'a>(files: &'a [File], recipe: &Recipe, problems: &mut Problems) -> Compiled<'a> {
+    let names = Names::gather(files, problems);
+    let mut compiler = Compiler {
+        names: &names,
+        recipe,
+        problems,
+        bank: Bank::default(),
+        clips: clip::Clips::default(),
+        shapes: Vec::new(),
+        named_sounds: FxHashMap::default(),
+        trail: Vec::new(),
+        nesting: 0,
+        node_ids: names.sounds.keys().map(|name| Id::of(name)).collect(),
+        owner: (Id::default(), 0),
+    };
+    compiler.values();
+    compiler.buses();
+    compiler.describe_clips(files);
+    let (event_places, streamed) = compiler.events();
+    compiler.unused_sounds();
+    compiler.note_usage(&streamed);
+    compiler.unused_clips();
+
+    let Compiler { mut bank, clips, .. } = compiler;
+    bank.fingerprint = names.fingerprint(&|text| clips.written.contains(text));
+    Compiled { bank, clips: clips.requests, mentions: clips.mentions, event_places }
+}
+
+impl Compiler<'_, '_> {
+    fn report(&mut self, problem: Problem) {
+        self.problems.push(problem);
+    }
+
+    fn fail<T>(&mut self, problem: Problem) -> Option<T> {
+        self.report(problem);
+        None
+    }
+}

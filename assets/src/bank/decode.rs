@@ -1,0 +1,101 @@
+//! Decodes sound files on all cores, and holds each content once.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use cuewire_dsp::{Pcm, Samples};
+use rustc_hash::FxHashMap;
+
+use super::Progress;
+use crate::audio::{self, AudioError, Loaded};
+use crate::source::FileSource;
+
+/// A file that has been loaded.
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub path: PathBuf,
+    pub version: Option<u64>,
+    pub loaded: Loaded,
+    streamed: bool,
+}
+
+/// By the path that the bank gives.
+pub(super) type Cache = FxHashMap<PathBuf, Entry>;
+
+/// What an earlier bank loaded.
+#[derive(Clone, Copy)]
+pub(super) struct Known<'a> {
+    pub cache: &'a Cache,
+    /// The files may have changed since.
+    pub reread: bool,
+}
+
+impl Known<'_> {
+    /// The earlier bank's copy, if it is still good.
+    pub fn get(&self, source: &dyn FileSource, key: &PathBuf, stream: bool) -> Option<Entry> {
+        let unchanged = |entry: &Entry| entry.version.is_some() && entry.version == source.version(&entry.path);
+        self.cache.get(key).filter(|entry| entry.streamed == stream && (!self.reread || unchanged(entry))).cloned()
+    }
+}
+
+/// Loads each file, streamed or not, and gives the results in the same order.
+pub(super) fn all(
+    source: &Arc<dyn FileSource>,
+    files: &[(PathBuf, bool)],
+    progress: &Progress,
+) -> Vec<Result<Entry, AudioError>> {
+    let next = AtomicUsize::new(0);
+    let load_next = || {
+        let index = next.fetch_add(1, Ordering::Relaxed);
+        let (path, streamed) = files.get(index)?.clone();
+        // Taken first, so that a change during the load shows at the next one.
+        let version = source.version(&path);
+        let loaded = audio::load(source, &path, streamed);
+        Some((index, loaded.map(|loaded| Entry { path, version, loaded, streamed })))
+    };
+    let mut results = Vec::with_capacity(files.len());
+    progress(0, files.len());
+    thread::scope(|scope| {
+        let (sender, receiver) = crossbeam_channel::unbounded();
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(files.len()) {
+            let sender = sender.clone();
+            let work = move || std::iter::from_fn(load_next).try_for_each(|result| sender.send(result).ok());
+            // If the system has no thread to give, this one does the work below.
+            let _ = thread::Builder::new().name("cuewire-decode".into()).spawn_scoped(scope, work);
+        }
+        drop(sender);
+        for result in receiver.into_iter().chain(std::iter::from_fn(load_next)) {
+            results.push(result);
+            progress(results.len(), files.len());
+        }
+    });
+    results.sort_unstable_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// The clips in memory, by content.
+pub(super) struct Held(FxHashMap<u64, Arc<Pcm>>);
+
+impl Held {
+    pub fn new(known: Option<Known<'_>>) -> Self {
+        let in_memory = known.iter().flat_map(|known| known.cache.values()).filter(|entry| !entry.streamed);
+        Self(in_memory.map(|entry| (entry.loaded.hash, Arc::clone(&entry.loaded.pcm))).collect())
+    }
+
+    /// Makes a copy of a file, or a file that was saved again unchanged, use the samples already held.
+    pub fn share(&mut self, entry: &mut Entry) {
+        let new = &mut entry.loaded.pcm;
+        let held = self.0.entry(entry.loaded.hash).or_insert_with(|| Arc::clone(new));
+        let same_samples = match (&held.samples, &new.samples) {
+            _ if Arc::ptr_eq(held, new) => return,
+            (Samples::I16(held), Samples::I16(new)) => held == new,
+            (Samples::F32(held), Samples::F32(new)) => held == new,
+            _ => false,
+        };
+        if same_samples && (held.rate, held.speakers) == (new.rate, new.speakers) {
+            *new = Arc::clone(held);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Warns of locked events whose position cannot be a function of session time alone.
+
+use cuewire_voices::bank::{Bank, Node, NodeKind, Order, Settings, Sync, Target};
+
+use super::compile::{Compiled, children, played};
+use crate::Problems;
+
+/// What is known of a sound, from its clips up.
+#[derive(Clone, Copy, Default)]
+struct Lock {
+    /// Seconds of one pass, if it is always the same.
+    period: Option<f64>,
+    bends: bool,
+    uneven: bool,
+    random_sequence: bool,
+}
+
+/// Lengths that differ by less than this, in seconds, are the same length at different sample rates.
+const SAME_LENGTH: f64 = 1e-7;
+
+pub(super) fn warn(compiled: &Compiled<'_>, problems: &mut Problems) {
+    let bank = &compiled.bank;
+    let mut locks: Vec<Lock> = Vec::with_capacity(bank.nodes.len());
+    for node in &bank.nodes {
+        locks.push(lock_of(node, bank, &locks));
+    }
+    for (event, place) in bank.events.iter().zip(&compiled.event_places) {
+        if event.net.sync != Sync::Locked {
+            continue;
+        }
+        let tops: Vec<Lock> = played(&event.actions).map(|node| locks[node.0 as usize]).collect();
+        let mut all = combined(&tops, true);
+        all.bends |= bends(&event.settings);
+        let faults = [
+            (!event.endless, "it does not loop", "add `loop = true`, or remove `sync`"),
+            (event.net.independent, "its variation is independent", "remove `variation`"),
+            (all.bends, "a curve or a blend changes its pitch", "remove the pitch curve or `follow_pitch`"),
+            (all.uneven, "its layers are of unequal length", "export them at one length, or set `loop_points`"),
+            (all.random_sequence, "it has a continuous random sequence", "give the sequence a fixed `order`"),
+        ];
+        for (_, cause, cure) in faults.into_iter().filter(|fault| fault.0) {
+            problems.push(place.get("sync").warning(format!("`{}` cannot lock: {cause}", event.name)).help(cure));
+        }
+    }
+}
+
+fn bends(settings: &Settings) -> bool {
+    settings.curves.iter().any(|curve| curve.target == Target::Pitch)
+}
+
+fn combined(parts: &[Lock], together: bool) -> Lock {
+    let mut periods = parts.iter().filter_map(|part| part.period);
+    let first = periods.next();
+    let equal = periods.all(|period| first.is_some_and(|first| (period - first).abs() < SAME_LENGTH));
+    Lock {
+        period: first.filter(|_| equal),
+        bends: parts.iter().any(|part| part.bends),
+        uneven: (together && !equal) || parts.iter().any(|part| part.uneven),
+        random_sequence: parts.iter().any(|part| part.random_sequence),
+    }
+}
+
+fn lock_of(node: &Node, bank: &Bank, locks: &[Lock]) -> Lock {
+    let parts: Vec<Lock> = children(&node.kind).into_iter().map(|child| locks[child.0 as usize]).collect();
+    let mut lock = combined(&parts, matches!(node.kind, NodeKind::Layers(_) | NodeKind::Blend(_)));
+    match &node.kind {
+        NodeKind::Clip(index) => {
+            let clip = &bank.clips[*index as usize];
+            lock.period = clip.pcm.as_ref().map(|pcm| {
+                clip.loop_region.map_or(pcm.frames, |region| region.end - region.start) as f64 / pcm.rate.hz()
+            });
+        }
+        NodeKind::Chain(chain) => {
+            lock.period = None;
+            lock.random_sequence |= matches!(chain.order, Order::Shuffle | Order::Random { .. });
+        }
+        NodeKind::Repeat(_) => lock.period = None,
+        NodeKind::Blend(blend) => lock.bends |= blend.follow_pitch,
+        NodeKind::Pick(_) | NodeKind::Layers(_) | NodeKind::Switch(_) => {}
+    }
+    lock.period = lock.period.map(|period| period / node.settings.pitch.ratio());
+    lock.bends |= bends(&node.settings);
+    lock
+}
