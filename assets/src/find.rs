@@ -21,19 +21,6 @@ pub fn path_beside(naming: &Path, written: &str) -> PathBuf {
     joined.components().filter(|part| *part != Component::CurDir).collect()
 }
 
-/// One spelling for the paths that lead to a file by different detours. It serves to compare, not to open.
-pub(crate) fn identity(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if plain.file_name().is_some() => drop(plain.pop()),
-            other => plain.push(other),
-        }
-    }
-    plain
-}
-
 /// Finds the file that is named `written` at `place`, relative to that file, or reports that there is none.
 pub fn find_file(
     source: &dyn FileSource,

@@ -9,7 +9,8 @@ use rustc_hash::FxHashSet;
 
 use super::Recipe;
 use super::format::{BankFile, Quality};
-use crate::find::{Finder, identity};
+use crate::find::Finder;
+use crate::source::without_dots;
 use crate::{Document, Place, Problem, Problems, Schema, nearest, path_beside, read_text};
 
 const MAX_INCLUDE_DEPTH: usize = 16;
@@ -33,7 +34,11 @@ pub(super) struct Text {
 pub(super) type Texts = BTreeMap<PathBuf, Text>;
 
 /// `None` if any of them could not be read as TOML.
-pub(super) fn read(recipe: &Recipe, known: Option<&Texts>, problems: &mut Problems) -> Option<(Vec<File>, Texts)> {
+pub(super) fn read(
+    recipe: &Recipe,
+    known: Option<&Texts>,
+    problems: &mut Problems,
+) -> Option<(Vec<File>, Texts)> {
     let mut reader = Reader {
         recipe,
         known,
@@ -63,8 +68,14 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn read(&mut self, path: &Path, included_at: Option<Place<'_>>, quality: Quality, depth: usize) -> Option<()> {
-        if !self.seen.insert(identity(path)) {
+    fn read(
+        &mut self,
+        path: &Path,
+        included_at: Option<Place<'_>>,
+        quality: Quality,
+        depth: usize,
+    ) -> Option<()> {
+        if !self.seen.insert(without_dots(path)) {
             return Some(());
         }
         let bytes = self.bytes(path).map_err(|error| self.unreadable(path, included_at, &error)).ok()?;
@@ -91,8 +102,11 @@ impl Reader<'_> {
     }
 
     fn given(&self, path: &Path) -> Option<Arc<[u8]>> {
-        let wanted = identity(path);
-        self.recipe.roots.iter().find_map(|(path, text)| text.clone().filter(|_| identity(path) == wanted))
+        let wanted = without_dots(path);
+        self.recipe
+            .roots
+            .iter()
+            .find_map(|(path, text)| text.clone().filter(|_| without_dots(path) == wanted))
     }
 
     fn known(&self, path: &Path) -> Option<Text> {

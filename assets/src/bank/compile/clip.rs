@@ -10,7 +10,7 @@ use super::Compiler;
 use super::shape::{children, passes_loop_down, played};
 use crate::bank::files::File;
 use crate::bank::format;
-use crate::find::identity;
+use crate::source::without_dots;
 use crate::{Place, path_beside};
 
 /// A stream keeps its samples in memory at this many start offsets.
@@ -98,25 +98,31 @@ impl<'a> Compiler<'a, '_> {
         if self.recipe.own_clips.contains_key(written) || self.clips.from_game.contains(written) {
             return (Origin::Game, written);
         }
-        (Origin::File(identity(&path_beside(place.path(), written))), "")
+        (Origin::File(without_dots(&path_beside(place.path(), written))), "")
     }
 
     pub(super) fn describe_clips(&mut self, files: &'a [File]) {
         let all = || files.iter().flat_map(|file| file.content.clips.iter().map(move |clip| (file, clip)));
-        self.clips.from_game.extend(all().filter(|(_, (_, said))| said.from_game).map(|(_, (name, _))| name.as_str()));
+        self.clips
+            .from_game
+            .extend(all().filter(|(_, (_, said))| said.from_game).map(|(_, (name, _))| name.as_str()));
         for (file, (name, said)) in all() {
             let place = file.document.root().get("clips").get(name);
             let seconds = said.loop_points.map(|points| ("loop_points", points[0].0 < points[1].0));
             let frames = said.loop_points_frames.map(|points| ("loop_points_frames", points[0] < points[1]));
             if let (Some(_), Some((key, _))) = (seconds, frames) {
-                self.report(place.get(key).error("the loop is given twice").help("give it in seconds or in frames"));
+                self.report(
+                    place.get(key).error("the loop is given twice").help("give it in seconds or in frames"),
+                );
             }
             let reversed = seconds.into_iter().chain(frames).find(|(_, rises)| !rises);
             if let Some((key, _)) = reversed {
                 let problem = place.get(key).error(format!("the loop of `{name}` is empty or reversed"));
                 self.report(problem.help("give its start, and then a later end"));
             } else if let Some((_, first)) = self.clips.said.insert(self.key(name, place), (said, place)) {
-                self.report(place.error(format!("`{name}` is also described at {first}")).help("describe it once"));
+                self.report(
+                    place.error(format!("`{name}` is also described at {first}")).help("describe it once"),
+                );
             }
         }
     }
@@ -124,10 +130,12 @@ impl<'a> Compiler<'a, '_> {
     pub(super) fn clip_node(&mut self, written: &'a str, place: Place<'a>) -> Option<NodeIndex> {
         let key = self.key(written, place);
         if key.0 != Origin::Game && !written.contains(['.', '/', '\\']) {
-            let known = self.names.sounds.keys().copied().chain(self.recipe.own_clips.keys().map(String::as_str));
+            let known =
+                self.names.sounds.keys().copied().chain(self.recipe.own_clips.keys().map(String::as_str));
             let mut problem = place.error(format!("there is no sound `{written}`"));
             if self.names.events.contains_key(written) {
-                problem = problem.help(format!("`{written}` is an event; only sounds and files can be played"));
+                problem =
+                    problem.help(format!("`{written}` is an event; only sounds and files can be played"));
             }
             let problem = self.with_nearest(problem, written, known);
             return self.fail(problem.help("define it under `sounds`, or name a file with its extension"));
@@ -139,8 +147,20 @@ impl<'a> Compiler<'a, '_> {
                 // No id from the file's name, which may differ from one language to the next.
                 let bare = self.add_plain_node(Id::default(), NodeKind::Clip(index), place)?;
                 let (origin, said) = (key.0.clone(), self.clips.said.remove(&key));
-                self.clips.requests.push(ClipRequest { origin, written, place, said, usage: Usage::default(), bare });
-                self.bank.clips.push(Clip { name: written.into(), pcm: None, loop_region: None, markers: Vec::new() });
+                self.clips.requests.push(ClipRequest {
+                    origin,
+                    written,
+                    place,
+                    said,
+                    usage: Usage::default(),
+                    bare,
+                });
+                self.bank.clips.push(Clip {
+                    name: written.into(),
+                    pcm: None,
+                    loop_region: None,
+                    markers: Vec::new(),
+                });
                 self.clips.index.insert(key, index);
                 index
             }
@@ -163,7 +183,8 @@ impl<'a> Compiler<'a, '_> {
             event.settings.release.inspect(|release| usages[release.0 as usize].add(&usage, false));
         }
         for (index, node) in self.bank.nodes.iter().enumerate().rev() {
-            let usage = std::mem::take(&mut usages[index]).through(&node.settings, self.shapes[index].streams);
+            let usage =
+                std::mem::take(&mut usages[index]).through(&node.settings, self.shapes[index].streams);
             if let NodeKind::Clip(clip) = node.kind {
                 self.clips.requests[clip as usize].usage.add(&usage, true);
             }
