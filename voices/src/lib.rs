@@ -9,7 +9,9 @@ pub mod desk;
 mod id;
 pub mod net;
 pub mod notice;
+pub mod published;
 pub mod space;
+pub mod stage;
 pub mod tempo;
 pub mod variation;
 

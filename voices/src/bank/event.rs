@@ -46,6 +46,13 @@ pub struct Event {
     pub choosers: Vec<NodeIndex>,
 }
 
+impl Event {
+    /// Whether any of its actions starts a sound.
+    pub fn plays_sound(&self) -> bool {
+        self.actions.iter().any(|action| matches!(action.kind, ActionKind::Play { .. }))
+    }
+}
+
 /// One step of an event.
 #[derive(Clone, Debug)]
 pub struct Action {

@@ -92,7 +92,8 @@ impl Glide {
             *self = Self::level(to);
             return;
         }
-        let cell = cell_of(start);
+        // The grid starts wherever the engine does, so the cell may have begun this early.
+        let cell = Frame(start.0.saturating_sub(CELL as u64 - 1));
         let superseded = self.lines.iter().rposition(|line| line.start <= cell && line.start < start);
         self.lines.drain(..superseded.unwrap_or(0));
         self.then(start, to, frames);
@@ -119,11 +120,6 @@ impl Glide {
         }
         CellGain::Moving(std::array::from_fn(|index| self.at(cell + index as u64)))
     }
-}
-
-/// The first frame of the cell that holds `frame`.
-pub(super) fn cell_of(frame: Frame) -> Frame {
-    Frame(frame.0 - frame.0 % CELL as u64)
 }
 
 #[cfg(test)]

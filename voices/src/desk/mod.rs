@@ -18,7 +18,7 @@ pub use change::DeskChange;
 use cuewire_dsp::{CELL, Frame, SampleRate};
 use ducks::Duck;
 pub use glide::CellGain;
-use glide::{Glide, cell_of};
+use glide::Glide;
 use list::List;
 use pace::Pace;
 pub use routing::send_targets;
@@ -77,9 +77,14 @@ impl Desk {
         desk
     }
 
+    /// Says which frame is the engine's first. A change on it is in force at once.
+    pub fn start_at(&mut self, frame: Frame) {
+        self.pace.first = Some(frame);
+    }
+
     /// Makes a change on a frame of the cell about to be mixed.
     pub fn apply(&mut self, change: &DeskChange, frame: Frame, bank: &Bank) {
-        self.pace.first.get_or_insert(cell_of(frame));
+        self.pace.first.get_or_insert(frame);
         let pace = self.pace;
         match *change {
             DeskChange::Volume { bus, volume, fade } => {

@@ -1,0 +1,219 @@
+//! The audio thread's end of an engine.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use cuewire_dsp::mix::{BusBuffers, Gains, Mixer};
+use cuewire_dsp::{CELL, Feed, Frame, HostTime};
+use cuewire_voices::Id;
+use cuewire_voices::bank::Bank;
+use cuewire_voices::command::Timed;
+use cuewire_voices::notice::{Happened, Notice};
+use cuewire_voices::space::Panner;
+use cuewire_voices::stage::{Banks, Outlets, Stage};
+use rtrb::{Consumer, Producer};
+
+use crate::buses::Graph;
+use crate::loader::Cargo;
+use crate::{Setup, Status, guard};
+
+/// When a callback ran, for the device's clock.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stamp {
+    /// The first frame that it rendered.
+    pub frame: Frame,
+    /// When it was called.
+    pub called: HostTime,
+    /// Seconds from then until that frame leaves the speaker.
+    pub latency: f64,
+}
+
+pub(crate) struct Rings {
+    /// The game's, then the bridge's.
+    pub commands: [Consumer<Timed>; 2],
+    pub swaps: Consumer<Cargo>,
+    pub retired: Producer<Cargo>,
+    pub notices: Producer<Notice>,
+    pub stamps: Producer<Stamp>,
+}
+
+/// Mixes whole cells and hands them out in blocks of any size, so the output does not depend on those sizes.
+/// No method allocates, frees, locks or waits.
+pub struct Renderer {
+    setup: Setup,
+    stage: Stage,
+    banks: Banks,
+    mixer: Mixer,
+    panner: Panner,
+    buffers: BusBuffers,
+    graph: Box<Graph>,
+    feed: Box<dyn Feed + Send>,
+    rings: Rings,
+    status: Arc<Status>,
+    /// The last cell, interleaved.
+    mixed: Box<[f32]>,
+    /// Samples of it that have been handed out.
+    taken: usize,
+}
+
+impl std::fmt::Debug for Renderer {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Renderer").field("setup", &self.setup).finish_non_exhaustive()
+    }
+}
+
+impl Renderer {
+    pub(crate) fn new(
+        setup: Setup,
+        bank: &Arc<Bank>,
+        graph: Box<Graph>,
+        feed: Box<dyn Feed + Send>,
+        rings: Rings,
+        status: Arc<Status>,
+    ) -> Self {
+        let Setup { rate, layout, capacities, start, simd } = setup;
+        let (buses, channels) = (capacities.buses as usize, layout.channels());
+        let stage = Stage::new(rate, &capacities, start, bank);
+        status.publish(&stage);
+        Self {
+            setup,
+            stage,
+            banks: Banks::new(bank),
+            mixer: Mixer::new(Stage::mixer_slots(&capacities), buses, channels, rate, simd),
+            panner: Panner::new(layout),
+            buffers: BusBuffers::new(buses, channels),
+            graph,
+            feed,
+            rings,
+            status,
+            mixed: vec![0.0; CELL * channels].into(),
+            taken: CELL * channels,
+        }
+    }
+
+    /// What it was made with.
+    pub fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
+    /// What it publishes.
+    pub fn status(&self) -> &Arc<Status> {
+        &self.status
+    }
+
+    /// The next frame that [`Self::render`] hands out.
+    pub fn frame(&self) -> Frame {
+        Frame(self.stage.cell().0 - ((self.mixed.len() - self.taken) / self.setup.layout.channels()) as u64)
+    }
+
+    /// Says when the callback that is about to render was called, and how long its output takes to be heard.
+    pub fn stamp(&mut self, called: HostTime, latency: f64) {
+        // With no session nothing reads them.
+        let _ = self.rings.stamps.push(Stamp { frame: self.frame(), called, latency });
+    }
+
+    /// Fills `out` with the next interleaved samples.
+    pub fn render(&mut self, mut out: &mut [f32]) {
+        guard::without_allocating(|| {
+            while !out.is_empty() {
+                let samples = self.next_samples(out.len());
+                let (filled, rest) = std::mem::take(&mut out).split_at_mut(samples.len());
+                filled.copy_from_slice(samples);
+                out = rest;
+            }
+        });
+    }
+
+    /// Renders frames that nobody will hear.
+    pub fn skip(&mut self, frames: u64) {
+        let mut left = (frames as usize).saturating_mul(self.setup.layout.channels());
+        guard::without_allocating(|| {
+            while left > 0 {
+                left -= self.next_samples(left).len();
+            }
+        });
+    }
+
+    /// A bus's own output in the last cell that was mixed, a plane for each channel.
+    pub fn stem(&self, bus: Id) -> Option<&[[f32; CELL]]> {
+        self.stage.desk().slot_of(bus).map(|slot| self.buffers.bus(slot.into()))
+    }
+
+    fn next_samples(&mut self, most: usize) -> &[f32] {
+        if self.taken == self.mixed.len() {
+            self.mix_cell();
+            self.taken = 0;
+        }
+        let first = self.taken;
+        self.taken = first.saturating_add(most).min(self.mixed.len());
+        &self.mixed[first..self.taken]
+    }
+
+    fn mix_cell(&mut self) {
+        let cell = self.stage.cell();
+        // Counted first, so that no command is seen before a bank that was sent ahead of it.
+        let counts = self.rings.commands.each_ref().map(Consumer::slots);
+        self.swap_banks();
+        self.direct(|stage, commands, out| {
+            stage.begin_cell(out);
+            for chunk in
+                commands.iter_mut().zip(counts).filter_map(|(ring, count)| ring.read_chunk(count).ok())
+            {
+                let (first, second) = chunk.as_slices();
+                first.iter().chain(second).for_each(|timed| stage.take(timed, out));
+                chunk.commit_all();
+            }
+            stage.end_cell(out);
+        });
+        self.buffers.clear();
+        self.feed.begin_cell();
+        self.mixer.mix(&mut self.buffers, &mut *self.feed);
+        self.graph.process(cell, self.stage.desk(), &mut self.buffers, &self.status.meters, &mut self.mixed);
+        self.status.publish(&self.stage);
+    }
+
+    /// Lends the stage its outlets.
+    fn direct<T>(
+        &mut self,
+        work: impl FnOnce(&mut Stage, &mut [Consumer<Timed>; 2], &mut Outlets<'_>) -> T,
+    ) -> T {
+        let (ring, status) = (&mut self.rings.notices, &self.status);
+        let mut notices = |notice: Notice| {
+            // The last quarter of the queue is kept for the starts and ends of plays.
+            let recurs = matches!(notice, Notice::Beat { .. } | Notice::Play { what: Happened::Looped, .. });
+            if (recurs && ring.slots() < ring.buffer().capacity() / 4) || ring.push(notice).is_err() {
+                status.lost_notices.fetch_add(1, Relaxed);
+            }
+        };
+        let mut out = Outlets {
+            banks: &self.banks,
+            mixer: Some(&mut self.mixer),
+            panner: &self.panner,
+            board: &status.board,
+            notices: &mut notices,
+            gains: Gains::SILENT,
+        };
+        work(&mut self.stage, &mut self.rings.commands, &mut out)
+    }
+
+    /// Takes on new banks, and sends back one that has no play left. Each waits until the way back has room.
+    fn swap_banks(&mut self) {
+        while !self.rings.retired.is_full()
+            && let Ok(Cargo { bank, mut graph }) = self.rings.swaps.pop()
+        {
+            let slot = self.direct(|stage, _, out| stage.vacant_bank_slot(out));
+            let bank = self.banks.replace(slot, bank);
+            self.stage.adopt_bank(slot, &self.banks);
+            if let Some(graph) = &mut graph {
+                graph.inherit(&mut self.graph);
+                std::mem::swap(graph, &mut self.graph);
+            }
+            let _ = self.rings.retired.push(Cargo { bank, graph });
+        }
+        if !self.rings.retired.is_full()
+            && let Some(bank) = self.banks.retire(&self.stage)
+        {
+            let _ = self.rings.retired.push(Cargo { bank, graph: None });
+        }
+    }
+}

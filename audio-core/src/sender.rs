@@ -1,0 +1,197 @@
+//! The sending end of a queue of commands, and what happens when it is full.
+
+use std::collections::VecDeque;
+
+use cuewire_voices::command::{Command, Plays, Scope, Timed, When};
+use cuewire_voices::desk::DeskChange;
+use cuewire_voices::{EmitterId, Handle, Id};
+use rtrb::{Consumer, Producer, RingBuffer};
+use rustc_hash::FxHashSet;
+
+/// Room beyond the capacity that posts cannot take, so that a stop after a flood of them goes straight in.
+const RESERVED: usize = 256;
+/// The backlog may grow to this many queues' worth of distinct values. Then the oldest are dropped, but no stop.
+const LONGEST_BACKLOG: usize = 4;
+
+/// The queue has no room for a post.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the queue to the audio thread is full")]
+pub struct Full;
+
+/// Sends commands in order. It allocates only while the queue is overflowing.
+#[derive(Debug)]
+pub struct Sender {
+    ring: Producer<Timed>,
+    capacity: usize,
+    /// An open batch, and what did not fit in the ring.
+    held: VecDeque<Timed>,
+    /// The backlog is thinned when it reaches this length.
+    thin_at: usize,
+    open_batches: u32,
+    dropped: u64,
+}
+
+impl Sender {
+    pub(crate) fn new(capacity: usize) -> (Self, Consumer<Timed>) {
+        let (ring, consumer) = RingBuffer::new(capacity + RESERVED);
+        let held = VecDeque::with_capacity(capacity + RESERVED);
+        (Self { ring, capacity, held, thin_at: capacity + RESERVED, open_batches: 0, dropped: 0 }, consumer)
+    }
+
+    /// Only a post can fail. Anything else waits for room, and of two values for one thing the newer is kept.
+    #[inline]
+    pub fn send(&mut self, timed: Timed) -> Result<(), Full> {
+        let is_direct = self.open_batches == 0 && self.flush();
+        if matches!(timed.command, Command::Post(_)) && self.ring.slots() <= RESERVED + self.held.len() {
+            return Err(Full);
+        }
+        if is_direct && !self.ring.is_full() {
+            return self.ring.push(timed).map_err(|_| Full);
+        }
+        if self.held.len() >= self.thin_at {
+            self.thin();
+        }
+        self.held.push_back(timed);
+        Ok(())
+    }
+
+    /// Holds what is sent until the matching [`Self::end_batch`], so that it all takes effect in one cell.
+    pub fn begin_batch(&mut self) {
+        self.open_batches += 1;
+    }
+
+    /// Sends the batch, unless it is inside another.
+    pub fn end_batch(&mut self) {
+        self.open_batches = self.open_batches.saturating_sub(1);
+        self.flush();
+    }
+
+    /// Sends what has been waiting for room, and says whether nothing is left.
+    #[inline]
+    pub fn flush(&mut self) -> bool {
+        if !self.held.is_empty() && self.open_batches == 0 {
+            // A batch goes whole, unless it is longer than the whole ring.
+            let count = self.held.len().min(self.capacity + RESERVED);
+            if let Ok(chunk) = self.ring.write_chunk_uninit(count) {
+                chunk.fill_from_iter(self.held.drain(..count));
+                self.thin_at = self.held.len() + self.capacity + RESERVED;
+            }
+        }
+        self.held.is_empty()
+    }
+
+    /// Values that were lost because the audio thread took nothing for too long.
+    pub fn dropped(&self) -> u64 {
+        self.dropped
+    }
+
+    #[cold]
+    fn thin(&mut self) {
+        let mut newer = FxHashSet::default();
+        let mut kept = VecDeque::with_capacity(self.held.capacity());
+        for timed in self.held.drain(..).rev() {
+            let ends_something = matches!(
+                timed.command,
+                Command::Stop { .. } | Command::Cancel(..) | Command::DestroyEmitter(_)
+            );
+            let is_post = matches!(timed.command, Command::Post(_));
+            if is_post {
+                // A post hears the values that were set before it.
+                newer.clear();
+            }
+            if Subject::of(&timed).is_some_and(|subject| !newer.insert(subject)) {
+                continue;
+            }
+            if is_post || ends_something || kept.len() < LONGEST_BACKLOG * (self.capacity + RESERVED) {
+                kept.push_front(timed);
+            } else {
+                self.dropped += 1;
+            }
+        }
+        self.thin_at = kept.len() + self.capacity + RESERVED;
+        self.held = kept;
+    }
+}
+
+/// What a command sets. Of two with one subject, the newer makes the older needless.
+#[derive(PartialEq, Eq, Hash)]
+enum Subject {
+    Stop(Plays, u32),
+    Pause(Plays),
+    Play(Handle, u8),
+    Parameter(Scope, Id),
+    Switch(Scope, Id),
+    Emitter(EmitterId, u32),
+    World(u32),
+    Desk(Id, u8),
+    Clock(bool),
+}
+
+impl Subject {
+    fn of(timed: &Timed) -> Option<Self> {
+        Some(match timed.command {
+            _ if timed.when != When::Now => return None,
+            Command::Stop { plays, fade } => Self::Stop(plays, fade.to_bits()),
+            Command::Pause(plays) | Command::Resume(plays) => Self::Pause(plays),
+            Command::SetVolume { handle, .. } => Self::Play(handle, 0),
+            Command::SetPitch(handle, _) => Self::Play(handle, 1),
+            Command::SetPosition(handle, _) => Self::Play(handle, 2),
+            Command::SetParameter { scope, parameter, .. } => Self::Parameter(scope, parameter),
+            Command::SetSwitch { scope, group, .. } => Self::Switch(scope, group),
+            Command::Emitter(emitter, ref change) => Self::Emitter(emitter, change.key()),
+            Command::World(ref change) => Self::World(change.key()),
+            Command::Desk(DeskChange::Volume { bus, .. }) => Self::Desk(bus, 0),
+            Command::Desk(DeskChange::PlayerVolume(bus, _)) => Self::Desk(bus, 1),
+            Command::Desk(DeskChange::Mute(bus, _)) => Self::Desk(bus, 2),
+            Command::Desk(DeskChange::Solo(bus, _)) => Self::Desk(bus, 3),
+            Command::Desk(DeskChange::State { group, .. }) => Self::Desk(group, 4),
+            Command::Clock(fix) => Self::Clock(fix.jump),
+            _ => return None,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cuewire_voices::command::Post;
+
+    use super::*;
+
+    fn now(command: Command) -> Timed {
+        Timed { when: When::Now, command }
+    }
+
+    fn set(value: f32) -> Timed {
+        now(Command::SetParameter { scope: Scope::Global, parameter: Id(1), value, glide: None })
+    }
+
+    #[test]
+    fn a_flood_refuses_posts_and_keeps_every_stop_and_the_newest_value() {
+        let (mut sender, mut ring) = Sender::new(8);
+        let post = |number| now(Command::Post(Post::new(Handle(number), Id(0), 0)));
+        assert_eq!((0..80).filter(|&number| sender.send(post(number)).is_ok()).count(), 8);
+        for number in 0..5_000 {
+            sender.send(now(Command::Stop { plays: Plays::Handle(Handle(number)), fade: 0.0 })).unwrap();
+            sender.send(set(number as f32)).unwrap();
+        }
+        let mut arrived = Vec::new();
+        while !(sender.flush() && ring.is_empty()) {
+            arrived.extend(ring.pop());
+        }
+        assert_eq!(
+            arrived.iter().filter(|timed| matches!(timed.command, Command::Stop { .. })).count(),
+            5_000
+        );
+        assert_eq!(arrived.last(), Some(&set(4_999.0)));
+    }
+
+    #[test]
+    fn a_batch_arrives_whole_or_not_yet() {
+        let (mut sender, ring) = Sender::new(8);
+        sender.begin_batch();
+        (0..3).for_each(|value| sender.send(set(value as f32)).unwrap());
+        assert_eq!(ring.slots(), 0);
+        sender.end_batch();
+        assert_eq!(ring.slots(), 3);
+    }
+}

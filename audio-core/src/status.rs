@@ -1,0 +1,115 @@
+//! What the audio thread publishes.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use atomic_float::AtomicF32;
+use cuewire_dsp::{Frame, SessionTime};
+use cuewire_voices::Capacities;
+use cuewire_voices::published::Published;
+use cuewire_voices::stage::{Board, Counts, Stage, Timeline};
+use cuewire_voices::tempo::{Grid, Tempo};
+
+use crate::buses::Meters;
+
+/// Any thread reads this, and the audio thread never waits for it.
+#[derive(Debug)]
+pub struct Status {
+    /// Each bus's level.
+    pub meters: Meters,
+    /// Each play's age, playhead and audibility.
+    pub board: Board,
+    frame: AtomicU64,
+    counts: Published<7>,
+    timeline: Published<3>,
+    /// The earlier grid and the newest; a `bpm` of 0 means none.
+    tempo: Published<10>,
+    load: AtomicF32,
+    pub(crate) lost_notices: AtomicU64,
+}
+
+impl Status {
+    pub(crate) fn new(capacities: &Capacities) -> Self {
+        Self {
+            meters: Meters::new(capacities),
+            board: Board::new(capacities),
+            frame: 0.into(),
+            counts: Published::default(),
+            timeline: Published::default(),
+            tempo: Published::default(),
+            load: 0.0.into(),
+            lost_notices: 0.into(),
+        }
+    }
+
+    /// The next frame to be mixed. The notices of all earlier frames have been sent.
+    pub fn frame(&self) -> Frame {
+        Frame(self.frame.load(Acquire))
+    }
+
+    /// How full the engine is.
+    pub fn counts(&self) -> Counts {
+        let [counts @ .., dropped] = self.counts.read();
+        let [voices, plays, virtual_plays, scheduled, emitters, nodes] = counts.map(|count| count as u32);
+        Counts { voices, plays, virtual_plays, scheduled, emitters, nodes, dropped }
+    }
+
+    /// Session time against frames.
+    pub fn timeline(&self) -> Timeline {
+        let [frame, time, slope] = self.timeline.read();
+        Timeline {
+            frame: Frame(frame),
+            time: SessionTime(time as i64),
+            nanoseconds_per_frame: f64::from_bits(slope),
+        }
+    }
+
+    /// The musical grid, if a tempo is in force.
+    pub fn tempo(&self) -> Option<Tempo> {
+        let words = self.tempo.read();
+        let [earlier, newest] = [0, 5].map(|at| Grid {
+            start: SessionTime(words[at] as i64),
+            first_beat: words[at + 1],
+            first_bar: words[at + 2],
+            bpm: f64::from_bits(words[at + 3]),
+            beats_per_bar: words[at + 4] as u32,
+        });
+        (newest.bpm > 0.0).then_some(Tempo { earlier, newest })
+    }
+
+    /// The share of real time that rendering takes, as whoever calls `render` has measured it.
+    pub fn load(&self) -> f32 {
+        self.load.load(Relaxed)
+    }
+
+    /// See [`Self::load`].
+    pub fn set_load(&self, load: f32) {
+        self.load.store(load, Relaxed);
+    }
+
+    /// Notices that were dropped because the queue was full.
+    pub fn lost_notices(&self) -> u64 {
+        self.lost_notices.load(Relaxed)
+    }
+
+    pub(crate) fn publish(&self, stage: &Stage) {
+        let Counts { voices, plays, virtual_plays, scheduled, emitters, nodes, dropped } = stage.counts();
+        let [a, b, c, d, e, f] = [voices, plays, virtual_plays, scheduled, emitters, nodes].map(u64::from);
+        self.counts.write([a, b, c, d, e, f, dropped]);
+        let line = stage.timeline();
+        self.timeline.write([line.frame.0, line.time.0 as u64, line.nanoseconds_per_frame.to_bits()]);
+        let mut words = [0; 10];
+        let grids = stage.tempo().into_iter().flat_map(|tempo| [tempo.earlier, tempo.newest]);
+        for (words, grid) in words.as_chunks_mut().0.iter_mut().zip(grids) {
+            *words = [
+                grid.start.0 as u64,
+                grid.first_beat,
+                grid.first_bar,
+                grid.bpm.to_bits(),
+                grid.beats_per_bar.into(),
+            ];
+        }
+        self.tempo.write(words);
+        self.frame.store(stage.cell().0, Release);
+    }
+}

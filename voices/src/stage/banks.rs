@@ -1,0 +1,41 @@
+//! The banks that plays are running on.
+
+use std::sync::Arc;
+
+use super::Stage;
+use crate::bank::Bank;
+
+/// How many versions of the bank can have plays at once. For one more, the oldest version's plays are stolen.
+pub const BANK_SLOTS: usize = 32;
+
+/// Holds each version of the bank until its last play has ended.
+#[derive(Clone, Debug)]
+pub struct Banks {
+    /// A slot that is not in use holds the newest bank, so every slot can be read.
+    slots: [Arc<Bank>; BANK_SLOTS],
+}
+
+impl Banks {
+    /// One bank.
+    pub fn new(bank: &Arc<Bank>) -> Self {
+        Self { slots: std::array::from_fn(|_| bank.clone()) }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, slot: u8) -> &Bank {
+        &self.slots[usize::from(slot) % BANK_SLOTS]
+    }
+
+    /// Fills a slot that [`Stage::vacant_bank_slot`] gave, and returns what it held, to be dropped elsewhere.
+    pub fn replace(&mut self, slot: u8, bank: Arc<Bank>) -> Arc<Bank> {
+        std::mem::replace(&mut self.slots[usize::from(slot)], bank)
+    }
+
+    /// Takes out an old bank that no play uses, to be dropped elsewhere.
+    pub fn retire(&mut self, stage: &Stage) -> Option<Arc<Bank>> {
+        let newest = &self.slots[usize::from(stage.newest_bank)];
+        let unused = |&slot: &usize| stage.bank_users[slot] == 0 && !Arc::ptr_eq(&self.slots[slot], newest);
+        let slot = (0..BANK_SLOTS).find(unused)?;
+        Some(self.replace(slot as u8, newest.clone()))
+    }
+}

@@ -1,0 +1,140 @@
+//! What the audio thread publishes about each play, for any thread to read without waiting.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+
+use cuewire_dsp::Frame;
+
+use crate::published::Published;
+use crate::{Capacities, EmitterId, Handle};
+
+/// A play as it stood at one frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sighting {
+    /// Which.
+    pub handle: Handle,
+    /// What it follows.
+    pub emitter: Option<EmitterId>,
+    /// When.
+    pub frame: Frame,
+    /// Frames since it was posted, without its pauses.
+    pub age: u64,
+    /// Its clock stands still.
+    pub paused: bool,
+    /// Seconds into its present clip, counted on through every pass of a loop.
+    pub position: f64,
+    /// Seconds of the clip per output frame.
+    pub speed: f64,
+    /// Where the clip goes back to. At `end` if it does not loop.
+    pub loop_start: f64,
+    /// Where the clip, or its loop, ends.
+    pub end: f64,
+}
+
+impl Sighting {
+    fn frames_until(&self, frame: Frame) -> u64 {
+        if self.paused { 0 } else { frame - self.frame }
+    }
+
+    /// Its age in frames at a later frame.
+    pub fn age_at(&self, frame: Frame) -> u64 {
+        self.age.saturating_add(self.frames_until(frame))
+    }
+
+    /// Seconds into its present clip at a later frame.
+    pub fn position_at(&self, frame: Frame) -> f64 {
+        let position = (self.position + self.speed * self.frames_until(frame) as f64).max(0.0);
+        if position >= self.end && self.loop_start < self.end {
+            self.loop_start + (position - self.end) % (self.end - self.loop_start)
+        } else {
+            position.min(self.end)
+        }
+    }
+
+    fn words(&self) -> [u64; WORDS] {
+        let flags =
+            PRESENT | (PAUSED * u64::from(self.paused)) | (FOLLOWS * u64::from(self.emitter.is_some()));
+        let [position, speed, loop_start, end] =
+            [self.position, self.speed, self.loop_start, self.end].map(f64::to_bits);
+        let emitter = self.emitter.map_or(0, |emitter| emitter.0);
+        [self.handle.0, self.age << 3 | flags, emitter, self.frame.0, position, speed, loop_start, end]
+    }
+
+    fn from_words([handle, age, emitter, frame, times @ ..]: [u64; WORDS]) -> Option<Self> {
+        let [position, speed, loop_start, end] = times.map(f64::from_bits);
+        (age & PRESENT != 0).then_some(Self {
+            handle: Handle(handle),
+            emitter: (age & FOLLOWS != 0).then_some(EmitterId(emitter)),
+            frame: Frame(frame),
+            age: age >> 3,
+            paused: age & PAUSED != 0,
+            position,
+            speed,
+            loop_start,
+            end,
+        })
+    }
+}
+
+const WORDS: usize = 8;
+const PRESENT: u64 = 1;
+const PAUSED: u64 = 2;
+const FOLLOWS: u64 = 4;
+
+#[derive(Debug, Default)]
+struct Row {
+    audibility: AtomicU32,
+    sighting: Published<WORDS>,
+}
+
+impl Row {
+    fn read(&self) -> Option<Sighting> {
+        Sighting::from_words(self.sighting.read())
+    }
+}
+
+/// A row for each play.
+#[derive(Debug)]
+pub struct Board {
+    rows: Box<[Row]>,
+    used: AtomicUsize,
+}
+
+impl Board {
+    /// An empty board.
+    pub fn new(capacities: &Capacities) -> Self {
+        Self { rows: (0..super::play_slots(capacities)).map(|_| Row::default()).collect(), used: 0.into() }
+    }
+
+    /// A play that has begun and not finished.
+    pub fn find(&self, handle: Handle) -> Option<Sighting> {
+        let rows = self.used_rows().iter().filter(|row| row.sighting.first() == handle.0);
+        rows.filter_map(Row::read).find(|sighting| sighting.handle == handle)
+    }
+
+    /// Every play that has begun, with the gain at which it would be heard.
+    pub fn plays(&self) -> impl Iterator<Item = (Sighting, f32)> {
+        self.used_rows()
+            .iter()
+            .filter_map(|row| Some((row.read()?, f32::from_bits(row.audibility.load(Relaxed)))))
+    }
+
+    fn used_rows(&self) -> &[Row] {
+        &self.rows[..self.used.load(Relaxed)]
+    }
+
+    pub(super) fn publish(&self, play: u32, sighting: Option<&Sighting>) {
+        let Some(row) = self.rows.get(play as usize) else { return };
+        row.sighting.write(sighting.map_or([0; WORDS], Sighting::words));
+        if self.used.load(Relaxed) <= play as usize {
+            self.used.store(play as usize + 1, Relaxed);
+        }
+    }
+
+    #[inline]
+    pub(super) fn publish_audibility(&self, play: u32, audibility: f32) {
+        if let Some(row) = self.rows.get(play as usize) {
+            row.audibility.store(audibility.to_bits(), Relaxed);
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! Which plays have voices.
+
+use arrayvec::ArrayVec;
+use serde::{Deserialize, Serialize};
+
+use super::play::Play;
+use super::{Outlets, Stage, store};
+use crate::Capacities;
+use crate::notice::{Happened, Reason};
+
+/// A play below this gain, just under −96 dB, gives up its voices.
+const INAUDIBLE: f32 = 1.5e-5;
+/// A virtual play must be 3 dB more important than a real one to take its voices.
+const HYSTERESIS: f32 = std::f32::consts::SQRT_2;
+/// The master's slot, under which every voice counts.
+const MASTER: u16 = 0;
+
+/// Score, sequence and index. Scores are never negative, so their bits sort as they do.
+type Rank = (u32, u64, u32);
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Ranking {
+    /// Voices on each bus slot itself.
+    pub on_bus: Vec<u32>,
+    /// Voices on each slot and under it.
+    under_bus: Vec<u32>,
+    pub paused_buses: Vec<bool>,
+    /// Where the rota of virtual plays has got to.
+    pub rota: usize,
+    /// Sounding plays, strongest first. Made when a cell first runs short of voices.
+    #[serde(skip)]
+    order: Vec<Rank>,
+    #[serde(skip)]
+    victims: Vec<u32>,
+}
+
+impl Ranking {
+    pub fn reserve(&mut self, capacities: &Capacities) {
+        let buses = capacities.buses.max(1) as usize;
+        self.on_bus.resize(buses, 0);
+        self.under_bus.resize(buses, 0);
+        self.paused_buses.resize(buses, false);
+        store::reserve(&mut self.order, 2 * capacities.voices as usize + 1);
+        store::reserve(&mut self.victims, capacities.voices as usize + 1);
+    }
+
+    pub fn voices(&self) -> u32 {
+        self.under_bus[usize::from(MASTER)]
+    }
+
+    pub fn forget_ranks(&mut self) {
+        self.order.clear();
+    }
+}
+
+fn rank(play: &Play, index: u32) -> Rank {
+    (play.score.to_bits(), play.sequence, index)
+}
+
+impl Stage {
+    /// A bus slot and those above it.
+    pub(super) fn bus_path(&self, slot: u16) -> impl Iterator<Item = u16> {
+        std::iter::successors(Some(slot), |&slot| self.desk.parent(slot))
+    }
+
+    fn budget(&self, slot: u16) -> u32 {
+        let own = self.desk.voice_budget(slot).unwrap_or(u32::MAX);
+        if slot == MASTER { own.min(self.capacities.voices) } else { own }
+    }
+
+    /// Works out a play's audibility and importance from its last known reach.
+    #[inline]
+    pub(super) fn score(&mut self, index: u32, out: &Outlets<'_>) {
+        let play = &mut self.plays[index];
+        let loudest = (play.loudest[0] * play.reach).max(play.loudest[1]);
+        play.audibility = loudest * play.level.peak(play.time(self.now)) * self.desk.audibility(play.bus);
+        // Even an inaudible play keeps its priority, for when the pool is full.
+        play.score = play.audibility.max(INAUDIBLE) * play.weight;
+        out.board.publish_audibility(index, play.audibility);
+    }
+
+    #[inline]
+    pub(super) fn unheard_because(&self, play: &Play) -> Option<Reason> {
+        let floor = if play.silence.is_some() { INAUDIBLE * 1.05 } else { INAUDIBLE };
+        let reason = if play.reach < 1e-3 { Reason::OutOfRange } else { Reason::Inaudible };
+        (play.audibility < floor).then_some(reason)
+    }
+
+    /// The score that a virtual play needs for any chance of a voice.
+    pub(super) fn score_to_beat(&self) -> f32 {
+        if self.ranking.voices() < self.budget(MASTER) {
+            return 0.0;
+        }
+        self.sounding.iter().map(|&play| self.plays[play].score).fold(f32::INFINITY, f32::min) * HYSTERESIS
+    }
+
+    /// Decides the voices of every play that has changed on this frame, most important first.
+    pub(super) fn settle(&mut self, out: &mut Outlets<'_>) {
+        if self.unsettled.is_empty() {
+            return;
+        }
+        for place in 0..self.unsettled.len() {
+            self.appraise(self.unsettled[place], out);
+        }
+        let gather = |stage: &Self, plays: &mut Vec<u32>| {
+            plays.extend_from_slice(&stage.unsettled);
+            // Those that give voices back go before those that need them.
+            plays.sort_unstable_by_key(|&index| {
+                let play = &stage.plays[index];
+                let needs = play.clips > play.voices && stage.unheard_because(play).is_none();
+                (needs, !play.score.to_bits(), play.sequence)
+            });
+        };
+        let mut full_buses = ArrayVec::new();
+        self.for_plays(gather, |stage, play| stage.place(play, &mut full_buses, out));
+        self.unsettled.clear();
+    }
+
+    fn place(&mut self, index: u32, full_buses: &mut ArrayVec<u16, 8>, out: &mut Outlets<'_>) {
+        let play = &self.plays[index];
+        let silence = if play.paused_by_bus {
+            Some(Reason::PausedBus)
+        } else if play.paused_at.is_some() {
+            None
+        } else if play.behind || play.clips == 0 {
+            play.silence.filter(|&reason| reason != Reason::PausedBus)
+        } else {
+            self.unheard_because(play)
+                .or_else(|| (!self.win_voices(index, full_buses, out)).then_some(Reason::Virtual))
+        };
+        let play = &self.plays[index];
+        if silence.is_none() && play.is_live() && play.clips > 0 {
+            self.give_voices(index, out);
+        } else {
+            self.take_voices(index, out);
+        }
+        self.tell_silence(index, silence, out);
+    }
+
+    fn tell_silence(&mut self, index: u32, silence: Option<Reason>, out: &mut Outlets<'_>) {
+        let play = &self.plays[index];
+        let event = out.event(play);
+        if let Some(reason) = silence.filter(|&reason| event.ends_when_virtual && reason != Reason::PausedBus)
+        {
+            return match (play.started, reason) {
+                (false, _) => self.refuse(index, reason, out),
+                (true, Reason::Virtual) => self.finish(index, Some(Reason::Stolen), out),
+                (true, _) => self.finish(index, Some(reason), out),
+            };
+        }
+        self.tell_started(index, out);
+        let play = &mut self.plays[index];
+        if play.silence != silence {
+            self.virtual_plays =
+                self.virtual_plays + u32::from(silence.is_some()) - u32::from(play.silence.is_some());
+            play.silence = silence;
+            out.tell(play, self.now, silence.map_or(Happened::Audible, Happened::Silent));
+        }
+        self.publish(index, out);
+    }
+
+    /// Gets a play the voices for its clips, from weaker plays if need be. It takes from none unless it gets all.
+    fn win_voices(&mut self, index: u32, full_buses: &mut ArrayVec<u16, 8>, out: &mut Outlets<'_>) -> bool {
+        let Play { bus, clips, voices, .. } = self.plays[index];
+        // A play with more layers than a budget allows takes the whole of it.
+        let wanted = self.bus_path(bus).map(|slot| self.budget(slot).max(1)).fold(clips, u32::min);
+        let mut victims = std::mem::take(&mut self.ranking.victims);
+        let mut slot = Some(bus).filter(|_| wanted > voices);
+        while let Some(bus) = slot {
+            let short =
+                (self.ranking.under_bus[usize::from(bus)] + wanted - voices).saturating_sub(self.budget(bus));
+            let hopeless = short > 0 && self.plays[index].silence.is_some() && full_buses.contains(&bus);
+            if hopeless || (short > 0 && !self.find_victims(index, bus, short, &mut victims)) {
+                if short == 1 && !hopeless && !full_buses.is_full() {
+                    full_buses.push(bus);
+                }
+                victims.clear();
+                break;
+            }
+            slot = self.desk.parent(bus);
+        }
+        for victim in victims.drain(..) {
+            self.take_voices(victim, out);
+            self.tell_silence(victim, Some(Reason::Virtual), out);
+        }
+        self.ranking.victims = victims;
+        if slot.is_none() {
+            self.hold_voices(index, wanted);
+        }
+        slot.is_none()
+    }
+
+    /// Adds the weakest plays under a bus to `victims` until they hold `short` voices there.
+    fn find_victims(&mut self, index: u32, bus: u16, short: u32, victims: &mut Vec<u32>) -> bool {
+        let (plays, order) = (&self.plays, &mut self.ranking.order);
+        let is_current =
+            |&(_, sequence, play): &Rank| self.sounding.contains(play) && plays[play].sequence == sequence;
+        while order.last().is_some_and(|rank| !is_current(rank)) {
+            order.pop();
+        }
+        if order.is_empty() {
+            order.extend(self.sounding.iter().map(|&play| rank(&plays[play], play)));
+            order.sort_unstable_by(|a, b| b.cmp(a));
+        }
+        let voices_there =
+            |play: u32| if self.desk.is_under(plays[play].bus, bus) { plays[play].voices } else { 0 };
+        let mut freed: u32 = victims.iter().map(|&victim| voices_there(victim)).sum();
+        let claimant = &plays[index];
+        let is_new = claimant.silence.is_none_or(|reason| reason == Reason::PausedBus);
+        let reach = if is_new { claimant.score } else { claimant.score / HYSTERESIS };
+        for &(score, _, play) in order.iter().rev().filter(|rank| is_current(rank)) {
+            // Among equals a new sound takes over from an older one, but not from one of its own frame.
+            let tied = score == reach.to_bits() && (!is_new || plays[play].sounded == self.now);
+            if freed >= short || score > reach.to_bits() || tied {
+                break;
+            }
+            if play != index && voices_there(play) > 0 && !victims.contains(&play) {
+                freed += voices_there(play);
+                victims.push(play);
+            }
+        }
+        freed >= short
+    }
+
+    /// Books a number of voices to a running play.
+    pub(super) fn hold_voices(&mut self, index: u32, voices: u32) {
+        let (play, ranking) = (&mut self.plays[index], &mut self.ranking);
+        let before = std::mem::replace(&mut play.voices, voices);
+        if before == voices {
+            return;
+        }
+        let change = |count: &mut u32| *count = (*count + voices).saturating_sub(before);
+        change(&mut ranking.on_bus[usize::from(play.bus)]);
+        for slot in std::iter::successors(Some(play.bus), |&slot| self.desk.parent(slot)) {
+            change(&mut ranking.under_bus[usize::from(slot)]);
+        }
+        if voices == 0 {
+            self.sounding.remove(index);
+            self.quiet.insert(index);
+        } else if before == 0 {
+            self.quiet.remove(index);
+            self.sounding.insert(index);
+            play.sounded = self.now;
+            if ranking.order.len() > 2 * self.capacities.voices as usize {
+                ranking.order.clear();
+            } else if !ranking.order.is_empty() {
+                let rank = rank(play, index);
+                ranking.order.insert(ranking.order.partition_point(|other| *other > rank), rank);
+            }
+        }
+    }
+
+    /// Sums voices up a tree of buses that a new bank may have changed.
+    pub(super) fn recount_voices(&mut self) {
+        self.ranking.under_bus.fill(0);
+        for (bus, &voices) in self.ranking.on_bus.iter().enumerate().filter(|bus| *bus.1 > 0) {
+            for slot in std::iter::successors(Some(bus as u16), |&slot| self.desk.parent(slot)) {
+                self.ranking.under_bus[usize::from(slot)] += voices;
+            }
+        }
+    }
+}
