@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::Duration;
 
+use cuewire::{Bank, BankBuilder};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::{Value, json};
 use tracing::Level;
@@ -53,7 +54,9 @@ impl Console {
         if self.json {
             let _ = self.print(json!({ "error": message }));
         }
-        self.note(format_args!("{}{message}", if message.starts_with("error") { "" } else { "error: " }));
+        // Problems in files come as `FILE:LINE: error: ...` already.
+        let is_labelled = message.lines().next().is_some_and(|line| line.contains(": error: "));
+        self.note(format_args!("{}{message}", if is_labelled { "" } else { "error: " }));
     }
 
     /// A bar that is drawn only on a terminal, and cleared when it is dropped.
@@ -61,7 +64,19 @@ impl Console {
         self.bar(ProgressBar::new(steps), doing, "{msg} [{bar:40}] {percent}%, {eta} left")
     }
 
-    /// The same, for work of unknown length.
+    /// Gives `load` a bank builder that shows its progress.
+    pub fn loading<T>(&self, load: impl FnOnce(BankBuilder) -> T) -> T {
+        let bar = self.progress("loading sounds", 1);
+        let shown = bar.clone();
+        let loaded = load(Bank::builder().progress(move |done, total| {
+            shown.set_length(total as u64);
+            shown.set_position(done as u64);
+        }));
+        bar.finish_and_clear();
+        loaded
+    }
+
+    /// A bar for work of unknown length.
     pub fn spinner(&self, doing: &'static str) -> ProgressBar {
         let spinner = self.bar(ProgressBar::new_spinner(), doing, "{spinner} {msg}");
         spinner.enable_steady_tick(Duration::from_millis(120));

@@ -1,6 +1,68 @@
 //! A real-time sound server for multiplayer games.
+//!
+//! A game posts *events* by name. A [`Bank`] says what each one sounds like, and an [`Engine`] turns them into
+//! samples, on an audio thread that never allocates, locks or waits.
+//!
+//! ```
+//! use cuewire::{Bank, Engine};
+//!
+//! let bank = Bank::builder()
+//!     .text("bank.toml", "events.hum = { play = 'hum', loop = true }")
+//!     .clip("hum", 48_000, 2, &[0.5, 0.25])
+//!     .build()?;
+//! let (engine, mut renderer) = Engine::builder(bank).offline()?;
+//!
+//! let hum = engine.post("hum")?;
+//! let mut samples = [0.0; 4];
+//! renderer.render(&mut samples);
+//! assert_eq!(samples, [0.5, 0.25, 0.5, 0.25]);
+//! engine.stop(hum)?;
+//! # Ok::<(), cuewire::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | play from your own audio callback, in a test, or not at all | [`EngineBuilder`] |
+//! | give a post a place, values or an audience | [`Engine::event`] |
+//! | act on an exact frame, or on the beat | [`Engine::at`], [`Engine::quantized`] |
+//! | follow markers, beats and the ends of sounds | [`Engine::next_notice`] |
+//! | find out why a post was silent | [`Engine::status`] |
+//! | load a level's sounds while the music plays | [`Engine::load_bank`] |
+//! | render a script, and keep the result | [`Scene`], [`WavWriter`] |
 
 mod bank;
+mod call;
+mod check;
+mod draft;
+mod engine;
+mod error;
+mod scene;
+mod wav;
 
 pub use bank::{Bank, BankBuilder, BankError};
 pub use cuewire_assets::Problem;
+pub use cuewire_assets::source::{DiskFiles, FileSource, MemoryFiles, OpenFile};
+pub use cuewire_dsp::{Cents, Decibels, Frame, Layout, SessionTime};
+pub use cuewire_voices::Capacities;
+pub use cuewire_voices::net::{Key, Peer, PeerId};
+pub use cuewire_voices::notice::{Origin, Reason};
+pub use cuewire_voices::tempo::{MusicalTime, Quantize};
+pub use engine::{
+    Audience, Batch, Emitter, Engine, EngineBuilder, Happened, Name, Notice, Play, Plays, PostBuilder,
+    RecentPost, Renderer, Scope, Status,
+};
+pub use error::{Error, Result};
+pub use scene::Scene;
+pub use wav::{WavFormat, WavWriter};
+
+/// What Cuewire's own program, C library and benchmarks need. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use cuewire_assets as assets;
+    pub use cuewire_dsp::CELL;
+    pub use cuewire_dsp::mix::Simd;
+
+    pub use crate::call::{Call, Caller, Cue, Verb};
+    pub use crate::draft::Draft;
+    pub use crate::scene::{Playback, Script, Summary};
+}

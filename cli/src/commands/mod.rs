@@ -1,18 +1,24 @@
 //! One file per subcommand, each with an `Args` and a `run`.
 
 mod completions;
+mod render;
+mod schema;
 
 use crate::console::Console;
 use crate::failure::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Render(render::Args),
+    Schema(schema::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     pub fn run(self, console: &Console) -> Outcome {
         match self {
+            Self::Render(args) => render::run(args, console),
+            Self::Schema(args) => schema::run(args, console),
             Self::Completions(args) => completions::run(args, console),
         }
     }

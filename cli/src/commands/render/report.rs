@@ -1,0 +1,74 @@
+//! What `render` says when it is done.
+
+use std::path::{Path, PathBuf};
+
+use cuewire::internal::Summary;
+use cuewire::{Scene, WavFormat};
+use serde_json::json;
+
+use super::levels::Levels;
+use crate::console::Console;
+use crate::failure::Outcome;
+
+pub struct Report<'a> {
+    pub scene: &'a Scene,
+    pub output: &'a Path,
+    pub format: WavFormat,
+    pub stems: Vec<PathBuf>,
+    pub levels: Levels,
+    pub summary: Summary,
+}
+
+impl Report<'_> {
+    pub fn print(self, console: &Console) -> Outcome {
+        let Self { scene, output, format, stems, levels, summary } = self;
+        if levels.over > 0 && format != WavFormat::Float32 {
+            console.note(format_args!(
+                "warning: {} samples were clipped; lower the mix, or use --bits 32",
+                levels.over
+            ));
+        }
+        let mut silent: Vec<_> = summary
+            .silent
+            .iter()
+            .map(|((event, reason), &count)| {
+                (event, json!(reason).as_str().unwrap_or_default().to_owned(), count)
+            })
+            .collect();
+        silent.sort();
+        let at = |cue: usize| scene.script().cues[cue].at;
+        let (seconds, channels) =
+            (scene.frames() as f64 / f64::from(scene.rate_hz()), scene.layout().channels());
+        let value = json!({
+            "output": output.to_string_lossy(),
+            "frames": scene.frames(),
+            "seconds": seconds,
+            "rate": scene.rate_hz(),
+            "channels": channels,
+            "peak_db": levels.peak_db(),
+            "loudness_lufs": levels.loudness_lufs(),
+            "samples_over_full_scale": levels.over,
+            "stems": Vec::from_iter(stems.iter().map(|path| path.to_string_lossy())),
+            "posts": summary.posts,
+            "silent_posts": Vec::from_iter(
+                silent.iter().map(|(event, reason, count)| json!({ "event": event, "reason": reason, "count": count }))
+            ),
+            "answers": Vec::from_iter(summary.answers.iter().map(|(cue, answer)| json!({ "at": at(*cue), "answer": answer }))),
+        });
+
+        let level = match (levels.peak_db(), levels.loudness_lufs()) {
+            (None, _) => "silent".to_owned(),
+            (Some(peak), None) => format!("peak {peak:.1} dBFS, too short or quiet for a loudness"),
+            (Some(peak), Some(loudness)) => format!("peak {peak:.1} dBFS, loudness {loudness:.1} LUFS"),
+        };
+        let layout = format!("{:?}", scene.layout()).to_lowercase();
+        let mut lines =
+            vec![format!("{}: {seconds:.3} s, {} Hz {layout}, {level}", output.display(), scene.rate_hz())];
+        lines.extend(stems.iter().map(|path| format!("stem: {}", path.display())));
+        lines.extend(silent.iter().map(|(event, reason, count)| {
+            format!("never heard: {count} × `{event}` ({})", reason.replace('_', " "))
+        }));
+        lines.extend(summary.answers.iter().map(|(cue, answer)| format!("at {} s: {answer}", at(*cue))));
+        console.report(&value, lines.join("\n"))
+    }
+}

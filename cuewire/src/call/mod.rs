@@ -1,0 +1,103 @@
+//! Everything that an engine can be asked, as data. Scenes, the simulator and OSC all go through it.
+//!
+//! A call is a struct whose first field is its verb: the name of the engine's method, without `set_`.
+//! To add one, write the struct and its [`Apply`], and list it below.
+
+mod banks;
+mod caller;
+mod cue;
+mod plays;
+mod post;
+mod queries;
+mod values;
+
+pub use caller::{Caller, EmitterName, Yes};
+pub use cue::Cue;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::Value as Json;
+
+use crate::{Engine, Result};
+
+/// What a call does. Its moment is in `engine`.
+pub(crate) trait Apply {
+    fn apply(&self, engine: &Engine, caller: &mut Caller) -> Result<()>;
+}
+
+/// One kind of [`Call`].
+#[derive(Debug)]
+pub struct Verb {
+    /// Its key in a cue, and its OSC address without the slash.
+    pub name: &'static str,
+    /// The keys that a message's unnamed arguments fill, in order. The first is the verb.
+    pub positional: &'static [&'static str],
+    schema: fn(&mut SchemaGenerator) -> Schema,
+    parse: fn(&Json) -> serde_json::Result<Call>,
+}
+
+macro_rules! calls {
+    ($($(#[$condition:meta])* $module:ident :: $call:ident ($verb:ident $(, $key:ident)*),)*) => {
+        /// See the module's description.
+        #[derive(Clone, Debug)]
+        pub enum Call {
+            $($(#[$condition])* #[doc = concat!("`", stringify!($verb), "`.")] $call(Box<$module::$call>),)*
+        }
+
+        impl Call {
+            /// Every kind of call.
+            pub const VERBS: &[Verb] = &[$($(#[$condition])* Verb {
+                name: stringify!($verb),
+                positional: &[stringify!($verb) $(, stringify!($key))*],
+                schema: <$module::$call as JsonSchema>::json_schema,
+                parse: |keys| serde::Deserialize::deserialize(keys).map(Call::$call),
+            },)*];
+
+            /// The name of its verb.
+            pub fn verb(&self) -> &'static str {
+                match self {
+                    $($(#[$condition])* Self::$call(_) => stringify!($verb),)*
+                }
+            }
+
+            fn apply(&self, engine: &Engine, caller: &mut Caller) -> Result<()> {
+                match self {
+                    $($(#[$condition])* Self::$call(call) => call.apply(engine, caller),)*
+                }
+            }
+        }
+    };
+}
+
+calls! {
+    post::Post(post, position),
+
+    plays::Stop(stop, fade),
+    plays::StopEvent(stop_event, fade),
+    plays::StopEmitter(stop_emitter, fade),
+    plays::StopBus(stop_bus, fade),
+    plays::StopAll(stop_all, fade),
+    plays::Pause(pause),
+    plays::PauseEvent(pause_event),
+    plays::PauseEmitter(pause_emitter),
+    plays::PauseBus(pause_bus),
+    plays::PauseAll(pause_all),
+    plays::Resume(resume),
+    plays::ResumeEvent(resume_event),
+    plays::ResumeEmitter(resume_emitter),
+    plays::ResumeBus(resume_bus),
+    plays::ResumeAll(resume_all),
+    plays::Volume(volume, volume_db, fade),
+    plays::Pitch(pitch, pitch_cents),
+
+    values::Parameter(parameter, value),
+    values::Switch(switch, value),
+    values::Unset(unset),
+    values::Tempo(tempo, beats_per_bar),
+
+    banks::LoadBank(load_bank),
+    banks::UnloadBank(unload_bank),
+    banks::ReloadBanks(reload_banks),
+
+    queries::Status(status),
+    queries::Playhead(playhead),
+    queries::Time(time),
+}

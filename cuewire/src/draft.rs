@@ -1,0 +1,58 @@
+//! Output files that take the place of earlier ones only when they are whole.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+/// A file being written. Dropped before [`Draft::publish`], it leaves its destination as it was.
+#[derive(Debug)]
+pub struct Draft {
+    /// Where to write.
+    pub file: File,
+    /// Absent when `file` is the destination itself.
+    renaming: Option<(TempPath, PathBuf)>,
+}
+
+impl Draft {
+    /// Starts a file beside `path`. A device or a pipe cannot be replaced, and is written directly.
+    pub fn beside(path: &Path) -> io::Result<Self> {
+        let earlier = fs::metadata(path).ok();
+        if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+            return Self::in_place(path);
+        }
+        // Through a symbolic link, the file that it names is the one to replace.
+        let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = destination.parent().ok_or(io::ErrorKind::InvalidFilename)?;
+        let (file, temporary) = tempfile::Builder::new()
+            .prefix(".cuewire-")
+            .suffix(".part")
+            .make_in(folder, |name| File::create_new(name))?
+            .into_parts();
+        if let Some(earlier) = earlier {
+            // Some file systems keep no permissions.
+            let _ = file.set_permissions(earlier.permissions());
+        }
+        Ok(Self { file, renaming: Some((temporary, destination)) })
+    }
+
+    /// Writes `path` itself, from now on.
+    pub fn in_place(path: &Path) -> io::Result<Self> {
+        Ok(Self { file: File::create(path)?, renaming: None })
+    }
+
+    /// Whether what is written reaches the destination at once.
+    pub fn is_in_place(&self) -> bool {
+        self.renaming.is_none()
+    }
+
+    /// Puts the file in its place.
+    pub fn publish(self) -> io::Result<()> {
+        let Some((temporary, destination)) = self.renaming else { return Ok(()) };
+        // A full disk may show only now.
+        self.file.sync_data()?;
+        drop(self.file);
+        temporary.persist(destination).map_err(|failure| failure.error)
+    }
+}

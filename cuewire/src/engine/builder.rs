@@ -1,0 +1,195 @@
+//! Making an engine.
+
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use cuewire_assets::stream;
+use cuewire_audio_core::buses::Effects;
+use cuewire_audio_core::{Ports, Setup};
+use cuewire_dsp::mix::Simd;
+use cuewire_dsp::{Frame, Layout};
+use cuewire_voices::Capacities;
+use cuewire_voices::command::When;
+
+use super::banks::Installer;
+use super::control::{AudioEnd, BridgeEnd};
+use super::housekeeping::Housekeeper;
+use super::{Control, Engine, Inner, Mode, Renderer, Shared};
+use crate::{Bank, Error, Result, check};
+
+const SIMD_VARIABLE: &str = "CUEWIRE_SIMD";
+
+/// Describes an engine; see [`Engine::builder`]. Its last call says what drives the engine, and checks the settings.
+///
+/// Safe on any thread; not real-time safe.
+#[derive(Clone)]
+#[must_use]
+pub struct EngineBuilder {
+    pub(crate) bank: Bank,
+    /// These two are absent until the game asks, so that a device may choose them.
+    pub(crate) rate_hz: Option<u32>,
+    pub(crate) layout: Option<Layout>,
+    pub(crate) effects: Effects,
+    capacities: Capacities,
+    seed: Option<u64>,
+    simd: Option<String>,
+    first_frame: Frame,
+}
+
+impl EngineBuilder {
+    pub(super) fn new(bank: Bank) -> Self {
+        Self {
+            bank,
+            rate_hz: None,
+            layout: None,
+            effects: Effects::default(),
+            capacities: Capacities::default(),
+            seed: None,
+            simd: None,
+            first_frame: Frame(0),
+        }
+    }
+
+    /// Frames a second, from 8,000 to 384,000; 48,000 by default.
+    pub fn rate_hz(mut self, rate_hz: u32) -> Self {
+        self.rate_hz = Some(rate_hz);
+        self
+    }
+
+    /// The speakers to mix for; stereo by default.
+    pub fn layout(mut self, layout: Layout) -> Self {
+        self.layout = Some(layout);
+        self
+    }
+
+    /// The sizes of its pools and queues; by default, enough for 256 audible clips.
+    pub fn capacities(mut self, capacities: Capacities) -> Self {
+        self.capacities = capacities;
+        self
+    }
+
+    /// Decides every random draw. By default it is 0 offline, and otherwise differs from run to run.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
+    }
+
+    /// Mixes with `"scalar"`, `"portable"`, `"avx2"` or `"avx512"`, which all give the same bits. By default it is
+    /// what the environment variable `CUEWIRE_SIMD` says, or else the fastest that the CPU has.
+    pub fn simd(mut self, name: &str) -> Self {
+        self.simd = Some(name.to_owned());
+        self
+    }
+
+    /// Where the DSP clock starts; 0 by default.
+    pub fn first_frame(mut self, frame: Frame) -> Self {
+        self.first_frame = frame;
+        self
+    }
+
+    /// An engine that the host's own audio callback drives, through the [`Renderer`].
+    pub fn build(self) -> Result<(Engine, Renderer)> {
+        let (engine, renderer) = self.with_audio(Mode::Live)?;
+        engine.keep(Housekeeper::start(Arc::clone(engine.shared()))?);
+        Ok((engine, renderer))
+    }
+
+    /// An engine with no thread and no clock but its [`Renderer`], which waits for streamed data.
+    /// The same calls give the same bytes.
+    pub fn offline(self) -> Result<(Engine, Renderer)> {
+        self.with_audio(Mode::Offline)
+    }
+
+    /// An engine with no device, voices or audio thread, for a dedicated server. A post is checked, and finishes
+    /// at once. With [`BankBuilder::without_audio`](crate::BankBuilder::without_audio) no sound file need exist.
+    pub fn inert(self) -> Result<Engine> {
+        let setup = self.setup()?;
+        Ok(self.assemble(setup, Mode::Inert, None))
+    }
+
+    fn with_audio(self, mode: Mode) -> Result<(Engine, Renderer)> {
+        let setup = self.setup()?;
+        let (streaming, feed) = stream::start(&setup.capacities, mode == Mode::Offline);
+        let bank = Arc::clone(self.bank.compiled());
+        let (ports, core) =
+            cuewire_audio_core::build(setup, bank, &self.effects, feed).map_err(Error::setup)?;
+        let engine = self.assemble(setup, mode, Some((ports, streaming)));
+        let renderer = Renderer::new(core, Arc::clone(engine.shared()));
+        Ok((engine, renderer))
+    }
+
+    fn assemble(self, setup: Setup, mode: Mode, audio: Option<(Ports, stream::Streaming)>) -> Engine {
+        let seed = self
+            .seed
+            .unwrap_or_else(|| if mode == Mode::Offline { 0 } else { RandomState::new().hash_one(0) });
+        let mut control = Control::new(self.bank, seed, &setup.capacities);
+        let mut installer = Installer { loader: None, effects: self.effects };
+        let (status, streaming) = audio
+            .map(|(Ports { game, bridge, loader, notices, stamps, status }, streaming)| {
+                control.audio = Some(AudioEnd { commands: game, notices, status: Arc::clone(&status) });
+                control.bridge = Some(BridgeEnd { commands: bridge, stamps });
+                installer.loader = Some(loader);
+                (status, streaming)
+            })
+            .unzip();
+        let (control, installer) = (Mutex::new(control), Mutex::new(installer));
+        let shared =
+            Arc::new(Shared { setup, mode, status, streaming, control, installer, epoch: Instant::now() });
+        let inner = Inner { shared, workers: Mutex::default(), bank_jobs: Default::default() };
+        Engine { inner: Arc::new(inner), when: When::Now }
+    }
+
+    fn setup(&self) -> Result<Setup> {
+        check::within("the first frame", self.first_frame.0, 0..=1 << 62)?;
+        check_capacities(&self.capacities)?;
+        Ok(Setup {
+            rate: check::rate(self.rate_hz.unwrap_or(48_000))?,
+            layout: self.layout.unwrap_or_default(),
+            capacities: self.capacities,
+            start: self.first_frame,
+            simd: self.chosen_simd()?,
+        })
+    }
+
+    fn chosen_simd(&self) -> Result<Simd> {
+        if let Some(name) = &self.simd {
+            return name.parse().map_err(Error::setup);
+        }
+        let Some(name) = std::env::var_os(SIMD_VARIABLE).filter(|name| !name.is_empty()) else {
+            return Ok(Simd::best());
+        };
+        name.to_string_lossy().parse().map_err(|cause| Error::setup(format_args!("{SIMD_VARIABLE}: {cause}")))
+    }
+}
+
+/// The upper limits are far above any game's needs, and keep a slip from exhausting memory.
+fn check_capacities(capacities: &Capacities) -> Result<()> {
+    [
+        ("the capacity `voices`", capacities.voices, 1 << 15),
+        ("the capacity `plays`", capacities.plays, 1 << 18),
+        ("the capacity `nodes`", capacities.nodes, 1 << 20),
+        ("the capacity `emitters`", capacities.emitters, 1 << 18),
+        ("the capacity `commands`", capacities.commands, 1 << 19),
+        ("the capacity `scheduled`", capacities.scheduled, 1 << 19),
+        ("the capacity `notices`", capacities.notices, 1 << 20),
+        ("the capacity `buses`", capacities.buses, 1 << 12),
+        ("the capacity `values`", capacities.values, 1 << 18),
+        ("the capacity `streams`", capacities.streams, 1 << 12),
+        ("the capacity `rooms`", capacities.rooms, 1 << 12),
+    ]
+    .into_iter()
+    .try_for_each(|(what, capacity, most)| check::within(what, capacity, 1..=most).map(drop))
+}
+
+impl fmt::Debug for EngineBuilder {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("EngineBuilder")
+            .field("bank", &self.bank)
+            .field("rate_hz", &self.rate_hz)
+            .field("layout", &self.layout)
+            .field("capacities", &self.capacities)
+            .finish_non_exhaustive()
+    }
+}

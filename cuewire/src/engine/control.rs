@@ -1,0 +1,135 @@
+//! What lies behind an engine's lock, and the one way from the game to the audio thread.
+
+use std::sync::Arc;
+
+use cuewire_audio_core::{Sender, Stamp, Status};
+use cuewire_dsp::Frame;
+use cuewire_voices::command::{Command, Post, Timed};
+use cuewire_voices::notice::{self as raw, Reason};
+use cuewire_voices::variation::{Chooser, mix_key};
+use cuewire_voices::{Capacities, EmitterId, Handle};
+
+use super::Routing;
+use super::inbox::Inbox;
+use crate::{Bank, Error, Result};
+
+/// The game's queues to and from the audio thread.
+pub(crate) struct AudioEnd {
+    pub commands: Sender,
+    pub notices: rtrb::Consumer<raw::Notice>,
+    pub status: Arc<Status>,
+}
+
+/// The network's, which a session borrows.
+pub(crate) struct BridgeEnd {
+    pub commands: Sender,
+    pub stamps: rtrb::Consumer<Stamp>,
+}
+
+pub(crate) struct Control {
+    pub bank: Bank,
+    pub inbox: Inbox,
+    pub chooser: Chooser,
+    /// Absent in an inert engine.
+    pub audio: Option<AudioEnd>,
+    pub bridge: Option<BridgeEnd>,
+    /// A tempo has been asked for here, though the audio thread may not have it yet.
+    pub has_tempo: bool,
+    /// Posts that found the queue full.
+    pub(super) overflowed: u64,
+    seed: u64,
+    posts: u64,
+    emitters: u64,
+}
+
+impl Control {
+    pub(super) fn new(bank: Bank, seed: u64, capacities: &Capacities) -> Self {
+        Self {
+            inbox: Inbox::new(capacities.notices as usize, bank.compiled()),
+            bank,
+            chooser: Chooser::new(seed),
+            audio: None,
+            bridge: None,
+            has_tempo: false,
+            overflowed: 0,
+            seed,
+            posts: 0,
+            emitters: 0,
+        }
+    }
+
+    /// A new handle, and the seed of its post.
+    pub(super) fn mint_post(&mut self) -> (Handle, u64) {
+        self.posts += 1;
+        (Handle(self.posts), mix_key(self.seed, self.posts))
+    }
+
+    pub(super) fn mint_emitter(&mut self) -> EmitterId {
+        self.emitters += 1;
+        EmitterId(self.emitters)
+    }
+
+    /// Takes a new bank, and returns the old one to be freed outside the lock.
+    pub(super) fn adopt(&mut self, bank: Bank) -> Bank {
+        std::mem::replace(&mut self.bank, bank)
+    }
+
+    /// Every command of the game passes through here, with its names resolved and its numbers checked.
+    pub fn submit(&mut self, mut timed: Timed, routing: &Routing<'_>) -> Result<()> {
+        let mut places = None;
+        match &mut timed.command {
+            Command::Post(post) => match (routing.key, routing.count) {
+                (None, _) => places = Some(self.chooser.choose(self.bank.compiled(), post)),
+                (Some(_), Some(count)) => self.chooser.choose_counted(self.bank.compiled(), post, count),
+                (Some(_), None) => {}
+            },
+            &mut Command::SetSwitch { scope, group, value, .. } => {
+                self.chooser.note_switch(scope, group, Some(value))
+            }
+            &mut Command::Unset(scope, group) => self.chooser.note_switch(scope, group, None),
+            &mut Command::DestroyEmitter(emitter) => self.chooser.forget(emitter),
+            Command::SetTempo { .. } => self.has_tempo = true,
+            _ => {}
+        }
+        let sent = self.send(timed);
+        if let (Err(_), Some(places)) = (&sent, places) {
+            self.chooser.undo(&places);
+        }
+        sent
+    }
+
+    /// Gives a command to this machine's audio thread, as it is.
+    pub fn send(&mut self, timed: Timed) -> Result<()> {
+        let post = match &timed.command {
+            &Command::Post(Post { handle, event, origin, .. }) => Some((handle, event, origin)),
+            _ => None,
+        };
+        let notice = |frame, what| {
+            post.map(|(handle, event, origin)| raw::Notice::Play { frame, handle, event, origin, what })
+        };
+        let Some(audio) = &mut self.audio else {
+            if let Some(finished) = notice(Frame(0), raw::Happened::Finished(None)) {
+                self.inbox.receive(finished);
+            }
+            return Ok(());
+        };
+        audio.commands.send(timed).map_err(|_| {
+            self.overflowed += 1;
+            if let Some(refused) = notice(audio.status.frame(), raw::Happened::Refused(Reason::Full)) {
+                self.inbox.remember_only(refused);
+            }
+            Error::Full
+        })
+    }
+
+    /// Sends what has been waiting for room, and takes in what the audio thread has said.
+    pub fn catch_up(&mut self) {
+        let Some(audio) = &mut self.audio else { return };
+        audio.commands.flush();
+        for _ in 0..audio.notices.slots() {
+            if let Ok(notice) = audio.notices.pop() {
+                self.inbox.receive(notice);
+            }
+        }
+    }
+}

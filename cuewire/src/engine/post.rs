@@ -1,0 +1,200 @@
+//! Posting events.
+
+use arrayvec::ArrayVec;
+use cuewire_dsp::{Cents, Decibels, Frame, SessionTime};
+use cuewire_voices::command::{Command, Late, MAX_VALUES, Post, Timed, When};
+use cuewire_voices::net::Key;
+use cuewire_voices::tempo::Quantize;
+use glam::Vec3;
+
+use super::{Audience, Emitter, Engine, Play, Routing};
+use crate::{Error, Result, check};
+
+/// About three years, in seconds.
+const MAX_AGE: f64 = 1e8;
+
+impl Engine {
+    /// Plays an event on this machine.
+    ///
+    /// A post that the engine takes may still make no sound, because of a cooldown or a limit: its
+    /// [notices](Self::next_notice) and [`status`](Self::status) say why.
+    pub fn post(&self, event: &str) -> Result<Play> {
+        self.event(event).post()
+    }
+
+    /// Starts describing a post that has a place, values or a moment of its own.
+    ///
+    /// ```no_run
+    /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).inert()?;
+    /// engine.event("footstep").position([3.0, 0.0, -1.0]).switch("surface", "gravel").post()?;
+    /// # Ok::<(), cuewire::Error>(())
+    /// ```
+    pub fn event<'a>(&'a self, event: &'a str) -> PostBuilder<'a> {
+        PostBuilder {
+            engine: self,
+            event,
+            when: self.when,
+            quantize: None,
+            age: 0.0,
+            emitter: None,
+            position: None,
+            volume: Decibels(0.0),
+            pitch: Cents(0.0),
+            parameters: ArrayVec::new(),
+            switches: ArrayVec::new(),
+            has_too_many_values: false,
+            routing: Routing::LOCAL,
+        }
+    }
+}
+
+/// A post being described; see [`Engine::event`]. All that it carries is in force from its first frame.
+///
+/// It allocates nothing. Names and numbers are checked by [`post`](Self::post), which alone takes the engine's lock.
+#[derive(Clone, Debug)]
+#[must_use = "nothing plays until `post` is called"]
+pub struct PostBuilder<'a> {
+    engine: &'a Engine,
+    event: &'a str,
+    when: When,
+    quantize: Option<Quantize>,
+    age: f64,
+    emitter: Option<Emitter>,
+    position: Option<Vec3>,
+    volume: Decibels,
+    pitch: Cents,
+    parameters: ArrayVec<(&'a str, f32), MAX_VALUES>,
+    switches: ArrayVec<(&'a str, &'a str), MAX_VALUES>,
+    has_too_many_values: bool,
+    routing: Routing<'a>,
+}
+
+impl<'a> PostBuilder<'a> {
+    /// It follows this emitter, and reads its parameters and switches.
+    pub fn emitter(mut self, emitter: Emitter) -> Self {
+        self.emitter = Some(emitter);
+        self
+    }
+
+    /// Where it is, if it has no emitter or until that has been placed. With neither, it plays in 2D.
+    pub fn position(mut self, position: impl Into<mint::Vector3<f32>>) -> Self {
+        self.position = Some(position.into().into());
+        self
+    }
+
+    /// Added to the event's level.
+    pub fn volume(mut self, volume: Decibels) -> Self {
+        self.volume = volume;
+        self
+    }
+
+    /// Added to the event's pitch.
+    pub fn pitch(mut self, pitch: Cents) -> Self {
+        self.pitch = pitch;
+        self
+    }
+
+    /// Gives it a parameter of its own; at most 8.
+    pub fn parameter(mut self, name: &'a str, value: f32) -> Self {
+        self.has_too_many_values |= !set(&mut self.parameters, name, value);
+        self
+    }
+
+    /// Gives it a switch of its own; at most 8.
+    pub fn switch(mut self, name: &'a str, value: &'a str) -> Self {
+        self.has_too_many_values |= !set(&mut self.switches, name, value);
+        self
+    }
+
+    /// It starts on this frame of the DSP clock, or at once if that has passed.
+    pub fn at(mut self, frame: Frame) -> Self {
+        self.when = When::Frame(frame);
+        self
+    }
+
+    /// It is heard at this session time. If that has passed it is skipped, unless its event says otherwise.
+    pub fn start(mut self, time: SessionTime) -> Self {
+        self.when = When::Session(time);
+        self
+    }
+
+    /// It waits for the first such line of the tempo's grid at or after its frame.
+    pub fn quantize(mut self, quantize: Quantize) -> Self {
+        self.quantize = Some(quantize);
+        self
+    }
+
+    /// It starts where it would be had it been posted this many seconds earlier.
+    pub fn age(mut self, seconds: f64) -> Self {
+        self.age = seconds;
+        self
+    }
+
+    /// Which machines hear it; this one alone by default.
+    pub fn to(mut self, audience: Audience<'a>) -> Self {
+        self.routing.audience = audience;
+        self
+    }
+
+    /// The game's own identity for it. Posts of one event with one key are one sound, with one variation.
+    pub fn key(mut self, key: Key) -> Self {
+        self.routing.key = Some(key);
+        self
+    }
+
+    /// How many keyed posts of its kind came before it, so that shuffles and sequences hold across them.
+    pub fn count(mut self, count: u64) -> Self {
+        self.routing.count = Some(count);
+        self
+    }
+
+    /// Plays it as a networked loop, which the server keeps for joiners until it is stopped.
+    /// Everyone hears it, unless [`to`](Self::to) has named some.
+    pub fn post_loop(mut self) -> Result<Play> {
+        self.routing.lasting = true;
+        if self.routing.audience == Audience::Local {
+            self.routing.audience = Audience::All;
+        }
+        self.post()
+    }
+
+    /// Plays it.
+    pub fn post(self) -> Result<Play> {
+        if self.has_too_many_values {
+            return Err(Error::invalid("a post's parameters, and its switches,", "8 at most", "more"));
+        }
+        let when = match self.quantize {
+            Some(quantize) => self.engine.on_line(self.when, quantize)?,
+            None => self.when,
+        };
+        let mut control = self.engine.control();
+        let (handle, seed) = control.mint_post();
+        let event = control.bank.event(self.event)?;
+        if event.endless && self.routing.audience != Audience::Local && !self.routing.lasting {
+            return Err(Error::Endless { event: event.name.clone() });
+        }
+        let mut post = Post::new(handle, event.id, self.routing.key.map_or(seed, |key| key.seed(event.id)));
+        if matches!(when, When::Session(_)) {
+            post.late = if event.net.late_starts_elapsed { Late::Elapsed } else { Late::Skip };
+        }
+        post.age = self.engine.shared().setup.rate.frames(check::within("age", self.age, 0.0..=MAX_AGE)?);
+        post.emitter = self.emitter.map(|emitter| emitter.0);
+        post.position = self.position.map(|position| check::point("position", position)).transpose()?;
+        post.volume = check::volume(self.volume)?;
+        post.pitch = check::pitch(self.pitch)?;
+        for &(name, value) in &self.parameters {
+            post.parameters.push((control.bank.parameter(name)?, check::finite("a parameter", value)?));
+        }
+        for &(name, value) in &self.switches {
+            post.switches.push(control.bank.switch(name, value)?);
+        }
+        control.submit(Timed { when, command: Command::Post(post) }, &self.routing)?;
+        Ok(Play(handle))
+    }
+}
+
+/// Adds a value or replaces the one of that name. False if there is no room.
+fn set<'a, T>(values: &mut ArrayVec<(&'a str, T), MAX_VALUES>, name: &'a str, value: T) -> bool {
+    values.retain(|known| known.0 != name);
+    values.try_push((name, value)).is_ok()
+}

@@ -1,0 +1,36 @@
+//! Who hears a post, and what else a session needs to know about it.
+
+use cuewire_voices::net::{Key, Peer};
+
+/// The machines that hear a post. With no session, every audience is this machine.
+///
+/// Plain data: safe on any thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Audience<'a> {
+    /// This machine alone.
+    Local,
+    /// Every machine, this one included.
+    All,
+    /// Every machine but one.
+    AllBut(Peer),
+    /// These machines, and this one only if it is among them.
+    Peers(&'a [Peer]),
+    /// The members of a group that the server keeps.
+    Group(&'a str),
+}
+
+/// What goes with a command as far as [`Control::submit`](super::Control::submit).
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Routing<'a> {
+    pub audience: Audience<'a>,
+    /// A networked loop.
+    pub lasting: bool,
+    pub key: Option<Key>,
+    /// The game's running count of such keyed posts.
+    pub count: Option<u64>,
+}
+
+impl Routing<'_> {
+    pub const LOCAL: Self = Self { audience: Audience::Local, lasting: false, key: None, count: None };
+}

@@ -1,0 +1,52 @@
+//! A scene file's keys.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::peer::ScenePeer;
+use crate::call::Cue;
+
+/// A Cuewire scene: a timed script of calls, for `cuewire render` and `cuewire simulate`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "Cuewire scene")]
+pub struct Script {
+    /// The version of the format.
+    #[schemars(range(min = 1, max = 1))]
+    pub format: Option<u32>,
+    /// The bank file.
+    pub bank: String,
+    /// How long the scene is.
+    #[schemars(range(min = 0, max = 1e7))]
+    pub seconds: f64,
+    /// Frames a second.
+    #[serde(default = "number::<48_000>")]
+    #[schemars(range(min = 8_000, max = 384_000))]
+    pub rate: u32,
+    /// Mono, stereo, quad, 5.1 or 7.1.
+    #[serde(default = "number::<2>")]
+    #[schemars(extend("enum" = [1, 2, 4, 6, 8]))]
+    pub channels: u32,
+    /// Decides every random draw.
+    #[serde(default)]
+    pub seed: u64,
+    /// How many clips may be audible at once.
+    #[serde(default = "number::<256>")]
+    #[schemars(range(min = 1, max = 32_768))]
+    pub voices: u32,
+    /// The server sends 3D sounds only to peers within their range.
+    #[serde(default)]
+    pub culling: bool,
+    /// The machines that `simulate` runs beside the server.
+    #[serde(default)]
+    #[schemars(!default)]
+    pub peers: Vec<ScenePeer>,
+    /// The calls. Those of one moment are made in the order of the file.
+    #[serde(default)]
+    #[schemars(!default)]
+    pub cues: Vec<Cue>,
+}
+
+fn number<const N: u32>() -> u32 {
+    N
+}
