@@ -113,7 +113,7 @@ impl Reader {
         self.packet.clear();
         let (frames, decoded) = match self.track.container.step(&mut self.file, &mut self.place, &mut self.packet)? {
             Step::Packet(frames) => {
-                let decoded = self.decoder.as_mut().is_some_and(|decoder| decoder.decode(&self.packet, &mut self.planes));
+                let decoded = self.decoder.as_mut().is_some_and(|decoder| decoder.decode(&self.packet, frames as usize, &mut self.planes));
                 // Pre-roll may fail for want of what came before it.
                 if !decoded && self.place.frame + i64::from(frames) > self.position as i64 {
                     self.first_damage.get_or_insert(self.place.frame.max(0) as u64);

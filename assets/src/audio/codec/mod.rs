@@ -2,6 +2,7 @@
 
 mod opus;
 mod pcm;
+mod surround_vorbis;
 
 use symphonia::core::audio::Channels;
 use symphonia::core::codecs::audio::well_known as codecs;
@@ -21,12 +22,15 @@ use super::channels::ChannelMap;
 pub(crate) const AAC_RATES: [u32; 13] =
     [96_000, 88_200, 64_000, 48_000, 44_100, 32_000, 24_000, 22_050, 16_000, 12_000, 11_025, 8000, 7350];
 
+/// The first of the two packets that [`Coding::Vorbis`] joins; the setup follows it.
+pub(crate) const VORBIS_IDENTIFICATION_LEN: usize = 30;
+
 /// One packet's samples, a vector per channel in the file's order.
 pub(crate) type Planes = Vec<Vec<f32>>;
 
 pub(crate) trait Decoder: Send {
-    /// Replaces the samples in `planes`, or returns `false` for a damaged packet.
-    fn decode(&mut self, packet: &[u8], planes: &mut Planes) -> bool;
+    /// Replaces the samples in `planes` with a packet's `frames`, or returns `false` if it is damaged.
+    fn decode(&mut self, packet: &[u8], frames: usize, planes: &mut Planes) -> bool;
 }
 
 #[derive(Clone, Copy)]
@@ -108,6 +112,10 @@ impl Coding {
                 params.for_codec(codecs::CODEC_ID_FLAC).with_extra_data(Box::new(*stream_info));
                 FlacDecoder::try_new(&params, &options).map(boxed)
             }
+            Self::Vorbis { headers, .. } if channels > 2 => {
+                let (identification, setup) = headers.split_at(VORBIS_IDENTIFICATION_LEN);
+                return Ok(Box::new(surround_vorbis::SurroundVorbis::new(identification, setup)?));
+            }
             Self::Vorbis { headers, .. } => {
                 params.for_codec(codecs::CODEC_ID_VORBIS).with_extra_data(headers.clone());
                 VorbisDecoder::try_new(&params, &options).map(boxed)
@@ -137,7 +145,7 @@ struct Symphonia {
 }
 
 impl Decoder for Symphonia {
-    fn decode(&mut self, packet: &[u8], planes: &mut Planes) -> bool {
+    fn decode(&mut self, packet: &[u8], _: usize, planes: &mut Planes) -> bool {
         let packet = PacketRef::new(0, Timestamp::ZERO, Duration::new(self.packet_frames), packet);
         match self.decoder.decode_ref(&packet) {
             Ok(decoded) if decoded.num_planes() == planes.len() => {

@@ -26,7 +26,7 @@ impl Opus {
 }
 
 impl Decoder for Opus {
-    fn decode(&mut self, packet: &[u8], planes: &mut Planes) -> bool {
+    fn decode(&mut self, packet: &[u8], _: usize, planes: &mut Planes) -> bool {
         let Ok(interleaved) = self.decoder.decode_packet(packet) else { return false };
         let channels = planes.len();
         for (channel, plane) in planes.iter_mut().enumerate() {

@@ -34,7 +34,7 @@ impl PcmFormat {
 }
 
 impl Decoder for PcmFormat {
-    fn decode(&mut self, packet: &[u8], planes: &mut Planes) -> bool {
+    fn decode(&mut self, packet: &[u8], _: usize, planes: &mut Planes) -> bool {
         const INTEGER: f32 = 1.0 / (1u64 << 63) as f32;
         let integer = |word: u64| word as i64 as f32 * INTEGER;
         let order = self.big_endian;

@@ -4,7 +4,7 @@ use super::flac::{self, FrameHeader, StreamInfo};
 use crate::audio::Fault;
 use crate::audio::bytes::{after, field, little};
 use crate::audio::channels::ChannelMap;
-use crate::audio::codec::{Coding, OpusLayout};
+use crate::audio::codec::{Coding, OpusLayout, VORBIS_IDENTIFICATION_LEN};
 use crate::audio::notes::Tags;
 
 /// Tells a packet's length from its first bytes.
@@ -92,9 +92,8 @@ fn vorbis(mut identification: Vec<u8>, setup: &[u8], tags: Tags) -> Result<Strea
     let (short, long) = (1 << (sizes & 15), 1 << (sizes >> 4));
     let modes = vorbis_modes(setup).ok_or(Fault::damaged("its Vorbis setup is unreadable"))?;
     let rate = little(&identification, 12, 4) as u32;
-    // The decoder already puts Vorbis's channels in WAV order.
-    let channels = ChannelMap::customary(little(&identification, 11, 1) as usize)?;
-    identification.truncate(30);
+    let channels = ChannelMap::vorbis(little(&identification, 11, 1) as usize)?;
+    identification.resize(VORBIS_IDENTIFICATION_LEN, 0);
     identification.extend_from_slice(setup);
     Ok(Stream {
         rate,

@@ -1,0 +1,79 @@
+//! Loop points and markers.
+
+use cuewire_assets::audio::Loaded;
+use cuewire_dsp::LoopRegion;
+
+use crate::support::*;
+
+fn with_sampler_loop(first: u32, last: u32) -> Vec<u8> {
+    let sampler = words(&[0, 0, 0, 60, 0, 0, 0, 1, 0, 0, 0, first, last, 0, 0]);
+    wav(8000, 1, &[1; 400], &[chunk(b"smpl", &sampler)])
+}
+
+fn markers(loaded: &Loaded) -> Vec<(&str, u64)> {
+    loaded.markers.iter().map(|marker| (marker.name.as_str(), marker.frame)).collect()
+}
+
+#[test]
+fn a_sampler_loop_includes_its_last_frame_and_leaves_the_clip_whole() {
+    let loaded = load(&with_sampler_loop(100, 199));
+    assert_eq!((loaded.pcm.frames, loaded.loop_region), (400, Some(LoopRegion { start: 100, end: 200 })));
+    assert_eq!(load(&with_sampler_loop(0, 0)).loop_region, None);
+}
+
+#[test]
+fn a_loop_past_the_end_is_clamped_with_a_warning() {
+    let loaded = load(&with_sampler_loop(100, 400));
+    assert_eq!(loaded.loop_region, Some(LoopRegion { start: 100, end: 400 }));
+    assert_warns(&loaded, "past its 400 frames");
+}
+
+#[test]
+fn an_empty_or_reversed_loop_is_an_error() {
+    assert!(refusal(&with_sampler_loop(100, 99)).contains("empty or reversed"));
+    assert!(refusal(&with_sampler_loop(300, 100)).contains("empty or reversed"));
+    assert!(refusal(&with_sampler_loop(400, 500)).contains("only 400 frames"));
+}
+
+#[test]
+fn cue_points_become_markers_in_order() {
+    let cue = |id, frame| words(&[id, 0, u32::from_le_bytes(*b"data"), 0, 0, frame]);
+    let cues = chunk(b"cue ", &[words(&[4]), cue(1, 300), cue(2, 20), cue(3, 100), cue(4, 900)].concat());
+    let label = |id, text: &[u8]| chunk(b"labl", &[&words(&[id]), text, b"\0"].concat());
+    let labels = chunk(b"LIST", &[b"adtl".to_vec(), label(1, "clé".as_bytes()), label(2, b"caf\xe9")].concat());
+    let loaded = load(&wav(8000, 1, &[1; 400], &[labels, cues]));
+    assert_eq!(markers(&loaded), [("café", 20), ("3", 100), ("clé", 300)]);
+    assert_warns(&loaded, "frame 900");
+}
+
+#[test]
+fn an_aiff_loops_between_two_of_its_markers() {
+    let mut file = convert(&sweep(8000, 1, 400), "sox in.wav -t aiff out");
+    file.extend(b"MARK\0\0\0\x14\0\x02\0\x01\0\0\0\x10\x02in\0\0\x02\0\0\x01\0\0\0");
+    file.extend(b"INST\0\0\0\x14\0\0\0\0\0\0\0\0\0\x01\0\x01\0\x02\0\0\0\0\0\0");
+    let loaded = load(&file);
+    assert_eq!(markers(&loaded), [("in", 16), ("2", 256)]);
+    assert_eq!(loaded.loop_region, Some(LoopRegion { start: 16, end: 256 }));
+}
+
+#[test]
+fn tags_give_loops_in_frames_or_time() {
+    let source = sweep(48_000, 1, 9600);
+    for (command, start, end) in [
+        ("oggenc -Q -c LOOPSTART=1000 -c LOOPLENGTH=2000 in.wav -o out", 1000, 3000),
+        ("oggenc -Q -c loop_start=0.05 -c Loop_End=0:00.1 in.wav -o out", 2400, 4800),
+        ("flac -s -T LOOPSTART=500 in.wav -o out", 500, 9600),
+        ("opusenc --quiet --comment LOOPSTART=7 --comment LOOPEND=9000 in.wav out", 7, 9000),
+        ("lame --quiet --tv TXXX=LOOPSTART=30 --tv TXXX=LOOPLENGTH=70 in.wav out", 30, 100),
+    ] {
+        assert_eq!(load(&convert(&source, command)).loop_region, Some(LoopRegion { start, end }), "{command}");
+    }
+    assert!(refusal(&convert(&source, "oggenc -Q -c LOOPSTART=5 -c LOOPLENGTH=0 in.wav -o out")).contains("empty"));
+    assert_warns(&load(&convert(&source, "oggenc -Q -c LOOPSTART=soon in.wav -o out")), "LOOPSTART");
+}
+
+#[test]
+fn chapter_tags_become_markers() {
+    let command = "oggenc -Q -c CHAPTER001=00:00:00.100 -c CHAPTER001NAME=drop in.wav -o out";
+    assert_eq!(markers(&load(&convert(&sweep(48_000, 1, 9600), command))), [("drop", 4800)]);
+}
