@@ -33,13 +33,29 @@ fn flac_is_lossless_in_either_container_and_from_a_pipe() {
 fn lossy_files_have_their_exact_length_and_no_shift() {
     for frames in [1000, 30_011] {
         for command in [VORBIS, MP3, OPUS, M4A] {
-            assert_round_trip(&sweep(48_000, 2, frames), command, if frames == 1000 { 2.5 * ALIGNED } else { ALIGNED });
+            assert_round_trip(
+                &sweep(48_000, 2, frames),
+                command,
+                if frames == 1000 { 2.5 * ALIGNED } else { ALIGNED },
+            );
         }
     }
-    assert_round_trip(&sweep(22_050, 1, 9001), "lame --quiet -p -b 64 --tt title --add-id3v2 in.wav out", ALIGNED);
+    assert_round_trip(
+        &sweep(22_050, 1, 9001),
+        "lame --quiet -p -b 64 --tt title --add-id3v2 in.wav out",
+        ALIGNED,
+    );
     assert_round_trip(&sweep(8000, 1, 9001), VORBIS, ALIGNED);
-    assert_round_trip(&sweep(44_100, 2, 50_001), "ffmpeg -v error -i in.wav -c:a libvorbis -f ogg out", ALIGNED);
-    assert_round_trip(&sweep(44_100, 2, 9001), "ffmpeg -v error -i in.wav -c:a libmp3lame -f mp3 out", ALIGNED);
+    assert_round_trip(
+        &sweep(44_100, 2, 50_001),
+        "ffmpeg -v error -i in.wav -c:a libvorbis -f ogg out",
+        ALIGNED,
+    );
+    assert_round_trip(
+        &sweep(44_100, 2, 9001),
+        "ffmpeg -v error -i in.wav -c:a libmp3lame -f mp3 out",
+        ALIGNED,
+    );
 }
 
 #[test]
@@ -47,7 +63,8 @@ fn opus_matches_libopus_across_the_restarts_of_its_decoder() {
     // The speech coder's fixed-point filters keep a trace of where they started.
     for (options, tolerance) in [("--bitrate 96", 2e-5), ("--bitrate 12 --speech --framesize 40", 5e-3)] {
         let file = convert(&sweep(48_000, 1, 150_000), &format!("opusenc --quiet {options} in.wav out"));
-        let expected = channel(&load(&convert(&file, "opusdec --quiet --float --force-wav in.wav out")).pcm, 0);
+        let expected =
+            channel(&load(&convert(&file, "opusdec --quiet --float --force-wav in.wav out")).pcm, 0);
         let decoded = channel(&load(&file).pcm, 0);
         let worst = decoded.iter().zip(&expected).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
         assert!(decoded.len() == 150_000 && worst < tolerance, "{options}: {worst}");
@@ -89,28 +106,41 @@ fn surround_channels_come_out_in_order_of_label() {
         (7, 0x70f, &[VORBIS, OPUS]),
         (8, 0x63f, &[VORBIS, OPUS]),
     ] {
-        let sample = |index: u32| (f64::from(index / count) * hz[(index % count) as usize] * TAU / 48_000.0).sin();
-        let data: Vec<u8> = (0..9600 * count).flat_map(|index| ((sample(index) * 8192.0) as i16).to_le_bytes()).collect();
+        let sample =
+            |index: u32| (f64::from(index / count) * hz[(index % count) as usize] * TAU / 48_000.0).sin();
+        let data: Vec<u8> =
+            (0..9600 * count).flat_map(|index| ((sample(index) * 8192.0) as i16).to_le_bytes()).collect();
         let subformat = [1, 0x0010_0000, 0xaa00_0080, 0x719b_3800];
-        let format = [format(0xfffe, count, 48_000, 16), words(&[22 | 16 << 16, mask]), words(&subformat)].concat();
+        let format =
+            [format(0xfffe, count, 48_000, 16), words(&[22 | 16 << 16, mask]), words(&subformat)].concat();
         let source = riff(&[chunk(b"fmt ", &format), chunk(b"data", &data)]);
         for command in commands {
             let pcm = load(&convert(&source, command)).pcm;
             assert_eq!((pcm.speakers, pcm.frames), (Speakers(mask), 9600), "{command}");
             for (index, &hz) in hz[..count as usize].iter().enumerate() {
-                assert!(level_at(&channel(&pcm, index), hz, 48_000) > 0.2, "{command}: channel {index} of {count}");
+                assert!(
+                    level_at(&channel(&pcm, index), hz, 48_000) > 0.2,
+                    "{command}: channel {index} of {count}"
+                );
             }
         }
     }
 }
 
 #[test]
-fn coupled_surround_vorbis_matches_libvorbis_loaded_and_streamed() {
-    let encode = "sox in.wav six.wav remix 1 2 1v0.5 2v0.3 1v-0.4,2v0.4 2v-0.7 && oggenc -Q -q 2 six.wav -o out";
+fn coupled_surround_vorbis_matches_ffmpeg_loaded_and_streamed() {
+    let encode =
+        "sox in.wav six.wav remix 1 2 1v0.5 2v0.3 1v-0.4,2v0.4 2v-0.7 && oggenc -Q -q 2 six.wav -o out";
     let file = convert(&bursts(40_000), encode);
-    let (loaded, expected) = (load(&file).pcm, load(&convert(&file, "oggdec -Q in.wav -o out")).pcm);
+    let (loaded, expected) = (
+        load(&file).pcm,
+        load(&convert(&file, "ffmpeg -v error -f ogg -i in.wav -c:a pcm_f32le -f wav out")).pcm,
+    );
     for index in 0..6 {
-        assert!(rms_error(&channel(&loaded, index), &channel(&expected, index)) < 2e-5, "channel {index}");
+        assert!(
+            rms_error(&channel(&loaded, index)[..39_000], &channel(&expected, index)[..39_000]) < 1e-6,
+            "channel {index}"
+        );
     }
     let (pcm, loaded) = (streamed(&file), channel(&loaded, 0));
     for first in (16_384..39_000).step_by(4096) {
