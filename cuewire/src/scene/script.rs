@@ -39,11 +39,9 @@ pub struct Script {
     pub culling: bool,
     /// The machines that `simulate` runs beside the server.
     #[serde(default)]
-    #[schemars(!default)]
     pub peers: Vec<ScenePeer>,
     /// The calls. Those of one moment are made in the order of the file.
     #[serde(default)]
-    #[schemars(!default)]
     pub cues: Vec<Cue>,
 }
 

@@ -100,7 +100,7 @@ fn many_banks_in_a_row_leave_only_the_last_in_memory() {
     let mut rig = Rig::new(Engine::builder(first).layout(Layout::Mono));
     let other = bank("events.a.play = 'click'");
     (0..100).for_each(|_| rig.set_bank(other.clone()).unwrap());
-    rig.render(1024);
+    rig.render(24_064);
     rig.post("a").unwrap();
     assert_eq!(rig.render(1024)[..2], [1.0, 0.0]);
     assert_eq!(watched.strong_count(), 0);

@@ -8,7 +8,7 @@ pub const BANK: &str = r#"
 buses.sfx = {}
 parameters.level = { default = 0 }
 switches.surface = { values = ["stone", "gravel"], default = "stone" }
-sounds.step = { switch = "surface", cases = { stone = "click", gravel = "half" } }
+sounds.step = { by = "surface", switch = { stone = "click", gravel = "half" } }
 events.click = { play = "click" }
 events.ramp = { play = "ramp" }
 events.step = { play = "step" }

@@ -28,8 +28,8 @@ fn status_says_why_posts_were_silent_though_no_notice_is_read() {
         "events.shot = { play = 'half', cooldown = 1 }\nevents.bird = { play = 'half', range = [1, 10] }",
     );
     rig.post("shot").unwrap();
-    rig.post("shot").unwrap();
-    rig.event("bird").position([0.0, 0.0, -50.0]).post().unwrap();
+    rig.at(Frame(1)).post("shot").unwrap();
+    rig.event("bird").at(Frame(2)).position([0.0, 0.0, -50.0]).post().unwrap();
     rig.render(50_000);
     let status = rig.status();
     let posts: Vec<_> =
