@@ -51,6 +51,14 @@ impl BusBuffers {
         self.samples[span].as_chunks_mut().0
     }
 
+    /// A stereo bus's channels, to write to. Marks it as touched.
+    #[inline(always)]
+    pub(super) fn stereo_mut(&mut self, bus: usize) -> Option<&mut [Plane; 2]> {
+        let samples = self.samples.get_mut(self.first + bus * 2 * CELL..).filter(|_| self.channels == 2)?;
+        *self.touched.get_mut(bus)? = true;
+        samples.as_chunks_mut().0.first_chunk_mut()
+    }
+
     /// One bus to read and another to write to, which is marked as touched. `None` if they are the same.
     #[inline]
     pub fn pair_mut(&mut self, from: usize, to: usize) -> Option<(&[Plane], &mut [Plane])> {

@@ -4,7 +4,7 @@ use super::envelope::{Envelopes, Layer};
 use super::filters::Filters;
 use super::kernels::{self, Kernels, Row};
 use super::pool::SlotSet;
-use super::resampler::{Resampler, Source};
+use super::resampler::{Resampler, Source, Verbatim};
 use super::routing::Routing;
 use super::{BusBuffers, Gains, Ramp, Route, Simd, Slot, Tone, VoiceStart};
 use crate::{CELL, Feed, MAX_CHANNELS, SampleRate};
@@ -93,6 +93,22 @@ impl Voices {
 }
 
 impl Voice {
+    #[inline(always)]
+    fn is_simple(&self) -> bool {
+        let busy = self.shaped | self.filtered | self.panning | self.sending;
+        !busy & (self.channels == 1) & (self.fate == Fate::Playing) && self.level != 0.0
+    }
+
+    #[inline(always)]
+    fn prefetch(&self) {
+        if let Some(pcm) = &self.source.pcm {
+            self.source.playhead.prefetch(pcm, 0);
+            if self.channels > 1 {
+                self.source.playhead.prefetch(pcm, 1);
+            }
+        }
+    }
+
     #[inline]
     fn take_level(&mut self, steady: Option<f32>) {
         (self.shaped, self.level) = (steady.is_none(), steady.unwrap_or(1.0));
@@ -252,31 +268,56 @@ impl Mixer {
     /// Adds a cell of every voice to its buses.
     pub fn mix(&mut self, buses: &mut BusBuffers, feed: &mut dyn Feed) {
         self.victims.clear();
-        let mut next = 0;
-        while let Some(slot) = self.voices.used.next_from(next) {
-            next = slot + 1;
-            if let Some(Voice { source: Source { pcm: Some(pcm), playhead, .. }, channels, .. }) =
-                self.voices.all.get(slot + PREFETCH_SLOTS)
-            {
-                playhead.prefetch(pcm, (*channels).into());
-            }
-            let Voice { channels, filtered, .. } = self.voices.all[slot];
-            let channels = usize::from(channels);
-            let rows = if filtered {
-                let batch = self.filters.batch_of(slot);
-                if !self.filters.has_room(batch, channels) {
-                    self.flush(batch, buses);
+        for word in 0..self.voices.used.words() {
+            for slot in self.voices.used.in_word(word) {
+                if let Some(ahead) = self.voices.all.get(slot + PREFETCH_SLOTS) {
+                    ahead.prefetch();
                 }
-                self.filters.admit(batch, slot, channels)
-            } else {
-                &mut self.rows[..channels]
-            };
-            self.resampler.render(&mut self.voices.all[slot].source, feed, rows);
-            if !filtered {
-                self.voices.deliver(slot, rows, false, buses);
+                if self.mix_simple(slot, buses, feed).is_none() {
+                    self.mix_any(slot, buses, feed);
+                }
             }
         }
         (0..Filters::BATCHES).for_each(|batch| self.flush(batch, buses));
+    }
+
+    /// A short cut to the same sums, for a mono voice that only plays on into a stereo bus.
+    #[inline(always)]
+    fn mix_simple(&mut self, slot: usize, buses: &mut BusBuffers, feed: &mut dyn Feed) -> Option<()> {
+        let Voices { kernels, all, routing, .. } = &mut self.voices;
+        let voice = all.get_mut(slot).filter(|voice| voice.is_simple())?;
+        let [left, right] = routing.stereo_gains(slot)?.map(|gain| gain * voice.level);
+        let planes = buses.stereo_mut(voice.bus.into())?;
+        if let Some(samples) = voice.source.verbatim() {
+            match samples {
+                Verbatim::I16(samples) => kernels.spread_pair_i16(samples, left, right, planes),
+                Verbatim::F32(samples) => kernels.spread_pair(samples, left, right, planes),
+            }
+            voice.source.playhead.advance(CELL);
+        } else {
+            self.resampler.render(&mut voice.source, feed, &mut self.rows[..1]);
+            kernels.spread_pair(&self.rows[0].samples, left, right, planes);
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn mix_any(&mut self, slot: usize, buses: &mut BusBuffers, feed: &mut dyn Feed) {
+        let Voice { channels, filtered, .. } = self.voices.all[slot];
+        let channels = usize::from(channels);
+        let rows = if filtered {
+            let batch = self.filters.batch_of(slot);
+            if !self.filters.has_room(batch, channels) {
+                self.flush(batch, buses);
+            }
+            self.filters.admit(batch, slot, channels)
+        } else {
+            &mut self.rows[..channels]
+        };
+        self.resampler.render(&mut self.voices.all[slot].source, feed, rows);
+        if !filtered {
+            self.voices.deliver(slot, rows, false, buses);
+        }
     }
 
     fn flush(&mut self, batch: usize, buses: &mut BusBuffers) {

@@ -33,19 +33,23 @@ impl SlotSet {
         full * 64 + self.0.get(full).map_or(0, |word| word.trailing_ones() as usize)
     }
 
-    /// The lowest slot in the set from `slot` on.
     #[inline]
-    pub fn next_from(&self, mut slot: usize) -> Option<usize> {
-        loop {
-            let rest = self.0.get(slot / 64)? >> (slot % 64);
-            if rest != 0 {
-                return Some(slot + rest.trailing_zeros() as usize);
-            }
-            slot = (slot / 64 + 1) * 64;
-        }
+    pub fn words(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The slots that are now in one word of the set, which may change meanwhile.
+    #[inline]
+    pub fn in_word(&self, word: usize) -> impl Iterator<Item = usize> + use<> {
+        let mut rest = self.0[word];
+        std::iter::from_fn(move || {
+            let slot = (rest != 0).then(|| word * 64 + rest.trailing_zeros() as usize)?;
+            rest &= rest - 1;
+            Some(slot)
+        })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {
-        std::iter::successors(self.next_from(0), |slot| self.next_from(slot + 1))
+        (0..self.words()).flat_map(|word| self.in_word(word))
     }
 }

@@ -1,11 +1,12 @@
 //! A voice's place in its clip, and the frames of the looped signal around it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::VoiceStart;
-use super::kernels::{Kernels, Path, SLACK, prefetch};
-use crate::playhead::{MAX_STEP, MIN_STEP, REACH, glide_distance, glide_slope};
-use crate::{CELL, Feed, LoopRegion, Pcm, Samples};
+use super::kernels::{Kernels, Path, SLACK, USUAL_WINDOW, prefetch};
+use crate::playhead::{MAX_STEP, MIN_STEP, ONE, REACH, glide_distance, glide_slope};
+use crate::{Feed, LoopRegion, Pcm, Samples};
 
 /// A position in the looped signal: the clip up to the loop's end, and then the loop for ever.
 ///
@@ -67,7 +68,7 @@ impl Playhead {
         self.looping().is_none() && self.frame() >= i64::from(self.end) + REACH as i64
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, frames: usize) {
         self.position += glide_distance(self.step, self.next_step, frames);
         self.step = self.next_step;
@@ -84,20 +85,28 @@ impl Playhead {
         }
     }
 
-    /// Starts to fetch the coming cell's samples, which are seldom in any near cache.
-    #[inline]
-    pub fn prefetch(&self, pcm: &Pcm, channels: usize) {
-        const TAPS_EACH_SIDE: usize = 8;
-        let count = ((self.step * CELL as u64) >> 32) as usize + 2 * TAPS_EACH_SIDE;
-        let mut first = (self.frame() as usize).wrapping_sub(TAPS_EACH_SIDE);
-        for _ in 0..channels {
-            match &pcm.samples {
-                Samples::I16(samples) => prefetch(samples, first, count),
-                Samples::F32(samples) => prefetch(samples, first, count),
-                Samples::External(_) => {}
-            }
-            first = first.wrapping_add(pcm.frames as usize);
+    /// Starts to fetch the coming cell's samples, which are seldom in any near cache. The count is fixed, since a
+    /// mispredicted loop costs more than a spare line; the CPU follows on by itself at faster steps.
+    #[inline(always)]
+    pub fn prefetch(&self, pcm: &Pcm, channel: usize) {
+        let first = (channel * pcm.frames as usize).wrapping_add((self.frame() - 8) as usize);
+        match &pcm.samples {
+            Samples::I16(samples) => prefetch::<_, USUAL_WINDOW>(samples, first),
+            Samples::F32(samples) => prefetch::<_, USUAL_WINDOW>(samples, first),
+            Samples::External(_) => {}
         }
+    }
+
+    /// These frames, if they are all before the loop's end or the clip's.
+    #[inline(always)]
+    pub fn unbroken(&self, first: i64, count: usize) -> Option<Range<usize>> {
+        (first >= 0 && first + count as i64 <= self.end.into()).then(|| first as usize..first as usize + count)
+    }
+
+    /// Whether the coming cell is the clip's own samples.
+    #[inline(always)]
+    pub fn is_in_step(&self) -> bool {
+        (self.step ^ ONE) | (self.next_step ^ ONE) | u64::from(self.position as u32) == 0
     }
 }
 
@@ -144,11 +153,11 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn is_unbroken(&self, first: i64, count: usize) -> bool {
-        first >= 0 && first + count as i64 <= self.playhead.end.into()
+        self.playhead.unbroken(first, count).is_some()
     }
 
     #[inline]
-    fn span(&self, channel: usize, first: i64, count: usize) -> std::ops::Range<usize> {
+    fn span(&self, channel: usize, first: i64, count: usize) -> Range<usize> {
         let start = channel * self.pcm.frames as usize + first as usize;
         start..start + count
     }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::VoiceStart;
 use super::kernels::interpolate::{CUBIC_TAPS, Curves, FARROW_TAPS, MAX_SPAN};
-use super::kernels::{Kernels, Path, Row, SLACK};
+use super::kernels::{Kernels, Path, Row, SLACK, USUAL_WINDOW};
 use super::reader::{Playhead, Reader};
 use super::sinc::{ALIAS_FREE_STEP, SincTable};
-use crate::playhead::{ONE, REACH};
-use crate::{CELL, Feed, Pcm, Quality};
+use crate::playhead::REACH;
+use crate::{CELL, Feed, Pcm, Quality, Samples};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Method {
@@ -30,6 +30,28 @@ pub(super) struct Source {
     delay: u8,
     /// The feed had nothing for the last cell.
     starved: bool,
+}
+
+/// A cell of a mono clip, where it lies.
+pub(super) enum Verbatim<'a> {
+    I16(&'a [i16; CELL]),
+    F32(&'a [f32; CELL]),
+}
+
+impl Source {
+    /// The coming cell of a mono clip, if it is simply a stretch of the clip's memory.
+    #[inline(always)]
+    pub fn verbatim(&self) -> Option<Verbatim<'_>> {
+        if !self.playhead.is_in_step() || self.delay != 0 || matches!(self.method, Method::Sinc(_)) {
+            return None;
+        }
+        let frames = self.playhead.unbroken(self.playhead.frame(), CELL)?;
+        match &self.pcm.as_ref()?.samples {
+            Samples::I16(samples) => samples.get(frames)?.try_into().ok().map(Verbatim::I16),
+            Samples::F32(samples) => samples.get(frames)?.try_into().ok().map(Verbatim::F32),
+            Samples::External(_) => None,
+        }
+    }
 }
 
 #[repr(C, align(64))]
@@ -61,8 +83,52 @@ impl Resampler {
     }
 
     /// Writes the source's next cell, a row for each channel, and moves it on.
-    #[inline]
+    #[inline(always)]
     pub fn render(&mut self, source: &mut Source, feed: &mut dyn Feed, rows: &mut [Row]) {
+        if let [row] = rows
+            && self.render_usual(source, row).is_some()
+        {
+            source.playhead.advance(CELL);
+        } else {
+            self.render_any(source, feed, rows);
+        }
+    }
+
+    /// A short cut to the same samples, for a mono clip in memory that is resampled far from its ends.
+    #[inline(always)]
+    fn render_usual(&mut self, source: &Source, row: &mut Row) -> Option<()> {
+        let (pcm, playhead) = (source.pcm.as_ref()?, &source.playhead);
+        let taps = match source.method {
+            _ if source.delay != 0 || playhead.is_in_step() => return None,
+            Method::Cubic => CUBIC_TAPS,
+            Method::Farrow if playhead.top_step() <= ALIAS_FREE_STEP => FARROW_TAPS,
+            _ => return None,
+        };
+        let path = playhead.path();
+        let count = (path.span() + taps - 1).max(USUAL_WINDOW);
+        let frames = playhead.unbroken(playhead.frame() + 1 - (taps / 2) as i64, count + SLACK)?;
+        let Scratch { curves, window, .. } = &mut *self.scratch;
+        let window = match &pcm.samples {
+            Samples::F32(samples) => samples.get(frames)?,
+            Samples::I16(samples) => {
+                let samples = &samples.get(frames)?[..count];
+                match samples.try_into() {
+                    Ok(usual) => self.kernels.widen_usual(usual, window.first_chunk_mut()?),
+                    Err(_) => self.kernels.widen(samples, window),
+                }
+                window
+            }
+            Samples::External(_) => return None,
+        };
+        match source.method {
+            Method::Cubic => self.kernels.cubic(window, &path, row),
+            _ => self.kernels.farrow(window, &path, curves, row),
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn render_any(&mut self, source: &mut Source, feed: &mut dyn Feed, rows: &mut [Row]) {
         let Some(pcm) = &source.pcm else { return };
         let playhead = &source.playhead;
         let mut reader = Reader { pcm, playhead, feed, kernels: self.kernels };
@@ -70,7 +136,7 @@ impl Resampler {
         let method = if source.method == Method::Cubic { Method::Cubic } else { self.band_limited(playhead.top_step()) };
         let outgoing = std::mem::replace(&mut source.method, method);
 
-        let ready = if path.step == ONE as i64 && path.fraction == 0 && path.slope == 0 && outgoing == method {
+        let ready = if playhead.is_in_step() && outgoing == method {
             copy(&mut reader, rows)
         } else {
             self.resample(&mut reader, &path, [outgoing, method], rows)

@@ -70,6 +70,13 @@ impl Routing {
         to.iter().any(|&(_, factor)| factor != 0.0)
     }
 
+    /// The settled gains of a mono voice, if the output is stereo.
+    #[inline(always)]
+    pub fn stereo_gains(&self, slot: usize) -> Option<[f32; 2]> {
+        let [left, right] = self.gains.as_chunks().0.get(slot).filter(|_| self.outputs == 2)?;
+        Some([left[1], right[1]])
+    }
+
     /// The largest gain of a voice.
     pub fn peak(&self, slot: usize, channels: usize) -> f32 {
         let pairs = (0..channels).flat_map(|channel| &self.gains[self.span(slot, channel)]);

@@ -1,5 +1,7 @@
 //! Interpolation by a polynomial between each two clip frames. Both kinds pass exactly through the samples.
 
+use std::mem::replace;
+
 use super::lanes::{Cursor, Lanes};
 use super::{Path, Row, SLACK};
 use crate::CELL;
@@ -33,14 +35,16 @@ impl Curves {
 pub(super) fn cubic<V: Lanes>(window: &[f32], path: &Path, out: &mut Row) {
     let half = V::splat(0.5);
     let mut cursor = V::Cursor::new(path);
+    let mut coming = cursor.advance();
     for out in out.samples.chunks_exact_mut(V::N) {
-        let z = cursor.advance();
-        let t = z + half;
         let [a, b, c, d] = cursor.pick::<CUBIC_TAPS>(window);
+        let z = replace(&mut coming, cursor.advance());
+        let t = z + half;
         let rise = c - b;
         let (bend_here, bend_next) = (rise - (b - a), (d - c) - rise);
-        let bend = bend_here + t * (bend_next - bend_here);
-        (b + t * (rise + (z - half) * half * bend)).store(out);
+        let bulge = t * ((z - half) * half);
+        let late = bulge * t;
+        ((b + t * rise) + ((bulge - late) * bend_here + late * bend_next)).store(out);
     }
 }
 
@@ -68,21 +72,24 @@ pub(super) fn farrow<V: Lanes>(window: &[f32], path: &Path, curves: &mut Curves,
     let half = V::splat(0.5);
     let mut cursor = V::Cursor::new(path);
     let samples = &window[HERE..];
+    let mut coming = cursor.advance();
     for out in out.samples.chunks_exact_mut(V::N) {
-        let z = cursor.advance();
         let [here, next] = cursor.pick(samples);
         let ([q0], [q1]) = (cursor.pick(&curves.0[0]), cursor.pick(&curves.0[1]));
         let ([q2], [q3]) = (cursor.pick(&curves.0[2]), cursor.pick(&curves.0[3]));
-        let bend = q0 + z * (q1 + z * (q2 + z * q3));
-        (here + (z + half) * ((next - here) + (z - half) * bend)).store(out);
+        let z = replace(&mut coming, cursor.advance());
+        let square = z * z;
+        let bend = (q0 + z * q1) + square * (q2 + z * q3);
+        ((here + (z + half) * (next - here)) + (square - V::splat(0.25)) * bend).store(out);
     }
 }
 
+/// Two sums side by side, which halves the wait for the last.
 #[inline(always)]
 fn weigh<V: Lanes, const COUNT: usize>(terms: &[V; Q0.len()], weights: &[f32; COUNT]) -> V {
-    let mut sum = terms[0] * V::splat(weights[0]);
-    for j in 1..COUNT {
-        sum = sum + terms[j] * V::splat(weights[j]);
+    let mut sums = [terms[0] * V::splat(weights[0]), terms[1] * V::splat(weights[1])];
+    for j in 2..COUNT {
+        sums[j % 2] = sums[j % 2] + terms[j] * V::splat(weights[j]);
     }
-    sum
+    sums[0] + sums[1]
 }

@@ -27,6 +27,9 @@ use crate::CELL;
 /// Kernels may load, but never use, this many samples past the end of a window.
 pub(super) const SLACK: usize = 48;
 
+/// Holds a cell's taps at steps up to 1.125.
+pub(super) const USUAL_WINDOW: usize = 160;
+
 /// One channel of one voice for one cell.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -85,6 +88,7 @@ impl Path {
 pub(super) trait Kernels: Sync {
     /// Scales 16-bit samples to ±1.
     fn widen(&self, samples: &[i16], out: &mut [f32]);
+    fn widen_usual(&self, samples: &[i16; USUAL_WINDOW], out: &mut [f32; USUAL_WINDOW]);
     fn cubic(&self, window: &[f32], path: &Path, out: &mut Row);
     fn farrow(&self, window: &[f32], path: &Path, curves: &mut Curves, out: &mut Row);
     fn polyphase(&self, window: &[f32], path: &Path, table: &SincTable, out: &mut Row);
@@ -94,6 +98,9 @@ pub(super) trait Kernels: Sync {
     fn multiply(&self, row: &mut Row, by: &Row);
     /// Adds a row to each plane, at a gain that ramps from the first of its pair to the second, times `scale`.
     fn spread(&self, row: &Row, gains: &[[f32; 2]], scale: [f32; 2], planes: &mut [[f32; CELL]]);
+    /// The same for two planes at steady gains.
+    fn spread_pair(&self, row: &[f32; CELL], left: f32, right: f32, planes: &mut [[f32; CELL]; 2]);
+    fn spread_pair_i16(&self, samples: &[i16; CELL], left: f32, right: f32, planes: &mut [[f32; CELL]; 2]);
 }
 
 /// The kernels for `simd`, or the portable ones if this CPU lacks it. No other way leads to a vector type.
@@ -125,6 +132,18 @@ macro_rules! enter {
 impl<V: Lanes> Kernels for Built<V> {
     fn widen(&self, samples: &[i16], out: &mut [f32]) {
         enter!(sum::widen::<V>(samples, out));
+    }
+
+    fn widen_usual(&self, samples: &[i16; USUAL_WINDOW], out: &mut [f32; USUAL_WINDOW]) {
+        enter!(sum::widen::<V>(samples, out));
+    }
+
+    fn spread_pair(&self, row: &[f32; CELL], left: f32, right: f32, planes: &mut [[f32; CELL]; 2]) {
+        enter!(sum::spread_pair::<V, _>(row, [left, right], planes));
+    }
+
+    fn spread_pair_i16(&self, samples: &[i16; CELL], left: f32, right: f32, planes: &mut [[f32; CELL]; 2]) {
+        enter!(sum::spread_pair::<V, _>(samples, [left, right], planes));
     }
 
     #[inline(never)]
@@ -166,13 +185,13 @@ impl<V: Lanes> Kernels for Built<V> {
     }
 }
 
-/// Asks for `count` samples from `first` to be brought into the cache. They need not exist.
+/// Asks for `COUNT` samples from `first` to be brought into the cache. They need not exist.
 #[inline(always)]
 #[cfg_attr(target_arch = "x86_64", expect(unsafe_code))]
-pub(super) fn prefetch<T>(samples: &[T], first: usize, count: usize) {
+pub(super) fn prefetch<T, const COUNT: usize>(samples: &[T], first: usize) {
     const LINE: usize = 64;
     let start = samples.as_ptr().wrapping_add(first).cast::<i8>();
-    for line in 0..(start.addr() % LINE + count * size_of::<T>()).div_ceil(LINE) {
+    for line in 0..=COUNT * size_of::<T>() / LINE {
         let address = start.wrapping_add(line * LINE);
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 CPU has SSE, and a prefetch of any address is harmless.

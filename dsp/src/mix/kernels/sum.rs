@@ -4,18 +4,48 @@ use super::Row;
 use super::lanes::Lanes;
 use crate::CELL;
 
+/// A way to store a sample.
+pub(super) trait Sample: Sized {
+    fn load<V: Lanes>(from: &[Self]) -> V;
+}
+
+impl Sample for f32 {
+    #[inline(always)]
+    fn load<V: Lanes>(from: &[Self]) -> V {
+        V::load(from)
+    }
+}
+
+const UNIT: f32 = 1.0 / 32_768.0;
+
+impl Sample for i16 {
+    #[inline(always)]
+    fn load<V: Lanes>(from: &[Self]) -> V {
+        V::load_i16(from) * V::splat(UNIT)
+    }
+}
+
 #[inline(always)]
 pub(super) fn widen<V: Lanes>(samples: &[i16], out: &mut [f32]) {
-    const UNIT: f32 = 1.0 / 32_768.0;
     let out = &mut out[..samples.len()];
     let Some(last) = samples.len().checked_sub(V::N) else {
         return out.iter_mut().zip(samples).for_each(|(out, &sample)| *out = f32::from(sample) * UNIT);
     };
     for (samples, out) in samples.chunks_exact(V::N).zip(out.chunks_exact_mut(V::N)) {
-        (V::load_i16(samples) * V::splat(UNIT)).store(out);
+        i16::load::<V>(samples).store(out);
     }
     if last % V::N != 0 {
-        (V::load_i16(&samples[last..]) * V::splat(UNIT)).store(&mut out[last..]);
+        i16::load::<V>(&samples[last..]).store(&mut out[last..]);
+    }
+}
+
+#[inline(always)]
+pub(super) fn spread_pair<V: Lanes, S: Sample>(samples: &[S; CELL], gains: [f32; 2], planes: &mut [[f32; CELL]; 2]) {
+    for frame in (0..CELL / V::N).map(|vector| vector * V::N) {
+        let samples: V = S::load(&samples[frame..]);
+        for (plane, gain) in planes.iter_mut().zip(gains) {
+            (V::load(&plane[frame..]) + samples * V::splat(gain)).store(&mut plane[frame..]);
+        }
     }
 }
 
