@@ -23,6 +23,8 @@
 //! | To | See |
 //! |---|---|
 //! | play from your own audio callback, in a test, or not at all | [`EngineBuilder`] |
+//! | play on a sound device | [`EngineBuilder::start`], [`Output`] |
+//! | change the mix | [`Engine::set_player_volume`], [`Engine::set_state`], [`BusEffect`] |
 //! | give a post a place, values or an audience | [`Engine::event`] |
 //! | act on an exact frame, or on the beat | [`Engine::at`], [`Engine::quantized`] |
 //! | follow markers, beats and the ends of sounds | [`Engine::next_notice`] |
@@ -33,25 +35,36 @@
 mod bank;
 mod call;
 mod check;
+mod device;
 mod draft;
 mod engine;
 mod error;
+#[cfg(feature = "kira")]
+mod kira_sound;
+mod mix;
 mod scene;
 mod wav;
 
 pub use bank::{Bank, BankBuilder, BankError};
 pub use cuewire_assets::Problem;
 pub use cuewire_assets::source::{DiskFiles, FileSource, MemoryFiles, OpenFile};
+#[cfg(feature = "kira")]
+pub use cuewire_audio_core::buses::KiraEffect;
+pub use cuewire_audio_core::buses::{BusEffect, EffectSetup, Meter};
 pub use cuewire_dsp::{Cents, Decibels, Frame, Layout, SessionTime};
 pub use cuewire_voices::Capacities;
 pub use cuewire_voices::net::{Key, Peer, PeerId};
 pub use cuewire_voices::notice::{Origin, Reason};
 pub use cuewire_voices::tempo::{MusicalTime, Quantize};
+#[cfg(feature = "device")]
+pub use device::hardware::Device;
+pub use device::{Output, OutputStatus};
 pub use engine::{
     Audience, Batch, Emitter, Engine, EngineBuilder, Happened, Name, Notice, Play, Plays, PostBuilder,
     RecentPost, Renderer, Scope, Status,
 };
 pub use error::{Error, Result};
+pub use mix::Duck;
 pub use scene::Scene;
 pub use wav::{WavFormat, WavWriter};
 
@@ -63,6 +76,8 @@ pub mod internal {
     pub use cuewire_dsp::mix::Simd;
 
     pub use crate::call::{Call, Caller, Cue, Verb};
+    #[cfg(feature = "device")]
+    pub use crate::device::hardware::latency;
     pub use crate::draft::Draft;
     pub use crate::scene::{Playback, Script, Summary};
 }

@@ -1,6 +1,8 @@
 //! One file per subcommand, each with an `Args` and a `run`.
 
 mod completions;
+mod devices;
+mod latency;
 mod render;
 mod schema;
 
@@ -10,6 +12,8 @@ use crate::failure::Outcome;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Render(render::Args),
+    Devices(devices::Args),
+    Latency(latency::Args),
     Schema(schema::Args),
     Completions(completions::Args),
 }
@@ -18,6 +22,8 @@ impl Command {
     pub fn run(self, console: &Console) -> Outcome {
         match self {
             Self::Render(args) => render::run(args, console),
+            Self::Devices(args) => devices::run(args, console),
+            Self::Latency(args) => latency::run(args, console),
             Self::Schema(args) => schema::run(args, console),
             Self::Completions(args) => completions::run(args, console),
         }

@@ -6,6 +6,7 @@
 mod banks;
 mod caller;
 mod cue;
+mod mix;
 mod plays;
 mod post;
 mod queries;
@@ -92,6 +93,17 @@ calls! {
     values::Switch(switch, value),
     values::Unset(unset),
     values::Tempo(tempo, beats_per_bar),
+
+    mix::BusVolume(bus_volume, volume_db, fade),
+    mix::PlayerVolume(player_volume, volume_db),
+    mix::Mute(mute, on),
+    mix::Solo(solo, on),
+    mix::State(state, value),
+    mix::LeaveState(leave_state),
+    mix::Duck(duck, volume_db, hold, attack, release),
+    mix::ClearTails(clear_tails),
+    mix::Meter(meter),
+    mix::Output(output),
 
     banks::LoadBank(load_bank),
     banks::UnloadBank(unload_bank),

@@ -17,7 +17,7 @@ use super::banks::Installer;
 use super::control::{AudioEnd, BridgeEnd};
 use super::housekeeping::Housekeeper;
 use super::{Control, Engine, Inner, Mode, Renderer, Shared};
-use crate::{Bank, Error, Result, check};
+use crate::{Bank, Error, Output, Result, check};
 
 const SIMD_VARIABLE: &str = "CUEWIRE_SIMD";
 
@@ -32,6 +32,7 @@ pub struct EngineBuilder {
     pub(crate) rate_hz: Option<u32>,
     pub(crate) layout: Option<Layout>,
     pub(crate) effects: Effects,
+    pub(crate) output: Output,
     capacities: Capacities,
     seed: Option<u64>,
     simd: Option<String>,
@@ -45,6 +46,7 @@ impl EngineBuilder {
             rate_hz: None,
             layout: None,
             effects: Effects::default(),
+            output: Output::default(),
             capacities: Capacities::default(),
             seed: None,
             simd: None,
@@ -137,7 +139,12 @@ impl EngineBuilder {
         let (control, installer) = (Mutex::new(control), Mutex::new(installer));
         let shared =
             Arc::new(Shared { setup, mode, status, streaming, control, installer, epoch: Instant::now() });
-        let inner = Inner { shared, workers: Mutex::default(), bank_jobs: Default::default() };
+        let inner = Inner {
+            shared,
+            workers: Mutex::default(),
+            output: Default::default(),
+            bank_jobs: Default::default(),
+        };
         Engine { inner: Arc::new(inner), when: When::Now }
     }
 

@@ -28,6 +28,17 @@ impl Bank {
         Err(Error::unknown("switch value", value, group.values.iter().map(|known| known.1.as_str())))
     }
 
+    /// The ids of a state group and, if one is named, of one of its states.
+    pub(crate) fn state(&self, group: &str, state: Option<&str>) -> Result<(Id, Option<Id>)> {
+        let group = find(&self.compiled().states, "state group", group, |group| &group.name)?;
+        match state {
+            Some(name) if group.states.iter().all(|known| known.id != Id::of(name)) => {
+                Err(Error::unknown("state", name, group.states.iter().map(|known| known.name.as_str())))
+            }
+            _ => Ok((group.id, state.map(Id::of))),
+        }
+    }
+
     /// The id of a parameter or of a switch group.
     pub(crate) fn value(&self, name: &str) -> Result<Id> {
         let (bank, id) = (self.compiled(), Id::of(name));

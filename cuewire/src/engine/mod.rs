@@ -17,7 +17,7 @@ mod timing;
 mod values;
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 pub use builder::EngineBuilder;
@@ -61,8 +61,9 @@ pub struct Engine {
 /// What the game's handles own. Threads hold only `shared`, so that they end with the last handle.
 pub(crate) struct Inner {
     pub(crate) shared: Arc<Shared>,
-    /// Threads and devices, which stop when they are dropped.
+    /// Threads, which stop when they are dropped.
     workers: Mutex<Vec<Box<dyn Send>>>,
+    pub(crate) output: OnceLock<crate::device::Running>,
     bank_jobs: banks::Jobs,
 }
 

@@ -59,6 +59,19 @@ pub enum Notice {
         /// Every error, with its file and line.
         message: String,
     },
+    /// There is no sound device, it has gone, or the output's file cannot be written. It is said once; the engine
+    /// keeps time in silence, and goes on trying a device.
+    #[non_exhaustive]
+    OutputLost {
+        /// The cause.
+        message: String,
+    },
+    /// Sound is playing again, or on another device.
+    #[non_exhaustive]
+    OutputFound {
+        /// The device's id.
+        name: String,
+    },
     /// A streamed file could not be read. Its plays keep their time in silence.
     #[non_exhaustive]
     StreamFailed {

@@ -35,7 +35,12 @@ impl Duck {
     fn press(&mut self, pace: Pace, frame: Frame, depth: Decibels) {
         match self.release.take() {
             Some(release) if release < frame || self.gain.end() == Frame(0) => {
-                self.gain.set(frame, depth.gain().min(1.0), pace.ramp(self.envelope.attack, 1.0));
+                self.gain.set(
+                    pace.cell_of(frame),
+                    frame,
+                    depth.gain().min(1.0),
+                    pace.ramp(self.envelope.attack, 1.0),
+                );
             }
             Some(release) => self.gain.cancel_from(release),
             None => {}

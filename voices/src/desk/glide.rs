@@ -87,13 +87,11 @@ impl Glide {
     }
 
     /// Heads for `to` from a frame of the cell being mixed. With no frames it has always been there.
-    pub fn set(&mut self, start: Frame, to: f32, frames: u64) {
+    pub fn set(&mut self, cell: Frame, start: Frame, to: f32, frames: u64) {
         if frames == 0 {
             *self = Self::level(to);
             return;
         }
-        // The grid starts wherever the engine does, so the cell may have begun this early.
-        let cell = Frame(start.0.saturating_sub(CELL as u64 - 1));
         let superseded = self.lines.iter().rposition(|line| line.start <= cell && line.start < start);
         self.lines.drain(..superseded.unwrap_or(0));
         self.then(start, to, frames);
@@ -133,30 +131,30 @@ mod tests {
     #[test]
     fn a_line_takes_its_first_step_on_its_own_frame() {
         let mut glide = Glide::level(0.0);
-        glide.set(Frame(2), 4.0, 4);
+        glide.set(Frame(0), Frame(2), 4.0, 4);
         assert_eq!(values(&glide, 0..7), [0.0, 0.0, 1.0, 2.0, 3.0, 4.0, 4.0]);
     }
 
     #[test]
     fn a_second_change_in_a_cell_leaves_the_frames_before_it_alone() {
         let mut glide = Glide::level(0.0);
-        glide.set(Frame(1), 8.0, 8);
-        glide.set(Frame(4), 0.0, 2);
+        glide.set(Frame(0), Frame(1), 8.0, 8);
+        glide.set(Frame(0), Frame(4), 0.0, 2);
         assert_eq!(values(&glide, 0..7), [0.0, 1.0, 2.0, 3.0, 2.0, 0.0, 0.0]);
     }
 
     #[test]
     fn a_change_undone_on_its_frame_never_happened() {
         let mut glide = Glide::level(1.0);
-        glide.set(Frame(3), 0.0, 4);
-        glide.set(Frame(3), 1.0, 4);
+        glide.set(Frame(0), Frame(3), 0.0, 4);
+        glide.set(Frame(0), Frame(3), 1.0, 4);
         assert_eq!(values(&glide, 0..9), [1.0; 9]);
     }
 
     #[test]
     fn a_change_on_every_frame_stays_smooth_and_ends_at_the_last_target() {
         let mut glide = Glide::level(1.0);
-        (0..128).for_each(|frame| glide.set(Frame(frame), (frame % 2) as f32 * 0.5, 200));
+        (0..128).for_each(|frame| glide.set(Frame(0), Frame(frame), (frame % 2) as f32 * 0.5, 200));
         let all = values(&glide, 0..400);
         assert!(all.windows(2).all(|pair| (pair[1] - pair[0]).abs() <= 0.0101));
         assert_eq!(all[399], 0.5);

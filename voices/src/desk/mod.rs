@@ -54,12 +54,12 @@ pub struct Desk {
 }
 
 impl Desk {
-    /// A desk with only a master. Its first frame is that of the first cell that it hears of.
-    pub fn new(rate: SampleRate, capacities: &Capacities) -> Self {
+    /// A desk with only a master, for an engine whose first frame is `first`.
+    pub fn new(rate: SampleRate, capacities: &Capacities, first: Frame) -> Self {
         let (buses, values) = (capacities.buses.max(1) as usize, capacities.values as usize);
         let mut desk = Self {
-            pace: Pace { rate, first: None },
-            next_cell: Frame(0),
+            pace: Pace { rate, first },
+            next_cell: first,
             strips: List::new(buses),
             order: List::new(buses),
             sends: List::new(buses * LINKS_PER_BUS),
@@ -77,14 +77,8 @@ impl Desk {
         desk
     }
 
-    /// Says which frame is the engine's first. A change on it is in force at once.
-    pub fn start_at(&mut self, frame: Frame) {
-        self.pace.first = Some(frame);
-    }
-
     /// Makes a change on a frame of the cell about to be mixed.
     pub fn apply(&mut self, change: &DeskChange, frame: Frame, bank: &Bank) {
-        self.pace.first.get_or_insert(frame);
         let pace = self.pace;
         match *change {
             DeskChange::Volume { bus, volume, fade } => {
@@ -137,8 +131,7 @@ impl Desk {
         sounding: &[u32],
         global: &dyn Fn(Id) -> f32,
     ) -> bool {
-        self.pace.first.get_or_insert(cell);
-        let was_moving = self.moving_until > self.next_cell.min(Frame(cell.0.saturating_sub(CELL as u64)));
+        let was_moving = self.moving_until > Frame(cell.0.saturating_sub(CELL as u64));
         self.next_cell = cell + CELL as u64;
         let offsets_changed = self.advance_offsets(cell);
         let steered = self.advance_curves(cell, bank, global) | self.advance_ducks(cell, bank, sounding);

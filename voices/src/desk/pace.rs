@@ -11,14 +11,19 @@ const SHORTEST_SECONDS: f64 = 0.005;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Pace {
     pub rate: SampleRate,
-    /// The engine's first frame, once it is known.
-    pub first: Option<Frame>,
+    /// The engine's first frame, on which its grid starts.
+    pub first: Frame,
 }
 
 impl Pace {
     /// Nothing has been heard before this frame.
     pub fn is_first(&self, frame: Frame) -> bool {
-        self.first.is_none_or(|first| frame <= first)
+        frame <= self.first
+    }
+
+    /// The first frame of the cell that holds `frame`.
+    pub fn cell_of(&self, frame: Frame) -> Frame {
+        Frame(frame.0 - (frame - self.first) % CELL as u64)
     }
 
     pub fn frames(&self, seconds: f32) -> u64 {
@@ -34,7 +39,12 @@ impl Pace {
     /// Moves a gain over `seconds`. With none, a move on the first frame is in force at once.
     pub fn fade(&self, glide: &mut Glide, frame: Frame, to: f32, seconds: f32) {
         let at_once = seconds <= 0.0 && self.is_first(frame);
-        glide.set(frame, to, if at_once { 0 } else { self.ramp(seconds, to - glide.at(frame)) });
+        glide.set(
+            self.cell_of(frame),
+            frame,
+            to,
+            if at_once { 0 } else { self.ramp(seconds, to - glide.at(frame)) },
+        );
     }
 
     /// As [`Self::fade`], unless the gain is heading there already. Tells whether it was not.

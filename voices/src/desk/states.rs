@@ -110,7 +110,7 @@ impl Desk {
                 self.offsets_jumped |= offset.now != to;
                 (offset.glide, offset.now) = (Glide::level(to), to);
             } else if offset.glide.target() != to {
-                offset.glide.set(frame, to, frames);
+                offset.glide.set(self.pace.cell_of(frame), frame, to, frames);
             }
         }
     }

@@ -175,7 +175,7 @@ impl Stage {
             globals: Globals::default(),
             limits: Limits::default(),
             ranking: Ranking::default(),
-            desk: Desk::new(rate, capacities),
+            desk: Desk::new(rate, capacities, start),
             world: World::new(rate, capacities),
             newest_bank: 0,
             bank_users: [0; BANK_SLOTS],
@@ -185,7 +185,6 @@ impl Stage {
             batch: Vec::new(),
         };
         stage.reserve();
-        stage.desk.start_at(start);
         stage.desk.adopt(bank);
         stage
     }
