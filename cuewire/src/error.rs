@@ -42,6 +42,15 @@ pub enum Error {
     /// A post did not fit in the queue to the audio thread. Other commands wait, and are never refused.
     #[error("the queue to the audio thread is full; post less at once, or raise `Capacities::commands`")]
     Full,
+    /// A pool that was sized at start-up is full.
+    #[error("there is no room for more {what}; remove one, or raise `Capacities::{capacity}`")]
+    #[non_exhaustive]
+    NoRoom {
+        /// What the pool holds.
+        what: &'static str,
+        /// The field of [`Capacities`](crate::Capacities) that sizes it.
+        capacity: &'static str,
+    },
     /// Something was quantized before any tempo was set.
     #[error("there is no tempo to quantize to; set one first")]
     NoTempo,

@@ -43,6 +43,7 @@ mod error;
 mod kira_sound;
 mod mix;
 mod scene;
+mod space;
 mod wav;
 
 pub use bank::{Bank, BankBuilder, BankError};
@@ -66,6 +67,7 @@ pub use engine::{
 pub use error::{Error, Result};
 pub use mix::Duck;
 pub use scene::Scene;
+pub use space::{Axes, Combine, Doppler, Listener, Portal, Pose, Room};
 pub use wav::{WavFormat, WavWriter};
 
 /// What Cuewire's own program, C library and benchmarks need. It may change in any release.

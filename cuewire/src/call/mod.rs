@@ -10,6 +10,8 @@ mod mix;
 mod plays;
 mod post;
 mod queries;
+mod rooms;
+pub(crate) mod space;
 mod values;
 
 pub use caller::{Caller, EmitterName, Yes};
@@ -104,6 +106,27 @@ calls! {
     mix::ClearTails(clear_tails),
     mix::Meter(meter),
     mix::Output(output),
+
+    space::Emitter(emitter, position, velocity, forward, up),
+    space::Emitters(emitters),
+    space::DestroyEmitter(destroy_emitter),
+    space::Position(position, play),
+    space::Positions(positions, emitter, combine),
+    space::Listener(listener, forward, up, velocity),
+    space::RemoveListener(remove_listener),
+    space::Coordinates(coordinates, units_per_metre),
+    space::Doppler(doppler, speed_of_sound, limit_cents),
+    space::Occlusion(occlusion, value),
+    space::Obstruction(obstruction, value),
+    space::FullOcclusion(full_occlusion, volume_db, low_pass_hz),
+    space::FullObstruction(full_obstruction, volume_db, low_pass_hz),
+    space::Rays(rays),
+
+    rooms::Room(room, position, size),
+    rooms::RemoveRoom(remove_room),
+    rooms::Portal(portal, position, rooms),
+    rooms::Openness(openness, value),
+    rooms::RemovePortal(remove_portal),
 
     banks::LoadBank(load_bank),
     banks::UnloadBank(unload_bank),

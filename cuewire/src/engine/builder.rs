@@ -137,8 +137,17 @@ impl EngineBuilder {
             })
             .unzip();
         let (control, installer) = (Mutex::new(control), Mutex::new(installer));
-        let shared =
-            Arc::new(Shared { setup, mode, status, streaming, control, installer, epoch: Instant::now() });
+        let space = Mutex::new(crate::space::Space::new(&setup.capacities));
+        let shared = Arc::new(Shared {
+            space,
+            setup,
+            mode,
+            status,
+            streaming,
+            control,
+            installer,
+            epoch: Instant::now(),
+        });
         let inner = Inner {
             shared,
             workers: Mutex::default(),
@@ -185,6 +194,7 @@ fn check_capacities(capacities: &Capacities) -> Result<()> {
         ("the capacity `values`", capacities.values, 1 << 18),
         ("the capacity `streams`", capacities.streams, 1 << 12),
         ("the capacity `rooms`", capacities.rooms, 1 << 12),
+        ("the capacity `position_sets`", capacities.position_sets, 1 << 12),
     ]
     .into_iter()
     .try_for_each(|(what, capacity, most)| check::within(what, capacity, 1..=most).map(drop))

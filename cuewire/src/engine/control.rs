@@ -11,6 +11,7 @@ use cuewire_voices::{Capacities, EmitterId, Handle};
 
 use super::Routing;
 use super::inbox::Inbox;
+use crate::space::Coordinates;
 use crate::{Bank, Error, Result};
 
 /// The game's queues to and from the audio thread.
@@ -30,6 +31,7 @@ pub(crate) struct Control {
     pub bank: Bank,
     pub inbox: Inbox,
     pub chooser: Chooser,
+    pub coordinates: Coordinates,
     /// Absent in an inert engine.
     pub audio: Option<AudioEnd>,
     pub bridge: Option<BridgeEnd>,
@@ -48,6 +50,7 @@ impl Control {
             inbox: Inbox::new(capacities.notices as usize, bank.compiled()),
             bank,
             chooser: Chooser::new(seed),
+            coordinates: Coordinates::default(),
             audio: None,
             bridge: None,
             has_tempo: false,
@@ -59,7 +62,7 @@ impl Control {
     }
 
     /// A new handle, and the seed of its post.
-    pub(super) fn mint_post(&mut self) -> (Handle, u64) {
+    pub fn mint_post(&mut self) -> (Handle, u64) {
         self.posts += 1;
         (Handle(self.posts), mix_key(self.seed, self.posts))
     }
@@ -67,6 +70,18 @@ impl Control {
     pub(super) fn mint_emitter(&mut self) -> EmitterId {
         self.emitters += 1;
         EmitterId(self.emitters)
+    }
+
+    pub fn begin_batch(&mut self) {
+        if let Some(audio) = &mut self.audio {
+            audio.commands.begin_batch();
+        }
+    }
+
+    pub fn end_batch(&mut self) {
+        if let Some(audio) = &mut self.audio {
+            audio.commands.end_batch();
+        }
     }
 
     /// Takes a new bank, and returns the old one to be freed outside the lock.

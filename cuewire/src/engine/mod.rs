@@ -77,6 +77,8 @@ pub(crate) struct Shared {
     control: Mutex<Control>,
     /// Taken before `control`, never after it.
     installer: Mutex<banks::Installer>,
+    /// Likewise.
+    pub(crate) space: Mutex<crate::space::Space>,
     epoch: Instant,
 }
 

@@ -179,7 +179,8 @@ impl<'a> PostBuilder<'a> {
         }
         post.age = self.engine.shared().setup.rate.frames(check::within("age", self.age, 0.0..=MAX_AGE)?);
         post.emitter = self.emitter.map(|emitter| emitter.0);
-        post.position = self.position.map(|position| check::point("position", position)).transpose()?;
+        post.position =
+            self.position.map(|position| control.coordinates.vector("position", position)).transpose()?;
         post.volume = check::volume(self.volume)?;
         post.pitch = check::pitch(self.pitch)?;
         for &(name, value) in &self.parameters {

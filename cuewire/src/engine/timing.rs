@@ -55,9 +55,7 @@ impl Engine {
     /// Holds back every command until the batch is dropped, so that a game frame's commands reach the audio thread
     /// together. Batches that overlap, on any threads, become one.
     pub fn batch(&self) -> Batch {
-        if let Some(audio) = &mut self.control().audio {
-            audio.commands.begin_batch();
-        }
+        self.control().begin_batch();
         Batch(self.clone())
     }
 
@@ -101,8 +99,6 @@ pub struct Batch(Engine);
 
 impl Drop for Batch {
     fn drop(&mut self) {
-        if let Some(audio) = &mut self.0.control().audio {
-            audio.commands.end_batch();
-        }
+        self.0.control().end_batch();
     }
 }

@@ -1,5 +1,6 @@
 //! Scenes: timed scripts of everything that an engine can do.
 
+mod moves;
 pub(crate) mod peer;
 mod playback;
 mod script;
@@ -68,7 +69,8 @@ impl Scene {
             return Err(failure(problems));
         };
         let script = document.read::<Script>(&Self::schema(), &mut problems);
-        let Some(script) = script else { return Err(failure(problems)) };
+        let Some(mut script) = script else { return Err(failure(problems)) };
+        script.expand_moves(document.root(), &mut problems);
         let bank = match load(document.root().get("bank"), &script.bank, &mut problems) {
             Err(Error::Bank(error)) if problems.has_errors() => {
                 error.problems().iter().for_each(|problem| problems.push(problem.clone()));
@@ -159,7 +161,10 @@ impl Scene {
 
     /// The line of a cue's verb.
     pub fn cue_place(&self, cue: usize) -> Place<'_> {
-        self.place().get("cues").at(cue).get(self.script.cues[cue].call.verb())
+        match self.script.move_starts.iter().rposition(|&start| start <= cue) {
+            Some(index) => self.place().get("moves").at(index).get("points"),
+            None => self.place().get("cues").at(cue).get(self.script.cues[cue].call.verb()),
+        }
     }
 
     /// The error of a cue, at the line most to blame.

@@ -43,6 +43,12 @@ pub struct Script {
     /// The calls. Those of one moment are made in the order of the file.
     #[serde(default)]
     pub cues: Vec<Cue>,
+    /// Paths for emitters and listeners, in place of a cue for every game frame.
+    #[serde(default)]
+    pub(super) moves: Vec<super::moves::Move>,
+    /// Where in `cues` each move's own begin.
+    #[serde(skip)]
+    pub(super) move_starts: Vec<usize>,
 }
 
 fn number<const N: u32>() -> u32 {

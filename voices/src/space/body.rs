@@ -7,6 +7,7 @@ use super::glide::Glide;
 use super::math::{bounded, slew};
 use super::whereabouts::Whereabouts;
 use super::{BodyChange, Combine, Pose, PositionSet, World};
+use crate::bank::Spatial;
 
 /// The time from clear to wholly blocked.
 const BLOCKING_SECONDS: f32 = 0.2;
@@ -15,13 +16,13 @@ const POSITION: usize = 0;
 const VELOCITY: usize = 3;
 const FACING: usize = 6;
 
-/// Plain data. Until its first [`advance`](Self::advance), every change is made at once.
+/// Plain data. In the cell in which it is first placed, every change is made at once.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Body {
     motion: Glide<[f32; 9]>,
     placed: bool,
-    /// It has been through a cell, so a jump could be heard.
-    running: bool,
+    /// The cell in which it was first placed by a change.
+    born: u64,
     /// Occlusion and obstruction.
     blocked: [f32; 2],
     blocked_target: [f32; 2],
@@ -52,14 +53,16 @@ impl Body {
     #[inline]
     pub fn apply(&mut self, change: &BodyChange, world: &World) {
         match *change {
-            BodyChange::Move(ref pose) if self.placed && self.running => {
+            BodyChange::Move(ref pose) if self.placed && self.born != world.pace.cell => {
                 self.follow_plan(world);
                 self.motion.aim(lanes(pose), &world.pace);
                 self.whereabouts.wanted = world.rooms.room_at(pose.position);
             }
             BodyChange::Move(ref pose) | BodyChange::Teleport(ref pose) => {
                 self.motion.jump(lanes(pose), &world.pace);
-                self.placed = true;
+                if !std::mem::replace(&mut self.placed, true) {
+                    self.born = world.pace.cell;
+                }
                 self.whereabouts = Whereabouts::within(world.rooms.room_at(pose.position));
                 self.plan = world.plan;
             }
@@ -67,7 +70,7 @@ impl Body {
             BodyChange::Obstruction(amount) => self.blocked_target[1] = amount,
             BodyChange::Positions(positions) => self.positions = positions,
         }
-        if !self.running {
+        if !self.is_placed() || self.born == world.pace.cell {
             self.blocked = self.blocked_target;
         }
     }
@@ -75,7 +78,6 @@ impl Body {
     /// Moves on by a cell. While it returns true it has changed, and needs another call in the next cell.
     #[inline]
     pub fn advance(&mut self, world: &World) -> bool {
-        self.running = true;
         self.follow_plan(world);
         let blocking = self.blocked != self.blocked_target;
         if blocking {
@@ -95,7 +97,14 @@ impl Body {
     /// Whether it has ever been given a position.
     #[inline]
     pub fn is_placed(&self) -> bool {
-        self.placed
+        self.placed || self.positions.is_some()
+    }
+
+    /// The gain with which it would be heard if the game had not blocked it, near enough to rank it by, given
+    /// the gain and distance with which it is.
+    #[inline]
+    pub fn exposure(&self, spatial: &Spatial, gain: f32, distance: f32) -> f32 {
+        if self.blocked == [0.0; 2] { gain } else { spatial.gain_at(distance) }
     }
 
     /// Where it is now.

@@ -1,12 +1,14 @@
 //! Smooths values that a game sets once a frame.
 //!
-//! A straight line to each new value, lasting as long as updates have lately been apart, cancels the steps at
+//! A straight line to each new value, lasting about as long as updates have lately been apart, cancels the steps at
 //! the game's frame rate. Two short lags then round off its corners and the jitter of the frames.
 
 use cuewire_dsp::{CELL, SampleRate};
 use serde::{Deserialize, Serialize};
 
-const LAG_SECONDS: f32 = 0.008;
+const LAG_SECONDS: f32 = 0.009;
+/// The line lasts this many game frames, so that it does not stall when one is late.
+const FRAMES_PER_LINE: f32 = 1.25;
 /// After this many lags, what is left of a move is under a millionth of it.
 const LAGS_TO_SETTLE: f32 = 17.0;
 /// Updates further apart than this are separate moves, not a frame rate.
@@ -92,7 +94,11 @@ impl<const N: usize> Glide<[f32; N]> {
             }
         }
         self.target = target;
-        self.line_left = if self.interval > 0.0 { self.interval } else { LONE_MOVE_SECONDS / pace.seconds };
+        self.line_left = if self.interval > 0.0 {
+            self.interval * FRAMES_PER_LINE
+        } else {
+            LONE_MOVE_SECONDS / pace.seconds
+        };
         self.left = (self.line_left + LAGS_TO_SETTLE * LAG_SECONDS / pace.seconds) as u32 + 1;
     }
 

@@ -88,15 +88,14 @@ fn by_one_listener(pair: &Pair) -> Reception {
     let Pair { world, listener, body, .. } = *pair;
     let reverb =
         |source: &Whereabouts| source.reverb(&world.rooms, listener.whereabouts.reverb(&world.rooms, None));
-    let Some((spots, combine)) = body.positions.and_then(|(set, combine)| Some((world.spots(set)?, combine)))
-    else {
+    let Some((set, combine)) = body.positions else {
         let whereabouts = body.whereabouts(world);
         let (way, distance) = pair.through_rooms(body.position(), &whereabouts);
         return (way, distance, reverb(&whereabouts));
     };
     let (mut blend, mut power, mut nearest, mut loudest, mut room) =
         (Blend::default(), 0.0, f32::MAX, 0.0, None);
-    for spot in spots {
+    for spot in world.spots(set) {
         let (way, distance) = pair.through_rooms(spot.position, &Whereabouts::within(spot.room));
         blend.add(&way, way.gain * way.gain);
         power += way.gain * way.gain;

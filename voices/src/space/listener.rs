@@ -46,7 +46,7 @@ pub(super) struct Listener {
     pub whereabouts: Whereabouts,
     /// By portal.
     pub hops: Box<[Hop]>,
-    pub arrivals: Box<[Arrival]>,
+    arrivals: Box<[Arrival]>,
     /// Cells for which arrivals still move.
     settling: u32,
     /// The next arrivals are taken at once.
@@ -136,6 +136,16 @@ impl Listener {
         }
         self.jumped = false;
         self.whereabouts.advance(pace) | moved | settling
+    }
+
+    /// How sound arrives from a portal. After a jump, or for a `new` portal, this does not wait for the next cell.
+    #[inline]
+    pub fn arrival(&self, rooms: &Rooms, portal: u16, new: bool) -> Arrival {
+        if self.jumped || new {
+            self.trace(rooms, portal).unwrap_or_default()
+        } else {
+            self.arrivals[usize::from(portal)]
+        }
     }
 
     fn read_motion(&mut self) {

@@ -67,7 +67,7 @@ pub(super) fn cutoff_hz(octaves: f32) -> f32 {
 impl Muffling {
     /// The gain of a share of it, from 0 to 1.
     #[inline]
-    pub(super) fn gain(&self, share: f32) -> f32 {
+    pub fn gain(&self, share: f32) -> f32 {
         let decibels = self.volume.0 * share;
         if decibels > cuewire_dsp::Decibels::SILENCE.0 {
             exp2(decibels * (std::f32::consts::LOG2_10 / 20.0))

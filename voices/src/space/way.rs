@@ -139,7 +139,7 @@ impl Pair<'_> {
             None => *straight,
         });
         for (slot, portal) in rooms.portals_of(ends[0]) {
-            let arrival = &self.listener.arrivals[usize::from(slot)];
+            let arrival = self.listener.arrival(rooms, slot, self.world.new_portals[usize::from(slot)]);
             let (leaving, to_portal) = direction_and_length(portal.position - from);
             let length = (to_portal + arrival.length).max(distance);
             if arrival.gain > 0.0 && length < self.spatial.far {

@@ -29,7 +29,7 @@ pub struct World {
     /// The only active listener, if there is just one.
     sole: Option<u8>,
     /// By slot: the portal was made in this cell.
-    new_portals: Box<[bool]>,
+    pub(super) new_portals: Box<[bool]>,
     /// By slot: its turn, and how many positions it has.
     sets: Box<[(u16, u8)]>,
     spots: Box<[Spot]>,
@@ -148,11 +148,13 @@ impl World {
         self.listeners.get(usize::from(self.sole?))
     }
 
-    /// None once the slot has passed to another emitter.
-    pub(super) fn spots(&self, set: PositionSet) -> Option<&[Spot]> {
+    /// Empty once the slot has passed to another emitter.
+    pub(super) fn spots(&self, set: PositionSet) -> &[Spot] {
         let slot = usize::from(set.slot);
-        let &(turn, count) = self.sets.get(slot)?;
-        (turn == set.turn && count > 0).then(|| &self.spots[slot * MAX_POSITIONS..][..count.into()])
+        match self.sets.get(slot) {
+            Some(&(turn, count)) if turn == set.turn => &self.spots[slot * MAX_POSITIONS..][..count.into()],
+            _ => &[],
+        }
     }
 
     fn count_listeners(&mut self) {

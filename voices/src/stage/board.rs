@@ -84,6 +84,7 @@ const FOLLOWS: u64 = 4;
 #[derive(Debug, Default)]
 struct Row {
     audibility: AtomicU32,
+    exposure: AtomicU32,
     sighting: Published<WORDS>,
 }
 
@@ -119,6 +120,14 @@ impl Board {
             .filter_map(|row| Some((row.read()?, f32::from_bits(row.audibility.load(Relaxed)))))
     }
 
+    /// The emitter of each running 3D play that would be heard above `floor` if nothing blocked it, with that gain.
+    pub fn exposed(&self, floor: f32) -> impl Iterator<Item = (EmitterId, f32)> {
+        self.used_rows().iter().filter_map(move |row| {
+            let gain = Some(f32::from_bits(row.exposure.load(Relaxed))).filter(|&gain| gain > floor)?;
+            Some((row.read().filter(|sighting| !sighting.paused)?.emitter?, gain))
+        })
+    }
+
     fn used_rows(&self) -> &[Row] {
         &self.rows[..self.used.load(Relaxed)]
     }
@@ -132,9 +141,10 @@ impl Board {
     }
 
     #[inline]
-    pub(super) fn publish_audibility(&self, play: u32, audibility: f32) {
+    pub(super) fn publish_audibility(&self, play: u32, audibility: f32, exposure: f32) {
         if let Some(row) = self.rows.get(play as usize) {
             row.audibility.store(audibility.to_bits(), Relaxed);
+            row.exposure.store(exposure.to_bits(), Relaxed);
         }
     }
 }

@@ -25,6 +25,8 @@ pub(super) struct Play {
     pub loudest: [f32; 2],
     /// What space leaves of it.
     pub reach: f32,
+    /// Its reach if the game had not blocked it; 0 in 2D.
+    pub exposure: f32,
     pub distance: f32,
     /// What its priority multiplies its audibility by.
     pub weight: f32,
@@ -107,6 +109,7 @@ impl Play {
             audibility: 0.0,
             loudest: [0.0; 2],
             reach: 1.0,
+            exposure: 0.0,
             distance: 0.0,
             weight: 1.0,
             clips: 0,

@@ -73,10 +73,11 @@ impl Stage {
     pub(super) fn score(&mut self, index: u32, out: &Outlets<'_>) {
         let play = &mut self.plays[index];
         let loudest = (play.loudest[0] * play.reach).max(play.loudest[1]);
-        play.audibility = loudest * play.level.peak(play.time(self.now)) * self.desk.audibility(play.bus);
+        let level = play.level.peak(play.time(self.now)) * self.desk.audibility(play.bus);
+        play.audibility = loudest * level;
         // Even an inaudible play keeps its priority, for when the pool is full.
         play.score = play.audibility.max(INAUDIBLE) * play.weight;
-        out.board.publish_audibility(index, play.audibility);
+        out.board.publish_audibility(index, play.audibility, play.loudest[0] * play.exposure * level);
     }
 
     #[inline]

@@ -54,14 +54,19 @@ impl Stage {
     #[inline]
     pub(super) fn locate(&mut self, index: u32, out: &Outlets<'_>) {
         let play = &self.plays[index];
+        let mut exposure = 0.0;
         let (reach, distance) = match (self.body_of(play), &out.event(play).spatial) {
-            (Some(body), Some(spatial)) => space::reach(&self.world, body, spatial),
+            (Some(body), Some(spatial)) => {
+                let (reach, distance) = space::reach(&self.world, body, spatial);
+                exposure = body.exposure(spatial, reach, distance);
+                (reach, distance)
+            }
             (Some(body), None) => (1.0, space::reach(&self.world, body, &BOUNDLESS).1),
             (None, _) => (1.0, 0.0),
         };
         let play = &mut self.plays[index];
         play.out_of_tune |= play.reads_distance && play.distance != distance;
-        (play.reach, play.distance) = (reach, distance);
+        (play.reach, play.distance, play.exposure) = (reach, distance, exposure);
     }
 
     /// Finds all that space does to a play, if it is in 3D.
@@ -73,9 +78,10 @@ impl Stage {
             return None;
         };
         let heard = space::hear(&self.world, body, spatial);
+        let exposure = body.exposure(spatial, heard.gain, heard.distance);
         let play = &mut self.plays[index];
         play.out_of_tune |= play.reads_distance && play.distance != heard.distance;
-        (play.reach, play.distance) = (heard.gain, heard.distance);
+        (play.reach, play.distance, play.exposure) = (heard.gain, heard.distance, exposure);
         Some(heard)
     }
 

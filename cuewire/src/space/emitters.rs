@@ -1,0 +1,78 @@
+//! Moving, blocking and destroying emitters.
+
+use cuewire_voices::command::Command;
+use cuewire_voices::space::BodyChange;
+use mint::Vector3;
+
+use super::{Coordinates, Outbox, Pose};
+use crate::{Emitter, Engine, Play, Result, check};
+
+#[inline]
+fn movement(emitter: Emitter, pose: &Pose, coordinates: &Coordinates) -> Result<Command> {
+    let checked = pose.checked(coordinates)?;
+    Ok(Command::Emitter(
+        emitter.0,
+        if pose.is_teleport { BodyChange::Teleport(checked) } else { BodyChange::Move(checked) },
+    ))
+}
+
+impl Engine {
+    /// Places an emitter. The first time it is there at once. Later moves are smoothed, over about the time
+    /// between two of them.
+    ///
+    /// ```no_run
+    /// # use cuewire::Pose;
+    /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).inert()?;
+    /// let car = engine.new_emitter();
+    /// engine.set_emitter(car, Pose::at([-40.0, 0.0, -5.0]).velocity([20.0, 0.0, 0.0]))?;
+    /// engine.event("motor").emitter(car).post()?;
+    /// # Ok::<(), cuewire::Error>(())
+    /// ```
+    pub fn set_emitter(&self, emitter: Emitter, pose: impl Into<Pose>) -> Result<()> {
+        let mut outbox = Outbox { control: &mut self.control(), when: self.when };
+        outbox.send(movement(emitter, &pose.into(), &outbox.control.coordinates)?)
+    }
+
+    /// Places a game frame's emitters in one call, all on one frame. A bad pose is left out, and the first is
+    /// reported once the others have moved. The engine is locked while `moves` is read, so it must not call it.
+    pub fn set_emitters(&self, moves: impl IntoIterator<Item = (Emitter, Pose)>) -> Result<()> {
+        self.together(|outbox| {
+            let coordinates = outbox.control.coordinates;
+            let mut outcome = Ok(());
+            for (emitter, pose) in moves {
+                outcome = outcome
+                    .and(movement(emitter, &pose, &coordinates).and_then(|command| outbox.send(command)));
+            }
+            outcome
+        })
+    }
+
+    /// Ends an emitter. Each of its plays stops, pauses or stays where it was, as its event's `on_destroy` says.
+    /// Using the emitter again starts it afresh.
+    pub fn destroy_emitter(&self, emitter: Emitter) -> Result<()> {
+        self.with_space(|space, outbox| {
+            space.position_sets.release(emitter.0);
+            outbox.send(Command::DestroyEmitter(emitter.0))
+        })
+    }
+
+    /// Moves a play that follows no emitter, smoothly.
+    pub fn set_position(&self, play: Play, position: impl Into<Vector3<f32>>) -> Result<()> {
+        let mut outbox = Outbox { control: &mut self.control(), when: self.when };
+        let position = outbox.control.coordinates.vector("position", position.into().into())?;
+        outbox.send(Command::SetPosition(play.0, position))
+    }
+
+    /// Says how far all of an emitter's sound is blocked, as by a wall, from 0 to 1. The whole way takes 0.2 s.
+    pub fn set_occlusion(&self, emitter: Emitter, amount: f32) -> Result<()> {
+        let amount = check::within("occlusion", amount, 0.0..=1.0)?;
+        self.submit(Command::Emitter(emitter.0, BodyChange::Occlusion(amount)))
+    }
+
+    /// Says how far an emitter's direct sound is blocked, as by a pillar, from 0 to 1. The level that it sends
+    /// to its room's reverb stays as it was.
+    pub fn set_obstruction(&self, emitter: Emitter, amount: f32) -> Result<()> {
+        let amount = check::within("obstruction", amount, 0.0..=1.0)?;
+        self.submit(Command::Emitter(emitter.0, BodyChange::Obstruction(amount)))
+    }
+}

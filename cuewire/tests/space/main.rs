@@ -1,0 +1,11 @@
+//! Space, measured in rendered audio through the public API.
+
+mod blocking;
+mod distance;
+mod examples;
+mod listeners;
+mod motion;
+mod positions;
+mod rig;
+mod rooms;
+mod speakers;
