@@ -143,7 +143,7 @@ fn a_scene_finds_and_changes_banks_beside_itself() {
         1e-6,
     );
 
-    fs::write(path("scene.toml"), scene.replace("second", "third")).unwrap();
+    fs::write(path("scene.toml"), scene.replace("second.toml", "third.toml")).unwrap();
     let error = Scene::open(path("scene.toml")).unwrap().render().unwrap_err().to_string();
     assert!(error.contains("scene.toml:5") && error.contains("third.toml"), "{error}");
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use assert_no_alloc::{assert_no_alloc, violation_count};
-use cuewire::{Capacities, Cents, Decibels, Engine, Frame, Layout, Plays, Scope};
+use cuewire::{Capacities, Cents, Decibels, Engine, Frame, Layout, Play, Scope};
 
 use crate::commands::BANK;
 use crate::support::{Rig, bank};
@@ -71,8 +71,9 @@ fn a_stop_that_found_the_queue_full_arrives_with_no_further_call() {
     capacities.commands = 8;
     let (engine, mut renderer) =
         Engine::builder(bank(BANK)).layout(Layout::Mono).capacities(capacities).build().unwrap();
-    while engine.post("hum").is_ok() {}
-    engine.stop(Plays::All).unwrap();
+    let hum = engine.post("hum").unwrap();
+    (1000..2000).for_each(|stale| engine.stop(Play::from_bits(stale)).unwrap());
+    engine.stop(hum).unwrap();
     let mut out = [0.0; 128];
     let mut was_heard = false;
     wait_until(|| {
