@@ -3,6 +3,7 @@
 mod completions;
 mod devices;
 mod latency;
+mod play;
 mod render;
 mod schema;
 
@@ -12,6 +13,7 @@ use crate::failure::Outcome;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Render(render::Args),
+    Play(play::Args),
     Devices(devices::Args),
     Latency(latency::Args),
     Schema(schema::Args),
@@ -22,6 +24,7 @@ impl Command {
     pub fn run(self, console: &Console) -> Outcome {
         match self {
             Self::Render(args) => render::run(args, console),
+            Self::Play(args) => play::run(args, console),
             Self::Devices(args) => devices::run(args, console),
             Self::Latency(args) => latency::run(args, console),
             Self::Schema(args) => schema::run(args, console),

@@ -1,4 +1,6 @@
 //! The `cuewire` program, run as a user runs it. One module per subcommand.
 
 mod frame;
+mod play;
+mod render;
 mod support;

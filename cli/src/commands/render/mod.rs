@@ -59,11 +59,11 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     let scene = console.loading(|bank| Scene::open_with(&args.scene, bank))?;
     scene.bank().warnings().iter().chain(scene.warnings()).for_each(|warning| console.note(warning));
 
+    let interrupt = Interrupt::watch()?;
     let mut playback = Playback::new(&scene, scene.builder())?;
     let mut stems = args.stems.map(|folder| Stems::new(folder, format)).transpose()?;
     let mut output = WavWriter::create(&args.output, scene.rate_hz(), scene.layout(), format)?;
     let mut levels = Levels::new(scene.rate_hz(), scene.layout())?;
-    let interrupt = Interrupt::watch()?;
     let progress = console.progress("rendering", scene.frames());
 
     // A bus's output can be read only for the cell that was mixed last.

@@ -1,0 +1,136 @@
+//! `cuewire play`.
+
+use std::path::PathBuf;
+use std::thread::sleep;
+use std::time::Duration;
+
+use cuewire::{Decibels, Engine, Frame, Happened, Notice, Output, Play, PostBuilder};
+use serde_json::json;
+
+use crate::console::Console;
+use crate::failure::{Failure, Outcome};
+use crate::interrupt::Interrupt;
+
+const QUIET: Decibels = Decibels(-70.0);
+const POLL: Duration = Duration::from_millis(10);
+/// The longest that a reverb or an echo is waited for, in seconds.
+const LONGEST_TAIL: u64 = 10;
+
+/// Audition one event of a bank
+#[derive(clap::Args)]
+pub struct Args {
+    /// The bank file
+    bank: PathBuf,
+    /// The event to post
+    event: String,
+    /// A device, `null` or a WAV file
+    #[arg(long, short, value_name = "OUT", default_value = "default")]
+    output: Output,
+    /// Post it this many times, each after the last has ended, to hear its variations
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    times: u32,
+    /// Stop each post after this long; without it a loop plays until Ctrl-C
+    #[arg(long, value_parser = seconds)]
+    seconds: Option<f64>,
+    /// Give the post a parameter
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parameter)]
+    parameter: Vec<(String, f32)>,
+    /// Give the post a switch
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    switch: Vec<(String, String)>,
+    /// Place it; the listener is at the origin
+    #[arg(long, num_args = 3, value_names = ["X", "Y", "Z"], allow_negative_numbers = true, action = clap::ArgAction::Set)]
+    position: Option<Vec<f32>>,
+    /// Draw the same variations on every run
+    #[arg(long)]
+    seed: Option<u64>,
+}
+
+fn pair(text: &str) -> Result<(String, String), String> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write NAME=VALUE".into())
+}
+
+fn parameter(text: &str) -> Result<(String, f32), String> {
+    let (name, value) = pair(text)?;
+    Ok((name, value.parse().map_err(|_| format!("`{value}` is not a number"))?))
+}
+
+fn seconds(text: &str) -> Result<f64, String> {
+    text.parse().ok().filter(|seconds| (0.0..=1e7).contains(seconds)).ok_or("write a number, 0 or more".into())
+}
+
+impl Args {
+    fn post<'a>(&'a self, engine: &'a Engine) -> PostBuilder<'a> {
+        let mut post = engine.event(&self.event);
+        post = self.parameter.iter().fold(post, |post, (name, value)| post.parameter(name, *value));
+        post = self.switch.iter().fold(post, |post, (name, value)| post.switch(name, value));
+        match self.position.as_deref() {
+            Some(&[x, y, z]) => post.position([x, y, z]),
+            _ => post,
+        }
+    }
+}
+
+pub fn run(args: Args, console: &Console) -> Outcome {
+    let bank = console.loading(|bank| bank.file(&args.bank).build())?;
+    bank.warnings().iter().for_each(|warning| console.note(warning));
+    // A misspelt name should not cost an earlier output file.
+    args.post(&Engine::builder(bank.clone()).inert()?).post()?;
+
+    let interrupt = Interrupt::watch()?;
+    let mut builder = Engine::builder(bank).output(args.output.clone());
+    if let Some(seed) = args.seed {
+        builder = builder.seed(seed);
+    }
+    let engine = builder.start()?;
+    if let Some(problem) = engine.output().and_then(|output| output.problem) {
+        return Err(Failure::new(format_args!("{problem}; `--output out.wav` writes a file instead")));
+    }
+    for _ in (0..args.times).take_while(|_| !interrupt.is_raised()) {
+        follow(&engine, args.post(&engine).post()?, args.seconds, &interrupt, console)?;
+    }
+    let give_up = engine.frame() + LONGEST_TAIL * u64::from(engine.rate_hz());
+    while !interrupt.is_raised() && engine.frame() < give_up && engine.meter("master")?.peak > QUIET {
+        sleep(POLL);
+    }
+    // What has been mixed has yet to leave the device.
+    sleep(Duration::from_secs_f32(engine.output().map_or(0.0, |output| output.latency_ms.max(0.0) / 1000.0)));
+    Ok(engine.close_output()?)
+}
+
+/// Reports what happens to a post until it is over.
+fn follow(engine: &Engine, play: Play, seconds: Option<f64>, interrupt: &Interrupt, console: &Console) -> Outcome {
+    let rate = f64::from(engine.rate_hz());
+    let (mut started, mut is_stopping) = (None::<Frame>, false);
+    loop {
+        if interrupt.is_raised() && !std::mem::replace(&mut is_stopping, true) {
+            engine.stop(play)?;
+        }
+        let Some(notice) = engine.next_notice() else {
+            sleep(POLL);
+            continue;
+        };
+        if let Notice::OutputLost { message, .. } | Notice::StreamFailed { message, .. } = &notice {
+            return Err(Failure::new(message));
+        }
+        let Notice::Play { frame, what, .. } = &notice else { continue };
+        if let (Happened::Started, Some(seconds)) = (what, seconds) {
+            engine.at(*frame + (seconds * rate).round() as u64).stop(play)?;
+        }
+        let elapsed = (*frame - *started.get_or_insert(*frame)) as f64 / rate;
+        console.report(&json!(notice), format_args!("{elapsed:8.3} s  {}", describe(what)))?;
+        if matches!(what, Happened::Finished(_) | Happened::Refused(_)) {
+            return Ok(());
+        }
+    }
+}
+
+fn describe(what: &Happened) -> String {
+    let fields = json!(what);
+    let word = |key: &str| fields[key].as_str().unwrap_or_default();
+    match (what, word("detail")) {
+        (Happened::Marker(name), _) => format!("marker `{name}`"),
+        (_, "") => word("what").to_owned(),
+        (_, reason) => format!("{}: {}", word("what"), reason.replace('_', " ")),
+    }
+}
