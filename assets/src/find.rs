@@ -71,9 +71,10 @@ impl<'a> Finder<'a> {
                     path.push(only);
                 }
                 (None, _) => {
-                    let as_written = path_beside(place.path(), written);
-                    if self.source.open(&as_written).is_ok() {
-                        return Some(as_written);
+                    // A source need not list all that it has, and on Unix a backslash can be part of a name.
+                    let spellings = [path_beside(place.path(), written), path_beside(place.path(), "").join(written)];
+                    if let Some(found) = spellings.into_iter().find(|path| self.source.open(path).is_ok()) {
+                        return Some(found);
                     }
                     problems.push(self.missing(place, written, &name, &listing));
                     return None;

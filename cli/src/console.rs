@@ -66,14 +66,16 @@ impl Console {
 
     /// Gives `load` a bank builder that shows its progress.
     pub fn loading<T>(&self, load: impl FnOnce(BankBuilder) -> T) -> T {
+        load(Bank::builder().progress(self.sound_progress()))
+    }
+
+    /// Shows how many of how many sounds are loaded, until it is dropped.
+    pub fn sound_progress(&self) -> impl Fn(usize, usize) + Send + Sync + use<> {
         let bar = self.progress("loading sounds", 1);
-        let shown = bar.clone();
-        let loaded = load(Bank::builder().progress(move |done, total| {
-            shown.set_length(total as u64);
-            shown.set_position(done as u64);
-        }));
-        bar.finish_and_clear();
-        loaded
+        move |done, total| {
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        }
     }
 
     /// A bar for work of unknown length.
@@ -92,6 +94,12 @@ impl Console {
             _ => ProgressBar::hidden(),
         }
     }
+}
+
+/// "1 event", "2 buses".
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
 }
 
 /// Names come from files and peers, so control characters are spelt out before a terminal can obey them.

@@ -1,6 +1,6 @@
 //! What each key becomes.
 
-use cuewire_dsp::{Cents, Decibels, LoopRegion, Quality, Samples};
+use cuewire_dsp::{Cents, Decibels, LoopRegion, Quality};
 use cuewire_voices::Id;
 use cuewire_voices::bank::*;
 use cuewire_voices::tempo::Quantize;
@@ -230,8 +230,8 @@ fn a_file_streams_only_if_everything_that_plays_it_streams() {
         events.sting.layers = ["b.wav", "c.wav"]
         clips."c.wav".stream = true"#;
     let bank = super::build(&super::recipe(text, files)).unwrap().bank;
-    let is_streamed = |clip: &&Clip| matches!(clip.pcm.as_ref().unwrap().samples, Samples::External(_));
-    let mut streamed: Vec<_> = bank.clips.iter().filter(is_streamed).map(|clip| &*clip.name).collect();
+    
+    let mut streamed: Vec<_> = bank.clips.iter().filter(|clip| clip.is_streamed()).map(|clip| &*clip.name).collect();
     streamed.sort_unstable();
     assert_eq!(streamed, ["a.wav", "c.wav"]);
 }

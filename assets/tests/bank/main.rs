@@ -1,6 +1,7 @@
 //! Bank files, from their text to what the engine gets.
 
 mod compiling;
+mod files;
 mod mistakes;
 mod reference;
 

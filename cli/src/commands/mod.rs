@@ -1,11 +1,13 @@
 //! One file per subcommand, each with an `Args` and a `run`.
 
+mod check;
 mod completions;
 mod devices;
 mod latency;
 mod play;
 mod render;
 mod schema;
+mod init;
 
 use crate::console::Console;
 use crate::failure::Outcome;
@@ -17,6 +19,8 @@ pub enum Command {
     Devices(devices::Args),
     Latency(latency::Args),
     Schema(schema::Args),
+    Init(init::Args),
+    Check(check::Args),
     Completions(completions::Args),
 }
 
@@ -28,6 +32,8 @@ impl Command {
             Self::Devices(args) => devices::run(args, console),
             Self::Latency(args) => latency::run(args, console),
             Self::Schema(args) => schema::run(args, console),
+            Self::Init(args) => init::run(args, console),
+            Self::Check(args) => check::run(args, console),
             Self::Completions(args) => completions::run(args, console),
         }
     }

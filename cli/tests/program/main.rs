@@ -1,5 +1,6 @@
 //! The `cuewire` program, run as a user runs it. One module per subcommand.
 
+mod banks;
 mod frame;
 mod play;
 mod render;

@@ -3,12 +3,13 @@
 mod builder;
 mod error;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
 pub use builder::BankBuilder;
-use cuewire_assets::Problem;
+use cuewire_assets::{Problem, audio};
 use cuewire_assets::bank::{Built, Recipe};
 pub use error::BankError;
 
@@ -67,6 +68,19 @@ impl Bank {
     /// This bank as its files are now. Sound files that have not changed are not decoded again.
     pub fn reloaded(&self) -> Result<Self, BankError> {
         self.to_builder().reread().build()
+    }
+
+    /// Whether any of its bank or sound files has changed since it was read, as far as its source can tell.
+    /// It asks about every file.
+    pub fn is_stale(&self) -> bool {
+        self.built.files().any(|(path, version)| self.recipe.source.version(path) != version)
+    }
+
+    /// The bytes of audio that it holds, with what several sounds share counted once.
+    pub fn memory_bytes(&self) -> usize {
+        let mut seen = HashSet::new();
+        let clips = self.built.bank.clips.iter().filter_map(|clip| clip.pcm.as_ref());
+        clips.filter(|pcm| seen.insert(Arc::as_ptr(pcm))).map(|pcm| audio::memory_bytes(pcm)).sum()
     }
 
     /// What is probably not as its author meant it, by file and line.

@@ -26,6 +26,13 @@ pub struct Clip {
     pub markers: Vec<Marker>,
 }
 
+impl Clip {
+    /// Whether its samples are read as it plays.
+    pub fn is_streamed(&self) -> bool {
+        self.pcm.as_ref().is_some_and(|pcm| matches!(pcm.samples, cuewire_dsp::Samples::External(_)))
+    }
+}
+
 /// A named frame of a clip, reported when a play passes it.
 #[derive(Clone, Debug)]
 pub struct Marker {
