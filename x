@@ -9,7 +9,7 @@ TEST_PACKAGES=(pulseaudio pulseaudio-utils liblo-tools libenet-dev sox ffmpeg fl
 BENCH_PACKAGES=(libopenal1 pulseaudio pulseaudio-utils)
 
 # Licences that a closed-source game can ship. MPL-2.0 (symphonia) binds only its own files.
-LICENCES='MIT|MIT-0|Apache-2.0|BSD-2-Clause|BSD-3-Clause|ISC|Zlib|Unlicense|CC0-1.0|0BSD|BSL-1.0|Unicode-3.0|MPL-2.0'
+LICENCES='MIT|MIT-0|Apache-2.0|BSD-2-Clause|BSD-3-Clause|ISC|Zlib|Unlicense|CC0-1.0|0BSD|BSD-1-Clause|BSL-1.0|Unicode-3.0|MPL-2.0'
 
 say() { printf '\n== %s\n' "$*" >&2; }
 
@@ -42,7 +42,7 @@ need_component() {
 # Each part of an AND must offer one licence from the list.
 check_licences() {
     cargo tree --locked --edges normal --prefix none --format '{l}|{p}' | sort -u | awk -F'|' -v allowed="(^|[ (/])($LICENCES)([ )/]|\$)" '
-        { parts = split($1, part, " AND "); ok = parts > 0
+        NF { parts = split($1, part, " AND "); ok = parts > 0
           for (i = 1; i <= parts; i++) if (part[i] !~ allowed) ok = 0
           if (!ok) { print "x: " $2 " has the licence \"" $1 "\", which is not on the list"; failed = 1 } }
         END { exit failed }'

@@ -2,9 +2,7 @@
 
 use std::collections::VecDeque;
 
-use cuewire_voices::command::{Command, Plays, Scope, Timed, When};
-use cuewire_voices::desk::DeskChange;
-use cuewire_voices::{EmitterId, Handle, Id};
+use cuewire_voices::command::{Command, Timed, When};
 use rtrb::{Consumer, Producer, RingBuffer};
 use rustc_hash::FxHashSet;
 
@@ -99,7 +97,9 @@ impl Sender {
                 // A post hears the values that were set before it.
                 newer.clear();
             }
-            if Subject::of(&timed).is_some_and(|subject| !newer.insert(subject)) {
+            if timed.when == When::Now
+                && timed.command.subject().is_some_and(|subject| !newer.insert(subject))
+            {
                 continue;
             }
             if is_post || ends_something || kept.len() < LONGEST_BACKLOG * (self.capacity + RESERVED) {
@@ -113,47 +113,10 @@ impl Sender {
     }
 }
 
-/// What a command sets. Of two with one subject, the newer makes the older needless.
-#[derive(PartialEq, Eq, Hash)]
-enum Subject {
-    Stop(Plays, u32),
-    Pause(Plays),
-    Play(Handle, u8),
-    Parameter(Scope, Id),
-    Switch(Scope, Id),
-    Emitter(EmitterId, u32),
-    World(u32),
-    Desk(Id, u8),
-    Clock(bool),
-}
-
-impl Subject {
-    fn of(timed: &Timed) -> Option<Self> {
-        Some(match timed.command {
-            _ if timed.when != When::Now => return None,
-            Command::Stop { plays, fade } => Self::Stop(plays, fade.to_bits()),
-            Command::Pause(plays) | Command::Resume(plays) => Self::Pause(plays),
-            Command::SetVolume { handle, .. } => Self::Play(handle, 0),
-            Command::SetPitch(handle, _) => Self::Play(handle, 1),
-            Command::SetPosition(handle, _) => Self::Play(handle, 2),
-            Command::SetParameter { scope, parameter, .. } => Self::Parameter(scope, parameter),
-            Command::SetSwitch { scope, group, .. } => Self::Switch(scope, group),
-            Command::Emitter(emitter, ref change) => Self::Emitter(emitter, change.key()),
-            Command::World(ref change) => Self::World(change.key()),
-            Command::Desk(DeskChange::Volume { bus, .. }) => Self::Desk(bus, 0),
-            Command::Desk(DeskChange::PlayerVolume(bus, _)) => Self::Desk(bus, 1),
-            Command::Desk(DeskChange::Mute(bus, _)) => Self::Desk(bus, 2),
-            Command::Desk(DeskChange::Solo(bus, _)) => Self::Desk(bus, 3),
-            Command::Desk(DeskChange::State { group, .. }) => Self::Desk(group, 4),
-            Command::Clock(fix) => Self::Clock(fix.jump),
-            _ => return None,
-        })
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use cuewire_voices::command::Post;
+    use cuewire_voices::command::{Plays, Post, Scope};
+    use cuewire_voices::{Handle, Id};
 
     use super::*;
 

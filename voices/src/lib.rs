@@ -12,8 +12,10 @@ pub mod notice;
 pub mod published;
 pub mod space;
 pub mod stage;
+mod subject;
 pub mod tempo;
 pub mod variation;
 
 pub use capacities::Capacities;
 pub use id::{EmitterId, Handle, Id, Owner};
+pub use subject::Subject;

@@ -39,7 +39,12 @@ impl Stage {
         self.sequence += 1;
         let sequence = self.sequence;
         match (&timed.command, self.moment(timed.when)) {
-            (Command::Post(post), moment) => self.post(post, moment, out),
+            // One that takes a running play's place waits as a command, so that the old one plays until then.
+            (Command::Post(post), moment)
+                if !matches!(moment, Moment::Ahead(..)) || !self.has_begun(post) =>
+            {
+                self.post(post, moment, sequence, out);
+            }
             (command, Moment::Ahead(at, line)) if self.has_room_to_schedule() => {
                 if let Some(slot) =
                     self.scheduled.insert(Scheduled { command: command.clone(), sequence, line })
@@ -53,6 +58,10 @@ impl Stage {
         if !matches!(timed.command, Command::Emitter(..)) {
             self.run_agenda(0, out);
         }
+    }
+
+    fn has_begun(&self, post: &Post) -> bool {
+        self.handles.get(&post.handle).is_some_and(|&play| !self.waiting.contains(play))
     }
 
     fn has_room_to_schedule(&self) -> bool {
@@ -80,8 +89,8 @@ impl Stage {
         }
     }
 
-    fn post(&mut self, post: &Post, moment: Moment, out: &mut Outlets<'_>) {
-        let mut play = Play::new(post, self.sequence);
+    fn post(&mut self, post: &Post, moment: Moment, sequence: u64, out: &mut Outlets<'_>) {
+        let mut play = Play::new(post, sequence);
         if let Some(&old) = self.handles.get(&post.handle) {
             play.replaces = self.plays[old].started || self.plays[old].replaces;
             self.discard(old, out);
@@ -142,7 +151,7 @@ impl Stage {
         let bank = out.bank(self.newest_bank);
         let play_of = |handle| self.handles.get(handle).copied();
         match command {
-            Command::Post(_) => {}
+            Command::Post(post) => self.post(post, Moment::Come(Arrival::default()), sequence, out),
             &Command::Stop { plays, fade } => {
                 let stop = Stop { fade, outright: plays == Plays::All, ..Stop::plain(Reason::Stopped) };
                 self.for_set(plays, sequence, out, |stage, play, out| stage.stop(play, stop, out));

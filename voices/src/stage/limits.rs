@@ -83,7 +83,10 @@ impl Stage {
         if play.locked.is_none() && !play.replaces {
             for (emitter, limit) in scopes(play, event) {
                 let until = self.limits.cooldowns.get(&(event.id, emitter)).filter(|_| limit.cooldown > 0.0);
-                if play.origin != Origin::Snapshot && until.is_some_and(|until| play.posted < until.0) {
+                // A post at an age may lie before the one that began the cooldown, too.
+                let length = i128::from(self.rate.frames(limit.cooldown));
+                let is_near = |until: i128| (play.posted - (until - length)).abs() < length;
+                if play.origin != Origin::Snapshot && until.is_some_and(|until| is_near(until.0)) {
                     return Err(Reason::Cooldown);
                 }
             }
@@ -173,7 +176,8 @@ impl Stage {
             }
             if limits.cooldowns.len() < limits.room {
                 let until = play.posted + i128::from(self.rate.frames(limit.cooldown));
-                limits.cooldowns.insert((event.id, emitter), (until, play.handle));
+                let cooldown = limits.cooldowns.entry((event.id, emitter)).or_insert((until, play.handle));
+                *cooldown = (*cooldown).max((until, play.handle));
             }
         }
     }

@@ -16,7 +16,7 @@ fn range_of(target: Target) -> RangeInclusive<f32> {
         Target::Pitch => -9600.0..=9600.0,
         Target::LowPass => 1.0..=192_000.0,
         Target::HighPass => 0.0..=192_000.0,
-        Target::Rate => 0.001..=1000.0,
+        Target::Rate => 0.0..=1000.0,
     }
 }
 
@@ -45,7 +45,12 @@ pub(super) fn are_plain(written: &format::Settings) -> bool {
 
 impl<'a> Compiler<'a, '_> {
     /// `repeats` says that they belong to a `repeat`, which alone has a rate.
-    pub(super) fn settings(&mut self, written: &'a format::Settings, repeats: bool, place: Place<'a>) -> Settings {
+    pub(super) fn settings(
+        &mut self,
+        written: &'a format::Settings,
+        repeats: bool,
+        place: Place<'a>,
+    ) -> Settings {
         let curves = (written.curves.iter().enumerate())
             .flat_map(|(index, curve)| self.sound_curves(curve, repeats, place.get("curves").at(index)))
             .collect();
@@ -98,10 +103,15 @@ impl<'a> Compiler<'a, '_> {
         sends: &BTreeMap<String, format::Points>,
         place: Place<'_>,
     ) -> Vec<Curve> {
-        let mut given: Vec<_> =
-            targets.iter().filter_map(|(key, target, points)| Some((*target, points.as_ref()?, place.get(key)))).collect();
-        if given.is_empty() && sends.is_empty() && !place.is_damaged() && !place.get("sends_db").is_damaged() {
-            self.report(place.error("the curve sets nothing").help("add points, as `volume_db = [[0, -12], [1, 0]]`"));
+        let mut given: Vec<_> = targets
+            .iter()
+            .filter_map(|(key, target, points)| Some((*target, points.as_ref()?, place.get(key))))
+            .collect();
+        if given.is_empty() && sends.is_empty() && !place.is_damaged() && !place.get("sends_db").is_damaged()
+        {
+            self.report(
+                place.error("the curve sets nothing").help("add points, as `volume_db = [[0, -12], [1, 0]]`"),
+            );
         }
         for (bus, points) in sends {
             let place = place.get("sends_db").get(bus);
@@ -122,8 +132,11 @@ impl<'a> Compiler<'a, '_> {
     ) -> Option<Points> {
         let points: Vec<[f32; 2]> = written.0.iter().map(|point| point.map(|amount| amount.0)).collect();
         if let Some(index) = points.windows(2).position(|pair| pair[1][0] < pair[0][0]) {
-            let message = format!("the point at {} comes after the one at {}", points[index + 1][0], points[index][0]);
-            return self.fail(place.at(index + 1).error(message).help("write `[input, output]` pairs, inputs rising"));
+            let message =
+                format!("the point at {} comes after the one at {}", points[index + 1][0], points[index][0]);
+            return self.fail(
+                place.at(index + 1).error(message).help("write `[input, output]` pairs, inputs rising"),
+            );
         }
         if let Some(index) = points.iter().position(|point| !outputs.contains(&point[1])) {
             let problem = place.at(index).error(format!("the curve is out of range at {}", points[index][1]));
