@@ -4,6 +4,7 @@ mod commands;
 mod console;
 mod failure;
 mod interrupt;
+mod key;
 mod output;
 
 use std::process::ExitCode;

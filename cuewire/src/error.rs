@@ -64,6 +64,9 @@ pub enum Error {
         /// Its name.
         event: String,
     },
+    /// A session cannot be started as it was asked for, or this machine may not do that in it.
+    #[error("{0}")]
+    Session(String),
     /// A bank could not be loaded.
     #[error(transparent)]
     Bank(#[from] BankError),

@@ -26,6 +26,7 @@
 //! | play on a sound device | [`EngineBuilder::start`], [`Output`] |
 //! | change the mix | [`Engine::set_player_volume`], [`Engine::set_state`], [`BusEffect`] |
 //! | give a post a place, values or an audience | [`Engine::event`] |
+//! | play with other machines | [`Engine::host`], [`Engine::join`], [`PostBuilder::to`] |
 //! | act on an exact frame, or on the beat | [`Engine::at`], [`Engine::quantized`] |
 //! | follow markers, beats and the ends of sounds | [`Engine::next_notice`] |
 //! | find out why a post was silent | [`Engine::status`] |
@@ -42,6 +43,7 @@ mod error;
 #[cfg(feature = "kira")]
 mod kira_sound;
 mod mix;
+mod net;
 mod scene;
 mod space;
 mod wav;
@@ -53,6 +55,14 @@ pub use cuewire_assets::source::{DiskFiles, FileSource, MemoryFiles, OpenFile};
 pub use cuewire_audio_core::buses::KiraEffect;
 pub use cuewire_audio_core::buses::{BusEffect, EffectSetup, Meter};
 pub use cuewire_dsp::{Cents, Decibels, Frame, Layout, SessionTime};
+#[cfg(feature = "net")]
+pub use cuewire_net_bridge::{
+    exchange::Retry,
+    notice::{Ending, Rejection, SessionNotice},
+    secure::SessionKey,
+    server::{Applicant, ClientPost},
+    status::{PeerStatus, SessionCounts, SessionPhase, SessionStatus},
+};
 pub use cuewire_voices::Capacities;
 pub use cuewire_voices::net::{Key, Peer, PeerId};
 pub use cuewire_voices::notice::{Origin, Reason};
@@ -66,9 +76,21 @@ pub use engine::{
 };
 pub use error::{Error, Result};
 pub use mix::Duck;
+#[cfg(feature = "net")]
+pub use net::{HostOptions, JoinOptions, NetworkedLoop};
 pub use scene::Scene;
 pub use space::{Axes, Combine, Doppler, Listener, Portal, Pose, Room};
 pub use wav::{WavFormat, WavWriter};
+
+/// What carries a session's messages: ENet, memory, or the game's own netcode.
+#[cfg(feature = "net")]
+pub mod transport {
+    pub use cuewire_dsp::HostTime;
+    pub use cuewire_net_bridge::transport::{
+        Connection, Delivery, EnetTransport, Hangup, LinkStats, MAX_RELIABLE_BYTES, MAX_UNRELIABLE_BYTES,
+        MemoryAddress, MemoryTransport, SendError, Transport, TransportEvent, Waker,
+    };
+}
 
 /// What Cuewire's own program, C library and benchmarks need. It may change in any release.
 #[doc(hidden)]
@@ -76,6 +98,8 @@ pub mod internal {
     pub use cuewire_assets as assets;
     pub use cuewire_dsp::CELL;
     pub use cuewire_dsp::mix::Simd;
+    #[cfg(feature = "net")]
+    pub use cuewire_net_bridge as net;
 
     pub use crate::call::{Call, Caller, Cue, Verb};
     #[cfg(feature = "device")]

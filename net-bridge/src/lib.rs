@@ -2,6 +2,19 @@
 //!
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
+pub mod bridge;
+mod client;
 pub mod clock;
+pub mod exchange;
+mod journal;
+pub mod notice;
+pub mod replication;
 pub mod secure;
+pub mod server;
+pub mod status;
 pub mod transport;
+pub mod wire;
+
+pub use bridge::Bridge;
+pub use journal::{Skipped, Trace, Withheld};
+pub use wire::SoundId;

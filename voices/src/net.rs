@@ -3,9 +3,14 @@
 use std::collections::VecDeque;
 use std::fmt;
 
+use arrayvec::ArrayVec;
+use cuewire_dsp::{Frame, HostTime, SampleRate, SessionTime};
+use glam::Vec3;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::space::MAX_LISTENERS;
+use crate::tempo::Tempo;
 use crate::{Handle, Id, Owner};
 
 /// A machine in a session. The server gives it out, and a peer keeps it when it reconnects.
@@ -58,6 +63,56 @@ impl From<&str> for Peer {
     }
 }
 
+/// Where a peer hears from; empty if that is unknown.
+pub type Listeners = ArrayVec<Vec3, MAX_LISTENERS>;
+
+/// The longest name of a peer or a scene, in bytes of UTF-8.
+pub const MAX_NAME_BYTES: usize = 64;
+/// The most scenes that a peer is ready in at once.
+pub const MAX_SCENES: usize = 64;
+
+/// What a game can ask that means nothing without a session.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Wish {
+    /// Only the server may ask this.
+    Order(Order),
+    /// Starts or stops sending an entity's motions to other peers.
+    Publish(u32, bool),
+    /// Asks to own an entity.
+    Claim(u32),
+    /// Is ready in a scene.
+    Ready(String),
+    /// Leaves a scene.
+    LeaveScene(Id),
+    /// Measures the clock afresh.
+    Resync,
+    /// Gives a reading of the game's own network clock, taken at this instant or else at the bridge's next step.
+    Time(Option<HostTime>, SessionTime),
+    /// Sets the seconds after its time at which another's ordinary post is heard; 0 for on arrival.
+    PlayoutDelay(f64),
+    /// Sets the seconds of output latency that the device does not report.
+    DeviceOffset(f64),
+}
+
+/// What only the server's own game can ask for. An order about a peer that the server does not know does nothing.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Order {
+    /// Puts a peer in a group, or takes it out.
+    Group(Peer, Id, bool),
+    /// Gives an entity an owner, or none.
+    Own(u32, Option<Peer>),
+    /// Hides an entity from a peer, or shows it again.
+    Hide(u32, Peer, bool),
+    /// Says where a peer hears from; with none, its own reports count again.
+    Listeners(Peer, Listeners),
+    /// Sends a peer away, with a reason.
+    Kick(Peer, String),
+    /// Sets beats a minute and beats a bar, no earlier than this time.
+    Tempo(f64, u32, Option<SessionTime>),
+    /// Carries on a tempo from before the session.
+    AdoptTempo(Tempo),
+}
+
 /// The game's own identity for a post. Posts of one event with one key are one sound.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key {
@@ -88,45 +143,50 @@ pub fn fold_seed(seed: u64, value: u64) -> u64 {
     scramble(scramble(seed.wrapping_add(0x9e37_79b9_7f4a_7c15)) ^ value)
 }
 
-/// How many keyed one-shots a machine remembers. Beyond it the oldest is forgotten.
-pub const REMEMBERED_KEYS: usize = 4096;
+/// How many keyed posts a machine remembers. Beyond it the oldest is forgotten.
+const REMEMBERED_KEYS: usize = 4096;
+/// Seconds for which it remembers one, since a game's ticks start again in its next match.
+const KEY_TIME: f64 = 10.0;
 
 /// The keyed posts that this machine has played, so that none plays twice.
 #[derive(Debug)]
 pub struct Keys {
     handles: FxHashMap<(Id, Key), Handle>,
     keys: FxHashMap<Handle, (Id, Key)>,
-    order: VecDeque<Handle>,
+    order: VecDeque<(Frame, Handle)>,
+    lifetime: u64,
 }
 
-impl Default for Keys {
-    fn default() -> Self {
+impl Keys {
+    /// None yet, for an engine of this rate.
+    pub fn new(rate: SampleRate) -> Self {
         // At under half their capacity, the tables reuse their memory for ever.
         let room = 2 * REMEMBERED_KEYS + 2;
         Self {
             handles: FxHashMap::with_capacity_and_hasher(room, Default::default()),
             keys: FxHashMap::with_capacity_and_hasher(room, Default::default()),
             order: VecDeque::with_capacity(REMEMBERED_KEYS),
+            lifetime: rate.frames(KEY_TIME),
         }
     }
-}
 
-impl Keys {
-    /// The post that has this key.
-    pub fn get(&self, event: Id, key: Key) -> Option<Handle> {
-        self.handles.get(&(event, key)).copied()
-    }
-
-    /// Gives a key that no post has to `handle`.
-    pub fn insert(&mut self, event: Id, key: Key, handle: Handle) {
+    /// Gives a key to `handle`, or else returns the post that has it.
+    pub fn claim(&mut self, event: Id, key: Key, handle: Handle, now: Frame) -> Option<Handle> {
+        while let Some((_, oldest)) = self.order.pop_front_if(|oldest| now - oldest.0 > self.lifetime) {
+            self.forget(oldest);
+        }
+        if let Some(&first) = self.handles.get(&(event, key)) {
+            return Some(first);
+        }
         if self.order.len() == REMEMBERED_KEYS
-            && let Some(oldest) = self.order.pop_front()
+            && let Some((_, oldest)) = self.order.pop_front()
         {
             self.forget(oldest);
         }
-        self.order.push_back(handle);
+        self.order.push_back((now, handle));
         self.handles.insert((event, key), handle);
         self.keys.insert(handle, (event, key));
+        None
     }
 
     /// Frees the key of a post that was taken back.
@@ -148,15 +208,25 @@ impl Keys {
 mod tests {
     use super::*;
 
+    fn claim(keys: &mut Keys, tick: u64, handle: u64, frame: u64) -> Option<Handle> {
+        keys.claim(Id(1), Key { tick, ..Key::default() }, Handle(handle), Frame(frame))
+    }
+
     #[test]
     fn the_oldest_key_makes_room_for_a_new_one() {
-        let key = |tick| Key { tick, ..Key::default() };
-        let mut keys = Keys::default();
+        let mut keys = Keys::new(SampleRate(1));
         for tick in 0..=REMEMBERED_KEYS as u64 {
-            keys.insert(Id(1), key(tick), Handle(tick));
+            assert_eq!(claim(&mut keys, tick, tick, 0), None);
         }
-        assert_eq!(keys.get(Id(1), key(0)), None);
-        assert_eq!(keys.get(Id(1), key(1)), Some(Handle(1)));
-        assert_eq!(keys.get(Id(2), key(1)), None);
+        assert_eq!(claim(&mut keys, 1, 9000, 0), Some(Handle(1)));
+        assert_eq!(claim(&mut keys, 0, 9001, 0), None);
+    }
+
+    #[test]
+    fn a_key_is_free_again_after_ten_seconds() {
+        let mut keys = Keys::new(SampleRate(1));
+        assert_eq!(claim(&mut keys, 7, 1, 0), None);
+        assert_eq!(claim(&mut keys, 7, 2, 10), Some(Handle(1)));
+        assert_eq!(claim(&mut keys, 7, 3, 11), None);
     }
 }

@@ -3,11 +3,12 @@
 mod check;
 mod completions;
 mod devices;
+mod init;
 mod latency;
 mod play;
+mod relay;
 mod render;
 mod schema;
-mod init;
 
 use crate::console::Console;
 use crate::failure::Outcome;
@@ -16,6 +17,7 @@ use crate::failure::Outcome;
 pub enum Command {
     Render(render::Args),
     Play(play::Args),
+    Relay(relay::Args),
     Devices(devices::Args),
     Latency(latency::Args),
     Schema(schema::Args),
@@ -29,6 +31,7 @@ impl Command {
         match self {
             Self::Render(args) => render::run(args, console),
             Self::Play(args) => play::run(args, console),
+            Self::Relay(args) => relay::run(args, console),
             Self::Devices(args) => devices::run(args, console),
             Self::Latency(args) => latency::run(args, console),
             Self::Schema(args) => schema::run(args, console),

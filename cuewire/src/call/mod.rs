@@ -7,10 +7,13 @@ mod banks;
 mod caller;
 mod cue;
 mod mix;
+mod peers;
 mod plays;
 mod post;
 mod queries;
 mod rooms;
+#[cfg(feature = "net")]
+mod session;
 pub(crate) mod space;
 mod values;
 
@@ -127,6 +130,26 @@ calls! {
     rooms::Portal(portal, position, rooms),
     rooms::Openness(openness, value),
     rooms::RemovePortal(remove_portal),
+
+    #[cfg(feature = "net")] session::Host(host),
+    #[cfg(feature = "net")] session::Join(join, name),
+    #[cfg(feature = "net")] session::Leave(leave),
+    #[cfg(feature = "net")] session::SessionStatus(session_status),
+    #[cfg(feature = "net")] session::SessionLoops(session_loops),
+    peers::EnterScene(enter_scene),
+    peers::LeaveScene(leave_scene),
+    peers::Publish(publish, on),
+    peers::Claim(claim),
+    peers::Owner(owner, peer),
+    peers::Hide(hide, from, on),
+    peers::AddToGroup(add_to_group, peer),
+    peers::RemoveFromGroup(remove_from_group, peer),
+    peers::PeerListeners(peer_listeners, positions),
+    peers::Kick(kick, reason),
+    peers::PlayoutDelay(playout_delay),
+    peers::DeviceOffset(device_offset),
+    peers::Resync(resync),
+    peers::SupplyTime(supply_time),
 
     banks::LoadBank(load_bank),
     banks::UnloadBank(unload_bank),

@@ -46,6 +46,10 @@ pub struct Post {
     pub key: Option<PostKey>,
     /// How many keyed posts of its kind came before it.
     pub count: Option<u64>,
+    /// The scene (a level) that it belongs to.
+    pub scene: Option<String>,
+    /// Whether each machine draws its own variation, in place of what the event says.
+    pub independent: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -123,6 +127,8 @@ impl Apply for Post {
         if let Some(count) = self.count {
             post = post.count(count);
         }
+        post = self.scene.iter().fold(post, |post, scene| post.scene(scene));
+        post = self.independent.into_iter().fold(post, |post, independent| post.independent(independent));
         let posted: Result<Play, Error> = if self.lasting { post.post_loop() } else { post.post() };
         if let Some(name) = &self.name {
             match posted {

@@ -14,7 +14,7 @@ use cuewire_voices::Capacities;
 use cuewire_voices::command::When;
 
 use super::banks::Installer;
-use super::control::{AudioEnd, BridgeEnd};
+use super::control::AudioEnd;
 use super::housekeeping::Housekeeper;
 use super::{Control, Engine, Inner, Mode, Renderer, Shared};
 use crate::{Bank, Error, Output, Result, check};
@@ -126,12 +126,15 @@ impl EngineBuilder {
         let seed = self
             .seed
             .unwrap_or_else(|| if mode == Mode::Offline { 0 } else { RandomState::new().hash_one(0) });
-        let mut control = Control::new(self.bank, seed, &setup.capacities);
+        let mut control = Control::new(self.bank, seed, &setup);
         let mut installer = Installer { loader: None, effects: self.effects };
         let (status, streaming) = audio
             .map(|(Ports { game, bridge, loader, notices, stamps, status }, streaming)| {
                 control.audio = Some(AudioEnd { commands: game, notices, status: Arc::clone(&status) });
-                control.bridge = Some(BridgeEnd { commands: bridge, stamps });
+                #[cfg(feature = "net")]
+                control.bridge.replace(super::control::BridgeEnd { commands: bridge, stamps });
+                #[cfg(not(feature = "net"))]
+                drop((bridge, stamps));
                 installer.loader = Some(loader);
                 (status, streaming)
             })

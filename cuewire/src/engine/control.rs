@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use cuewire_audio_core::{Sender, Stamp, Status};
+use cuewire_audio_core::{Sender, Setup, Status};
 use cuewire_dsp::Frame;
 use cuewire_voices::command::{Command, Post, Timed};
 use cuewire_voices::notice::{self as raw, Reason};
 use cuewire_voices::variation::{Chooser, mix_key};
-use cuewire_voices::{Capacities, EmitterId, Handle};
+use cuewire_voices::{EmitterId, Handle};
 
 use super::Routing;
 use super::inbox::Inbox;
+use crate::net::Router;
 use crate::space::Coordinates;
 use crate::{Bank, Error, Result};
 
@@ -21,10 +22,11 @@ pub(crate) struct AudioEnd {
     pub status: Arc<Status>,
 }
 
-/// The network's, which a session borrows.
+/// The network's, which the first session takes.
+#[cfg(feature = "net")]
 pub(crate) struct BridgeEnd {
     pub commands: Sender,
-    pub stamps: rtrb::Consumer<Stamp>,
+    pub stamps: rtrb::Consumer<cuewire_audio_core::Stamp>,
 }
 
 pub(crate) struct Control {
@@ -32,8 +34,10 @@ pub(crate) struct Control {
     pub inbox: Inbox,
     pub chooser: Chooser,
     pub coordinates: Coordinates,
+    pub router: Router,
     /// Absent in an inert engine.
     pub audio: Option<AudioEnd>,
+    #[cfg(feature = "net")]
     pub bridge: Option<BridgeEnd>,
     /// A tempo has been asked for here, though the audio thread may not have it yet.
     pub has_tempo: bool,
@@ -45,13 +49,15 @@ pub(crate) struct Control {
 }
 
 impl Control {
-    pub(super) fn new(bank: Bank, seed: u64, capacities: &Capacities) -> Self {
+    pub(super) fn new(bank: Bank, seed: u64, setup: &Setup) -> Self {
         Self {
-            inbox: Inbox::new(capacities.notices as usize, bank.compiled()),
+            router: Router::new(setup.rate, &setup.capacities),
+            inbox: Inbox::new(setup.capacities.notices as usize, bank.compiled()),
             bank,
             chooser: Chooser::new(seed),
             coordinates: Coordinates::default(),
             audio: None,
+            #[cfg(feature = "net")]
             bridge: None,
             has_tempo: false,
             overflowed: 0,
@@ -76,41 +82,35 @@ impl Control {
         if let Some(audio) = &mut self.audio {
             audio.commands.begin_batch();
         }
+        self.router.session.begin_batch();
     }
 
     pub fn end_batch(&mut self) {
         if let Some(audio) = &mut self.audio {
             audio.commands.end_batch();
         }
+        self.router.session.end_batch();
     }
 
     /// Takes a new bank, and returns the old one to be freed outside the lock.
     pub(super) fn adopt(&mut self, bank: Bank) -> Bank {
+        self.router.session.adopt(&bank);
         std::mem::replace(&mut self.bank, bank)
     }
 
     /// Every command of the game passes through here, with its names resolved and its numbers checked.
-    pub fn submit(&mut self, mut timed: Timed, routing: &Routing<'_>) -> Result<()> {
-        let mut places = None;
-        match &mut timed.command {
-            Command::Post(post) => match (routing.key, routing.count) {
-                (None, _) => places = Some(self.chooser.choose(self.bank.compiled(), post)),
-                (Some(_), Some(count)) => self.chooser.choose_counted(self.bank.compiled(), post, count),
-                (Some(_), None) => {}
-            },
-            &mut Command::SetSwitch { scope, group, value, .. } => {
+    pub fn submit(&mut self, timed: Timed, routing: &Routing<'_>) -> Result<()> {
+        match timed.command {
+            Command::Post(post) => return self.submit_post(timed.when, post, routing).map(drop),
+            Command::SetSwitch { scope, group, value, .. } => {
                 self.chooser.note_switch(scope, group, Some(value))
             }
-            &mut Command::Unset(scope, group) => self.chooser.note_switch(scope, group, None),
-            &mut Command::DestroyEmitter(emitter) => self.chooser.forget(emitter),
-            Command::SetTempo { .. } => self.has_tempo = true,
+            Command::Unset(scope, group) => self.chooser.note_switch(scope, group, None),
+            Command::DestroyEmitter(emitter) => self.chooser.forget(emitter),
+            Command::SetTempo { .. } => return self.route(timed).inspect(|()| self.has_tempo = true),
             _ => {}
         }
-        let sent = self.send(timed);
-        if let (Err(_), Some(places)) = (&sent, places) {
-            self.chooser.undo(&places);
-        }
-        sent
+        self.route(timed)
     }
 
     /// Gives a command to this machine's audio thread, as it is.
@@ -139,6 +139,7 @@ impl Control {
 
     /// Sends what has been waiting for room, and takes in what the audio thread has said.
     pub fn catch_up(&mut self) {
+        self.follow_session();
         let Some(audio) = &mut self.audio else { return };
         audio.commands.flush();
         for _ in 0..audio.notices.slots() {

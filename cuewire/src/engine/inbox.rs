@@ -119,9 +119,12 @@ impl Engine {
     /// The oldest notice that has not been read. It never waits.
     ///
     /// A game need not read them. Beyond [`Capacities::notices`](crate::Capacities::notices) unread ones, new
-    /// ones are dropped and counted.
+    /// ones are dropped and counted. A session's notices have a queue of their own, and come first.
     pub fn next_notice(&self) -> Option<Notice> {
         let mut control = self.control();
+        if let Some(notice) = control.next_session_notice() {
+            return Some(notice);
+        }
         if control.inbox.unread.is_empty() {
             control.catch_up();
         }

@@ -33,6 +33,20 @@ pub enum Notice {
         #[serde(flatten)]
         what: Happened,
     },
+    /// To the session, or to a peer of the session that this machine hosts.
+    #[cfg(feature = "net")]
+    Session(crate::SessionNotice),
+    /// The server did not accept a post, or this machine may not stop it. A post that was predicted fades out.
+    #[cfg(feature = "net")]
+    #[non_exhaustive]
+    Rejected {
+        /// Which post.
+        play: Play,
+        /// Its event.
+        event: Name,
+        /// Why.
+        why: crate::Rejection,
+    },
     /// A beat of the tempo.
     #[non_exhaustive]
     Beat {

@@ -2,7 +2,8 @@
 
 use arrayvec::ArrayVec;
 use cuewire_dsp::{Cents, Decibels, Frame, SessionTime};
-use cuewire_voices::command::{Command, Late, MAX_VALUES, Post, Timed, When};
+use cuewire_voices::Id;
+use cuewire_voices::command::{Late, MAX_VALUES, Post, When};
 use cuewire_voices::net::Key;
 use cuewire_voices::tempo::Quantize;
 use glam::Vec3;
@@ -136,7 +137,8 @@ impl<'a> PostBuilder<'a> {
         self
     }
 
-    /// The game's own identity for it. Posts of one event with one key are one sound, with one variation.
+    /// The game's own identity for it. Posts of one event with one key are one sound, with one variation,
+    /// and one handle on each machine, if they come within 10 seconds of each other.
     pub fn key(mut self, key: Key) -> Self {
         self.routing.key = Some(key);
         self
@@ -145,6 +147,19 @@ impl<'a> PostBuilder<'a> {
     /// How many keyed posts of its kind came before it, so that shuffles and sequences hold across them.
     pub fn count(mut self, count: u64) -> Self {
         self.routing.count = Some(count);
+        self
+    }
+
+    /// It belongs to this scene (a level): only machines that have [entered](Engine::enter_scene) that get it, and
+    /// it stops on a machine that leaves.
+    pub fn scene(mut self, scene: &str) -> Self {
+        self.routing.scene = Some(Id::of(scene));
+        self
+    }
+
+    /// Whether each machine draws its own variation for it, in place of what its event says.
+    pub fn independent(mut self, independent: bool) -> Self {
+        self.routing.independent = Some(independent);
         self
     }
 
@@ -189,8 +204,7 @@ impl<'a> PostBuilder<'a> {
         for &(name, value) in &self.switches {
             post.switches.push(control.bank.switch(name, value)?);
         }
-        control.submit(Timed { when, command: Command::Post(post) }, &self.routing)?;
-        Ok(Play(handle))
+        control.submit_post(when, post, &self.routing).map(Play)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Who hears a post, and what else a session needs to know about it.
 
+use cuewire_voices::Id;
 use cuewire_voices::net::{Key, Peer};
 
 /// The machines that hear a post. With no session, every audience is this machine.
@@ -29,8 +30,18 @@ pub(crate) struct Routing<'a> {
     pub key: Option<Key>,
     /// The game's running count of such keyed posts.
     pub count: Option<u64>,
+    pub scene: Option<Id>,
+    /// In place of what the event says.
+    pub independent: Option<bool>,
 }
 
 impl Routing<'_> {
-    pub const LOCAL: Self = Self { audience: Audience::Local, lasting: false, key: None, count: None };
+    pub const LOCAL: Self = Self {
+        audience: Audience::Local,
+        lasting: false,
+        key: None,
+        count: None,
+        scene: None,
+        independent: None,
+    };
 }

@@ -42,7 +42,8 @@ impl Engine {
 
     pub(super) fn on_line(&self, when: When, quantize: Quantize) -> Result<When> {
         let quantize = check::quantize(quantize)?;
-        if !self.control().has_tempo && self.tempo().is_none() {
+        let is_asked_for = self.control().has_tempo;
+        if !is_asked_for && self.tempo().is_none() {
             return Err(Error::NoTempo);
         }
         match when {
@@ -60,7 +61,7 @@ impl Engine {
     }
 
     /// Sets the tempo, from 1 to 1,000 beats a minute. The first starts its grid at once, and a later one takes
-    /// over on the next bar.
+    /// over on the next bar. In a session only the server may, and every machine follows it.
     pub fn set_tempo(&self, bpm: f64, beats_per_bar: u32) -> Result<()> {
         let bpm = check::within("tempo", bpm, Tempo::BPM)?;
         let beats_per_bar = check::within("beats_per_bar", beats_per_bar, 1..=255)?;
@@ -74,6 +75,10 @@ impl Engine {
 
     /// The session time that is being heard now. Outside a session it counts from the engine's first frame.
     pub fn session_time(&self) -> SessionTime {
+        if let Some((instant, time)) = self.control().router.session.time() {
+            return time
+                .plus_seconds(instant.map_or(0.0, |instant| self.shared().now().seconds_since(instant)));
+        }
         match &self.shared().status {
             Some(status) => status.timeline().time_at(status.frame()),
             None => SessionTime(self.shared().now().0),
@@ -86,7 +91,8 @@ impl Engine {
     }
 
     fn tempo(&self) -> Option<Tempo> {
-        self.shared().status.as_ref()?.tempo()
+        let of_session = self.control().router.session.tempo();
+        of_session.unwrap_or_else(|| self.shared().status.as_ref()?.tempo())
     }
 }
 

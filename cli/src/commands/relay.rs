@@ -1,0 +1,194 @@
+//! `cuewire relay`.
+
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use cuewire::internal::Draft;
+use cuewire::{Bank, Engine, HostOptions, Notice, SessionNotice};
+use serde_json::{Value, json};
+
+use crate::console::Console;
+use crate::failure::{Failure, Outcome};
+use crate::interrupt::Interrupt;
+use crate::key::KeyArgs;
+
+const POLL: Duration = Duration::from_millis(50);
+/// The most comings and goings that are printed in a second.
+const LINES_PER_SECOND: u32 = 20;
+
+/// Run a dedicated server that plays nothing
+#[derive(clap::Args)]
+pub struct Args {
+    /// The bank. Its sound files need not exist
+    bank: PathBuf,
+    /// Where to listen. Port 0 takes any free port
+    #[arg(long, value_name = "HOST:PORT")]
+    listen: String,
+    #[command(flatten)]
+    key: KeyArgs,
+    /// Let anyone who can reach a non-loopback address join, with no key
+    #[arg(long, conflicts_with_all = ["key", "key_file"])]
+    open: bool,
+    /// Send 3D sounds only to peers within their range
+    #[arg(long)]
+    culling: bool,
+    /// The most clients at once
+    #[arg(long, value_name = "N", default_value_t = 1024)]
+    max_peers: usize,
+    /// The loops and pending posts that one client may have
+    #[arg(long, value_name = "N", default_value_t = 64)]
+    max_loops_per_peer: usize,
+    /// The entities that one client may claim
+    #[arg(long, value_name = "N", default_value_t = 64)]
+    max_claims_per_peer: usize,
+    /// The posts that one client may make a second
+    #[arg(long, value_name = "HZ", default_value_t = 250.0)]
+    max_post_rate_hz: f64,
+    /// The greatest distance from a client's listener to a sound that it posts
+    #[arg(long, value_name = "METRES")]
+    max_post_distance: Option<f32>,
+    /// The most payload that each peer is sent a second
+    #[arg(long, value_name = "BYTES")]
+    budget_bytes_per_second: Option<u32>,
+    /// Start the session with this tempo, in beats a minute
+    #[arg(long, value_name = "BPM")]
+    tempo: Option<f64>,
+    /// The metre of that tempo
+    #[arg(long, value_name = "N", default_value_t = 4, requires = "tempo")]
+    beats_per_bar: u32,
+    /// Keep the status in this file, as JSON, for a health check. It is removed on a clean exit
+    #[arg(long, value_name = "FILE")]
+    status_file: Option<PathBuf>,
+    /// Seconds between two statuses, in that file and, under --json, on standard output
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = interval)]
+    status_interval: Duration,
+}
+
+fn interval(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.05..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("it must be from 0.05 to 86400")
+}
+
+impl Args {
+    fn options(&self) -> Outcome<HostOptions> {
+        let mut options = HostOptions::listen(&self.listen)
+            .culling(self.culling)
+            .max_peers(self.max_peers)
+            .max_loops_per_peer(self.max_loops_per_peer)
+            .max_claims_per_peer(self.max_claims_per_peer)
+            .max_post_rate_hz(self.max_post_rate_hz);
+        options = self.max_post_distance.into_iter().fold(options, HostOptions::max_post_distance);
+        options =
+            self.budget_bytes_per_second.into_iter().fold(options, HostOptions::budget_bytes_per_second);
+        Ok(if self.open {
+            options.open()
+        } else {
+            self.key.read()?.into_iter().fold(options, HostOptions::key)
+        })
+    }
+}
+
+pub fn run(args: Args, console: &Console) -> Outcome {
+    let interrupt = Interrupt::watch()?;
+    let engine = Engine::builder(Bank::builder().file(&args.bank).without_audio().build()?).inert()?;
+    if let Some(bpm) = args.tempo {
+        engine.set_tempo(bpm, args.beats_per_bar)?;
+    }
+    let address = engine.host(args.options()?)?;
+    let began = Instant::now();
+    let status = || status(&engine, address, began);
+    if let Some(file) = &args.status_file {
+        write_status(file, &status()).map_err(|cause| Failure::new(unwritable(file, &cause)))?;
+    }
+    let listening = address.map_or(args.listen.clone(), |address| address.to_string());
+    console.report(&status(), format_args!("relaying {} on {listening}", args.bank.display()))?;
+
+    let (mut log, mut reported, mut file_failed) = (Log::new(), Instant::now(), false);
+    while !interrupt.is_raised() {
+        std::thread::sleep(POLL);
+        log.follow(&engine, console);
+        if reported.elapsed() < args.status_interval || !console.json && args.status_file.is_none() {
+            continue;
+        }
+        reported = Instant::now();
+        let status = status();
+        if console.json {
+            console.print(&status)?;
+        }
+        if let Some(file) = &args.status_file {
+            // A full disk fails the health check, and must not end the match.
+            let fault = write_status(file, &status).err();
+            fault.iter().filter(|_| !file_failed).for_each(|cause| console.note(unwritable(file, cause)));
+            file_failed = fault.is_some();
+        }
+    }
+    if let Some(file) = args.status_file.as_ref().filter(|file| file.is_file()) {
+        std::fs::remove_file(file).map_err(|cause| Failure::new(unwritable(file, &cause)))?;
+    }
+    let counts = engine.session_status().counts;
+    console.report(&status(), format_args!("stopped, after {} posts from clients", counts.posts_received))
+}
+
+fn status(engine: &Engine, address: Option<SocketAddr>, began: Instant) -> Value {
+    let mut status = json!(engine.session_status());
+    let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    status["format"] = json!(1);
+    status["address"] = json!(address);
+    status["uptime"] = json!(began.elapsed().as_secs_f64());
+    status["unix_time"] = json!(now.as_secs_f64());
+    status
+}
+
+fn write_status(file: &Path, status: &Value) -> io::Result<()> {
+    let mut draft = Draft::beside(file)?;
+    draft.file.write_all(format!("{status}\n").as_bytes())?;
+    draft.publish()
+}
+
+fn unwritable(file: &Path, cause: &io::Error) -> String {
+    format!("cannot write {}: {cause}", file.display())
+}
+
+/// Prints who comes and goes, but not so fast that peers could fill a disk.
+struct Log {
+    second: Instant,
+    lines: u32,
+}
+
+impl Log {
+    fn new() -> Self {
+        Self { second: Instant::now(), lines: 0 }
+    }
+
+    fn follow(&mut self, engine: &Engine, console: &Console) {
+        if self.second.elapsed() >= Duration::from_secs(1) {
+            if self.lines > LINES_PER_SECOND {
+                console.note(format_args!("and {} more", self.lines - LINES_PER_SECOND));
+            }
+            *self = Self::new();
+        }
+        while let Some(notice) = engine.next_notice() {
+            let line = match notice {
+                Notice::Session(SessionNotice::PeerJoined { peer, name }) if name.is_empty() => {
+                    format!("{peer} joined")
+                }
+                Notice::Session(SessionNotice::PeerJoined { peer, name }) => {
+                    format!("{peer} joined as {name:?}")
+                }
+                Notice::Session(SessionNotice::PeerDisconnected { peer, cause }) => {
+                    format!("{peer} is gone: {cause}")
+                }
+                Notice::Session(SessionNotice::BankMismatch { peer }) => {
+                    format!("warning: {peer} has another bank")
+                }
+                _ => continue,
+            };
+            self.lines += 1;
+            if self.lines <= LINES_PER_SECOND {
+                console.note(line);
+            }
+        }
+    }
+}

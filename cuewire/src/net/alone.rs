@@ -1,0 +1,67 @@
+//! Stands in for `session` in a build with no network, where every call is a local one.
+
+use std::convert::Infallible;
+
+use cuewire_voices::Capacities;
+use cuewire_voices::command::{Post, Timed, When};
+use cuewire_voices::net::Wish;
+
+use crate::engine::{Control, Routing};
+use crate::{Notice, Result};
+
+pub(crate) struct Port;
+
+impl Port {
+    pub fn new(_: &Capacities) -> Self {
+        Self
+    }
+
+    pub fn begin_batch(&mut self) {}
+
+    pub fn end_batch(&mut self) {}
+
+    pub fn adopt(&mut self, _: &crate::Bank) {}
+
+    pub fn time(&self) -> Option<(Option<cuewire_dsp::HostTime>, cuewire_dsp::SessionTime)> {
+        None
+    }
+
+    pub fn tempo(&self) -> Option<Option<cuewire_voices::tempo::Tempo>> {
+        None
+    }
+}
+
+impl Control {
+    pub(super) fn ticket_for(
+        &mut self,
+        _: &mut Post,
+        _: &Routing<'_>,
+        _: bool,
+    ) -> Result<Option<Infallible>> {
+        Ok(None)
+    }
+
+    pub(super) fn post_to_session(
+        &mut self,
+        _: When,
+        _: Post,
+        _: &Routing<'_>,
+        ticket: Infallible,
+    ) -> Result<()> {
+        match ticket {}
+    }
+
+    pub(super) fn route_to_session(&mut self, timed: Timed) -> Result<()> {
+        self.send(timed)
+    }
+
+    pub(super) fn wish(&mut self, _: When, _: Wish) -> Result<()> {
+        Ok(())
+    }
+
+    pub(crate) fn follow_session(&mut self) {}
+
+    pub(crate) fn next_session_notice(&mut self) -> Option<Notice> {
+        None
+    }
+}

@@ -1,0 +1,141 @@
+//! The bridge's end of the audio thread: commands out, and the device's clock in.
+
+use std::sync::Arc;
+
+use cuewire_audio_core::{Sender, Stamp, Status};
+use cuewire_dsp::{Frame, HostTime, SampleRate, SessionTime};
+use cuewire_voices::command::{ClockFix, Command, Scope, Timed, When};
+
+use crate::client::Now;
+use crate::clock::SharedClock;
+use crate::exchange::Exchange;
+
+/// A game's side that falls this far behind in following switches has stopped.
+const MAX_APPLIED: usize = 1 << 14;
+
+/// The queues between the bridge and the audio thread.
+pub struct Speaker {
+    /// The bridge's own.
+    pub commands: Sender,
+    /// One for each callback.
+    pub stamps: rtrb::Consumer<Stamp>,
+    /// What the audio thread publishes.
+    pub status: Arc<Status>,
+}
+
+pub(super) struct Output {
+    speaker: Option<Speaker>,
+    rate: SampleRate,
+    pub playout_delay: f64,
+    pub device_offset: f64,
+    /// Posts that found the queue full.
+    pub dropped: u64,
+    stamp: Option<Stamp>,
+    /// The renderer stamps its callbacks. An offline one does not, and its frames are timed as they are seen.
+    is_stamped: bool,
+    period: f64,
+    fix: Option<ClockFix>,
+}
+
+impl Output {
+    pub fn new(speaker: Option<Speaker>, rate: SampleRate) -> Self {
+        Self {
+            speaker,
+            rate,
+            playout_delay: 0.0,
+            device_offset: 0.0,
+            dropped: 0,
+            stamp: None,
+            is_stamped: false,
+            period: 0.0,
+            fix: None,
+        }
+    }
+
+    pub fn has_speaker(&self) -> bool {
+        self.speaker.is_some()
+    }
+
+    /// Forgets what belonged to the last session.
+    pub fn restart(&mut self) {
+        (self.fix, self.dropped) = (None, 0);
+    }
+
+    /// The next frame to be mixed. With no audio thread, every frame has passed.
+    pub fn frame(&self) -> Frame {
+        self.speaker.as_ref().map_or(Frame::NEVER, |speaker| speaker.status.frame())
+    }
+
+    /// Gives the clock the device's stamps, and the audio thread the clock's fixes.
+    pub fn keep_time(&mut self, now: HostTime, mut clock: Option<&mut SharedClock>) {
+        let Some(speaker) = &mut self.speaker else { return };
+        if let Some(clock) = &mut clock {
+            clock.set_device_offset(self.device_offset);
+        }
+        self.is_stamped |= !speaker.stamps.is_empty();
+        let frame = speaker.status.frame();
+        let moved =
+            !self.is_stamped && self.stamp.as_ref().map_or(frame > Frame(0), |last| frame > last.frame);
+        let seen = moved.then_some(Stamp { frame, called: now, latency: 0.0 });
+        for stamp in std::iter::from_fn(|| speaker.stamps.pop().ok()).chain(seen) {
+            // Stamps from before the session have waited in the queue.
+            if let Some(clock) = clock.as_mut().filter(|_| now.seconds_since(stamp.called) < 1.0) {
+                clock.stamp(stamp.frame, stamp.called, stamp.latency);
+            }
+            if let Some(last) = self.stamp.replace(stamp) {
+                self.period = ((stamp.frame - last.frame) as f64 / self.rate.hz()).min(0.1);
+            }
+        }
+        if let Some(fix) = clock.and_then(|clock| clock.take_fix(now)) {
+            self.fix = Some(fix);
+            // Only a post can be refused.
+            let _ = speaker.commands.send(Timed { when: When::Now, command: Command::Clock(fix) });
+        }
+    }
+
+    pub fn now(&self, host: HostTime, session: SessionTime, clock: &SharedClock) -> Now {
+        let (frame, in_time) = (self.frame(), clock.has_fixed() || !self.has_speaker() && clock.is_ready());
+        let latency = match self.fix.filter(|_| in_time) {
+            Some(fix) => {
+                fix.time.seconds_since(session)
+                    + (frame - fix.frame) as f64 / self.rate.hz() * (1.0 + fix.skew)
+            }
+            None => self.stamp.map_or(0.0, |stamp| stamp.latency + self.period),
+        };
+        Now {
+            host,
+            session,
+            in_time,
+            frame,
+            latency: latency.clamp(-1.0, 2.0),
+            period: self.period,
+            playout_delay: self.playout_delay,
+        }
+    }
+
+    /// When a frame that has yet to be mixed will be heard.
+    pub fn time_of(&self, frame: Frame, now: &Now) -> SessionTime {
+        now.session.plus_seconds(now.latency + (frame - now.frame) as f64 / self.rate.hz())
+    }
+
+    /// Sends commands as one batch.
+    pub fn send(&mut self, commands: &mut Vec<Timed>, exchange: &Exchange) {
+        let Some(speaker) = &mut self.speaker else { return commands.clear() };
+        speaker.commands.flush();
+        if commands.is_empty() {
+            return;
+        }
+        speaker.commands.begin_batch();
+        for timed in commands.drain(..) {
+            if let Command::SetSwitch { scope: Scope::Global | Scope::Emitter(_), .. }
+            | Command::Unset(Scope::Global | Scope::Emitter(_), _)
+            | Command::DestroyEmitter(_) = timed.command
+            {
+                let applied = &mut exchange.ledger().applied;
+                applied.extend((applied.len() < MAX_APPLIED).then(|| timed.command.clone()));
+            }
+            self.dropped += u64::from(speaker.commands.send(timed).is_err());
+        }
+        speaker.commands.end_batch();
+    }
+}

@@ -1,0 +1,172 @@
+//! One session: a transport, a clock, this game's client, and either the server or the connection to it.
+
+use std::sync::Arc;
+
+use cuewire_dsp::{HostTime, SessionTime};
+use cuewire_voices::bank::Bank;
+use cuewire_voices::command::{Plays, When};
+use cuewire_voices::net::{Order, PeerId, Wish};
+
+use super::guest::Guest;
+use super::output::Output;
+use super::{Clock, EVENTS_PER_STEP};
+use crate::client::Client;
+use crate::clock::SharedClock;
+use crate::exchange::Request;
+use crate::notice::Ending;
+use crate::server::Server;
+use crate::status::{LoopRecord, SessionPhase, SessionStatus};
+use crate::transport::{Transport, TransportEvent};
+use crate::wire::Timing;
+
+pub(super) enum End {
+    Host(Box<Server>),
+    Guest(Box<Guest>),
+}
+
+pub(super) struct Session {
+    /// See [`Ledger::session`](crate::exchange::Ledger::session).
+    pub number: u64,
+    pub transport: Box<dyn Transport>,
+    pub clock: SharedClock,
+    pub client: Client,
+    pub end: End,
+}
+
+impl Session {
+    pub fn connections(&self) -> usize {
+        if let End::Host(server) = &self.end { server.connections() } else { 1 }
+    }
+
+    /// Passes messages between the server and its own game until neither has more to say.
+    fn converse(&mut self) {
+        let End::Host(server) = &mut self.end else { return };
+        loop {
+            self.client.messages.drain(..).for_each(|(_, message)| server.handle(PeerId::SERVER, message));
+            let answers = server.take_local();
+            if answers.is_empty() {
+                return;
+            }
+            answers.into_iter().for_each(|message| self.client.receive(message));
+        }
+    }
+
+    pub fn time_at(&self, now: HostTime) -> SessionTime {
+        let rough = if let End::Guest(guest) = &self.end { guest.rough_time(now, &self.clock) } else { None };
+        rough.filter(|_| !self.clock.is_ready()).or_else(|| self.clock.time_at(now)).unwrap_or_default()
+    }
+
+    pub fn tell_time(&mut self, now: HostTime, output: &Output) {
+        let time = self.time_at(now);
+        self.client.now = output.now(now, time, &self.clock);
+        if let End::Host(server) = &mut self.end {
+            server.set_time(time);
+        }
+    }
+
+    pub fn adopt(&mut self, bank: &Arc<Bank>) {
+        self.client.adopt(bank.clone());
+        if let End::Host(server) = &mut self.end {
+            server.adopt(bank.clone());
+        }
+    }
+
+    pub fn take(&mut self, request: Request, when: When, timing: Timing, now: HostTime) {
+        match (request, &mut self.end) {
+            (Request::Wish(Wish::Resync), _) => self.clock.resync(now),
+            (Request::Wish(Wish::Time(read, time)), _) => self.clock.supply(read.unwrap_or(now), time),
+            (Request::Wish(Wish::Order(mut order)), End::Host(server)) => {
+                if let (Order::Tempo(.., from), Timing::At(time)) = (&mut order, timing) {
+                    *from = Some(time);
+                }
+                server.obey(order);
+            }
+            (request, end) => {
+                if let (Request::Stop(Plays::Handle(handle), fade, _), End::Host(server)) = (&request, end) {
+                    server.stop_unheard(*handle, *fade, timing);
+                }
+                self.client.request(request, when, timing);
+            }
+        }
+        self.converse();
+    }
+
+    /// Gives when there is next something to do, or why the session is over.
+    pub fn step(&mut self, clock: Clock, output: &Output) -> Result<Option<HostTime>, Ending> {
+        let (started, mut events) = (clock(), 0);
+        while events < EVENTS_PER_STEP
+            && let Some(event) = self.transport.receive(started)
+        {
+            events += 1;
+            // Read after the packet, so that a ping's stamp is never earlier than its arrival.
+            self.tell_time(clock(), output);
+            match (&mut self.end, event) {
+                (End::Host(server), TransportEvent::Connected(connection)) => server.connected(connection),
+                (End::Host(server), TransportEvent::Received(from, delivery, packet)) => {
+                    server.received(from, delivery, &packet)
+                }
+                (End::Host(server), TransportEvent::Disconnected(connection, hangup)) => {
+                    server.disconnected(connection, hangup)
+                }
+                (End::Guest(guest), event) => {
+                    guest.take(event, &mut self.client, &mut self.clock, &mut *self.transport)?
+                }
+            }
+        }
+        self.tell_time(clock(), output);
+        if let End::Host(server) = &mut self.end {
+            server.advance();
+        }
+        self.converse();
+        self.client.advance();
+        self.converse();
+
+        let transport = &mut *self.transport;
+        let next = match &mut self.end {
+            End::Host(server) => {
+                let next = server.flush(transport, self.client.now.host);
+                server.answer_pings(transport, self.clock.time_at(clock()).unwrap_or_default());
+                next
+            }
+            End::Guest(guest) => guest.advance(&mut self.client, &mut self.clock, transport, clock)?,
+        };
+        transport.flush(clock());
+        Ok(if events == EVENTS_PER_STEP { Some(started) } else { next })
+    }
+
+    pub fn say_farewell(&mut self, now: HostTime) {
+        let transport = &mut *self.transport;
+        match &mut self.end {
+            End::Host(server) => {
+                server.close_all();
+                server.flush(transport, now);
+            }
+            End::Guest(guest) => guest.say_goodbye(&mut self.client, transport, now),
+        }
+        transport.flush(now);
+    }
+
+    pub fn describe(&self, now: HostTime) -> (SessionStatus, Vec<LoopRecord>) {
+        let reading = self.clock.reading(now).filter(|_| self.clock.is_ready());
+        let mut status = SessionStatus {
+            phase: SessionPhase::Hosting,
+            peer: self.client.welcome.map(|welcome| welcome.peer),
+            time: self.client.welcome.map(|_| self.time_at(now).seconds()),
+            clock_error: reading.map(|reading| reading.error),
+            clock_skew_ppm: reading.map(|reading| reading.skew_ppm),
+            ..SessionStatus::default()
+        };
+        let loops = match &self.end {
+            End::Host(server) => {
+                server.describe(&*self.transport, &mut status);
+                server.loops(|id| self.client.handle_of(id))
+            }
+            End::Guest(guest) => {
+                guest.describe(&self.client, &*self.transport, self.clock.reading(now), &mut status);
+                self.client.loops()
+            }
+        };
+        status.loops = loops.len();
+        (status, loops)
+    }
+}

@@ -1,0 +1,75 @@
+//! The thread that steps a bridge in real time.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use cuewire_dsp::HostTime;
+
+use super::Bridge;
+use crate::notice::Ending;
+use crate::transport::Waker;
+
+/// A step costs something for every connection, so a server with many lets packets gather for this long for each.
+const REST_PER_CONNECTION: Duration = Duration::from_nanos(1500);
+const FEW_CONNECTIONS: usize = 64;
+
+/// Dropping it leaves the session and ends the thread, within about a quarter of a second.
+pub struct BridgeThread {
+    waker: Waker,
+    stopping: Arc<AtomicBool>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl BridgeThread {
+    /// Starts stepping `bridge` by `clock`, and whenever `waker` is woken.
+    pub fn start(
+        mut bridge: Bridge,
+        waker: Waker,
+        clock: impl Fn() -> HostTime + Send + 'static,
+    ) -> io::Result<Self> {
+        bridge.waker = Some(waker.clone());
+        let stopping = Arc::new(AtomicBool::new(false));
+        let (sleeper, stop) = (waker.clone(), stopping.clone());
+        let thread = thread::Builder::new().name("cuewire-bridge".into()).spawn(move || {
+            loop {
+                let ends = stop.load(Ordering::Acquire);
+                let deadline = bridge.step(&clock);
+                if ends && bridge.session.is_some() {
+                    bridge.close(Ending::Left, clock());
+                }
+                if ends && bridge.lingering.is_empty() {
+                    return;
+                }
+                let connections = bridge.session.as_ref().map_or(0, |session| session.connections());
+                if connections > FEW_CONNECTIONS {
+                    thread::sleep(REST_PER_CONNECTION * connections as u32);
+                }
+                let wait = Duration::from_secs_f64(deadline.seconds_since(clock()).max(0.0));
+                sleeper.wait(
+                    bridge
+                        .session
+                        .as_ref()
+                        .map_or(wait, |session| wait.min(session.transport.poll_interval())),
+                );
+            }
+        })?;
+        Ok(Self { waker, stopping, thread: Some(thread) })
+    }
+}
+
+impl Drop for BridgeThread {
+    fn drop(&mut self) {
+        self.stopping.store(true, Ordering::Release);
+        self.waker.wake();
+        // A hook of the game's may hold the engine's last handle, and drop it on the thread itself.
+        if let Some(thread) =
+            self.thread.take().filter(|thread| thread.thread().id() != thread::current().id())
+        {
+            // If it panicked, that has been printed, and there is nothing left to undo.
+            let _ = thread.join();
+        }
+    }
+}

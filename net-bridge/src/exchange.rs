@@ -1,0 +1,231 @@
+//! What the game's threads and the bridge share. The audio thread has no part in it.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use cuewire_dsp::{HostTime, SessionTime};
+use cuewire_voices::bank::Bank;
+use cuewire_voices::command::{Command, Plays, Post, When};
+use cuewire_voices::net::{Key, Keys, PeerId, Wish};
+use cuewire_voices::space::Pose;
+use cuewire_voices::tempo::Tempo;
+use cuewire_voices::{Handle, Id};
+use glam::Vec3;
+use rustc_hash::FxHashSet;
+
+use crate::notice::News;
+use crate::server::Rules;
+use crate::status::{LoopRecord, SessionStatus};
+use crate::transport::Transport;
+use crate::wire::{Adjustment, Audience, Listeners, Setting, Slot};
+
+/// Requests that may wait for the bridge. Beyond it posts are refused, and the rest are queued all the same.
+pub const MAX_REQUESTS: usize = 4096;
+
+/// Settings that a server and a client both have.
+#[derive(Clone, Copy, Debug)]
+pub struct Habits {
+    /// A one-shot older than this many seconds is not played.
+    pub max_post_age: f64,
+    /// How many more times an unreliable post is sent.
+    pub repeats: u8,
+    /// Seconds in which the server must answer a prediction.
+    pub confirm_time: f64,
+}
+
+impl Default for Habits {
+    fn default() -> Self {
+        Self { max_post_age: 1.0, repeats: 1, confirm_time: 3.0 }
+    }
+}
+
+/// When a client tries to connect again. A wrong key or version, or a refusal by the server's game, is always final.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Retry {
+    /// Any failure ends the session.
+    Never,
+    /// When no server answers, it is full, or the connection is lost.
+    #[default]
+    WhenLost,
+    /// Also when the server ends the session, as it does to restart.
+    Always,
+}
+
+/// How a session starts.
+pub struct Opening {
+    /// Wrapped for encryption already.
+    pub transport: Box<dyn Transport>,
+    /// See [`Habits`].
+    pub habits: Habits,
+    /// The server's session seed, or the client's token.
+    pub seed: u64,
+    /// The [`Ledger::session`] that it belongs to.
+    pub session: u64,
+    /// Which end this is.
+    pub role: Role,
+}
+
+/// See [`Opening::role`].
+pub enum Role {
+    /// The server, whose clock starts at this time.
+    Host(Rules, SessionTime),
+    /// A client, with its name and ticket.
+    Guest(String, Vec<u8>, Retry),
+}
+
+/// A post of this machine's game.
+#[derive(Clone, Debug)]
+pub struct OwnPost {
+    /// As this machine plays it.
+    pub post: Post,
+    /// From [`Ledger::mint`].
+    pub number: u16,
+    /// Where it or its emitter is.
+    pub position: Option<Vec3>,
+    /// Who it is for.
+    pub audience: Audience,
+    /// The game's identity for it.
+    pub key: Option<Key>,
+    /// The scene that it belongs to.
+    pub scene: Option<Id>,
+    /// It is a loop.
+    pub lasting: bool,
+    /// The game's side has given it to the audio thread. Otherwise the bridge does, if and when it is to be heard.
+    pub heard: bool,
+    /// Every machine draws its own variation.
+    pub independent: bool,
+}
+
+/// What the game asks of the bridge.
+#[expect(clippy::large_enum_variant, reason = "a post must not allocate")]
+pub enum Request {
+    /// Starts a session.
+    Open(Box<Opening>),
+    /// Ends it.
+    Leave,
+    /// Takes a new bank.
+    Bank(Arc<Bank>),
+    /// Posts.
+    Post(OwnPost),
+    /// Stops networked sounds, with a fade. The flag says that they have been stopped here already.
+    Stop(Plays, f32, bool),
+    /// Changes a loop, as has been done here.
+    Adjust(Handle, Adjustment),
+    /// Sets a replicated value, as has been done here unless it is scheduled.
+    Set(Slot, Setting),
+    /// Notes where the game has put an entity, and whether by a teleport.
+    Move(u32, Pose, bool),
+    /// Notes that the game has destroyed an entity.
+    Destroy(u32),
+    /// Says where this machine hears from.
+    Listeners(Listeners),
+    /// Anything else.
+    Wish(Wish),
+}
+
+/// The state that both sides touch often, under one short lock.
+pub struct Ledger {
+    /// Each with its moment.
+    pub requests: Vec<(When, Request)>,
+    /// How many of them the bridge may take; the rest belong to an open batch.
+    pub released: usize,
+    /// Counts sessions, so that the end of one is not taken for that of the next.
+    pub session: u64,
+    /// That session has not ended.
+    pub active: bool,
+    /// This machine's id and the session's seed, once it has joined.
+    pub identity: Option<(PeerId, u64)>,
+    /// The game's handles that stand for networked sounds.
+    pub networked: FxHashSet<Handle>,
+    /// Switches and despawns that the network has applied, for the game's side to follow.
+    pub applied: Vec<Command>,
+    /// Unread notices.
+    pub news: VecDeque<News>,
+    /// The session's tempo.
+    pub tempo: Option<Tempo>,
+    /// The two clocks at the bridge's last step.
+    pub clock: Option<(HostTime, SessionTime)>,
+    /// Sessions whose transports the bridge has yet to drop.
+    pub transports: usize,
+    next_number: u16,
+    /// A bit for each post number that is in use.
+    numbers: Box<[u64; 1024]>,
+}
+
+impl Ledger {
+    /// The number of a new post, or none if too many wait or are alive.
+    pub fn mint(&mut self, handle: Handle) -> Option<u16> {
+        if self.requests.len() >= MAX_REQUESTS {
+            return None;
+        }
+        let free = |number: &u16| self.numbers[usize::from(number / 64)] >> (number % 64) & 1 == 0;
+        let number = (0..=u16::MAX).map(|step| self.next_number.wrapping_add(step)).find(free)?;
+        self.next_number = number.wrapping_add(1);
+        self.reserve(number);
+        self.networked.insert(handle);
+        Some(number)
+    }
+
+    pub(crate) fn reserve(&mut self, number: u16) {
+        self.numbers[usize::from(number / 64)] |= 1 << (number % 64);
+    }
+
+    /// Lets a number be used again.
+    pub fn free(&mut self, number: u16) {
+        self.numbers[usize::from(number / 64)] &= !(1 << (number % 64));
+    }
+
+    /// Undoes [`Self::mint`].
+    pub fn release(&mut self, number: u16, handle: Handle) {
+        self.free(number);
+        self.networked.remove(&handle);
+    }
+}
+
+/// See the module's description.
+pub struct Exchange {
+    ledger: Mutex<Ledger>,
+    status: Mutex<(SessionStatus, Vec<LoopRecord>)>,
+    keys: Arc<Mutex<Keys>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Exchange {
+    /// An exchange with no session.
+    pub fn new(keys: Arc<Mutex<Keys>>) -> Self {
+        let ledger = Ledger {
+            requests: Vec::with_capacity(MAX_REQUESTS),
+            released: 0,
+            session: 0,
+            active: false,
+            identity: None,
+            networked: FxHashSet::with_capacity_and_hasher(6 * MAX_REQUESTS, Default::default()),
+            applied: Vec::new(),
+            news: VecDeque::new(),
+            tempo: None,
+            clock: None,
+            transports: 0,
+            next_number: 0,
+            numbers: Box::new([0; 1024]),
+        };
+        Self { ledger: Mutex::new(ledger), status: Mutex::default(), keys }
+    }
+
+    /// No other lock is taken while this one is held.
+    pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        lock(&self.ledger)
+    }
+
+    /// What the bridge published last.
+    pub fn status(&self) -> MutexGuard<'_, (SessionStatus, Vec<LoopRecord>)> {
+        lock(&self.status)
+    }
+
+    pub(crate) fn keys(&self) -> MutexGuard<'_, Keys> {
+        lock(&self.keys)
+    }
+}

@@ -1,0 +1,97 @@
+//! Replicated values between the bank, the wire and the engine's commands.
+
+use cuewire_voices::bank::{Bank, Replication};
+use cuewire_voices::command::{Command, Scope};
+use cuewire_voices::desk::DeskChange;
+use cuewire_voices::{EmitterId, Id};
+
+use crate::wire::{Setting, Slot, SlotKind};
+
+const NO_STATE: Id = Id(0);
+
+/// How the value in a slot travels; `None` if it is local or unknown.
+pub(crate) fn rule_of(bank: &Bank, slot: Slot) -> Option<Replication> {
+    match slot.kind {
+        SlotKind::Parameter => bank.parameters.get(slot.id)?.replication,
+        SlotKind::Switch => bank.switches.get(slot.id)?.replication,
+        SlotKind::State => bank.states.get(slot.id)?.replication,
+    }
+}
+
+/// The setting brought within the bank's range, or `None` if the bank has no such choice.
+pub(crate) fn within_bank(bank: &Bank, slot: Slot, setting: Setting) -> Option<Setting> {
+    let known = match (slot.kind, setting) {
+        (_, Setting::Unset) | (SlotKind::State, Setting::Choice(NO_STATE)) => true,
+        (SlotKind::Parameter, Setting::Number(value)) => {
+            let [low, high] = bank.parameters.get(slot.id)?.range;
+            return Some(Setting::Number(value.max(low).min(high)));
+        }
+        (SlotKind::Switch, Setting::Choice(id)) => {
+            bank.switches.get(slot.id)?.values.iter().any(|value| value.0 == id)
+        }
+        (SlotKind::State, Setting::Choice(id)) => {
+            bank.states.get(slot.id)?.states.iter().any(|state| state.id == id)
+        }
+        _ => false,
+    };
+    known.then_some(setting)
+}
+
+/// The replicated value that a command sets, if it sets one.
+pub fn replicated_by(bank: &Bank, command: &Command) -> Option<(Slot, Setting)> {
+    let (scope, kind, id, setting) = match *command {
+        Command::SetParameter { scope, parameter, value, .. } => {
+            (scope, SlotKind::Parameter, parameter, Setting::Number(value))
+        }
+        Command::SetSwitch { scope, group, value, .. } => {
+            (scope, SlotKind::Switch, group, Setting::Choice(value))
+        }
+        Command::Unset(scope, id) if bank.parameters.get(id).is_some() => {
+            (scope, SlotKind::Parameter, id, Setting::Unset)
+        }
+        Command::Unset(scope, id) => (scope, SlotKind::Switch, id, Setting::Unset),
+        Command::Desk(DeskChange::State { group, state, .. }) => {
+            (Scope::Global, SlotKind::State, group, Setting::Choice(state.unwrap_or(NO_STATE)))
+        }
+        _ => return None,
+    };
+    let entity = match scope {
+        Scope::Global => None,
+        Scope::Emitter(emitter) => Some(emitter.network_id()?),
+        Scope::Play(_) => return None,
+    };
+    let slot = Slot { entity, kind, id };
+    rule_of(bank, slot).map(|_| (slot, setting))
+}
+
+pub(crate) fn scope_of(slot: Slot) -> Scope {
+    slot.entity.map_or(Scope::Global, |entity| Scope::Emitter(EmitterId::entity(entity)))
+}
+
+/// The command that sets a value. A `glide` of 0 also spares switches and states their transitions.
+pub(crate) fn command_for(bank: &Bank, slot: Slot, setting: Setting, glide: Option<f32>) -> Command {
+    let (scope, at_once) = (scope_of(slot), glide == Some(0.0));
+    let enter = |state| Command::Desk(DeskChange::State { group: slot.id, state, at_once });
+    match (slot.kind, setting) {
+        (SlotKind::State, Setting::Choice(state)) => enter((state != NO_STATE).then_some(state)),
+        (SlotKind::State, _) => enter(bank.states.get(slot.id).and_then(|group| group.default)),
+        (_, Setting::Number(value)) => Command::SetParameter { scope, parameter: slot.id, value, glide },
+        (_, Setting::Choice(value)) => Command::SetSwitch { scope, group: slot.id, value, at_once },
+        (_, Setting::Unset) => Command::Unset(scope, slot.id),
+    }
+}
+
+/// The slots of one entity, or the global ones, for a range query.
+pub(crate) fn slots_of(entity: Option<u32>) -> std::ops::RangeInclusive<Slot> {
+    Slot { entity, kind: SlotKind::Parameter, id: Id(0) }..=Slot {
+        entity,
+        kind: SlotKind::State,
+        id: Id(u32::MAX),
+    }
+}
+
+/// Whether an event's own bus is `bus` or lies under it.
+pub(crate) fn plays_on(bank: &Bank, event: Id, bus: Id) -> bool {
+    let own = bank.events.get(event).map(|event| event.bus);
+    std::iter::successors(own, |&child| bank.buses.get(child)?.parent).any(|ancestor| ancestor == bus)
+}

@@ -1,0 +1,24 @@
+//! The messages of a session, and their bytes. `docs/protocol.md` describes them for other implementations.
+
+mod bytes;
+mod down;
+mod packet;
+mod parts;
+mod position;
+mod post;
+mod up;
+
+pub use bytes::Malformed;
+pub use cuewire_voices::net::Listeners;
+use cuewire_voices::net::MAX_NAME_BYTES;
+pub use down::{Cause, Down, Start, ValueKind, Welcome};
+pub use packet::{Message, Outbox, Packet, Serials, Unpacker, Way};
+pub use parts::{
+    Adjustment, Audience, MAX_ADDRESSEES, MAX_TICKET_BYTES, Moment, Motion, Setting, Slot, SlotKind, Timing,
+};
+pub use position::Bounds;
+pub use post::{MAX_PEER_ID, SoundId, WirePost, on_tick};
+pub use up::{Ask, Hello, Up};
+
+/// The version of the protocol. Peers of different versions refuse each other.
+pub const VERSION: u16 = 1;

@@ -1,0 +1,270 @@
+//! A post as it travels: 16 bytes with a position, and then its picks.
+
+use arrayvec::ArrayVec;
+use cuewire_dsp::{Cents, Decibels, SessionTime};
+use cuewire_voices::Id;
+use cuewire_voices::command::{MAX_PICKS, MAX_VALUES, Picked, Picks};
+use cuewire_voices::net::{Key, PeerId, fold_seed};
+use glam::Vec3;
+
+use super::bytes::{Malformed, Parsed, Reader, Writer};
+use super::position::Place;
+
+/// A post has twelve bits for its poster.
+pub const MAX_PEER_ID: u32 = 4095;
+/// Nanoseconds in a tick, the unit of short times.
+pub(super) const TICK: i64 = 250_000;
+/// A short time is less than this many ticks from its packet's base.
+pub(super) const REACH: i64 = 2048;
+/// The top bit of a tag marks a post.
+pub(super) const POST: u8 = 0x80;
+const HAS_EXTRAS: u8 = 0x40;
+/// The picks' forms in which the first three or four choosers share two bytes, with the bits of each.
+const DENSE: [(u8, usize, usize); 2] = [(13, 3, 5), (14, 4, 4)];
+
+/// The nearest time that a post can carry.
+pub fn on_tick(time: SessionTime) -> SessionTime {
+    SessionTime(tick_of(time) * TICK)
+}
+
+pub(super) fn tick_of(time: SessionTime) -> i64 {
+    let limit = super::bytes::TIME_LIMIT - TICK;
+    (time.0.clamp(-limit, limit) + TICK / 2).div_euclid(TICK)
+}
+
+/// A post's identity in a session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SoundId {
+    /// Who made it.
+    pub poster: PeerId,
+    /// The poster's count, which wraps and skips the numbers of sounds that are alive.
+    pub number: u16,
+}
+
+impl SoundId {
+    /// The seed of a post that has neither a key nor a seed of its own.
+    pub fn seed(self, session_seed: u64) -> u64 {
+        fold_seed(session_seed, u64::from(self.poster.0) << 16 | u64::from(self.number))
+    }
+
+    pub(super) fn write(self, out: &mut Writer) {
+        out.u16(self.number).u16(self.poster.0 as u16);
+    }
+
+    pub(super) fn read(from: &mut Reader) -> Parsed<Self> {
+        Ok(Self { number: from.u16()?, poster: from.peer()? })
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn peer(&mut self) -> Parsed<PeerId> {
+        let id = u32::from(self.u16()?);
+        (id <= MAX_PEER_ID).then_some(PeerId(id)).ok_or(Malformed("a peer's id is out of range"))
+    }
+}
+
+/// All that another machine needs to play a post.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WirePost {
+    /// Its identity.
+    pub id: SoundId,
+    /// What it plays.
+    pub event: Id,
+    /// When it was made, to the tick.
+    pub time: SessionTime,
+    /// Where it is.
+    pub position: Option<Vec3>,
+    /// The poster's choices.
+    pub picks: Picks,
+    /// The network id of what it follows.
+    pub entity: Option<u32>,
+    /// The game's identity for it.
+    pub key: Option<Key>,
+    /// The scene that it belongs to.
+    pub scene: Option<Id>,
+    /// Added to the event's level.
+    pub volume: Decibels,
+    /// Added to the event's pitch.
+    pub pitch: Cents,
+    /// Its own parameters.
+    pub parameters: ArrayVec<(Id, f32), MAX_VALUES>,
+    /// Its own switches.
+    pub switches: ArrayVec<(Id, Id), MAX_VALUES>,
+    /// How old it is as it starts.
+    pub age_micros: u64,
+    /// In place of the derived seed.
+    pub seed: Option<u64>,
+    /// Its variation is independent if the event's is shared, and the other way round.
+    pub flips_variation: bool,
+}
+
+impl WirePost {
+    /// A post with nothing of its own.
+    pub fn new(id: SoundId, event: Id, time: SessionTime) -> Self {
+        Self {
+            id,
+            event,
+            time: on_tick(time),
+            position: None,
+            picks: Picks::new(),
+            entity: None,
+            key: None,
+            scene: None,
+            volume: Decibels(0.0),
+            pitch: Cents(0.0),
+            parameters: ArrayVec::new(),
+            switches: ArrayVec::new(),
+            age_micros: 0,
+            seed: None,
+            flips_variation: false,
+        }
+    }
+
+    /// The seed that every machine uses, unless variation is independent.
+    pub fn shared_seed(&self, session_seed: u64) -> u64 {
+        self.seed.or(self.key.map(|key| key.seed(self.event))).unwrap_or_else(|| self.id.seed(session_seed))
+    }
+
+    /// Which extras it has, in the order of their bits.
+    fn extras(&self) -> u16 {
+        let present = [
+            self.entity.is_some(),
+            self.key.is_some(),
+            self.scene.is_some(),
+            self.volume.0 != 0.0,
+            self.pitch.0 != 0.0,
+            !self.parameters.is_empty(),
+            !self.switches.is_empty(),
+            self.age_micros != 0,
+            self.seed.is_some(),
+            self.flips_variation,
+        ];
+        present.into_iter().rev().fold(0, |bits, flag| bits << 1 | u16::from(flag))
+    }
+
+    pub(super) fn write(&self, out: &mut Writer) {
+        let (place, extras) = (Place::of(self.position, out.bounds), self.extras());
+        let dense = DENSE.into_iter().find(|&(_, count, bits)| {
+            let fits = |(index, pick): (usize, &Picked)| {
+                usize::from(pick.chooser) == index && pick.child >> bits == 0
+            };
+            self.picks.len() == count && self.picks.iter().enumerate().all(fits)
+        });
+        let picks_form = dense.map_or(self.picks.len() as u8, |dense| dense.0);
+        out.u8(POST | if extras == 0 { 0 } else { HAS_EXTRAS } | place.form() << 4 | picks_form);
+        let offset = (tick_of(self.time) - out.base + REACH) as u64;
+        out.id(self.event)
+            .u16(self.id.number)
+            .uint(u64::from(self.id.poster.0 & MAX_PEER_ID) | offset << 12, 3);
+        place.write(out);
+        if let Some((_, _, bits)) = dense {
+            out.u16(self.picks.iter().rev().fold(0, |packed, pick| packed << bits | u16::from(pick.child)));
+        } else {
+            for &Picked { chooser, child } in &self.picks {
+                match (chooser, child) {
+                    (..8, ..16) => out.u8(chooser << 4 | child),
+                    (..127, _) => out.u8(0x80 | chooser).u8(child),
+                    _ => out.u8(0xff).u8(chooser).u8(child),
+                };
+            }
+        }
+        if extras != 0 {
+            out.varint(extras);
+            self.write_extras(out);
+        }
+    }
+
+    fn write_extras(&self, out: &mut Writer) {
+        if let Some(entity) = self.entity {
+            out.varint(entity);
+        }
+        if let Some(key) = self.key {
+            out.varint(key.tick).varint(key.emitter).varint(key.ordinal);
+        }
+        if let Some(scene) = self.scene {
+            out.id(scene);
+        }
+        for value in [self.volume.0, self.pitch.0].into_iter().filter(|value| *value != 0.0) {
+            out.f32(value);
+        }
+        if !self.parameters.is_empty() {
+            out.u8(self.parameters.len() as u8);
+            for &(parameter, value) in &self.parameters {
+                out.id(parameter).f32(value);
+            }
+        }
+        if !self.switches.is_empty() {
+            out.u8(self.switches.len() as u8);
+            for &(group, value) in &self.switches {
+                out.id(group).id(value);
+            }
+        }
+        if self.age_micros != 0 {
+            out.varint(self.age_micros);
+        }
+        if let Some(seed) = self.seed {
+            out.u64(seed);
+        }
+    }
+
+    pub(super) fn read(tag: u8, from: &mut Reader) -> Parsed<Self> {
+        if tag & POST == 0 {
+            return Err(Malformed("a post was expected"));
+        }
+        let (event, number, stamp) = (from.id()?, from.u16()?, from.uint(3)?);
+        let id = SoundId { poster: PeerId(stamp as u32 & MAX_PEER_ID), number };
+        let mut post = Self::new(id, event, SessionTime((from.base + (stamp >> 12) as i64 - REACH) * TICK));
+        post.position = Place::read(tag >> 4 & 3, from)?;
+        post.picks = read_picks(tag & 15, from)?;
+        if tag & HAS_EXTRAS != 0 {
+            post.read_extras(from)?;
+        }
+        Ok(post)
+    }
+
+    fn read_extras(&mut self, from: &mut Reader) -> Parsed<()> {
+        let extras = from.varint()?;
+        if extras >> 10 != 0 {
+            return Err(Malformed("a post has an unknown extra"));
+        }
+        let has = |bit: u32| extras >> bit & 1 == 1;
+        self.entity = from.when(has(0), Reader::varint32)?;
+        self.key = from.when(has(1), |from| {
+            Ok(Key { tick: from.varint()?, emitter: from.varint32()?, ordinal: from.varint32()? })
+        })?;
+        self.scene = from.when(has(2), Reader::id)?;
+        self.volume.0 = from.when(has(3), Reader::f32)?.unwrap_or(0.0);
+        self.pitch.0 = from.when(has(4), Reader::f32)?.unwrap_or(0.0);
+        for _ in 0..from.when(has(5), |from| from.count(MAX_VALUES))?.unwrap_or(0) {
+            self.parameters.push((from.id()?, from.f32()?));
+        }
+        for _ in 0..from.when(has(6), |from| from.count(MAX_VALUES))?.unwrap_or(0) {
+            self.switches.push((from.id()?, from.id()?));
+        }
+        self.age_micros = from.when(has(7), Reader::varint)?.unwrap_or(0);
+        self.seed = from.when(has(8), Reader::u64)?;
+        self.flips_variation = has(9);
+        Ok(())
+    }
+}
+
+fn read_picks(form: u8, from: &mut Reader) -> Parsed<Picks> {
+    if let Some((_, count, bits)) = DENSE.into_iter().find(|dense| dense.0 == form) {
+        let packed = from.u16()?;
+        let pick = |index: usize| Picked {
+            chooser: index as u8,
+            child: (packed >> (index * bits)) as u8 & ((1 << bits) - 1),
+        };
+        return Ok((0..count).map(pick).collect());
+    }
+    if usize::from(form) > MAX_PICKS {
+        return Err(Malformed("a post's picks have an unknown form"));
+    }
+    (0..form)
+        .map(|_| match from.u8()? {
+            both @ ..0x80 => Ok(Picked { chooser: both >> 4, child: both & 15 }),
+            0xff => Ok(Picked { chooser: from.u8()?, child: from.u8()? }),
+            chooser => Ok(Picked { chooser: chooser & 0x7f, child: from.u8()? }),
+        })
+        .collect()
+}
