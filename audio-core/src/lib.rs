@@ -3,7 +3,7 @@
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
 pub mod buses;
-mod guard;
+pub mod guard;
 mod loader;
 mod renderer;
 mod sender;

@@ -70,9 +70,9 @@ impl Driver {
         self.leased_until.store(time.0, Relaxed);
     }
 
-    /// Seconds since a device last answered for the time; negative while one does.
-    pub fn unattended_seconds(&self) -> f64 {
-        self.shared.now().seconds_since(HostTime(self.leased_until.load(Relaxed)))
+    /// Whether a device answers for the engine's time.
+    pub fn is_leased(&self) -> bool {
+        self.shared.now().0 < self.leased_until.load(Relaxed)
     }
 
     pub fn close(&self) {

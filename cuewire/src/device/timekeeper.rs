@@ -1,7 +1,7 @@
 //! Drives the engine by the host's clock whenever no device does, and into a WAV file if there is one.
 
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Output;
 use super::driver::{Driver, Timeline};
@@ -27,12 +27,15 @@ pub(super) fn run(driver: &Driver, output: &Output, wav: Option<WavWriter>) -> R
     let block = vec![0.0; frames as usize * setup.layout.channels()];
     let offset_seconds = f64::from(output.latency_offset_ms) / 1e3;
     let mut keeper = Timekeeper { driver, block, frames, offset_seconds, wav, outcome: Ok(()) };
+    let mut in_charge_since = None;
     while !driver.is_closing() {
-        let unattended = driver.unattended_seconds();
-        if output.is_device() && unattended > LOST_SECONDS && driver.status().playing {
+        // Counted from now, so that time for which the whole process stood still is not blamed on the device.
+        in_charge_since = (!driver.is_leased()).then(|| in_charge_since.unwrap_or_else(Instant::now));
+        let long = in_charge_since.is_some_and(|since: Instant| since.elapsed().as_secs_f64() > LOST_SECONDS);
+        if long && output.is_device() && driver.status().playing {
             driver.report_lost("the sound device has stopped asking for sound".to_owned());
         }
-        let timeline = (unattended >= 0.0).then(|| driver.try_timeline()).flatten();
+        let timeline = in_charge_since.and_then(|_| driver.try_timeline());
         let pause = timeline.map_or(WATCH, |mut timeline| keeper.catch_up(&mut timeline));
         thread::park_timeout(pause);
     }

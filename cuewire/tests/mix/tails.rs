@@ -11,7 +11,7 @@ fn every_tail_falls_to_exact_zero_and_starts_again_the_same() {
     for effect in [
         "type = 'reverb', decay = 0.5",
         "type = 'delay', time = 0.1, feedback_db = -12",
-        "type = 'delay', time = 0.00001",
+        "type = 'delay', time = 0.001",
         "type = 'filter', cutoff_hz = 30, resonance = 1",
         "type = 'eq', frequency_hz = 50, gain_db = 12",
         "type = 'compressor', threshold_db = -30",

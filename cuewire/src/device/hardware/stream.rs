@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use cpal::traits::{DeviceTrait, StreamTrait};
 use cpal::{BufferSize, ErrorKind};
+use cuewire_audio_core::guard::without_allocating;
 use cuewire_dsp::SampleRate;
 
 use super::PATIENCE;
@@ -108,7 +109,7 @@ impl Stream {
         let fill = move |data: &mut cpal::Data, info: &cpal::OutputCallbackInfo| {
             let stamp = info.timestamp();
             let latency = stamp.playback.saturating_duration_since(stamp.callback).as_secs_f64();
-            callback.run(data.len(), latency, &mut |start, samples| write(data, start, samples));
+            without_allocating(|| callback.run(data.len(), latency, &mut |start, samples| write(data, start, samples)));
         };
         let listener = Arc::clone(&complaints);
         let complain = move |error| listener.hear(error);
