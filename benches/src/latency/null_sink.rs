@@ -10,7 +10,7 @@ use crate::Result;
 pub fn run_again() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let socket = folder.path().join("pa.sock");
-    let private = ["HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"].map(|name| (name, folder.path()));
+    let private = ["HOME", "XDG_RUNTIME_DIR"].map(|name| (name, folder.path()));
     let mut again = Command::new(env::current_exe()?);
     again.args(env::args_os().skip(1)).args(["--input", "nul.monitor"]);
     again.envs(private).env("PULSE_SERVER", format!("unix:{}", socket.display()));
@@ -21,6 +21,7 @@ pub fn run_again() -> Result<()> {
         .args(["-L", &format!("module-native-protocol-unix socket={} auth-anonymous=1", socket.display())])
         .envs(private)
         .env("DBUS_SESSION_BUS_ADDRESS", "disabled:")
+        .env_remove("XDG_CONFIG_HOME")
         .stderr(Stdio::null())
         .spawn()
         .map_err(|cause| format!("cannot start pulseaudio ({cause}); install it, or give --input"))?;

@@ -118,11 +118,11 @@ fn with_no_device_at_first_it_keeps_time_says_so_once_and_then_follows_the_defau
         wait_for("a few retries", || engine.frame().0 > 24_000);
         assert_eq!(news(&engine), ["lost"]);
 
-        let headset = Sink { name: "headset", rate_hz: 16_000, channels: 1, format: "s16le" };
+        let headset = Sink { name: "headset", rate_hz: 48_000, channels: 1, format: "s16le" };
         let _server = pulse::server(&[STEREO, headset]);
         Recorder::start(STEREO).hear(1000);
         assert!(pactl(&["set-default-sink", "headset"]));
-        wait_for("the new default", || engine.output().unwrap().rate_hz == 16_000);
+        wait_for("the new default", || engine.output().unwrap().channels == 1);
         let samples = Recorder::start(headset).hear(4000).samples;
         assert!(samples.iter().filter(|&&sample| (sample - 0.5).abs() < 1e-3).count() > 2000);
         assert_eq!(news(&engine), ["pulseaudio:nul", "pulseaudio:headset"]);

@@ -24,9 +24,10 @@ pub fn isolated(test: impl FnOnce()) {
     std::fs::write(&no_alsa, "").unwrap();
     let run = Command::new(env::current_exe().unwrap())
         .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
-        .envs([FOLDER, "HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"].map(|name| (name, folder.path())))
+        .envs([FOLDER, "HOME", "XDG_RUNTIME_DIR"].map(|name| (name, folder.path())))
         .env("PULSE_SERVER", format!("unix:{}", folder.path().join("pa.sock").display()))
         .env("ALSA_CONFIG_PATH", no_alsa)
+        .env_remove("XDG_CONFIG_HOME")
         .env("DBUS_SESSION_BUS_ADDRESS", "disabled:")
         .output()
         .unwrap();
