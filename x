@@ -57,11 +57,12 @@ run_tests() {
     say "Licences"
     check_licences
     say "Lints"
-    cargo clippy --locked --workspace --all-targets -- -D warnings
+    cargo clippy --locked --workspace --all-targets --features cuewire/kira -- -D warnings
     say "Lints without net and device"
     cargo clippy --locked -p cuewire --no-default-features -- -D warnings
     say "Tests"
-    cargo test --locked --no-fail-fast "$@"
+    cargo test --locked --no-fail-fast --features cuewire/kira "$@"
+    cargo run --locked --quiet --features cuewire/kira --example inside_kira
 }
 
 command -v cargo > /dev/null || {

@@ -22,7 +22,12 @@ fn start(output: Output) -> Engine {
     let both = |mono: Vec<f32>| mono.into_iter().flat_map(|sample| [sample; 2]).collect::<Vec<_>>();
     let frames = LOOP_SECONDS * f64::from(RATE);
     let clock = (0..frames as u32).map(|frame| (0.1 + 0.8 * f64::from(frame) / frames) as f32).collect();
-    let bank = bank_builder(BANK).clip("stereo_ramp", RATE, 2, &both(ramp(20_000))).clip("clock", RATE, 2, &both(clock));
+    let bank = bank_builder(BANK).clip("stereo_ramp", RATE, 2, &both(ramp(20_000))).clip(
+        "clock",
+        RATE,
+        2,
+        &both(clock),
+    );
     Engine::builder(bank.build().unwrap()).output(output.buffer_frames(2048)).start().unwrap()
 }
 
@@ -44,7 +49,8 @@ fn is_playing(engine: &Engine) -> bool {
 fn phase(recording: &Recording, epoch: Instant) -> f64 {
     let place = |&(frames, time): &(usize, Instant)| {
         let seconds = (f64::from(recording.samples[frames - 1]) - 0.1) / 0.8 * LOOP_SECONDS;
-        (seconds - (time - epoch).as_secs_f64() + LOOP_SECONDS / 2.0).rem_euclid(LOOP_SECONDS) - LOOP_SECONDS / 2.0
+        (seconds - (time - epoch).as_secs_f64() + LOOP_SECONDS / 2.0).rem_euclid(LOOP_SECONDS)
+            - LOOP_SECONDS / 2.0
     };
     let sounding = recording.arrivals.iter().rev().filter(|(frames, _)| recording.samples[frames - 1] != 0.0);
     let mut phases: Vec<_> = sounding.take(90).map(place).collect();
@@ -59,13 +65,16 @@ fn a_post_is_recorded_bit_for_bit_and_a_loud_one_is_limited_and_faded_out() {
         let (recorder, engine) = (Recorder::start(STEREO), start(Output::default()));
         assert_eq!(engine.output().unwrap().name, "pulseaudio:nul");
         engine.post("ramp").unwrap();
-        let heard: Vec<_> = recorder.hear(20_000).samples.into_iter().filter(|&sample| sample != 0.0).collect();
+        let heard: Vec<_> =
+            recorder.hear(20_000).samples.into_iter().filter(|&sample| sample != 0.0).collect();
         assert!(heard == ramp(20_000));
 
         engine.event("hum").volume(Decibels(20.0)).post().unwrap();
         recorder.hear(30_000);
         assert_eq!(news(&engine), [""; 0]);
+        let closing = Instant::now();
         drop(engine);
+        println!("shutdown took {:?}", closing.elapsed());
         wait_for("silence", || recorder.recording().samples.ends_with(&[0.0; 9600]));
         let samples = recorder.recording().samples;
         let end = samples.iter().rposition(|&sample| sample != 0.0).unwrap();
@@ -99,11 +108,19 @@ fn a_loop_comes_back_in_phase_and_pitch_when_the_server_restarts_with_another_de
         // The two recorders' own delays differ, and a busy machine adds xruns. The gap itself was over 1.25 s.
         assert!(shift.abs() < 0.2);
 
-        let mut rises: Vec<_> = recording.samples.windows(442).map(|span| span[441] - span[0]).filter(|&rise| rise > 0.0).collect();
+        let mut rises: Vec<_> = recording
+            .samples
+            .windows(442)
+            .map(|span| span[441] - span[0])
+            .filter(|&rise| rise > 0.0)
+            .collect();
         rises.sort_by(f32::total_cmp);
         assert!((rises[rises.len() / 2] / (0.8 * 0.01 / LOOP_SECONDS as f32) - 1.0).abs() < 1e-3);
         let output = engine.output().unwrap();
-        assert_eq!((output.rate_hz, output.channels, engine.rate_hz(), engine.layout()), (44_100, 4, RATE, Layout::Stereo));
+        assert_eq!(
+            (output.rate_hz, output.channels, engine.rate_hz(), engine.layout()),
+            (44_100, 4, RATE, Layout::Stereo)
+        );
         assert_eq!(news(&engine), ["pulseaudio:other"]);
     });
 }
@@ -134,8 +151,14 @@ fn a_device_is_chosen_by_name_and_sets_the_engines_rate_and_layout() {
     isolated(|| {
         let quad = Sink { name: "quad_room", rate_hz: 44_100, channels: 4, format: "s16le" };
         let _server = pulse::server(&[STEREO, quad]);
-        let listed: Vec<_> = Output::devices().into_iter().map(|device| (device.id, device.default, device.channels)).collect();
-        assert_eq!(listed, [("pulseaudio:nul".to_owned(), true, 2), ("pulseaudio:quad_room".to_owned(), false, 4)]);
+        let listed: Vec<_> = Output::devices()
+            .into_iter()
+            .map(|device| (device.id, device.default, device.channels))
+            .collect();
+        assert_eq!(
+            listed,
+            [("pulseaudio:nul".to_owned(), true, 2), ("pulseaudio:quad_room".to_owned(), false, 4)]
+        );
         let engine = start(Output::device("QUAD"));
         assert_eq!((engine.rate_hz(), engine.layout()), (44_100, Layout::Quad));
         assert_eq!(start(Output::device("pulseaudio:nul").rate_hz(96_000)).output().unwrap().rate_hz, 96_000);
@@ -174,7 +197,8 @@ fn latency_is_found_through_a_monitor_and_silence_gives_no_figure() {
         let report = latency::measure(&mut player, &mut log, Some("nul.monitor"), 8, &mut || true).unwrap();
         assert_eq!(report.heard + report.unheard, 8);
         assert!(report.post_to_capture_ms.median > report.post_to_callback_ms.median, "{report:?}");
-        let error = latency::measure(&mut player, &mut log, Some("unplugged.monitor"), 1, &mut || true).unwrap_err();
+        let error =
+            latency::measure(&mut player, &mut log, Some("unplugged.monitor"), 1, &mut || true).unwrap_err();
         assert!(error.to_string().contains("heard nothing"), "{error}");
     });
 }
@@ -183,7 +207,8 @@ fn latency_is_found_through_a_monitor_and_silence_gives_no_figure() {
 #[test]
 fn sixty_four_streams_play_through_a_device() {
     isolated(|| {
-        let asked = std::env::var("CUEWIRE_STREAM_SECONDS").ok().map(|seconds| seconds.parse::<usize>().unwrap());
+        let asked =
+            std::env::var("CUEWIRE_STREAM_SECONDS").ok().map(|seconds| seconds.parse::<usize>().unwrap());
         let (seconds, folder) = (asked.unwrap_or(2), tempfile::tempdir().unwrap());
         let mut text = String::new();
         for stream in 0..64 {
@@ -205,10 +230,14 @@ fn sixty_four_streams_play_through_a_device() {
         for second in 1..=seconds as u64 {
             wait_for("another second", || engine.frame() > began + second * u64::from(RATE));
         }
-        let (status, output, samples) = (engine.status(), engine.output().unwrap(), recorder.recording().samples);
+        let (status, output, samples) =
+            (engine.status(), engine.output().unwrap(), recorder.recording().samples);
         println!("{seconds} s: {} stream underruns, {} xruns", status.stream_underruns, output.xruns);
         // Sixty-four tones at 0.01, each at 1 / √2 in a channel, come to 0.04.
         let level = crate::support::rms(&samples[samples.len() - RATE as usize..]);
-        assert!(level > 0.02 && (asked.is_none() || (level - 0.04).abs() < 0.001 && status.stream_underruns == 0), "{level}");
+        assert!(
+            level > 0.02 && (asked.is_none() || (level - 0.04).abs() < 0.001 && status.stream_underruns == 0),
+            "{level}"
+        );
     });
 }
