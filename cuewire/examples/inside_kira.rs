@@ -20,12 +20,16 @@ bus = "cave"
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // The game's own manager. The mock backend lets this run anywhere; a game has kira's default one.
     let backend_settings = MockBackendSettings { sample_rate: 48_000 };
-    let mut kira = AudioManager::<MockBackend>::new(AudioManagerSettings { backend_settings, ..Default::default() })?;
+    let mut kira =
+        AudioManager::<MockBackend>::new(AudioManagerSettings { backend_settings, ..Default::default() })?;
 
-    let drip: Vec<f32> = (0..2400).map(|frame| (frame as f32 * 0.2).sin() * (-frame as f32 / 400.0).exp()).collect();
+    let drip: Vec<f32> =
+        (0..2400).map(|frame| (frame as f32 * 0.2).sin() * (-frame as f32 / 400.0).exp()).collect();
     let bank = Bank::builder().text("bank.toml", BANK).clip("drip", 48_000, 1, &drip).build()?;
     let (engine, renderer) = Engine::builder(bank)
-        .effect("kira_reverb", |setup| KiraEffect::new(setup, || ReverbBuilder::new().feedback(0.9).build().0))
+        .effect("kira_reverb", |setup| {
+            KiraEffect::new(setup, || ReverbBuilder::new().feedback(0.9).build().0)
+        })
         .build()?;
     kira.play(renderer)?;
 
@@ -36,7 +40,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             kira.backend_mut().on_start_processing();
             kira.backend_mut().process();
         }
-        println!("{:.1} s: the cave is at {:.0} dB", engine.frame().0 as f64 / 48e3, engine.meter("cave")?.rms.0);
+        println!(
+            "{:.1} s: the cave is at {:.0} dB",
+            engine.frame().0 as f64 / 48e3,
+            engine.meter("cave")?.rms.0
+        );
     }
     Ok(())
 }

@@ -27,7 +27,9 @@ impl KiraPlayer {
         let buffer_size = cpal::BufferSize::Fixed(like.buffer_frames);
         let config = cpal::StreamConfig { channels: like.channels, sample_rate: like.rate_hz, buffer_size };
         let mut manager = AudioManager::new(AudioManagerSettings {
-            main_track_builder: MainTrackBuilder::new().sound_capacity(voices as usize + 16).with_built_effect(watcher),
+            main_track_builder: MainTrackBuilder::new()
+                .sound_capacity(voices as usize + 16)
+                .with_built_effect(watcher),
             backend_settings: CpalBackendSettings { device: None, config: Some(config) },
             ..AudioManagerSettings::default()
         })?;
@@ -43,7 +45,10 @@ impl KiraPlayer {
 
 impl Player for KiraPlayer {
     fn post(&mut self) -> cuewire::Result<()> {
-        self.manager.play(self.probe.clone()).map(drop).map_err(|cause| cuewire::Error::Setup(cause.to_string()))
+        self.manager
+            .play(self.probe.clone())
+            .map(drop)
+            .map_err(|cause| cuewire::Error::Setup(cause.to_string()))
     }
 
     fn xruns(&self) -> Option<u64> {

@@ -30,8 +30,13 @@ pub fn run(args: Args) -> Result<()> {
         println!("On a virtual device: a PulseAudio null sink, heard through its monitor.");
         return null_sink::run_again();
     };
-    println!("{} probes under {} voices; median / 99th percentile / worst, in ms.\n", args.probes, args.voices);
-    println!("| Buffer | Engine | Post to callback | Post to capture | Callback jitter | Unheard | Xruns | Real-time |");
+    println!(
+        "{} probes under {} voices; median / 99th percentile / worst, in ms.\n",
+        args.probes, args.voices
+    );
+    println!(
+        "| Buffer | Engine | Post to callback | Post to capture | Callback jitter | Unheard | Xruns | Real-time |"
+    );
     println!("|---|---|---|---|---|---|---|---|");
     for &frames in &args.buffer_frames {
         let (mut ours, mut log) = EnginePlayer::start(Output::default().buffer_frames(frames), args.voices)?;

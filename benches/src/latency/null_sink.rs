@@ -32,5 +32,9 @@ pub fn run_again() -> Result<()> {
     let status = started.then(|| again.status());
     server.kill()?;
     server.wait()?;
-    if status.ok_or("pulseaudio has not started")??.success() { Ok(()) } else { Err("the measurement failed".into()) }
+    if status.ok_or("pulseaudio has not started")??.success() {
+        Ok(())
+    } else {
+        Err("the measurement failed".into())
+    }
 }

@@ -34,9 +34,11 @@ fn a_wav_has_every_frame_and_no_limiter() {
 
     let bytes = std::fs::read(path).unwrap();
     let data = bytes.windows(4).position(|tag| tag == b"data").unwrap() + 8;
-    let samples: Vec<_> = bytes[data..].as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+    let samples: Vec<_> =
+        bytes[data..].as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
     assert_eq!(samples.len() as u64, engine.frame().0);
-    let heard: Vec<_> = samples.iter().filter(|&&sample| sample != 0.0).map(|sample| sample / 100.0).collect();
+    let heard: Vec<_> =
+        samples.iter().filter(|&&sample| sample != 0.0).map(|sample| sample / 100.0).collect();
     crate::support::assert_close(&heard, &ramp(RATE as usize), 1e-6);
 }
 

@@ -72,7 +72,8 @@ pub fn server(sinks: &[Sink]) -> Process {
         let settings = format!("sink_name={name} rate={rate_hz} channels={channels} format={format}");
         command.args(["-L", &format!("module-null-sink {settings} norewinds=1")]);
     }
-    command.args(["-L", &format!("module-native-protocol-unix socket={} auth-anonymous=1", socket.display())]);
+    command
+        .args(["-L", &format!("module-native-protocol-unix socket={} auth-anonymous=1", socket.display())]);
     let server = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     let server = Process(server.expect("these tests need the packages pulseaudio and pulseaudio-utils"));
     wait_for("the sound server", || pactl(&["set-default-sink", sinks[0].name]));
@@ -99,7 +100,13 @@ impl Recorder {
     /// Returns once it is recording.
     pub fn start(sink: Sink) -> Self {
         let mut process = Command::new("parec")
-            .args(["-d", &format!("{}.monitor", sink.name), "--format=float32le", "--latency-msec=20", "--raw"])
+            .args([
+                "-d",
+                &format!("{}.monitor", sink.name),
+                "--format=float32le",
+                "--latency-msec=20",
+                "--raw",
+            ])
             .args([format!("--rate={}", sink.rate_hz), format!("--channels={}", sink.channels)])
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
@@ -111,7 +118,9 @@ impl Recorder {
             let mut bytes = vec![0; 256 * 4 * sink.channels];
             while pipe.read_exact(&mut bytes).is_ok() {
                 let Recording { samples, arrivals } = &mut *shared.lock().unwrap();
-                samples.extend(bytes.as_chunks().0.iter().step_by(sink.channels).map(|&bytes| f32::from_le_bytes(bytes)));
+                samples.extend(
+                    bytes.as_chunks().0.iter().step_by(sink.channels).map(|&bytes| f32::from_le_bytes(bytes)),
+                );
                 arrivals.push((samples.len(), Instant::now()));
             }
         });

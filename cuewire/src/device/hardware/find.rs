@@ -7,6 +7,10 @@ use serde::Serialize;
 use crate::Output;
 use crate::device::output::Target;
 
+/// ALSA lists these as devices. `null` takes sound as fast as it comes, and opening `jack` prints errors.
+const ALSA_PLUG_INS: [&str; 9] =
+    ["null", "jack", "oss", "lavrate", "samplerate", "speexrate", "speex", "upmix", "vdownmix"];
+
 /// A sound device; see [`Output::devices`].
 ///
 /// Plain data: safe on any thread.
@@ -53,9 +57,12 @@ impl Output {
 
 impl Direction {
     fn devices(self, host: &cpal::Host) -> Vec<cpal::Device> {
-        let devices = if self == Self::Output { host.output_devices() } else { host.input_devices() };
-        // ALSA's `null` is no device: it takes sound as fast as it comes.
-        devices.into_iter().flatten().filter(|device| id_of(device) != "alsa:null").collect()
+        let is_plug_in = |device: &cpal::Device| {
+            id_of(device).strip_prefix("alsa:").is_some_and(|name| ALSA_PLUG_INS.contains(&name))
+        };
+        let supports =
+            if self == Self::Output { cpal::Device::supports_output } else { cpal::Device::supports_input };
+        host.devices().into_iter().flatten().filter(|device| !is_plug_in(device)).filter(supports).collect()
     }
 
     fn default_device(self, host: &cpal::Host) -> Option<cpal::Device> {

@@ -109,7 +109,9 @@ impl Stream {
         let fill = move |data: &mut cpal::Data, info: &cpal::OutputCallbackInfo| {
             let stamp = info.timestamp();
             let latency = stamp.playback.saturating_duration_since(stamp.callback).as_secs_f64();
-            without_allocating(|| callback.run(data.len(), latency, &mut |start, samples| write(data, start, samples)));
+            without_allocating(|| {
+                callback.run(data.len(), latency, &mut |start, samples| write(data, start, samples))
+            });
         };
         let listener = Arc::clone(&complaints);
         let complain = move |error| listener.hear(error);
