@@ -1,5 +1,7 @@
 //! Benchmarks of Cuewire, through its public API and beside other engines.
 
+mod mix;
+
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -9,14 +11,19 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Benchmarks of Cuewire. Build with --release.
 #[derive(Parser)]
 #[command(name = "cuewire-benches")]
-enum Bench {}
+enum Bench {
+    /// Mixing beside kira, oddio, Firewheel and OpenAL Soft: speed, quality and the worst block.
+    Mix(mix::Options),
+}
 
 fn run(bench: Bench) -> Result<()> {
-    match bench {}
+    match bench {
+        Bench::Mix(options) => mix::run(&options),
+    }
 }
 
 fn main() -> ExitCode {
-    match Bench::try_parse().map_err(|usage| usage.exit()).and_then(run) {
+    match run(Bench::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
