@@ -1,0 +1,137 @@
+//! Clients' names for their plays and emitters, and what becomes of those when a client goes.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+
+use cuewire_voices::command::Command;
+use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
+
+use super::connection::ClientId;
+use crate::call::{Call, Caller, Cue};
+use crate::{Engine, Error, Play, Result};
+
+const MAX_SHARED: usize = 1024;
+/// The names of this many finished plays stay known, so that stopping one a little late is no error.
+const REMEMBERED_NAMES: usize = 4096;
+/// More than any engine has alive: it is reached only if notices of their ends are being lost.
+const MAX_FOLLOWED_PLAYS: usize = 1 << 19;
+
+/// Whose names a command uses.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Space {
+    Own(ClientId),
+    /// It belongs to no client, and outlasts them all.
+    Shared(String),
+}
+
+struct Names {
+    caller: Caller,
+    finished: VecDeque<(String, Play)>,
+}
+
+impl Names {
+    fn retire(&mut self, name: String, play: Play) {
+        self.finished.push_back((name, play));
+        if self.finished.len() > REMEMBERED_NAMES
+            && let Some((name, play)) = self.finished.pop_front()
+            && self.caller.plays.get(&name) == Some(&play)
+        {
+            self.caller.plays.remove(&name);
+        }
+    }
+}
+
+/// A play that has a name, or that would never end by itself.
+struct Followed {
+    space: Space,
+    name: Option<String>,
+    is_endless: bool,
+}
+
+pub(super) struct Namespaces {
+    /// A caller with no names, which knows the bank's folder.
+    blank: Caller,
+    spaces: FxHashMap<Space, Names>,
+    plays: FxHashMap<Play, Followed>,
+    shared: usize,
+}
+
+impl Namespaces {
+    pub fn new(folder: PathBuf) -> Self {
+        let mut blank = Caller::in_folder(folder);
+        blank.is_confined = true;
+        Self { blank, spaces: FxHashMap::default(), plays: FxHashMap::default(), shared: 0 }
+    }
+
+    pub fn path(&self, written: &str) -> Option<PathBuf> {
+        self.blank.path(written).ok()
+    }
+
+    pub fn apply(&mut self, space: Space, cue: &Cue, engine: &Engine) -> Result<Option<Json>> {
+        if matches!(space, Space::Shared(_)) && !self.spaces.contains_key(&space) {
+            if self.shared == MAX_SHARED {
+                return Err(Error::setup(format_args!("there are already {MAX_SHARED} shared namespaces")));
+            }
+            self.shared += 1;
+        }
+        let fresh = || Names { caller: self.blank.clone(), finished: VecDeque::new() };
+        let names = self.spaces.entry(space.clone()).or_insert_with(fresh);
+        let answer = cue.apply(engine, &mut names.caller);
+
+        if let Call::Post(post) = &cue.call {
+            let play = answer.as_ref().ok().and_then(|answer| answer.as_ref()?["play"].as_u64()).map(Play::from_bits);
+            let is_endless = engine.control().bank.event(&post.post).is_ok_and(|event| event.endless);
+            match (play, post.name.clone()) {
+                (None, Some(name)) => names.retire(name, Play::from_bits(0)),
+                (Some(play), name) if (name.is_some() || is_endless) && self.plays.len() < MAX_FOLLOWED_PLAYS => {
+                    self.plays.insert(play, Followed { space, name, is_endless });
+                }
+                _ => {}
+            }
+        }
+        let (emitters, most) = (&mut names.caller.emitters, engine.shared().setup.capacities.emitters);
+        if emitters.len() > most as usize {
+            let newest = emitters.values().copied().max();
+            emitters.retain(|_, emitter| Some(*emitter) != newest);
+            return Err(Error::setup(format_args!("{most} emitters have names already; destroy those that are done")));
+        }
+        answer
+    }
+
+    /// Whose a play is, and what they call it.
+    pub fn name_of(&self, play: Play) -> Option<(&Space, &str)> {
+        self.plays.get(&play).and_then(|followed| Some((&followed.space, followed.name.as_deref()?)))
+    }
+
+    pub fn finished(&mut self, play: Play) {
+        if let Some(Followed { space, name: Some(name), .. }) = self.plays.remove(&play)
+            && let Some(names) = self.spaces.get_mut(&space)
+        {
+            names.retire(name, play);
+        }
+    }
+
+    pub fn has_names(&self, client: ClientId) -> bool {
+        let names = self.spaces.get(&Space::Own(client));
+        names.is_some_and(|names| !names.caller.plays.is_empty() || !names.caller.emitters.is_empty())
+    }
+
+    pub fn stop_loops(&mut self, client: ClientId, engine: &Engine) {
+        let space = Space::Own(client);
+        for (play, _) in self.plays.extract_if(|_, followed| followed.is_endless && followed.space == space) {
+            // A play that has passed to another owner is no longer this client's to stop.
+            let _ = engine.stop(play);
+        }
+    }
+
+    /// With `engine`, its emitters are destroyed there.
+    pub fn forget(&mut self, client: ClientId, engine: Option<&Engine>) {
+        if let (Some(names), Some(engine)) = (self.spaces.remove(&Space::Own(client)), engine) {
+            for emitter in names.caller.emitters.into_values() {
+                // Only posts can fail.
+                let _ = engine.submit(Command::DestroyEmitter(emitter.0));
+            }
+        }
+    }
+}
