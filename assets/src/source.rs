@@ -126,7 +126,8 @@ impl FileSource for MemoryFiles {
     }
 }
 
-pub(crate) fn without_dots(path: &Path) -> PathBuf {
+/// One spelling for paths that reach a file by different detours.
+pub fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {
         match component {

@@ -27,13 +27,14 @@ pub struct Sender {
     thin_at: usize,
     open_batches: u32,
     dropped: u64,
+    sent: u64,
 }
 
 impl Sender {
     pub(crate) fn new(capacity: usize) -> (Self, Consumer<Timed>) {
         let (ring, consumer) = RingBuffer::new(capacity + RESERVED);
         let held = VecDeque::with_capacity(capacity + RESERVED);
-        (Self { ring, capacity, held, thin_at: capacity + RESERVED, open_batches: 0, dropped: 0 }, consumer)
+        (Self { ring, capacity, held, thin_at: capacity + RESERVED, open_batches: 0, dropped: 0, sent: 0 }, consumer)
     }
 
     /// Only a post can fail. Anything else waits for room, and of two values for one thing the newer is kept.
@@ -43,6 +44,7 @@ impl Sender {
         if matches!(timed.command, Command::Post(_)) && self.ring.slots() <= RESERVED + self.held.len() {
             return Err(Full);
         }
+        self.sent += 1;
         if is_direct && !self.ring.is_full() {
             return self.ring.push(timed).map_err(|_| Full);
         }
@@ -76,6 +78,16 @@ impl Sender {
             }
         }
         self.held.is_empty()
+    }
+
+    /// How many commands have been sent.
+    pub fn sent(&self) -> u64 {
+        self.sent
+    }
+
+    /// How many of those no longer wait for the audio thread.
+    pub fn taken(&self) -> u64 {
+        self.sent - (self.held.len() + self.capacity + RESERVED - self.ring.slots()) as u64
     }
 
     /// Values that were lost because the audio thread took nothing for too long.

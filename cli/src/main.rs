@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod daemon;
 mod failure;
 mod interrupt;
 mod key;

@@ -31,6 +31,7 @@
 //! | follow markers, beats and the ends of sounds | [`Engine::next_notice`] |
 //! | find out why a post was silent | [`Engine::status`] |
 //! | load a level's sounds while the music plays | [`Engine::load_bank`] |
+//! | watch a game with `cuewire top`, or take OSC | [`OscListener`] |
 //! | render a script, and keep the result | [`Scene`], [`WavWriter`] |
 
 mod bank;
@@ -44,6 +45,7 @@ mod error;
 mod kira_sound;
 mod mix;
 mod net;
+mod osc;
 mod scene;
 mod space;
 mod wav;
@@ -78,6 +80,7 @@ pub use error::{Error, Result};
 pub use mix::Duck;
 #[cfg(feature = "net")]
 pub use net::{HostOptions, JoinOptions, NetworkedLoop};
+pub use osc::{OscListener, OscServer};
 pub use scene::Scene;
 pub use space::{Axes, Combine, Doppler, Listener, Portal, Pose, Room};
 pub use wav::{WavFormat, WavWriter};
@@ -105,5 +108,6 @@ pub mod internal {
     #[cfg(feature = "device")]
     pub use crate::device::hardware::latency;
     pub use crate::draft::Draft;
+    pub use crate::osc::{Answer, OscClient, default_socket, osc_usage};
     pub use crate::scene::{Playback, Script, Summary};
 }

@@ -61,6 +61,7 @@ impl Lines {
             line if line.contains(['−', '–']) => "use a plain hyphen as the minus sign: -",
             line if line.contains('\u{a0}') => "replace the no-break space in this line with a plain one",
             line if line.starts_with(['<', '=', '>']) => "finish the merge that left this marker",
+            line if line.starts_with("```") => "remove this fence, which came with pasted text",
             _ if error.message().contains("duplicate") => "remove or rename one of the two",
             line if line.trim_start().starts_with('[') => {
                 "a heading is `[kind.name]`; put a name with spaces or accents in quotes"

@@ -37,7 +37,7 @@ impl Schema {
     }
 
     /// The alternatives that `rule` stands for, each as the rules that apply to it.
-    pub(super) fn alternatives<'a>(&'a self, rule: &'a Json) -> Vec<Vec<&'a Json>> {
+    pub fn alternatives<'a>(&'a self, rule: &'a Json) -> Vec<Vec<&'a Json>> {
         let mut rules = Vec::new();
         self.gather(rule, &mut rules);
         let mut all = vec![rules.clone()];

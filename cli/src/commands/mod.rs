@@ -9,6 +9,10 @@ mod play;
 mod relay;
 mod render;
 mod schema;
+mod send;
+mod serve;
+mod top;
+mod init;
 
 use crate::console::Console;
 use crate::failure::Outcome;
@@ -23,6 +27,9 @@ pub enum Command {
     Schema(schema::Args),
     Init(init::Args),
     Check(check::Args),
+    Serve(serve::Args),
+    Send(send::Args),
+    Top(top::Args),
     Completions(completions::Args),
 }
 
@@ -36,6 +43,9 @@ impl Command {
             Self::Latency(args) => latency::run(args, console),
             Self::Schema(args) => schema::run(args, console),
             Self::Init(args) => init::run(args, console),
+            Self::Serve(args) => serve::run(args, console),
+            Self::Send(args) => send::run(args, console),
+            Self::Top(args) => top::run(args, console),
             Self::Check(args) => check::run(args, console),
             Self::Completions(args) => completions::run(args, console),
         }

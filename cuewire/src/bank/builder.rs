@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cuewire_assets::bank::{self, Built, Progress, Recipe};
-use cuewire_assets::source::FileSource;
+use cuewire_assets::source::{FileSource, without_dots};
 use cuewire_assets::{Problem, Problems, audio, composed};
 
 use super::{Bank, BankError};
@@ -46,7 +46,7 @@ impl BankBuilder {
     }
 
     fn root(mut self, path: PathBuf, text: Option<Arc<[u8]>>) -> Self {
-        match self.recipe.roots.iter_mut().find(|root| root.0 == path) {
+        match self.recipe.roots.iter_mut().find(|root| without_dots(&root.0) == without_dots(&path)) {
             Some(root) => root.1 = text,
             None => self.recipe.roots.push((path, text)),
         }
@@ -57,7 +57,7 @@ impl BankBuilder {
     pub fn without_file(mut self, path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         let roots = &mut self.recipe.roots;
-        match roots.iter().position(|root| root.0 == path) {
+        match roots.iter().position(|root| without_dots(&root.0) == without_dots(path)) {
             Some(index) => drop(roots.remove(index)),
             None => {
                 let loaded = roots.iter().filter_map(|root| root.0.to_str());

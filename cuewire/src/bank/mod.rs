@@ -88,6 +88,11 @@ impl Bank {
         &self.built.warnings
     }
 
+    /// Its bank files as they were added, without those that they include.
+    pub fn files(&self) -> impl ExactSizeIterator<Item = &Path> {
+        self.recipe.roots.iter().map(|root| root.0.as_path())
+    }
+
     /// The names of its events.
     pub fn events(&self) -> impl ExactSizeIterator<Item = &str> {
         self.built.bank.events.iter().map(|event| event.name.as_str())
@@ -106,7 +111,7 @@ impl Bank {
 
 impl fmt::Debug for Bank {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let files: Vec<_> = self.recipe.roots.iter().map(|root| &root.0).collect();
+        let files: Vec<_> = self.files().collect();
         out.debug_struct("Bank")
             .field("files", &files)
             .field("events", &self.events().len())

@@ -58,7 +58,7 @@ impl Timekeeper<'_> {
                 return Duration::from_secs_f64(-behind as f64 / rate_hz);
             }
             if behind <= self.frames.into() {
-                timeline.renderer.core.stamp(now, self.offset_seconds - behind as f64 / rate_hz);
+                timeline.renderer.stamp(now, self.offset_seconds - behind as f64 / rate_hz);
             }
             self.render(timeline);
         }

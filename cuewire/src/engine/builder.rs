@@ -149,6 +149,7 @@ impl EngineBuilder {
             streaming,
             control,
             installer,
+            first_frame_heard: i64::MIN.into(),
             epoch: Instant::now(),
         });
         let inner = Inner {

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use crossbeam_channel::{Receiver, Sender, TrySendError};
 use cuewire_voices::Id;
 use cuewire_voices::bank::Bank;
 use cuewire_voices::notice as raw;
@@ -31,6 +32,8 @@ pub(crate) struct Inbox {
     pub(super) names: Names,
     unread: VecDeque<Notice>,
     room: usize,
+    /// OSC servers, which get copies whether or not the game reads its own.
+    listeners: Vec<Sender<Notice>>,
     pub(super) dropped: u64,
     pub(super) recent: VecDeque<RecentPost>,
 }
@@ -40,7 +43,7 @@ impl Inbox {
         let mut names = Names::default();
         names.learn(bank);
         let (unread, recent) = (VecDeque::with_capacity(room), VecDeque::with_capacity(RECENT_POSTS));
-        Self { names, unread, room, dropped: 0, recent }
+        Self { names, unread, room, listeners: Vec::new(), dropped: 0, recent }
     }
 
     /// The name of an event; empty if no bank of this engine has had it.
@@ -62,6 +65,7 @@ impl Inbox {
 
     /// Adds a notice, unless too many are unread.
     pub(crate) fn push(&mut self, notice: Notice) {
+        self.copy(&notice, self.room);
         if self.unread.len() < self.room {
             self.unread.push_back(notice);
         } else {
@@ -72,11 +76,25 @@ impl Inbox {
     /// Adds a rare notice that the game must not miss, even if others have filled the room. For a game that never
     /// reads any, twice the room is the end.
     pub(crate) fn push_important(&mut self, notice: Notice) {
+        self.copy(&notice, usize::MAX);
         if self.unread.len() < self.room.saturating_mul(2) {
             self.unread.push_back(notice);
         } else {
             self.dropped += 1;
         }
+    }
+
+    /// A copy of every later notice, with the same room as the game has.
+    pub(crate) fn listen(&mut self) -> Receiver<Notice> {
+        let (sender, receiver) = crossbeam_channel::bounded(self.room.saturating_mul(2));
+        self.listeners.push(sender);
+        receiver
+    }
+
+    fn copy(&mut self, notice: &Notice, room: usize) {
+        self.listeners.retain(|listener| {
+            listener.len() >= room || !matches!(listener.try_send(notice.clone()), Err(TrySendError::Disconnected(_)))
+        });
     }
 
     fn translate(&self, notice: raw::Notice) -> Notice {

@@ -17,6 +17,7 @@ mod timing;
 mod values;
 
 use std::fmt;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
@@ -27,6 +28,7 @@ use cuewire_audio_core::Setup;
 use cuewire_dsp::{HostTime, Layout};
 use cuewire_voices::command::{Command, Timed, When};
 pub use handles::{Emitter, Play};
+pub(crate) use housekeeping::spawn;
 pub use notice::{Happened, Name, Notice};
 pub use plays::Plays;
 pub use post::PostBuilder;
@@ -79,6 +81,8 @@ pub(crate) struct Shared {
     installer: Mutex<banks::Installer>,
     /// Likewise.
     pub(crate) space: Mutex<crate::space::Space>,
+    /// When the latest callback implies that the first frame was heard; `i64::MIN` before any.
+    first_frame_heard: AtomicI64,
     epoch: Instant,
 }
 
@@ -96,6 +100,10 @@ pub(crate) enum Mode {
 impl Shared {
     pub(crate) fn control(&self) -> MutexGuard<'_, Control> {
         lock(&self.control)
+    }
+
+    pub(crate) fn first_frame_heard(&self) -> Option<HostTime> {
+        Some(self.first_frame_heard.load(Relaxed)).filter(|&time| time != i64::MIN).map(HostTime)
     }
 
     /// The one host clock of this engine, for device stamps and the network alike.

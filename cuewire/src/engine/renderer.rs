@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use cuewire_dsp::{CELL, Frame, HostTime};
 use cuewire_voices::Id;
@@ -36,7 +37,7 @@ impl Renderer {
         left_over.fill(0.0);
         if self.shared.mode != Mode::Offline {
             let called = self.shared.now();
-            self.core.stamp(called, self.latency);
+            self.stamp(called, self.latency);
             self.core.render(out);
             return self.measure_load(called, out.len() / channels);
         }
@@ -50,6 +51,13 @@ impl Renderer {
             self.core.render(now);
             out = later;
         }
+    }
+
+    /// Says when the callback that is about to render was called, and how long its output takes to be heard.
+    pub(crate) fn stamp(&mut self, called: HostTime, latency: f64) {
+        self.core.stamp(called, latency);
+        let played = (self.core.frame() - self.shared.setup.start) as f64 / self.shared.setup.rate.hz();
+        self.shared.first_frame_heard.store(called.plus_seconds(latency - played).0, Relaxed);
     }
 
     /// Publishes the share of real time that rendering takes, averaged over about a quarter of a second.

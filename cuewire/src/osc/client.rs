@@ -60,11 +60,7 @@ impl OscClient {
     pub fn ask(&mut self, address: &str, words: &[&str], patience: Duration) -> io::Result<Answer> {
         self.last_id = self.last_id % i32::MAX + 1;
         let args = words.iter().map(|word| argument(word)).chain(["reply_id".into(), self.last_id.into()]);
-        let packet = packet::encode(address, args.collect());
-        match &self.link {
-            Link::Stream(stream, _) => (&**stream).write_all(&packet::framed(&packet))?,
-            Link::Udp(socket) => drop(socket.send(&packet)?),
-        }
+        self.send(&packet::encode(address, args.collect()))?;
         let deadline = Instant::now() + patience;
         loop {
             let OscMessage { addr, args } = self.receive(deadline)?;
@@ -94,6 +90,18 @@ impl OscClient {
                 ("/dropped", [OscType::Int(count)]) => return Ok(json!({ "dropped": count })),
                 _ => {}
             }
+        }
+    }
+
+    /// Shows that it is still there, which keeps subscriptions over UDP alive.
+    pub fn renew(&self) -> io::Result<()> {
+        self.send(&packet::encode("/sync", Vec::new()))
+    }
+
+    fn send(&self, packet: &[u8]) -> io::Result<()> {
+        match &self.link {
+            Link::Stream(stream, _) => (&**stream).write_all(&packet::framed(packet)),
+            Link::Udp(socket) => socket.send(packet).map(drop),
         }
     }
 

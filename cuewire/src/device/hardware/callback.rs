@@ -148,7 +148,7 @@ impl Callback {
 
     fn stamp(&self, timeline: &mut Timeline, now: HostTime, reported: f64) {
         let latency = reported + self.converter.delay_seconds() + self.offset_seconds;
-        timeline.renderer.core.stamp(now, latency);
+        timeline.renderer.stamp(now, latency);
         self.driver.latency_ms.store(((latency * 1e3) as f32).to_bits(), Relaxed);
     }
 }

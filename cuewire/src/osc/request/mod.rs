@@ -13,9 +13,13 @@ use super::shape::Shape;
 use crate::call::{Call, Cue, Verb, Yes};
 
 /// The cues that change nothing.
-const QUESTIONS: [&str; 6] = ["status", "time", "playhead", "meter", "output", "session"];
+const QUESTIONS: &[&str] = &["status", "time", "playhead", "meter", "output", "rays", "session_status", "session_loops"];
 /// Those that act when they are called, whatever moment they are given.
-const UNTIMED: [&str; 6] = ["load_bank", "unload_bank", "reload_banks", "host", "join", "leave"];
+const UNTIMED: &[&str] = &[
+    "load_bank", "unload_bank", "reload_banks", "host", "join", "leave", "enter_scene", "leave_scene", "publish", "claim",
+    "owner", "hide", "add_to_group", "remove_from_group", "peer_listeners", "kick", "playout_delay", "device_offset",
+    "resync", "supply_time",
+];
 /// A scene's keys, whose place is taken by the time tag and the daemon itself.
 const SCENE_KEYS: [&str; 2] = ["at", "by"];
 

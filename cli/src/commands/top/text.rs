@@ -1,0 +1,84 @@
+//! Lines of coloured text. Names come from banks and peers, so all text is made printable as it is added.
+
+use std::fmt::Display;
+
+use cuewire::internal::assets::Printable;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ink {
+    Plain,
+    Faint,
+    Heading,
+    Good,
+    Warning,
+    Bad,
+}
+
+#[derive(Clone, Default)]
+pub struct Line(pub Vec<(Ink, String)>);
+
+/// The start of `text` that fits in `width` columns, with an ellipsis if that is not all of it.
+fn shortened(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.into();
+    }
+    let mut used = 1;
+    let fits = |letter: &char| {
+        used += letter.width().unwrap_or(0);
+        used <= width
+    };
+    text.chars().take_while(fits).chain((width > 0).then_some('…')).collect()
+}
+
+impl Line {
+    pub fn of(ink: Ink, text: impl Display) -> Self {
+        Self::default().add(ink, text)
+    }
+
+    pub fn add(mut self, ink: Ink, text: impl Display) -> Self {
+        self.0.push((ink, Printable(&text.to_string()).to_string()));
+        self
+    }
+
+    /// A column of exactly `width`, and a space.
+    pub fn cell(self, ink: Ink, text: impl Display, width: usize) -> Self {
+        self.beside(Self::of(ink, text).fitted(width)).add(Ink::Plain, " ")
+    }
+
+    /// A faint label and its value.
+    pub fn field(self, label: &str, ink: Ink, value: impl Display) -> Self {
+        self.add(Ink::Faint, format_args!("{label} ")).add(ink, value).add(Ink::Plain, "   ")
+    }
+
+    pub fn beside(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+
+    /// Cut or padded to exactly `width` columns.
+    pub fn fitted(mut self, mut width: usize) -> Self {
+        for (_, text) in &mut self.0 {
+            *text = shortened(text, width);
+            width = width.saturating_sub(text.width());
+        }
+        self.add(Ink::Plain, " ".repeat(width))
+    }
+
+    pub fn plain(&self) -> String {
+        self.0.iter().map(|(_, text)| text.as_str()).collect::<String>().trim_end().into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_keeps_its_width_with_wide_letters_and_escapes() {
+        let row = |name| Line::default().cell(Ink::Plain, name, 8).add(Ink::Plain, "|").plain();
+        assert_eq!(row("door"), "door     |");
+        assert_eq!(row("足音足音足音"), "足音足…  |");
+        assert_eq!(row("\u{1b}[2J\n"), "\\u{1b}[… |");
+    }
+}

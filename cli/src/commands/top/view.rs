@@ -1,0 +1,227 @@
+//! From a daemon's answers to the lines of the picture.
+
+use indicatif::HumanBytes;
+use serde_json::Value;
+
+use super::text::{Ink, Line};
+
+/// From this many columns on, panels stand side by side.
+const WIDE: usize = 96;
+const NAME_COLUMNS: usize = 16;
+const METER_FLOOR_DB: f64 = -60.0;
+const MAX_WARNINGS: usize = 6;
+const MAX_BUS_DEPTH: usize = 64;
+
+/// Counts that should stay at zero, and what each means when it does not.
+const FAULTS: [(&str, &str); 4] = [
+    ("overflowed_posts", "posts found the command queue full"),
+    ("dropped_values", "values or emitters were dropped at a capacity"),
+    ("stream_underruns", "stream underruns: the disk was too slow"),
+    ("bus_faults", "blocks were silenced for not being finite"),
+];
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or(0.0)
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn graded(value: f64, warning: f64, bad: f64) -> Ink {
+    [(bad, Ink::Bad), (warning, Ink::Warning)].into_iter().find(|step| value >= step.0).map_or(Ink::Good, |step| step.1)
+}
+
+/// `trouble` says why the answers are no longer fresh.
+pub fn draw(answers: &Value, title: &str, trouble: Option<&str>, (columns, rows): (usize, usize)) -> Vec<Line> {
+    let mut lines = vec![Line::of(Ink::Heading, "cuewire top  ").add(if trouble.is_some() { Ink::Bad } else { Ink::Faint }, trouble.unwrap_or(title))];
+    lines.extend([output(answers), engine(answers), session(answers)]);
+    let warnings = panel(Line::of(Ink::Heading, "Warnings"), warnings(answers), MAX_WARNINGS + 2);
+
+    let width = if columns >= WIDE { columns / 2 } else { columns };
+    let left = [buses(answers, width), peers(answers)];
+    let right = [loops(answers), recent_posts(answers)];
+    let room = rows.saturating_sub(lines.len() + warnings.len());
+    if columns >= WIDE {
+        let (left, right) = (stacked(left.into(), room), stacked(right.into(), room));
+        let row = |index| {
+            let [left, right] = [&left, &right].map(|side: &Vec<Line>| side.get(index).cloned().unwrap_or_default());
+            left.fitted(width).beside(right)
+        };
+        lines.extend((0..left.len().max(right.len())).map(row));
+    } else {
+        lines.extend(stacked(left.into_iter().chain(right).collect(), room));
+    }
+    lines.into_iter().chain(warnings).collect()
+}
+
+/// A heading and its rows.
+type Panel = (Line, Vec<Line>);
+
+/// In at most `room` lines, with a blank one above. One with no rows is left out.
+fn panel(heading: Line, mut rows: Vec<Line>, room: usize) -> Vec<Line> {
+    if rows.is_empty() || room < 3 {
+        return Vec::new();
+    }
+    if rows.len() > room - 2 {
+        let hidden = rows.drain(room - 3..).len();
+        rows.push(Line::of(Ink::Faint, format_args!("and {hidden} more")));
+    }
+    [Line::default(), heading].into_iter().chain(rows).collect()
+}
+
+/// Shares `room` evenly, and gives what a short panel does not need to the others.
+fn stacked(panels: Vec<Panel>, room: usize) -> Vec<Line> {
+    let needed = |most: usize| panels.iter().filter(|(_, rows)| !rows.is_empty()).map(|(_, rows)| most.min(rows.len() + 2)).sum::<usize>();
+    let most = (0..=room).rev().find(|&most| needed(most) <= room).unwrap_or(0);
+    panels.into_iter().flat_map(|(heading, rows)| panel(heading, rows, most)).collect()
+}
+
+fn output(answers: &Value) -> Line {
+    let (output, line) = (&answers["output"], Line::default().cell(Ink::Heading, "Output", 8));
+    if output.is_null() {
+        return line.add(Ink::Faint, "the game's own callback");
+    }
+    let format = format!("{} Hz × {}   ", output["rate_hz"], output["channels"]);
+    line.add(if output["playing"] == true { Ink::Plain } else { Ink::Bad }, text(&output["name"]) + "   ")
+        .add(Ink::Plain, format)
+        .field("buffer", Ink::Plain, &output["buffer_frames"])
+        .field("latency", Ink::Plain, format_args!("{:.1} ms", number(&output["latency_ms"])))
+        .field("xruns", graded(number(&output["xruns"]), 1.0, 10.0), &output["xruns"])
+}
+
+fn engine(answers: &Value) -> Line {
+    let (status, music) = (&answers["status"], &answers["time"]["musical_time"]);
+    let load = number(&status["load"]);
+    let line = Line::default()
+        .cell(Ink::Heading, "Engine", 8)
+        .field("load", graded(load, 0.5, 0.8), format_args!("{:.1}%", load * 100.0))
+        .field("voices", Ink::Plain, &status["voices"])
+        .field("virtual", Ink::Plain, &status["virtual_plays"])
+        .field("scheduled", Ink::Plain, &status["scheduled"]);
+    if music.is_null() {
+        return line;
+    }
+    let (bar, beat) = (number(&music["bar"]) + 1.0, number(&music["beat"]).floor() + 1.0);
+    line.field("tempo", Ink::Plain, number(&music["tempo"])).field("bar", Ink::Plain, format_args!("{bar}.{beat}"))
+}
+
+fn session(answers: &Value) -> Line {
+    let (session, line) = (&answers["session_status"], Line::default().cell(Ink::Heading, "Session", 8));
+    let Some(phase) = session["phase"].as_str().filter(|phase| *phase != "offline") else {
+        return line.add(Ink::Faint, "none");
+    };
+    let line = line
+        .add(if matches!(phase, "joined" | "hosting") { Ink::Good } else { Ink::Warning }, format_args!("{phase}   "))
+        .field("peers", Ink::Plain, list(&session["peers"]).len())
+        .field("loops", Ink::Plain, &session["loops"])
+        .field("posts received", Ink::Plain, &session["posts_received"]);
+    match session["clock_error"].as_f64().map(|seconds| seconds * 1e3) {
+        Some(error_ms) => line.field("clock error", graded(error_ms, 1.0, 3.0), format_args!("{error_ms:.2} ms")),
+        None => line,
+    }
+}
+
+fn buses(answers: &Value, width: usize) -> Panel {
+    let (all, cells) = (list(&answers["meters"]), width.saturating_sub(NAME_COLUMNS + 10).min(60));
+    let (mut rows, mut stack) = (Vec::new(), Vec::from_iter(all.first().map(|master| (master, 0))));
+    while let Some((bus, depth)) = stack.pop().filter(|_| rows.len() < all.len()) {
+        let name = format!("{}{}", " ".repeat(depth.min(MAX_BUS_DEPTH)), text(&bus["bus"]));
+        rows.push(Line::default().cell(Ink::Plain, name, NAME_COLUMNS).beside(meter(bus, cells)));
+        stack.extend(all.iter().rev().filter(|other| other["parent"] == bus["bus"]).map(|child| (child, depth + 1)));
+    }
+    (Line::default().cell(Ink::Heading, "Buses", NAME_COLUMNS + cells).add(Ink::Faint, "peak dB"), rows)
+}
+
+/// Solid up to the mean level, and shaded up to the peak.
+fn meter(bus: &Value, cells: usize) -> Line {
+    let peak_db = number(&bus["peak_db"]);
+    let reach = |level: f64| ((1.0 - level / METER_FLOOR_DB).clamp(0.0, 1.0) * cells as f64).round() as usize;
+    let solid = reach(number(&bus["rms_db"]));
+    let (lit, ink) = (reach(peak_db).max(solid), graded(peak_db, -6.0, 0.0));
+    let reading = if peak_db > METER_FLOOR_DB { format!("{peak_db:7.1}") } else { String::new() };
+    Line::of(ink, "█".repeat(solid) + &"▒".repeat(lit - solid)).add(Ink::Faint, "·".repeat(cells - lit)).add(ink, reading)
+}
+
+fn peers(answers: &Value) -> Panel {
+    let row = |peer: &Value| {
+        let (round_trip_ms, loss) = (number(&peer["round_trip"]) * 1e3, number(&peer["loss"]) * 100.0);
+        let name = Some(text(&peer["name"])).filter(|name| !name.is_empty()).unwrap_or(format!("peer {}", peer["peer"]));
+        Line::default()
+            .cell(Ink::Plain, name, NAME_COLUMNS - 4)
+            .add(graded(round_trip_ms, 100.0, 250.0), format_args!("{round_trip_ms:7.1} ms"))
+            .add(graded(loss, 2.0, 10.0), format_args!("{loss:6.1}%"))
+            .add(Ink::Plain, format_args!("{:>12}", HumanBytes(number(&peer["bytes_sent"]) as u64).to_string()))
+    };
+    let heading = Line::default().cell(Ink::Heading, "Peers", NAME_COLUMNS - 4).add(Ink::Faint, "round trip   loss        sent");
+    (heading, list(&answers["session_status"]["peers"]).iter().map(row).collect())
+}
+
+fn loops(answers: &Value) -> Panel {
+    let peers = list(&answers["session_status"]["peers"]);
+    let row = |record: &Value| {
+        let named = peers.iter().find(|peer| peer["peer"] == record["owner"] && peer["name"] != "");
+        let owner = match named {
+            _ if record["owner"] == answers["session_status"]["peer"] => "this machine".into(),
+            Some(peer) => text(&peer["name"]),
+            None => format!("peer {}", record["owner"]),
+        };
+        Line::default().cell(Ink::Plain, text(&record["event"]), NAME_COLUMNS).add(Ink::Plain, owner)
+    };
+    let heading = Line::default().cell(Ink::Heading, "Networked loops", NAME_COLUMNS).add(Ink::Faint, "owner");
+    (heading, list(&answers["session_loops"]["loops"]).iter().map(row).collect())
+}
+
+fn recent_posts(answers: &Value) -> Panel {
+    let row = |post: &Value| {
+        let reason = post["reason"].as_str().map(|reason| reason.replace('_', " "));
+        let (ink, fate) = match (reason, post["heard"] == true, post["over"] == true) {
+            (None, _, false) => (Ink::Good, "playing".into()),
+            (None, _, true) => (Ink::Faint, "finished".into()),
+            (Some(reason), true, true) => (Ink::Faint, reason),
+            (Some(reason), ..) => (Ink::Warning, format!("silent: {reason}")),
+        };
+        Line::default().cell(Ink::Plain, text(&post["event"]), NAME_COLUMNS).cell(Ink::Faint, text(&post["origin"]), 8).add(ink, fate)
+    };
+    let heading = Line::default().cell(Ink::Heading, "Recent posts", NAME_COLUMNS).add(Ink::Faint, "from");
+    (heading, list(&answers["status"]["recent_posts"]).iter().rev().map(row).collect())
+}
+
+fn warnings(answers: &Value) -> Vec<Line> {
+    let output = answers["output"]["problem"].as_str().map(str::to_owned);
+    let session = list(&answers["session_status"]["warnings"]).iter().map(text);
+    let faults = FAULTS.into_iter().filter(|(key, _)| number(&answers["status"][key]) > 0.0);
+    let faults = faults.map(|(key, meaning)| format!("{} {meaning}", answers["status"][key]));
+    let bank = list(&answers["bank"]["problems"]).iter().map(|problem| {
+        let line = problem["line"].as_u64().map(|line| format!(":{line}")).unwrap_or_default();
+        format!("{}{line}: {}", text(&problem["file"]), text(&problem["message"]))
+    });
+    output.into_iter().chain(session).chain(faults).chain(bank).map(|warning| Line::of(Ink::Warning, warning)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_crowded_picture_fits_any_terminal() {
+        let post = json!({ "event": "door", "origin": "local", "heard": false, "reason": "out_of_range" });
+        let answers = json!({
+            "status": { "recent_posts": vec![post; 64], "bus_faults": 1 },
+            "meters": [{ "bus": "master", "peak_db": 9.0, "rms_db": -30.0 }],
+            "session_status": { "phase": "hosting", "peers": vec![json!({ "name": "ana" }); 1000] },
+        });
+        for size in [(0, 7), (20, 8), (80, 24), (200, 60)] {
+            assert!(draw(&answers, "", None, size).len() <= size.1, "{size:?}");
+        }
+        let lines: Vec<String> = draw(&answers, "", None, (46, 24)).iter().map(Line::plain).collect();
+        assert!(lines.contains(&format!("{:17}{}{}    9.0", "master", "█".repeat(10), "▒".repeat(10))), "{lines:#?}");
+        assert!(lines.iter().any(|line| line.ends_with("silent: out of range")));
+    }
+}
