@@ -60,6 +60,13 @@ run_tests() {
     cargo clippy --locked --workspace --all-targets --features cuewire/kira -- -D warnings
     say "Lints without net and device"
     cargo clippy --locked -p cuewire --no-default-features -- -D warnings
+    say "Python"
+    local venv=${CARGO_TARGET_DIR:-target}/python
+    [[ -x $venv/bin/mypy ]] || { python3 -m venv "$venv" && "$venv/bin/pip" install --quiet python-osc ruff mypy; }
+    export CUEWIRE_PYTHON=$(realpath "$venv")/bin/python
+    "$venv/bin/ruff" check --no-cache .
+    "$venv/bin/ruff" format --no-cache --check .
+    "$venv/bin/mypy" --strict --cache-dir "$venv/cache" $(git ls-files '*.py' 2> /dev/null || find examples -name '*.py')
     say "Tests"
     cargo test --locked --no-fail-fast --features cuewire/kira "$@"
     cargo run --locked --quiet --features cuewire/kira --example inside_kira

@@ -12,7 +12,6 @@ mod schema;
 mod send;
 mod serve;
 mod top;
-mod init;
 
 use crate::console::Console;
 use crate::failure::Outcome;

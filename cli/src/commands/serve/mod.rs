@@ -1,5 +1,6 @@
 //! `cuewire serve`.
 
+mod session;
 mod watch;
 
 use std::net::SocketAddr;
@@ -9,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use cuewire::{Capacities, Decibels, Engine, Layout, Notice, OscListener, OscServer};
 use serde_json::json;
+use session::{Session, SessionArgs};
 
 use crate::console::{Console, counted};
 use crate::daemon::udp_address;
@@ -39,6 +41,8 @@ pub struct Args {
     #[arg(long)]
     watch: bool,
     #[command(flatten)]
+    session: SessionArgs,
+    #[command(flatten)]
     output: OutputArgs,
     /// Frames a second [default: 48000, or the device's]
     #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(8000..=384_000))]
@@ -64,24 +68,29 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     bank.warnings().iter().for_each(|warning| console.note(warning));
     let interrupt = Interrupt::watch()?;
     let listener = args.listen(console)?;
+    let mut session = Session::prepare(args.session)?;
     let mut builder = Engine::builder(bank).capacities(Capacities::for_voices(args.voices));
     builder = args.rate.into_iter().fold(builder, |builder, rate| builder.rate_hz(rate));
     builder = args.channels.into_iter().fold(builder, |builder, layout| builder.layout(layout));
     builder = args.seed.into_iter().fold(builder, |builder, seed| builder.seed(seed));
     let engine = builder.output(args.output.output()).start()?;
 
+    let hosting = session.start(&engine)?;
     let server = listener.serve(&engine)?;
-    if args.watch {
-        watch::start(engine.clone(), interrupt.clone())?;
-    }
-    announce(&engine, &server, console)?;
-    while !interrupt.is_raised() {
-        std::iter::from_fn(|| engine.next_notice()).for_each(|notice| tell(&notice, &engine, console));
-        sleep(POLL);
+    let _watcher = args.watch.then(|| watch::Watcher::start(engine.clone())).transpose()?;
+    let mut outcome = announce(&engine, &server, hosting, console);
+    while outcome.is_ok() && !interrupt.is_raised() {
+        match engine.next_notice() {
+            Some(Notice::Session(notice)) => outcome = session.follow(&notice, console),
+            Some(notice) => tell(&notice, &engine, console),
+            None => sleep(POLL),
+        }
     }
     drop(server);
     fade_out(&engine)?;
-    Ok(engine.close_output()?)
+    engine.leave();
+    engine.close_output()?;
+    outcome
 }
 
 impl Args {
@@ -103,17 +112,18 @@ impl Args {
 }
 
 /// The one line on standard output, which tells a parent process that commands can be sent, and where.
-fn announce(engine: &Engine, server: &OscServer, console: &Console) -> Outcome {
+fn announce(engine: &Engine, server: &OscServer, hosting: Option<SocketAddr>, console: &Console) -> Outcome {
     let (socket, udp) = (server.socket().map(|path| path.to_string_lossy()), server.udp());
     let places: Vec<String> = socket.iter().map(ToString::to_string).chain(udp.map(|udp| format!("UDP {udp}"))).collect();
     let output = engine.output().unwrap_or_default();
     let text = format!(
-        "Serving {} at {}; output: {}",
+        "Serving {} at {}{}; output: {}",
         counted(engine.bank().events().len(), "event"),
         places.join(" and "),
+        hosting.map(|address| format!("; hosting at {address}")).unwrap_or_default(),
         if output.playing { &output.name } else { "none yet" },
     );
-    console.report(&json!({ "socket": socket, "osc": udp, "output": output }), text)
+    console.report(&json!({ "socket": socket, "osc": udp, "host": hosting, "output": output }), text)
 }
 
 fn tell(notice: &Notice, engine: &Engine, console: &Console) {

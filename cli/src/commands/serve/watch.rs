@@ -1,36 +1,48 @@
 //! Reloads the bank when its files change.
 
 use std::io;
+use std::sync::{Arc, Weak};
 use std::thread::{self, sleep};
 use std::time::Duration;
 
 use cuewire::Engine;
-
-use crate::interrupt::Interrupt;
 
 /// Between looks, and also the time that an editor is given to finish saving.
 const INTERVAL: Duration = Duration::from_millis(200);
 /// What mends a broken bank may be a file that it does not have yet, so it is tried whole, and less often.
 const RETRY: Duration = Duration::from_millis(800);
 
-/// The thread is not joined, so that a long load does not delay the end.
-pub fn start(engine: Engine, interrupt: Interrupt) -> io::Result<()> {
-    let watch = move || {
-        let mut reported = None;
-        while !interrupt.is_raised() {
-            sleep(if reported.is_some() { RETRY } else { INTERVAL });
-            if !engine.bank().is_stale() {
-                reported = None;
-                continue;
-            }
-            sleep(INTERVAL);
-            // The engine's own reload keeps its place among clients' loads, and sends the notices.
-            // It is asked only for news, so that one broken edit is reported once.
-            let outcome = Some(engine.bank().reloaded().map(|bank| bank.compiled().content_hash).map_err(|error| error.to_string()));
-            if outcome != reported && engine.reload_banks().is_ok() {
-                reported = outcome;
-            }
+/// Watches until it is dropped. Its thread does not keep the engine alive, and is not waited for, so that a long
+/// load does not delay the end.
+pub struct Watcher {
+    _engine: Arc<Engine>,
+}
+
+impl Watcher {
+    pub fn start(engine: Engine) -> io::Result<Self> {
+        let engine = Arc::new(engine);
+        let weak = Arc::downgrade(&engine);
+        thread::Builder::new().name("cuewire-watch".into()).spawn(move || watch(&weak))?;
+        Ok(Self { _engine: engine })
+    }
+}
+
+fn watch(engine: &Weak<Engine>) -> Option<()> {
+    let mut reported = None;
+    loop {
+        sleep(if reported.is_some() { RETRY } else { INTERVAL });
+        let bank = engine.upgrade()?.bank();
+        if !bank.is_stale() {
+            reported = None;
+            continue;
         }
-    };
-    thread::Builder::new().name("cuewire-watch".into()).spawn(watch).map(drop)
+        sleep(INTERVAL);
+        // The engine's own reload keeps its place among clients' loads, and sends the notices.
+        // It is asked only when there is news, so that one broken edit is reported once.
+        let tried = bank.reloaded().map(|new| (new.compiled().content_hash, new.warnings().to_vec()));
+        let outcome = Some(tried.map_err(|error| error.to_string()));
+        if outcome != reported && engine.upgrade()?.reload_banks().is_ok() {
+            reported = outcome;
+        }
+    }
 }

@@ -48,8 +48,8 @@ pub fn draw(answers: &Value, title: &str, trouble: Option<&str>, (columns, rows)
     let room = rows.saturating_sub(lines.len() + warnings.len());
     if columns >= WIDE {
         let (left, right) = (stacked(left.into(), room), stacked(right.into(), room));
-        let row = |index| {
-            let [left, right] = [&left, &right].map(|side: &Vec<Line>| side.get(index).cloned().unwrap_or_default());
+        let row = |index: usize| {
+            let [left, right] = [&left, &right].map(|side| side.get(index).cloned().unwrap_or_default());
             left.fitted(width).beside(right)
         };
         lines.extend((0..left.len().max(right.len())).map(row));
@@ -147,12 +147,21 @@ fn meter(bus: &Value, cells: usize) -> Line {
     Line::of(ink, "█".repeat(solid) + &"▒".repeat(lit - solid)).add(Ink::Faint, "·".repeat(cells - lit)).add(ink, reading)
 }
 
+fn peer_name(id: &Value, answers: &Value) -> String {
+    let session = &answers["session_status"];
+    match list(&session["peers"]).iter().find(|peer| peer["peer"] == *id && peer["name"] != "") {
+        _ if session["peer"] == *id => "this machine".into(),
+        Some(peer) => text(&peer["name"]),
+        None if id == 0 => "server".into(),
+        None => format!("peer {id}"),
+    }
+}
+
 fn peers(answers: &Value) -> Panel {
     let row = |peer: &Value| {
         let (round_trip_ms, loss) = (number(&peer["round_trip"]) * 1e3, number(&peer["loss"]) * 100.0);
-        let name = Some(text(&peer["name"])).filter(|name| !name.is_empty()).unwrap_or(format!("peer {}", peer["peer"]));
-        Line::default()
-            .cell(Ink::Plain, name, NAME_COLUMNS - 4)
+                Line::default()
+            .cell(Ink::Plain, peer_name(&peer["peer"], answers), NAME_COLUMNS - 4)
             .add(graded(round_trip_ms, 100.0, 250.0), format_args!("{round_trip_ms:7.1} ms"))
             .add(graded(loss, 2.0, 10.0), format_args!("{loss:6.1}%"))
             .add(Ink::Plain, format_args!("{:>12}", HumanBytes(number(&peer["bytes_sent"]) as u64).to_string()))
@@ -162,14 +171,8 @@ fn peers(answers: &Value) -> Panel {
 }
 
 fn loops(answers: &Value) -> Panel {
-    let peers = list(&answers["session_status"]["peers"]);
     let row = |record: &Value| {
-        let named = peers.iter().find(|peer| peer["peer"] == record["owner"] && peer["name"] != "");
-        let owner = match named {
-            _ if record["owner"] == answers["session_status"]["peer"] => "this machine".into(),
-            Some(peer) => text(&peer["name"]),
-            None => format!("peer {}", record["owner"]),
-        };
+        let owner = peer_name(&record["owner"], answers);
         Line::default().cell(Ink::Plain, text(&record["event"]), NAME_COLUMNS).add(Ink::Plain, owner)
     };
     let heading = Line::default().cell(Ink::Heading, "Networked loops", NAME_COLUMNS).add(Ink::Faint, "owner");

@@ -1,0 +1,9 @@
+//! `cuewire serve`, `send` and `top`, as real processes on sockets and loopback ports of their own.
+#![cfg(unix)]
+
+mod clients;
+mod lifetime;
+mod rig;
+mod sessions;
+mod timing;
+mod tools;
