@@ -63,7 +63,8 @@ run_tests() {
     say "Python"
     local venv=${CARGO_TARGET_DIR:-target}/python
     [[ -x $venv/bin/mypy ]] || { python3 -m venv "$venv" && "$venv/bin/pip" install --quiet python-osc ruff mypy; }
-    export CUEWIRE_PYTHON=$(realpath "$venv")/bin/python
+    CUEWIRE_PYTHON=$(realpath "$venv")/bin/python
+    export CUEWIRE_PYTHON
     "$venv/bin/ruff" check --no-cache .
     "$venv/bin/ruff" format --no-cache --check .
     "$venv/bin/mypy" --strict --cache-dir "$venv/cache" $(git ls-files '*.py' 2> /dev/null || find examples -name '*.py')

@@ -44,8 +44,9 @@ def main() -> None:
     client.send(message("/subscribe", "notices"))
     start = time.time() + LEAD_SECONDS
     for name, delay in [("first", 0.0), ("second", 0.5)]:
-        bundle = OscBundleBuilder(start + delay)
-        bundle.add_content(message("/post", sys.argv[2], "name", name))  # type: ignore[arg-type]
+        # python-osc takes fractions of a second, though it declares an int.
+        bundle = OscBundleBuilder(start + delay)  # type: ignore[arg-type]
+        bundle.add_content(message("/post", sys.argv[2], "name", name))
         client.send(bundle.build())
     first, second = next_start(client), next_start(client)
     print(f"{second - first} frames apart")
