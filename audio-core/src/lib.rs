@@ -4,6 +4,8 @@
 
 pub mod buses;
 pub mod guard;
+mod guard;
+pub mod live;
 mod loader;
 mod renderer;
 mod sender;

@@ -78,7 +78,7 @@ impl Renderer {
         Self {
             setup,
             stage,
-            banks: Banks::new(bank),
+            banks: Banks::new(bank).with_live(crate::live::clips(capacities.live_sources, rate)),
             mixer: Mixer::new(Stage::mixer_slots(&capacities), buses, channels, rate, simd),
             panner: Panner::new(layout),
             buffers: BusBuffers::new(buses, channels),

@@ -10,6 +10,7 @@ use cuewire_voices::notice::Notice;
 use rtrb::{Consumer, RingBuffer};
 
 use crate::buses::{Effects, Graph, GraphError};
+use crate::live::{LiveFeed, LivePort};
 use crate::renderer::Rings;
 use crate::{Loader, Renderer, Sender, Stamp, Status};
 
@@ -40,6 +41,8 @@ pub struct Ports {
     pub bridge: Sender,
     /// New banks in, old ones out.
     pub loader: Loader,
+    /// New live sources in, ended ones out.
+    pub live: LivePort,
     /// What has happened.
     pub notices: Consumer<Notice>,
     /// When callbacks ran.
@@ -65,6 +68,7 @@ pub fn build(
     let status = Arc::new(Status::new(capacities));
     let rings =
         Rings { commands: [from_game, from_bridge], swaps, retired, notices: to_game, stamps: to_bridge };
-    let renderer = Renderer::new(setup, &bank, graph, feed, rings, status.clone());
-    Ok((Ports { game, bridge, loader, notices, stamps, status }, renderer))
+    let (live, feed) = LiveFeed::new(feed, capacities.live_sources, setup.rate);
+    let renderer = Renderer::new(setup, &bank, graph, Box::new(feed), rings, status.clone());
+    Ok((Ports { game, bridge, loader, live, notices, stamps, status }, renderer))
 }

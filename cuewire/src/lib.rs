@@ -43,6 +43,7 @@ mod engine;
 mod error;
 #[cfg(feature = "kira")]
 mod kira_sound;
+mod live;
 mod mix;
 mod net;
 mod osc;
@@ -77,6 +78,7 @@ pub use engine::{
     RecentPost, Renderer, Scope, Status,
 };
 pub use error::{Error, Result};
+pub use live::{LiveFormat, LiveSource, LiveStatus};
 pub use mix::Duck;
 #[cfg(feature = "net")]
 pub use net::{HostOptions, JoinOptions, NetworkedLoop};

@@ -31,6 +31,8 @@ pub struct Capacities {
     pub values: u32,
     /// Streamed clips audible at once. Further ones are silent, and counted as underruns.
     pub streams: u32,
+    /// Live sources open at once. A further one is refused.
+    pub live_sources: u32,
     /// Rooms, and also portals. Further ones are refused.
     pub rooms: u32,
     /// Emitters with several positions. A further one is refused.
@@ -52,6 +54,7 @@ impl Capacities {
             buses: 128,
             values: 1024,
             streams: 96,
+            live_sources: 64,
             rooms: 256,
             position_sets: 64,
         }

@@ -177,6 +177,27 @@ pub struct Post {
     pub origin: Origin,
     /// Whose it is.
     pub owner: Owner,
+    /// What feeds its event's live clip. Without it that clip ends as it starts.
+    pub live: Option<LiveSlot>,
+}
+
+/// Where the audio thread finds a live source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LiveSlot {
+    /// Less than [`Capacities::live_sources`](crate::Capacities::live_sources).
+    pub slot: u16,
+    /// From 1 to 8.
+    pub channels: u8,
+}
+
+impl LiveSlot {
+    /// The length of the looping clip that stands for a live source.
+    pub const FRAMES: u64 = 1 << 30;
+
+    /// The place of that clip among those for every slot and number of channels.
+    pub fn index(self) -> usize {
+        usize::from(self.slot) * cuewire_dsp::MAX_CHANNELS + usize::from(self.channels.saturating_sub(1))
+    }
 }
 
 impl Post {
@@ -197,6 +218,7 @@ impl Post {
             late: Late::default(),
             origin: Origin::Local,
             owner: Owner::Local,
+            live: None,
         }
     }
 }

@@ -30,6 +30,7 @@ pub(super) fn load(
     for (index, (request, entry)) in compiled.clips.iter().zip(entries).enumerate() {
         let clip = &mut compiled.bank.clips[index];
         let loaded = match &request.origin {
+            Origin::Game if clip.name == Clip::LIVE => None,
             Origin::Game => own_clip(recipe, &clip.name, request.place, problems),
             Origin::File(key) => entry.map(|mut entry| {
                 held.share(&mut entry);
@@ -80,10 +81,17 @@ fn load_files(
     entries
 }
 
-fn own_clip<'a>(recipe: &'a Recipe, name: &str, place: Place<'_>, problems: &mut Problems) -> Option<&'a Loaded> {
+fn own_clip<'a>(
+    recipe: &'a Recipe,
+    name: &str,
+    place: Place<'_>,
+    problems: &mut Problems,
+) -> Option<&'a Loaded> {
     problems.push(match recipe.own_clips.get(name) {
         Some(Ok(loaded)) => return Some(loaded),
-        Some(Err(fault)) => place.error(format!("the game's clip `{name}`: {fault}")).help("give it other samples"),
+        Some(Err(fault)) => {
+            place.error(format!("the game's clip `{name}`: {fault}")).help("give it other samples")
+        }
         None => place
             .warning(format!("the game has not supplied the clip `{name}`, so it is silent"))
             .help("the game adds it with `BankBuilder::clip`"),
@@ -123,7 +131,13 @@ fn length_of(loaded: &Loaded) -> String {
     format!("the clip has {} frames, or {:.3} s", pcm.frames, pcm.frames as f64 / pcm.rate.hz())
 }
 
-fn set_loop(clip: &mut Clip, loaded: &Loaded, said: &format::Clip, place: Place<'_>, problems: &mut Problems) {
+fn set_loop(
+    clip: &mut Clip,
+    loaded: &Loaded,
+    said: &format::Clip,
+    place: Place<'_>,
+    problems: &mut Problems,
+) {
     let ([start, end], place) = match (said.loop_points_frames, said.loop_points) {
         (Some(frames), _) => (frames, place.get("loop_points_frames")),
         (None, Some(seconds)) => (seconds.map(|point| frame_at(loaded, point)), place.get("loop_points")),
@@ -140,7 +154,13 @@ fn set_loop(clip: &mut Clip, loaded: &Loaded, said: &format::Clip, place: Place<
     }
 }
 
-fn add_markers(clip: &mut Clip, loaded: &Loaded, said: &format::Clip, place: Place<'_>, problems: &mut Problems) {
+fn add_markers(
+    clip: &mut Clip,
+    loaded: &Loaded,
+    said: &format::Clip,
+    place: Place<'_>,
+    problems: &mut Problems,
+) {
     let in_seconds = said.markers.iter().map(|(name, &at)| ("markers", name, frame_at(loaded, at)));
     let in_frames = said.markers_frames.iter().map(|(name, &frame)| ("markers_frames", name, frame));
     let is_replaced = |name| said.markers.contains_key(name) || said.markers_frames.contains_key(name);
@@ -149,7 +169,8 @@ fn add_markers(clip: &mut Clip, loaded: &Loaded, said: &format::Clip, place: Pla
         if frame < loaded.pcm.frames {
             clip.markers.push(Marker { name: name.clone(), id: Id::of(name), frame });
         } else {
-            let message = format!("the marker `{name}` is past the end of `{}`, and is never reached", clip.name);
+            let message =
+                format!("the marker `{name}` is past the end of `{}`, and is never reached", clip.name);
             problems.push(place.get(key).get(name).warning(message).help(length_of(loaded)));
         }
     }

@@ -2,7 +2,7 @@
 
 use cuewire_voices::bank::{Bank, Node, NodeKind, Order, Settings, Sync, Target};
 
-use super::compile::{Compiled, children, played};
+use super::compile::{Compiled, played};
 use crate::Problems;
 
 /// What is known of a sound, from its clips up.
@@ -35,11 +35,16 @@ pub(super) fn warn(compiled: &Compiled<'_>, problems: &mut Problems) {
             (!event.endless, "it does not loop", "add `loop = true`, or remove `sync`"),
             (event.net.independent, "its variation is independent", "remove `variation`"),
             (all.bends, "a curve or a blend changes its pitch", "remove the pitch curve or `follow_pitch`"),
-            (all.uneven, "its layers are of unequal length", "export them at one length, or set `loop_points`"),
+            (
+                all.uneven,
+                "its layers are of unequal length",
+                "export them at one length, or set `loop_points`",
+            ),
             (all.random_sequence, "it has a continuous random sequence", "give the sequence a fixed `order`"),
         ];
         for (_, cause, cure) in faults.into_iter().filter(|fault| fault.0) {
-            problems.push(place.get("sync").warning(format!("`{}` cannot lock: {cause}", event.name)).help(cure));
+            problems
+                .push(place.get("sync").warning(format!("`{}` cannot lock: {cause}", event.name)).help(cure));
         }
     }
 }
@@ -61,7 +66,7 @@ fn combined(parts: &[Lock], together: bool) -> Lock {
 }
 
 fn lock_of(node: &Node, bank: &Bank, locks: &[Lock]) -> Lock {
-    let parts: Vec<Lock> = children(&node.kind).into_iter().map(|child| locks[child.0 as usize]).collect();
+    let parts: Vec<Lock> = node.kind.children().into_iter().map(|child| locks[child.0 as usize]).collect();
     let mut lock = combined(&parts, matches!(node.kind, NodeKind::Layers(_) | NodeKind::Blend(_)));
     match &node.kind {
         NodeKind::Clip(index) => {

@@ -18,6 +18,8 @@ pub struct Caller {
     pub plays: FxHashMap<String, Play>,
     /// Local emitters, each made by the first use of its name.
     pub emitters: FxHashMap<String, Emitter>,
+    /// By the `name` of their posts.
+    pub(crate) live_sources: FxHashMap<String, std::sync::Arc<std::sync::Mutex<crate::LiveSource>>>,
     /// What paths are relative to.
     pub folder: PathBuf,
     /// Paths must stay inside `folder`.

@@ -6,6 +6,7 @@
 mod banks;
 mod caller;
 mod cue;
+mod live;
 mod mix;
 mod peers;
 mod plays;
@@ -150,6 +151,11 @@ calls! {
     peers::DeviceOffset(device_offset),
     peers::Resync(resync),
     peers::SupplyTime(supply_time),
+
+    live::PostLive(post_live, name, rate_hz, channels),
+    live::Push(push, samples),
+    live::LiveStatus(live_status),
+    live::EndLive(end_live),
 
     banks::LoadBank(load_bank),
     banks::UnloadBank(unload_bank),

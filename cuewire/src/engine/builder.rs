@@ -129,8 +129,8 @@ impl EngineBuilder {
         let mut control = Control::new(self.bank, seed, &setup);
         let mut installer = Installer { loader: None, effects: self.effects };
         let (status, streaming) = audio
-            .map(|(Ports { game, bridge, loader, notices, stamps, status }, streaming)| {
-                control.audio = Some(AudioEnd { commands: game, notices, status: Arc::clone(&status) });
+            .map(|(Ports { game, bridge, loader, live, notices, stamps, status }, streaming)| {
+                control.audio = Some(AudioEnd { commands: game, live, notices, status: Arc::clone(&status) });
                 #[cfg(feature = "net")]
                 control.bridge.replace(super::control::BridgeEnd { commands: bridge, stamps });
                 #[cfg(not(feature = "net"))]
@@ -197,6 +197,7 @@ fn check_capacities(capacities: &Capacities) -> Result<()> {
         ("the capacity `buses`", capacities.buses, 1 << 12),
         ("the capacity `values`", capacities.values, 1 << 18),
         ("the capacity `streams`", capacities.streams, 1 << 12),
+        ("the capacity `live_sources`", capacities.live_sources, 1 << 12),
         ("the capacity `rooms`", capacities.rooms, 1 << 12),
         ("the capacity `position_sets`", capacities.position_sets, 1 << 12),
     ]

@@ -20,6 +20,7 @@ pub(crate) struct AudioEnd {
     pub commands: Sender,
     pub notices: rtrb::Consumer<raw::Notice>,
     pub status: Arc<Status>,
+    pub live: cuewire_audio_core::live::LivePort,
 }
 
 /// The network's, which the first session takes.

@@ -3,13 +3,14 @@
 use arrayvec::ArrayVec;
 use cuewire_dsp::{Cents, Decibels, Frame, SessionTime};
 use cuewire_voices::Id;
-use cuewire_voices::command::{Late, MAX_VALUES, Post, When};
+use cuewire_voices::bank::Clip;
+use cuewire_voices::command::{Late, LiveSlot, MAX_VALUES, Post, When};
 use cuewire_voices::net::Key;
 use cuewire_voices::tempo::Quantize;
 use glam::Vec3;
 
 use super::{Audience, Emitter, Engine, Play, Routing};
-use crate::{Error, Result, check};
+use crate::{Error, LiveFormat, LiveSource, Result, check};
 
 /// About three years, in seconds.
 const MAX_AGE: f64 = 1e8;
@@ -44,6 +45,7 @@ impl Engine {
             parameters: ArrayVec::new(),
             switches: ArrayVec::new(),
             has_too_many_values: false,
+            live: None,
             routing: Routing::LOCAL,
         }
     }
@@ -67,6 +69,7 @@ pub struct PostBuilder<'a> {
     parameters: ArrayVec<(&'a str, f32), MAX_VALUES>,
     switches: ArrayVec<(&'a str, &'a str), MAX_VALUES>,
     has_too_many_values: bool,
+    live: Option<LiveSlot>,
     routing: Routing<'a>,
 }
 
@@ -173,6 +176,35 @@ impl<'a> PostBuilder<'a> {
         self.post()
     }
 
+    /// Plays it on this machine, with the samples that are pushed to the source in place of the `"@live"` in its
+    /// event. It allocates the source's buffer.
+    ///
+    /// ```no_run
+    /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).inert()?;
+    /// # let (speaker, packet) = (engine.new_emitter(), [0.0; 320]);
+    /// let mut voice = engine.event("chat").emitter(speaker).post_live(cuewire::LiveFormat::new(16_000, 1))?;
+    /// voice.push(&packet)?;
+    /// # Ok::<(), cuewire::Error>(())
+    /// ```
+    pub fn post_live(mut self, format: LiveFormat) -> Result<LiveSource> {
+        if self.routing.audience != Audience::Local {
+            return Err(Error::invalid(
+                "a live source's audience",
+                "this machine",
+                "others: samples never cross the network",
+            ));
+        }
+        let bank = self.engine.control().bank.clone();
+        if !bank.compiled().plays_live(bank.event(self.event)?) {
+            let expected = format_args!("one that plays \"{}\"", Clip::LIVE);
+            return Err(Error::invalid("a live source's event", expected, format_args!("`{}`", self.event)));
+        }
+        let (mut source, live) = LiveSource::open(self.engine, &format)?;
+        self.live = live;
+        source.play = self.post()?;
+        Ok(source)
+    }
+
     /// Plays it.
     pub fn post(self) -> Result<Play> {
         if self.has_too_many_values {
@@ -196,6 +228,7 @@ impl<'a> PostBuilder<'a> {
         post.emitter = self.emitter.map(|emitter| emitter.0);
         post.position =
             self.position.map(|position| control.coordinates.vector("position", position)).transpose()?;
+        post.live = self.live;
         post.volume = check::volume(self.volume)?;
         post.pitch = check::pitch(self.pitch)?;
         for &(name, value) in &self.parameters {

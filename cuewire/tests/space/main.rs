@@ -4,6 +4,7 @@ mod blocking;
 mod distance;
 mod examples;
 mod listeners;
+mod live;
 mod motion;
 mod positions;
 mod rig;

@@ -101,6 +101,24 @@ impl Bank {
         self.events.get(self.renamed.get(&id).copied().unwrap_or(id))
     }
 
+    /// Whether an event of this bank can play a live source. It allocates.
+    pub fn plays_live(&self, event: &Event) -> bool {
+        let played = |action: &Action| match action.kind {
+            ActionKind::Play { node, .. } => Some(node),
+            _ => None,
+        };
+        let mut waiting: Vec<_> = event.actions.iter().filter_map(played).collect();
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some(index) = waiting.pop() {
+            match &self.node(index).kind {
+                NodeKind::Clip(clip) if self.clips[*clip as usize].name == Clip::LIVE => return true,
+                kind if seen.insert(index) => waiting.extend(kind.children()),
+                _ => {}
+            }
+        }
+        false
+    }
+
     /// A sound of this bank.
     #[inline]
     pub fn node(&self, index: NodeIndex) -> &Node {

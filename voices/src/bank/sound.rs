@@ -31,6 +31,9 @@ impl Clip {
     pub fn is_streamed(&self) -> bool {
         self.pcm.as_ref().is_some_and(|pcm| matches!(pcm.samples, cuewire_dsp::Samples::External(_)))
     }
+
+    /// The name by which a bank plays a post's live source.
+    pub const LIVE: &str = "@live";
 }
 
 /// A named frame of a clip, reported when a play passes it.
@@ -106,6 +109,21 @@ pub enum NodeKind {
     Blend(Blend),
     /// One child by a switch's value.
     Switch(Switch),
+}
+
+impl NodeKind {
+    /// A container's children, without its release sound. It allocates.
+    pub fn children(&self) -> Vec<NodeIndex> {
+        match self {
+            Self::Clip(_) => Vec::new(),
+            Self::Pick(pick) => pick.children.clone(),
+            Self::Chain(chain) => chain.children.clone(),
+            Self::Layers(layers) => layers.clone(),
+            Self::Repeat(repeat) => vec![repeat.child],
+            Self::Blend(blend) => blend.layers.iter().map(|layer| layer.1).collect(),
+            Self::Switch(switch) => switch.cases.iter().map(|case| case.1).chain(switch.default).collect(),
+        }
+    }
 }
 
 /// The order in which children come.

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use cuewire_dsp::Pcm;
+
 use super::Stage;
 use crate::bank::Bank;
+use crate::command::LiveSlot;
 
 /// How many versions of the bank can have plays at once. For one more, the oldest version's plays are stolen.
 pub const BANK_SLOTS: usize = 32;
@@ -13,12 +16,23 @@ pub const BANK_SLOTS: usize = 32;
 pub struct Banks {
     /// A slot that is not in use holds the newest bank, so every slot can be read.
     slots: [Arc<Bank>; BANK_SLOTS],
+    /// The clips that stand for live sources.
+    live: Arc<[Arc<Pcm>]>,
 }
 
 impl Banks {
     /// One bank.
     pub fn new(bank: &Arc<Bank>) -> Self {
-        Self { slots: std::array::from_fn(|_| bank.clone()) }
+        Self { slots: std::array::from_fn(|_| bank.clone()), live: Arc::new([]) }
+    }
+
+    /// With the clips that stand for live sources, in the order of [`LiveSlot::index`].
+    pub fn with_live(self, live: Arc<[Arc<Pcm>]>) -> Self {
+        Self { live, ..self }
+    }
+
+    pub(super) fn live(&self, source: LiveSlot) -> Option<&Arc<Pcm>> {
+        self.live.get(source.index())
     }
 
     #[inline]

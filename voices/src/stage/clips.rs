@@ -1,14 +1,15 @@
 //! A running clip's step, markers, loop and end.
 
 use cuewire_dsp::mix::Tone;
-use cuewire_dsp::playhead::step_of;
-use cuewire_dsp::{CELL, LoopRegion};
+use cuewire_dsp::playhead::{ONE, step_of};
+use cuewire_dsp::{CELL, LoopRegion, Speakers};
 
 use super::fade::Fade;
 use super::part::{Clip, Part, Role};
 use super::playhead::{Fine, NEVER, Playhead, fine};
 use super::{Outlets, Stage};
 use crate::bank::{Bank, Marker};
+use crate::command::LiveSlot;
 use crate::notice::Happened;
 
 /// A clip reports at most this many markers and loop ends in a cell's time, and passes over the rest.
@@ -60,7 +61,12 @@ impl Stage {
     /// Makes a new part into a clip. One with no audio stays an empty group, which ends as it starts.
     pub(super) fn cue_clip(&mut self, play: u32, index: u32, clip: u32, bank: &Bank) {
         let source = &bank.clips[clip as usize];
-        let Some(pcm) = &source.pcm else { return };
+        let Some(pcm) = &source.pcm else {
+            if source.name == crate::bank::Clip::LIVE {
+                self.cue_live(play, index, clip);
+            }
+            return;
+        };
         let drift = self.drift_since(play, self.parts[index].start);
         let part = &mut self.parts[index];
         let drift = if part.tuning.flat && self.plays[play].locked.is_none() { 1.0 } else { drift };
@@ -82,6 +88,31 @@ impl Stage {
             looping: part.tuning.looping.then(|| source.loop_region.unwrap_or(whole)),
             reported: offset,
             entry: Fade::FULL,
+            is_live: false,
+        });
+        self.unsettled.insert(play);
+    }
+
+    /// Makes a new part play its post's live source, if there is one. That comes at the engine's rate and
+    /// cannot be hurried, so it keeps a step of one.
+    fn cue_live(&mut self, play: u32, index: u32, clip: u32) {
+        let channels = self.plays[play].live.map_or(0, |source| source.channels);
+        let Some(speakers) = Speakers::for_count(channels.into()) else { return };
+        let part = &mut self.parts[index];
+        (part.playhead, part.goes_on) = (Playhead::starting(part.start, 0, ONE), true);
+        part.role = Role::Clip(Clip {
+            slot: None,
+            voiced: false,
+            speakers,
+            tone: Tone::OPEN,
+            natural_speed: 1.0,
+            step_ceiling: 0,
+            index: clip,
+            frames: LiveSlot::FRAMES,
+            looping: Some(LoopRegion { start: 0, end: LiveSlot::FRAMES }),
+            reported: 0,
+            entry: Fade::FULL,
+            is_live: true,
         });
         self.unsettled.insert(play);
     }

@@ -62,6 +62,8 @@ pub(super) struct Clip {
     #[serde(skip)]
     pub slot: Option<Slot>,
     pub voiced: bool,
+    /// It plays its post's live source.
+    pub is_live: bool,
     pub speakers: Speakers,
     /// As the mixer last heard it.
     pub tone: Tone,

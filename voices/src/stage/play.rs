@@ -95,6 +95,7 @@ pub(super) struct Play {
     pub owner: Owner,
     pub seed: u64,
     pub pitch: Cents,
+    pub live: Option<crate::command::LiveSlot>,
     /// Where it is, unless a placed emitter says.
     pub body: Body,
     pub picks: Picks,
@@ -154,6 +155,7 @@ impl Play {
             owner: post.owner,
             seed: post.seed,
             pitch: post.pitch,
+            live: post.live,
             body: post.position.map_or_else(Body::default, Body::at),
             picks: post.picks.clone(),
             visits: Visits::default(),

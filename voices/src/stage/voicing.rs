@@ -261,9 +261,11 @@ impl Stage {
         let route = sends(&self.desk, play.bus, &part.tuning, heard);
         clip.tone = pan(out.panner, &part.tuning, clip.speakers, heard, &mut out.gains);
         clip.voiced = true;
-        let (pcm, quality) = (&out.bank(play.bank).clips[clip.index as usize].pcm, out.event(play).quality);
+        let live = play.live.filter(|_| clip.is_live).and_then(|source| out.banks.live(source));
+        let pcm = live.or(out.bank(play.bank).clips[clip.index as usize].pcm.as_ref());
+        let quality = out.event(play).quality;
         if let (Some(pcm), Some(mixer)) = (pcm, &mut out.mixer) {
-            let (position, wrapped) = clip.wrap(part.playhead.entry_at(time));
+            let (position, wrapped) = clip.wrap(if clip.is_live { 0 } else { part.playhead.entry_at(time) });
             clip.slot = mixer.start(VoiceStart {
                 pcm,
                 looping: clip.looping,
@@ -367,7 +369,7 @@ impl Stage {
 fn retarget(part: &mut Part, time: i64, drift: f64, glide: bool, out: &mut Outlets<'_>) -> bool {
     let Role::Clip(clip) = &part.role else { return false };
     let step = step_of(clip.natural_speed * part.tuning.speed * drift);
-    if step == part.playhead.step() || (clip.voiced && !glide) {
+    if step == part.playhead.step() || (clip.voiced && !glide) || clip.is_live {
         return false;
     }
     if glide {

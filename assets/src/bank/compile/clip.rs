@@ -7,7 +7,7 @@ use cuewire_voices::bank::{Clip, NodeIndex, NodeKind, Settings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Compiler;
-use super::shape::{children, passes_loop_down, played};
+use super::shape::{passes_loop_down, played};
 use crate::bank::files::File;
 use crate::bank::format;
 use crate::source::without_dots;
@@ -95,7 +95,10 @@ pub(super) struct Clips<'a> {
 
 impl<'a> Compiler<'a, '_> {
     fn key(&self, written: &'a str, place: Place<'_>) -> Key<'a> {
-        if self.recipe.own_clips.contains_key(written) || self.clips.from_game.contains(written) {
+        if written == Clip::LIVE
+            || self.recipe.own_clips.contains_key(written)
+            || self.clips.from_game.contains(written)
+        {
             return (Origin::Game, written);
         }
         (Origin::File(without_dots(&path_beside(place.path(), written))), "")
@@ -188,7 +191,7 @@ impl<'a> Compiler<'a, '_> {
             if let NodeKind::Clip(clip) = node.kind {
                 self.clips.requests[clip as usize].usage.add(&usage, true);
             }
-            for child in children(&node.kind) {
+            for child in node.kind.children() {
                 usages[child.0 as usize].add(&usage, passes_loop_down(&node.kind));
             }
             node.settings.release.inspect(|release| usages[release.0 as usize].add(&usage, false));

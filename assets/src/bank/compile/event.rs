@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::Compiler;
 use super::container::{Body, kind_at};
 use super::names::{Defined, event_id};
-use super::shape::{children, distinct_sends, is_chooser, played, send_targets};
+use super::shape::{distinct_sends, is_chooser, played, send_targets};
 use crate::Place;
 use crate::bank::format::{self, Seconds, seconds_or};
 
@@ -20,13 +20,19 @@ const DEFAULT_PRIORITY: u8 = 50;
 impl<'a> Compiler<'a, '_> {
     /// Returns where each of the bank's events is written, and whether it streams.
     pub(super) fn events(&mut self) -> (Vec<Place<'a>>, Vec<bool>) {
-        let mut events: Vec<_> = self.names.events.iter().map(|(name, defined)| (event_id(name, defined.item), *name, defined)).collect();
+        let mut events: Vec<_> = self
+            .names
+            .events
+            .iter()
+            .map(|(name, defined)| (event_id(name, defined.item), *name, defined))
+            .collect();
         events.sort_by_key(|(id, name, _)| (*id, *name));
         for pair in events.windows(2) {
             let [(id, first, there), (next_id, second, here)] = pair else { continue };
             // Names that collide have been reported as such.
             if id == next_id && Id::of(first) != Id::of(second) {
-                let message = format!("the events `{second}` and `{first}`, at {}, have the same id", there.place);
+                let message =
+                    format!("the events `{second}` and `{first}`, at {}, have the same id", there.place);
                 self.report(here.place.get("id").error(message).help("give one of them another `id`"));
             }
         }
@@ -49,11 +55,18 @@ impl<'a> Compiler<'a, '_> {
         let actions = self.event_actions(written, &mut settings, place);
         let endless = played(&actions).any(|node| self.shape(node).is_endless(settings.looping));
         let net = net_rules(written);
-        let limit = |cooldown: Option<Seconds>, instances| Limit { cooldown: cooldown.map_or(0.0, |time| time.0), instances };
+        let limit = |cooldown: Option<Seconds>, instances| Limit {
+            cooldown: cooldown.map_or(0.0, |time| time.0),
+            instances,
+        };
         Event {
             name: name.into(),
             id,
-            bus: written.bus.as_ref().and_then(|bus| self.bus_named(bus, place.get("bus"))).unwrap_or(Id::MASTER),
+            bus: written
+                .bus
+                .as_ref()
+                .and_then(|bus| self.bus_named(bus, place.get("bus")))
+                .unwrap_or(Id::MASTER),
             quality: match written.quality.unwrap_or(defined.quality) {
                 format::Quality::Fast if net.sync != Sync::Locked => Quality::Fast,
                 _ => Quality::High,
@@ -85,12 +98,18 @@ impl<'a> Compiler<'a, '_> {
         }
     }
 
-    fn event_actions(&mut self, written: &'a format::Event, settings: &mut Settings, place: Place<'a>) -> Vec<Action> {
+    fn event_actions(
+        &mut self,
+        written: &'a format::Event,
+        settings: &mut Settings,
+        place: Place<'a>,
+    ) -> Vec<Action> {
         let fade = seconds_or(written.fade_in, 0.0);
         if let Some(actions) = &written.actions {
             match kind_at(place) {
                 Some(kind) => {
-                    let problem = place.get(kind).error(format!("an event has `{kind}` or `actions`, not both"));
+                    let problem =
+                        place.get(kind).error(format!("an event has `{kind}` or `actions`, not both"));
                     self.report(problem.help("add it to the actions, as `{ play = … }`"));
                 }
                 None => self.refuse_stray_options("actions", place),
@@ -103,11 +122,17 @@ impl<'a> Compiler<'a, '_> {
             Some(Body::Container(kind)) => {
                 // A repeat reads its rate from its own curves.
                 let curves = settings.curves.extract_if(.., |curve| curve.target == Target::Rate).collect();
-                self.add_node(Node { id, kind, settings: Settings { curves, ..Settings::default() } }, false, place)
+                self.add_node(
+                    Node { id, kind, settings: Settings { curves, ..Settings::default() } },
+                    false,
+                    place,
+                )
             }
             None => None,
         };
-        Vec::from_iter(node.map(|node| Action { delay: 0.0, kind: ActionKind::Play { node, fade, equal_power: false } }))
+        Vec::from_iter(
+            node.map(|node| Action { delay: 0.0, kind: ActionKind::Play { node, fade, equal_power: false } }),
+        )
     }
 
     /// Depth first, and no further than it takes to see that there are too many.
@@ -118,7 +143,7 @@ impl<'a> Compiler<'a, '_> {
             if self.shape(index).remembers && seen.insert(index) {
                 let node = self.bank.node(index);
                 choosers.extend(is_chooser(node).then_some(index));
-                stack.extend(children(&node.kind).into_iter().chain(node.settings.release).rev());
+                stack.extend(node.kind.children().into_iter().chain(node.settings.release).rev());
             }
         }
         choosers
@@ -133,16 +158,21 @@ impl<'a> Compiler<'a, '_> {
         let at_once = together.chain(release.map(|node| self.shape(node).at_once)).max().unwrap_or(0);
         if at_once > MAX_NODES_PER_POST {
             let problem = place.error(format!("`{name}` can start {at_once} clips and containers at once"));
-            self.report(problem.help(format!("the limit is {MAX_NODES_PER_POST}: mix some layers down to one file")));
+            self.report(
+                problem.help(format!("the limit is {MAX_NODES_PER_POST}: mix some layers down to one file")),
+            );
         }
         if event.choosers.len() > MAX_CHILDREN {
-            let message = format!("`{name}` has more than {MAX_CHILDREN} containers that remember their picks");
+            let message =
+                format!("`{name}` has more than {MAX_CHILDREN} containers that remember their picks");
             self.report(place.error(message).help("split the event, or use `random` without `avoid_repeat`"));
         }
-        let below = played(&event.actions).chain(release).flat_map(|node| self.shape(node).sends.iter().copied());
+        let below =
+            played(&event.actions).chain(release).flat_map(|node| self.shape(node).sends.iter().copied());
         let sends = distinct_sends(send_targets(&event.settings.sends, &event.settings.curves).chain(below));
         if sends.len() > MAX_SENDS {
-            let problem = place.get("sends_db").error(format!("`{name}` sends to more than {MAX_SENDS} buses"));
+            let problem =
+                place.get("sends_db").error(format!("`{name}` sends to more than {MAX_SENDS} buses"));
             self.report(problem.help("put the further sends on its bus"));
         }
     }
@@ -150,7 +180,9 @@ impl<'a> Compiler<'a, '_> {
     fn warn_of_idle_rules(&mut self, event: &Event, place: Place<'_>) {
         let name = &event.name;
         if event.endless && event.net.unreliable {
-            let problem = place.get("unreliable").warning(format!("`{name}` is endless, so it is always sent reliably"));
+            let problem = place
+                .get("unreliable")
+                .warning(format!("`{name}` is endless, so it is always sent reliably"));
             self.report(problem.help("remove `unreliable`"));
         }
         let is_limited = event.limit.instances.or(event.emitter_limit.instances).is_some();

@@ -22,7 +22,7 @@ use cuewire_voices::Id;
 use cuewire_voices::bank::Bank;
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
-pub(super) use shape::{children, played};
+pub(super) use shape::played;
 pub(super) use value::perspective;
 
 use super::Recipe;

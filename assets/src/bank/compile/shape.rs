@@ -4,19 +4,6 @@ use cuewire_dsp::Decibels;
 use cuewire_voices::Id;
 use cuewire_voices::bank::{Action, ActionKind, Curve, MAX_SENDS, Node, NodeIndex, NodeKind, Target};
 
-/// A container's children, without its release sound.
-pub(in crate::bank) fn children(kind: &NodeKind) -> Vec<NodeIndex> {
-    match kind {
-        NodeKind::Clip(_) => Vec::new(),
-        NodeKind::Pick(pick) => pick.children.clone(),
-        NodeKind::Chain(chain) => chain.children.clone(),
-        NodeKind::Layers(layers) => layers.clone(),
-        NodeKind::Repeat(repeat) => vec![repeat.child],
-        NodeKind::Blend(blend) => blend.layers.iter().map(|layer| layer.1).collect(),
-        NodeKind::Switch(switch) => switch.cases.iter().map(|case| case.1).chain(switch.default).collect(),
-    }
-}
-
 /// The sounds that these actions start.
 pub(in crate::bank) fn played(actions: &[Action]) -> impl Iterator<Item = NodeIndex> {
     actions.iter().filter_map(|action| match action.kind {
@@ -66,7 +53,7 @@ pub(super) struct Shape {
 
 impl Shape {
     pub fn of(node: &Node, streams: bool, shapes: &[Self]) -> Self {
-        let below: Vec<&Self> = children(&node.kind).iter().map(|child| &shapes[child.0 as usize]).collect();
+        let below: Vec<&Self> = node.kind.children().iter().map(|child| &shapes[child.0 as usize]).collect();
         let release = node.settings.release.map(|release| &shapes[release.0 as usize]);
         let all = || below.iter().copied().chain(release);
         let sizes = below.iter().map(|child| child.at_once);
