@@ -4,7 +4,6 @@
 
 pub mod buses;
 pub mod guard;
-mod guard;
 pub mod live;
 mod loader;
 mod renderer;

@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod demo;
 mod devices;
 mod init;
 mod latency;
@@ -18,6 +19,7 @@ use crate::failure::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Demo(demo::Args),
     Render(render::Args),
     Play(play::Args),
     Relay(relay::Args),
@@ -35,6 +37,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, console: &Console) -> Outcome {
         match self {
+            Self::Demo(args) => demo::run(args, console),
             Self::Render(args) => render::run(args, console),
             Self::Play(args) => play::run(args, console),
             Self::Relay(args) => relay::run(args, console),

@@ -1,6 +1,7 @@
 //! The `cuewire` program, run as a user runs it. One module per subcommand.
 
 mod banks;
+mod demo;
 mod devices;
 mod frame;
 mod play;
