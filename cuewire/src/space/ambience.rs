@@ -76,7 +76,9 @@ impl Ambience {
             None if self.wanted == 0.0 => return Ok(()),
             Some((handle, _)) if self.wanted == 0.0 => {
                 self.playing = None;
-                return outbox.send(Command::Stop { plays: Plays::Handle(handle), fade: FADE });
+                // A stop alone would let a fade in that is under way go on rising.
+                outbox.send(Command::SetVolume { handle, volume: Decibels::SILENCE, fade: FADE })?;
+                return outbox.send(Command::Stop { plays: Plays::Handle(handle), fade: 2.0 * FADE });
             }
             Some((_, gain))
                 if gain == self.wanted

@@ -160,6 +160,30 @@ fn ambiences_cross_at_equal_power_through_an_open_door() {
 }
 
 #[test]
+fn the_room_at_the_origin_is_not_heard_by_a_listener_placed_elsewhere() {
+    let mut rig = Rig::new(MORE);
+    rig.engine.set_room("a", cube(0.0).ambience("left_air")).unwrap();
+    rig.engine.set_listener([30.0, 0.0, 0.0]).unwrap();
+    assert_eq!(rig.render(0.7).peak(), 0.0);
+}
+
+#[test]
+fn paths_have_a_frame_so_a_scheduled_walk_does_not_depend_on_the_block_size() {
+    let walk = |hz| {
+        let mut rig = house();
+        rig.play("tone", [18.0, 0.0, 2.0]);
+        for step in 0..50_u16 {
+            let then = rig.engine.at(cuewire::Frame(u64::from(step) * 901));
+            then.set_listener([0.4 * f32::from(step), 0.0, 0.0]).unwrap();
+            then.set_openness("arch", f32::from(step) / 50.0).unwrap();
+        }
+        rig.game(1.0, hz, |_, _| {})
+    };
+    let whole = walk(1);
+    assert!(whole.peak() > 0.1 && whole.samples == walk(1600).samples);
+}
+
+#[test]
 fn a_frame_of_moves_allocates_nothing_on_the_game_thread() {
     let mut rig = house();
     rig.engine.set_room("b", cube(1.0).ambience("right_air")).unwrap();

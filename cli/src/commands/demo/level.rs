@@ -15,7 +15,8 @@ pub fn build(engine: &Engine) -> Result<()> {
     engine.set_room("hall", hall)?;
     engine.set_room("cellar", cellar.ambience("drips"))?;
     engine.set_portal("front", Portal::between("yard", "workshop", [0.0, 0.0, 4.0]).openness(0.0))?;
-    engine.set_portal("inner", Portal::between("workshop", "hall", [0.0, 0.0, -4.0]))?;
+    let thin_door = Portal::between("workshop", "hall", [0.0, 0.0, -4.0]).closed(Decibels(-14.0), 400.0);
+    engine.set_portal("inner", thin_door)?;
     engine.set_portal("arch", Portal::between("hall", "cellar", [0.0, 0.0, -12.0]))
 }
 

@@ -45,16 +45,14 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     let bank = sounds.iter().fold(Bank::builder().text("bank.toml", BANK), add).build()?;
 
     let mut folder = args.output;
-    let mut players = start_players(&bank, folder.as_deref())?;
-    if let Some(problem) =
-        players.iter().find_map(|player| player.output()?.problem).filter(|_| folder.is_none())
-    {
-        console.note(format_args!(
-            "No sound device can be used ({problem}).\nEach player's sound goes to a WAV file instead."
-        ));
-        players = start_players(&bank, Some(folder.insert(FALLBACK_FOLDER.into())))?;
-    }
-    let [ana, ben] = players;
+    let [ana, ben] = match start_players(&bank, folder.as_deref())? {
+        Some(players) => players,
+        None => {
+            console.note("No sound device can be used, so each player's sound goes to a WAV file instead.");
+            let players = start_players(&bank, Some(folder.insert(FALLBACK_FOLDER.into())))?;
+            players.ok_or_else(|| Failure::new(format_args!("cannot write to {FALLBACK_FOLDER}")))?
+        }
+    };
     let cast = Cast { server: Engine::builder(bank).inert()?, ana, ben, shares_speakers: folder.is_none() };
     script::perform(&cast, console)?;
     cast.ana.close_output()?;
@@ -72,16 +70,21 @@ fn cannot_write(path: &Path) -> impl FnOnce(std::io::Error) -> Failure {
     move |cause| Failure::new(format_args!("cannot write {}: {cause}", path.display()))
 }
 
-/// On the default device, or on files in `folder`.
-fn start_players(bank: &Bank, folder: Option<&Path>) -> Outcome<[Engine; 2]> {
+/// On files in `folder`, or else on the default device; none if that cannot play both.
+fn start_players(bank: &Bank, folder: Option<&Path>) -> Outcome<Option<[Engine; 2]>> {
     if let Some(folder) = folder {
         fs::create_dir_all(folder).map_err(cannot_write(folder))?;
     }
-    let [ana, ben] = PLAYERS.map(|name| {
+    let mut players = Vec::new();
+    for name in PLAYERS {
         let output = folder.map_or_else(Output::default, |folder| Output::wav(recording(folder, name)));
-        Engine::builder(bank.clone()).output(output.buffer_frames(BUFFER_FRAMES)).start()
-    });
-    Ok([ana?, ben?])
+        let player = Engine::builder(bank.clone()).output(output.buffer_frames(BUFFER_FRAMES)).start()?;
+        if folder.is_none() && player.output().is_some_and(|output| output.problem.is_some()) {
+            break;
+        }
+        players.push(player);
+    }
+    Ok(players.try_into().ok())
 }
 
 fn export(sounds: &[Sound], folder: &Path, console: &Console) -> Outcome {
