@@ -32,6 +32,7 @@
 //! | find out why a post was silent | [`Engine::status`] |
 //! | load a level's sounds while the music plays | [`Engine::load_bank`] |
 //! | watch a game with `cuewire top`, or take OSC | [`OscListener`] |
+//! | test multiplayer sound over bad links, in virtual time | [`simulate`] |
 //! | render a script, and keep the result | [`Scene`], [`WavWriter`] |
 
 mod bank;
@@ -48,6 +49,8 @@ mod mix;
 mod net;
 mod osc;
 mod scene;
+#[cfg(feature = "net")]
+pub mod simulate;
 mod space;
 mod wav;
 

@@ -13,6 +13,7 @@ mod schema;
 mod send;
 mod serve;
 mod top;
+mod simulate;
 
 use crate::console::Console;
 use crate::failure::Outcome;
@@ -21,6 +22,7 @@ use crate::failure::Outcome;
 pub enum Command {
     Demo(demo::Args),
     Render(render::Args),
+    Simulate(simulate::Args),
     Play(play::Args),
     Relay(relay::Args),
     Devices(devices::Args),
@@ -39,6 +41,7 @@ impl Command {
         match self {
             Self::Demo(args) => demo::run(args, console),
             Self::Render(args) => render::run(args, console),
+            Self::Simulate(args) => simulate::run(args, console),
             Self::Play(args) => play::run(args, console),
             Self::Relay(args) => relay::run(args, console),
             Self::Devices(args) => devices::run(args, console),

@@ -10,7 +10,7 @@ mod live;
 mod mix;
 mod peers;
 mod plays;
-mod post;
+pub(crate) mod post;
 mod queries;
 mod rooms;
 #[cfg(feature = "net")]

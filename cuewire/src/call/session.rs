@@ -74,8 +74,15 @@ impl Apply for Host {
         if caller.is_alone {
             return Ok(());
         }
+        caller.reply(json!({ "address": engine.host(self.configure(HostOptions::listen(&self.host)))? }))
+    }
+}
+
+impl Host {
+    /// Adds all its settings but the address.
+    pub(crate) fn configure(&self, options: HostOptions) -> HostOptions {
         let mut options = with_settings!(
-            HostOptions::listen(&self.host).culling(self.culling),
+            options.culling(self.culling),
             self,
             max_peers,
             entity_range,
@@ -95,7 +102,7 @@ impl Apply for Host {
         if let Some([low, high]) = self.bounds {
             options = options.bounds(low, high);
         }
-        caller.reply(json!({ "address": engine.host(options)? }))
+        options
     }
 }
 
@@ -129,14 +136,20 @@ impl Apply for Join {
         if caller.is_alone {
             return Ok(());
         }
+        engine.join(self.configure(JoinOptions::connect(&self.join)))
+    }
+}
+
+impl Join {
+    /// Adds all its settings but the address.
+    pub(crate) fn configure(&self, options: JoinOptions) -> JoinOptions {
         let retry = match self.retry {
             RetryName::Never => Retry::Never,
             RetryName::WhenLost => Retry::WhenLost,
             RetryName::Always => Retry::Always,
         };
-        let options =
-            JoinOptions::connect(&self.join).name(&self.name).ticket(self.ticket.as_bytes()).retry(retry);
-        engine.join(with_settings!(options, self, confirm_time, max_post_age, repeats))
+        let options = options.name(&self.name).ticket(self.ticket.as_bytes()).retry(retry);
+        with_settings!(options, self, confirm_time, max_post_age, repeats)
     }
 }
 

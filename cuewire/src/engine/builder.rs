@@ -151,6 +151,7 @@ impl EngineBuilder {
             installer,
             first_frame_heard: i64::MIN.into(),
             epoch: Instant::now(),
+            simulated_now: Default::default(),
         });
         let inner = Inner {
             shared,

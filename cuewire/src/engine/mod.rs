@@ -84,6 +84,8 @@ pub(crate) struct Shared {
     /// When the latest callback implies that the first frame was heard; `i64::MIN` before any.
     first_frame_heard: AtomicI64,
     epoch: Instant,
+    /// In a simulation, what the host clock reads, in nanoseconds.
+    pub(crate) simulated_now: OnceLock<AtomicI64>,
 }
 
 /// How an engine's time passes.
@@ -108,7 +110,10 @@ impl Shared {
 
     /// The one host clock of this engine, for device stamps and the network alike.
     pub(crate) fn now(&self) -> HostTime {
-        HostTime(0) + self.epoch.elapsed()
+        match self.simulated_now.get() {
+            Some(now) => HostTime(now.load(Relaxed)),
+            None => HostTime(0) + self.epoch.elapsed(),
+        }
     }
 }
 

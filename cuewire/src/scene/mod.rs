@@ -106,6 +106,11 @@ impl Scene {
         &self.bank
     }
 
+    /// Replaces its `seed`, to try it with other draws.
+    pub fn set_seed(&mut self, seed: u64) {
+        self.script.seed = seed;
+    }
+
     /// What in the scene file is probably not as its author meant it.
     pub fn warnings(&self) -> &[Problem] {
         &self.warnings

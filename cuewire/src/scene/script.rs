@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::peer::ScenePeer;
+use super::peer::{Incident, ScenePeer};
 use crate::call::Cue;
 
 /// A Cuewire scene: a timed script of calls, for `cuewire render` and `cuewire simulate`.
@@ -40,6 +40,10 @@ pub struct Script {
     /// The machines that `simulate` runs beside the server.
     #[serde(default)]
     pub peers: Vec<ScenePeer>,
+    /// What happens to those machines and their links.
+    #[serde(default)]
+    #[schemars(!default)]
+    pub incidents: Vec<Incident>,
     /// The calls. Those of one moment are made in the order of the file.
     #[serde(default)]
     pub cues: Vec<Cue>,

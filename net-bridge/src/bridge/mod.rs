@@ -112,7 +112,9 @@ impl Bridge {
         }
         self.linger(now);
         self.report(now);
-        deadline.max(now.plus_seconds(1e-4))
+        let polled =
+            self.session.as_ref().map_or(deadline, |session| now + session.transport.poll_interval());
+        deadline.max(now.plus_seconds(1e-4)).min(polled)
     }
 
     fn keep_time(&mut self, now: HostTime) {

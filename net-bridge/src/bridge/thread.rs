@@ -48,12 +48,7 @@ impl BridgeThread {
                     thread::sleep(REST_PER_CONNECTION * connections as u32);
                 }
                 let wait = Duration::from_secs_f64(deadline.seconds_since(clock()).max(0.0));
-                sleeper.wait(
-                    bridge
-                        .session
-                        .as_ref()
-                        .map_or(wait, |session| wait.min(session.transport.poll_interval())),
-                );
+                sleeper.wait(wait);
             }
         })?;
         Ok(Self { waker, stopping, thread: Some(thread) })

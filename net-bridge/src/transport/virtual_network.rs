@@ -48,6 +48,9 @@ struct Machine {
     partitioned: bool,
     /// Each new socket has a new port, and what was sent to an earlier one is lost.
     port: u16,
+    /// How many sockets it has had, and whether the newest, which alone receives, is still open.
+    sockets: u64,
+    is_listening: bool,
     inbox: BinaryHeap<Reverse<InFlight>>,
     up: Direction,
     down: Direction,
@@ -88,6 +91,8 @@ impl VirtualNetwork {
             link,
             partitioned: false,
             port: 1,
+            sockets: 0,
+            is_listening: false,
             inbox: BinaryHeap::new(),
             up,
             down,
@@ -126,13 +131,8 @@ impl VirtualNetwork {
 
     /// When the first datagram that this machine has not read arrives, or did.
     pub fn next_arrival(&self, node: Node) -> Option<Duration> {
-        self.wires().machines[node.0].inbox.peek().map(|datagram| datagram.0.arrival)
-    }
-
-    /// Throws away what has arrived at a machine that is not listening.
-    pub fn discard_arrived(&self, node: Node) {
-        let mut wires = self.wires();
-        while wires.take_arrived(node).is_some() {}
+        let machine = &self.wires().machines[node.0];
+        machine.inbox.peek().filter(|_| machine.is_listening).map(|datagram| datagram.0.arrival)
     }
 
     /// A client's traffic so far: towards the server, and from it.
@@ -143,10 +143,12 @@ impl VirtualNetwork {
 
     fn transport(&self, node: Node, server: Option<SocketAddr>, peers: usize) -> io::Result<EnetTransport> {
         let mut wires = self.wires();
+        while wires.take_arrived(node).is_some() {}
         let machine = &mut wires.machines[node.0];
-        let (port, seed) = (machine.port, machine.up.dice.bits() as u32);
+        (machine.sockets, machine.is_listening) = (machine.sockets + 1, true);
+        let (port, number, seed) = (machine.port, machine.sockets, machine.up.dice.bits() as u32);
         drop(wires);
-        let socket = Box::new(VirtualSocket { network: self.clone(), node, port });
+        let socket = Box::new(VirtualSocket { network: self.clone(), node, port, number });
         Ok(EnetTransport::new(socket, address(node, port), server, peers, seed)?.watched())
     }
 
@@ -171,6 +173,15 @@ struct VirtualSocket {
     network: VirtualNetwork,
     node: Node,
     port: u16,
+    /// Its place among its machine's sockets, from 1.
+    number: u64,
+}
+
+impl Drop for VirtualSocket {
+    fn drop(&mut self) {
+        let machine = &mut self.network.wires().machines[self.node.0];
+        machine.is_listening &= machine.sockets != self.number;
+    }
 }
 
 impl Datagrams for VirtualSocket {
@@ -202,6 +213,9 @@ impl Datagrams for VirtualSocket {
 
     fn receive(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
         let mut wires = self.network.wires();
+        if wires.machines[self.node.0].sockets != self.number {
+            return None;
+        }
         let datagram =
             std::iter::from_fn(|| wires.take_arrived(self.node)).find(|next| next.port == self.port)?;
         buffer.get_mut(..datagram.bytes.len())?.copy_from_slice(&datagram.bytes);

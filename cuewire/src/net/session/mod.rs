@@ -21,7 +21,7 @@ pub use options::{HostOptions, JoinOptions};
 pub(crate) use port::Port;
 use serde::Serialize;
 
-use crate::{Emitter, Engine, Error, Name, Play, Result, SessionTime};
+use crate::{Emitter, Engine, Error, Name, Play, Result};
 
 /// The longest wait for an earlier session to let go of its port.
 const PORT_PATIENCE: Duration = Duration::from_secs(1);
@@ -65,9 +65,7 @@ impl Engine {
     pub fn host(&self, options: HostOptions) -> Result<Option<SocketAddr>> {
         self.prepare_session(options.has_address())?;
         let (parts, rules, address) = options.bind()?;
-        let is_inert_and_stepped =
-            self.shared().status.is_none() && self.control().router.session.is_stepped();
-        let time = if is_inert_and_stepped { SessionTime(0) } else { self.session_time() };
+        let time = self.session_time();
         self.open_session(Opening {
             transport: Box::new(Secure::server(parts.transport, parts.key)),
             habits: parts.habits,
