@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::Duration;
 
-use cuewire::{Decibels, Engine, Frame, Happened, Notice, Output, Play, PostBuilder};
+use cuewire::{Decibels, Engine, Frame, Happened, Notice, Play, PostBuilder};
 use serde_json::json;
 
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::interrupt::Interrupt;
+use crate::output::OutputArgs;
 
 const QUIET: Decibels = Decibels(-70.0);
 const POLL: Duration = Duration::from_millis(10);
@@ -23,9 +24,8 @@ pub struct Args {
     bank: PathBuf,
     /// The event to post
     event: String,
-    /// A device, `null` or a WAV file
-    #[arg(long, short, value_name = "OUT", default_value = "default")]
-    output: Output,
+    #[command(flatten)]
+    output: OutputArgs,
     /// Post it this many times, each after the last has ended, to hear its variations
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     times: u32,
@@ -78,7 +78,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     args.post(&Engine::builder(bank.clone()).inert()?).post()?;
 
     let interrupt = Interrupt::watch()?;
-    let mut builder = Engine::builder(bank).output(args.output.clone());
+    let mut builder = Engine::builder(bank).output(args.output.output());
     if let Some(seed) = args.seed {
         builder = builder.seed(seed);
     }

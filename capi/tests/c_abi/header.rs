@@ -1,0 +1,32 @@
+//! The header is what the source says.
+
+use crate::{committed_header, in_crate};
+
+#[test]
+fn the_header_is_up_to_date() {
+    let config = cbindgen::Config::from_file(in_crate("cbindgen.toml")).unwrap();
+    let mut header = Vec::new();
+    cbindgen::Builder::new().with_config(config).with_src(in_crate("src/lib.rs")).generate().unwrap().write(&mut header);
+    // The result codes read better as CUEWIRE_OK than under their type's whole name.
+    let header = String::from_utf8(header)
+        .unwrap()
+        .replace("CUEWIRE_RESULT_OK", "CUEWIRE_OK")
+        .replace("CUEWIRE_RESULT_NOTHING", "CUEWIRE_NOTHING")
+        .replace("CUEWIRE_RESULT_", "CUEWIRE_ERROR_")
+        .replace("CUEWIRE_NOTICE_KIND_", "CUEWIRE_NOTICE_")
+        .replace("const char* ", "const char *");
+    if std::env::var_os("CUEWIRE_WRITE_HEADER").is_some() {
+        std::fs::write(in_crate("include/cuewire.h"), &header).unwrap();
+    }
+    assert!(header == committed_header(), "run: CUEWIRE_WRITE_HEADER=1 cargo test -p cuewire-capi header");
+}
+
+#[test]
+fn every_function_says_where_it_may_be_called() {
+    let header = committed_header();
+    let lines: Vec<&str> = header.lines().collect();
+    let declarations = lines.windows(2).filter(|pair| !pair[1].starts_with(['/', ' ']) && pair[1].contains("cuewire_"));
+    let notes: Vec<_> = declarations.map(|pair| (pair[0].ends_with("real-time safe."), pair[1])).collect();
+    assert!(notes.len() > 100);
+    assert_eq!(Vec::from_iter(notes.iter().filter(|note| !note.0)), [] as [&(bool, &str); 0]);
+}

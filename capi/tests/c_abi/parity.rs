@@ -1,0 +1,111 @@
+//! Every way in can do what the Rust API can. The daemon's OSC addresses are the cues' verbs.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use cuewire::internal::Call;
+
+use crate::{committed_header, in_crate};
+
+/// Methods that need no cue, and why.
+const WITHOUT_CUE: &[(&str, &str)] = &[
+    ("builder", "a scene's top-level keys and the daemon's flags make the engine"),
+    ("rate_hz", "the same"),
+    ("layout", "the same"),
+    ("close_output", "whoever made the engine ends it"),
+    ("at", "a cue's `at`, and a bundle's time tag"),
+    ("batch", "cues of one moment, and a bundle"),
+    ("next_notice", "a render's report, and the daemon's subscriptions"),
+    ("bank", "a cue can hold only a bank's path"),
+    ("set_bank", "the same"),
+    ("post", "the cue calls `event`"),
+];
+
+/// Methods that need no C function of their own name, and why.
+const WITHOUT_C_FUNCTION: &[(&str, &str)] = &[
+    ("builder", "CuewireEngineConfig"),
+    ("event", "CuewirePost"),
+    ("fade_out", "the `fade` of cuewire_stop"),
+    ("fade_bus_volume", "the `fade` of cuewire_set_bus_volume"),
+];
+
+/// The Rust under a folder, without its comments.
+fn source_under(path: &Path) -> String {
+    if path.is_dir() {
+        return fs::read_dir(path).unwrap().map(|entry| source_under(&entry.unwrap().path())).collect();
+    }
+    let text = fs::read_to_string(path).unwrap_or_default();
+    text.lines().filter(|line| !line.trim_start().starts_with("//")).flat_map(|line| [line, "\n"]).collect()
+}
+
+/// The documented public methods of a type of the `cuewire` crate, which rustfmt has laid out.
+fn methods_of(type_name: &str) -> BTreeSet<String> {
+    let source = source_under(&in_crate("../cuewire/src"));
+    let (mut methods, mut is_inside, mut is_hidden) = (BTreeSet::new(), false, false);
+    for line in source.lines() {
+        if line.starts_with("impl") {
+            let implemented = line.trim_end_matches(" {").rsplit(' ').next().and_then(|name| name.split('<').next());
+            is_inside = implemented == Some(type_name) && !is_hidden;
+        } else if line == "}" {
+            is_inside = false;
+        } else if let Some(rest) = line.strip_prefix("    pub fn ").filter(|_| is_inside && !is_hidden) {
+            methods.extend(rest.split(['(', '<']).next().map(str::to_owned));
+        }
+        is_hidden = line.contains("#[doc(hidden)]") || (is_hidden && line.trim_start().starts_with("#["));
+    }
+    assert!(!methods.is_empty(), "no method of {type_name} was found");
+    methods
+}
+
+#[track_caller]
+fn assert_all(type_name: &str, lack: &str, excused: &[(&str, &str)], has_it: impl Fn(&str) -> bool) {
+    let methods = methods_of(type_name);
+    let gone: Vec<_> = excused.iter().filter(|excuse| !methods.contains(excuse.0)).collect();
+    assert!(gone.is_empty(), "these are excused, but are no methods of {type_name}: {gone:?}");
+    let is_excused = |method: &str| excused.iter().any(|excuse| excuse.0 == method);
+    let lacking: Vec<_> = methods.iter().filter(|method| !is_excused(method) && !has_it(method)).collect();
+    assert!(lacking.is_empty(), "these methods of {type_name} have no {lack}: {lacking:?}");
+}
+
+#[test]
+fn every_method_has_a_cue() {
+    let calls = source_under(&in_crate("../cuewire/src/call"));
+    let is_called = |method: &str| calls.contains(&format!(".{method}("));
+    let is_verb = |method: &str| Call::VERBS.iter().any(|verb| verb.name == method.trim_start_matches("set_"));
+    assert_all("Engine", "cue", WITHOUT_CUE, |method| is_verb(method) || is_called(method));
+    assert_all("PostBuilder", "key in a cue", &[("at", "a cue's"), ("start", "a cue's"), ("quantize", "a cue's")], is_called);
+}
+
+#[test]
+fn every_method_has_a_c_function() {
+    let header = committed_header();
+    assert_all("Engine", "C function", WITHOUT_C_FUNCTION, |method| header.contains(&format!(" cuewire_{method}(")));
+}
+
+#[test]
+fn every_option_can_be_given_from_c() {
+    let source = source_under(&in_crate("src"));
+    let words: BTreeSet<&str> = source.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
+    let types = ["EngineBuilder", "BankBuilder", "PostBuilder", "Renderer", "HostOptions", "JoinOptions", "Pose", "Listener", "Room", "Portal", "Duck", "LiveFormat", "LiveSource", "OscListener", "Applicant", "ClientPost"];
+    for type_name in types {
+        assert_all(type_name, "way in from C", &[], |method| words.contains(method));
+    }
+}
+
+#[test]
+fn every_capacity_can_be_set_from_c() {
+    let (header, capacities) = (committed_header(), serde_json::to_value(cuewire::Capacities::default()).unwrap());
+    let config = header.split("typedef struct CuewireEngineConfig").nth(1).unwrap().split('}').next().unwrap();
+    for name in capacities.as_object().unwrap().keys() {
+        assert!(config.contains(&format!("uint32_t {name};")), "CuewireEngineConfig lacks `{name}`");
+    }
+}
+
+#[test]
+fn every_cue_is_in_the_scene_reference() {
+    let page = fs::read_to_string(in_crate("../docs/scenes.md")).unwrap();
+    let verbs = Call::VERBS.iter().map(|verb| verb.name);
+    let lacking: Vec<_> = verbs.filter(|verb| !page.contains(&format!("`{verb} = "))).collect();
+    assert!(lacking.is_empty(), "docs/scenes.md lacks {lacking:?}");
+}
