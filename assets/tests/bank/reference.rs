@@ -4,10 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::built;
+use super::{AnySound, Recipe, built, problems_of, recipe};
 
 fn reference() -> String {
     std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/banks.md")).unwrap()
+}
+
+fn examples() -> Vec<String> {
+    reference().split("```toml").skip(1).filter_map(|rest| Some(rest.split_once("```")?.0.to_owned())).collect()
 }
 
 fn collect_words<'a>(rule: &'a Value, words: &mut BTreeSet<&'a str>) {
@@ -43,11 +47,27 @@ fn every_key_and_choice_is_in_the_reference() {
 
 #[test]
 fn every_example_is_a_bank_without_warnings() {
-    let reference = reference();
-    let examples: Vec<_> =
-        reference.split("```toml").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    let examples = examples();
     assert!(examples.len() >= 5);
     for example in examples {
-        assert_eq!(built(example).warnings, []);
+        assert_eq!(built(&example).warnings, []);
     }
+}
+
+#[test]
+fn an_example_with_any_word_changed_gives_a_bank_or_errors_with_lines() {
+    let others = ["", "0", "-1", "1e39", "[]", "{}", "true", "'master'", "\u{e9}", "play", "loop", "by"];
+    let mut refused = 0;
+    for example in examples() {
+        let is_word = |letter: char| letter.is_alphanumeric() || "_\"".contains(letter);
+        let words = example.split(|letter| !is_word(letter)).filter(|word| !word.is_empty());
+        for (word, other) in words.zip(others.iter().cycle()) {
+            let start = word.as_ptr() as usize - example.as_ptr() as usize;
+            let text = format!("{}{other}{}", &example[..start], &example[start + word.len()..]);
+            let problems = problems_of(&Recipe { with_audio: false, ..recipe(&text, AnySound) });
+            assert!(problems.iter().all(|problem| problem.line().is_some() && problem.suggestion().is_some()), "{problems:?}");
+            refused += usize::from(!problems.is_empty());
+        }
+    }
+    assert!(refused > 100);
 }

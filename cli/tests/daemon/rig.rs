@@ -69,10 +69,10 @@ impl Folder {
     pub fn command(&self, program: &str, line: &str) -> Command {
         let mut command = Command::new(if program == "cuewire" { env!("CARGO_BIN_EXE_cuewire") } else { program });
         command.args(line.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
-        command.envs(["HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"].map(|name| (name, self.0.path())));
+        command.envs(["HOME", "XDG_RUNTIME_DIR"].map(|name| (name, self.0.path())));
         command.env("PULSE_SERVER", format!("unix:{}", self.path("pa.sock").display()));
         command.env("ALSA_CONFIG_PATH", self.path("alsa.conf")).env("DBUS_SESSION_BUS_ADDRESS", "disabled:");
-        command.env_remove("CUEWIRE_KEY");
+        command.env_remove("CUEWIRE_KEY").env_remove("XDG_CONFIG_HOME");
         command
     }
 

@@ -107,7 +107,7 @@ impl<'a> Arguments<'a> {
             // A list may also be given as its items, one after another.
             (None, Some((items, length))) => {
                 let mut list = Vec::new();
-                let goes_on = |args: &Self| args.0.first().is_some_and(|arg| number(arg).is_some());
+                let goes_on = |args: &Self| args.0.first().is_some_and(|arg| number(arg).is_some() || (items.text && length.is_some()));
                 while length.is_none_or(|length| list.len() < length) && (list.is_empty() || goes_on(self)) {
                     let arg = self.0.first().map(described).unwrap_or_default();
                     list.push(self.value(items, key).map_err(|_| refuse(arg))?);

@@ -6,8 +6,9 @@ use serde_json::Value;
 use super::text::{Ink, Line};
 
 /// From this many columns on, panels stand side by side.
-const WIDE: usize = 96;
-const NAME_COLUMNS: usize = 16;
+const WIDE: usize = 80;
+/// What the right-hand panels need besides their names.
+const RIGHT_COLUMNS: usize = 30;
 const METER_FLOOR_DB: f64 = -60.0;
 const MAX_WARNINGS: usize = 6;
 const MAX_BUS_DEPTH: usize = 64;
@@ -42,9 +43,10 @@ pub fn draw(answers: &Value, title: &str, trouble: Option<&str>, (columns, rows)
     lines.extend([output(answers), engine(answers), session(answers)]);
     let warnings = panel(Line::of(Ink::Heading, "Warnings"), warnings(answers), MAX_WARNINGS + 2);
 
-    let width = if columns >= WIDE { columns / 2 } else { columns };
-    let left = [buses(answers, width), peers(answers)];
-    let right = [loops(answers), recent_posts(answers)];
+    let names = (columns * 2 / 13).clamp(12, 32);
+    let width = if columns >= WIDE { (columns / 2).min(columns - names - RIGHT_COLUMNS) } else { columns };
+    let left = [buses(answers, names, width), peers(answers, names)];
+    let right = [loops(answers, names), recent_posts(answers, names)];
     let room = rows.saturating_sub(lines.len() + warnings.len());
     if columns >= WIDE {
         let (left, right) = (stacked(left.into(), room), stacked(right.into(), room));
@@ -126,15 +128,15 @@ fn session(answers: &Value) -> Line {
     }
 }
 
-fn buses(answers: &Value, width: usize) -> Panel {
-    let (all, cells) = (list(&answers["meters"]), width.saturating_sub(NAME_COLUMNS + 10).min(60));
+fn buses(answers: &Value, names: usize, width: usize) -> Panel {
+    let (all, cells) = (list(&answers["meters"]), width.saturating_sub(names + 10).min(60));
     let (mut rows, mut stack) = (Vec::new(), Vec::from_iter(all.first().map(|master| (master, 0))));
     while let Some((bus, depth)) = stack.pop().filter(|_| rows.len() < all.len()) {
         let name = format!("{}{}", " ".repeat(depth.min(MAX_BUS_DEPTH)), text(&bus["bus"]));
-        rows.push(Line::default().cell(Ink::Plain, name, NAME_COLUMNS).beside(meter(bus, cells)));
+        rows.push(Line::default().cell(Ink::Plain, name, names).beside(meter(bus, cells)));
         stack.extend(all.iter().rev().filter(|other| other["parent"] == bus["bus"]).map(|child| (child, depth + 1)));
     }
-    (Line::default().cell(Ink::Heading, "Buses", NAME_COLUMNS + cells).add(Ink::Faint, "peak dB"), rows)
+    (Line::default().cell(Ink::Heading, "Buses", names + cells).add(Ink::Faint, "peak dB"), rows)
 }
 
 /// Solid up to the mean level, and shaded up to the peak.
@@ -157,29 +159,29 @@ fn peer_name(id: &Value, answers: &Value) -> String {
     }
 }
 
-fn peers(answers: &Value) -> Panel {
+fn peers(answers: &Value, names: usize) -> Panel {
     let row = |peer: &Value| {
         let (round_trip_ms, loss) = (number(&peer["round_trip"]) * 1e3, number(&peer["loss"]) * 100.0);
                 Line::default()
-            .cell(Ink::Plain, peer_name(&peer["peer"], answers), NAME_COLUMNS - 4)
+            .cell(Ink::Plain, peer_name(&peer["peer"], answers), names - 4)
             .add(graded(round_trip_ms, 100.0, 250.0), format_args!("{round_trip_ms:7.1} ms"))
             .add(graded(loss, 2.0, 10.0), format_args!("{loss:6.1}%"))
-            .add(Ink::Plain, format_args!("{:>12}", HumanBytes(number(&peer["bytes_sent"]) as u64).to_string()))
+            .add(Ink::Plain, format_args!("{:>11}", HumanBytes(number(&peer["bytes_sent"]) as u64).to_string()))
     };
-    let heading = Line::default().cell(Ink::Heading, "Peers", NAME_COLUMNS - 4).add(Ink::Faint, "round trip   loss        sent");
+    let heading = Line::default().cell(Ink::Heading, "Peers", names - 4).add(Ink::Faint, "round trip   loss       sent");
     (heading, list(&answers["session_status"]["peers"]).iter().map(row).collect())
 }
 
-fn loops(answers: &Value) -> Panel {
+fn loops(answers: &Value, names: usize) -> Panel {
     let row = |record: &Value| {
         let owner = peer_name(&record["owner"], answers);
-        Line::default().cell(Ink::Plain, text(&record["event"]), NAME_COLUMNS).add(Ink::Plain, owner)
+        Line::default().cell(Ink::Plain, text(&record["event"]), names).add(Ink::Plain, owner)
     };
-    let heading = Line::default().cell(Ink::Heading, "Networked loops", NAME_COLUMNS).add(Ink::Faint, "owner");
+    let heading = Line::default().cell(Ink::Heading, "Net loops", names).add(Ink::Faint, "owner");
     (heading, list(&answers["session_loops"]["loops"]).iter().map(row).collect())
 }
 
-fn recent_posts(answers: &Value) -> Panel {
+fn recent_posts(answers: &Value, names: usize) -> Panel {
     let row = |post: &Value| {
         let reason = post["reason"].as_str().map(|reason| reason.replace('_', " "));
         let (ink, fate) = match (reason, post["heard"] == true, post["over"] == true) {
@@ -188,9 +190,9 @@ fn recent_posts(answers: &Value) -> Panel {
             (Some(reason), true, true) => (Ink::Faint, reason),
             (Some(reason), ..) => (Ink::Warning, format!("silent: {reason}")),
         };
-        Line::default().cell(Ink::Plain, text(&post["event"]), NAME_COLUMNS).cell(Ink::Faint, text(&post["origin"]), 8).add(ink, fate)
+        Line::default().cell(Ink::Plain, text(&post["event"]), names).cell(Ink::Faint, text(&post["origin"]), 8).add(ink, fate)
     };
-    let heading = Line::default().cell(Ink::Heading, "Recent posts", NAME_COLUMNS).add(Ink::Faint, "from");
+    let heading = Line::default().cell(Ink::Heading, "Recent posts", names).add(Ink::Faint, "from");
     (heading, list(&answers["status"]["recent_posts"]).iter().rev().map(row).collect())
 }
 
@@ -224,7 +226,7 @@ mod tests {
             assert!(draw(&answers, "", None, size).len() <= size.1, "{size:?}");
         }
         let lines: Vec<String> = draw(&answers, "", None, (46, 24)).iter().map(Line::plain).collect();
-        assert!(lines.contains(&format!("{:17}{}{}    9.0", "master", "█".repeat(10), "▒".repeat(10))), "{lines:#?}");
+        assert!(lines.contains(&format!("{:13}{}{}    9.0", "master", "█".repeat(12), "▒".repeat(12))), "{lines:#?}");
         assert!(lines.iter().any(|line| line.ends_with("silent: out of range")));
     }
 }

@@ -175,10 +175,14 @@ pub fn usage() -> Vec<String> {
         let unnamed = route.positional.iter().filter_map(|&key| Some((key, route.shape.keys.get(key)?)));
         let unnamed = unnamed.filter(|(_, shape)| !shape.is_implied).map(|(key, shape)| {
             let word = match &shape.list {
-                Some((_, Some(3))) => "X Y Z".into(),
+                Some((_, Some(3))) if key == "position" || key == route.positional[0] => "X Y Z".into(),
+                Some((_, Some(length))) => format!("{}×{length}", key.to_uppercase()),
+                Some(_) => format!("{}...", key.to_uppercase()),
                 _ if !shape.words.is_empty() => shape.words.join("|"),
-                _ if key == route.positional[0] && shape.text => "NAME".into(),
-                _ => key.to_uppercase(),
+                _ if key != route.positional[0] => key.to_uppercase(),
+                _ if matches!(key, "host" | "join") => "ADDRESS".into(),
+                _ if key.ends_with("_bank") => "FILE".into(),
+                _ => (if shape.text { "NAME" } else if shape.flag { "BOOL" } else { "NUMBER" }).into(),
             };
             if shape.is_required { format!(" {word}") } else { format!(" [{word}]") }
         });

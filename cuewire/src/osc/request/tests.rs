@@ -68,10 +68,14 @@ fn every_key_of_every_cue_can_be_given_over_osc() {
 }
 
 #[test]
-fn the_manual_has_every_address_that_is_not_a_cue() {
+fn the_manual_has_the_servers_own_addresses_and_its_examples_are_right() {
     let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/daemon.md")).unwrap();
     for positional in OWN_POSITIONAL {
         assert!(manual.contains(&format!("`/{}", positional[0])), "{}", positional[0]);
+    }
+    let routes = Routes::new();
+    for example in manual.lines().filter(|line| line.starts_with('/')) {
+        routes.parse(&message(example)).1.unwrap_or_else(|cause| panic!("{example}: {cause}"));
     }
 }
 
@@ -115,4 +119,32 @@ fn errors_name_the_cause_and_keep_the_reply_id() {
         let error = request.unwrap_err();
         assert!(error.contains(cause) && label.reply_id == 7, "{line}: {error}");
     }
+}
+
+#[test]
+fn any_arguments_give_a_request_or_an_error() {
+    let routes = Routes::new();
+    let odd = ["", "[", "{}", "[[1]]", "a.b", "key.", "true", "1e999"].map(OscType::from).into_iter().chain([
+        OscType::Int(-1),
+        OscType::Long(i64::MIN),
+        OscType::Float(f32::NAN),
+        OscType::Double(1e300),
+        OscType::Float(1.0),
+        OscType::Nil,
+        OscType::Blob(vec![1]),
+        OscType::Array(rosc::OscArray { content: Vec::new() }),
+    ]);
+    let mut accepted = 0;
+    for (number, (addr, route)) in (0..).zip(&routes.0) {
+        let pool: Vec<OscType> = odd.clone().chain(route.shape.keys.keys().map(|key| key.as_str().into())).collect();
+        for case in 0..200 {
+            let draw = |index| cuewire_voices::variation::mix_key(number << 32 | case, index) as usize;
+            let args = (0..case % 7).map(|index| pool[draw(index) % pool.len()].clone()).collect();
+            match routes.parse(&OscMessage { addr: addr.clone(), args }).1 {
+                Ok(_) => accepted += 1,
+                Err(cause) => assert!(!cause.is_empty() && !cause.contains("takes ,"), "{addr}: {cause}"),
+            }
+        }
+    }
+    assert!(accepted > 100);
 }
