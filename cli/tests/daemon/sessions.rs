@@ -11,16 +11,21 @@ fn write_varied_bank(folder: &Folder) {
     for (file, hz) in files.into_iter().zip([300.0, 500.0, 700.0, 1100.0_f32]) {
         if std::fs::copy(corpus.join(file), folder.path(file)).is_err() {
             println!("skipped the real {file}");
-            folder.sound(file, &Vec::from_iter((0..9000).map(|frame| 0.3 * (frame as f32 * hz / 7639.0).cos())));
+            folder.sound(
+                file,
+                &Vec::from_iter((0..9000).map(|frame| 0.3 * (frame as f32 * hz / 7639.0).cos())),
+            );
         }
     }
-    let text = format!("events.shot = {{ shuffle = {files:?}, vary_cents = 300, vary_db = 3, volume_db = -9 }}");
+    let text =
+        format!("events.shot = {{ shuffle = {files:?}, vary_cents = 300, vary_db = 3, volume_db = -9 }}");
     folder.write("bank.toml", &text);
 }
 
 fn join(folder: &Folder, relay: &Process, name: &str, flags: &str) -> (Process, Client) {
     let address = relay.ready["address"].as_str().unwrap();
-    let daemon = folder.start(&format!("serve bank.toml --join {address} --osc 0 --socket {name}.sock {flags}"));
+    let daemon =
+        folder.start(&format!("serve bank.toml --join {address} --osc 0 --socket {name}.sock {flags}"));
     daemon.wait_to_hear("Joined the session");
     let mut client = Client::at(folder.path(&format!("{name}.sock")));
     client.ask("/subscribe notices");
@@ -34,11 +39,13 @@ fn without_silence_around(samples: &[f32]) -> &[f32] {
 
 /// The same samples to within what separates two positions on the mixer's grid, and sox's rounding.
 fn is_same_sound(first: &[f32], second: &[f32]) -> bool {
-    let loudest = |samples: &[f32]| (0..samples.len()).max_by(|&a, &b| samples[a].total_cmp(&samples[b])).unwrap();
+    let loudest =
+        |samples: &[f32]| (0..samples.len()).max_by(|&a, &b| samples[a].total_cmp(&samples[b])).unwrap();
     let shift = loudest(second) as isize - loudest(first) as isize;
     let at = |samples: &[f32], frame: isize| samples.get(frame as usize).copied().unwrap_or(0.0);
     let span = first.len().max(second.len()) as isize;
-    first[loudest(first)] > 0.01 && (-span..span).all(|frame| (at(first, frame) - at(second, frame + shift)).abs() < 1e-5)
+    first[loudest(first)] > 0.01
+        && (-span..span).all(|frame| (at(first, frame) - at(second, frame + shift)).abs() < 1e-5)
 }
 
 #[test]
@@ -46,12 +53,15 @@ fn a_networked_post_is_in_both_outputs_once_in_the_same_variation() {
     let folder = Folder::new();
     write_varied_bank(&folder);
     let relay = folder.start("relay bank.toml --listen 127.0.0.1:0 --key secret");
-    let mut peers = ["ana", "bo"].map(|name| join(&folder, &relay, name, &format!("--output {name}.wav --key secret")));
+    let mut peers =
+        ["ana", "bo"].map(|name| join(&folder, &relay, name, &format!("--output {name}.wav --key secret")));
     let mut spans = [Vec::new(), Vec::new()];
     for poster in [0, 1, 0] {
         folder.oscsend(&peers[poster].0, "/net/post s shot");
         for ((_, client), spans) in peers.iter_mut().zip(&mut spans) {
-            let mut frame = |what: &str| client.next_notice(|notice| notice["what"] == what)["frame"].as_u64().unwrap() as usize;
+            let mut frame = |what: &str| {
+                client.next_notice(|notice| notice["what"] == what)["frame"].as_u64().unwrap() as usize
+            };
             spans.push((frame("started"), frame("finished")));
         }
         peers.iter_mut().for_each(|(_, client)| drop(client.ask("/sync")));
@@ -68,10 +78,9 @@ fn a_networked_post_is_in_both_outputs_once_in_the_same_variation() {
         let end = spans[peer].get(index + 1).map_or(outputs[peer].len(), |next| next.0 - 64);
         without_silence_around(&outputs[peer][start..end])
     };
-    for index in 0..3 {
+    for (index, (start, end)) in spans[0].iter().enumerate() {
         assert!(is_same_sound(shot(0, index), shot(1, index)), "post {index}");
         assert!(!is_same_sound(shot(0, index), shot(0, (index + 1) % 3)), "post {index} does not vary");
-        let (start, end) = spans[0][index];
         assert!(shot(0, index).len() <= end - start + 128, "post {index} sounds more than once");
     }
 }
@@ -81,13 +90,22 @@ fn the_same_plays_through_a_sound_server() {
     let folder = Folder::new();
     write_varied_bank(&folder);
     let sink = "module-null-sink sink_name=nul rate=48000 channels=2 format=float32le norewinds=1";
-    let socket = format!("module-native-protocol-unix socket={} auth-anonymous=1", folder.path("pa.sock").display());
+    let socket =
+        format!("module-native-protocol-unix socket={} auth-anonymous=1", folder.path("pa.sock").display());
     folder.write("start.pa", &format!("load-module {sink}\nload-module {socket}\n"));
-    let _server = folder.spawn("pulseaudio", "-n --daemonize=no --exit-idle-time=-1 --use-pid-file=no --disable-shm=yes -F start.pa");
+    let _server = folder.spawn(
+        "pulseaudio",
+        "-n --daemonize=no --exit-idle-time=-1 --use-pid-file=no --disable-shm=yes -F start.pa",
+    );
     wait_for("the sound server", || folder.spawn("pactl", "info").wait() == Some(0));
     let relay = folder.start("relay bank.toml --listen 127.0.0.1:0");
-    let mut recorder = folder.spawn("parec", "-d nul.monitor --format=float32le --rate=48000 --channels=2 --latency-msec=20 --raw");
-    let recorded = |recorder: &Process| Vec::from_iter(floats(&std::fs::read(&recorder.stdout).unwrap()).into_iter().step_by(2));
+    let mut recorder = folder.spawn(
+        "parec",
+        "-d nul.monitor --format=float32le --rate=48000 --channels=2 --latency-msec=20 --raw",
+    );
+    let recorded = |recorder: &Process| {
+        Vec::from_iter(floats(&std::fs::read(&recorder.stdout).unwrap()).into_iter().step_by(2))
+    };
     wait_for("the recorder", || !recorded(&recorder).is_empty());
     // A large buffer rides out a busy machine.
     let (mut ana, mut poster) = join(&folder, &relay, "ana", "--output ana.wav");
@@ -111,7 +129,10 @@ fn the_same_plays_through_a_sound_server() {
 fn a_hosting_daemon_gives_a_joiner_its_loop_and_a_wrong_key_is_turned_away() {
     let folder = Folder::new();
     let host = folder.start("serve bank.toml --output null --host 127.0.0.1:0 --key secret");
-    let join = format!("serve bank.toml --output null --socket ana.sock --join {}", host.ready["host"].as_str().unwrap());
+    let join = format!(
+        "serve bank.toml --output null --socket ana.sock --join {}",
+        host.ready["host"].as_str().unwrap()
+    );
     folder.fail("send net/post hum", "lasting");
     folder.succeed("send net/post hum lasting true name drone");
     folder.fail(&format!("{join} --key guess"), "key");

@@ -10,28 +10,56 @@ use super::shape::Shape;
 const MAX_NAME_BYTES: usize = 1024;
 
 /// `positional` names the keys that unnamed values fill.
-pub(super) fn keys_of(args: &[OscType], command: &Shape, positional: &[&str]) -> Result<Map<String, Json>, String> {
+pub(super) fn keys_of(
+    args: &[OscType],
+    command: &Shape,
+    positional: &[&str],
+) -> Result<Map<String, Json>, String> {
     let (mut args, mut keys) = (Arguments(args), Map::new());
-    for (index, (key, shape)) in positional.iter().filter_map(|&key| Some((key, command.keys.get(key)?))).enumerate() {
+    for (index, (key, shape)) in
+        positional.iter().filter_map(|&key| Some((key, command.keys.get(key)?))).enumerate()
+    {
         if shape.is_implied {
             // A button sends a 1 with its address, which is a value only where one is expected.
-            args.take_if(|arg| *arg == OscType::Bool(true) || (positional.len() == 1 && flag(arg) == Some(true)));
+            args.take_if(|arg| {
+                *arg == OscType::Bool(true) || (positional.len() == 1 && flag(arg) == Some(true))
+            });
             keys.insert(key.into(), true.into());
             continue;
         }
         // The first is a name of the user's, such as an event's, even if it is spelt like a key.
         let is_name = shape.text && shape.is_required && (index == 0 || !args.has_value_for_key(command));
         let is_key = |arg: &OscType| matches!(arg, OscType::String(text) if shape_at(command, text).is_ok());
-        let fits = |arg: &OscType| shape.is_required || shape.text || text(arg).is_none() || number(arg).is_some() || flag(arg).is_some();
-        match args.0.first() {
-            Some(arg) if is_name || (!is_key(arg) && fits(arg)) => keys.insert(key.into(), args.value(shape, key)?),
-            _ => break,
+        let fits = |arg: &OscType| {
+            shape.is_required
+                || shape.text
+                || text(arg).is_none()
+                || number(arg).is_some()
+                || flag(arg).is_some()
         };
+        match args.0.first() {
+            Some(arg) if is_name || (!is_key(arg) && fits(arg)) => {}
+            _ => break,
+        }
+        let mut value = args.value(shape, key)?;
+        // An unnamed list of names goes on until a key.
+        if let (Json::Array(names), true) =
+            (&mut value, shape.list.as_ref().is_some_and(|(items, _)| items.text))
+        {
+            names.extend(
+                std::iter::from_fn(|| text(args.take_if(|arg| text(arg).is_some() && !is_key(arg))?))
+                    .map(Json::from),
+            );
+        }
+        keys.insert(key.into(), value);
     }
     while let Some(arg) = args.take_if(|_| true) {
-        let Some(path) = text(arg) else { return Err(format!("expected the name of a key, not {}", described(arg))) };
+        let Some(path) = text(arg) else {
+            return Err(format!("expected the name of a key, not {}", described(arg)));
+        };
         let (steps, shape) = shape_at(command, path)?;
-        insert(&mut keys, &steps, args.value(shape, path)?).ok_or_else(|| format!("`{path}` is given twice"))?;
+        insert(&mut keys, &steps, args.value(shape, path)?)
+            .ok_or_else(|| format!("`{path}` is given twice"))?;
     }
     match command.keys.iter().find(|(key, shape)| shape.is_required && !keys.contains_key(*key)) {
         Some((key, shape)) => Err(format!("`{key}` is missing; it takes {}", shape.expected())),
@@ -63,7 +91,9 @@ fn insert(table: &mut Map<String, Json>, steps: &[&str], value: Json) -> Option<
     match steps {
         [] => None,
         [last] => table.insert((*last).into(), value).is_none().then_some(()),
-        [first, rest @ ..] => insert(table.entry(*first).or_insert(Map::new().into()).as_object_mut()?, rest, value),
+        [first, rest @ ..] => {
+            insert(table.entry(*first).or_insert(Map::new().into()).as_object_mut()?, rest, value)
+        }
     }
 }
 
@@ -99,7 +129,9 @@ impl<'a> Arguments<'a> {
             _ => plain(arg, shape),
         };
         match (value, &shape.list) {
-            (Some(Json::String(name)), _) if name.len() > MAX_NAME_BYTES => Err(refuse(format!("{} bytes", name.len()))),
+            (Some(Json::String(name)), _) if name.len() > MAX_NAME_BYTES => {
+                Err(refuse(format!("{} bytes", name.len())))
+            }
             (Some(value), _) => {
                 self.0 = &self.0[1..];
                 Ok(value)
@@ -107,7 +139,7 @@ impl<'a> Arguments<'a> {
             // A list may also be given as its items, one after another.
             (None, Some((items, length))) => {
                 let mut list = Vec::new();
-                let goes_on = |args: &Self| args.0.first().is_some_and(|arg| number(arg).is_some() || (items.text && length.is_some()));
+                let goes_on = |args: &Self| args.0.first().is_some_and(|arg| number(arg).is_some());
                 while length.is_none_or(|length| list.len() < length) && (list.is_empty() || goes_on(self)) {
                     let arg = self.0.first().map(described).unwrap_or_default();
                     list.push(self.value(items, key).map_err(|_| refuse(arg))?);
@@ -124,14 +156,17 @@ impl<'a> Arguments<'a> {
 
 /// One argument as whichever plain type `shape` takes. Many senders have only floats, or only strings.
 fn plain(arg: &OscType, shape: &Shape) -> Option<Json> {
-    let as_text = |text: &str| shape.text && (shape.words.is_empty() || shape.words.iter().any(|word| word == text));
+    let as_text =
+        |text: &str| shape.text && (shape.words.is_empty() || shape.words.iter().any(|word| word == text));
     if let Some(text) = text(arg).filter(|text| as_text(text)) {
         return Some(text.into());
     }
     let whole = match arg {
         OscType::Long(whole) => Some(Json::from(*whole)),
         OscType::String(text) if text.parse::<u64>().is_ok() => text.parse::<u64>().ok().map(Json::from),
-        _ => number(arg).filter(|number| number.fract() == 0.0 && number.abs() < 9e18).map(|number| (number as i64).into()),
+        _ => number(arg)
+            .filter(|number| number.fract() == 0.0 && number.abs() < 9e18)
+            .map(|number| (number as i64).into()),
     };
     let real = number(arg).filter(|number| number.is_finite());
     (whole.clone().filter(|_| shape.integer))

@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 
 use super::connection::ClientId;
 use crate::call::{Call, Caller, Cue};
+use crate::engine::lock;
 use crate::{Engine, Error, Play, Result};
 
 const MAX_SHARED: usize = 1024;
@@ -79,12 +80,23 @@ impl Namespaces {
         let names = self.spaces.entry(space.clone()).or_insert_with(fresh);
         let answer = cue.apply(engine, &mut names.caller);
 
-        if let Call::Post(post) = &cue.call {
-            let play = answer.as_ref().ok().and_then(|answer| answer.as_ref()?["play"].as_u64()).map(Play::from_bits);
-            let is_endless = engine.control().bank.event(&post.post).is_ok_and(|event| event.endless);
-            match (play, post.name.clone()) {
+        let posted = match &cue.call {
+            Call::Post(post) => Some((&post.post, post.name.as_ref())),
+            Call::PostLive(post) => Some((&post.post_live, Some(&post.name))),
+            _ => None,
+        };
+        if let Some((event, name)) = posted {
+            let play = answer
+                .as_ref()
+                .ok()
+                .and_then(|answer| answer.as_ref()?["play"].as_u64())
+                .map(Play::from_bits);
+            let is_endless = engine.control().bank.event(event).is_ok_and(|event| event.endless);
+            match (play, name.cloned()) {
                 (None, Some(name)) => names.retire(name, Play::from_bits(0)),
-                (Some(play), name) if (name.is_some() || is_endless) && self.plays.len() < MAX_FOLLOWED_PLAYS => {
+                (Some(play), name)
+                    if (name.is_some() || is_endless) && self.plays.len() < MAX_FOLLOWED_PLAYS =>
+                {
                     self.plays.insert(play, Followed { space, name, is_endless });
                 }
                 _ => {}
@@ -94,7 +106,9 @@ impl Namespaces {
         if emitters.len() > most as usize {
             let newest = emitters.values().copied().max();
             emitters.retain(|_, emitter| Some(*emitter) != newest);
-            return Err(Error::setup(format_args!("{most} emitters have names already; destroy those that are done")));
+            return Err(Error::setup(format_args!(
+                "{most} emitters have names already; destroy those that are done"
+            )));
         }
         answer
     }
@@ -108,6 +122,7 @@ impl Namespaces {
         if let Some(Followed { space, name: Some(name), .. }) = self.plays.remove(&play)
             && let Some(names) = self.spaces.get_mut(&space)
         {
+            names.caller.live_sources.retain(|_, source| lock(source).play() != play);
             names.retire(name, play);
         }
     }

@@ -27,8 +27,11 @@ impl Tag {
     }
 }
 
-/// The messages of a packet in order, still encoded, each with its time if it has one.
-pub(super) fn split(packet: &[u8]) -> Result<Vec<(Option<Tag>, &[u8])>, String> {
+/// A message that is still encoded, with its time if it has one.
+type Timed<'a> = (Option<Tag>, &'a [u8]);
+
+/// The messages of a packet, in order.
+pub(super) fn split(packet: &[u8]) -> Result<Vec<Timed<'_>>, String> {
     let mut messages = Vec::new();
     split_into(packet, None, 0, &mut messages).map(|()| messages)
 }
@@ -37,7 +40,7 @@ fn split_into<'a>(
     packet: &'a [u8],
     outer: Option<Tag>,
     depth: usize,
-    messages: &mut Vec<(Option<Tag>, &'a [u8])>,
+    messages: &mut Vec<Timed<'a>>,
 ) -> Result<(), String> {
     let Some(bundle) = packet.strip_prefix(b"#bundle\0") else {
         messages.push((outer, packet));
@@ -53,7 +56,8 @@ fn split_into<'a>(
     let tag = own.filter(|own| outer.is_none_or(|outer| own.seconds_since(outer) > 0.0)).or(outer);
     while !rest.is_empty() {
         let (size, after) = rest.split_first_chunk().ok_or_else(cut_short)?;
-        let (element, after) = after.split_at_checked(u32::from_be_bytes(*size) as usize).ok_or_else(cut_short)?;
+        let (element, after) =
+            after.split_at_checked(u32::from_be_bytes(*size) as usize).ok_or_else(cut_short)?;
         split_into(element, tag, depth + 1, messages)?;
         rest = after;
     }
@@ -74,7 +78,10 @@ pub(super) fn decode(bytes: &[u8]) -> Result<OscMessage, String> {
         *depth += i32::from(tag == b'[') - i32::from(tag == b']');
         Some(*depth)
     });
-    if !tags.starts_with(b",") || depths.clone().any(|depth| depth > MAX_ARRAY_DEPTH) || depths.last() != Some(0) {
+    if !tags.starts_with(b",")
+        || depths.clone().any(|depth| depth > MAX_ARRAY_DEPTH)
+        || depths.last() != Some(0)
+    {
         return Err("the type tags of a message are malformed".into());
     }
     match rosc::decoder::decode_udp(bytes) {
@@ -106,7 +113,9 @@ pub(super) fn read_framed(stream: &mut impl Read, limit: usize) -> io::Result<Ve
     stream.read_exact(&mut length)?;
     let length = u32::from_be_bytes(length) as usize;
     if length > limit {
-        let message = format!("a packet claims {length} bytes, over the limit of {limit}; each begins with its length, in four bytes, big-endian");
+        let message = format!(
+            "a packet claims {length} bytes, over the limit of {limit}; each begins with its length, in four bytes, big-endian"
+        );
         return Err(io::Error::new(ErrorKind::InvalidData, message));
     }
     let mut packet = vec![0; length];

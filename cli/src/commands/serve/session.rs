@@ -34,7 +34,7 @@ pub struct Session {
     key: Option<SessionKey>,
     has_joined: bool,
     /// Why the last attempt failed, so that it is said once and not at each retry.
-    last_failure: Option<String>,
+    last_failure: Option<Ending>,
 }
 
 impl Session {
@@ -69,10 +69,9 @@ impl Session {
                 (self.has_joined, self.last_failure) = (true, None);
                 console.note(format_args!("Joined the session as {peer}."));
             }
-            SessionNotice::Retrying { cause, .. } => {
-                if self.last_failure.replace(cause.to_string()) != self.last_failure {
-                    console.note(format_args!("warning: not in the session: {cause}; trying again"));
-                }
+            SessionNotice::Retrying { cause, .. } if self.last_failure.as_ref() != Some(cause) => {
+                self.last_failure = Some(cause.clone());
+                console.note(format_args!("warning: not in the session: {cause}; trying again"));
             }
             SessionNotice::Ended { cause, .. } => match &self.args.join {
                 Some(address) if !self.has_joined && *cause != Ending::Left => {

@@ -13,12 +13,41 @@ use super::shape::Shape;
 use crate::call::{Call, Cue, Verb, Yes};
 
 /// The cues that change nothing.
-const QUESTIONS: &[&str] = &["status", "time", "playhead", "meter", "output", "rays", "session_status", "session_loops"];
+const QUESTIONS: &[&str] = &[
+    "status",
+    "time",
+    "playhead",
+    "meter",
+    "output",
+    "rays",
+    "session_status",
+    "session_loops",
+    "live_status",
+];
 /// Those that act when they are called, whatever moment they are given.
 const UNTIMED: &[&str] = &[
-    "load_bank", "unload_bank", "reload_banks", "host", "join", "leave", "enter_scene", "leave_scene", "publish", "claim",
-    "owner", "hide", "add_to_group", "remove_from_group", "peer_listeners", "kick", "playout_delay", "device_offset",
-    "resync", "supply_time",
+    "load_bank",
+    "unload_bank",
+    "reload_banks",
+    "host",
+    "join",
+    "leave",
+    "enter_scene",
+    "leave_scene",
+    "publish",
+    "claim",
+    "owner",
+    "hide",
+    "add_to_group",
+    "remove_from_group",
+    "peer_listeners",
+    "kick",
+    "playout_delay",
+    "device_offset",
+    "resync",
+    "supply_time",
+    "push",
+    "end_live",
 ];
 /// A scene's keys, whose place is taken by the time tag and the daemon itself.
 const SCENE_KEYS: [&str; 2] = ["at", "by"];
@@ -126,12 +155,16 @@ impl Routes {
             routes.insert(format!("/{}", positional[0]), Route { verb, positional, shape });
         };
         OWN_POSITIONAL.iter().enumerate().for_each(|(index, positional)| add(None, positional, &own, index));
-        Call::VERBS.iter().enumerate().for_each(|(index, verb)| add(Some(verb), verb.positional, &cues, index));
+        Call::VERBS
+            .iter()
+            .enumerate()
+            .for_each(|(index, verb)| add(Some(verb), verb.positional, &cues, index));
         Self(routes)
     }
 
     pub fn parse(&self, message: &OscMessage) -> (Label, Result<Request, String>) {
-        let mut label = Label { address: message.addr.chars().take(256).collect(), reply_id: stated_id(&message.args) };
+        let mut label =
+            Label { address: message.addr.chars().take(256).collect(), reply_id: stated_id(&message.args) };
         let request = self.request(message, &mut label);
         (label, request)
     }
@@ -145,7 +178,8 @@ impl Routes {
         })?;
         let mut keys = keys_of(&message.args, &route.shape, route.positional)?;
         if let Some(id) = keys.remove("reply_id") {
-            label.reply_id = serde_json::from_value(id).map_err(|_| "`reply_id` takes a number of 32 bits")?;
+            label.reply_id =
+                serde_json::from_value(id).map_err(|_| "`reply_id` takes a number of 32 bits")?;
         }
         let namespace = keys.remove("namespace").and_then(|name| Some(name.as_str()?.to_owned()));
         if is_networked {
@@ -182,13 +216,25 @@ pub fn usage() -> Vec<String> {
                 _ if key != route.positional[0] => key.to_uppercase(),
                 _ if matches!(key, "host" | "join") => "ADDRESS".into(),
                 _ if key.ends_with("_bank") => "FILE".into(),
-                _ => (if shape.text { "NAME" } else if shape.flag { "BOOL" } else { "NUMBER" }).into(),
+                _ => (if shape.text {
+                    "NAME"
+                } else if shape.flag {
+                    "BOOL"
+                } else {
+                    "NUMBER"
+                })
+                .into(),
             };
             if shape.is_required { format!(" {word}") } else { format!(" [{word}]") }
         });
         let is_common = |key: &str| ["reply_id", "namespace", "start", "quantize"].contains(&key);
-        let named: Vec<&str> =
-            route.shape.keys.keys().map(String::as_str).filter(|key| !route.positional.contains(key) && !is_common(key)).collect();
+        let named: Vec<&str> = route
+            .shape
+            .keys
+            .keys()
+            .map(String::as_str)
+            .filter(|key| !route.positional.contains(key) && !is_common(key))
+            .collect();
         let named = if named.is_empty() { String::new() } else { format!("  ({})", named.join(", ")) };
         format!("{address}{}{named}", String::from_iter(unnamed))
     };

@@ -5,7 +5,9 @@ use super::*;
 /// Integers, floats and strings, as their spelling suggests.
 fn message(line: &str) -> OscMessage {
     let mut words = line.split(' ');
-    let arg = |word: &str| word.parse().map(OscType::Int).or(word.parse().map(OscType::Float)).unwrap_or(word.into());
+    let arg = |word: &str| {
+        word.parse().map(OscType::Int).or(word.parse().map(OscType::Float)).unwrap_or(word.into())
+    };
     OscMessage { addr: words.next().unwrap().into(), args: words.map(arg).collect() }
 }
 
@@ -34,12 +36,19 @@ fn example(path: &str, shape: &Shape) -> Vec<OscType> {
             Some((_, Some(length))) => json!(vec![1; *length]),
             _ => json!(1),
         };
-        shape.keys.iter().filter(|(_, inner)| inner.is_required).map(|(key, inner)| (key.clone(), plain(inner))).collect()
+        shape
+            .keys
+            .iter()
+            .filter(|(_, inner)| inner.is_required)
+            .map(|(key, inner)| (key.clone(), plain(inner)))
+            .collect()
     }
     match (value(shape), &shape.any_key) {
         (Some(value), _) => vec![path.into(), value],
         (None, Some(inner)) => example(&format!("{path}.x"), inner),
-        (None, None) => shape.keys.iter().flat_map(|(key, inner)| example(&format!("{path}.{key}"), inner)).collect(),
+        (None, None) => {
+            shape.keys.iter().flat_map(|(key, inner)| example(&format!("{path}.{key}"), inner)).collect()
+        }
     }
 }
 
@@ -54,11 +63,13 @@ fn every_key_of_every_cue_can_be_given_over_osc() {
         let route = &routes.0[&addr];
         let of = |key: &str| example(key, &route.shape.keys[key]);
         // The verb's own value comes first, without its key, unless it is a table.
-        let mut args = Vec::from_iter(of(verb.name).into_iter().skip(usize::from(of(verb.name)[0] == verb.name.into())));
+        let mut args =
+            Vec::from_iter(of(verb.name).into_iter().skip(usize::from(of(verb.name)[0] == verb.name.into())));
         let others = declared.keys().filter(|key| *key != verb.name && !SCENE_KEYS.contains(&key.as_str()));
         args.extend(others.clone().flat_map(|key| of(key)));
 
-        let given = keys_of(&args, &route.shape, route.positional).unwrap_or_else(|cause| panic!("{addr}: {cause}"));
+        let given =
+            keys_of(&args, &route.shape, route.positional).unwrap_or_else(|cause| panic!("{addr}: {cause}"));
         assert_eq!(given.len(), others.count() + 1, "{addr}");
         match routes.parse(&OscMessage { addr, args }).1 {
             Ok(Request { command: Command::Cue(cue), .. }) => assert_eq!(cue.call.verb(), verb.name),
@@ -87,11 +98,21 @@ fn unnamed_values_come_first_and_any_kind_of_number_serves() {
         ("/post door 1 2.5 -3", json!({ "post": "door", "position": [1.0, 2.5, -3.0] })),
         ("/post name name 7.0", json!({ "post": "name", "name": "7" })),
         ("/post a emitter 7 age 0.1", json!({ "post": "a", "emitter": 7, "age": 0.1 })),
-        ("/post a parameters.x.y 2 lasting 1", json!({ "post": "a", "parameters": { "x.y": 2.0 }, "lasting": true })),
-        ("/post a key.tick 9.0 to [\"b\",\"c\"]", json!({ "post": "a", "key": { "tick": 9 }, "to": ["b", "c"] })),
+        (
+            "/post a parameters.x.y 2 lasting 1",
+            json!({ "post": "a", "parameters": { "x.y": 2.0 }, "lasting": true }),
+        ),
+        (
+            "/post a key.tick 9.0 to [\"b\",\"c\"]",
+            json!({ "post": "a", "key": { "tick": 9 }, "to": ["b", "c"] }),
+        ),
         ("/post a to ana quantize 3", json!({ "post": "a", "to": ["ana"], "quantize": 3.0 })),
         ("/switch mode play", json!({ "switch": "mode", "value": "play" })),
         ("/parameter rpm emitter car value 3", json!({ "parameter": "rpm", "emitter": "car", "value": 3.0 })),
+        (
+            "/portal p 0 0 0 a b width 2",
+            json!({ "portal": "p", "position": [0.0, 0.0, 0.0], "rooms": ["a", "b"], "width": 2.0 }),
+        ),
         ("/stop_all 0.5", json!({ "stop_all": true, "fade": 0.5 })),
         ("/stop_all 1", json!({ "stop_all": true, "fade": 1.0 })),
         ("/sync 1", json!({ "sync": true, "reply_id": 1 })),
@@ -124,19 +145,21 @@ fn errors_name_the_cause_and_keep_the_reply_id() {
 #[test]
 fn any_arguments_give_a_request_or_an_error() {
     let routes = Routes::new();
-    let odd = ["", "[", "{}", "[[1]]", "a.b", "key.", "true", "1e999"].map(OscType::from).into_iter().chain([
-        OscType::Int(-1),
-        OscType::Long(i64::MIN),
-        OscType::Float(f32::NAN),
-        OscType::Double(1e300),
-        OscType::Float(1.0),
-        OscType::Nil,
-        OscType::Blob(vec![1]),
-        OscType::Array(rosc::OscArray { content: Vec::new() }),
-    ]);
+    let odd =
+        ["", "[", "{}", "[[1]]", "a.b", "key.", "true", "1e999"].map(OscType::from).into_iter().chain([
+            OscType::Int(-1),
+            OscType::Long(i64::MIN),
+            OscType::Float(f32::NAN),
+            OscType::Double(1e300),
+            OscType::Float(1.0),
+            OscType::Nil,
+            OscType::Blob(vec![1]),
+            OscType::Array(rosc::OscArray { content: Vec::new() }),
+        ]);
     let mut accepted = 0;
     for (number, (addr, route)) in (0..).zip(&routes.0) {
-        let pool: Vec<OscType> = odd.clone().chain(route.shape.keys.keys().map(|key| key.as_str().into())).collect();
+        let pool: Vec<OscType> =
+            odd.clone().chain(route.shape.keys.keys().map(|key| key.as_str().into())).collect();
         for case in 0..200 {
             let draw = |index| cuewire_voices::variation::mix_key(number << 32 | case, index) as usize;
             let args = (0..case % 7).map(|index| pool[draw(index) % pool.len()].clone()).collect();
