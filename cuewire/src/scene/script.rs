@@ -42,7 +42,6 @@ pub struct Script {
     pub peers: Vec<ScenePeer>,
     /// What happens to those machines and their links.
     #[serde(default)]
-    #[schemars(!default)]
     pub incidents: Vec<Incident>,
     /// The calls. Those of one moment are made in the order of the file.
     #[serde(default)]

@@ -111,7 +111,7 @@ impl Device {
     pub fn call_back(&mut self, now: HostTime, scratch: &mut Vec<f32>) {
         let called = now.plus_seconds(self.dice.exponential(self.stamp_jitter));
         scratch.resize(self.block * self.channels, 0.0);
-        self.renderer.core.stamp(called, self.reported_latency);
+        self.renderer.stamp(called, self.reported_latency);
         self.renderer.render(scratch);
         self.rendered += self.block as u64;
         let kept = self.append(self.block as u64);
