@@ -9,10 +9,14 @@ mod loader;
 mod renderer;
 mod sender;
 mod setup;
+mod shadow;
 mod status;
+mod tap;
 
 pub use loader::Loader;
 pub use renderer::{Renderer, Stamp};
 pub use sender::{Full, Sender};
 pub use setup::{Ports, Setup, build};
+pub use shadow::Shadow;
 pub use status::Status;
+pub use tap::{Script, Source, Tap, TapReader, Told, Underrun};

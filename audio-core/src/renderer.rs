@@ -15,7 +15,8 @@ use rtrb::{Consumer, Producer};
 
 use crate::buses::Graph;
 use crate::loader::Cargo;
-use crate::{Setup, Status, guard};
+use crate::tap::WatchedFeed;
+use crate::{Script, Setup, Shadow, Source, Status, Tap, Told, guard};
 
 /// When a callback ran, for the device's clock.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,8 +38,15 @@ pub(crate) struct Rings {
     pub stamps: Producer<Stamp>,
 }
 
+/// Where a cell's commands come from, and where they are copied to.
+struct Inlets<'a> {
+    rings: &'a mut [Consumer<Timed>; 2],
+    scripted: &'a mut Vec<Timed>,
+    tap: &'a mut Option<Tap>,
+}
+
 /// Mixes whole cells and hands them out in blocks of any size, so the output does not depend on those sizes.
-/// No method allocates, frees, locks or waits.
+/// Once it renders, no method allocates, frees, locks or waits.
 pub struct Renderer {
     setup: Setup,
     stage: Stage,
@@ -50,6 +58,8 @@ pub struct Renderer {
     feed: Box<dyn Feed + Send>,
     rings: Rings,
     status: Arc<Status>,
+    tap: Option<Tap>,
+    script: Script,
     /// The last cell, interleaved.
     mixed: Box<[f32]>,
     /// Samples of it that have been handed out.
@@ -86,6 +96,8 @@ impl Renderer {
             feed,
             rings,
             status,
+            tap: None,
+            script: Script::default(),
             mixed: vec![0.0; CELL * channels].into(),
             taken: CELL * channels,
         }
@@ -99,6 +111,28 @@ impl Renderer {
     /// What it publishes.
     pub fn status(&self) -> &Arc<Status> {
         &self.status
+    }
+
+    /// What is playing.
+    pub fn stage(&self) -> &Stage {
+        &self.stage
+    }
+
+    /// Tells a recorder all that follows. Call it before the first render.
+    pub fn set_tap(&mut self, tap: Tap) {
+        self.tap = Some(tap);
+    }
+
+    /// What a replay adds to the next cell that is mixed.
+    pub fn script(&mut self) -> &mut Script {
+        &mut self.script
+    }
+
+    /// Goes on from where a shadow stands, whose newest bank it was built with. Call it before the first render.
+    pub fn resume(&mut self, shadow: Shadow) {
+        (self.stage, self.banks) = (shadow.stage, shadow.banks);
+        self.stage.forget_voices();
+        self.script.in_any_order = true;
     }
 
     /// The next frame that [`Self::render`] hands out.
@@ -122,12 +156,14 @@ impl Renderer {
                 out = rest;
             }
         });
+        self.tap.iter().for_each(|tap| tap.hand_out(self.frame()));
     }
 
     /// Renders frames that nobody will hear.
     pub fn skip(&mut self, frames: u64) {
         let mut left = (frames as usize).saturating_mul(self.setup.layout.channels());
         guard::without_allocating(|| {
+            self.tap.iter_mut().filter(|_| frames > 0).for_each(|tap| tap.tell(Told::Skipped(frames)));
             while left > 0 {
                 left -= self.next_samples(left).len();
             }
@@ -154,29 +190,38 @@ impl Renderer {
         // Counted first, so that no command is seen before a bank that was sent ahead of it.
         let counts = self.rings.commands.each_ref().map(Consumer::slots);
         self.swap_banks();
-        self.direct(|stage, commands, out| {
+        self.direct(|stage, inlets, out| {
             stage.begin_cell(out);
-            for chunk in
-                commands.iter_mut().zip(counts).filter_map(|(ring, count)| ring.read_chunk(count).ok())
+            for ((ring, count), source) in
+                inlets.rings.iter_mut().zip(counts).zip([Source::Game, Source::Bridge])
             {
+                let Ok(chunk) = ring.read_chunk(count) else { continue };
                 let (first, second) = chunk.as_slices();
                 first.iter().chain(second).for_each(|timed| stage.take(timed, out));
+                if let Some(tap) = inlets.tap {
+                    first
+                        .iter()
+                        .chain(second)
+                        .for_each(|timed| tap.tell(Told::Command(source, timed.clone())));
+                }
                 chunk.commit_all();
             }
+            inlets.scripted.drain(..).for_each(|timed| stage.take(&timed, out));
             stage.end_cell(out);
         });
         self.buffers.clear();
         self.feed.begin_cell();
-        self.mixer.mix(&mut self.buffers, &mut *self.feed);
+        let mut feed =
+            WatchedFeed { feed: &mut *self.feed, tap: self.tap.as_mut(), script: &mut self.script, turn: 0 };
+        self.mixer.mix(&mut self.buffers, &mut feed);
+        self.script.underruns.clear();
+        self.tap.iter_mut().for_each(|tap| tap.end_cell(cell, self.stage.cell()));
         self.graph.process(cell, self.stage.desk(), &mut self.buffers, &self.status.meters, &mut self.mixed);
         self.status.publish(&self.stage);
     }
 
     /// Lends the stage its outlets.
-    fn direct<T>(
-        &mut self,
-        work: impl FnOnce(&mut Stage, &mut [Consumer<Timed>; 2], &mut Outlets<'_>) -> T,
-    ) -> T {
+    fn direct<T>(&mut self, work: impl FnOnce(&mut Stage, Inlets<'_>, &mut Outlets<'_>) -> T) -> T {
         let (ring, status) = (&mut self.rings.notices, &self.status);
         let mut notices = |notice: Notice| {
             // The last quarter of the queue is kept for the starts and ends of plays.
@@ -193,7 +238,12 @@ impl Renderer {
             notices: &mut notices,
             gains: Gains::SILENT,
         };
-        work(&mut self.stage, &mut self.rings.commands, &mut out)
+        let inlets = Inlets {
+            rings: &mut self.rings.commands,
+            scripted: &mut self.script.commands,
+            tap: &mut self.tap,
+        };
+        work(&mut self.stage, inlets, &mut out)
     }
 
     /// Takes on new banks, and sends back one that has no play left. Each waits until the way back has room.
@@ -202,6 +252,7 @@ impl Renderer {
             && let Ok(Cargo { bank, mut graph }) = self.rings.swaps.pop()
         {
             let slot = self.direct(|stage, _, out| stage.vacant_bank_slot(out));
+            self.tap.iter_mut().for_each(|tap| tap.tell(Told::Bank(Arc::clone(&bank))));
             let bank = self.banks.replace(slot, bank);
             self.stage.adopt_bank(slot, &self.banks);
             if let Some(graph) = &mut graph {

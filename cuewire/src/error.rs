@@ -76,6 +76,15 @@ pub enum Error {
     /// An engine cannot be made as it was asked for, or cannot take a bank.
     #[error("{0}")]
     Setup(String),
+    /// A recording cannot be replayed.
+    #[error("{}: {cause}", Printable(&path.to_string_lossy()))]
+    #[non_exhaustive]
+    Recording {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// A file could not be written.
     #[error("cannot write {}: {cause}", Printable(&path.to_string_lossy()))]
     #[non_exhaustive]
@@ -104,6 +113,10 @@ impl Error {
 
     pub(crate) fn setup(cause: impl Display) -> Self {
         Self::Setup(cause.to_string())
+    }
+
+    pub(crate) fn recording(path: &Path, cause: impl Display) -> Self {
+        Self::Recording { path: path.to_owned(), cause: cause.to_string() }
     }
 
     /// For `map_err`.

@@ -33,6 +33,7 @@
 //! | load a level's sounds while the music plays | [`Engine::load_bank`] |
 //! | watch a game with `cuewire top`, or take OSC | [`OscListener`] |
 //! | test multiplayer sound over bad links, in virtual time | [`simulate`] |
+//! | record a session, and hear it again from anywhere | [`EngineBuilder::record`], [`Replay`] |
 //! | render a script, and keep the result | [`Scene`], [`WavWriter`] |
 
 mod bank;
@@ -48,6 +49,7 @@ mod live;
 mod mix;
 mod net;
 mod osc;
+mod record;
 mod scene;
 #[cfg(feature = "net")]
 pub mod simulate;
@@ -86,6 +88,7 @@ pub use mix::Duck;
 #[cfg(feature = "net")]
 pub use net::{HostOptions, JoinOptions, NetworkedLoop};
 pub use osc::{OscListener, OscServer};
+pub use record::Replay;
 pub use scene::Scene;
 pub use space::{Axes, Combine, Doppler, Listener, Portal, Pose, Room};
 pub use wav::{WavFormat, WavWriter};
@@ -114,5 +117,6 @@ pub mod internal {
     pub use crate::device::hardware::latency;
     pub use crate::draft::Draft;
     pub use crate::osc::{Answer, OscClient, default_socket, osc_usage};
+    pub use crate::record::{Line, list_recording};
     pub use crate::scene::{Playback, Script, Summary};
 }

@@ -10,6 +10,7 @@ mod id;
 pub mod net;
 pub mod notice;
 pub mod published;
+pub mod record;
 pub mod space;
 pub mod stage;
 mod subject;

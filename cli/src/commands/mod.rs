@@ -9,6 +9,7 @@ mod latency;
 mod play;
 mod relay;
 mod render;
+mod replay;
 mod schema;
 mod send;
 mod serve;
@@ -25,6 +26,7 @@ pub enum Command {
     Simulate(simulate::Args),
     Play(play::Args),
     Relay(relay::Args),
+    Replay(replay::Args),
     Devices(devices::Args),
     Latency(latency::Args),
     Schema(schema::Args),
@@ -46,6 +48,7 @@ impl Command {
             Self::Relay(args) => relay::run(args, console),
             Self::Devices(args) => devices::run(args, console),
             Self::Latency(args) => latency::run(args, console),
+            Self::Replay(args) => replay::run(args, console),
             Self::Schema(args) => schema::run(args, console),
             Self::Init(args) => init::run(args, console),
             Self::Serve(args) => serve::run(args, console),

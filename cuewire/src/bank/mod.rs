@@ -9,8 +9,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use builder::BankBuilder;
-use cuewire_assets::{Problem, audio};
 use cuewire_assets::bank::{Built, Recipe};
+use cuewire_assets::{Problem, audio};
 pub use error::BankError;
 
 /// Events, sounds and buses from one or more bank files, with their audio.
@@ -101,6 +101,11 @@ impl Bank {
     /// A hash of its definitions, which peers compare on joining. Audio and file names are not in it.
     pub fn fingerprint(&self) -> u64 {
         self.built.bank.fingerprint
+    }
+
+    /// Its bank files, as they were named.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.recipe.roots.iter().map(|root| root.0.as_path())
     }
 
     #[doc(hidden)]

@@ -12,6 +12,7 @@ mod peers;
 mod plays;
 pub(crate) mod post;
 mod queries;
+mod recording;
 mod rooms;
 #[cfg(feature = "net")]
 mod session;
@@ -160,6 +161,8 @@ calls! {
     banks::LoadBank(load_bank),
     banks::UnloadBank(unload_bank),
     banks::ReloadBanks(reload_banks),
+
+    recording::FinishRecording(finish_recording),
 
     queries::Status(status),
     queries::Playhead(playhead),

@@ -29,6 +29,7 @@ impl Installer {
     fn install(&mut self, shared: &Shared, bank: Bank) -> Result<()> {
         let mut names = shared.control().inbox.names.clone();
         names.learn(bank.compiled());
+        shared.recorder.iter().for_each(|recorder| recorder.announce(&bank));
         if let Some(loader) = &mut self.loader {
             loader.swap(Arc::clone(bank.compiled()), &self.effects).map_err(Error::setup)?;
         }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -17,6 +18,7 @@ use super::banks::Installer;
 use super::control::AudioEnd;
 use super::housekeeping::Housekeeper;
 use super::{Control, Engine, Inner, Mode, Renderer, Shared};
+use crate::record::Recorder;
 use crate::{Bank, Error, Output, Result, check};
 
 const SIMD_VARIABLE: &str = "CUEWIRE_SIMD";
@@ -33,6 +35,7 @@ pub struct EngineBuilder {
     pub(crate) layout: Option<Layout>,
     pub(crate) effects: Effects,
     pub(crate) output: Output,
+    pub(crate) recording: Option<PathBuf>,
     capacities: Capacities,
     seed: Option<u64>,
     simd: Option<String>,
@@ -47,6 +50,7 @@ impl EngineBuilder {
             layout: None,
             effects: Effects::default(),
             output: Output::default(),
+            recording: None,
             capacities: Capacities::default(),
             seed: None,
             simd: None,
@@ -108,21 +112,33 @@ impl EngineBuilder {
     /// at once. With [`BankBuilder::without_audio`](crate::BankBuilder::without_audio) no sound file need exist.
     pub fn inert(self) -> Result<Engine> {
         let setup = self.setup()?;
-        Ok(self.assemble(setup, Mode::Inert, None))
+        if self.recording.is_some() {
+            return Err(Error::setup("an inert engine mixes nothing, so it has nothing to record"));
+        }
+        Ok(self.assemble(setup, Mode::Inert, None, None))
     }
 
     fn with_audio(self, mode: Mode) -> Result<(Engine, Renderer)> {
         let setup = self.setup()?;
         let (streaming, feed) = stream::start(&setup.capacities, mode == Mode::Offline);
         let bank = Arc::clone(self.bank.compiled());
-        let (ports, core) =
+        let (ports, mut core) =
             cuewire_audio_core::build(setup, bank, &self.effects, feed).map_err(Error::setup)?;
-        let engine = self.assemble(setup, mode, Some((ports, streaming)));
+        let start_recording = |path| Recorder::start(path, setup, mode, &self.bank);
+        let (recorder, tap) = self.recording.as_deref().map(start_recording).transpose()?.unzip();
+        tap.into_iter().for_each(|tap| core.set_tap(tap));
+        let engine = self.assemble(setup, mode, Some((ports, streaming)), recorder);
         let renderer = Renderer::new(core, Arc::clone(engine.shared()));
         Ok((engine, renderer))
     }
 
-    fn assemble(self, setup: Setup, mode: Mode, audio: Option<(Ports, stream::Streaming)>) -> Engine {
+    fn assemble(
+        self,
+        setup: Setup,
+        mode: Mode,
+        audio: Option<(Ports, stream::Streaming)>,
+        recorder: Option<Recorder>,
+    ) -> Engine {
         let seed = self
             .seed
             .unwrap_or_else(|| if mode == Mode::Offline { 0 } else { RandomState::new().hash_one(0) });
@@ -150,6 +166,7 @@ impl EngineBuilder {
             control,
             installer,
             first_frame_heard: i64::MIN.into(),
+            recorder,
             epoch: Instant::now(),
             simulated_now: Default::default(),
         });
@@ -174,7 +191,7 @@ impl EngineBuilder {
         })
     }
 
-    fn chosen_simd(&self) -> Result<Simd> {
+    pub(crate) fn chosen_simd(&self) -> Result<Simd> {
         if let Some(name) = &self.simd {
             return name.parse().map_err(Error::setup);
         }
@@ -186,7 +203,7 @@ impl EngineBuilder {
 }
 
 /// The upper limits are far above any game's needs, and keep a slip from exhausting memory.
-fn check_capacities(capacities: &Capacities) -> Result<()> {
+pub(crate) fn check_capacities(capacities: &Capacities) -> Result<()> {
     [
         ("the capacity `voices`", capacities.voices, 1 << 15),
         ("the capacity `plays`", capacities.plays, 1 << 18),

@@ -7,6 +7,7 @@ use std::time::Duration;
 use crossbeam_channel::{RecvTimeoutError, Sender};
 
 use super::{Notice, Shared};
+use crate::record::Recorder;
 use crate::{Error, Result};
 
 const INTERVAL: Duration = Duration::from_millis(10);
@@ -18,6 +19,10 @@ impl Shared {
         while let Some(message) = self.streaming.as_ref().and_then(|streaming| streaming.next_fault()) {
             tracing::warn!("{message}");
             self.control().inbox.push_important(Notice::StreamFailed { message });
+        }
+        if let Some(message) = self.recorder.as_ref().and_then(Recorder::keep_house) {
+            tracing::warn!("{message}");
+            self.control().inbox.push_important(Notice::RecordingFailed { message });
         }
         // A load in progress holds the lock, and collects when it is done.
         if let Ok(mut installer) = self.installer.try_lock() {

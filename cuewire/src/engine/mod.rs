@@ -22,6 +22,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 pub use builder::EngineBuilder;
+pub(crate) use builder::check_capacities;
 pub(crate) use control::Control;
 use cuewire_assets::stream::Streaming;
 use cuewire_audio_core::Setup;
@@ -83,6 +84,7 @@ pub(crate) struct Shared {
     pub(crate) space: Mutex<crate::space::Space>,
     /// When the latest callback implies that the first frame was heard; `i64::MIN` before any.
     first_frame_heard: AtomicI64,
+    pub(crate) recorder: Option<crate::record::Recorder>,
     epoch: Instant,
     /// In a simulation, what the host clock reads, in nanoseconds.
     pub(crate) simulated_now: OnceLock<AtomicI64>,

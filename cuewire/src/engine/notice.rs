@@ -86,6 +86,12 @@ pub enum Notice {
         /// The device's id.
         name: String,
     },
+    /// The recording could not be written, and has ended. The engine plays on.
+    #[non_exhaustive]
+    RecordingFailed {
+        /// The file and the cause.
+        message: String,
+    },
     /// A streamed file could not be read. Its plays keep their time in silence.
     #[non_exhaustive]
     StreamFailed {

@@ -93,6 +93,7 @@ impl<'a> Playback<'a> {
     pub fn finish(mut self) -> Result<Summary> {
         self.give_cues(u64::MAX)?;
         std::mem::take(&mut self.alive).into_values().for_each(|post| self.count(post));
+        self.engine.finish_recording()?;
         Ok(self.summary)
     }
 
@@ -130,7 +131,10 @@ impl<'a> Playback<'a> {
     /// Returns the message of a bank or a stream that failed.
     fn read_notices(&mut self) -> Option<String> {
         while let Some(notice) = self.engine.next_notice() {
-            if let Notice::BankFailed { message, .. } | Notice::StreamFailed { message } = notice {
+            if let Notice::BankFailed { message, .. }
+            | Notice::StreamFailed { message }
+            | Notice::RecordingFailed { message } = notice
+            {
                 return Some(message);
             }
             let Notice::Play { play, frame, ref what, .. } = notice else { continue };

@@ -38,6 +38,10 @@ impl Default for Coordinates {
 }
 
 impl Coordinates {
+    pub(crate) fn new(axes: Axes, units_per_metre: f32) -> Result<Self> {
+        Ok(Self { axes, units_per_metre: check::within("units_per_metre", units_per_metre, 1e-6..=1e6)? })
+    }
+
     /// A position or a velocity.
     #[inline]
     pub(crate) fn vector(&self, what: &'static str, vector: Vec3) -> Result<Vec3> {
@@ -81,8 +85,7 @@ impl Engine {
     /// Says how to read every position, size, velocity and orientation that this engine is given from now on.
     /// Call it first. Distances in banks stay in metres, and so does all that crosses the network.
     pub fn set_coordinates(&self, axes: Axes, units_per_metre: f32) -> Result<()> {
-        let units_per_metre = check::within("units_per_metre", units_per_metre, 1e-6..=1e6)?;
-        self.control().coordinates = Coordinates { axes, units_per_metre };
+        self.control().coordinates = Coordinates::new(axes, units_per_metre)?;
         Ok(())
     }
 }

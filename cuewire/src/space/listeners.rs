@@ -1,10 +1,10 @@
 //! Placing listeners.
 
-use cuewire_voices::space::{MAX_LISTENERS, WorldChange};
+use cuewire_voices::space::{self, MAX_LISTENERS, WorldChange};
 use glam::Vec3;
 use mint::Vector3;
 
-use super::Pose;
+use super::{Coordinates, Pose};
 use crate::{Engine, Result, check};
 
 /// A listener's pose, with what else only a listener has. A [`Pose`] or a bare position converts into it.
@@ -35,6 +35,13 @@ impl Listener {
         self.distance_from = Some(position.into().into());
         self
     }
+
+    /// In the engine's coordinates: its pose, where distance is measured from, and whether it teleports.
+    pub(crate) fn checked(&self, coordinates: &Coordinates) -> Result<(space::Pose, Option<Vec3>, bool)> {
+        let distance_from =
+            self.distance_from.map(|from| coordinates.vector("distance_from", from)).transpose()?;
+        Ok((self.pose.checked(coordinates)?, distance_from, self.pose.is_teleport))
+    }
 }
 
 impl<Place: Into<Pose>> From<Place> for Listener {
@@ -54,11 +61,7 @@ impl Engine {
         let listener = listener.into();
         let index = checked_index(listener.index)?;
         self.with_space(|space, outbox| {
-            let coordinates = outbox.control.coordinates;
-            let pose = listener.pose.checked(&coordinates)?;
-            let distance_from =
-                listener.distance_from.map(|from| coordinates.vector("distance_from", from)).transpose()?;
-            let teleport = listener.pose.is_teleport;
+            let (pose, distance_from, teleport) = listener.checked(&outbox.control.coordinates)?;
             outbox.world(WorldChange::Listener { index, pose, distance_from, teleport })?;
             space.plan.place_listener(index, Some(distance_from.unwrap_or(pose.position)), outbox)
         })

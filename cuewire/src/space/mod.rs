@@ -21,6 +21,7 @@ use cuewire_voices::command::{Command, Timed, When};
 pub use cuewire_voices::space::Combine;
 use cuewire_voices::space::{Physics, WorldChange};
 pub use listeners::Listener;
+pub(crate) use paths::Paths;
 pub use physics::Doppler;
 pub use pose::Pose;
 pub use rooms::{Portal, Room};

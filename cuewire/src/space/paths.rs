@@ -6,13 +6,12 @@
 use cuewire_voices::space::{Hop, MAX_HOPS, MAX_LISTENERS, Portal, Rooms, WorldChange};
 use glam::Vec3;
 
-use super::Outbox;
 use crate::Result;
 
 /// Within one room, a listener's paths are solved again after it has gone this many metres.
 const STRIDE: f32 = 0.25;
 
-pub(super) struct Paths {
+pub(crate) struct Paths {
     /// By listener and portal: what the audio thread was last told.
     sent: [Box<[Hop]>; MAX_LISTENERS],
     /// By listener: the room and position that those hold for.
@@ -49,7 +48,7 @@ impl Candidate {
 }
 
 impl Paths {
-    pub(super) fn new(portals: usize) -> Self {
+    pub(crate) fn new(portals: usize) -> Self {
         Self {
             sent: std::array::from_fn(|_| vec![Hop::Nowhere; portals].into()),
             solved_at: [None; MAX_LISTENERS],
@@ -58,17 +57,17 @@ impl Paths {
     }
 
     /// Rooms or portals have changed, so no solution holds.
-    pub(super) fn forget_places(&mut self) {
+    pub(crate) fn forget_places(&mut self) {
         self.solved_at = [None; MAX_LISTENERS];
     }
 
     /// Brings one listener's paths up to date, by Dijkstra's search outwards from it.
-    pub(super) fn follow(
+    pub(crate) fn follow(
         &mut self,
         rooms: &Rooms,
         listener: u8,
         position: Vec3,
-        outbox: &mut Outbox,
+        send: &mut dyn FnMut(WorldChange) -> Result<()>,
     ) -> Result<()> {
         let (room, solved_at) = (rooms.room_at(position), &mut self.solved_at[usize::from(listener)]);
         if solved_at.is_some_and(|(old_room, old)| old_room == room && old.distance(position) < STRIDE) {
@@ -88,7 +87,7 @@ impl Paths {
         while let Some(best) = self.take_best() {
             let sent = &mut self.sent[usize::from(listener)][usize::from(best.slot)];
             if std::mem::replace(sent, best.next) != best.next {
-                outbox.world(WorldChange::Path { listener, portal: best.slot, next: best.next })?;
+                send(WorldChange::Path { listener, portal: best.slot, next: best.next })?;
             }
             let shares_a_room = |other: &&mut Candidate| {
                 other.portal.rooms.iter().any(|room| best.portal.rooms.contains(room))

@@ -88,7 +88,7 @@ impl Plan {
             return Ok(());
         }
         if let Some(position) = position {
-            self.paths.follow(&self.rooms, index, position, outbox)?;
+            self.paths.follow(&self.rooms, index, position, &mut |change| outbox.world(change))?;
         }
         self.ambiences.update(&self.rooms, &self.listeners, outbox)
     }
@@ -148,7 +148,7 @@ impl Plan {
         self.paths.forget_places();
         for (index, position) in (0..).zip(self.listeners) {
             if let Some(position) = position {
-                self.paths.follow(&self.rooms, index, position, outbox)?;
+                self.paths.follow(&self.rooms, index, position, &mut |change| outbox.world(change))?;
             }
         }
         self.ambiences.update(&self.rooms, &self.listeners, outbox)

@@ -58,6 +58,11 @@ impl World {
         }
     }
 
+    /// The rooms and portals.
+    pub fn rooms(&self) -> &Rooms {
+        &self.rooms
+    }
+
     /// Makes a change, which [`Self::advance`] then carries out.
     pub fn apply(&mut self, change: &WorldChange) {
         self.changed = true;

@@ -35,9 +35,15 @@ impl Banks {
         self.live.get(source.index())
     }
 
+    /// The bank in a slot.
     #[inline]
-    pub(super) fn get(&self, slot: u8) -> &Bank {
+    pub fn get(&self, slot: u8) -> &Bank {
         &self.slots[usize::from(slot) % BANK_SLOTS]
+    }
+
+    /// The bank that new posts use.
+    pub fn newest(&self, stage: &Stage) -> &Arc<Bank> {
+        &self.slots[usize::from(stage.newest_bank)]
     }
 
     /// Fills a slot that [`Stage::vacant_bank_slot`] gave, and returns what it held, to be dropped elsewhere.

@@ -1,5 +1,6 @@
 //! Taking commands in, holding them until their moment, and carrying them out.
 
+use cuewire_dsp::CELL;
 use cuewire_dsp::mix::Shape;
 use serde::{Deserialize, Serialize};
 
@@ -115,7 +116,8 @@ impl Stage {
 
     /// Carries out all that is due up to frame `last` of the cell. Voices are settled before time moves on.
     pub(super) fn run_agenda(&mut self, last: u64, out: &mut Outlets<'_>) {
-        loop {
+        // Far more turns than a play can need in a cell. Only a forged checkpoint gets to the end of them.
+        for _ in 0..(self.plays.len() + self.scheduled.len() + 1) * 64 * CELL {
             let next = self.agenda.first(self.now, &self.servo.line, self.tempo.as_ref());
             match next.filter(|called| called.wait <= (self.cell + last - self.now) as i64) {
                 Some(called) if called.wait <= 0 => self.call(called, out),
@@ -124,6 +126,7 @@ impl Stage {
                 None => return,
             }
         }
+        self.stuck = true;
     }
 
     fn call(&mut self, Called { item, wait, time }: Called, out: &mut Outlets<'_>) {

@@ -24,6 +24,7 @@ mod play;
 mod playhead;
 mod posting;
 mod ranking;
+mod restore;
 mod steps;
 mod store;
 mod timeline;
@@ -54,7 +55,7 @@ pub use self::timeline::Timeline;
 use self::values::Globals;
 use crate::bank::Bank;
 use crate::desk::Desk;
-use crate::space::World;
+use crate::space::{Rooms, World};
 use crate::tempo::Tempo;
 use crate::{Capacities, EmitterId, Handle};
 
@@ -138,6 +139,8 @@ pub struct Stage {
     spare_steps: u32,
     virtual_plays: u32,
     dropped: u64,
+    /// See [`Self::is_stuck`].
+    stuck: bool,
     /// Plays, while they are worked on one by one.
     #[serde(skip)]
     batch: Vec<u32>,
@@ -182,6 +185,7 @@ impl Stage {
             spare_steps: 0,
             virtual_plays: 0,
             dropped: 0,
+            stuck: false,
             batch: Vec::new(),
         };
         stage.reserve();
@@ -229,6 +233,11 @@ impl Stage {
     /// The controls of the mix.
     pub fn desk(&self) -> &Desk {
         &self.desk
+    }
+
+    /// The rooms and portals.
+    pub fn rooms(&self) -> &Rooms {
+        self.world.rooms()
     }
 
     /// Session time against frames.

@@ -5,11 +5,12 @@ use cuewire_dsp::mix::Shape;
 use super::part::Role;
 use super::playhead::{Fine, fine};
 use super::{Outlets, Stage};
+use crate::bank::MAX_NODES_PER_POST;
 
 impl Stage {
     /// A part and those above it.
     pub(super) fn lineage(&self, part: u32) -> impl Iterator<Item = u32> {
-        std::iter::successors(Some(part), |&part| self.parts[part].parent)
+        std::iter::successors(Some(part), |&part| self.parts[part].parent).take(MAX_NODES_PER_POST)
     }
 
     /// Tells a part's parent, once, when it will end.

@@ -7,7 +7,7 @@ mod stems;
 use std::path::PathBuf;
 
 use cuewire::internal::{CELL, Playback};
-use cuewire::{Scene, WavFormat, WavWriter};
+use cuewire::{EngineBuilder, Scene, WavFormat, WavWriter};
 
 use self::levels::Levels;
 use self::stems::Stems;
@@ -35,6 +35,9 @@ pub struct Args {
     /// Also write each bus's output to DIR/BUS.wav
     #[arg(long, value_name = "DIR")]
     stems: Option<PathBuf>,
+    /// Also record what the engine is told, for `cuewire replay`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -60,7 +63,8 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     scene.bank().warnings().iter().chain(scene.warnings()).for_each(|warning| console.note(warning));
 
     let interrupt = Interrupt::watch()?;
-    let mut playback = Playback::new(&scene, scene.builder())?;
+    let mut playback =
+        Playback::new(&scene, args.record.iter().fold(scene.builder(), EngineBuilder::record))?;
     let mut stems = args.stems.map(|folder| Stems::new(folder, format)).transpose()?;
     let mut output = WavWriter::create(&args.output, scene.rate_hz(), scene.layout(), format)?;
     let mut levels = Levels::new(scene.rate_hz(), scene.layout())?;

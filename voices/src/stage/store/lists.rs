@@ -28,8 +28,10 @@ impl List {
 /// The links of lists in which each index is at most once.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Lists {
-    /// The index before, and the one after.
-    links: Vec<(u32, u32)>,
+    /// The index before, the one after, and a count that rises along every list. A link against that count is
+    /// not followed, so not even a forged checkpoint can make a walk go round for ever.
+    links: Vec<(u32, u32, u64)>,
+    pushes: u64,
 }
 
 impl Lists {
@@ -38,7 +40,8 @@ impl Lists {
     }
 
     pub fn push(&mut self, list: &mut List, index: u32) {
-        *entry(&mut self.links, index, (NONE, NONE)) = (list.last, NONE);
+        self.pushes += 1;
+        *entry(&mut self.links, index, (NONE, NONE, 0)) = (list.last, NONE, self.pushes);
         match list.last() {
             Some(last) => self.links[last as usize].1 = index,
             None => list.first = index,
@@ -47,19 +50,21 @@ impl Lists {
     }
 
     pub fn remove(&mut self, list: &mut List, index: u32) {
-        let (before, after) = self.links[index as usize];
+        let (before, after, _) = self.links[index as usize];
         *self.links.get_mut(before as usize).map_or(&mut list.first, |link| &mut link.1) = after;
         *self.links.get_mut(after as usize).map_or(&mut list.last, |link| &mut link.0) = before;
     }
 
     #[inline]
     pub fn before(&self, index: u32) -> Option<u32> {
-        Some(self.links[index as usize].0).filter(|&before| before != NONE)
+        let (before, _, count) = self.links[index as usize];
+        self.links.get(before as usize).is_some_and(|link| link.2 < count).then_some(before)
     }
 
     #[inline]
     pub fn after(&self, index: u32) -> Option<u32> {
-        Some(self.links[index as usize].1).filter(|&after| after != NONE)
+        let (_, after, count) = self.links[index as usize];
+        self.links.get(after as usize).is_some_and(|link| link.2 > count).then_some(after)
     }
 
     #[inline]

@@ -1,0 +1,64 @@
+//! The file that a recording is written to.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::draft::Draft;
+
+/// A recording must be under its own name from the start, to be found after a crash. So a file that had that
+/// name is set aside, and removed only when the recording has ended well.
+pub(super) struct RecordingFile {
+    file: File,
+    path: PathBuf,
+    pub earlier: Option<PathBuf>,
+    is_regular: bool,
+}
+
+impl RecordingFile {
+    /// Nothing is replaced unless `start` could be written.
+    pub fn create(path: &Path, start: &[u8]) -> io::Result<Self> {
+        let mut draft = Draft::beside(path)?;
+        draft.file.write_all(start)?;
+        let (file, is_regular) = (draft.file.try_clone()?, !draft.is_in_place());
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let earlier = (is_regular && path.exists()).then(|| free_name_beside(&path));
+        if let Some(earlier) = &earlier {
+            fs::rename(&path, earlier)?;
+        }
+        let recording = Self { file, path, earlier, is_regular };
+        match draft.publish() {
+            Ok(()) => Ok(recording),
+            Err(cause) => recording.give_way().and(Err(cause)),
+        }
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes)
+    }
+
+    /// Makes sure that all is on the disk, and only then lets the earlier file go.
+    pub fn complete(&mut self) -> io::Result<()> {
+        if self.is_regular {
+            self.file.sync_data()?;
+        }
+        self.earlier.take().map_or(Ok(()), fs::remove_file)
+    }
+
+    /// Puts the earlier file back, if there was one.
+    pub fn give_way(self) -> io::Result<()> {
+        drop(self.file);
+        self.earlier.map_or(Ok(()), |earlier| fs::rename(earlier, self.path))
+    }
+}
+
+fn free_name_beside(path: &Path) -> PathBuf {
+    let mut name = path.with_added_extension("earlier");
+    for count in 2.. {
+        if !name.exists() {
+            break;
+        }
+        name = path.with_added_extension(format!("earlier{count}"));
+    }
+    name
+}

@@ -1,0 +1,140 @@
+//! An engine's recording, from the game's side.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use crossbeam_channel::Sender;
+use cuewire_audio_core::{Setup, Tap};
+
+use super::banks::describe;
+use super::format::RecordedBank;
+use super::writer::Writer;
+use crate::engine::{Mode, lock, spawn};
+use crate::{Bank, Engine, EngineBuilder, Error, Result};
+
+const POLL: Duration = Duration::from_millis(10);
+
+impl EngineBuilder {
+    /// Records all that the engine is told, from its first frame, for a [`Replay`](crate::Replay).
+    ///
+    /// The file can be replayed while it grows, and after a crash. If writing fails the engine plays on, and sends
+    /// [`Notice::RecordingFailed`](crate::Notice::RecordingFailed). A file that is at `path` already is renamed to
+    /// end in `.earlier`, and removed once the recording has ended well.
+    pub fn record(mut self, path: impl AsRef<Path>) -> Self {
+        self.recording = Some(path.as_ref().to_owned());
+        self
+    }
+}
+
+impl Engine {
+    /// Ends the recording at the last frame rendered, and tells whether all of it was written. The engine plays on.
+    ///
+    /// Dropping the engine and its renderer does the same, but cannot tell of a failure. With no recording it does
+    /// nothing. It allocates, and waits for the disk.
+    pub fn finish_recording(&self) -> Result<()> {
+        self.shared().recorder.as_ref().map_or(Ok(()), Recorder::finish)
+    }
+}
+
+struct Session {
+    path: PathBuf,
+    /// Absent once the recording has ended or failed.
+    writer: Mutex<Option<Writer>>,
+    /// Why it failed, and whether the game has had the notice.
+    failure: Mutex<Option<(io::Error, bool)>>,
+}
+
+impl Session {
+    /// Returns whether the recording goes on. `work` says whether it should.
+    fn step(&self, work: impl FnOnce(&mut Writer) -> io::Result<bool>) -> bool {
+        let mut slot = lock(&self.writer);
+        let Some(writer) = &mut *slot else { return false };
+        let goes_on = work(writer).unwrap_or_else(|cause| {
+            let kept = writer
+                .earlier_file()
+                .map(|path| format!(", and the file that it replaced is now {}", path.display()));
+            let message = format!("{cause}; the recording ends early{}", kept.unwrap_or_default());
+            *lock(&self.failure) = Some((io::Error::new(cause.kind(), message), false));
+            false
+        });
+        slot.take_if(|_| !goes_on);
+        goes_on
+    }
+
+    fn error(&self, cause: &io::Error) -> Error {
+        Error::writing(&self.path)(io::Error::new(cause.kind(), cause.to_string()))
+    }
+}
+
+/// Ends the recording when it is dropped, which is after the renderer.
+pub(crate) struct Recorder {
+    session: Arc<Session>,
+    folder: PathBuf,
+    banks: Sender<RecordedBank>,
+    has_thread: bool,
+}
+
+impl Recorder {
+    pub fn start(path: &Path, setup: Setup, mode: Mode, bank: &Bank) -> Result<(Self, Tap)> {
+        let absolute = std::path::absolute(path).map_err(Error::writing(path))?;
+        let folder = absolute.parent().unwrap_or(&absolute).to_owned();
+        let (tap, reader) = Tap::new(&setup);
+        let (banks, announced) = crossbeam_channel::unbounded();
+        let first_bank = (bank.compiled(), describe(bank, &folder));
+        let writer =
+            Writer::create(path, setup, first_bank, reader, announced).map_err(Error::writing(path))?;
+        let session = Arc::new(Session {
+            path: path.to_owned(),
+            writer: Mutex::new(Some(writer)),
+            failure: Mutex::default(),
+        });
+        let recorder =
+            Self { session: Arc::clone(&session), folder, banks, has_thread: mode != Mode::Offline };
+        if recorder.has_thread {
+            spawn("cuewire-record", move || {
+                while session.step(|writer| writer.pump(true).map(|()| true)) {
+                    std::thread::sleep(POLL);
+                }
+            })?;
+        }
+        Ok((recorder, tap))
+    }
+
+    /// Notes a bank's files, before the bank goes to the audio thread.
+    pub fn announce(&self, bank: &Bank) {
+        // Nobody listens once the recording has ended.
+        let _ = self.banks.send(describe(bank, &self.folder));
+    }
+
+    /// Does an offline engine's writing. Returns a failure, once.
+    pub fn keep_house(&self) -> Option<String> {
+        if !self.has_thread {
+            self.session.step(|writer| writer.pump(false).map(|()| true));
+        }
+        let mut failure = lock(&self.session.failure);
+        let (cause, told) = failure.as_mut()?;
+        (!std::mem::replace(told, true)).then(|| self.session.error(cause).to_string())
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.session.step(|writer| writer.finish().map(|()| false));
+        lock(&self.session.failure).as_ref().map_or(Ok(()), |(cause, _)| Err(self.session.error(cause)))
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        // An engine that never ran, as when its start failed, is no reason to lose an earlier recording.
+        let blank =
+            lock(&self.session.writer).take_if(|writer| writer.is_blank() && writer.earlier_file().is_some());
+        let ended = match blank {
+            Some(writer) => writer.file.give_way().map_err(Error::writing(&self.session.path)),
+            None => self.finish(),
+        };
+        if let Err(error) = ended {
+            tracing::warn!("{error}");
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Going to a moment of a recording without mixing what came before it.
+
+use std::sync::Arc;
+
+use cuewire_assets::stream;
+use cuewire_audio_core::Shadow;
+use cuewire_dsp::{CELL, MAX_CHANNELS};
+
+use super::checkpoint;
+use super::cursor::Entry;
+use super::format::{Anchor, Item};
+use super::replay::{Player, Replay};
+use super::viewpoint::Viewpoint;
+use crate::{Error, Result, check};
+
+/// Seconds that are mixed before the moment and dropped, so that voices have faded in and filters have settled.
+const RUN_UP: f64 = 0.2;
+/// Checkpoints that are tried before starting from the beginning.
+const ATTEMPTS: usize = 3;
+
+impl Replay {
+    /// Goes to this many seconds from the start, forwards or back. Loops, sequences and long sounds go on from
+    /// where they were. The tails of effects start empty.
+    pub fn seek(&mut self, seconds: f64) -> Result<()> {
+        let seconds = check::within("the time to seek to", seconds, 0.0..=self.seconds())?;
+        self.seek_frame(self.cursor.setup.rate.frames(seconds).min(self.frames()))
+    }
+
+    pub(super) fn seek_frame(&mut self, frame: u64) -> Result<()> {
+        self.player = None;
+        let outcome = self.guarded(|replay| {
+            let cell = frame.saturating_sub(replay.cursor.setup.rate.frames(RUN_UP)) / CELL as u64;
+            let shadow = replay.shadow_at(cell)?;
+            replay.start_player(shadow, cell)?;
+            let mut dropped = [0.0; CELL * MAX_CHANNELS];
+            let channels = replay.layout().channels();
+            while replay
+                .play(&mut dropped[..(frame - replay.position).min(CELL as u64) as usize * channels])?
+                > 0
+            {}
+            Ok(())
+        });
+        self.position = frame;
+        outcome
+    }
+
+    /// The stage just before a cell.
+    fn shadow_at(&mut self, cell: u64) -> Result<Shadow> {
+        let (mut shadow, from) = self.restore_before(cell)?;
+        self.upcoming = None;
+        for now in from..cell {
+            let cues = self.cues_for(now)?;
+            cues.banks.into_iter().for_each(|bank| shadow.adopt(bank));
+            shadow.run(cues.items.iter().filter_map(Item::command));
+            if shadow.stage().is_stuck() {
+                return Err(self.nonsense());
+            }
+            if now * CELL as u64 >= self.index.frames {
+                break;
+            }
+        }
+        Ok(shadow)
+    }
+
+    /// The last usable checkpoint, or else the start, with its cell. The cursor is left just after it.
+    fn restore_before(&mut self, cell: u64) -> Result<(Shadow, u64)> {
+        let earlier = self.index.checkpoints.partition_point(|anchor| anchor.cell <= cell);
+        for place in (0..earlier).rev().take(ATTEMPTS) {
+            let anchor = self.index.checkpoints[place];
+            if let Some(shadow) = self.restore(anchor)? {
+                return Ok((shadow, anchor.cell));
+            }
+        }
+        let (anchor, recorded) = self.index.banks[0].clone();
+        self.cursor.jump(anchor)?;
+        let bank = self.bank_for(&recorded);
+        Ok((Shadow::new(&self.cursor.setup, &bank), 0))
+    }
+
+    fn restore(&mut self, anchor: Anchor) -> Result<Option<Shadow>> {
+        let Some(Entry::Checkpoint(_, saved)) = self.cursor.jump(anchor)? else { return Ok(None) };
+        let setup = &self.cursor.setup;
+        Ok(checkpoint::read(&saved, setup, setup.start + anchor.cell * CELL as u64, &mut |hash| {
+            let (_, recorded) = self.index.banks.iter().find(|bank| bank.1.content_hash == hash)?;
+            let (bank, difference) = self.finder.find(recorded);
+            difference.is_none().then(|| Arc::clone(bank.compiled()))
+        }))
+    }
+
+    fn start_player(&mut self, shadow: Shadow, cell: u64) -> Result<()> {
+        let setup = self.cursor.setup;
+        let (streaming, feed) = stream::start(&setup.capacities, true);
+        let banks = shadow.banks().clone();
+        let newest = Arc::clone(banks.newest(shadow.stage()));
+        let (ports, mut renderer) =
+            cuewire_audio_core::build(setup, newest, &self.effects, feed).map_err(Error::setup)?;
+        if cell > 0 {
+            renderer.resume(shadow);
+        }
+        self.viewpoint.iter_mut().for_each(Viewpoint::start_afresh);
+        self.player = Some(Player { renderer, loader: ports.loader, streaming, _banks_at_seek: banks });
+        self.position = cell * CELL as u64;
+        Ok(())
+    }
+}

@@ -1,0 +1,14 @@
+//! Recording, replay and seeking, and the streams whose underruns they must reproduce.
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod banks;
+mod disk;
+mod files;
+mod game;
+mod replay;
+mod seek;
+mod streams;
+mod untrusted;
+mod version_1;
