@@ -130,7 +130,8 @@ impl Renderer {
 
     /// Goes on from where a shadow stands, whose newest bank it was built with. Call it before the first render.
     pub fn resume(&mut self, shadow: Shadow) {
-        (self.stage, self.banks) = (shadow.stage, shadow.banks);
+        let live = crate::live::clips(self.setup.capacities.live_sources, self.setup.rate);
+        (self.stage, self.banks) = (shadow.stage, shadow.banks.with_live(live));
         self.stage.forget_voices();
         self.script.in_any_order = true;
     }

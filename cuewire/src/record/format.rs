@@ -46,7 +46,7 @@ pub(super) fn append_entry(out: &mut Vec<u8>, kind: u8, fill: impl FnOnce(&mut V
 }
 
 /// A new capacity goes at the end. An older recording then gets its default.
-fn capacity_fields(all: &mut Capacities) -> [&mut u32; 12] {
+fn capacity_fields(all: &mut Capacities) -> [&mut u32; 13] {
     let Capacities {
         voices,
         plays,
@@ -60,6 +60,7 @@ fn capacity_fields(all: &mut Capacities) -> [&mut u32; 12] {
         streams,
         rooms,
         position_sets,
+        live_sources,
         ..
     } = all;
     [
@@ -75,6 +76,7 @@ fn capacity_fields(all: &mut Capacities) -> [&mut u32; 12] {
         streams,
         rooms,
         position_sets,
+        live_sources,
     ]
 }
 

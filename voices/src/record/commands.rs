@@ -7,7 +7,7 @@ use super::field::{enums, recorded_as, structs};
 use super::{Field, Listing, sanity};
 use crate::Owner;
 use crate::bank::Envelope;
-use crate::command::{ClockFix, Command, Late, Picked, Plays, Post, Scope, Timed, When};
+use crate::command::{ClockFix, Command, Late, LiveSlot, Picked, Plays, Post, Scope, Timed, When};
 use crate::desk::DeskChange;
 use crate::notice::{Origin, Reason};
 use crate::space::{
@@ -24,8 +24,9 @@ recorded_as! {
 
 structs! {
     Timed { when, command };
-    Post { handle, event, seed, picks, emitter, position, volume, pitch, parameters, switches, age, late, origin, owner } where sanity::post;
+    Post { handle, event, seed, picks, emitter, position, volume, pitch, parameters, switches, age, late, origin, owner, live } where sanity::post;
     Picked { chooser, child };
+    LiveSlot { slot, channels } where sanity::live;
     ClockFix { frame, time, skew, jump };
     Tempo { earlier, newest };
     Grid { start, first_beat, first_bar, bpm, beats_per_bar } where sanity::grid;

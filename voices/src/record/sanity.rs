@@ -1,7 +1,7 @@
 //! A recording is untrusted, and the stage trusts its commands. These refuse what no engine would have sent.
 
 use crate::bank::Envelope;
-use crate::command::{Command, Post};
+use crate::command::{Command, LiveSlot, Post};
 use crate::space::{Muffling, Physics};
 use crate::tempo::{Grid, Quantize, Tempo};
 
@@ -16,6 +16,10 @@ pub(super) fn command(command: &Command) -> bool {
 
 pub(super) fn post(post: &Post) -> bool {
     post.age < 1 << 60
+}
+
+pub(super) fn live(source: &LiveSlot) -> bool {
+    (1..=8).contains(&source.channels)
 }
 
 fn is_metre(bpm: f64, beats_per_bar: u32) -> bool {

@@ -40,6 +40,9 @@ pub struct Args {
     /// Reload the bank and its sounds when they change
     #[arg(long)]
     watch: bool,
+    /// Record all that the engine is told, for `cuewire replay`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     #[command(flatten)]
     session: SessionArgs,
     #[command(flatten)]
@@ -73,6 +76,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     builder = args.rate.into_iter().fold(builder, |builder, rate| builder.rate_hz(rate));
     builder = args.channels.into_iter().fold(builder, |builder, layout| builder.layout(layout));
     builder = args.seed.into_iter().fold(builder, |builder, seed| builder.seed(seed));
+    builder = args.record.iter().fold(builder, |builder, path| builder.record(path));
     let engine = builder.output(args.output.output()).start()?;
 
     let hosting = session.start(&engine)?;
@@ -90,6 +94,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     fade_out(&engine)?;
     engine.leave();
     engine.close_output()?;
+    engine.finish_recording()?;
     outcome
 }
 
@@ -114,7 +119,8 @@ impl Args {
 /// The one line on standard output, which tells a parent process that commands can be sent, and where.
 fn announce(engine: &Engine, server: &OscServer, hosting: Option<SocketAddr>, console: &Console) -> Outcome {
     let (socket, udp) = (server.socket().map(|path| path.to_string_lossy()), server.udp());
-    let places: Vec<String> = socket.iter().map(ToString::to_string).chain(udp.map(|udp| format!("UDP {udp}"))).collect();
+    let places: Vec<String> =
+        socket.iter().map(ToString::to_string).chain(udp.map(|udp| format!("UDP {udp}"))).collect();
     let output = engine.output().unwrap_or_default();
     let text = format!(
         "Serving {} at {}{}; output: {}",
@@ -144,7 +150,8 @@ fn fade_out(engine: &Engine) -> Outcome {
     engine.fade_bus_volume("master", Decibels::SILENCE, FADE_SECONDS)?;
     let output = engine.output().unwrap_or_default();
     let seconds = FADE_SECONDS + output.latency_ms.max(0.0) / 1000.0;
-    let end = engine.frame() + (seconds * engine.rate_hz() as f32) as u64 + 2 * u64::from(output.buffer_frames);
+    let end =
+        engine.frame() + (seconds * engine.rate_hz() as f32) as u64 + 2 * u64::from(output.buffer_frames);
     let begun = Instant::now();
     while engine.frame() < end && begun.elapsed() < LONGEST_FADE {
         sleep(POLL);

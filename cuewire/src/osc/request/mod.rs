@@ -28,7 +28,7 @@ const QUESTIONS: &[&str] = &[
 const UNTIMED: &[&str] = &[
     "load_bank",
     "unload_bank",
-    "reload_banks",
+    "reload_banks", "finish_recording",
     "host",
     "join",
     "leave",
