@@ -103,11 +103,6 @@ impl Bank {
         self.built.bank.fingerprint
     }
 
-    /// Its bank files, as they were named.
-    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        self.recipe.roots.iter().map(|root| root.0.as_path())
-    }
-
     #[doc(hidden)]
     pub fn compiled(&self) -> &Arc<cuewire_voices::bank::Bank> {
         &self.built.bank
