@@ -163,6 +163,8 @@ enum CuewireNoticeKind
     CUEWIRE_NOTICE_SNAPSHOT_STARTED = 26,
     // To the server: that snapshot is on its way.
     CUEWIRE_NOTICE_SNAPSHOT_SENT = 27,
+    // The recording could not be written, as `text` says. The engine plays on.
+    CUEWIRE_NOTICE_RECORDING_FAILED = 28,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -262,6 +264,9 @@ typedef struct CuewireOscServer CuewireOscServer;
 // Makes an engine's samples.
 typedef struct CuewireRenderer CuewireRenderer;
 
+// Plays a recording again, giving the samples of the recorded engine's master bus.
+typedef struct CuewireReplay CuewireReplay;
+
 // Wakes the thread that drives a transport.
 typedef struct CuewireWaker CuewireWaker;
 
@@ -356,6 +361,8 @@ typedef struct CuewireEngineConfig {
     uint32_t output_rate_hz;
     // Latency that the device does not report.
     double latency_offset_ms;
+    // A file in which to record all that the engine is told, for `cuewire_replay_open` or `cuewire replay`.
+    const char *record;
 } CuewireEngineConfig;
 
 // Which machines hear a post. With no session, every audience is this machine.
@@ -760,9 +767,25 @@ typedef struct CuewireSessionStatus {
     uint32_t peer;
     // How many machines this one is connected to.
     uint32_t peers;
-    // All of this and more as a JSON object: each peer's round trip, loss and bytes, the clock, counts and warnings.
+    // All of this and more as a JSON object: each peer's round trip and loss, the clock, counts and warnings.
     const char *json;
 } CuewireSessionStatus;
+
+// What a replay is, and how far it has got.
+typedef struct CuewireReplayStatus {
+    // Its sizeof.
+    uint32_t struct_size;
+    // Frames a second.
+    uint32_t rate_hz;
+    // How many channels it has.
+    uint32_t channels;
+    // Its length.
+    uint64_t frames;
+    // The frame of the recorded engine's clock that the next render starts with.
+    uint64_t frame;
+    // Why the sound may not be what was heard, such as a bank that differs, a line each; or empty.
+    const char *warnings;
+} CuewireReplayStatus;
 
 // Something that has happened. Fields that its kind does not use are zero or empty, and its texts are never null.
 typedef struct CuewireNotice {
@@ -1690,6 +1713,59 @@ CuewireResult cuewire_resync(const struct CuewireEngine *engine);
 // Any thread; not real-time safe.
 CuewireResult cuewire_supply_time(const struct CuewireEngine *engine,
                                   double seconds);
+
+// Ends the recording that the config's `record` began, and tells whether all of it was written. The engine plays on.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_finish_recording(const struct CuewireEngine *engine);
+
+// Opens a recording, to be played with `bank` and the effects in `config`. With a null bank it uses the bank files
+// that the recording names, and ignores `config`.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_replay_open(const char *path,
+                                  const struct CuewireBank *bank,
+                                  const struct CuewireEngineConfig *config,
+                                  struct CuewireReplay **replay);
+
+// Overwrites `count` interleaved samples with the next of the replay, and zeros after its end. `frames`, which may
+// be null, gets how many frames there were.
+//
+// One thread at a time; not real-time safe.
+CuewireResult cuewire_replay_render(struct CuewireReplay *replay,
+                                    float *samples,
+                                    size_t count,
+                                    size_t *frames);
+
+// Goes to this many seconds from the start, forwards or back. Loops and long sounds go on from where they were.
+//
+// One thread at a time; not real-time safe.
+CuewireResult cuewire_replay_seek(struct CuewireReplay *replay,
+                                  double seconds);
+
+// Hears the replay from here in place of every recorded listener, as a kill-cam does. `distance_from` may be null.
+//
+// One thread at a time; not real-time safe.
+CuewireResult cuewire_replay_set_listener(struct CuewireReplay *replay,
+                                          const struct CuewirePose *pose,
+                                          const struct CuewireVector *distance_from);
+
+// The axes and units of later calls of `cuewire_replay_set_listener`.
+//
+// One thread at a time; not real-time safe.
+CuewireResult cuewire_replay_set_coordinates(struct CuewireReplay *replay,
+                                             CuewireAxes axes,
+                                             float units_per_metre);
+
+// A replay's format, length, place and warnings.
+//
+// One thread at a time; not real-time safe.
+CuewireResult cuewire_replay_status(struct CuewireReplay *replay, struct CuewireReplayStatus *status);
+
+// Closes a replay.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_replay_destroy(struct CuewireReplay *replay);
 
 // Takes the oldest notice that has not been read, or gives nothing. Each post ends in exactly one FINISHED or
 // REFUSED. A game need not read notices: beyond their capacity, new ones are dropped and counted.

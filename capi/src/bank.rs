@@ -5,7 +5,9 @@ use std::sync::Mutex;
 
 use cuewire::{Bank, BankBuilder, Problem};
 
-use crate::border::{CuewireResult, Handles, Outcome, Text, User, array, call, call_if_any, lend, out, required};
+use crate::border::{
+    CuewireResult, Handles, Outcome, Text, User, array, call, call_if_any, lend, out, required,
+};
 use crate::create::{CuewireEngine, ENGINES, command};
 
 /// Events, sounds and buses from one or more bank files, with their audio. It never changes.
@@ -49,9 +51,13 @@ pub extern "C" fn cuewire_bank_destroy(bank: *mut CuewireBank) -> CuewireResult 
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_bank_warnings(bank: *const CuewireBank, text: Option<&mut *const c_char>) -> CuewireResult {
+pub extern "C" fn cuewire_bank_warnings(
+    bank: *const CuewireBank,
+    text: Option<&mut *const c_char>,
+) -> CuewireResult {
     call(|| {
-        let all = BANKS.with(bank, |bank| Ok(Vec::from_iter(bank.warnings().iter().map(Problem::to_string))))?;
+        let all =
+            BANKS.with(bank, |bank| Ok(Vec::from_iter(bank.warnings().iter().map(Problem::to_string))))?;
         [*required(text, "text")?] = lend([&all.join("\n")]);
         Ok(())
     })
@@ -76,7 +82,10 @@ pub extern "C" fn cuewire_bank_event(
 ///
 /// Any thread; real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_bank_fingerprint(bank: *const CuewireBank, fingerprint: Option<&mut u64>) -> CuewireResult {
+pub extern "C" fn cuewire_bank_fingerprint(
+    bank: *const CuewireBank,
+    fingerprint: Option<&mut u64>,
+) -> CuewireResult {
     call(|| {
         *required(fingerprint, "fingerprint")? = BANKS.with(bank, |bank| Ok(bank.fingerprint()))?;
         Ok(())
@@ -93,7 +102,8 @@ pub extern "C" fn cuewire_bank_builder_create(
 ) -> CuewireResult {
     call(|| {
         let builder = out(builder, "builder")?;
-        let made = if base.is_null() { Bank::builder() } else { BANKS.with(base, |bank| Ok(bank.to_builder()))? };
+        let made =
+            if base.is_null() { Bank::builder() } else { BANKS.with(base, |bank| Ok(bank.to_builder()))? };
         *builder = BUILDERS.insert(Mutex::new(made))?;
         Ok(())
     })
@@ -111,7 +121,11 @@ pub extern "C" fn cuewire_bank_builder_file(builder: *mut CuewireBankBuilder, pa
 ///
 /// One thread at a time; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_bank_builder_text(builder: *mut CuewireBankBuilder, path: Text, text: Text) -> CuewireResult {
+pub extern "C" fn cuewire_bank_builder_text(
+    builder: *mut CuewireBankBuilder,
+    path: Text,
+    text: Text,
+) -> CuewireResult {
     call(|| {
         let (path, text) = (path.get("path")?, text.get("text")?);
         change(builder, |builder| builder.text(path, text))
@@ -122,7 +136,10 @@ pub extern "C" fn cuewire_bank_builder_text(builder: *mut CuewireBankBuilder, pa
 ///
 /// One thread at a time; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_bank_builder_without_file(builder: *mut CuewireBankBuilder, path: Text) -> CuewireResult {
+pub extern "C" fn cuewire_bank_builder_without_file(
+    builder: *mut CuewireBankBuilder,
+    path: Text,
+) -> CuewireResult {
     call(|| path.get("path").and_then(|path| change(builder, |builder| builder.without_file(path))))
 }
 
@@ -205,7 +222,10 @@ pub extern "C" fn cuewire_bank_builder_destroy(builder: *mut CuewireBankBuilder)
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_bank(engine: *const CuewireEngine, bank: Option<&mut *mut CuewireBank>) -> CuewireResult {
+pub extern "C" fn cuewire_bank(
+    engine: *const CuewireEngine,
+    bank: Option<&mut *mut CuewireBank>,
+) -> CuewireResult {
     call(|| {
         let bank = out(bank, "bank")?;
         *bank = ENGINES.with(engine, |engine| BANKS.insert(engine.bank()))?;

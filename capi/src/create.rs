@@ -74,11 +74,14 @@ pub struct CuewireEngineConfig {
     pub output_rate_hz: u32,
     /// Latency that the device does not report.
     pub latency_offset_ms: f64,
+    /// A file in which to record all that the engine is told, for `cuewire_replay_open` or `cuewire replay`.
+    pub record: Text,
 }
 
 impl CuewireEngineConfig {
     fn capacities(&self) -> Capacities {
-        let mut all = if self.voices == 0 { Capacities::default() } else { Capacities::for_voices(self.voices) };
+        let mut all =
+            if self.voices == 0 { Capacities::default() } else { Capacities::for_voices(self.voices) };
         let fields = [
             (&mut all.plays, self.plays),
             (&mut all.nodes, self.nodes),
@@ -111,7 +114,10 @@ impl CuewireEngineConfig {
 
 /// # Safety
 /// `config` keeps the header's rules on pointers and structs.
-pub unsafe fn builder(bank: *const CuewireBank, config: *const CuewireEngineConfig) -> Outcome<EngineBuilder> {
+pub unsafe fn builder(
+    bank: *const CuewireBank,
+    config: *const CuewireEngineConfig,
+) -> Outcome<EngineBuilder> {
     // SAFETY: as the caller has promised.
     let config = unsafe { read(config, "config") }?;
     let mut builder = Engine::builder(BANKS.with(bank, |bank| Ok(bank.clone()))?)
@@ -122,7 +128,8 @@ pub unsafe fn builder(bank: *const CuewireBank, config: *const CuewireEngineConf
         builder = builder.rate_hz(config.rate_hz);
     }
     if config.channels != 0 {
-        let wrong = || Failure::invalid(format_args!("`channels` must be 1, 2, 4, 6 or 8, not {}", config.channels));
+        let wrong =
+            || Failure::invalid(format_args!("`channels` must be 1, 2, 4, 6 or 8, not {}", config.channels));
         builder = builder.layout(Layout::from_channels(config.channels as usize).ok_or_else(wrong)?);
     }
     if config.seed != 0 {
@@ -130,6 +137,9 @@ pub unsafe fn builder(bank: *const CuewireBank, config: *const CuewireEngineConf
     }
     if let Some(simd) = config.simd.optional("config->simd")? {
         builder = builder.simd(simd);
+    }
+    if let Some(path) = config.record.optional("config->record")? {
+        builder = builder.record(path);
     }
     // SAFETY: as the caller has promised, for the array and for each struct in it.
     unsafe {
@@ -154,7 +164,10 @@ fn hand_over_both(
 }
 
 /// The body of a function that makes a handle to an engine.
-pub fn hand_over(engine: Option<&mut *mut CuewireEngine>, make: impl FnOnce() -> Outcome<Engine>) -> CuewireResult {
+pub fn hand_over(
+    engine: Option<&mut *mut CuewireEngine>,
+    make: impl FnOnce() -> Outcome<Engine>,
+) -> CuewireResult {
     call(|| {
         let engine = out(engine, "the new engine")?;
         *engine = ENGINES.insert(make()?)?;

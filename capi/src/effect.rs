@@ -21,10 +21,12 @@ pub struct CuewireEffect {
     /// Given to `create`. It must outlive the engine and its renderer.
     pub user: *mut c_void,
     /// Makes the state for one use in one bank, off the audio thread. If it is null, the state is `user`.
-    pub create:
-        Option<extern "C" fn(user: *mut c_void, rate_hz: u32, channels: u32, max_frames: usize) -> *mut c_void>,
+    pub create: Option<
+        extern "C" fn(user: *mut c_void, rate_hz: u32, channels: u32, max_frames: usize) -> *mut c_void,
+    >,
     /// Changes a block in place, an array for each channel. On the audio thread: it must not allocate, lock or wait.
-    pub process: Option<extern "C" fn(state: *mut c_void, planes: *const *mut f32, channels: u32, frames: usize)>,
+    pub process:
+        Option<extern "C" fn(state: *mut c_void, planes: *const *mut f32, channels: u32, frames: usize)>,
     /// Forgets any sound that it holds. On the audio thread. It may be null.
     pub clear: Option<extern "C" fn(state: *mut c_void)>,
     /// Frees what `create` made, off the audio thread. It may be null.
@@ -42,7 +44,8 @@ impl BusEffect for Effect {
     fn process(&mut self, channels: &mut [&mut [f32]]) {
         let frames = channels.first().map_or(0, |channel| channel.len());
         let mut planes = [std::ptr::null_mut(); MAX_CHANNELS];
-        let count = planes.iter_mut().zip(channels).map(|(plane, channel)| *plane = channel.as_mut_ptr()).count();
+        let count =
+            planes.iter_mut().zip(channels).map(|(plane, channel)| *plane = channel.as_mut_ptr()).count();
         (self.process)(self.state.pointer(), planes.as_ptr(), count as u32, frames);
     }
 

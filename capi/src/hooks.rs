@@ -49,7 +49,8 @@ pub struct CuewireClientPost {
 }
 
 /// Returns null to admit a peer, or else the reason that it is told, which is copied at once.
-pub type CuewireAdmission = Option<extern "C" fn(user: *mut c_void, applicant: *const CuewireApplicant) -> Text>;
+pub type CuewireAdmission =
+    Option<extern "C" fn(user: *mut c_void, applicant: *const CuewireApplicant) -> Text>;
 /// Returns null to accept a post, or else the reason that its poster is told, which is copied at once.
 pub type CuewireValidator = Option<extern "C" fn(user: *mut c_void, post: *const CuewireClientPost) -> Text>;
 
@@ -62,14 +63,26 @@ fn c_name(name: &str) -> Result<CString, String> {
     CString::new(name).map_err(|_| "a name cannot hold a zero byte".to_owned())
 }
 
-pub fn install(mut options: HostOptions, user: User, admission: CuewireAdmission, validator: CuewireValidator) -> HostOptions {
+pub fn install(
+    mut options: HostOptions,
+    user: User,
+    admission: CuewireAdmission,
+    validator: CuewireValidator,
+) -> HostOptions {
     let user = Arc::new(user);
     if let Some(hook) = admission {
         let user = Arc::clone(&user);
         options = options.admission(move |applicant| {
-            let (peer, name, ticket) = (applicant.peer().0, c_name(applicant.name())?, applicant.ticket().to_vec());
+            let (peer, name, ticket) =
+                (applicant.peer().0, c_name(applicant.name())?, applicant.ticket().to_vec());
             let internal = ptr::from_mut(applicant).cast();
-            let shown = CuewireApplicant { internal, peer, name: name.as_ptr(), ticket: ticket.as_ptr(), ticket_size: ticket.len() };
+            let shown = CuewireApplicant {
+                internal,
+                peer,
+                name: name.as_ptr(),
+                ticket: ticket.as_ptr(),
+                ticket_size: ticket.len(),
+            };
             verdict(hook(user.pointer(), &raw const shown))
         });
     }
@@ -77,7 +90,8 @@ pub fn install(mut options: HostOptions, user: User, admission: CuewireAdmission
     options.validator(move |post| {
         let event = c_name(post.event())?;
         let position = post.position().map(|[x, y, z]| CuewireVector { x, y, z });
-        let key = post.key().map(|key| CuewireKey { tick: key.tick, emitter: key.emitter, ordinal: key.ordinal });
+        let key =
+            post.key().map(|key| CuewireKey { tick: key.tick, emitter: key.emitter, ordinal: key.ordinal });
         let shown = CuewireClientPost {
             internal: ptr::from_ref(post).cast(),
             peer: post.peer().0,
@@ -109,8 +123,15 @@ fn with_post<T>(shown: Option<&CuewireClientPost>, work: impl FnOnce(&ClientPost
 ///
 /// Only inside the admission hook; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_applicant_add_to_group(applicant: Option<&CuewireApplicant>, group: Text) -> CuewireResult {
-    call(|| group.get("group").and_then(|group| with_applicant(applicant, |applicant| applicant.add_to_group(group))))
+pub extern "C" fn cuewire_applicant_add_to_group(
+    applicant: Option<&CuewireApplicant>,
+    group: Text,
+) -> CuewireResult {
+    call(|| {
+        group
+            .get("group")
+            .and_then(|group| with_applicant(applicant, |applicant| applicant.add_to_group(group)))
+    })
 }
 
 /// Adds a listener for an applicant before its snapshot is taken, in place of those that it reports. The position
@@ -147,7 +168,11 @@ pub extern "C" fn cuewire_client_post_parameter(
 ///
 /// Only inside the validator; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_client_post_has_switch(post: Option<&CuewireClientPost>, name: Text, value: Text) -> CuewireResult {
+pub extern "C" fn cuewire_client_post_has_switch(
+    post: Option<&CuewireClientPost>,
+    name: Text,
+    value: Text,
+) -> CuewireResult {
     call_if_any(|| {
         let (name, value) = (name.get("name")?, value.get("value")?);
         with_post(post, |post| post.has_switch(name, value).then_some(()))

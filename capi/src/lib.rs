@@ -44,6 +44,8 @@ mod session;
 
 mod peers;
 
+mod replay;
+
 mod notice;
 
 mod status;

@@ -59,8 +59,8 @@ pub unsafe extern "C" fn cuewire_post_live(
     call(|| {
         // SAFETY: the header's rules on pointers and structs.
         let (source, given) = (out(source, "source")?, unsafe { read(format, "format") }?);
-        let mut format =
-            LiveFormat::new(given.rate_hz, given.channels.max(1) as usize).drift_correction(!given.no_drift_correction);
+        let mut format = LiveFormat::new(given.rate_hz, given.channels.max(1) as usize)
+            .drift_correction(!given.no_drift_correction);
         if given.buffer != 0.0 {
             format = format.buffer(given.buffer);
         }
@@ -95,7 +95,10 @@ pub unsafe extern "C" fn cuewire_push(
 ///
 /// One thread at a time; real-time safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn cuewire_live_status(source: *mut CuewireLiveSource, status: *mut CuewireLiveStatus) -> CuewireResult {
+pub unsafe extern "C" fn cuewire_live_status(
+    source: *mut CuewireLiveSource,
+    status: *mut CuewireLiveStatus,
+) -> CuewireResult {
     let describe = || {
         let LiveStatus { buffered, trim_ppm, underruns, refused_frames, .. } =
             SOURCES.with_mut(source, |source| Ok(source.status()))?;

@@ -9,7 +9,12 @@ use crate::create::{CuewireEngine, command};
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_bus_volume(engine: *const CuewireEngine, bus: Text, volume_db: f32, fade: f32) -> CuewireResult {
+pub extern "C" fn cuewire_set_bus_volume(
+    engine: *const CuewireEngine,
+    bus: Text,
+    volume_db: f32,
+    fade: f32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.fade_bus_volume(bus.get("bus")?, Decibels(volume_db), fade)?))
 }
 
@@ -17,7 +22,11 @@ pub extern "C" fn cuewire_set_bus_volume(engine: *const CuewireEngine, bus: Text
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_player_volume(engine: *const CuewireEngine, bus: Text, volume_db: f32) -> CuewireResult {
+pub extern "C" fn cuewire_set_player_volume(
+    engine: *const CuewireEngine,
+    bus: Text,
+    volume_db: f32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_player_volume(bus.get("bus")?, Decibels(volume_db))?))
 }
 
@@ -57,8 +66,18 @@ pub extern "C" fn cuewire_leave_state(engine: *const CuewireEngine, group: Text)
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_duck(engine: *const CuewireEngine, bus: Text, volume_db: f32, attack: f32, hold: f32, release: f32) -> CuewireResult {
-    command(engine, |engine| Ok(engine.duck(bus.get("bus")?, Duck::new(Decibels(volume_db), hold).attack(attack).release(release))?))
+pub extern "C" fn cuewire_duck(
+    engine: *const CuewireEngine,
+    bus: Text,
+    volume_db: f32,
+    attack: f32,
+    hold: f32,
+    release: f32,
+) -> CuewireResult {
+    command(engine, |engine| {
+        Ok(engine
+            .duck(bus.get("bus")?, Duck::new(Decibels(volume_db), hold).attack(attack).release(release))?)
+    })
 }
 
 /// Fades out the reverb and echoes that a bus and those under it still hold.

@@ -72,6 +72,8 @@ pub enum CuewireNoticeKind {
     SnapshotStarted = 26,
     /// To the server: that snapshot is on its way.
     SnapshotSent = 27,
+    /// The recording could not be written, as `text` says. The engine plays on.
+    RecordingFailed = 28,
 }
 
 /// Why a post made no sound, or stopped making it. Later releases may add reasons.
@@ -209,12 +211,14 @@ impl CuewireNotice {
             }
             Notice::BankFailed { message, .. } => (Kind::BankFailed, message.into()),
             Notice::StreamFailed { message, .. } => (Kind::StreamFailed, message.into()),
+            Notice::RecordingFailed { message, .. } => (Kind::RecordingFailed, message.into()),
             Notice::OutputLost { message, .. } => (Kind::OutputLost, message.into()),
             Notice::OutputFound { name, .. } => (Kind::OutputFound, name.into()),
             _ => (Kind::Other, "".into()),
         };
         let is_frequent = matches!(notice, Notice::Play { .. } | Notice::Beat { .. });
-        let json = if is_frequent { String::new() } else { serde_json::to_string(notice).unwrap_or_default() };
+        let json =
+            if is_frequent { String::new() } else { serde_json::to_string(notice).unwrap_or_default() };
         [told.event, told.text, told.json] = lend([event_name, &text, &json]);
         Self { kind, ..told }
     }
@@ -247,7 +251,9 @@ impl CuewireNotice {
             }
             SessionNotice::PeerJoined { peer, name, .. } => (Kind::PeerJoined, Some(peer), Some(name)),
             SessionNotice::PeerReady { peer, scene, .. } => (Kind::PeerReady, Some(peer), Some(scene)),
-            SessionNotice::PeerLeftScene { peer, scene, .. } => (Kind::PeerLeftScene, Some(peer), Some(scene)),
+            SessionNotice::PeerLeftScene { peer, scene, .. } => {
+                (Kind::PeerLeftScene, Some(peer), Some(scene))
+            }
             SessionNotice::PeerDisconnected { peer, cause, .. } => {
                 (Kind::PeerDisconnected, Some(peer), Some(cause.to_string()))
             }
@@ -265,7 +271,10 @@ impl CuewireNotice {
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn cuewire_next_notice(engine: *const CuewireEngine, notice: *mut CuewireNotice) -> CuewireResult {
+pub unsafe extern "C" fn cuewire_next_notice(
+    engine: *const CuewireEngine,
+    notice: *mut CuewireNotice,
+) -> CuewireResult {
     let next = || ENGINES.with(engine, |engine| Ok(engine.next_notice().as_ref().map(CuewireNotice::of)));
     // SAFETY: the header's rules on pointers and structs.
     call_if_any(|| unsafe { write(notice, "notice", next) })

@@ -32,7 +32,11 @@ pub extern "C" fn cuewire_leave_scene(engine: *const CuewireEngine, scene: Text)
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_publish(engine: *const CuewireEngine, entity: CuewireEmitter, on: bool) -> CuewireResult {
+pub extern "C" fn cuewire_publish(
+    engine: *const CuewireEngine,
+    entity: CuewireEmitter,
+    on: bool,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.publish(emitter_of(entity)?, on)?))
 }
 
@@ -48,15 +52,26 @@ pub extern "C" fn cuewire_claim(engine: *const CuewireEngine, entity: CuewireEmi
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_owner(engine: *const CuewireEngine, entity: CuewireEmitter, peer: Option<&CuewirePeer>) -> CuewireResult {
-    command(engine, |engine| Ok(engine.set_owner(emitter_of(entity)?, peer.map(CuewirePeer::get).transpose()?)?))
+pub extern "C" fn cuewire_set_owner(
+    engine: *const CuewireEngine,
+    entity: CuewireEmitter,
+    peer: Option<&CuewirePeer>,
+) -> CuewireResult {
+    command(engine, |engine| {
+        Ok(engine.set_owner(emitter_of(entity)?, peer.map(CuewirePeer::get).transpose()?)?)
+    })
 }
 
 /// On the server: keeps an entity's sounds, moves and values from a peer, or stops doing so.
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_hide(engine: *const CuewireEngine, entity: CuewireEmitter, peer: Option<&CuewirePeer>, on: bool) -> CuewireResult {
+pub extern "C" fn cuewire_hide(
+    engine: *const CuewireEngine,
+    entity: CuewireEmitter,
+    peer: Option<&CuewirePeer>,
+    on: bool,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.hide(emitter_of(entity)?, peer_of(peer)?, on)?))
 }
 
@@ -64,7 +79,11 @@ pub extern "C" fn cuewire_hide(engine: *const CuewireEngine, entity: CuewireEmit
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_add_to_group(engine: *const CuewireEngine, peer: Option<&CuewirePeer>, group: Text) -> CuewireResult {
+pub extern "C" fn cuewire_add_to_group(
+    engine: *const CuewireEngine,
+    peer: Option<&CuewirePeer>,
+    group: Text,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.add_to_group(peer_of(peer)?, group.get("group")?)?))
 }
 
@@ -72,7 +91,11 @@ pub extern "C" fn cuewire_add_to_group(engine: *const CuewireEngine, peer: Optio
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_remove_from_group(engine: *const CuewireEngine, peer: Option<&CuewirePeer>, group: Text) -> CuewireResult {
+pub extern "C" fn cuewire_remove_from_group(
+    engine: *const CuewireEngine,
+    peer: Option<&CuewirePeer>,
+    group: Text,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.remove_from_group(peer_of(peer)?, group.get("group")?)?))
 }
 
@@ -81,7 +104,12 @@ pub extern "C" fn cuewire_remove_from_group(engine: *const CuewireEngine, peer: 
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn cuewire_set_peer_listeners(engine: *const CuewireEngine, peer: Option<&CuewirePeer>, positions: *const CuewireVector, count: usize) -> CuewireResult {
+pub unsafe extern "C" fn cuewire_set_peer_listeners(
+    engine: *const CuewireEngine,
+    peer: Option<&CuewirePeer>,
+    positions: *const CuewireVector,
+    count: usize,
+) -> CuewireResult {
     command(engine, |engine| {
         // SAFETY: the header's rule on pointers; a vector is laid out as three floats.
         let positions = unsafe { array(positions.cast::<[f32; 3]>(), count, "positions") }?;
@@ -93,7 +121,11 @@ pub unsafe extern "C" fn cuewire_set_peer_listeners(engine: *const CuewireEngine
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_kick(engine: *const CuewireEngine, peer: Option<&CuewirePeer>, reason: Text) -> CuewireResult {
+pub extern "C" fn cuewire_kick(
+    engine: *const CuewireEngine,
+    peer: Option<&CuewirePeer>,
+    reason: Text,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.kick(peer_of(peer)?, reason.get("reason")?)?))
 }
 

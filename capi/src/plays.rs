@@ -28,7 +28,11 @@ pub extern "C" fn cuewire_stop_event(engine: *const CuewireEngine, event: Text, 
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_stop_emitter(engine: *const CuewireEngine, emitter: CuewireEmitter, fade: f32) -> CuewireResult {
+pub extern "C" fn cuewire_stop_emitter(
+    engine: *const CuewireEngine,
+    emitter: CuewireEmitter,
+    fade: f32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.fade_out(emitter_of(emitter)?, fade)?))
 }
 
@@ -68,7 +72,10 @@ pub extern "C" fn cuewire_pause_event(engine: *const CuewireEngine, event: Text)
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_pause_emitter(engine: *const CuewireEngine, emitter: CuewireEmitter) -> CuewireResult {
+pub extern "C" fn cuewire_pause_emitter(
+    engine: *const CuewireEngine,
+    emitter: CuewireEmitter,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.pause(emitter_of(emitter)?)?))
 }
 
@@ -108,7 +115,10 @@ pub extern "C" fn cuewire_resume_event(engine: *const CuewireEngine, event: Text
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_resume_emitter(engine: *const CuewireEngine, emitter: CuewireEmitter) -> CuewireResult {
+pub extern "C" fn cuewire_resume_emitter(
+    engine: *const CuewireEngine,
+    emitter: CuewireEmitter,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.resume(emitter_of(emitter)?)?))
 }
 
@@ -132,7 +142,12 @@ pub extern "C" fn cuewire_resume_all(engine: *const CuewireEngine) -> CuewireRes
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_volume(engine: *const CuewireEngine, play: CuewirePlay, volume_db: f32, fade: f32) -> CuewireResult {
+pub extern "C" fn cuewire_set_volume(
+    engine: *const CuewireEngine,
+    play: CuewirePlay,
+    volume_db: f32,
+    fade: f32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_volume(Play::from_bits(play), Decibels(volume_db), fade)?))
 }
 
@@ -140,6 +155,10 @@ pub extern "C" fn cuewire_set_volume(engine: *const CuewireEngine, play: Cuewire
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_pitch(engine: *const CuewireEngine, play: CuewirePlay, pitch_cents: f32) -> CuewireResult {
+pub extern "C" fn cuewire_set_pitch(
+    engine: *const CuewireEngine,
+    play: CuewirePlay,
+    pitch_cents: f32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_pitch(Play::from_bits(play), Cents(pitch_cents))?))
 }

@@ -117,7 +117,11 @@ pub struct CuewirePost {
 impl CuewirePost {
     /// # Safety
     /// Its pointers keep the header's rule.
-    unsafe fn describe<'a>(&'a self, mut post: PostBuilder<'a>, listed: &'a mut Vec<Peer>) -> Outcome<PostBuilder<'a>> {
+    unsafe fn describe<'a>(
+        &'a self,
+        mut post: PostBuilder<'a>,
+        listed: &'a mut Vec<Peer>,
+    ) -> Outcome<PostBuilder<'a>> {
         // SAFETY: as the caller has promised.
         let (parameters, switches, peers) = unsafe {
             (
@@ -168,7 +172,9 @@ impl CuewirePost {
             (CUEWIRE_TO_LOCAL, _) => Audience::Local,
             (CUEWIRE_TO_ALL, _) => Audience::All,
             (CUEWIRE_TO_ALL_BUT, [peer]) => Audience::AllBut(peer.get()?),
-            (CUEWIRE_TO_ALL_BUT, _) => return Err(Failure::invalid("CUEWIRE_TO_ALL_BUT takes exactly one peer")),
+            (CUEWIRE_TO_ALL_BUT, _) => {
+                return Err(Failure::invalid("CUEWIRE_TO_ALL_BUT takes exactly one peer"));
+            }
             (CUEWIRE_TO_PEERS, _) => {
                 *listed = peers.iter().map(CuewirePeer::get).collect::<Outcome<_>>()?;
                 Audience::Peers(listed)

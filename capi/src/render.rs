@@ -16,7 +16,11 @@ pub static RENDERERS: Handles<CuewireRenderer, Mutex<Renderer>> = Handles::new("
 ///
 /// One thread at a time; real-time safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn cuewire_render(renderer: *mut CuewireRenderer, samples: *mut f32, count: usize) -> CuewireResult {
+pub unsafe extern "C" fn cuewire_render(
+    renderer: *mut CuewireRenderer,
+    samples: *mut f32,
+    count: usize,
+) -> CuewireResult {
     call(|| {
         // SAFETY: the header's rule on pointers.
         let samples = unsafe { array_mut(samples, count, "samples") }?;
@@ -32,7 +36,10 @@ pub unsafe extern "C" fn cuewire_render(renderer: *mut CuewireRenderer, samples:
 ///
 /// One thread at a time; real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_renderer_frame(renderer: *mut CuewireRenderer, frame: Option<&mut u64>) -> CuewireResult {
+pub extern "C" fn cuewire_renderer_frame(
+    renderer: *mut CuewireRenderer,
+    frame: Option<&mut u64>,
+) -> CuewireResult {
     call(|| {
         *required(frame, "frame")? = RENDERERS.with_mut(renderer, |renderer| Ok(renderer.frame().0))?;
         Ok(())
@@ -43,7 +50,10 @@ pub extern "C" fn cuewire_renderer_frame(renderer: *mut CuewireRenderer, frame: 
 ///
 /// One thread at a time; real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_renderer_set_latency(renderer: *mut CuewireRenderer, seconds: f64) -> CuewireResult {
+pub extern "C" fn cuewire_renderer_set_latency(
+    renderer: *mut CuewireRenderer,
+    seconds: f64,
+) -> CuewireResult {
     call(|| RENDERERS.with_mut(renderer, |renderer| Ok(renderer.set_latency(seconds)?)))
 }
 

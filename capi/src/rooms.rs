@@ -54,7 +54,11 @@ pub struct CuewirePortal {
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn cuewire_set_room(engine: *const CuewireEngine, name: Text, room: *const CuewireRoom) -> CuewireResult {
+pub unsafe extern "C" fn cuewire_set_room(
+    engine: *const CuewireEngine,
+    name: Text,
+    room: *const CuewireRoom,
+) -> CuewireResult {
     command(engine, |engine| {
         if room.is_null() {
             return Err(Failure::null("room"));
@@ -90,7 +94,11 @@ pub extern "C" fn cuewire_remove_room(engine: *const CuewireEngine, name: Text) 
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn cuewire_set_portal(engine: *const CuewireEngine, name: Text, portal: *const CuewirePortal) -> CuewireResult {
+pub unsafe extern "C" fn cuewire_set_portal(
+    engine: *const CuewireEngine,
+    name: Text,
+    portal: *const CuewirePortal,
+) -> CuewireResult {
     command(engine, |engine| {
         // SAFETY: the header's rules on pointers and structs.
         let given = unsafe { read(portal, "portal") }?;
@@ -113,7 +121,11 @@ pub unsafe extern "C" fn cuewire_set_portal(engine: *const CuewireEngine, name: 
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_openness(engine: *const CuewireEngine, portal: Text, openness: f32) -> CuewireResult {
+pub extern "C" fn cuewire_set_openness(
+    engine: *const CuewireEngine,
+    portal: Text,
+    openness: f32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_openness(portal.get("portal")?, openness)?))
 }
 

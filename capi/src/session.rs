@@ -6,7 +6,8 @@ use cuewire::{HostOptions, JoinOptions, Retry, SessionKey, SessionPhase};
 use serde_json::json;
 
 use crate::border::{
-    CuewireResult, Failure, Outcome, Text, User, array, array_mut, call, call_if_any, fill, lend_json, read, required, write,
+    CuewireResult, Failure, Outcome, Text, User, array, array_mut, call, call_if_any, fill, lend_json, read,
+    required, write,
 };
 use crate::create::{CuewireEngine, ENGINES, command};
 use crate::hooks::{self, CuewireAdmission, CuewireValidator};
@@ -131,7 +132,7 @@ pub struct CuewireSessionStatus {
     pub peer: u32,
     /// How many machines this one is connected to.
     pub peers: u32,
-    /// All of this and more as a JSON object: each peer's round trip, loss and bytes, the clock, counts and warnings.
+    /// All of this and more as a JSON object: each peer's round trip and loss, the clock, counts and warnings.
     pub json: *const c_char,
 }
 
@@ -151,7 +152,9 @@ unsafe fn session_key(bytes: *const u8, passphrase: &Text) -> Outcome<Option<Ses
     match (unsafe { bytes.cast::<[u8; CUEWIRE_KEY_BYTES]>().as_ref() }, passphrase.optional("passphrase")?) {
         (Some(_), Some(_)) => Err(Failure::invalid("give a `key` or a `passphrase`, not both")),
         (None, Some("")) => Err(Failure::invalid("the `passphrase` is empty")),
-        (bytes, passphrase) => Ok(bytes.copied().map(SessionKey::from_bytes).or(passphrase.map(SessionKey::from_passphrase))),
+        (bytes, passphrase) => {
+            Ok(bytes.copied().map(SessionKey::from_bytes).or(passphrase.map(SessionKey::from_passphrase)))
+        }
     }
 }
 
@@ -247,7 +250,10 @@ pub unsafe extern "C" fn cuewire_host(
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn cuewire_join(engine: *const CuewireEngine, options: *const CuewireJoinOptions) -> CuewireResult {
+pub unsafe extern "C" fn cuewire_join(
+    engine: *const CuewireEngine,
+    options: *const CuewireJoinOptions,
+) -> CuewireResult {
     call(|| {
         // SAFETY: the header's rules on pointers and structs.
         let options = unsafe { join_options(options) }?;
@@ -270,7 +276,10 @@ pub extern "C" fn cuewire_leave(engine: *const CuewireEngine) -> CuewireResult {
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn cuewire_session_status(engine: *const CuewireEngine, status: *mut CuewireSessionStatus) -> CuewireResult {
+pub unsafe extern "C" fn cuewire_session_status(
+    engine: *const CuewireEngine,
+    status: *mut CuewireSessionStatus,
+) -> CuewireResult {
     let describe = || {
         let now = ENGINES.with(engine, |engine| Ok(engine.session_status()))?;
         let phase = match now.phase {
@@ -292,7 +301,10 @@ pub unsafe extern "C" fn cuewire_session_status(engine: *const CuewireEngine, st
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_session_loops(engine: *const CuewireEngine, json: Option<&mut *const c_char>) -> CuewireResult {
+pub extern "C" fn cuewire_session_loops(
+    engine: *const CuewireEngine,
+    json: Option<&mut *const c_char>,
+) -> CuewireResult {
     command(engine, |engine| {
         let loops = engine.session_loops().into_iter().map(|found| {
             let entity = found.emitter.and_then(|emitter| emitter.network_id());

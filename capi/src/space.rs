@@ -91,7 +91,9 @@ pub fn listener_of(pose: Option<&CuewirePose>, distance_from: Option<&CuewireVec
 
 pub fn emitter_of(emitter: CuewireEmitter) -> Outcome<Emitter> {
     match emitter {
-        0 => Err(Failure::invalid("the emitter is 0; get one from `cuewire_new_emitter` or `cuewire_entity`")),
+        0 => {
+            Err(Failure::invalid("the emitter is 0; get one from `cuewire_new_emitter` or `cuewire_entity`"))
+        }
         bits => Ok(Emitter::from_bits(bits)),
     }
 }
@@ -108,15 +110,24 @@ pub extern "C" fn cuewire_entity(network_id: u32) -> CuewireEmitter {
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_new_emitter(engine: *const CuewireEngine, emitter: Option<&mut CuewireEmitter>) -> CuewireResult {
-    command(engine, |engine| required(emitter, "emitter").map(|emitter| *emitter = engine.new_emitter().to_bits()))
+pub extern "C" fn cuewire_new_emitter(
+    engine: *const CuewireEngine,
+    emitter: Option<&mut CuewireEmitter>,
+) -> CuewireResult {
+    command(engine, |engine| {
+        required(emitter, "emitter").map(|emitter| *emitter = engine.new_emitter().to_bits())
+    })
 }
 
 /// Places an emitter. The first time it is there at once, and later moves are smoothed.
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_emitter(engine: *const CuewireEngine, emitter: CuewireEmitter, pose: Option<&CuewirePose>) -> CuewireResult {
+pub extern "C" fn cuewire_set_emitter(
+    engine: *const CuewireEngine,
+    emitter: CuewireEmitter,
+    pose: Option<&CuewirePose>,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_emitter(emitter_of(emitter)?, required(pose, "pose")?.get())?))
 }
 
@@ -132,7 +143,8 @@ pub unsafe extern "C" fn cuewire_set_emitters(
 ) -> CuewireResult {
     command(engine, |engine| {
         // SAFETY: the header's rule on pointers.
-        let (emitters, poses) = unsafe { (array(emitters, count, "emitters")?, array(poses, count, "poses")?) };
+        let (emitters, poses) =
+            unsafe { (array(emitters, count, "emitters")?, array(poses, count, "poses")?) };
         emitters.iter().try_for_each(|&emitter| emitter_of(emitter).map(drop))?;
         let emitters = emitters.iter().map(|&emitter| Emitter::from_bits(emitter));
         Ok(engine.set_emitters(emitters.zip(poses.iter().map(CuewirePose::get)))?)
@@ -143,7 +155,10 @@ pub unsafe extern "C" fn cuewire_set_emitters(
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_destroy_emitter(engine: *const CuewireEngine, emitter: CuewireEmitter) -> CuewireResult {
+pub extern "C" fn cuewire_destroy_emitter(
+    engine: *const CuewireEngine,
+    emitter: CuewireEmitter,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.destroy_emitter(emitter_of(emitter)?)?))
 }
 
@@ -151,8 +166,14 @@ pub extern "C" fn cuewire_destroy_emitter(engine: *const CuewireEngine, emitter:
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_position(engine: *const CuewireEngine, play: CuewirePlay, position: Option<&CuewireVector>) -> CuewireResult {
-    command(engine, |engine| Ok(engine.set_position(Play::from_bits(play), required(position, "position")?.get())?))
+pub extern "C" fn cuewire_set_position(
+    engine: *const CuewireEngine,
+    play: CuewirePlay,
+    position: Option<&CuewireVector>,
+) -> CuewireResult {
+    command(engine, |engine| {
+        Ok(engine.set_position(Play::from_bits(play), required(position, "position")?.get())?)
+    })
 }
 
 /// Makes an emitter sound from up to 64 positions, on one voice. With none, it sounds from its own again.
@@ -189,7 +210,10 @@ pub extern "C" fn cuewire_set_listener(
     pose: Option<&CuewirePose>,
     distance_from: Option<&CuewireVector>,
 ) -> CuewireResult {
-    command(engine, |engine| Ok(engine.set_listener(listener_of(pose, distance_from)?.index(index as usize))?))
+    command(
+        engine,
+        |engine| Ok(engine.set_listener(listener_of(pose, distance_from)?.index(index as usize))?),
+    )
 }
 
 /// Removes a listener. With none, no 3D sound is heard.
@@ -204,7 +228,11 @@ pub extern "C" fn cuewire_remove_listener(engine: *const CuewireEngine, index: u
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_coordinates(engine: *const CuewireEngine, axes: CuewireAxes, units_per_metre: f32) -> CuewireResult {
+pub extern "C" fn cuewire_set_coordinates(
+    engine: *const CuewireEngine,
+    axes: CuewireAxes,
+    units_per_metre: f32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_coordinates(axes_of(axes)?, units_per_metre)?))
 }
 
@@ -212,7 +240,12 @@ pub extern "C" fn cuewire_set_coordinates(engine: *const CuewireEngine, axes: Cu
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_doppler(engine: *const CuewireEngine, scale: f32, speed_of_sound: f32, limit_cents: f32) -> CuewireResult {
+pub extern "C" fn cuewire_set_doppler(
+    engine: *const CuewireEngine,
+    scale: f32,
+    speed_of_sound: f32,
+    limit_cents: f32,
+) -> CuewireResult {
     let mut doppler = Doppler::default();
     (doppler.scale, doppler.speed_of_sound, doppler.limit) = (scale, speed_of_sound, Cents(limit_cents));
     command(engine, |engine| Ok(engine.set_doppler(doppler)?))
@@ -222,7 +255,11 @@ pub extern "C" fn cuewire_set_doppler(engine: *const CuewireEngine, scale: f32, 
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_occlusion(engine: *const CuewireEngine, emitter: CuewireEmitter, amount: f32) -> CuewireResult {
+pub extern "C" fn cuewire_set_occlusion(
+    engine: *const CuewireEngine,
+    emitter: CuewireEmitter,
+    amount: f32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_occlusion(emitter_of(emitter)?, amount)?))
 }
 
@@ -230,7 +267,11 @@ pub extern "C" fn cuewire_set_occlusion(engine: *const CuewireEngine, emitter: C
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_obstruction(engine: *const CuewireEngine, emitter: CuewireEmitter, amount: f32) -> CuewireResult {
+pub extern "C" fn cuewire_set_obstruction(
+    engine: *const CuewireEngine,
+    emitter: CuewireEmitter,
+    amount: f32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_obstruction(emitter_of(emitter)?, amount)?))
 }
 
@@ -238,7 +279,11 @@ pub extern "C" fn cuewire_set_obstruction(engine: *const CuewireEngine, emitter:
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_full_occlusion(engine: *const CuewireEngine, volume_db: f32, low_pass_hz: f32) -> CuewireResult {
+pub extern "C" fn cuewire_set_full_occlusion(
+    engine: *const CuewireEngine,
+    volume_db: f32,
+    low_pass_hz: f32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_full_occlusion(Decibels(volume_db), low_pass_hz)?))
 }
 
@@ -246,7 +291,11 @@ pub extern "C" fn cuewire_set_full_occlusion(engine: *const CuewireEngine, volum
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_full_obstruction(engine: *const CuewireEngine, volume_db: f32, low_pass_hz: f32) -> CuewireResult {
+pub extern "C" fn cuewire_set_full_obstruction(
+    engine: *const CuewireEngine,
+    volume_db: f32,
+    low_pass_hz: f32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_full_obstruction(Decibels(volume_db), low_pass_hz)?))
 }
 
@@ -263,7 +312,8 @@ pub unsafe extern "C" fn cuewire_rays(
     command(engine, |engine| {
         // SAFETY: the header's rule on pointers.
         let (count, emitters) = (out(count, "count")?, unsafe { array_mut(emitters, budget, "emitters") }?);
-        *count = emitters.iter_mut().zip(engine.rays(budget)).map(|(place, ray)| *place = ray.to_bits()).count();
+        *count =
+            emitters.iter_mut().zip(engine.rays(budget)).map(|(place, ray)| *place = ray.to_bits()).count();
         Ok(())
     })
 }

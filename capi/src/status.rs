@@ -28,11 +28,22 @@ pub struct CuewireStatus {
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn cuewire_status(engine: *const CuewireEngine, status: *mut CuewireStatus) -> CuewireResult {
+pub unsafe extern "C" fn cuewire_status(
+    engine: *const CuewireEngine,
+    status: *mut CuewireStatus,
+) -> CuewireResult {
     let describe = || {
         let now = ENGINES.with(engine, |engine| Ok(engine.status()))?;
         let cuewire::Status { plays, voices, virtual_plays, emitters, load, .. } = now;
-        Ok(Some(CuewireStatus { struct_size: 0, plays, voices, virtual_plays, emitters, load, json: lend_json(&now) }))
+        Ok(Some(CuewireStatus {
+            struct_size: 0,
+            plays,
+            voices,
+            virtual_plays,
+            emitters,
+            load,
+            json: lend_json(&now),
+        }))
     };
     // SAFETY: the header's rules on pointers and structs.
     call_if_any(|| unsafe { write(status, "status", describe) })
@@ -51,7 +62,9 @@ pub extern "C" fn cuewire_rate_hz(engine: *const CuewireEngine, rate_hz: Option<
 /// Any thread; real-time safe.
 #[unsafe(no_mangle)]
 pub extern "C" fn cuewire_layout(engine: *const CuewireEngine, channels: Option<&mut u32>) -> CuewireResult {
-    command(engine, |engine| required(channels, "channels").map(|channels| *channels = engine.layout().channels() as u32))
+    command(engine, |engine| {
+        required(channels, "channels").map(|channels| *channels = engine.layout().channels() as u32)
+    })
 }
 
 /// What an engine from `cuewire_engine_start` is playing on, as a JSON object with `playing`, `name`, `latency_ms`,
@@ -59,7 +72,10 @@ pub extern "C" fn cuewire_layout(engine: *const CuewireEngine, channels: Option<
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_output(engine: *const CuewireEngine, json: Option<&mut *const c_char>) -> CuewireResult {
+pub extern "C" fn cuewire_output(
+    engine: *const CuewireEngine,
+    json: Option<&mut *const c_char>,
+) -> CuewireResult {
     call_if_any(|| {
         let json = required(json, "json")?;
         ENGINES.with(engine, |engine| Ok(engine.output().map(|output| *json = lend_json(&output))))

@@ -72,7 +72,10 @@ pub extern "C" fn cuewire_quantized(
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_batch(engine: *const CuewireEngine, batch: Option<&mut *mut CuewireBatch>) -> CuewireResult {
+pub extern "C" fn cuewire_batch(
+    engine: *const CuewireEngine,
+    batch: Option<&mut *mut CuewireBatch>,
+) -> CuewireResult {
     call(|| {
         let batch = out(batch, "batch")?;
         *batch = ENGINES.with(engine, |engine| BATCHES.insert(engine.batch()))?;
@@ -92,7 +95,11 @@ pub extern "C" fn cuewire_batch_end(batch: *mut CuewireBatch) -> CuewireResult {
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_tempo(engine: *const CuewireEngine, bpm: f64, beats_per_bar: u32) -> CuewireResult {
+pub extern "C" fn cuewire_set_tempo(
+    engine: *const CuewireEngine,
+    bpm: f64,
+    beats_per_bar: u32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_tempo(bpm, beats_per_bar)?))
 }
 
@@ -108,8 +115,13 @@ pub extern "C" fn cuewire_frame(engine: *const CuewireEngine, frame: Option<&mut
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_session_time(engine: *const CuewireEngine, seconds: Option<&mut f64>) -> CuewireResult {
-    command(engine, |engine| required(seconds, "seconds").map(|seconds| *seconds = engine.session_time().seconds()))
+pub extern "C" fn cuewire_session_time(
+    engine: *const CuewireEngine,
+    seconds: Option<&mut f64>,
+) -> CuewireResult {
+    command(engine, |engine| {
+        required(seconds, "seconds").map(|seconds| *seconds = engine.session_time().seconds())
+    })
 }
 
 /// The bar and beat that are being heard now, both counted from 0; nothing if there is no tempo. Any of the outputs
@@ -145,6 +157,8 @@ pub extern "C" fn cuewire_playhead(
 ) -> CuewireResult {
     call_if_any(|| {
         let seconds = required(seconds, "seconds")?;
-        ENGINES.with(engine, |engine| Ok(engine.playhead(Play::from_bits(play)).map(|playhead| *seconds = playhead)))
+        ENGINES.with(engine, |engine| {
+            Ok(engine.playhead(Play::from_bits(play)).map(|playhead| *seconds = playhead))
+        })
     })
 }

@@ -97,7 +97,13 @@ pub struct CuewireTransport {
     /// Queues a copy of one message, which arrives whole or not at all. A reliable one arrives once and in order, or
     /// the connection ends. An unreliable one may be lost, doubled or reordered.
     pub send: Option<
-        extern "C" fn(user: *mut c_void, connection: u64, reliable: bool, bytes: *const u8, count: usize) -> CuewireSent,
+        extern "C" fn(
+            user: *mut c_void,
+            connection: u64,
+            reliable: bool,
+            bytes: *const u8,
+            count: usize,
+        ) -> CuewireSent,
     >,
     /// Ends a connection after the reliable messages queued for it. No further event may name it.
     pub disconnect: Option<extern "C" fn(user: *mut c_void, connection: u64)>,
@@ -214,7 +220,11 @@ impl Transport for Foreign {
     }
 
     fn poll_interval(&self) -> Duration {
-        Duration::from_millis(if self.callbacks.poll_interval_ms == 0 { 2 } else { self.callbacks.poll_interval_ms.into() })
+        Duration::from_millis(if self.callbacks.poll_interval_ms == 0 {
+            2
+        } else {
+            self.callbacks.poll_interval_ms.into()
+        })
     }
 
     fn stats(&self, connection: Connection) -> LinkStats {
@@ -224,7 +234,8 @@ impl Transport for Foreign {
         }
         let bounded = |value: f64, most: f64| if value >= 0.0 { value.min(most) } else { 0.0 };
         let mut stats = LinkStats::default();
-        (stats.bytes_sent, stats.bytes_received, stats.bytes_queued) = (told.bytes_sent, told.bytes_received, told.bytes_queued);
+        (stats.bytes_sent, stats.bytes_received, stats.bytes_queued) =
+            (told.bytes_sent, told.bytes_received, told.bytes_queued);
         (stats.round_trip, stats.loss) = (bounded(told.round_trip, 3600.0), bounded(told.loss, 1.0));
         stats
     }

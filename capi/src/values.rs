@@ -28,7 +28,13 @@ fn scope_of(scope: CuewireScope, on: u64) -> Outcome<Scope> {
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_parameter(engine: *const CuewireEngine, scope: CuewireScope, on: u64, name: Text, value: f32) -> CuewireResult {
+pub extern "C" fn cuewire_set_parameter(
+    engine: *const CuewireEngine,
+    scope: CuewireScope,
+    on: u64,
+    name: Text,
+    value: f32,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_parameter(scope_of(scope, on)?, name.get("name")?, value)?))
 }
 
@@ -36,22 +42,44 @@ pub extern "C" fn cuewire_set_parameter(engine: *const CuewireEngine, scope: Cue
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_glide_parameter(engine: *const CuewireEngine, scope: CuewireScope, on: u64, name: Text, value: f32, seconds: f32) -> CuewireResult {
-    command(engine, |engine| Ok(engine.glide_parameter(scope_of(scope, on)?, name.get("name")?, value, seconds)?))
+pub extern "C" fn cuewire_glide_parameter(
+    engine: *const CuewireEngine,
+    scope: CuewireScope,
+    on: u64,
+    name: Text,
+    value: f32,
+    seconds: f32,
+) -> CuewireResult {
+    command(engine, |engine| {
+        Ok(engine.glide_parameter(scope_of(scope, on)?, name.get("name")?, value, seconds)?)
+    })
 }
 
 /// Sets a switch.
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_switch(engine: *const CuewireEngine, scope: CuewireScope, on: u64, name: Text, value: Text) -> CuewireResult {
-    command(engine, |engine| Ok(engine.set_switch(scope_of(scope, on)?, name.get("name")?, value.get("value")?)?))
+pub extern "C" fn cuewire_set_switch(
+    engine: *const CuewireEngine,
+    scope: CuewireScope,
+    on: u64,
+    name: Text,
+    value: Text,
+) -> CuewireResult {
+    command(engine, |engine| {
+        Ok(engine.set_switch(scope_of(scope, on)?, name.get("name")?, value.get("value")?)?)
+    })
 }
 
 /// Forgets a parameter or a switch in one scope, so that the next scope out gives its value.
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_unset(engine: *const CuewireEngine, scope: CuewireScope, on: u64, name: Text) -> CuewireResult {
+pub extern "C" fn cuewire_unset(
+    engine: *const CuewireEngine,
+    scope: CuewireScope,
+    on: u64,
+    name: Text,
+) -> CuewireResult {
     command(engine, |engine| Ok(engine.unset(scope_of(scope, on)?, name.get("name")?)?))
 }

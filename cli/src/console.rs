@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::time::Duration;
 
 use cuewire::{Bank, BankBuilder};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -61,7 +60,14 @@ impl Console {
 
     /// A bar that is drawn only on a terminal, and cleared when it is dropped.
     pub fn progress(&self, doing: &'static str, steps: u64) -> ProgressBar {
-        self.bar(ProgressBar::new(steps), doing, "{msg} [{bar:40}] {percent}%, {eta} left")
+        let bar = ProgressBar::new(steps);
+        match ProgressStyle::with_template("{msg} [{bar:40}] {percent}%, {eta} left") {
+            Ok(style) if !self.json && !bar.is_hidden() => bar
+                .with_style(style.progress_chars("=> "))
+                .with_message(doing)
+                .with_finish(ProgressFinish::AndClear),
+            _ => ProgressBar::hidden(),
+        }
     }
 
     /// Gives `load` a bank builder that shows its progress.
@@ -77,29 +83,6 @@ impl Console {
             bar.set_position(done as u64);
         }
     }
-
-    /// A bar for work of unknown length.
-    pub fn spinner(&self, doing: &'static str) -> ProgressBar {
-        let spinner = self.bar(ProgressBar::new_spinner(), doing, "{spinner} {msg}");
-        spinner.enable_steady_tick(Duration::from_millis(120));
-        spinner
-    }
-
-    fn bar(&self, bar: ProgressBar, doing: &'static str, template: &str) -> ProgressBar {
-        match ProgressStyle::with_template(template) {
-            Ok(style) if !self.json && !bar.is_hidden() => bar
-                .with_style(style.progress_chars("=> "))
-                .with_message(doing)
-                .with_finish(ProgressFinish::AndClear),
-            _ => ProgressBar::hidden(),
-        }
-    }
-}
-
-/// "1 event", "2 buses".
-pub fn counted(count: usize, noun: &str) -> String {
-    let ending = if noun.ends_with('s') { "es" } else { "s" };
-    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
 }
 
 /// Names come from files and peers, so control characters are spelt out before a terminal can obey them.

@@ -49,7 +49,9 @@ fn walk(output: Output) -> cuewire::Result<usize> {
 
         while let Some(notice) = engine.next_notice() {
             match notice {
-                Notice::Play { event, frame, what: Happened::Started, .. } => println!("{event} at frame {}", frame.0),
+                Notice::Play { event, frame, what: Happened::Started, .. } => {
+                    println!("{event} at frame {}", frame.0)
+                }
                 Notice::OutputLost { message, .. } => println!("playing in silence: {message}"),
                 _ => {}
             }

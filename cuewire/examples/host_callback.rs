@@ -19,9 +19,12 @@ fn main() -> cuewire::Result<()> {
 }
 
 fn run() -> cuewire::Result<Vec<f32>> {
-    let chime: Vec<f32> = (0..22_050).map(|n| 0.2 * (n as f32 * 0.075).cos() * (n as f32 / -3000.0).exp()).collect();
-    let bank = Bank::builder().text("bank.toml", "events.chime.play = 'chime'").clip("chime", RATE_HZ, 1, &chime);
-    let (engine, mut renderer) = Engine::builder(bank.build()?).rate_hz(RATE_HZ).layout(Layout::Stereo).build()?;
+    let chime: Vec<f32> =
+        (0..22_050).map(|n| 0.2 * (n as f32 * 0.075).cos() * (n as f32 / -3000.0).exp()).collect();
+    let bank =
+        Bank::builder().text("bank.toml", "events.chime.play = 'chime'").clip("chime", RATE_HZ, 1, &chime);
+    let (engine, mut renderer) =
+        Engine::builder(bank.build()?).rate_hz(RATE_HZ).layout(Layout::Stereo).build()?;
     renderer.set_latency(0.02)?;
 
     // The game keeps the engine. Notes that name their frames are evenly spaced, however the callbacks fall.

@@ -40,7 +40,8 @@ impl<Opaque, T> Handles<Opaque, T> {
     pub fn insert(&self, value: T) -> Outcome<*mut Opaque> {
         let claim = |place: &Place<T>| place.token.compare_exchange(FREE, CHANGING, Acquire, Relaxed).is_ok();
         let Some(index) = self.places.iter().position(claim) else {
-            let message = format_args!("there are {PLACES} handles of type {} already; destroy some", self.name);
+            let message =
+                format_args!("there are {PLACES} handles of type {} already; destroy some", self.name);
             return Err(Failure::new(CuewireResult::Full, message));
         };
         let token = (SERIAL.fetch_add(1, Relaxed) % (usize::MAX / PLACES) + 1) * PLACES + index;
@@ -75,7 +76,10 @@ impl<Opaque, T> Handles<Opaque, T> {
         if handle.is_null() {
             return Failure::new(CuewireResult::NullPointer, format_args!("the {} is null", self.name));
         }
-        Failure::new(CuewireResult::StaleHandle, format_args!("this {} has been destroyed, or never was one", self.name))
+        Failure::new(
+            CuewireResult::StaleHandle,
+            format_args!("this {} has been destroyed, or never was one", self.name),
+        )
     }
 }
 
@@ -85,9 +89,10 @@ impl<Opaque, T> Handles<Opaque, Mutex<T>> {
         self.with(handle, |value| match value.try_lock() {
             Ok(mut value) => work(&mut value),
             Err(TryLockError::Poisoned(value)) => work(&mut value.into_inner()),
-            Err(TryLockError::WouldBlock) => {
-                Err(Failure::new(CuewireResult::Busy, format_args!("another call is using this {}", self.name)))
-            }
+            Err(TryLockError::WouldBlock) => Err(Failure::new(
+                CuewireResult::Busy,
+                format_args!("another call is using this {}", self.name),
+            )),
         })
     }
 }

@@ -71,7 +71,9 @@ unsafe fn size_of_given<T>(given: *const T, name: &str) -> Outcome<usize> {
     let size = unsafe { given.cast::<u32>().read_unaligned() } as usize;
     // A whole struct ends on its alignment, so an accepted size never splits a field.
     if size == 0 || size > LARGEST_STRUCT || !size.is_multiple_of(align_of::<T>()) {
-        return Err(Failure::invalid(format_args!("`{name}` has a `struct_size` of {size}; set it to its sizeof")));
+        return Err(Failure::invalid(format_args!(
+            "`{name}` has a `struct_size` of {size}; set it to its sizeof"
+        )));
     }
     Ok(size)
 }
@@ -101,7 +103,11 @@ pub unsafe fn read<T>(given: *const T, name: &str) -> Outcome<T> {
 ///
 /// # Safety
 /// As for [`read`], and the bytes may be written.
-pub unsafe fn write<T>(given: *mut T, name: &str, make: impl FnOnce() -> Outcome<Option<T>>) -> Outcome<Option<()>> {
+pub unsafe fn write<T>(
+    given: *mut T,
+    name: &str,
+    make: impl FnOnce() -> Outcome<Option<T>>,
+) -> Outcome<Option<()>> {
     const SIZE_FIELD: usize = size_of::<u32>();
     // SAFETY: as the caller has promised.
     let rest = unsafe { size_of_given(given, name) }?.min(size_of::<T>()) - SIZE_FIELD;

@@ -105,7 +105,10 @@ pub fn call_if_any(body: impl FnOnce() -> Outcome<Option<()>>) -> CuewireResult 
         Ok(Err(Failure(code, message))) => remember(code, &message),
         Err(panic) => {
             let text = panic.downcast_ref::<String>().map(String::as_str);
-            remember(CuewireResult::Panic, text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic"))
+            remember(
+                CuewireResult::Panic,
+                text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic"),
+            )
         }
     }
 }

@@ -21,7 +21,8 @@ impl Text {
         }
         // SAFETY: it is not null, so the caller has promised text that ends in a zero.
         let text = unsafe { CStr::from_ptr(self.0) }.to_str();
-        text.map(Some).map_err(|_| Failure::new(CuewireResult::BadUtf8, format_args!("`{name}` is not UTF-8")))
+        text.map(Some)
+            .map_err(|_| Failure::new(CuewireResult::BadUtf8, format_args!("`{name}` is not UTF-8")))
     }
 }
 

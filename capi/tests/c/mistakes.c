@@ -67,7 +67,8 @@ static void sizes(void) {
 
     CuewireStatus status = {.struct_size = offsetof(CuewireStatus, json), .plays = 99, .json = "untouched"};
     OK(cuewire_status(engine, &status));
-    EXPECT(status.struct_size == offsetof(CuewireStatus, json) && status.plays == 0 && !strcmp(status.json, "untouched"));
+    EXPECT(status.struct_size == offsetof(CuewireStatus, json) && status.plays == 0);
+    EXPECT(!strcmp(status.json, "untouched"));
 }
 
 static void settings(CuewireBank *bank) {

@@ -85,7 +85,7 @@ static const char *admit(void *user, const CuewireApplicant *applicant) {
 
 static const char *validate(void *user, const CuewireClientPost *post) {
     float level;
-    EXPECT(user && !strcmp(post->event, "hum") && post->is_loop && post->position->x == 3);
+    EXPECT(user && !strcmp(post->event, "hum") && post->is_loop && post->position && post->position->x == 3);
     return cuewire_client_post_parameter(post, "level", &level) == CUEWIRE_OK && level > 0.5 ? "too loud" : NULL;
 }
 
@@ -115,7 +115,7 @@ static void await_level(float level) {
 }
 
 int main(void) {
-    CuewireBank *bank = bank_of("parameters.level = {}\nevents.hum = { play = 'half', loop = true }");
+    CuewireBank *bank = bank_of("parameters.level = {}\nevents.hum = { play = 'half', loop = true, range = [5, 10] }");
     CuewireEngineConfig mono = {.struct_size = sizeof mono, .channels = 1};
     OK(cuewire_engine_inert(bank, NULL, &server));
     OK(cuewire_engine_build(bank, &mono, &client, &renderer));

@@ -12,7 +12,7 @@ static const char *BANK =
     "buses.flipped.effects = [{ type = 'custom', name = 'flip' }]\n"
     "parameters.level = { default = 0 }\n"
     "switches.surface.values = ['stone', 'gravel']\n"
-    "states.menu.values.open.buses = { sfx = -20 }\n"
+    "states.menu.values.open.buses_db = { sfx = -20 }\n"
     "events.click.play = 'click'\n"
     "events.flipped = { play = 'click', bus = 'flipped' }\n"
     "events.step = { by = 'surface', switch = { stone = 'click', gravel = { play = 'click', volume_db = -20 } } }\n"
@@ -106,7 +106,8 @@ static void levels(void) {
     float peak_db;
     const CuewireParameter low = {"level", 1};
     OK(cuewire_new_emitter(engine, &fridge));
-    OK(cuewire_post(engine, "hum", POST(.emitter = fridge, .age = 0.25, .parameters = &low, .parameter_count = 1), &hum));
+    OK(cuewire_post(engine, "hum", POST(.emitter = fridge, .age = 0.25, .parameters = &low, .parameter_count = 1),
+                    &hum));
     NEAR(settled(), 0.05);
     OK(cuewire_playhead(engine, hum, &playhead));
     NEAR(playhead, 0.25);
@@ -151,7 +152,8 @@ static void space(void) {
     GIVES(cuewire_set_occlusion(engine, torch, 1), 0.05);
     GIVES(cuewire_set_occlusion(engine, torch, 0), 0.5);
 
-    CuewireRoom cell = {.struct_size = sizeof cell, .pose.position = {200, 0, 0}, .radius = 20, .walls_db = -20, .walls_low_pass_hz = 5000};
+    CuewireRoom cell = {.struct_size = sizeof cell, .pose.position = {200, 0, 0}, .radius = 20,
+                        .walls_db = -20, .walls_low_pass_hz = 5000};
     GIVES(cuewire_set_room(engine, "cell", &cell), 0.05);
     CuewirePortal door = {.struct_size = sizeof door, .room = "cell", .position = {180, 0, 0}, .openness = 1};
     OK(cuewire_set_portal(engine, "door", &door));
@@ -172,7 +174,7 @@ static void live(void) {
     OK(cuewire_push(source, packet, 2400, &taken));
     OK(cuewire_live_status(source, &status));
     EXPECT(taken == 2400);
-    NEAR(status.buffered, 0.1);
+    EXPECT(fabs(status.buffered - 0.1) < 0.005);
     NEAR(settled(), 0);
     EXPECT(fabs(out[2400] - 2.5) < 0.01);
     OK(cuewire_end_live(source));
@@ -192,6 +194,33 @@ static void osc(void) {
     NEAR(out[47999], 0.5);
     close(sender);
     OK(cuewire_osc_destroy(server));
+}
+
+static void replay(void) {
+    static float replayed[48000];
+    CuewireBank *bank = bank_of("events.torch = { play = 'half', loop = true, range = [1, 11] }");
+    CuewireEngineConfig config = {.struct_size = sizeof config, .channels = 1, .record = "run.cuerec"};
+    end();
+    OK(cuewire_engine_offline(bank, &config, &engine, &renderer));
+    OK(cuewire_post(engine, "torch", POST(.at = 1001, .position = &(CuewireVector){2, 0, 0}), NULL));
+    NEAR(settled(), 0.5 * 0.45);
+    OK(cuewire_finish_recording(engine));
+
+    CuewireReplay *again;
+    CuewireReplayStatus status = {.struct_size = sizeof status};
+    size_t frames;
+    OK(cuewire_replay_open("run.cuerec", bank, NULL, &again));
+    OK(cuewire_replay_status(again, &status));
+    EXPECT(status.frames == 48000 && status.channels == 1 && !strcmp(status.warnings, ""));
+    OK(cuewire_replay_render(again, replayed, 48000, &frames));
+    EXPECT(frames == 48000 && !memcmp(replayed, out, sizeof out));
+    OK(cuewire_replay_set_listener(again, &(CuewirePose){.position = {-3, 0, 0}}, NULL));
+    OK(cuewire_replay_seek(again, 0.5));
+    OK(cuewire_replay_render(again, replayed, 48000, &frames));
+    EXPECT(frames == 24000);
+    NEAR(replayed[23999], 0.5 * 0.12);
+    OK(cuewire_replay_destroy(again));
+    OK(cuewire_bank_destroy(bank));
 }
 
 // An archive with one file, and a count of what is open, the source itself included.
@@ -243,7 +272,7 @@ static void banks(void) {
 }
 
 int main(void) {
-    void (*const tests[])(void) = {posts, levels, space, live, osc, banks};
+    void (*const tests[])(void) = {posts, levels, space, live, osc, replay, banks};
     for (size_t index = 0; index < sizeof tests / sizeof *tests; index++) {
         start();
         tests[index]();

@@ -6,7 +6,12 @@ use crate::{committed_header, in_crate};
 fn the_header_is_up_to_date() {
     let config = cbindgen::Config::from_file(in_crate("cbindgen.toml")).unwrap();
     let mut header = Vec::new();
-    cbindgen::Builder::new().with_config(config).with_src(in_crate("src/lib.rs")).generate().unwrap().write(&mut header);
+    cbindgen::Builder::new()
+        .with_config(config)
+        .with_src(in_crate("src/lib.rs"))
+        .generate()
+        .unwrap()
+        .write(&mut header);
     // The result codes read better as CUEWIRE_OK than under their type's whole name.
     let header = String::from_utf8(header)
         .unwrap()
@@ -25,7 +30,8 @@ fn the_header_is_up_to_date() {
 fn every_function_says_where_it_may_be_called() {
     let header = committed_header();
     let lines: Vec<&str> = header.lines().collect();
-    let declarations = lines.windows(2).filter(|pair| !pair[1].starts_with(['/', ' ']) && pair[1].contains("cuewire_"));
+    let declarations =
+        lines.windows(2).filter(|pair| !pair[1].starts_with(['/', ' ']) && pair[1].contains("cuewire_"));
     let notes: Vec<_> = declarations.map(|pair| (pair[0].ends_with("real-time safe."), pair[1])).collect();
     assert!(notes.len() > 100);
     assert_eq!(Vec::from_iter(notes.iter().filter(|note| !note.0)), [] as [&(bool, &str); 0]);

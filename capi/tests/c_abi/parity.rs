@@ -39,13 +39,14 @@ fn source_under(path: &Path) -> String {
     text.lines().filter(|line| !line.trim_start().starts_with("//")).flat_map(|line| [line, "\n"]).collect()
 }
 
-/// The documented public methods of a type of the `cuewire` crate, which rustfmt has laid out.
-fn methods_of(type_name: &str) -> BTreeSet<String> {
-    let source = source_under(&in_crate("../cuewire/src"));
+/// The documented public methods of a type, in a folder of the repository that rustfmt has laid out.
+fn methods_of(folder: &str, type_name: &str) -> BTreeSet<String> {
+    let source = source_under(&in_crate("..").join(folder));
     let (mut methods, mut is_inside, mut is_hidden) = (BTreeSet::new(), false, false);
     for line in source.lines() {
         if line.starts_with("impl") {
-            let implemented = line.trim_end_matches(" {").rsplit(' ').next().and_then(|name| name.split('<').next());
+            let implemented =
+                line.trim_end_matches(" {").rsplit(' ').next().and_then(|name| name.split('<').next());
             is_inside = implemented == Some(type_name) && !is_hidden;
         } else if line == "}" {
             is_inside = false;
@@ -59,8 +60,14 @@ fn methods_of(type_name: &str) -> BTreeSet<String> {
 }
 
 #[track_caller]
-fn assert_all(type_name: &str, lack: &str, excused: &[(&str, &str)], has_it: impl Fn(&str) -> bool) {
-    let methods = methods_of(type_name);
+fn assert_all(
+    folder: &str,
+    type_name: &str,
+    lack: &str,
+    excused: &[(&str, &str)],
+    has_it: impl Fn(&str) -> bool,
+) {
+    let methods = methods_of(folder, type_name);
     let gone: Vec<_> = excused.iter().filter(|excuse| !methods.contains(excuse.0)).collect();
     assert!(gone.is_empty(), "these are excused, but are no methods of {type_name}: {gone:?}");
     let is_excused = |method: &str| excused.iter().any(|excuse| excuse.0 == method);
@@ -72,31 +79,45 @@ fn assert_all(type_name: &str, lack: &str, excused: &[(&str, &str)], has_it: imp
 fn every_method_has_a_cue() {
     let calls = source_under(&in_crate("../cuewire/src/call"));
     let is_called = |method: &str| calls.contains(&format!(".{method}("));
-    let is_verb = |method: &str| Call::VERBS.iter().any(|verb| verb.name == method.trim_start_matches("set_"));
-    assert_all("Engine", "cue", WITHOUT_CUE, |method| is_verb(method) || is_called(method));
-    assert_all("PostBuilder", "key in a cue", &[("at", "a cue's"), ("start", "a cue's"), ("quantize", "a cue's")], is_called);
+    let is_verb =
+        |method: &str| Call::VERBS.iter().any(|verb| verb.name == method.trim_start_matches("set_"));
+    assert_all("cuewire/src", "Engine", "cue", WITHOUT_CUE, |method| is_verb(method) || is_called(method));
+    let common = ["at", "start", "quantize"].map(|key| (key, "every cue has it"));
+    assert_all("cuewire/src", "PostBuilder", "key in a cue", &common, is_called);
 }
 
 #[test]
 fn every_method_has_a_c_function() {
     let header = committed_header();
-    assert_all("Engine", "C function", WITHOUT_C_FUNCTION, |method| header.contains(&format!(" cuewire_{method}(")));
+    assert_all("cuewire/src", "Engine", "C function", WITHOUT_C_FUNCTION, |method| {
+        header.contains(&format!(" cuewire_{method}("))
+    });
 }
 
 #[test]
 fn every_option_can_be_given_from_c() {
     let source = source_under(&in_crate("src"));
-    let words: BTreeSet<&str> = source.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
-    let types = ["EngineBuilder", "BankBuilder", "PostBuilder", "Renderer", "HostOptions", "JoinOptions", "Pose", "Listener", "Room", "Portal", "Duck", "LiveFormat", "LiveSource", "OscListener", "Applicant", "ClientPost"];
-    for type_name in types {
-        assert_all(type_name, "way in from C", &[], |method| words.contains(method));
+    let words: BTreeSet<&str> =
+        source.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
+    let types = [
+        ("cuewire/src", "EngineBuilder BankBuilder PostBuilder HostOptions JoinOptions OscListener Duck"),
+        ("cuewire/src", "Renderer Replay LiveFormat LiveSource"),
+        ("cuewire/src/space", "Pose Listener Room Portal"),
+        ("net-bridge/src/server", "Applicant ClientPost"),
+    ];
+    for (folder, names) in types {
+        for name in names.split(' ') {
+            assert_all(folder, name, "way in from C", &[], |method| words.contains(method));
+        }
     }
 }
 
 #[test]
 fn every_capacity_can_be_set_from_c() {
-    let (header, capacities) = (committed_header(), serde_json::to_value(cuewire::Capacities::default()).unwrap());
-    let config = header.split("typedef struct CuewireEngineConfig").nth(1).unwrap().split('}').next().unwrap();
+    let (header, capacities) =
+        (committed_header(), serde_json::to_value(cuewire::Capacities::default()).unwrap());
+    let config =
+        header.split("typedef struct CuewireEngineConfig").nth(1).unwrap().split('}').next().unwrap();
     for name in capacities.as_object().unwrap().keys() {
         assert!(config.contains(&format!("uint32_t {name};")), "CuewireEngineConfig lacks `{name}`");
     }

@@ -24,7 +24,12 @@ fn library_folder() -> PathBuf {
 fn succeed(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|cause| panic!("cannot run {command:?}: {cause}"));
     let said = String::from_utf8_lossy(&output.stdout).into_owned();
-    assert!(output.status.success(), "{command:?}: {}\n{said}{}", output.status, String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{said}{}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     said
 }
 
@@ -49,7 +54,9 @@ fn run_c(source: &str, is_static: bool) -> String {
     let runner = std::env::var("CUEWIRE_C_RUNNER").unwrap_or_default();
     // Cargo's search path would put an older library from `cargo build` first.
     let mut run = Command::new("env");
-    succeed(run.args(runner.split_whitespace()).arg(&program).env_remove("LD_LIBRARY_PATH").current_dir(&folder))
+    succeed(
+        run.args(runner.split_whitespace()).arg(&program).env_remove("LD_LIBRARY_PATH").current_dir(&folder),
+    )
 }
 
 #[test]
@@ -88,7 +95,12 @@ fn a_session_runs_over_a_transport_written_in_c() {
 #[test]
 fn the_header_is_valid_cpp() {
     let mut compiler = Command::new(std::env::var_os("CXX").unwrap_or("c++".into()));
-    if compiler.args(["-fsyntax-only", "-Wall", "-Werror", "-x", "c++"]).arg(in_crate("include/cuewire.h")).output().is_err() {
+    if compiler
+        .args(["-fsyntax-only", "-Wall", "-Werror", "-x", "c++"])
+        .arg(in_crate("include/cuewire.h"))
+        .output()
+        .is_err()
+    {
         return println!("skipped: there is no C++ compiler");
     }
     succeed(&mut compiler);

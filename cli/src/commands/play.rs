@@ -56,7 +56,10 @@ fn parameter(text: &str) -> Result<(String, f32), String> {
 }
 
 fn seconds(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|seconds| (0.0..=1e7).contains(seconds)).ok_or("write a number, 0 or more".into())
+    text.parse()
+        .ok()
+        .filter(|seconds| (0.0..=1e7).contains(seconds))
+        .ok_or("write a number, 0 or more".into())
 }
 
 impl Args {
@@ -99,7 +102,13 @@ pub fn run(args: Args, console: &Console) -> Outcome {
 }
 
 /// Reports what happens to a post until it is over.
-fn follow(engine: &Engine, play: Play, seconds: Option<f64>, interrupt: &Interrupt, console: &Console) -> Outcome {
+fn follow(
+    engine: &Engine,
+    play: Play,
+    seconds: Option<f64>,
+    interrupt: &Interrupt,
+    console: &Console,
+) -> Outcome {
     let rate = f64::from(engine.rate_hz());
     let (mut started, mut is_stopping) = (None::<Frame>, false);
     loop {

@@ -6,9 +6,15 @@ use crate::support::run;
 #[test]
 fn a_loop_is_heard_as_often_as_asked_and_stopped() {
     let folder = folder_with("");
-    let ran = run(folder.path(), &["play", "bank.toml", "tone", "--output", "out.wav", "--times", "2", "--seconds", "0.2"]);
+    let ran = run(
+        folder.path(),
+        &["play", "bank.toml", "tone", "--output", "out.wav", "--times", "2", "--seconds", "0.2"],
+    );
     assert_eq!(ran.status, Some(0), "{}", ran.stderr);
-    assert_eq!((ran.stdout.matches("started").count(), ran.stdout.matches("finished: stopped").count()), (2, 2));
+    assert_eq!(
+        (ran.stdout.matches("started").count(), ran.stdout.matches("finished: stopped").count()),
+        (2, 2)
+    );
     let (out, tone) = (samples(&folder.path().join("out.wav")), samples(&folder.path().join("tone.wav")));
     assert!(out.windows(9600).any(|window| window == &tone[..9600]));
 }
@@ -16,7 +22,8 @@ fn a_loop_is_heard_as_often_as_asked_and_stopped() {
 #[test]
 fn a_silent_post_says_why() {
     let folder = folder_with("");
-    let args = ["play", "bank.toml", "shot", "--output", "null", "--position", "-99", "0", "0", "--seconds", "0.05"];
+    let args =
+        ["play", "bank.toml", "shot", "--output", "null", "--position", "-99", "0", "0", "--seconds", "0.05"];
     assert!(run(folder.path(), &args).stdout.contains("silent: out of range"));
 }
 

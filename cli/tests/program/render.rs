@@ -54,7 +54,15 @@ fn the_bytes_are_the_same_for_any_block_and_simd_path() {
         assert_eq!(samples(&out).len(), 2 * 24_000);
         for (block, simd) in [("1", ""), ("37", "scalar"), ("4096", "portable"), ("100000", "")] {
             let args = ["render", "scene.toml", "-o", "out.wav", "--bits", bits, "--block", block];
-            assert!(cuewire(folder.path()).env("CUEWIRE_SIMD", simd).args(args).output().unwrap().status.success());
+            assert!(
+                cuewire(folder.path())
+                    .env("CUEWIRE_SIMD", simd)
+                    .args(args)
+                    .output()
+                    .unwrap()
+                    .status
+                    .success()
+            );
             assert!(fs::read(&out).unwrap() == first, "{bits} bits at block {block}");
         }
     }
@@ -82,13 +90,20 @@ fn stems_add_up_to_the_mix_and_silent_posts_have_a_reason() {
     assert!(mix == master && [mix.len(), music.len(), sfx.len()] == [48_000; 3]);
     assert!((0..mix.len()).all(|at| (music[at] + sfx[at] - mix[at]).abs() < 1e-6));
     assert!((music.iter().fold(0.0f32, |peak, sample| peak.max(*sample)) - 0.05).abs() < 1e-3);
-    assert_eq!(report["silent_posts"], serde_json::json!([{ "event": "shot", "reason": "cooldown", "count": 1 }]));
+    assert_eq!(
+        report["silent_posts"],
+        serde_json::json!([{ "event": "shot", "reason": "cooldown", "count": 1 }])
+    );
 }
 
 #[test]
 fn a_failed_render_names_the_cause_and_leaves_the_earlier_output() {
     let cases = [
-        ("seconds = 1\ncues = [{ at = 0.9, post = 'tones' }]", "scene.toml", "scene.toml:3: error: there is no event `tones`"),
+        (
+            "seconds = 1\ncues = [{ at = 0.9, post = 'tones' }]",
+            "scene.toml",
+            "scene.toml:3: error: there is no event `tones`",
+        ),
         ("secs = 1", "scene.toml", "scene.toml:2: error: unknown key `secs`"),
         ("seconds = 1\nchannels = 3", "scene.toml", "scene.toml:3"),
         ("seconds = 1", "absent.toml", "absent.toml: error: cannot read the scene"),
@@ -105,8 +120,14 @@ fn a_failed_render_names_the_cause_and_leaves_the_earlier_output() {
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 4);
     }
     let folder = folder_with("seconds = 1");
-    assert_eq!(run(folder.path(), &["render", "scene.toml", "-o", "out.wav", "--block", "0"]).status, Some(2));
-    let ran = cuewire(folder.path()).env("CUEWIRE_SIMD", "mmx").args(["render", "scene.toml", "-o", "o.wav"]).output();
+    assert_eq!(
+        run(folder.path(), &["render", "scene.toml", "-o", "out.wav", "--block", "0"]).status,
+        Some(2)
+    );
+    let ran = cuewire(folder.path())
+        .env("CUEWIRE_SIMD", "mmx")
+        .args(["render", "scene.toml", "-o", "o.wav"])
+        .output();
     assert!(String::from_utf8_lossy(&ran.unwrap().stderr).contains("CUEWIRE_SIMD: `mmx`"));
 }
 
@@ -114,7 +135,10 @@ fn a_failed_render_names_the_cause_and_leaves_the_earlier_output() {
 #[test]
 fn an_interrupted_render_leaves_nothing_behind() {
     let folder = folder_with("seconds = 1e5\nchannels = 1\nrate = 8000");
-    let mut child = cuewire(folder.path()).args(["render", "scene.toml", "-o", "out.wav", "--block", "1"]).spawn().unwrap();
+    let mut child = cuewire(folder.path())
+        .args(["render", "scene.toml", "-o", "out.wav", "--block", "1"])
+        .spawn()
+        .unwrap();
     let deadline = Instant::now() + Duration::from_secs(60);
     while fs::read_dir(&folder).unwrap().count() == 3 && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(2));
@@ -130,7 +154,11 @@ fn a_disk_that_fills_up_is_reported_and_harms_no_earlier_file() {
     let folder = folder_with("seconds = 10");
     fs::write(folder.path().join("out.wav"), "earlier").unwrap();
     let limited = "trap '' XFSZ; ulimit -f 500; exec \"$0\" render scene.toml -o out.wav";
-    let ran = Command::new("sh").current_dir(&folder).args(["-c", limited, env!("CARGO_BIN_EXE_cuewire")]).output().unwrap();
+    let ran = Command::new("sh")
+        .current_dir(&folder)
+        .args(["-c", limited, env!("CARGO_BIN_EXE_cuewire")])
+        .output()
+        .unwrap();
     assert_eq!(ran.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&ran.stderr).contains("error: cannot write out.wav: "));
     assert_eq!(fs::read(folder.path().join("out.wav")).unwrap(), b"earlier");
@@ -141,7 +169,9 @@ fn a_disk_that_fills_up_is_reported_and_harms_no_earlier_file() {
 fn schemas_are_printed_apart_or_together() {
     let schema = |args: &[&str]| serde_json::from_str::<Value>(&run(Path::new("."), args).stdout).unwrap();
     let both = schema(&["schema"]);
-    assert!(both["bank"]["properties"]["events"].is_object() && both["scene"]["properties"]["cues"].is_object());
+    assert!(
+        both["bank"]["properties"]["events"].is_object() && both["scene"]["properties"]["cues"].is_object()
+    );
     assert_eq!(both["bank"], schema(&["schema", "bank"]));
     assert_eq!(both["scene"], schema(&["schema", "scene", "--json"]));
 }
