@@ -53,9 +53,12 @@ pub unsafe extern "C" fn cuewire_replay_open(
 ) -> CuewireResult {
     call(|| {
         let (replay, path) = (out(replay, "replay")?, path.get("path")?);
-        // SAFETY: the header's rules on pointers and structs.
-        let opened =
-            if bank.is_null() { Replay::open(path) } else { unsafe { builder(bank, config) }?.replay(path) };
+        let opened = if bank.is_null() {
+            Replay::open(path)
+        } else {
+            // SAFETY: the header's rules on pointers and structs.
+            unsafe { builder(bank, config) }?.replay(path)
+        };
         *replay = REPLAYS.insert(Mutex::new(opened?))?;
         Ok(())
     })

@@ -85,6 +85,12 @@ impl Console {
     }
 }
 
+/// "1 event", "2 buses".
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
+}
+
 /// Names come from files and peers, so control characters are spelt out before a terminal can obey them.
 /// The spelling is also JSON's, which keeps a JSON report valid.
 pub fn printable(text: impl Display) -> String {
