@@ -50,6 +50,7 @@ mod mix;
 mod net;
 mod osc;
 mod record;
+mod rollback;
 mod scene;
 #[cfg(feature = "net")]
 pub mod simulate;

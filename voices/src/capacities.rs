@@ -35,6 +35,8 @@ pub struct Capacities {
     pub live_sources: u32,
     /// Rooms, and also portals. Further ones are refused.
     pub rooms: u32,
+    /// Commands in ticks that are not confirmed, and also such ticks. Beyond it the oldest tick is confirmed.
+    pub history: u32,
     /// Emitters with several positions. A further one is refused.
     pub position_sets: u32,
 }
@@ -56,6 +58,7 @@ impl Capacities {
             streams: 96,
             live_sources: 64,
             rooms: 256,
+            history: 8192,
             position_sets: 64,
         }
     }

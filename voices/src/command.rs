@@ -245,6 +245,9 @@ pub enum Late {
     Elapsed,
     /// It is refused.
     Skip,
+    /// As `Elapsed`, for a play that a rollback brings back: it has passed its limits, and its actions that were
+    /// due have been carried out.
+    Returns,
 }
 
 /// The best present estimate of session time at the speaker. The engine steers towards it by a trim of at most

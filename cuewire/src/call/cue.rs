@@ -23,6 +23,8 @@ pub struct Cue {
     pub start: Option<f64>,
     /// The grid line that it waits for.
     pub quantize: Option<Quantize>,
+    /// The tick that it belongs to.
+    pub tick: Option<u64>,
     /// What it does.
     pub call: Call,
 }
@@ -41,9 +43,11 @@ struct Common {
     start: Option<f64>,
     /// It waits for the next "beat", the next "bar", or the next multiple of this many beats.
     quantize: Option<Line>,
+    /// The tick of the game's simulation that it belongs to, so that it can be rolled back.
+    tick: Option<u64>,
 }
 
-const COMMON_KEYS: [&str; 4] = ["at", "by", "start", "quantize"];
+const COMMON_KEYS: [&str; 5] = ["at", "by", "start", "quantize", "tick"];
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "`quantize` takes \"beat\", \"bar\" or a number of beats")]
@@ -63,6 +67,9 @@ impl Cue {
     /// Makes the call, and returns its answer if it has one. Its moment is that of `engine`, unless it has its own.
     pub fn apply(&self, engine: &Engine, caller: &mut Caller) -> Result<Option<Json>> {
         let mut engine = Cow::Borrowed(engine);
+        if let Some(tick) = self.tick {
+            engine = Cow::Owned(engine.tick(tick)?);
+        }
         if let Some(start) = self.start {
             let time = SessionTime::from_seconds(check::within("start", start, -1e9..=1e9)?);
             engine = Cow::Owned(engine.at_time(time));
@@ -78,13 +85,13 @@ impl Verb {
     /// A cue of this kind from its keys, the verb's included.
     pub fn cue(&self, mut keys: Map<String, Json>) -> serde_json::Result<Cue> {
         let common: Map<_, _> = COMMON_KEYS.iter().filter_map(|key| keys.remove_entry(*key)).collect();
-        let Common { at, by, start, quantize } = serde_json::from_value(common.into())?;
+        let Common { at, by, start, quantize, tick } = serde_json::from_value(common.into())?;
         let quantize = quantize.map(|line| match line {
             Line::Named(NamedLine::Beat) => Quantize::Beat,
             Line::Named(NamedLine::Bar) => Quantize::Bar,
             Line::Beats(beats) => Quantize::Beats(beats),
         });
-        Ok(Cue { at, by, start, quantize, call: (self.parse)(&keys.into())? })
+        Ok(Cue { at, by, start, quantize, tick, call: (self.parse)(&keys.into())? })
     }
 
     /// The schema of a cue of this kind, with the keys that all cues have.

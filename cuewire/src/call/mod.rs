@@ -13,6 +13,7 @@ mod plays;
 pub(crate) mod post;
 mod queries;
 mod recording;
+mod rollback;
 mod rooms;
 #[cfg(feature = "net")]
 mod session;
@@ -157,6 +158,13 @@ calls! {
     live::Push(push, samples),
     live::LiveStatus(live_status),
     live::EndLive(end_live),
+
+    rollback::BeginTick(begin_tick),
+    rollback::RollBack(roll_back),
+    rollback::EndRollback(end_rollback),
+    rollback::ConfirmTick(confirm_tick),
+    rollback::ForgetTicks(forget_ticks),
+    rollback::RollbackTolerance(rollback_tolerance),
 
     banks::LoadBank(load_bank),
     banks::UnloadBank(unload_bank),

@@ -176,7 +176,7 @@ impl EngineBuilder {
             output: Default::default(),
             bank_jobs: Default::default(),
         };
-        Engine { inner: Arc::new(inner), when: When::Now }
+        Engine { inner: Arc::new(inner), when: When::Now, tick: None }
     }
 
     fn setup(&self) -> Result<Setup> {
@@ -216,6 +216,7 @@ pub(crate) fn check_capacities(capacities: &Capacities) -> Result<()> {
         ("the capacity `values`", capacities.values, 1 << 18),
         ("the capacity `streams`", capacities.streams, 1 << 12),
         ("the capacity `live_sources`", capacities.live_sources, 1 << 12),
+        ("the capacity `history`", capacities.history, 1 << 20),
         ("the capacity `rooms`", capacities.rooms, 1 << 12),
         ("the capacity `position_sets`", capacities.position_sets, 1 << 12),
     ]

@@ -12,6 +12,7 @@ use cuewire_voices::{EmitterId, Handle};
 use super::Routing;
 use super::inbox::Inbox;
 use crate::net::Router;
+use crate::rollback::History;
 use crate::space::Coordinates;
 use crate::{Bank, Error, Result};
 
@@ -36,6 +37,7 @@ pub(crate) struct Control {
     pub chooser: Chooser,
     pub coordinates: Coordinates,
     pub router: Router,
+    pub history: History,
     /// Absent in an inert engine.
     pub audio: Option<AudioEnd>,
     #[cfg(feature = "net")]
@@ -45,6 +47,7 @@ pub(crate) struct Control {
     /// Posts that found the queue full.
     pub(super) overflowed: u64,
     seed: u64,
+    seeds: u64,
     posts: u64,
     emitters: u64,
 }
@@ -54,6 +57,7 @@ impl Control {
         Self {
             router: Router::new(setup.rate, &setup.capacities),
             inbox: Inbox::new(setup.capacities.notices as usize, bank.compiled()),
+            history: History::new(setup.rate, seed, &setup.capacities),
             bank,
             chooser: Chooser::new(seed),
             coordinates: Coordinates::default(),
@@ -63,15 +67,17 @@ impl Control {
             has_tempo: false,
             overflowed: 0,
             seed,
+            seeds: 0,
             posts: 0,
             emitters: 0,
         }
     }
 
-    /// A new handle, and the seed of its post.
-    pub fn mint_post(&mut self) -> (Handle, u64) {
+    /// A new handle and a seed. A post that derives its own seed uses none up, so repeating it changes no other.
+    pub fn mint_post(&mut self, uses_seed: bool) -> (Handle, u64) {
         self.posts += 1;
-        (Handle(self.posts), mix_key(self.seed, self.posts))
+        self.seeds += u64::from(uses_seed);
+        (Handle(self.posts), mix_key(self.seed, self.seeds))
     }
 
     pub(super) fn mint_emitter(&mut self) -> EmitterId {
@@ -101,8 +107,23 @@ impl Control {
 
     /// Every command of the game passes through here, with its names resolved and its numbers checked.
     pub fn submit(&mut self, timed: Timed, routing: &Routing<'_>) -> Result<()> {
+        match (timed.command, routing.tick) {
+            (Command::Post(post), _) => self.submit_post(timed.when, post, routing).map(drop),
+            (command, Some(tick)) => self.submit_in_tick(Timed { when: timed.when, command }, tick),
+            (command, None) => self.submit_outside_ticks(Timed { when: timed.when, command }),
+        }
+    }
+
+    /// The next frame to be mixed.
+    pub fn frame(&self) -> Frame {
+        self.audio.as_ref().map_or(Frame(0), |audio| audio.status.frame())
+    }
+
+    #[inline]
+    fn submit_outside_ticks(&mut self, timed: Timed) -> Result<()> {
+        let frame = self.frame();
+        self.history.follow(&timed, frame, self.bank.compiled());
         match timed.command {
-            Command::Post(post) => return self.submit_post(timed.when, post, routing).map(drop),
             Command::SetSwitch { scope, group, value, .. } => {
                 self.chooser.note_switch(scope, group, Some(value))
             }
@@ -125,6 +146,7 @@ impl Control {
         };
         let Some(audio) = &mut self.audio else {
             if let Some(finished) = notice(Frame(0), raw::Happened::Finished(None)) {
+                self.history.hear(&finished);
                 self.inbox.receive(finished);
             }
             return Ok(());
@@ -132,6 +154,7 @@ impl Control {
         audio.commands.send(timed).map_err(|_| {
             self.overflowed += 1;
             if let Some(refused) = notice(audio.status.frame(), raw::Happened::Refused(Reason::Full)) {
+                self.history.hear(&refused);
                 self.inbox.remember_only(refused);
             }
             Error::Full
@@ -145,6 +168,7 @@ impl Control {
         audio.commands.flush();
         for _ in 0..audio.notices.slots() {
             if let Ok(notice) = audio.notices.pop() {
+                self.history.hear(&notice);
                 self.inbox.receive(notice);
             }
         }

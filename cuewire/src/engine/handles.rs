@@ -55,6 +55,10 @@ impl Emitter {
 impl Engine {
     /// An emitter that only this machine knows. It takes no room in the engine until it is used.
     pub fn new_emitter(&self) -> Emitter {
-        Emitter(self.control().mint_emitter())
+        let mut control = self.control();
+        Emitter(match self.tick {
+            Some(tick) => control.history.mint_emitter(tick),
+            None => control.mint_emitter(),
+        })
     }
 }

@@ -59,6 +59,8 @@ pub struct Engine {
     pub(crate) inner: Arc<Inner>,
     /// The moment of every command given through this handle.
     pub(crate) when: When,
+    /// The tick that they belong to.
+    pub(crate) tick: Option<u64>,
 }
 
 /// What the game's handles own. Threads hold only `shared`, so that they end with the last handle.
@@ -159,7 +161,7 @@ impl Engine {
     pub(crate) fn submit_with(&self, make: impl FnOnce(&Bank) -> Result<Command>) -> Result<()> {
         let mut control = self.control();
         let command = make(&control.bank)?;
-        control.submit(Timed { when: self.when, command }, &Routing::LOCAL)
+        control.submit(Timed { when: self.when, command }, &Routing { tick: self.tick, ..Routing::LOCAL })
     }
 
     /// Keeps `worker` until the last handle is dropped.

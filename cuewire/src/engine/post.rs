@@ -46,7 +46,7 @@ impl Engine {
             switches: ArrayVec::new(),
             has_too_many_values: false,
             live: None,
-            routing: Routing::LOCAL,
+            routing: Routing { tick: self.tick, ..Routing::LOCAL },
         }
     }
 }
@@ -215,7 +215,7 @@ impl<'a> PostBuilder<'a> {
             None => self.when,
         };
         let mut control = self.engine.control();
-        let (handle, seed) = control.mint_post();
+        let (handle, seed) = control.mint_post(self.routing.tick.is_none() && self.routing.key.is_none() || self.routing.audience != Audience::Local);
         let event = control.bank.event(self.event)?;
         if event.endless && self.routing.audience != Audience::Local && !self.routing.lasting {
             return Err(Error::Endless { event: event.name.clone() });

@@ -30,6 +30,7 @@ pub(crate) struct Routing<'a> {
     pub key: Option<Key>,
     /// The game's running count of such keyed posts.
     pub count: Option<u64>,
+    pub tick: Option<u64>,
     pub scene: Option<Id>,
     /// In place of what the event says.
     pub independent: Option<bool>,
@@ -40,7 +41,7 @@ impl Routing<'_> {
         audience: Audience::Local,
         lasting: false,
         key: None,
-        count: None,
+        count: None, tick: None,
         scene: None,
         independent: None,
     };

@@ -37,7 +37,7 @@ impl Engine {
     }
 
     fn view(&self, when: When) -> Self {
-        Self { inner: Arc::clone(&self.inner), when }
+        Self { inner: Arc::clone(&self.inner), when, tick: self.tick }
     }
 
     pub(super) fn on_line(&self, when: When, quantize: Quantize) -> Result<When> {

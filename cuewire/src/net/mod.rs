@@ -15,14 +15,14 @@ use std::sync::{Arc, Mutex};
 
 use cuewire_dsp::SampleRate;
 use cuewire_voices::command::{Command, Post, Timed, When};
-use cuewire_voices::net::Keys;
+use cuewire_voices::net::{Key, Keys};
 use cuewire_voices::notice::Reason;
 use cuewire_voices::{Capacities, Handle, Id};
 #[cfg(feature = "net")]
 pub use session::{HostOptions, JoinOptions, NetworkedLoop};
 
-use crate::Result;
 use crate::engine::{Control, Routing, lock};
+use crate::{Audience, Result};
 
 /// How many of the latest posts in scenes are stopped when their scene is left. Loops are kept beyond it.
 const SCENE_PLAYS: usize = 4096;
@@ -65,9 +65,10 @@ impl Control {
         mut post: Post,
         routing: &Routing<'_>,
     ) -> Result<Handle> {
-        let twin = routing.key.zip(self.audio.as_ref()).and_then(|(key, audio)| {
-            lock(&self.router.keys).claim(post.event, key, post.handle, audio.status.frame())
-        });
+        if let Some(tick) = routing.tick.filter(|_| routing.audience == Audience::Local) {
+            return self.post_in_tick(when, post, routing, tick);
+        }
+        let twin = self.claim_key(&post, routing.key);
         post.handle = twin.unwrap_or(post.handle);
         let handle = post.handle;
         let sent = match self.ticket_for(&mut post, routing, twin.is_some()) {
@@ -80,7 +81,7 @@ impl Control {
                 }
                 let sent = match ticket {
                     Some(ticket) => self.post_to_session(when, post, routing, ticket),
-                    None => self.post_here(when, post, routing),
+                    None => self.post_outside_ticks(when, post, routing.scene),
                 };
                 places.filter(|_| sent.is_err()).inspect(|places| self.chooser.undo(places));
                 sent
@@ -93,9 +94,27 @@ impl Control {
         sent.map(|()| handle)
     }
 
+    /// Gives a key to a post, unless it has a twin already.
+    pub(crate) fn claim_key(&mut self, post: &Post, key: Option<Key>) -> Option<Handle> {
+        let (key, audio) = key.zip(self.audio.as_ref())?;
+        lock(&self.router.keys).claim(post.event, key, post.handle, audio.status.frame())
+    }
+
+    pub(crate) fn forget_keys(&mut self) {
+        lock(&self.router.keys).clear();
+    }
+
     #[inline]
-    fn post_here(&mut self, when: When, post: Post, routing: &Routing<'_>) -> Result<()> {
-        if let Some(scene) = routing.scene {
+    fn post_outside_ticks(&mut self, when: When, post: Post, scene: Option<Id>) -> Result<()> {
+        if self.bank.compiled().events.get(post.event).is_some_and(|event| event.endless) {
+            self.history.follow_loop(&post, when, self.frame(), scene);
+        }
+        self.post_here(when, post, scene)
+    }
+
+    #[inline]
+    pub(crate) fn post_here(&mut self, when: When, post: Post, scene: Option<Id>) -> Result<()> {
+        if let Some(scene) = scene {
             let endless = self.bank.compiled().events.get(post.event).is_some_and(|event| event.endless);
             self.router.note_scene_play(scene, post.handle, endless);
         }

@@ -107,6 +107,6 @@ impl Move {
                 teleport,
             })),
         };
-        Cue { at, by: self.by.clone(), start: None, quantize: None, call }
+        Cue { at, by: self.by.clone(), start: None, quantize: None, tick: None, call }
     }
 }

@@ -29,7 +29,7 @@ impl Engine {
     /// # Ok::<(), cuewire::Error>(())
     /// ```
     pub fn set_emitter(&self, emitter: Emitter, pose: impl Into<Pose>) -> Result<()> {
-        let mut outbox = Outbox { control: &mut self.control(), when: self.when };
+        let mut outbox = Outbox { control: &mut self.control(), when: self.when, tick: self.tick };
         outbox.send(movement(emitter, &pose.into(), &outbox.control.coordinates)?)
     }
 
@@ -58,7 +58,7 @@ impl Engine {
 
     /// Moves a play that follows no emitter, smoothly.
     pub fn set_position(&self, play: Play, position: impl Into<Vector3<f32>>) -> Result<()> {
-        let mut outbox = Outbox { control: &mut self.control(), when: self.when };
+        let mut outbox = Outbox { control: &mut self.control(), when: self.when, tick: self.tick };
         let position = outbox.control.coordinates.vector("position", position.into().into())?;
         outbox.send(Command::SetPosition(play.0, position))
     }

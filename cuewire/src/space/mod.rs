@@ -18,6 +18,7 @@ pub use coordinates::Axes;
 pub(crate) use coordinates::Coordinates;
 use cuewire_voices::Capacities;
 use cuewire_voices::command::{Command, Timed, When};
+use cuewire_voices::space::BodyChange;
 pub use cuewire_voices::space::Combine;
 use cuewire_voices::space::{Physics, WorldChange};
 pub use listeners::Listener;
@@ -52,11 +53,18 @@ impl Space {
 struct Outbox<'a> {
     control: &'a mut Control,
     when: When,
+    tick: Option<u64>,
 }
 
 impl Outbox<'_> {
     fn send(&mut self, command: Command) -> Result<()> {
-        self.control.submit(Timed { when: self.when, command }, &Routing::LOCAL)
+        // Listeners, rooms and sets of positions have state on this side too, and are not rolled back.
+        let tick = match command {
+            Command::Emitter(_, BodyChange::Positions(_)) => None,
+            Command::Emitter(..) | Command::SetPosition(..) | Command::DestroyEmitter(_) => self.tick,
+            _ => None,
+        };
+        self.control.submit(Timed { when: self.when, command }, &Routing { tick, ..Routing::LOCAL })
     }
 
     fn world(&mut self, change: WorldChange) -> Result<()> {
@@ -76,7 +84,7 @@ impl Engine {
 
         let mut batch = Open(self.control());
         batch.0.begin_batch();
-        send(&mut Outbox { control: &mut batch.0, when: self.when })
+        send(&mut Outbox { control: &mut batch.0, when: self.when, tick: self.tick })
     }
 
     fn with_space(&self, change: impl FnOnce(&mut Space, &mut Outbox) -> Result<()>) -> Result<()> {

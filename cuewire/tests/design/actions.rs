@@ -69,7 +69,7 @@ fn stop_pause_and_resume_aim_at_an_event_or_a_bus_everywhere_or_on_the_emitter()
     rig.post("music").unwrap();
     [here, there, there]
         .into_iter()
-        .for_each(|emitter| drop(rig.event("hum").emitter(emitter).post().unwrap()));
+        .for_each(|emitter| _ = rig.event("hum").emitter(emitter).post().unwrap());
     let mut after = |event: &str| {
         rig.event(event).emitter(here).post().unwrap();
         let samples = rig.render(2048);
@@ -162,7 +162,7 @@ fn a_limit_per_emitter_leaves_other_emitters_alone() {
     let [one, other] = [(); 2].map(|()| rig.new_emitter());
     [one, other, one, one]
         .into_iter()
-        .for_each(|emitter| drop(rig.event("e").emitter(emitter).post().unwrap()));
+        .for_each(|emitter| _ = rig.event("e").emitter(emitter).post().unwrap());
     assert_eq!(rig.render(RAMP), [2.0 * A; RAMP]);
 }
 

@@ -16,7 +16,7 @@ fn music_is_untouched_by_a_hundred_shots_on_sixteen_voices() {
     let bank = "events.music = { play = 'ramp', loop = true, priority = 100 }\nevents.shot.play = 'half'";
     let mut rig = rig_with(bank, Capacities::for_voices(16));
     rig.post("music").unwrap();
-    (0..100).for_each(|_| drop(rig.event("shot").at(Frame(1000)).post().unwrap()));
+    (0..100).for_each(|_| _ = rig.event("shot").at(Frame(1000)).post().unwrap());
     let (samples, music) = (rig.render(2 * SECOND), support::ramp(SECOND).repeat(2));
     let shots: Vec<_> = samples.iter().zip(&music).map(|(mix, music)| mix - music).collect();
     assert_eq!(runs(&shots), [(0.0, 1000), (7.5, SECOND), (0.0, SECOND - 1000)]);
@@ -61,7 +61,7 @@ fn a_bus_has_its_own_budget() {
     let mut rig = rig("buses.sfx.voices = 2\nbuses.guns.parent = 'sfx'
         events.shot = { play = 'a', bus = 'guns' }\nevents.bang = { play = 'b', bus = 'sfx', priority = 60 }
         events.talk = { play = 'd', priority = 0 }");
-    ["talk", "shot", "shot", "shot", "bang"].into_iter().for_each(|event| drop(rig.post(event).unwrap()));
+    ["talk", "shot", "shot", "shot", "bang"].into_iter().for_each(|event| _ = rig.post(event).unwrap());
     assert_eq!(runs(&rig.render(1000)), [(A + B + D, 1000)]);
 }
 

@@ -80,7 +80,7 @@ impl Stage {
         let event = out.event(play);
         let mut victims = Victims::new();
         // What a session keeps in step has been admitted elsewhere, and must sound here too.
-        if play.locked.is_none() && !play.replaces {
+        if play.locked.is_none() && !play.was_admitted() {
             for (emitter, limit) in scopes(play, event) {
                 let until = self.limits.cooldowns.get(&(event.id, emitter)).filter(|_| limit.cooldown > 0.0);
                 // A post at an age may lie before the one that began the cooldown, too.

@@ -169,6 +169,11 @@ impl Play {
         self.paused_at.unwrap_or(frame.0.wrapping_sub(self.zero) as i64)
     }
 
+    /// Whether it stands for a play that had begun already.
+    pub fn was_admitted(&self) -> bool {
+        self.replaces || self.late == Late::Returns
+    }
+
     /// Whether it can have voices.
     #[inline]
     pub fn is_live(&self) -> bool {

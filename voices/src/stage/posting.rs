@@ -74,7 +74,7 @@ impl Stage {
         let late = match play.late {
             // A trim of the timeline can move a moment by a frame.
             Late::Skip if arrival.late > u64::from(arrival.time.is_some()) => return Err(Reason::Late),
-            Late::Elapsed => arrival.late,
+            Late::Elapsed | Late::Returns => arrival.late,
             Late::FromStart | Late::Skip => 0,
         };
         if locked {
@@ -86,7 +86,7 @@ impl Stage {
         }
         play.age = play.age.saturating_add(late).min(OLDEST);
         play.posted = i128::from(self.now.0) - i128::from(play.age);
-        if play.origin == Origin::Snapshot && !arrival.waited || play.replaces {
+        if play.origin == Origin::Snapshot && !arrival.waited || play.was_admitted() {
             let age = play.age as f64 / self.rate.hz();
             play.acted = event.actions.iter().take_while(|action| action.delay <= age).count() as u8;
         }

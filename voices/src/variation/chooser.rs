@@ -18,6 +18,10 @@ type Entry = (Option<EmitterId>, Id);
 #[derive(Clone, Debug, Default)]
 pub struct Places(arrayvec::ArrayVec<Entry, MAX_PICKS>);
 
+/// The places that were kept for one emitter.
+#[derive(Clone, Debug, Default)]
+pub struct Turns(Vec<(Entry, u64)>);
+
 /// Keeps a place in each shuffle and sequence, and puts the picks that follow from it into posts.
 #[derive(Clone, Debug)]
 pub struct Chooser {
@@ -82,6 +86,16 @@ impl Chooser {
     /// A switch's value on an emitter, or else for everything.
     pub fn switch(&self, emitter: Option<EmitterId>, group: Id) -> Option<Id> {
         look_up(&self.switches, emitter, group)
+    }
+
+    /// Takes out an emitter's places, in a way that can be undone.
+    pub fn take_turns(&mut self, emitter: EmitterId) -> Turns {
+        Turns(self.turns.extract_if(|entry, _| entry.0 == Some(emitter)).collect())
+    }
+
+    /// Takes back a [`Self::take_turns`].
+    pub fn restore_turns(&mut self, turns: &Turns) {
+        self.turns.extend(turns.0.iter().copied());
     }
 
     /// Drops what was kept for a destroyed emitter.

@@ -4,7 +4,7 @@ mod chooser;
 mod order;
 mod visits;
 
-pub use chooser::{Chooser, Places};
+pub use chooser::{Chooser, Places, Turns};
 pub(crate) use order::nth;
 pub(crate) use visits::{Visit, Visits};
 
