@@ -200,7 +200,7 @@ impl<'a> PostBuilder<'a> {
             return Err(Error::invalid("a live source's event", expected, format_args!("`{}`", self.event)));
         }
         let (mut source, live) = LiveSource::open(self.engine, &format)?;
-        self.live = live;
+        (self.live, self.routing.tick) = (live, None);
         source.play = self.post()?;
         Ok(source)
     }
@@ -215,7 +215,8 @@ impl<'a> PostBuilder<'a> {
             None => self.when,
         };
         let mut control = self.engine.control();
-        let (handle, seed) = control.mint_post(self.routing.tick.is_none() && self.routing.key.is_none() || self.routing.audience != Audience::Local);
+        let derives_seed = self.routing.tick.or(self.routing.key.map(|key| key.tick)).is_some();
+        let (handle, seed) = control.mint_post(!derives_seed || self.routing.audience != Audience::Local);
         let event = control.bank.event(self.event)?;
         if event.endless && self.routing.audience != Audience::Local && !self.routing.lasting {
             return Err(Error::Endless { event: event.name.clone() });

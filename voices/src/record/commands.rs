@@ -87,6 +87,7 @@ enums! {
         0 => FromStart,
         1 => Elapsed,
         2 => Skip,
+        3 => Returns,
     }
     Origin {
         0 => Local,
