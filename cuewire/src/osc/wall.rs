@@ -44,8 +44,12 @@ impl Origin {
         let (start, earliest) = self.window.get_or_insert((now, origin));
         *earliest = earliest.min(origin);
         let (error, has_ended) = (*earliest - *current, now - *start >= WINDOW);
-        // The first observation may have been a late one.
-        if error < -JUMP || (has_ended && error > JUMP) || (!self.is_settled && error < -STEADY) {
+        if error < -JUMP {
+            // Like the very first observation this may be a late one, so it has a window in which to settle.
+            *self = Self { current: Some(origin), window: Some((now, origin)), is_settled: false };
+            return;
+        }
+        if (has_ended && error > JUMP) || (!self.is_settled && error < -STEADY) {
             *current = *earliest;
         } else if has_ended {
             *current += (error - error.clamp(-STEADY, STEADY)).clamp(-SLEW * WINDOW, SLEW * WINDOW);

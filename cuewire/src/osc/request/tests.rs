@@ -65,6 +65,7 @@ fn every_key_of_every_cue_can_be_given_over_osc() {
         // The verb's own value comes first, without its key, unless it is a table.
         let mut args =
             Vec::from_iter(of(verb.name).into_iter().skip(usize::from(of(verb.name)[0] == verb.name.into())));
+        args.retain(|_| !route.shape.keys[verb.name].is_implied);
         let others = declared.keys().filter(|key| *key != verb.name && !SCENE_KEYS.contains(&key.as_str()));
         args.extend(others.clone().flat_map(|key| of(key)));
 
