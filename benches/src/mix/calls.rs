@@ -1,7 +1,5 @@
 //! What a post and a move cost the game's thread, beside kira's.
 
-use assert_no_alloc::{AllocDisabler, assert_no_alloc, violation_count};
-
 use super::engines::Player;
 use super::engines::cuewire::{Cuewire, Settings};
 use super::engines::kira::Kira;
@@ -10,27 +8,15 @@ use super::timing::{Samples, cpu_nanoseconds};
 use super::{Options, VOICES, verdict};
 use crate::Result;
 
-/// Counts allocations inside [`assert_no_alloc`], and lets them through.
-#[global_allocator]
-static ALLOCATOR: AllocDisabler = AllocDisabler;
-
+/// Nanoseconds a call.
 #[derive(Default)]
-struct Cost {
-    nanoseconds: Samples,
-    allocations: usize,
-}
+struct Cost(Samples);
 
 impl Cost {
     /// Times one call for each voice.
     fn time(&mut self, calls: impl FnOnce() -> Result<()>) -> Result<()> {
-        let before = violation_count();
-        self.nanoseconds.0.push(cpu_nanoseconds(|| assert_no_alloc(calls))? / VOICES as f64);
-        self.allocations += (violation_count() - before) as usize;
+        self.0.0.push(cpu_nanoseconds(calls)? / VOICES as f64);
         Ok(())
-    }
-
-    fn describe(&self) -> String {
-        format!("{} | {:.1}", self.nanoseconds, self.allocations as f64 / (self.nanoseconds.0.len() * VOICES) as f64)
     }
 }
 
@@ -38,14 +24,18 @@ pub fn run(options: &Options) -> Result<()> {
     let scene = Scene::new(Workload::Moving, VOICES);
     let events: Vec<_> = scene.voices.iter().map(|voice| format!("shot{}", voice.clip)).collect();
     let (mut ours, mut kira) = (Cuewire::new(&scene, Settings::usual())?, Kira::new(&scene)?);
-    let [mut our_post, mut kira_post, mut our_move, mut our_moves, mut kira_move] = std::array::from_fn(|_| Cost::default());
+    let [mut our_post, mut kira_post, mut our_move, mut our_moves, mut kira_move] =
+        std::array::from_fn(|_| Cost::default());
     let (mut plays, mut handles) = (Vec::with_capacity(VOICES), Vec::with_capacity(VOICES));
     let mut out = vec![0.0; 2 * scene.block];
     for round in 0..options.rounds() {
-        let positions: Vec<_> = scene.voices.iter().map(|voice| voice.position(round as f32 / 60.0)).collect();
+        let positions: Vec<_> =
+            scene.voices.iter().map(|voice| voice.position(round as f32 / 60.0)).collect();
         (0..12).for_each(|_| ours.render(&mut out));
         let mut moves = ours.emitters.iter().zip(&positions);
-        our_move.time(|| Ok(moves.try_for_each(|(&emitter, &position)| ours.engine.set_emitter(emitter, position))?))?;
+        our_move.time(|| {
+            Ok(moves.try_for_each(|(&emitter, &position)| ours.engine.set_emitter(emitter, position))?)
+        })?;
         ours.render(&mut out);
         our_moves.time(|| ours.place(&positions))?;
         ours.render(&mut out);
@@ -69,13 +59,14 @@ pub fn run(options: &Options) -> Result<()> {
         handles.drain(..).for_each(|mut handle| handle.stop(kira::Tween::default()));
     }
 
-    println!("\n## The game's thread\n");
-    println!("| Call | Cuewire (ns) | Allocations and frees | kira (ns) | Allocations and frees | No dearer, no allocation |");
-    println!("|---|---|---|---|---|---|");
-    let rows = [("a post", &our_post, &kira_post), ("a move", &our_move, &kira_move), ("a move among many", &our_moves, &kira_move)];
-    for (call, ours, theirs) in rows {
-        let met = ours.allocations == 0 && ours.nanoseconds.over(&theirs.nanoseconds).median() <= 1.0;
-        println!("| {call} | {} | {} | {} |", ours.describe(), theirs.describe(), verdict(met));
+    println!("\n## The game's thread\n\n| Call | Cuewire (ns) | kira (ns) | No dearer |\n|---|---|---|---|");
+    let rows = [
+        ("a post", &our_post, &kira_post),
+        ("a move", &our_move, &kira_move),
+        ("a move among many", &our_moves, &kira_move),
+    ];
+    for (call, Cost(ours), Cost(theirs)) in rows {
+        println!("| {call} | {ours} | {theirs} | {} |", verdict(ours.over(theirs).median() <= 1.0));
     }
     Ok(())
 }

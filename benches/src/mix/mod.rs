@@ -26,6 +26,7 @@ enum Part {
     Moving,
     Quality,
     Worst,
+    Burst,
     Calls,
 }
 
@@ -68,11 +69,13 @@ pub fn run(options: &Options) -> Result<()> {
     engines::openal::use_no_device();
     println!("Thread CPU time: the median of {} interleaved rounds, and the quartiles.", options.rounds);
     let parts = [Part::Plain, Part::Pitched, Part::Moving].into_iter().zip(Workload::ALL);
-    let races = parts.filter(|&(part, _)| options.has(part)).map(|(_, workload)| speed::run(options, workload));
+    let races =
+        parts.filter(|&(part, _)| options.has(part)).map(|(_, workload)| speed::run(options, workload));
     let races = races.collect::<Result<Vec<_>>>()?;
     if !races.is_empty() {
         let (path, chart) = (&options.chart, chart::draw(&races)?);
-        let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, chart));
+        let written =
+            path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, chart));
         written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
         println!("\nThe chart is in {}.", path.display());
     }
@@ -81,6 +84,9 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if options.has(Part::Worst) {
         worst::run(options)?;
+    }
+    if options.has(Part::Burst) {
+        worst::run_bursts(options)?;
     }
     if options.has(Part::Calls) {
         calls::run(options)?;

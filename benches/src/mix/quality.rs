@@ -25,7 +25,8 @@ impl Spectrum {
         out.chunks_mut(2 * scene.block).for_each(|block| player.render(block));
         let window = |index: usize| (PI * index as f64 / POINTS as f64).sin().powi(8);
         let settled = out[POINTS..].iter().step_by(2).enumerate();
-        let mut bins: Vec<_> = settled.map(|(index, &sample)| Complex::from(f64::from(sample) * window(index))).collect();
+        let mut bins: Vec<_> =
+            settled.map(|(index, &sample)| Complex::from(f64::from(sample) * window(index))).collect();
         FftPlanner::new().plan_fft_forward(POINTS).process(&mut bins);
         Ok(Self(bins[..=POINTS / 2].iter().map(Complex::norm_sqr).collect()))
     }
@@ -57,11 +58,20 @@ fn decibels(power: f64, reference: f64) -> f64 {
 
 pub fn run(options: &Options) -> Result<()> {
     let ours = |quality| Contestant::Cuewire(Settings { quality, depth: Depth::Float, ..Settings::usual() });
-    let peers = [Contestant::Kira, Contestant::Oddio, Contestant::Firewheel, Contestant::OPENAL_LINEAR, Contestant::OPENAL_SINC];
+    let peers = [
+        Contestant::Kira,
+        Contestant::Oddio,
+        Contestant::Firewheel,
+        Contestant::OPENAL_LINEAR,
+        Contestant::OPENAL_SINC,
+    ];
     println!("\n## Resamplers, in dB\n");
-    println!("| Engine | SINAD at 1, 10, 15 kHz | Flatness to 15 kHz | Alias of 15 kHz at pitch 2 | Worst alias or image | Targets |");
+    println!(
+        "| Engine | SINAD at 1, 10, 15 kHz | Flatness to 15 kHz | Alias of 15 kHz at pitch 2 | Worst alias or image | Targets |"
+    );
     println!("|---|---|---|---|---|---|");
-    for contestant in [ours("high"), ours("fast")].into_iter().chain(peers).filter(|&one| options.admits(one)) {
+    for contestant in [ours("high"), ours("fast")].into_iter().chain(peers).filter(|&one| options.admits(one))
+    {
         let tone = |hz: usize, pitch| Spectrum::of(contestant, &Scene::tone(44_100, hz / 10, 4410, pitch));
         let reference = tone(200, 1.0)?.take(200.0);
         let mut sinads = Vec::new();
@@ -72,9 +82,17 @@ pub fn run(options: &Options) -> Result<()> {
         let alias = decibels(tone(15_000, 2.0)?.total(), reference);
         let (flatness, spur) = sweep(contestant, reference)?;
         let met = sinads.iter().all(|&sinad| sinad >= 80.0) && flatness <= 0.1 && spur <= -70.0;
-        let targets = if contestant == ours("high") { format!("80, 0.1, −70: {}", verdict(met)) } else { String::new() };
+        let targets = if contestant == ours("high") {
+            format!("80, 0.1, −70: {}", verdict(met))
+        } else {
+            String::new()
+        };
         let sinads: Vec<_> = sinads.iter().map(|sinad| format!("{sinad:.0}")).collect();
-        println!("| {} | {} | {flatness:.2} | {alias:.0} | {spur:.0} | {targets} |", contestant.name(), sinads.join(", "));
+        println!(
+            "| {} | {} | {flatness:.2} | {alias:.0} | {spur:.0} | {targets} |",
+            contestant.name(),
+            sinads.join(", ")
+        );
     }
     Ok(())
 }

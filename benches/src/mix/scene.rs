@@ -101,7 +101,9 @@ impl Scene {
 
     /// One sine of `cycles` in `frames`.
     pub fn tone(clip_rate: u32, cycles: usize, frames: usize, pitch: f32) -> Self {
-        let sample = |frame: usize| 0.5 * (std::f64::consts::TAU * (frame * cycles) as f64 / frames as f64).sin() as f32;
+        let sample = |frame: usize| {
+            0.5 * (std::f64::consts::TAU * (frame * cycles) as f64 / frames as f64).sin() as f32
+        };
         let clip = (0..20 * frames).map(sample).collect();
         let voice = Voice { clip: 0, offset: 0, gain: 1.0, pitch, pan: 0.0, distance: 1.0 };
         Self { workload: Workload::Pitched, block: 256, clip_rate, clips: [clip].into(), voices: vec![voice] }

@@ -18,13 +18,16 @@ pub struct Race {
 pub fn run(options: &Options, workload: Workload) -> Result<Race> {
     let scene = Scene::new(workload, VOICES);
     let mut field = ours(workload);
-    field.extend(Contestant::PEERS.into_iter().chain((workload != Workload::Plain).then_some(Contestant::OPENAL_SINC)));
+    field.extend(
+        Contestant::PEERS.into_iter().chain((workload != Workload::Plain).then_some(Contestant::OPENAL_SINC)),
+    );
     field.retain(|&contestant| options.admits(contestant));
     let runs = field.iter().map(|contestant| Ok(Run::new(&scene, contestant.play(&scene)?)));
     let mut runs = runs.collect::<Result<Vec<_>>>()?;
     interleave(&mut runs, options.rounds())?;
 
-    let peers = field.iter().zip(&runs).filter(|(contestant, _)| !contestant.is_ours()).map(|(_, run)| &run.costs);
+    let peers =
+        field.iter().zip(&runs).filter(|(contestant, _)| !contestant.is_ours()).map(|(_, run)| &run.costs);
     let fastest_peer = peers.min_by(|a, b| a.median().total_cmp(&b.median()));
     println!("\n## {}: {VOICES} voices, blocks of {}\n", workload.name(), scene.block);
     println!("| Engine | ns per voice and frame | Level (dB) | Times the fastest peer's speed | Target |");

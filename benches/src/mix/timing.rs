@@ -74,7 +74,9 @@ impl<'a, P: Player + ?Sized> Run<'a, P> {
             let seconds = self.frame as f32 / RATE as f32;
             self.frame += MOVE_FRAMES;
             let voices = scene.voices.iter();
-            voices.map(|voice| if scene.is_moving() { voice.position(seconds) } else { voice.direction() }).collect()
+            voices
+                .map(|voice| if scene.is_moving() { voice.position(seconds) } else { voice.direction() })
+                .collect()
         };
         (0..stretches).map(stretch).collect()
     }
@@ -102,7 +104,9 @@ impl<'a, P: Player + ?Sized> Run<'a, P> {
         let (nanoseconds, out, positions) = self.play(RUN_FRAMES)?;
         self.costs.0.push(nanoseconds / (RUN_FRAMES * self.scene.voices.len()) as f64);
         self.heard_energy += out.iter().map(|&sample| f64::from(sample).powi(2)).sum::<f64>();
-        for (voice, &position) in positions.iter().flat_map(|positions| self.scene.voices.iter().zip(positions)) {
+        for (voice, &position) in
+            positions.iter().flat_map(|positions| self.scene.voices.iter().zip(positions))
+        {
             let power = (voice.gain * CLIP_RMS).powi(2) * self.player.power_at(position);
             self.expected_energy += f64::from(power) * MOVE_FRAMES as f64;
         }
@@ -115,7 +119,11 @@ impl<'a, P: Player + ?Sized> Run<'a, P> {
         if error.abs() <= LEVEL_TOLERANCE_DB {
             Ok(error)
         } else {
-            Err(format!("{name} played `{}` {error:+.2} dB from the expected level", self.scene.workload.name()).into())
+            Err(format!(
+                "{name} played `{}` {error:+.2} dB from the expected level",
+                self.scene.workload.name()
+            )
+            .into())
         }
     }
 }

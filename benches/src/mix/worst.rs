@@ -19,7 +19,8 @@ pub fn run(options: &Options) -> Result<()> {
     println!("\n## The worst block\n\n| Case | Cost, as a ratio | Limit |\n|---|---|---|");
     for workload in Workload::ALL {
         let usual = Scene::new(workload, VOICES);
-        let (small, large) = (Scene { block: 64, ..Scene::new(workload, VOICES) }, Scene::new(workload, 10 * VOICES));
+        let (small, large) =
+            (Scene { block: 64, ..Scene::new(workload, VOICES) }, Scene::new(workload, 10 * VOICES));
         let mut runs = [start(&usual, None)?, start(&small, None)?, start(&large, None)?];
         compare(&mut runs, rounds)?;
         let name = workload.name();
@@ -28,16 +29,26 @@ pub fn run(options: &Options) -> Result<()> {
     }
 
     let scene = Scene::new(Workload::Moving, VOICES);
-    let mut runs = [start(&scene, None)?, with_virtual_plays(&scene, 2.0 * FAR)?, with_virtual_plays(&scene, FAR * 0.8)?];
+    let mut runs = [
+        start(&scene, None)?,
+        with_virtual_plays(&scene, 2.0 * FAR)?,
+        with_virtual_plays(&scene, FAR * 0.8)?,
+    ];
     compare(&mut runs, rounds)?;
     report("moving: with 10,000 virtual plays out of range", &runs[1].costs.over(&runs[0].costs), 1.1);
     report("moving: with 10,000 virtual plays in range, outranked", &runs[2].costs.over(&runs[0].costs), 1.1);
 
+    println!("\nIdle, with 32 buses that each have a reverb: {} ns a block of 256.", idle(rounds)?);
+    Ok(())
+}
+
+pub fn run_bursts(options: &Options) -> Result<()> {
+    let rounds = options.rounds();
+    println!("\n## A burst of posts\n\n| Case | Cost, in steady blocks | Limit |\n|---|---|---|");
     for workload in Workload::ALL {
         let cost = burst(&Scene::new(workload, VOICES), rounds)?;
         report(&format!("{}: the worst block after 512 posts at a full pool", workload.name()), &cost, 3.0);
     }
-    println!("\nIdle, with 32 buses that each have a reverb: {} ns a block of 256.", idle(rounds)?);
     Ok(())
 }
 
@@ -56,7 +67,11 @@ fn compare(runs: &mut [Run<'_, Cuewire>], rounds: usize) -> Result<()> {
 }
 
 fn expect(what: &str, found: u32, expected: usize) -> Result<()> {
-    if found as usize == expected { Ok(()) } else { Err(format!("there were {found} {what}, not {expected}").into()) }
+    if found as usize == expected {
+        Ok(())
+    } else {
+        Err(format!("there were {found} {what}, not {expected}").into())
+    }
 }
 
 fn with_virtual_plays(scene: &Scene, distance: f32) -> Result<Run<'_, Cuewire>> {

@@ -67,7 +67,8 @@ fn bank(scene: &Scene, settings: Settings) -> Result<Bank> {
     let low_pass = if scene.is_moving() { ", far_low_pass_hz = 2000" } else { "" };
     for (index, clip) in scene.clips.iter().enumerate() {
         let file = format!("{index}.wav");
-        let shared = format!("play = '{file}', bus = 'group{}', range = [1, {FAR}], doppler = 0{low_pass}", index % 4);
+        let shared =
+            format!("play = '{file}', bus = 'group{}', range = [1, {FAR}], doppler = 0{low_pass}", index % 4);
         writeln!(text, "events.loop{index} = {{ {shared}, loop = true }}")?;
         writeln!(text, "events.shot{index} = {{ {shared}, priority = 80 }}")?;
         match settings.depth {

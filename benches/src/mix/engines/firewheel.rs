@@ -32,13 +32,17 @@ pub struct Firewheel {
 impl Firewheel {
     pub fn new(scene: &Scene) -> Result<Self> {
         let immediate_event_capacity = 8 * scene.voices.len();
-        let mut context = FirewheelContext::new(FirewheelConfig { immediate_event_capacity, ..Default::default() });
-        let clip = |clip: &Vec<f32>| ArcGc::new_unsized(|| Arc::new(vec![clip.clone()]) as Arc<dyn SampleResource + Send + Sync>);
+        let mut context =
+            FirewheelContext::new(FirewheelConfig { immediate_event_capacity, ..Default::default() });
+        let clip = |clip: &Vec<f32>| {
+            ArcGc::new_unsized(|| Arc::new(vec![clip.clone()]) as Arc<dyn SampleResource + Send + Sync>)
+        };
         let clips: Vec<_> = scene.clips.iter().map(clip).collect();
         let mut spatial = Vec::new();
         for voice in &scene.voices {
             let speed = f64::from(voice.pitch) * f64::from(scene.clip_rate) / f64::from(RATE);
-            let mut sampler = SamplerNode { repeat_mode: RepeatMode::RepeatEndlessly, speed, ..Default::default() };
+            let mut sampler =
+                SamplerNode { repeat_mode: RepeatMode::RepeatEndlessly, speed, ..Default::default() };
             let mono = SamplerConfig { channels: NonZeroChannelCount::MONO, ..Default::default() };
             let source = context.add_node(sampler, Some(mono)).map_err(failed)?;
             context.queue_event_for(source, SamplerNode::set_dyn_sample_event(clips[voice.clip].clone()));

@@ -60,10 +60,12 @@ impl Kira {
         let sounds: Vec<_> = scene.clips.iter().map(sound).collect();
         let mut tracks = Vec::new();
         for voice in &scene.voices {
-            let sound = sounds[voice.clip].loop_region(..).start_position(PlaybackPosition::Samples(voice.offset));
+            let sound =
+                sounds[voice.clip].loop_region(..).start_position(PlaybackPosition::Samples(voice.offset));
             let sound = sound.volume(voice.decibels()).playback_rate(f64::from(voice.pitch));
             if scene.is_moving() {
-                let track = SpatialTrackBuilder::new().sound_capacity(2).sub_track_capacity(0).distances((1.0, FAR));
+                let track =
+                    SpatialTrackBuilder::new().sound_capacity(2).sub_track_capacity(0).distances((1.0, FAR));
                 let track = track.with_effect(FilterBuilder::new().cutoff(12_000.0));
                 let mut track = manager.add_spatial_sub_track(&listener, voice.position(0.0), track)?;
                 track.play(sound)?;

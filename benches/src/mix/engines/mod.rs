@@ -63,7 +63,11 @@ impl Contestant {
             Self::Oddio => "oddio".into(),
             Self::Firewheel => "Firewheel".into(),
             Self::OpenAl { resampler, depth } => {
-                format!("OpenAL Soft {}, {}", if resampler == "Linear" { "linear" } else { "bsinc24" }, stored(depth))
+                format!(
+                    "OpenAL Soft {}, {}",
+                    if resampler == "Linear" { "linear" } else { "bsinc24" },
+                    stored(depth)
+                )
             }
         }
     }

@@ -23,7 +23,8 @@ pub fn play(scene: &Scene) -> Box<dyn Player> {
     if scene.is_moving() {
         let (mut control, signal) = SpatialScene::new();
         let handles = voices.map(|(voice, signal)| {
-            let options = SpatialOptions { position: voice.position(0.0).into(), radius: 1.0, ..Default::default() };
+            let options =
+                SpatialOptions { position: voice.position(0.0).into(), radius: 1.0, ..Default::default() };
             control.play(FixedGain::new(signal, voice.decibels()), options)
         });
         return Box::new(Oddio { signal, handles: handles.collect() });
@@ -90,7 +91,9 @@ impl Signal for Panned {
         let mut mono = [0.0; 256];
         for out in out.chunks_mut(mono.len()) {
             self.signal.sample(interval, &mut mono[..out.len()]);
-            out.iter_mut().zip(&mono).for_each(|(frame, sample)| *frame = self.gains.map(|gain| gain * sample));
+            out.iter_mut()
+                .zip(&mono)
+                .for_each(|(frame, sample)| *frame = self.gains.map(|gain| gain * sample));
         }
     }
 }

@@ -129,15 +129,27 @@ impl OpenAl {
         unsafe {
             (al.make_current)(self.context);
             let resampler = (0..(al.integer)(NUM_RESAMPLERS))
-                .find(|&index| CStr::from_ptr((al.string_at)(RESAMPLER_NAME, index)).to_str() == Ok(resampler))
+                .find(|&index| {
+                    CStr::from_ptr((al.string_at)(RESAMPLER_NAME, index)).to_str() == Ok(resampler)
+                })
                 .ok_or_else(|| format!("OpenAL Soft has no resampler called `{resampler}`"))?;
             (al.new_buffers)(buffers.len() as c_int, buffers.as_mut_ptr());
             for (&buffer, clip) in buffers.iter().zip(&*scene.clips) {
                 let (format, bytes): (_, Vec<u8>) = match depth {
-                    Depth::Sixteen => (FORMAT_MONO16, sixteen_bits(clip).flat_map(i16::to_ne_bytes).collect()),
-                    Depth::Float => (FORMAT_MONO_FLOAT32, clip.iter().flat_map(|sample| sample.to_ne_bytes()).collect()),
+                    Depth::Sixteen => {
+                        (FORMAT_MONO16, sixteen_bits(clip).flat_map(i16::to_ne_bytes).collect())
+                    }
+                    Depth::Float => {
+                        (FORMAT_MONO_FLOAT32, clip.iter().flat_map(|sample| sample.to_ne_bytes()).collect())
+                    }
                 };
-                (al.fill_buffer)(buffer, format, bytes.as_ptr(), bytes.len() as c_int, scene.clip_rate as c_int);
+                (al.fill_buffer)(
+                    buffer,
+                    format,
+                    bytes.as_ptr(),
+                    bytes.len() as c_int,
+                    scene.clip_rate as c_int,
+                );
             }
             if scene.is_moving() {
                 (al.new_filters)(1, &mut low_pass);
