@@ -92,7 +92,7 @@ bench)
     exec "${CARGO_TARGET_DIR:-target}/release/cuewire-benches" "${@:2}"
     ;;
 *)
-    echo "usage: ./x demo | ./x test | ./x bench [mix|sync|latency|relay]" >&2
+    echo "usage: ./x demo | ./x test | ./x bench [mix|sync|latency|relay|seek]" >&2
     exit 2
     ;;
 esac

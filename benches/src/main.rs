@@ -1,6 +1,7 @@
 //! Benchmarks of Cuewire, through its public API and beside other engines.
 
 mod mix;
+mod seek;
 
 use std::process::ExitCode;
 
@@ -14,11 +15,14 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Bench {
     /// Mixing beside kira, oddio, Firewheel and OpenAL Soft: speed, quality and the worst block.
     Mix(mix::Options),
+    /// A seek an hour into a recording, beside rendering up to there.
+    Seek(seek::Options),
 }
 
 fn run(bench: Bench) -> Result<()> {
     match bench {
         Bench::Mix(options) => mix::run(&options),
+        Bench::Seek(options) => seek::run(&options),
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod clients;
 mod lifetime;
+mod recording;
 mod rig;
 mod sessions;
 mod timing;

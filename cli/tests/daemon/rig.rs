@@ -67,7 +67,8 @@ impl Folder {
 
     /// `cuewire` stands for the program under test.
     pub fn command(&self, program: &str, line: &str) -> Command {
-        let mut command = Command::new(if program == "cuewire" { env!("CARGO_BIN_EXE_cuewire") } else { program });
+        let mut command =
+            Command::new(if program == "cuewire" { env!("CARGO_BIN_EXE_cuewire") } else { program });
         command.args(line.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
         command.envs(["HOME", "XDG_RUNTIME_DIR"].map(|name| (name, self.0.path())));
         command.env("PULSE_SERVER", format!("unix:{}", self.path("pa.sock").display()));
@@ -89,8 +90,11 @@ impl Folder {
     /// Runs `cuewire`, and returns when it has printed its first line of JSON.
     pub fn start(&self, line: &str) -> Process {
         let mut process = self.spawn("cuewire", &format!("{line} --json"));
-        wait_for("a first line", || process.said().contains('\n') || process.child.try_wait().unwrap().is_some());
-        process.ready = serde_json::from_str(process.said().lines().next().unwrap_or_default()).unwrap_or_default();
+        wait_for("a first line", || {
+            process.said().contains('\n') || process.child.try_wait().unwrap().is_some()
+        });
+        process.ready =
+            serde_json::from_str(process.said().lines().next().unwrap_or_default()).unwrap_or_default();
         assert!(process.ready.is_object() && process.ready["error"].is_null(), "{}", process.complaints());
         process
     }
@@ -109,6 +113,20 @@ impl Folder {
         let mut process = self.spawn("cuewire", line);
         assert_eq!(process.wait(), Some(1), "{}", process.complaints());
         assert!(process.complaints().contains(words), "{}", process.complaints());
+    }
+
+    /// PulseAudio with one null sink, `nul`, for this folder's processes alone.
+    pub fn start_sound_server(&self) -> Process {
+        let sink = "module-null-sink sink_name=nul rate=48000 channels=2 format=float32le norewinds=1";
+        let socket =
+            format!("module-native-protocol-unix socket={} auth-anonymous=1", self.path("pa.sock").display());
+        self.write("start.pa", &format!("load-module {sink}\nload-module {socket}\n"));
+        let server = self.spawn(
+            "pulseaudio",
+            "-n --daemonize=no --exit-idle-time=-1 --use-pid-file=no --disable-shm=yes -F start.pa",
+        );
+        wait_for("the sound server", || self.spawn("pactl", "info").wait() == Some(0));
+        server
     }
 
     pub fn oscsend(&self, daemon: &Process, message: &str) {
@@ -172,7 +190,9 @@ impl Drop for Process {
 /// Integers, floats and strings, as their spelling suggests.
 pub fn message(line: &str) -> OscPacket {
     let mut words = line.split(' ');
-    let arg = |word: &str| word.parse().map(OscType::Int).or(word.parse().map(OscType::Float)).unwrap_or(word.into());
+    let arg = |word: &str| {
+        word.parse().map(OscType::Int).or(word.parse().map(OscType::Float)).unwrap_or(word.into())
+    };
     OscPacket::Message(OscMessage { addr: words.next().unwrap().into(), args: words.map(arg).collect() })
 }
 

@@ -89,15 +89,7 @@ fn a_networked_post_is_in_both_outputs_once_in_the_same_variation() {
 fn the_same_plays_through_a_sound_server() {
     let folder = Folder::new();
     write_varied_bank(&folder);
-    let sink = "module-null-sink sink_name=nul rate=48000 channels=2 format=float32le norewinds=1";
-    let socket =
-        format!("module-native-protocol-unix socket={} auth-anonymous=1", folder.path("pa.sock").display());
-    folder.write("start.pa", &format!("load-module {sink}\nload-module {socket}\n"));
-    let _server = folder.spawn(
-        "pulseaudio",
-        "-n --daemonize=no --exit-idle-time=-1 --use-pid-file=no --disable-shm=yes -F start.pa",
-    );
-    wait_for("the sound server", || folder.spawn("pactl", "info").wait() == Some(0));
+    let _server = folder.start_sound_server();
     let relay = folder.start("relay bank.toml --listen 127.0.0.1:0");
     let mut recorder = folder.spawn(
         "parec",

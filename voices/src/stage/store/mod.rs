@@ -30,7 +30,9 @@ pub fn reserve_map<K: Eq + Hash, V>(map: &mut FxHashMap<K, V>, capacity: usize) 
 
 /// The entry for `index` in a table that grows, within its reserved room, as indices come into use.
 fn entry<T: Clone>(table: &mut Vec<T>, index: u32, vacant: T) -> &mut T {
-    if table.len() <= index as usize {
+    /// Above any capacity. An index from a forged checkpoint fails its bounds check instead of taking gigabytes.
+    const MOST: u32 = 1 << 22;
+    if table.len() <= index as usize && index < MOST {
         table.resize(index as usize + 1, vacant);
     }
     &mut table[index as usize]
