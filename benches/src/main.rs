@@ -2,6 +2,8 @@
 
 mod mix;
 mod seek;
+mod pulse;
+mod sync;
 
 use std::process::ExitCode;
 
@@ -17,12 +19,18 @@ enum Bench {
     Mix(mix::Options),
     /// A seek an hour into a recording, beside rendering up to there.
     Seek(seek::Options),
+    /// How closely simulated peers play together, beside a smoothed half round trip.
+    Sync(sync::Options),
+    /// The same for two real daemons, behind a proxy that delays and drops.
+    SyncLoopback(sync::loopback::Options),
 }
 
 fn run(bench: Bench) -> Result<()> {
     match bench {
         Bench::Mix(options) => mix::run(&options),
         Bench::Seek(options) => seek::run(&options),
+        Bench::Sync(options) => sync::run(&options),
+        Bench::SyncLoopback(options) => sync::loopback::run(&options),
     }
 }
 

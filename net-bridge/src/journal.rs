@@ -16,6 +16,8 @@ pub enum Trace {
     Rejected(SoundId, Rejection),
     /// The server took it as one with the second, which has the same key.
     Merged(SoundId, SoundId),
+    /// The server keeps it as a loop, which the server's game can stop by this handle.
+    Kept(SoundId, Handle),
     /// The server sent it to a peer.
     Relayed(SoundId, PeerId),
     /// The server kept it from a peer. A loop may still be sent later.

@@ -86,8 +86,8 @@ pub enum Wish {
     LeaveScene(Id),
     /// Measures the clock afresh.
     Resync,
-    /// Gives a reading of the game's own network clock, taken at this instant or else at the bridge's next step.
-    Time(Option<HostTime>, SessionTime),
+    /// Gives a reading of the game's own network clock, taken at this instant.
+    Time(HostTime, SessionTime),
     /// Sets the seconds after its time at which another's ordinary post is heard; 0 for on arrival.
     PlayoutDelay(f64),
     /// Sets the seconds of output latency that the device does not report.

@@ -6,4 +6,5 @@ mod devices;
 mod frame;
 mod play;
 mod render;
+mod simulate;
 mod support;

@@ -76,13 +76,15 @@ impl Engine {
     /// The session time that is being heard now. Outside a session it counts from the engine's first frame.
     pub fn session_time(&self) -> SessionTime {
         if let Some((instant, time)) = self.control().router.session.time() {
-            return time
-                .plus_seconds(instant.map_or(0.0, |instant| self.shared().now().seconds_since(instant)));
+            return time.plus_seconds(self.shared().now().seconds_since(instant));
         }
-        match &self.shared().status {
-            Some(status) => status.timeline().time_at(status.frame()),
-            None => SessionTime(self.shared().now().0),
-        }
+        let shared = self.shared();
+        let Some(status) = &shared.status else { return SessionTime(shared.now().0) };
+        // What has been mixed runs ahead of the speaker by the output's latency.
+        let played = shared
+            .first_frame_heard()
+            .map(|first| shared.setup.rate.frames(shared.now().seconds_since(first)));
+        status.timeline().time_at(status.frame().min(shared.setup.start + played.unwrap_or(u64::MAX)))
     }
 
     /// The bar and beat that are being heard now, if there is a tempo.

@@ -22,7 +22,7 @@ impl Port {
 
     pub fn adopt(&mut self, _: &crate::Bank) {}
 
-    pub fn time(&self) -> Option<(Option<cuewire_dsp::HostTime>, cuewire_dsp::SessionTime)> {
+    pub fn time(&self) -> Option<(cuewire_dsp::HostTime, cuewire_dsp::SessionTime)> {
         None
     }
 

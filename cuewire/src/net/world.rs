@@ -120,6 +120,6 @@ impl Engine {
     /// machine, the server too, from the start of the session and then at least once a second.
     pub fn supply_time(&self, time: SessionTime) -> Result<()> {
         check::within("the session time", time.seconds(), -2e9..=2e9)?;
-        self.wish(Wish::Time(Some(self.shared().now()), time))
+        self.wish(Wish::Time(self.shared().now(), time))
     }
 }

@@ -63,6 +63,7 @@ impl Ledger {
         let (Trace::Posted(sound, ..)
         | Trace::Rejected(sound, ..)
         | Trace::Merged(sound, ..)
+        | Trace::Kept(sound, ..)
         | Trace::Relayed(sound, ..)
         | Trace::Withheld(sound, ..)
         | Trace::Received(sound, ..)
@@ -82,6 +83,8 @@ impl Ledger {
             Trace::Relayed(_, peer) => drop(entry.relays.insert(peer, Ok(at))),
             Trace::Withheld(_, peer, why) => drop(entry.relays.insert(peer, Err(why.into()))),
             Trace::Skipped(_, why) => drop(entry.skips.insert(machine, why.into())),
+            Trace::Kept(..) if entry.plays.iter().any(|play| play.0 == machine) => {}
+            Trace::Kept(_, handle) => return Some((entry.cue.as_ref()?.1.name.as_deref()?, Play(handle))),
             Trace::Received(_, _, handle) => {
                 if !entry.plays.contains(&(machine, Play(handle))) {
                     entry.plays.push((machine, Play(handle)));

@@ -74,7 +74,7 @@ impl Session {
     pub fn take(&mut self, request: Request, when: When, timing: Timing, now: HostTime) {
         match (request, &mut self.end) {
             (Request::Wish(Wish::Resync), _) => self.clock.resync(now),
-            (Request::Wish(Wish::Time(read, time)), _) => self.clock.supply(read.unwrap_or(now), time),
+            (Request::Wish(Wish::Time(read, time)), _) => self.clock.supply(read, time),
             (Request::Wish(Wish::Order(mut order)), End::Host(server)) => {
                 if let (Order::Tempo(.., from), Timing::At(time)) = (&mut order, timing) {
                     *from = Some(time);

@@ -136,7 +136,8 @@ impl Client {
         let event = bank.events.get(start.post.event)?;
         let wait = start.moment.time.seconds_since(self.heard_now());
         let in_phase = start.lasting && event.net.sync != Sync::Free;
-        let needs_clock = !self.now.in_time && (in_phase || start.moment.scheduled && wait > 0.0);
+        let needs_clock =
+            !self.now.in_time && (in_phase || start.moment.scheduled && (wait > 0.0 || !start.lasting));
         if needs_clock || start.cause == Cause::Snapshot && self.scenes.is_snapshot_arriving() {
             return Some(held);
         }
@@ -206,7 +207,8 @@ impl Client {
         let pending = scheduled && since(time) == 0.0;
         let resumes = start.lasting || event.net.late_starts_elapsed || event.net.resume_seconds > 0.0;
         if self.now.in_time
-            && (start.lasting && event.net.sync != Sync::Free || scheduled && (posted || pending))
+            && (start.lasting && event.net.sync != Sync::Free
+                || scheduled && (posted || pending || !start.lasting))
         {
             (When::Session(time), if resumes { Late::Elapsed } else { Late::Skip }, 0.0)
         } else if scheduled && posted && !resumes && since(time) > 0.05 {

@@ -7,11 +7,8 @@ use super::line::quantile;
 
 /// Samples before a segment's floors and median are trusted.
 const TRUSTED: usize = 32;
-/// Samples before a first estimate is good enough to play by, if its error is under [`SETTLED_ERROR`].
-const SETTLED: usize = 56;
-const SETTLED_ERROR: f64 = 0.25e-3;
-/// Samples after which it has to do.
-const SETTLED_ANYWAY: usize = 112;
+/// An estimate is good enough to play by once it has one of these counts of samples, and no more than that error.
+const SETTLED: [(usize, f64); 2] = [(56, 250e-6), (112, f64::INFINITY)];
 /// This many round trips in a row on one side of the median are a new route.
 const RUN: usize = 24;
 /// So are this many packets under a floor, within [`TRUSTED`] samples.
@@ -154,7 +151,7 @@ impl Estimator {
             return Finding::Step;
         }
         let Some(samples) = self.settling.map(|samples| samples + 1) else { return Finding::Nothing };
-        let settled = samples >= SETTLED_ANYWAY || samples >= SETTLED && fit.error < SETTLED_ERROR;
+        let settled = SETTLED.iter().any(|&(fewest, error)| samples >= fewest && fit.error <= error);
         self.settling = (!settled).then_some(samples);
         if settled { Finding::Step } else { Finding::Nothing }
     }

@@ -9,7 +9,7 @@ use crate::transport::Transport;
 use crate::wire::SoundId;
 
 /// Marks the handle by which the server's game names a loop that it does not play. The rest is the loop's serial.
-const UNHEARD: u64 = Handle::REMOTE | 1 << 62;
+pub(super) const UNHEARD: u64 = Handle::REMOTE | 1 << 62;
 
 impl Server {
     pub fn describe(&self, transport: &dyn Transport, status: &mut SessionStatus) {

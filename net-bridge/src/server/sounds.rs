@@ -78,6 +78,10 @@ impl Server {
             None => sound.post.entity = None,
         }
         let entity = sound.post.entity;
+        if sound.lasting {
+            self.journal
+                .trace(Trace::Kept(id, cuewire_voices::Handle(super::report::UNHEARD | sound.serial)));
+        }
         self.sounds.insert(id, sound);
         self.owned.insert((id.poster, id));
         match entity {

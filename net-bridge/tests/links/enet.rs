@@ -136,6 +136,27 @@ fn silence_ends_a_connection_after_six_seconds_and_idleness_does_not() {
 }
 
 #[test]
+fn a_client_that_slept_through_its_timeout_is_told_as_soon_as_it_speaks() {
+    let mut rig = Rig::connected(1, Link::LAN);
+    rig.run(100);
+    rig.network.set_partitioned(rig.node, true);
+    for ms in rig.ms..rig.ms + 7000 {
+        rig.server.step(ms);
+    }
+    assert_eq!(rig.server.hangup().unwrap().1, Hangup::TimedOut);
+    // The client's clock has stood still meanwhile.
+    rig.network.set_partitioned(rig.node, false);
+    rig.client.send(Unreliable, b"ping");
+    rig.run(5);
+    assert_eq!(rig.client.hangup().unwrap().1, Hangup::Closed);
+    rig.client.transport.connect(HostTime(rig.ms as i64 * 1_000_000)).unwrap();
+    rig.run(100);
+    rig.client.send(Reliable, b"back");
+    rig.run(100);
+    assert_eq!(rig.server.messages(Reliable), [b"back"]);
+}
+
+#[test]
 fn a_call_to_nobody_fails_within_five_seconds_and_can_be_made_again() {
     let mut rig = Rig::wrapped(1, Link::LAN, |ends| ends);
     rig.network.set_partitioned(rig.node, true);

@@ -86,12 +86,9 @@ impl Port {
     }
 
     /// Session time, and the instant at which it was so unless that is always the present.
-    pub fn time(&self) -> Option<(Option<HostTime>, SessionTime)> {
+    pub fn time(&self) -> Option<(HostTime, SessionTime)> {
         let ledger = self.exchange.as_ref()?.ledger();
-        ledger
-            .clock
-            .filter(|_| ledger.active)
-            .map(|(instant, time)| (self.waker.as_ref().map(|_| instant), time))
+        ledger.clock.filter(|_| ledger.active)
     }
 
     /// The session's tempo or its lack of one, once this machine has joined.

@@ -187,10 +187,10 @@ impl Control {
         sent
     }
 
-    pub(in crate::net) fn wish(&mut self, when: When, mut wish: Wish) -> Result<()> {
+    pub(in crate::net) fn wish(&mut self, when: When, wish: Wish) -> Result<()> {
         let port = &mut self.router.session;
-        let is_stepped = port.is_stepped();
-        match &mut wish {
+
+        match &wish {
             Wish::Order(order) if port.peer() != Some(PeerId::SERVER) => {
                 let is_client = port.exchange.as_ref().is_some_and(|exchange| exchange.ledger().active);
                 let what = if matches!(order, Order::Tempo(..)) {
@@ -205,7 +205,7 @@ impl Control {
             Wish::Claim(entity) => _ = port.memory.claimed.insert(*entity),
             Wish::PlayoutDelay(seconds) => port.memory.playout_delay = *seconds,
             Wish::DeviceOffset(seconds) => port.memory.device_offset = *seconds,
-            Wish::Time(instant, _) if is_stepped => *instant = None,
+
             _ => {}
         }
         port.request(when, Request::Wish(wish));

@@ -1,4 +1,4 @@
-//! The socket that ENet sees. It never fails, and reads just enough of a datagram to mend three of ENet's habits.
+//! The socket that ENet sees. It never fails, and reads just enough of a datagram to mend some of ENet's habits.
 
 use std::convert::Infallible;
 use std::io;
@@ -19,6 +19,9 @@ const SEND_UNSEQUENCED: u8 = 9;
 const OPENING_DATAGRAMS: u32 = 8;
 /// Datagrams that one look at the socket may throw away, so that a flood of them cannot hold the thread.
 const MOST_STRAYS: usize = 256;
+const MOST_FAREWELLS: usize = 4096;
+/// Set in a command that is to be acknowledged, and so resent.
+const ACKNOWLEDGE: u8 = 0x80;
 
 /// A real or virtual UDP socket. What cannot be sent is lost, as it might have been anyway.
 pub(in crate::transport) trait Datagrams: Send {
@@ -44,6 +47,9 @@ pub(super) struct Socket {
     pub oversized: Vec<(usize, SocketAddr)>,
     /// A client hears only its server.
     only_from: Option<SocketAddr>,
+    /// The last word to each peer that was cut off. One that was asleep or out of reach gets it again when it speaks,
+    /// and need not wait out its own timeout.
+    farewells: FxHashMap<SocketAddr, Vec<u8>>,
     buffer: Box<[u8; MTU_MAX]>,
     held: Option<(SocketAddr, usize)>,
     handed_over: bool,
@@ -56,6 +62,7 @@ impl Socket {
             datagrams,
             counts: FxHashMap::default(),
             oversized: Vec::new(),
+            farewells: FxHashMap::default(),
             only_from,
             buffer: Box::new([0; MTU_MAX]),
             held: None,
@@ -104,7 +111,21 @@ impl rusty_enet::Socket for Socket {
                 self.still_to_double = OPENING_DATAGRAMS;
                 true
             }
-            Some((VERIFY_CONNECT, _)) => true,
+            Some((VERIFY_CONNECT, _)) => {
+                self.farewells.remove(&to);
+                true
+            }
+            Some((DISCONNECT, command))
+                if command[0] & ACKNOWLEDGE == 0
+                    && self.only_from.is_none()
+                    && self.counts.contains_key(&to) =>
+            {
+                if self.farewells.len() == MOST_FAREWELLS {
+                    self.farewells.clear();
+                }
+                self.farewells.insert(to, datagram.to_vec());
+                false
+            }
             Some((command, _)) if command != SEND_UNSEQUENCED && self.still_to_double > 0 => {
                 self.still_to_double -= 1;
                 true
@@ -126,6 +147,11 @@ impl rusty_enet::Socket for Socket {
     ) -> Result<Option<(SocketAddr, PacketReceived)>, Infallible> {
         let Some((from, length)) = self.peek() else { return Ok(None) };
         let datagram = &self.buffer[..length];
+        if let Some(farewell) = self.farewells.get(&from)
+            && first_command(datagram).is_some_and(|(command, _)| !matches!(command, CONNECT | DISCONNECT))
+        {
+            self.datagrams.send(from, farewell);
+        }
         match first_command(datagram) {
             // A disconnect makes ENet discard messages not yet taken, such as the reason for it.
             Some((DISCONNECT, _)) if self.handed_over => return Ok(None),
