@@ -342,6 +342,8 @@ typedef struct CuewireEngineConfig {
     uint32_t position_sets;
     // Live sources open at once.
     uint32_t live_sources;
+    // Commands that can be rolled back.
+    uint32_t history;
     // Decides every random draw. With 0 an engine that is not offline differs from run to run.
     uint64_t seed;
     // Where the DSP clock starts.
@@ -1713,6 +1715,41 @@ CuewireResult cuewire_resync(const struct CuewireEngine *engine);
 // Any thread; not real-time safe.
 CuewireResult cuewire_supply_time(const struct CuewireEngine *engine,
                                   double seconds);
+
+// Begins a tick of the game's simulation, and makes another handle to the engine whose commands belong to that tick,
+// so that they can be rolled back. Call it on every tick, resimulated ones too, and destroy the handle like any other.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_tick(const struct CuewireEngine *engine,
+                           uint64_t tick,
+                           struct CuewireEngine **ticked);
+
+// Goes back to the start of a tick. Until `cuewire_end_rollback`, what the game gives again is compared with what it
+// gave before. A tick that is confirmed, or beyond the history, is an error.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_roll_back(const struct CuewireEngine *engine,
+                                uint64_t tick);
+
+// Ends a rollback. Sounds that were not posted again fade out, and new ones start at the age that they would have.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_end_rollback(const struct CuewireEngine *engine);
+
+// Says that this tick and those before it will not be rolled back, which frees their history.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_confirm_tick(const struct CuewireEngine *engine, uint64_t tick);
+
+// Confirms every tick, so that a new match can count from any number.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_forget_ticks(const struct CuewireEngine *engine);
+
+// A sound that a rollback moves by at most this many ticks plays on untouched; 2 at first.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_set_rollback_tolerance(const struct CuewireEngine *engine, uint32_t ticks);
 
 // Ends the recording that the config's `record` began, and tells whether all of it was written. The engine plays on.
 //

@@ -55,6 +55,8 @@ pub struct CuewireEngineConfig {
     pub position_sets: u32,
     /// Live sources open at once.
     pub live_sources: u32,
+    /// Commands that can be rolled back.
+    pub history: u32,
     /// Decides every random draw. With 0 an engine that is not offline differs from run to run.
     pub seed: u64,
     /// Where the DSP clock starts.
@@ -95,6 +97,7 @@ impl CuewireEngineConfig {
             (&mut all.rooms, self.rooms),
             (&mut all.position_sets, self.position_sets),
             (&mut all.live_sources, self.live_sources),
+            (&mut all.history, self.history),
         ];
         fields.into_iter().filter(|field| field.1 != 0).for_each(|(field, given)| *field = given);
         all

@@ -44,6 +44,8 @@ mod session;
 
 mod peers;
 
+mod rollback;
+
 mod replay;
 
 mod notice;

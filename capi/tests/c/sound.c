@@ -196,6 +196,26 @@ static void osc(void) {
     OK(cuewire_osc_destroy(server));
 }
 
+// A loop from a tick that is played again without it fades out, and one that is posted again plays on.
+static void rollback(void) {
+    CuewireEngine *tick;
+    OK(cuewire_set_rollback_tolerance(engine, 0));
+    OK(cuewire_tick(engine, 5, &tick));
+    OK(cuewire_post(tick, "torch", POST(.volume_db = -20), NULL));
+    GIVES(cuewire_post(tick, "hum", NULL, NULL), 0.55);
+    OK(cuewire_engine_destroy(tick));
+
+    OK(cuewire_roll_back(engine, 5));
+    OK(cuewire_tick(engine, 5, &tick));
+    OK(cuewire_post(tick, "hum", NULL, NULL));
+    OK(cuewire_engine_destroy(tick));
+    GIVES(cuewire_end_rollback(engine), 0.5);
+    for (int frame = 0; frame < 48000; frame++) EXPECT(out[frame] >= 0.5f && out[frame] < 0.551f);
+    OK(cuewire_confirm_tick(engine, 5));
+    FAILS(cuewire_roll_back(engine, 5), INVALID, "");
+    OK(cuewire_forget_ticks(engine));
+}
+
 static void replay(void) {
     static float replayed[48000];
     CuewireBank *bank = bank_of("events.torch = { play = 'half', loop = true, range = [1, 11] }");
@@ -272,7 +292,7 @@ static void banks(void) {
 }
 
 int main(void) {
-    void (*const tests[])(void) = {posts, levels, space, live, osc, replay, banks};
+    void (*const tests[])(void) = {posts, levels, space, live, osc, rollback, replay, banks};
     for (size_t index = 0; index < sizeof tests / sizeof *tests; index++) {
         start();
         tests[index]();
