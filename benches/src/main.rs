@@ -1,8 +1,9 @@
 //! Benchmarks of Cuewire, through its public API and beside other engines.
 
+mod latency;
 mod mix;
-mod seek;
 mod pulse;
+mod seek;
 mod sync;
 
 use std::process::ExitCode;
@@ -23,6 +24,8 @@ enum Bench {
     Sync(sync::Options),
     /// The same for two real daemons, behind a proxy that delays and drops.
     SyncLoopback(sync::loopback::Options),
+    /// Latency on a sound device, beside kira.
+    Latency(latency::Options),
 }
 
 fn run(bench: Bench) -> Result<()> {
@@ -31,6 +34,7 @@ fn run(bench: Bench) -> Result<()> {
         Bench::Seek(options) => seek::run(&options),
         Bench::Sync(options) => sync::run(&options),
         Bench::SyncLoopback(options) => sync::loopback::run(&options),
+        Bench::Latency(options) => latency::run(&options),
     }
 }
 

@@ -21,7 +21,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // The game's own manager. The mock backend lets this run anywhere; a game has kira's default one.
     let backend_settings = MockBackendSettings { sample_rate: 48_000 };
     let mut kira =
-        AudioManager::<MockBackend>::new(AudioManagerSettings { backend_settings, ..Default::default() })?;
+        AudioManager::<MockBackend>::new(AudioManagerSettings { backend_settings, ..Default::default() })
+            .map_err(|()| "kira did not start")?;
 
     let drip: Vec<f32> =
         (0..2400).map(|frame| (frame as f32 * 0.2).sin() * (-frame as f32 / 400.0).exp()).collect();

@@ -34,7 +34,9 @@ impl Running {
         self.driver.close();
         let workers = std::mem::take(&mut *lock(&self.workers));
         workers.iter().for_each(|worker| worker.thread().unpark());
-        wait_until(CLOSING_TIME, || workers.iter().all(Worker::is_finished));
+        if !wait_until(CLOSING_TIME, || workers.iter().all(Worker::is_finished)) {
+            tracing::warn!("the output does not answer, and is left to close by itself");
+        }
         workers.into_iter().filter(Worker::is_finished).try_for_each(|worker| worker.join().unwrap_or(Ok(())))
     }
 }

@@ -170,6 +170,16 @@ fn a_device_is_chosen_by_name_and_sets_the_engines_rate_and_layout() {
 }
 
 #[test]
+fn a_server_that_will_not_connect_is_named() {
+    isolated(|| {
+        // Killed, it leaves its socket behind.
+        drop(pulse::server(&[STEREO]));
+        let problem = start(Output::default()).output().unwrap().problem.unwrap();
+        assert!(problem.contains("pulseaudio would not connect"), "{problem}");
+    });
+}
+
+#[test]
 fn a_server_that_hangs_costs_an_xrun_and_holds_up_neither_time_nor_shutdown() {
     isolated(|| {
         let server = pulse::server(&[STEREO]);

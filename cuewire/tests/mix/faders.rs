@@ -22,7 +22,8 @@ fn a_chain_of_buses_at_0_db_changes_no_bit() {
 
 #[test]
 fn each_change_lands_on_its_own_frame_and_is_ramped() {
-    let changes: [(fn(Engine) -> cuewire::Result<()>, f32); 5] = [
+    type Change = fn(Engine) -> cuewire::Result<()>;
+    let changes: [(Change, f32); 5] = [
         (|engine| engine.set_bus_volume("sfx", Decibels(-20.0)), 0.05),
         (|engine| engine.set_player_volume("master", Decibels(-96.0)), 0.0),
         (|engine| engine.set_mute("steps", true), 0.0),

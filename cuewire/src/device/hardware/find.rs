@@ -129,7 +129,14 @@ fn list_host(host: &cpal::Host, direction: Direction) -> Vec<Device> {
 /// restarts would take the hardware away from that server.
 pub(super) fn output(output: &Output, host: Option<HostId>) -> Result<Found, String> {
     let name = if let Target::Device(name) = &output.target { name.as_deref() } else { None };
-    find(Direction::Output, name, host, output.rate_hz, output.buffer_frames)
+    let found = find(Direction::Output, name, host, output.rate_hz, output.buffer_frames);
+    found.map_err(|problem| if host.is_some() { problem } else { problem + &refusals() })
+}
+
+/// The sound servers that are there but would not connect, which cpal passes over without a word.
+fn refusals() -> String {
+    let refusal = |id| cpal::host_from_id(id).err().map(|cause| format!("; {id} would not connect: {cause}"));
+    cpal::available_hosts().into_iter().filter_map(refusal).collect()
 }
 
 pub(super) fn find(

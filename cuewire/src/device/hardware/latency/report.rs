@@ -77,14 +77,16 @@ impl Report {
         let unreported = |trip: &Trip| {
             Some(milliseconds(trip.onset.called, trip.arrival.called) - trip.onset.reported_ms?)
         };
-        let to_callback = trips.iter().map(|trip| milliseconds(trip.posted, trip.onset.called).max(0.0));
-        let to_capture =
-            |trip: &Trip| milliseconds(trip.posted, trip.arrival.called) - trip.arrival.queued_ms;
+        let to_callback = |trip: &Trip| milliseconds(trip.posted, trip.onset.called).max(0.0);
+        // A connection in software hands over a whole buffer at once, sooner than it could be played.
+        let to_capture = |trip: &Trip| {
+            (milliseconds(trip.posted, trip.arrival.called) - trip.arrival.queued_ms).max(to_callback(trip))
+        };
         Some(Self {
             input: input.to_owned(),
             heard: trips.len(),
             unheard,
-            post_to_callback_ms: Spread::of(to_callback)?,
+            post_to_callback_ms: Spread::of(trips.iter().map(to_callback))?,
             post_to_capture_ms: Spread::of(trips.iter().map(to_capture))?,
             callback_jitter_ms: Spread::of(jitter_ms),
             xruns,
@@ -123,5 +125,10 @@ mod tests {
         let report = Report::of(&[Trip { posted, onset, arrival }], 0, Vec::new(), None, "").unwrap();
         assert_eq!((report.post_to_callback_ms.median, report.post_to_capture_ms.median), (125.0, 475.0));
         assert_eq!((report.gap_ms, report.offset_ms), (Some(250.0), Some(200.0)));
+
+        let at_once = Arrival { called: after(126), ..arrival };
+        let report =
+            Report::of(&[Trip { posted, onset, arrival: at_once }], 0, Vec::new(), None, "").unwrap();
+        assert_eq!(report.trips_ms, [125.0]);
     }
 }
