@@ -129,8 +129,8 @@ mod tests {
     const MESSAGE: &[u8] = b"/a\0\0,\0\0\0";
 
     fn bundle(tag: u64, elements: &[&[u8]]) -> Vec<u8> {
-        let elements = elements.iter().flat_map(|element| framed(element));
-        b"#bundle\0".iter().copied().chain(tag.to_be_bytes()).chain(elements).collect()
+        let elements: Vec<Vec<u8>> = elements.iter().map(|element| framed(element)).collect();
+        [&b"#bundle\0"[..], &tag.to_be_bytes(), &elements.concat()].concat()
     }
 
     #[test]
