@@ -78,7 +78,7 @@ impl Track {
 
     /// The size of its tables.
     pub fn memory_bytes(&self) -> usize {
-        let headers = if let Coding::Vorbis { headers, .. } = &self.coding { headers.len() } else { 0 };
+        let headers = if let Coding::Vorbis { packets, .. } = &self.coding { packets.setup.len() } else { 0 };
         size_of_val(&self.bookmarks[..]) + self.container.memory_bytes() + headers
     }
 
@@ -88,5 +88,8 @@ impl Track {
 }
 
 pub(crate) fn damage_warning(frame: u64, rate: SampleRate) -> String {
-    format!("it is damaged from {:.2} s on, and what cannot be decoded is left silent or out", frame as f64 / rate.hz())
+    format!(
+        "it is damaged from {:.2} s on, and what cannot be decoded is left silent or out",
+        frame as f64 / rate.hz()
+    )
 }

@@ -149,6 +149,13 @@ fn coupled_surround_vorbis_matches_ffmpeg_loaded_and_streamed() {
 }
 
 #[test]
+fn vorbis_from_another_encoder_matches_libvorbis() {
+    let file = convert(&bursts(40_000), "ffmpeg -v error -i in.wav -c:a vorbis -strict -2 -f ogg out");
+    let (loaded, expected) = (load(&file).pcm, load(&convert(&file, "oggdec -Q in.wav -o out")).pcm);
+    assert!(rms_error(&channel(&loaded, 1), &channel(&expected, 1)) < 2e-5);
+}
+
+#[test]
 fn the_sound_is_found_among_other_streams() {
     let source = sweep(44_100, 1, 30_000);
     for options in ["-c:v libtheora -c:a libvorbis -f ogg", "-c:v mpeg4 -c:a aac -b:a 192k -f mp4"] {

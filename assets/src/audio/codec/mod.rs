@@ -1,8 +1,9 @@
 //! From packets to samples.
 
+mod codebooks;
 mod opus;
 mod pcm;
-mod surround_vorbis;
+mod vorbis;
 
 use symphonia::core::audio::Channels;
 use symphonia::core::codecs::audio::well_known as codecs;
@@ -10,10 +11,11 @@ use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDe
 use symphonia::core::errors::Error;
 use symphonia::core::packet::PacketRef;
 use symphonia::core::units::{Duration, Timestamp};
-use symphonia::default::codecs::{AacDecoder, AdpcmDecoder, FlacDecoder, MpaDecoder, VorbisDecoder};
+use symphonia::default::codecs::{AacDecoder, AdpcmDecoder, FlacDecoder, MpaDecoder};
 
 pub(crate) use opus::OpusLayout;
 pub(crate) use pcm::{PcmFormat, SampleKind};
+pub(crate) use vorbis::VorbisPackets;
 
 use super::Fault;
 use super::channels::ChannelMap;
@@ -21,9 +23,6 @@ use super::channels::ChannelMap;
 /// The rates that AAC headers name by index.
 pub(crate) const AAC_RATES: [u32; 13] =
     [96_000, 88_200, 64_000, 48_000, 44_100, 32_000, 24_000, 22_050, 16_000, 12_000, 11_025, 8000, 7350];
-
-/// The first of the two packets that [`Coding::Vorbis`] joins; the setup follows it.
-pub(crate) const VORBIS_IDENTIFICATION_LEN: usize = 30;
 
 /// One packet's samples, a vector per channel in the file's order.
 pub(crate) type Planes = Vec<Vec<f32>>;
@@ -45,7 +44,7 @@ pub(crate) enum Coding {
     Pcm(PcmFormat),
     Adpcm { kind: Adpcm, block_frames: u32 },
     Flac { stream_info: [u8; 34], bits: u32 },
-    Vorbis { headers: Box<[u8]>, long_block: u32 },
+    Vorbis { packets: VorbisPackets, long_block: u32 },
     Mp3,
     Aac { configuration: u8 },
     Opus(OpusLayout),
@@ -112,14 +111,7 @@ impl Coding {
                 params.for_codec(codecs::CODEC_ID_FLAC).with_extra_data(Box::new(*stream_info));
                 FlacDecoder::try_new(&params, &options).map(boxed)
             }
-            Self::Vorbis { headers, .. } if channels > 2 => {
-                let (identification, setup) = headers.split_at(VORBIS_IDENTIFICATION_LEN);
-                return Ok(Box::new(surround_vorbis::SurroundVorbis::new(identification, setup)?));
-            }
-            Self::Vorbis { headers, .. } => {
-                params.for_codec(codecs::CODEC_ID_VORBIS).with_extra_data(headers.clone());
-                VorbisDecoder::try_new(&params, &options).map(boxed)
-            }
+            Self::Vorbis { packets, .. } => return Ok(Box::new(vorbis::Vorbis::new(packets)?)),
             Self::Mp3 => MpaDecoder::try_new(params.for_codec(codecs::CODEC_ID_MP3), &options).map(boxed),
             Self::Aac { configuration } => {
                 params.with_channels(Channels::Discrete((*configuration).into()));

@@ -4,7 +4,7 @@ use super::flac::{self, FrameHeader, StreamInfo};
 use crate::audio::Fault;
 use crate::audio::bytes::{after, field, little};
 use crate::audio::channels::ChannelMap;
-use crate::audio::codec::{Coding, OpusLayout, VORBIS_IDENTIFICATION_LEN};
+use crate::audio::codec::{Coding, OpusLayout, VorbisPackets};
 use crate::audio::notes::Tags;
 
 /// Tells a packet's length from its first bytes.
@@ -72,7 +72,9 @@ pub(super) fn read_headers(next: NextPacket) -> Result<Stream, Fault> {
             opus(&first, tags)
         }
         _ => {
-            let info = field(&first, 17, 34).try_into().map_err(|_| Fault::damaged("its FLAC header is too short"))?;
+            let info = field(&first, 17, 34)
+                .try_into()
+                .map_err(|_| Fault::damaged("its FLAC header is too short"))?;
             let info = StreamInfo(info);
             let mut block = second;
             while let Some(&kind) = block.first() {
@@ -82,23 +84,31 @@ pub(super) fn read_headers(next: NextPacket) -> Result<Stream, Fault> {
                 block = if kind & 0x80 == 0 { next()? } else { Vec::new() };
             }
             let channels = info.channels(&tags)?;
-            Ok(Stream { rate: info.rate(), channels, coding: info.coding(), timing: Timing::Flac, pre_skip: 0, tags })
+            Ok(Stream {
+                rate: info.rate(),
+                channels,
+                coding: info.coding(),
+                timing: Timing::Flac,
+                pre_skip: 0,
+                tags,
+            })
         }
     }
 }
 
-fn vorbis(mut identification: Vec<u8>, setup: &[u8], tags: Tags) -> Result<Stream, Fault> {
+fn vorbis(identification: Vec<u8>, setup: &[u8], tags: Tags) -> Result<Stream, Fault> {
     let sizes = little(&identification, 28, 1);
     let (short, long) = (1 << (sizes & 15), 1 << (sizes >> 4));
     let modes = vorbis_modes(setup).ok_or(Fault::damaged("its Vorbis setup is unreadable"))?;
     let rate = little(&identification, 12, 4) as u32;
     let channels = ChannelMap::vorbis(little(&identification, 11, 1) as usize)?;
-    identification.resize(VORBIS_IDENTIFICATION_LEN, 0);
-    identification.extend_from_slice(setup);
     Ok(Stream {
         rate,
         channels,
-        coding: Coding::Vorbis { headers: identification.into(), long_block: long },
+        coding: Coding::Vorbis {
+            packets: VorbisPackets::new(identification, setup.to_vec()),
+            long_block: long,
+        },
         timing: Timing::Vorbis(modes.into_iter().map(|is_long| if is_long { long } else { short }).collect()),
         pre_skip: 0,
         tags,
