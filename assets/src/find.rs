@@ -72,7 +72,8 @@ impl<'a> Finder<'a> {
                 }
                 (None, _) => {
                     // A source need not list all that it has, and on Unix a backslash can be part of a name.
-                    let spellings = [path_beside(place.path(), written), path_beside(place.path(), "").join(written)];
+                    let spellings =
+                        [path_beside(place.path(), written), path_beside(place.path(), "").join(written)];
                     if let Some(found) = spellings.into_iter().find(|path| self.source.open(path).is_ok()) {
                         return Some(found);
                     }

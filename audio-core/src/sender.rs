@@ -34,7 +34,10 @@ impl Sender {
     pub(crate) fn new(capacity: usize) -> (Self, Consumer<Timed>) {
         let (ring, consumer) = RingBuffer::new(capacity + RESERVED);
         let held = VecDeque::with_capacity(capacity + RESERVED);
-        (Self { ring, capacity, held, thin_at: capacity + RESERVED, open_batches: 0, dropped: 0, sent: 0 }, consumer)
+        (
+            Self { ring, capacity, held, thin_at: capacity + RESERVED, open_batches: 0, dropped: 0, sent: 0 },
+            consumer,
+        )
     }
 
     /// Only a post can fail. Anything else waits for room, and of two values for one thing the newer is kept.

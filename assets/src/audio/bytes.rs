@@ -86,7 +86,8 @@ impl Bytes {
                 io::ErrorKind::UnexpectedEof => Fault::Changed,
                 _ => Fault::Io(error),
             })?;
-            let differs = |sums: &Arc<[u32]>| sums.get(index as usize) != Some(&(xxh3_64(&block.bytes) as u32));
+            let differs =
+                |sums: &Arc<[u32]>| sums.get(index as usize) != Some(&(xxh3_64(&block.bytes) as u32));
             if self.expected.as_ref().is_some_and(differs) {
                 return Err(Fault::Changed);
             }

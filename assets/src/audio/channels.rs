@@ -37,7 +37,8 @@ impl ChannelMap {
 
     /// Channels labelled by the lowest bits of a WAV mask.
     pub fn from_mask(count: usize, mask: u32) -> Result<Self, Fault> {
-        let labels: Vec<u32> = (0..18).map(|bit| 1 << bit).filter(|bit| mask & bit != 0).take(count).collect();
+        let labels: Vec<u32> =
+            (0..18).map(|bit| 1 << bit).filter(|bit| mask & bit != 0).take(count).collect();
         Self::from_labels(count, &labels)
     }
 

@@ -91,7 +91,8 @@ impl Fault {
 /// Runs code that reads a file, and turns a decoder's or a file source's panic into a fault.
 pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let cause =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Fault::damaged(format!("reading it failed ({})", cause.unwrap_or("no cause given"))))
     })
 }

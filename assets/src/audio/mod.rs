@@ -46,7 +46,8 @@ pub struct Loaded {
 
 /// Decodes a file whole, or with `stream` only measures it and keeps its head and its own loop start.
 pub fn load(source: &Arc<dyn FileSource>, path: &Path, stream: bool) -> Result<Loaded, AudioError> {
-    guarded(|| load_unguarded(source, path, stream)).map_err(|fault| AudioError { path: path.to_owned(), fault })
+    guarded(|| load_unguarded(source, path, stream))
+        .map_err(|fault| AudioError { path: path.to_owned(), fault })
 }
 
 fn load_unguarded(source: &Arc<dyn FileSource>, path: &Path, stream: bool) -> Result<Loaded, Fault> {
@@ -60,7 +61,8 @@ fn load_unguarded(source: &Arc<dyn FileSource>, path: &Path, stream: bool) -> Re
     let mut warnings = notes.warnings;
     let mut looping = None;
     if let Some((start, end)) = notes.looping {
-        let (region, warning) = loop_region(start, end.unwrap_or(track.frames.max(start.saturating_add(1))), track.frames)?;
+        let (region, warning) =
+            loop_region(start, end.unwrap_or(track.frames.max(start.saturating_add(1))), track.frames)?;
         looping = Some(region);
         warnings.extend(warning);
     }
@@ -88,9 +90,15 @@ fn markers_within(mut found: Vec<(u64, String)>, frames: u64, warnings: &mut Vec
     found.sort_by_key(|marker| marker.0);
     let outside = found.split_off(found.partition_point(|marker| marker.0 <= frames));
     if let Some((frame, name)) = outside.first() {
-        warnings.push(format!("its markers from {name:?} on, at frame {frame}, lie past its end and are ignored"));
+        warnings.push(format!(
+            "its markers from {name:?} on, at frame {frame}, lie past its end and are ignored"
+        ));
     }
-    found.into_iter().take(limits::MARKERS).map(|(frame, name)| Marker { id: Id::of(&name), name, frame }).collect()
+    found
+        .into_iter()
+        .take(limits::MARKERS)
+        .map(|(frame, name)| Marker { id: Id::of(&name), name, frame })
+        .collect()
 }
 
 fn non_finite_warning(count: u64) -> Option<String> {
@@ -118,8 +126,16 @@ pub fn from_samples(rate_hz: u32, channels: usize, interleaved: &[f32]) -> Resul
         hash.update(run.iter().map(|sample| sample.to_le_bytes()).collect::<Vec<_>>().as_flattened());
     }
     let frames = (planar.len() / channels) as u64;
-    let pcm = Arc::new(Pcm { rate: SampleRate(rate_hz), speakers, frames, samples: Samples::F32(planar.into()) });
-    Ok(Loaded { pcm, loop_region: None, markers: Vec::new(), warnings, loop_warning: None, hash: hash.digest() })
+    let pcm =
+        Arc::new(Pcm { rate: SampleRate(rate_hz), speakers, frames, samples: Samples::F32(planar.into()) });
+    Ok(Loaded {
+        pcm,
+        loop_region: None,
+        markers: Vec::new(),
+        warnings,
+        loop_warning: None,
+        hash: hash.digest(),
+    })
 }
 
 /// The loop `start..end` of a clip of `frames`. An end past the clip's is clamped, with a warning.
@@ -154,5 +170,8 @@ pub fn memory_bytes(pcm: &Pcm) -> usize {
 /// Whether a file's content is in one of the formats that [`load`] knows, be it damaged or not.
 pub fn is_audio(source: &dyn FileSource, path: &Path) -> bool {
     let header = guarded(|| container::open(&mut Bytes::new(SharedFile::open(source, path)?, None)));
-    !matches!(header, Err(Fault::NotAudio | Fault::Io(_) | Fault::LfsPointer | Fault::Empty | Fault::FileTooLarge(_)))
+    !matches!(
+        header,
+        Err(Fault::NotAudio | Fault::Io(_) | Fault::LfsPointer | Fault::Empty | Fault::FileTooLarge(_))
+    )
 }

@@ -61,7 +61,9 @@ impl Tags {
             let text = self.get(key)?;
             let frame = frame_of(text, rate);
             if frame.is_none() {
-                notes.warnings.push(format!("its tag {key}={text:?} is neither a frame nor a time, and is ignored"));
+                notes
+                    .warnings
+                    .push(format!("its tag {key}={text:?} is neither a frame nor a time, and is ignored"));
             }
             frame
         };
@@ -93,5 +95,6 @@ fn frame_of(text: &str, rate: u32) -> Option<u64> {
 /// Text up to its terminator: UTF-8 if it can be, and otherwise what old Windows editors wrote.
 pub(super) fn text_of(bytes: &[u8]) -> String {
     let bytes = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
-    str::from_utf8(bytes).map_or_else(|_| encoding_rs::WINDOWS_1252.decode(bytes).0.into_owned(), str::to_owned)
+    str::from_utf8(bytes)
+        .map_or_else(|_| encoding_rs::WINDOWS_1252.decode(bytes).0.into_owned(), str::to_owned)
 }

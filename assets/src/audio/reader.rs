@@ -111,19 +111,22 @@ impl Reader {
 
     fn decode_packet(&mut self) -> Result<(), Fault> {
         self.packet.clear();
-        let (frames, decoded) = match self.track.container.step(&mut self.file, &mut self.place, &mut self.packet)? {
-            Step::Packet(frames) => {
-                let decoded = self.decoder.as_mut().is_some_and(|decoder| decoder.decode(&self.packet, frames as usize, &mut self.planes));
-                // Pre-roll may fail for want of what came before it.
-                if !decoded && self.place.frame + i64::from(frames) > self.position as i64 {
-                    self.first_damage.get_or_insert(self.place.frame.max(0) as u64);
+        let (frames, decoded) =
+            match self.track.container.step(&mut self.file, &mut self.place, &mut self.packet)? {
+                Step::Packet(frames) => {
+                    let decoded = self.decoder.as_mut().is_some_and(|decoder| {
+                        decoder.decode(&self.packet, frames as usize, &mut self.planes)
+                    });
+                    // Pre-roll may fail for want of what came before it.
+                    if !decoded && self.place.frame + i64::from(frames) > self.position as i64 {
+                        self.first_damage.get_or_insert(self.place.frame.max(0) as u64);
+                    }
+                    (frames, decoded)
                 }
-                (frames, decoded)
-            }
-            Step::Lost(frames) => (frames, false),
-            // An MP3's stated length can reach a little past its last packet.
-            Step::End { .. } => (1024, false),
-        };
+                Step::Lost(frames) => (frames, false),
+                // An MP3's stated length can reach a little past its last packet.
+                Step::End { .. } => (1024, false),
+            };
         for plane in &mut self.planes {
             if !decoded {
                 plane.clear();

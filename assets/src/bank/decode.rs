@@ -35,8 +35,12 @@ pub(super) struct Known<'a> {
 impl Known<'_> {
     /// The earlier bank's copy, if it is still good.
     pub fn get(&self, source: &dyn FileSource, key: &PathBuf, stream: bool) -> Option<Entry> {
-        let unchanged = |entry: &Entry| entry.version.is_some() && entry.version == source.version(&entry.path);
-        self.cache.get(key).filter(|entry| entry.streamed == stream && (!self.reread || unchanged(entry))).cloned()
+        let unchanged =
+            |entry: &Entry| entry.version.is_some() && entry.version == source.version(&entry.path);
+        self.cache
+            .get(key)
+            .filter(|entry| entry.streamed == stream && (!self.reread || unchanged(entry)))
+            .cloned()
     }
 }
 

@@ -82,7 +82,8 @@ impl Reader<'_> {
         let mut document = Document::parse(path, &bytes, self.problems)?;
         let content: BankFile = document.read(&self.schema, self.problems)?;
         if bytes.trim_ascii().is_empty() {
-            let problem = Problem::in_file(path, "the bank file is empty").help("define an event under `[events.NAME]`");
+            let problem = Problem::in_file(path, "the bank file is empty")
+                .help("define an event under `[events.NAME]`");
             self.problems.push(problem.into_warning());
         }
         let quality = content.quality.unwrap_or(quality);

@@ -63,7 +63,12 @@ impl Default for Built {
         bank.switches.push(perspective.id, perspective);
         bank.fingerprint = hash::Digest::default().finish();
         bank.content_hash = hash::content(&bank, &[], &[]);
-        Self { bank: Arc::new(bank), warnings: Vec::new(), texts: Default::default(), audio: Default::default() }
+        Self {
+            bank: Arc::new(bank),
+            warnings: Vec::new(),
+            texts: Default::default(),
+            audio: Default::default(),
+        }
     }
 }
 

@@ -42,7 +42,8 @@ fn quoted(text: &str) -> String {
 
 /// A name as a TOML key.
 pub(super) fn key(name: &str) -> String {
-    let is_bare = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    let is_bare =
+        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     if is_bare { name.into() } else { quoted(name) }
 }
 
@@ -54,7 +55,9 @@ fn family(stem: &str) -> Option<&str> {
     let base = if without_number.len() < inside.len() {
         without_number
     } else {
-        inside.strip_suffix(|letter: char| letter.is_ascii_alphabetic()).filter(|rest| rest.ends_with(SEPARATORS))?
+        inside
+            .strip_suffix(|letter: char| letter.is_ascii_alphabetic())
+            .filter(|rest| rest.ends_with(SEPARATORS))?
     };
     Some(base.trim_end_matches(SEPARATORS).trim_end_matches('/')).filter(|base| !base.is_empty())
 }
@@ -67,7 +70,10 @@ struct Found {
 
 impl Found {
     fn stem(&self) -> &str {
-        self.path.rsplit_once('.').filter(|(_, ending)| !ending.contains('/')).map_or(&self.path, |(stem, _)| stem)
+        self.path
+            .rsplit_once('.')
+            .filter(|(_, ending)| !ending.contains('/'))
+            .map_or(&self.path, |(stem, _)| stem)
     }
 
     /// A name with no dot or slash would be read as a sound's.
@@ -86,13 +92,15 @@ pub fn starter(folder: &Path, progress: &super::Progress) -> io::Result<Starter>
     let measured = super::decode::all(&(std::sync::Arc::new(DiskFiles) as _), &files, progress);
     let mut found = Vec::new();
     for (path, entry) in paths.iter().zip(measured) {
-        let parts: Option<Vec<&str>> = path.strip_prefix(folder).unwrap_or(path).iter().map(|part| part.to_str()).collect();
+        let parts: Option<Vec<&str>> =
+            path.strip_prefix(folder).unwrap_or(path).iter().map(|part| part.to_str()).collect();
         match (parts, entry) {
             (None, _) => left_out.push((path.clone(), "its name is not Unicode".into())),
             (_, Err(error)) => left_out.push((path.clone(), error.fault.to_string())),
             (Some(parts), Ok(entry)) => {
                 let samples = entry.loaded.pcm.frames * entry.loaded.pcm.speakers.count() as u64;
-                found.push(Found { path: composed(&parts.join("/")), is_long: samples > STREAM_FROM_SAMPLES });
+                found
+                    .push(Found { path: composed(&parts.join("/")), is_long: samples > STREAM_FROM_SAMPLES });
             }
         }
     }
@@ -114,7 +122,9 @@ fn walk(folder: &Path, depth: usize, paths: &mut Vec<PathBuf>) -> io::Result<()>
             if depth < MAX_FOLDER_DEPTH {
                 walk(&path, depth + 1, paths)?;
             }
-        } else if ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)) || audio::is_audio(&DiskFiles, &path) {
+        } else if ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
+            || audio::is_audio(&DiskFiles, &path)
+        {
             paths.push(path);
         }
     }
@@ -131,12 +141,16 @@ fn write_events(found: &[Found]) -> (String, Vec<String>) {
     for (base, files) in &families {
         for files in files.chunks(MAX_CHILDREN) {
             let wanted = if let [only] = files { only.stem() } else { base };
-            let mut numbered = std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{wanted}_{number}")));
+            let mut numbered =
+                std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{wanted}_{number}")));
             let name = numbered.find(|name| taken.insert(Id::of(name))).unwrap_or_default();
             text += &format!("\n[events.{}]\n", key(&name));
             text += &match files {
                 [only] => format!("play = {}\n", only.written()),
-                _ => format!("shuffle = [\n{}]\n", String::from_iter(files.iter().map(|file| format!("    {},\n", file.written())))),
+                _ => format!(
+                    "shuffle = [\n{}]\n",
+                    String::from_iter(files.iter().map(|file| format!("    {},\n", file.written())))
+                ),
             };
             if files.iter().any(|file| file.is_long) {
                 text += "stream = true\n";

@@ -104,8 +104,11 @@ impl PageCache {
         let mut ready = true;
         for (starts_at, run) in runs_in_clip(frames, voice.looping) {
             for page in voice.clip.pages_of(run.clone()) {
-                let cells_to = |frame: u64| (starts_at + frame as i64 - run.start as i64 - voice.position).max(0) as u64 / voice.speed;
-                let cells = cells_to(run.start.max(u64::from(page) * PAGE))..cells_to(u64::from(page + 1) * PAGE);
+                let cells_to = |frame: u64| {
+                    (starts_at + frame as i64 - run.start as i64 - voice.position).max(0) as u64 / voice.speed
+                };
+                let cells =
+                    cells_to(run.start.max(u64::from(page) * PAGE))..cells_to(u64::from(page + 1) * PAGE);
                 ready &= self.want(voice.pcm, voice.clip, page, cells);
             }
         }
@@ -126,8 +129,11 @@ impl PageCache {
                 continue;
             }
             for entry in stream.iter_mut().filter(|entry| is_stale(entry)) {
-                entry.state = match (std::mem::replace(&mut entry.state, State::Missing(0)), &mut self.supply) {
-                    (State::Ready(page), Supply::Worker(link)) => link.free(page).map_or_else(State::Ready, |()| State::Missing(0)),
+                entry.state = match (std::mem::replace(&mut entry.state, State::Missing(0)), &mut self.supply)
+                {
+                    (State::Ready(page), Supply::Worker(link)) => {
+                        link.free(page).map_or_else(State::Ready, |()| State::Missing(0))
+                    }
                     (State::Ready(page), Supply::Inline(_)) => {
                         permit_alloc(|| drop(page));
                         State::Missing(0)
@@ -159,7 +165,10 @@ fn runs_in_clip(frames: Range<i64>, looping: Option<LoopRegion>) -> [(i64, Range
     let start = if first < region.end { first } else { region.start + (first - region.start) % period };
     let before_seam = (end - first).min(region.end - start);
     let after_seam = (end - first - before_seam).min(period);
-    [(first as i64, start..start + before_seam), ((first + before_seam) as i64, region.start..region.start + after_seam)]
+    [
+        (first as i64, start..start + before_seam),
+        ((first + before_seam) as i64, region.start..region.start + after_seam),
+    ]
 }
 
 impl Feed for PageCache {
@@ -228,7 +237,9 @@ impl Feed for PageCache {
             match clip.kept(page).or_else(cached) {
                 Some(Samples::F32(samples)) => run.copy_from_slice(&samples[at..at + run.len()]),
                 Some(Samples::I16(samples)) => {
-                    run.iter_mut().zip(&samples[at..]).for_each(|(out, &sample)| *out = f32::from(sample) / 32768.0);
+                    run.iter_mut()
+                        .zip(&samples[at..])
+                        .for_each(|(out, &sample)| *out = f32::from(sample) / 32768.0);
                 }
                 _ => run.fill(0.0),
             }

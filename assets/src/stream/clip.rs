@@ -32,7 +32,13 @@ pub(crate) struct StreamedClip {
 }
 
 impl StreamedClip {
-    pub fn new(source: Arc<dyn FileSource>, path: &Path, track: Arc<Track>, fingerprint: Fingerprint, file_len: u64) -> Self {
+    pub fn new(
+        source: Arc<dyn FileSource>,
+        path: &Path,
+        track: Arc<Track>,
+        fingerprint: Fingerprint,
+        file_len: u64,
+    ) -> Self {
         let kept = (0..track.frames.div_ceil(PAGE * GROUP as u64)).map(|_| OnceLock::new()).collect();
         Self { source, path: path.to_owned(), track, fingerprint, file_len, kept }
     }
@@ -80,10 +86,12 @@ impl StreamedClip {
 
     /// Keeps enough from `frame` on to play while the worker fetches what follows.
     pub fn keep(&self, reader: &mut Reader, frame: u64) -> Result<(), Fault> {
-        for page in self.pages_of(frame.saturating_sub(REACH)..frame.saturating_add(head_frames(&self.track))) {
+        for page in self.pages_of(frame.saturating_sub(REACH)..frame.saturating_add(head_frames(&self.track)))
+        {
             if self.kept(page).is_none() {
                 let samples = self.decode(reader, page)?;
-                let group = self.kept[page as usize / GROUP].get_or_init(|| Box::new([const { OnceLock::new() }; GROUP]));
+                let group = self.kept[page as usize / GROUP]
+                    .get_or_init(|| Box::new([const { OnceLock::new() }; GROUP]));
                 group[page as usize % GROUP].get_or_init(|| samples);
             }
         }
@@ -97,7 +105,8 @@ impl StreamedClip {
 
     pub fn memory_bytes(&self) -> usize {
         let pages = self.pages_of(0..u64::MAX).filter(|&page| self.kept(page).is_some()).count() as u64;
-        let tables = size_of_val(&*self.kept) + size_of_val(&*self.fingerprint.blocks) + self.track.memory_bytes();
+        let tables =
+            size_of_val(&*self.kept) + size_of_val(&*self.fingerprint.blocks) + self.track.memory_bytes();
         self.track.decoded_bytes((pages * PAGE).min(self.track.frames)) as usize + tables
     }
 }

@@ -99,10 +99,18 @@ impl Decoders {
 
 impl OpenClip {
     /// Also returns the frame of any damage that the decoder met.
-    fn decode(&mut self, clip: &StreamedClip, page: u32, now: u64, capacity: usize) -> Result<(Samples, Option<u64>), Fault> {
-        let in_place = self.readers.iter().position(|(reader, _)| reader.position() == u64::from(page) * PAGE);
+    fn decode(
+        &mut self,
+        clip: &StreamedClip,
+        page: u32,
+        now: u64,
+        capacity: usize,
+    ) -> Result<(Samples, Option<u64>), Fault> {
+        let in_place =
+            self.readers.iter().position(|(reader, _)| reader.position() == u64::from(page) * PAGE);
         let oldest = (0..self.readers.len()).min_by_key(|&index| self.readers[index].1);
-        let spare = oldest.filter(|&index| self.readers[index].1 + ABANDONED < now || self.readers.len() >= capacity);
+        let spare =
+            oldest.filter(|&index| self.readers[index].1 + ABANDONED < now || self.readers.len() >= capacity);
         let index = match in_place.or(spare) {
             Some(index) => index,
             None => {

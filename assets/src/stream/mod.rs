@@ -52,7 +52,8 @@ pub fn start(capacities: &Capacities, offline: bool) -> (Streaming, Box<dyn Feed
         Supply::Inline(decoders())
     } else {
         WorkerLink::spawn(decoders()).map(Supply::Worker).unwrap_or_else(|error| {
-            let _ = report.try_send(format!("streams are silent, because their thread cannot start: {error}"));
+            let _ =
+                report.try_send(format!("streams are silent, because their thread cannot start: {error}"));
             streams = 0;
             Supply::Inline(decoders())
         })

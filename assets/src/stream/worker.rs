@@ -97,7 +97,8 @@ impl Worker {
             waiting.extend(std::iter::from_fn(|| self.incoming.pop().ok()));
             while self.to_free.pop().is_ok() {}
             let now = self.clock.load(Ordering::Relaxed);
-            let most_urgent = (0..waiting.len()).min_by_key(|&index| (waiting[index].due, waiting[index].page));
+            let most_urgent =
+                (0..waiting.len()).min_by_key(|&index| (waiting[index].due, waiting[index].page));
             let Some(order) = most_urgent.map(|index| waiting.swap_remove(index)) else {
                 self.decoders.tidy(now);
                 empty_polls = empty_polls.saturating_add(1);
@@ -107,7 +108,9 @@ impl Worker {
             empty_polls = 0;
             let delivery = match order.clip.downcast_ref::<StreamedClip>() {
                 _ if now > order.expires => Delivery::Expired,
-                Some(clip) => self.decoders.decode(clip, order.page.1, now).map_or(Delivery::Failed, Delivery::Page),
+                Some(clip) => {
+                    self.decoders.decode(clip, order.page.1, now).map_or(Delivery::Failed, Delivery::Page)
+                }
                 None => Delivery::Failed,
             };
             // There is always room, because the ring is as long as the limit on orders.

@@ -14,7 +14,10 @@ fn what_is_not_audio_says_what_it_is() {
     assert!(refusal(b"").contains("no audio"));
     assert!(refusal(&wav(8000, 1, &[], &[])).contains("no audio"));
     assert!(refusal(&wav(8000, 1, &[], &[chunk(b"LIST", b"INFO")])).contains("no audio"));
-    assert!(refusal(b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n").contains("git lfs pull"));
+    assert!(
+        refusal(b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n")
+            .contains("git lfs pull")
+    );
     let mut random = random(1);
     let noise: Vec<u8> = (0..300_000).map(|_| random(256) as u8).collect();
     assert!(refusal(&noise).contains("not a WAV"));
@@ -66,7 +69,8 @@ fn a_panic_while_reading_becomes_an_error() {
             panic!("out of range")
         }
     }
-    let error = audio::load(&(Arc::new(Broken) as Arc<dyn FileSource>), Path::new("a.ogg"), false).unwrap_err();
+    let error =
+        audio::load(&(Arc::new(Broken) as Arc<dyn FileSource>), Path::new("a.ogg"), false).unwrap_err();
     assert!(error.to_string().starts_with("a.ogg") && error.to_string().contains("out of range"));
 }
 
@@ -98,7 +102,10 @@ fn damage_in_the_middle_is_named_and_sounds_the_same_loaded_or_streamed() {
         file[middle..middle + 1200].fill(0x55);
         let loaded = load(&file);
         assert_warns(&loaded, "damaged from");
-        assert!(loaded.pcm.frames > 100_000 && channel(&loaded.pcm, 0) == channel(&streamed(&file), 0), "{command}");
+        assert!(
+            loaded.pcm.frames > 100_000 && channel(&loaded.pcm, 0) == channel(&streamed(&file), 0),
+            "{command}"
+        );
     }
 }
 
@@ -126,9 +133,14 @@ fn mutated_files_load_or_fail_cleanly() {
                 file.truncate(random(file.len() as u64) as usize);
             }
             match try_load(&file, false) {
-                Ok(loaded) => assert!(audio::memory_bytes(&loaded.pcm) < 1 << 20, "format {seed}, try {attempt}"),
+                Ok(loaded) => {
+                    assert!(audio::memory_bytes(&loaded.pcm) < 1 << 20, "format {seed}, try {attempt}")
+                }
                 // Only a decoder's own panic is excused, and ADPCM's arithmetic is known to overflow.
-                Err(error) => assert!(seed == 7 || !error.to_string().contains("reading it failed"), "format {seed}, try {attempt}: {error}"),
+                Err(error) => assert!(
+                    seed == 7 || !error.to_string().contains("reading it failed"),
+                    "format {seed}, try {attempt}: {error}"
+                ),
             }
         }
     }

@@ -40,7 +40,8 @@ fn cue_points_become_markers_in_order() {
     let cue = |id, frame| words(&[id, 0, u32::from_le_bytes(*b"data"), 0, 0, frame]);
     let cues = chunk(b"cue ", &[words(&[4]), cue(1, 300), cue(2, 20), cue(3, 100), cue(4, 900)].concat());
     let label = |id, text: &[u8]| chunk(b"labl", &[&words(&[id]), text, b"\0"].concat());
-    let labels = chunk(b"LIST", &[b"adtl".to_vec(), label(1, "clé".as_bytes()), label(2, b"caf\xe9")].concat());
+    let labels =
+        chunk(b"LIST", &[b"adtl".to_vec(), label(1, "clé".as_bytes()), label(2, b"caf\xe9")].concat());
     let loaded = load(&wav(8000, 1, &[1; 400], &[labels, cues]));
     assert_eq!(markers(&loaded), [("café", 20), ("3", 100), ("clé", 300)]);
     assert_warns(&loaded, "frame 900");
@@ -66,9 +67,16 @@ fn tags_give_loops_in_frames_or_time() {
         ("opusenc --quiet --comment LOOPSTART=7 --comment LOOPEND=9000 in.wav out", 7, 9000),
         ("lame --quiet --tv TXXX=LOOPSTART=30 --tv TXXX=LOOPLENGTH=70 in.wav out", 30, 100),
     ] {
-        assert_eq!(load(&convert(&source, command)).loop_region, Some(LoopRegion { start, end }), "{command}");
+        assert_eq!(
+            load(&convert(&source, command)).loop_region,
+            Some(LoopRegion { start, end }),
+            "{command}"
+        );
     }
-    assert!(refusal(&convert(&source, "oggenc -Q -c LOOPSTART=5 -c LOOPLENGTH=0 in.wav -o out")).contains("empty"));
+    assert!(
+        refusal(&convert(&source, "oggenc -Q -c LOOPSTART=5 -c LOOPLENGTH=0 in.wav -o out"))
+            .contains("empty")
+    );
     assert_warns(&load(&convert(&source, "oggenc -Q -c LOOPSTART=soon in.wav -o out")), "LOOPSTART");
 }
 

@@ -31,10 +31,14 @@ fn the_corpus_has_its_listed_lengths_and_checksums_loaded_and_streamed() {
         let path = folder.join(fields[0]);
         let [loaded, streamed] = [false, true].map(|stream| open(&path, stream).unwrap());
         for Loaded { pcm, warnings, hash, .. } in [&loaded, &streamed] {
-            assert_eq!([pcm.rate.0.to_string(), pcm.speakers.count().to_string(), pcm.frames.to_string()], fields[1..4]);
+            assert_eq!(
+                [pcm.rate.0.to_string(), pcm.speakers.count().to_string(), pcm.frames.to_string()],
+                fields[1..4]
+            );
             assert!(warnings.is_empty() && *hash == loaded.hash, "{line}: {warnings:?}");
         }
-        let planes: Vec<_> = (0..loaded.pcm.speakers.count()).map(|index| channel(&loaded.pcm, index)).collect();
+        let planes: Vec<_> =
+            (0..loaded.pcm.speakers.count()).map(|index| channel(&loaded.pcm, index)).collect();
         assert!(planes[planes.len() - 1] == channel(&streamed.pcm, planes.len() - 1), "{line}");
         if !fields[4].is_empty() {
             let info = std::fs::read(&path).unwrap();
@@ -67,9 +71,13 @@ fn the_odd_files_give_their_right_results() {
             assert_eq!((get(name).pcm.frames, get(name).warnings), (frames, vec![]), "{name}");
         }
         for name in ["tone.mp3", "tone.m4a", "piped.wav", "rf64.wav"] {
-            assert!(rms_error(&samples(name), &samples("tone.wav")) < 0.02 && get(name).warnings.is_empty(), "{name}");
+            assert!(
+                rms_error(&samples(name), &samples("tone.wav")) < 0.02 && get(name).warnings.is_empty(),
+                "{name}"
+            );
         }
-        let tone: Vec<f32> = (0..24_000).map(|n| 0.5 * (n as f32 * 441.0 / 48_000.0 * std::f32::consts::TAU).sin()).collect();
+        let tone: Vec<f32> =
+            (0..24_000).map(|n| 0.5 * (n as f32 * 441.0 / 48_000.0 * std::f32::consts::TAU).sin()).collect();
         assert!(rms_error(&samples("tone.opus"), &tone) < 0.015);
         assert!(get("tone-no-lame-tag.mp3").loop_warning.unwrap().contains("LAME"));
         assert_eq!(samples("long-fmt.wav"), [0.0, 0.5, -0.5, 0.25]);

@@ -42,7 +42,8 @@ fn any_window_of_a_looped_signal_is_covered() {
         let longest = [3, 5000, 60_000][random(3) as usize].min(60_000 - start);
         let looping = Some(LoopRegion { start, end: start + 1 + random(longest) });
         let (first, count) = (random(200_000), 1 + random(2400));
-        let wanted: Vec<f32> = (first..first + count).map(|frame| expected[wrap(frame, looping) as usize]).collect();
+        let wanted: Vec<f32> =
+            (first..first + count).map(|frame| expected[wrap(frame, looping) as usize]).collect();
         let pulled = pull(&mut *offline_feed(), &pcm, looping, first, count as usize);
         assert!(pulled == Some(wanted), "{looping:?} from {first}");
     }
@@ -56,7 +57,10 @@ fn streams_beyond_the_capacity_are_silent_and_counted() {
     let pcm = streamed(&bursts(60_000));
     for cell in 1..=3 {
         feed.begin_cell();
-        assert_eq!([0, 20_000, 40_000].map(|first| feed.prepare(&pcm, None, first, 128)), [true, true, false]);
+        assert_eq!(
+            [0, 20_000, 40_000].map(|first| feed.prepare(&pcm, None, first, 128)),
+            [true, true, false]
+        );
         assert_eq!(streaming.underruns(), cell);
     }
 }

@@ -44,7 +44,9 @@ pub fn channel(pcm: &Arc<Pcm>, channel: usize) -> Vec<f32> {
     let frames = pcm.frames as usize;
     match &pcm.samples {
         Samples::F32(samples) => samples[channel * frames..][..frames].to_vec(),
-        Samples::I16(samples) => samples[channel * frames..][..frames].iter().map(|&s| f32::from(s) / 32768.0).collect(),
+        Samples::I16(samples) => {
+            samples[channel * frames..][..frames].iter().map(|&s| f32::from(s) / 32768.0).collect()
+        }
         Samples::External(_) => {
             let (mut feed, mut out) = (offline_feed(), vec![0.0; frames]);
             for (index, run) in out.chunks_mut(2000).enumerate() {
@@ -66,7 +68,13 @@ pub fn wrap(frame: u64, looping: Option<LoopRegion>) -> u64 {
 }
 
 /// One cell of one voice: the first channel of `count` frames of the looped signal, unless it underruns.
-pub fn pull(feed: &mut dyn Feed, pcm: &Arc<Pcm>, looping: Option<LoopRegion>, first: u64, count: usize) -> Option<Vec<f32>> {
+pub fn pull(
+    feed: &mut dyn Feed,
+    pcm: &Arc<Pcm>,
+    looping: Option<LoopRegion>,
+    first: u64,
+    count: usize,
+) -> Option<Vec<f32>> {
     feed.prepare(pcm, looping, first as i64, count).then(|| {
         let mut out = vec![0.0; count];
         for (frame, sample) in (first..).zip(out.chunks_mut(1)) {
@@ -122,7 +130,8 @@ pub fn random(seed: u64) -> impl FnMut(u64) -> u64 {
 pub fn convert(input: &[u8], command: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("in.wav"), input).unwrap();
-    let output = Command::new("sh").args(["-c", command]).current_dir(&folder).stdin(Stdio::null()).output().unwrap();
+    let output =
+        Command::new("sh").args(["-c", command]).current_dir(&folder).stdin(Stdio::null()).output().unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "`{command}` failed (`./x test` installs the encoders): {errors}");
     std::fs::read(folder.path().join("out")).unwrap()
@@ -142,13 +151,20 @@ pub fn rms_error(a: &[f32], b: &[f32]) -> f32 {
 /// The amplitude of one frequency.
 pub fn level_at(samples: &[f32], hz: f64, rate: u32) -> f64 {
     let part = |wave: fn(f64) -> f64| {
-        (0..).zip(samples).map(|(n, &s)| f64::from(s) * wave(f64::from(n) * hz * TAU / f64::from(rate))).sum::<f64>()
+        (0..)
+            .zip(samples)
+            .map(|(n, &s)| f64::from(s) * wave(f64::from(n) * hz * TAU / f64::from(rate)))
+            .sum::<f64>()
     };
     part(f64::sin).hypot(part(f64::cos)) * 2.0 / samples.len() as f64
 }
 
 pub fn assert_warns(loaded: &Loaded, words: &str) {
-    assert!(loaded.warnings.iter().any(|warning| warning.contains(words)), "no {words:?} in {:?}", loaded.warnings);
+    assert!(
+        loaded.warnings.iter().any(|warning| warning.contains(words)),
+        "no {words:?} in {:?}",
+        loaded.warnings
+    );
 }
 
 /// Tones under bursts of noise, so that encoders switch block sizes and lean on their bit reservoirs.
@@ -160,4 +176,3 @@ pub fn bursts(frames: u32) -> Vec<u8> {
     };
     wav(48_000, 2, &(0..2 * frames).map(sample).map(|sample| sample as i16).collect::<Vec<_>>(), &[])
 }
-

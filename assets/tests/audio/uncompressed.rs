@@ -26,7 +26,8 @@ fn every_sample_format_matches_sox() {
     ] {
         let file = convert(&source, &format!("sox -D in.wav {options} -t {kind} out gain -1"));
         let expected = convert(&file, &format!("sox -t {kind} in.wav -t f32 -L out remix 2"));
-        let expected: Vec<f32> = expected.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+        let expected: Vec<f32> =
+            expected.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
         let loaded = load(&file);
         assert_eq!((loaded.pcm.rate.0, loaded.pcm.frames), (22_050, 3001), "{kind} {options}");
         // sox rounds its float output to 25 bits.
@@ -41,7 +42,8 @@ fn adpcm_loses_its_padding_and_stays_16_bit() {
     for (coding, channels) in [("ima-adpcm", 1), ("ima-adpcm", 2), ("ms-adpcm", 1), ("ms-adpcm", 2)] {
         let source = sweep(44_100, channels, 5003);
         let file = convert(&source, &format!("sox in.wav -e {coding} -t wav out"));
-        let (loaded, expected) = (load(&file).pcm, load(&convert(&file, "sox in.wav -e signed -b 16 -t wav out")).pcm);
+        let (loaded, expected) =
+            (load(&file).pcm, load(&convert(&file, "sox in.wav -e signed -b 16 -t wav out")).pcm);
         assert!(matches!(loaded.samples, Samples::I16(_)));
         // Decoders round their steps differently.
         let last = channels as usize - 1;
@@ -53,7 +55,9 @@ fn adpcm_loses_its_padding_and_stays_16_bit() {
 fn apples_compressions_and_rf64_from_ffmpeg() {
     let source = sweep(48_000, 2, 6400);
     let expected = channel(&load(&source).pcm, 1);
-    for (options, tolerance) in [("-c:a pcm_s16le -f aiff", 0.0), ("-c:a adpcm_ima_qt -f aiff", 0.02), ("-rf64 always -f wav", 0.0)] {
+    for (options, tolerance) in
+        [("-c:a pcm_s16le -f aiff", 0.0), ("-c:a adpcm_ima_qt -f aiff", 0.02), ("-rf64 always -f wav", 0.0)]
+    {
         let loaded = load(&convert(&source, &format!("ffmpeg -v error -i in.wav {options} out")));
         assert!(rms_error(&channel(&loaded.pcm, 1), &expected) <= tolerance, "{options}");
         assert_eq!(loaded.warnings, [""; 0]);
@@ -83,7 +87,10 @@ fn a_short_outer_size_and_odd_chunks_lose_nothing() {
 }
 
 fn float_wav(format: &[u8], samples: &[f32]) -> Vec<u8> {
-    riff(&[chunk(b"fmt ", format), chunk(b"data", &words(&samples.iter().map(|s| s.to_bits()).collect::<Vec<_>>()))])
+    riff(&[
+        chunk(b"fmt ", format),
+        chunk(b"data", &words(&samples.iter().map(|s| s.to_bits()).collect::<Vec<_>>())),
+    ])
 }
 
 #[test]
@@ -95,7 +102,9 @@ fn a_long_format_chunk_is_not_taken_for_an_extensible_one() {
 #[test]
 fn samples_that_are_not_finite_become_zero_with_a_warning() {
     let samples = [0.5, f32::NAN, f32::NEG_INFINITY, 0.25];
-    for loaded in [load(&float_wav(&format(3, 1, 8000, 32), &samples)), audio::from_samples(8000, 1, &samples).unwrap()] {
+    for loaded in
+        [load(&float_wav(&format(3, 1, 8000, 32), &samples)), audio::from_samples(8000, 1, &samples).unwrap()]
+    {
         assert_eq!(channel(&loaded.pcm, 0), [0.5, 0.0, 0.0, 0.25]);
         assert_warns(&loaded, "2 of its samples");
     }

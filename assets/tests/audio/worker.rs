@@ -48,7 +48,11 @@ impl FileSource for FileOnDrive {
 impl Read for FileOnDrive {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         drop(self.0.gate.lock());
-        if self.0.failing.load(Ordering::Relaxed) { Err(io::Error::other("disc ejected")) } else { self.1.read(out) }
+        if self.0.failing.load(Ordering::Relaxed) {
+            Err(io::Error::other("disc ejected"))
+        } else {
+            self.1.read(out)
+        }
     }
 }
 

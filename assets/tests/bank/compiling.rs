@@ -230,8 +230,9 @@ fn a_file_streams_only_if_everything_that_plays_it_streams() {
         events.sting.layers = ["b.wav", "c.wav"]
         clips."c.wav".stream = true"#;
     let bank = super::build(&super::recipe(text, files)).unwrap().bank;
-    
-    let mut streamed: Vec<_> = bank.clips.iter().filter(|clip| clip.is_streamed()).map(|clip| &*clip.name).collect();
+
+    let mut streamed: Vec<_> =
+        bank.clips.iter().filter(|clip| clip.is_streamed()).map(|clip| &*clip.name).collect();
     streamed.sort_unstable();
     assert_eq!(streamed, ["a.wav", "c.wav"]);
 }

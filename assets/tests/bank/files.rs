@@ -17,7 +17,9 @@ fn one_sound(name: &str) -> MemoryFiles {
 
 #[test]
 fn every_way_of_saving_gives_the_same_bank() {
-    let utf16 = |mark: &str, order: fn(u16) -> [u8; 2]| format!("{mark}{PLAIN}").encode_utf16().flat_map(order).collect();
+    let utf16 = |mark: &str, order: fn(u16) -> [u8; 2]| {
+        format!("{mark}{PLAIN}").encode_utf16().flat_map(order).collect()
+    };
     let saved: [Vec<u8>; 12] = [
         format!("\u{feff}{PLAIN}").into(),
         PLAIN.replace('\n', "\r\n").into(),
@@ -36,7 +38,12 @@ fn every_way_of_saving_gives_the_same_bank() {
         let expected = build(&recipe(PLAIN, one_sound(name))).unwrap().bank.content_hash;
         for bytes in &saved {
             let Built { bank, warnings, .. } = build(&recipe(bytes, one_sound(name))).unwrap();
-            assert_eq!((bank.content_hash, warnings), (expected, vec![]), "{}", String::from_utf8_lossy(bytes));
+            assert_eq!(
+                (bank.content_hash, warnings),
+                (expected, vec![]),
+                "{}",
+                String::from_utf8_lossy(bytes)
+            );
             assert_eq!(bank.event_named("caf\u{e9} door").unwrap().priority, 7);
         }
     }
@@ -49,13 +56,19 @@ fn a_legacy_encoding_and_a_wrong_case_are_understood_with_a_warning() {
     assert_eq!(built.bank.clips[0].pcm.as_ref().unwrap().frames, 3);
     let [encoding, case] = &built.warnings[..] else { panic!("{:?}", built.warnings) };
     assert_eq!(encoding.suggestion(), Some("save it as UTF-8"));
-    assert_eq!((case.line(), case.suggestion()), (Some(2), Some("spell it as in `UI/New Sounds/T\u{c9}L\u{c9}.WAV`")));
+    assert_eq!(
+        (case.line(), case.suggestion()),
+        (Some(2), Some("spell it as in `UI/New Sounds/T\u{c9}L\u{c9}.WAV`"))
+    );
 }
 
 #[test]
 fn missing_and_broken_sounds_are_all_named_with_their_line() {
     let files = one_sound("door.ogg").with("bad.wav", b"not a sound at all");
-    let problems = problems_of(&recipe("events.a.play = 'door.wav'\nevents.b.play = 'bad.wav'\nevents.c.play = 7", files));
+    let problems = problems_of(&recipe(
+        "events.a.play = 'door.wav'\nevents.b.play = 'bad.wav'\nevents.c.play = 7",
+        files,
+    ));
     assert_eq!(problems.iter().map(|problem| problem.line().unwrap()).collect::<Vec<_>>(), [1, 2, 3]);
     assert_eq!(problems[0].suggestion(), Some("did you mean `door.ogg` for `door.wav`?"));
     assert!(problems[1].message().contains("bad.wav"));
@@ -64,26 +77,46 @@ fn missing_and_broken_sounds_are_all_named_with_their_line() {
 #[test]
 fn includes_are_read_once_with_paths_and_quality_of_their_own() {
     let files = one_sound("level/drip.wav")
-        .with("level/cave.toml", "include = ['../bank.toml', '../mix.toml']\nevents.drip = { play = 'drip.wav', bus = 'sfx' }")
-        .with("mix.toml", "quality = 'high'\nbuses.sfx.volume_db = -3.0\nevents.click.play = 'level/drip.wav'");
+        .with(
+            "level/cave.toml",
+            "include = ['../bank.toml', '../mix.toml']\nevents.drip = { play = 'drip.wav', bus = 'sfx' }",
+        )
+        .with(
+            "mix.toml",
+            "quality = 'high'\nbuses.sfx.volume_db = -3.0\nevents.click.play = 'level/drip.wav'",
+        );
     let text = "quality = 'fast'\ninclude = ['level\\cave.toml', 'mix.toml']\nbuses.sfx.volume_db = -3";
     let bank = build(&recipe(text, files.clone())).unwrap().bank;
     let qualities = ["drip", "click"].map(|event| bank.event_named(event).unwrap().quality);
     assert_eq!((qualities, bank.clips.len()), ([Quality::Fast, Quality::High], 1));
 
-    let problems = problems_of(&recipe(text.replace("-3", "-4\nevents.click.play = 'level/drip.wav'"), files));
+    let problems =
+        problems_of(&recipe(text.replace("-3", "-4\nevents.click.play = 'level/drip.wav'"), files));
     let messages: Vec<_> = problems.iter().map(|problem| problem.message()).collect();
-    assert_eq!(messages, ["`buses.sfx` is also defined at level/../mix.toml:2", "`events.click` is also defined at level/../mix.toml:3"]);
+    assert_eq!(
+        messages,
+        [
+            "`buses.sfx` is also defined at level/../mix.toml:2",
+            "`events.click` is also defined at level/../mix.toml:3"
+        ]
+    );
 }
 
 #[test]
 fn the_fingerprint_follows_definitions_and_the_content_hash_also_audio() {
     let text = "events.a = { shuffle = ['x.wav', 'y.wav'], vary_db = 1 }\nbuses.b = {}";
     let original = built(text).bank;
-    let same = "# French\n[buses.b]\n[events.a]\nvary_db = 1.0\nstream = true\nshuffle = ['fr/x.wav', 'short.wav']";
+    let same =
+        "# French\n[buses.b]\n[events.a]\nvary_db = 1.0\nstream = true\nshuffle = ['fr/x.wav', 'short.wav']";
     assert_eq!(built(same).bank.fingerprint, original.fingerprint);
     assert_ne!(built(same).bank.content_hash, original.content_hash);
-    for (from, to) in [("= 1", "= 2"), ("shuffle", "random"), (", 'y.wav'", ""), ("events.a", "events.c"), ("{}", "{ mute = true }")] {
+    for (from, to) in [
+        ("= 1", "= 2"),
+        ("shuffle", "random"),
+        (", 'y.wav'", ""),
+        ("events.a", "events.c"),
+        ("{}", "{ mute = true }"),
+    ] {
         assert_ne!(built(&text.replace(from, to)).bank.fingerprint, original.fingerprint, "{to}");
     }
     let silent = build(&Recipe { with_audio: false, ..recipe(text, MemoryFiles::new()) }).unwrap().bank;
@@ -97,10 +130,12 @@ fn pcm<'a>(built: &'a Built, name: &str) -> &'a Arc<Pcm> {
 
 /// The next bank, and how many files it decoded.
 fn next(folder: &Path, roots: &[&str], earlier: Option<&Built>, reread: bool) -> (Built, usize) {
-    let recipe = Recipe { roots: roots.iter().map(|root| (folder.join(root), None)).collect(), ..Recipe::default() };
+    let recipe =
+        Recipe { roots: roots.iter().map(|root| (folder.join(root), None)).collect(), ..Recipe::default() };
     let steps = Arc::new(Mutex::new(Vec::new()));
     let heard = Arc::clone(&steps);
-    let built = bank::build(&recipe, earlier, reread, &move |done, total| heard.lock().unwrap().push((done, total)));
+    let built =
+        bank::build(&recipe, earlier, reread, &move |done, total| heard.lock().unwrap().push((done, total)));
     let steps = steps.lock().unwrap();
     assert_eq!(*steps, Vec::from_iter((0..steps.len()).map(|done| (done, steps.len() - 1))));
     (built.unwrap(), steps.len() - 1)

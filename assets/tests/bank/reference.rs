@@ -11,7 +11,11 @@ fn reference() -> String {
 }
 
 fn examples() -> Vec<String> {
-    reference().split("```toml").skip(1).filter_map(|rest| Some(rest.split_once("```")?.0.to_owned())).collect()
+    reference()
+        .split("```toml")
+        .skip(1)
+        .filter_map(|rest| Some(rest.split_once("```")?.0.to_owned()))
+        .collect()
 }
 
 fn collect_words<'a>(rule: &'a Value, words: &mut BTreeSet<&'a str>) {
@@ -65,7 +69,10 @@ fn an_example_with_any_word_changed_gives_a_bank_or_errors_with_lines() {
             let start = word.as_ptr() as usize - example.as_ptr() as usize;
             let text = format!("{}{other}{}", &example[..start], &example[start + word.len()..]);
             let problems = problems_of(&Recipe { with_audio: false, ..recipe(&text, AnySound) });
-            assert!(problems.iter().all(|problem| problem.line().is_some() && problem.suggestion().is_some()), "{problems:?}");
+            assert!(
+                problems.iter().all(|problem| problem.line().is_some() && problem.suggestion().is_some()),
+                "{problems:?}"
+            );
             refused += usize::from(!problems.is_empty());
         }
     }

@@ -30,10 +30,14 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     if found.events.is_empty() {
         return Err(Failure::new(format!("there is no usable sound file in {folder}")));
     }
-    write_new(&path, &found.text).map_err(|cause| Failure::new(format!("cannot write {}: {cause}", path.display())))?;
+    write_new(&path, &found.text)
+        .map_err(|cause| Failure::new(format!("cannot write {}: {cause}", path.display())))?;
 
-    let left_out: Vec<_> =
-        found.left_out.iter().map(|(file, cause)| json!({ "file": file.to_string_lossy(), "cause": cause })).collect();
+    let left_out: Vec<_> = found
+        .left_out
+        .iter()
+        .map(|(file, cause)| json!({ "file": file.to_string_lossy(), "cause": cause }))
+        .collect();
     let report = json!({ "bank": path.to_string_lossy(), "events": found.events, "clips": found.files, "left_out": left_out });
     let (events, files) = (counted(found.events.len(), "event"), counted(found.files, "sound file"));
     console.report(&report, format_args!("Wrote {}: {events} from {files}.", path.display()))

@@ -13,8 +13,8 @@ mod replay;
 mod schema;
 mod send;
 mod serve;
-mod top;
 mod simulate;
+mod top;
 
 use crate::console::Console;
 use crate::failure::Outcome;

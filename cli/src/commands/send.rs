@@ -43,7 +43,8 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     };
     let (daemon, patience) = (args.daemon.daemon()?, Duration::from_secs(args.timeout));
     let address = format!("/{}", command.trim_start_matches('/'));
-    let words: Vec<&str> = args.values.iter().map(String::as_str).chain(["namespace", &args.namespace]).collect();
+    let words: Vec<&str> =
+        args.values.iter().map(String::as_str).chain(["namespace", &args.namespace]).collect();
     let mut client = daemon.connect().map_err(daemon.failure())?;
     let reply = client.ask(&address, &words, patience).map_err(daemon.failure())?.map_err(Failure::Input)?;
     if address == "/subscribe" {

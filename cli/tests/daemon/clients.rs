@@ -38,7 +38,9 @@ fn meters_and_status_come_until_they_are_cancelled() {
     client.ask("/subscribe meters 100");
     // The loop is a constant 0.5, which is -6.02 dB.
     let is_half = |level: &OscType| (level.clone().float().unwrap() + 6.02).abs() < 0.05;
-    client.next(|news| news.addr == "/news/meter" && text(&news.args[0]) == "sfx" && news.args[1..].iter().all(is_half));
+    client.next(|news| {
+        news.addr == "/news/meter" && text(&news.args[0]) == "sfx" && news.args[1..].iter().all(is_half)
+    });
     client.ask("/unsubscribe meters");
     client.ask("/subscribe status 50");
     for _ in 0..3 {
@@ -66,7 +68,9 @@ fn a_dead_clients_loops_stop_unless_it_asked_otherwise() {
     watcher.next_notice(|notice| notice["what"] == "started");
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     for line in ["/post hum", "/timeout 0.1"] {
-        socket.send_to(&rosc::encoder::encode(&message(line)).unwrap(), daemon.ready["osc"].as_str().unwrap()).unwrap();
+        socket
+            .send_to(&rosc::encoder::encode(&message(line)).unwrap(), daemon.ready["osc"].as_str().unwrap())
+            .unwrap();
     }
     let silent = watcher.next_notice(|notice| notice["what"] == "started")["play"].clone();
     assert_eq!(watcher.next_notice(|notice| notice["what"] == "finished")["play"], silent);
@@ -87,7 +91,8 @@ fn a_client_that_never_reads_loses_only_its_own_replies() {
 
     slow.next(|reply| reply.addr == "/reply");
     let mut writer = Client(slow.0.try_clone().unwrap());
-    let reader = std::thread::spawn(move || slow.next(|news| news.addr == "/dropped").args[0].clone().int().unwrap());
+    let reader =
+        std::thread::spawn(move || slow.next(|news| news.addr == "/dropped").args[0].clone().int().unwrap());
     wait_for("room for a reply", || {
         writer.send("/time");
         reader.is_finished()
@@ -131,8 +136,14 @@ fn banks_load_from_inside_the_folder_and_reply_when_they_are_done() {
     std::os::unix::fs::symlink(folder.path("bank.toml"), folder.path("game/link.toml")).unwrap();
     let _daemon = folder.start("serve ./game/main.toml --output null");
     let mut client = Client::new(&folder);
-    for outside in ["../bank.toml", "..\\bank.toml", "link.toml", folder.path("bank.toml").to_str().unwrap()] {
-        assert!(client.try_ask(&format!("/load_bank {outside}")).unwrap_err().contains("inside the bank's folder"));
+    for outside in ["../bank.toml", "..\\bank.toml", "link.toml", folder.path("bank.toml").to_str().unwrap()]
+    {
+        assert!(
+            client
+                .try_ask(&format!("/load_bank {outside}"))
+                .unwrap_err()
+                .contains("inside the bank's folder")
+        );
     }
     assert!(client.try_ask("/load_bank broken.toml").unwrap_err().contains("broken.toml:2"));
     client.send("/load_bank level.toml");

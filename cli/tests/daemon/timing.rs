@@ -21,7 +21,10 @@ fn nested_bundles_land_on_their_frames_even_after_their_sender_has_gone() {
     let at = |milliseconds: u64| now + Duration::from_millis(1500 + milliseconds);
     let click = || message("/post click");
     sender.send_packet(&bundle(at(1000), vec![click()]));
-    sender.send_packet(&bundle(at(0), vec![click(), bundle(at(500), vec![click()]), bundle(at(510), vec![click()])]));
+    sender.send_packet(&bundle(
+        at(0),
+        vec![click(), bundle(at(500), vec![click()]), bundle(at(510), vec![click()])],
+    ));
     drop(sender);
     (0..4).for_each(|_| drop(watcher.next_notice(|notice| notice["what"] == "finished")));
     assert_eq!(daemon.end("TERM"), Some(0));
@@ -39,7 +42,11 @@ fn nested_bundles_land_on_their_frames_even_after_their_sender_has_gone() {
 fn oscsend_and_python_osc_drive_it() {
     let folder = Folder::new();
     let python = std::env::var("CUEWIRE_PYTHON").unwrap_or_else(|_| {
-        let has_it = folder.command("python3", "-c").arg("import pythonosc").output().is_ok_and(|ran| ran.status.success());
+        let has_it = folder
+            .command("python3", "-c")
+            .arg("import pythonosc")
+            .output()
+            .is_ok_and(|ran| ran.status.success());
         if has_it { "python3".into() } else { String::new() }
     });
     let mut daemon = folder.start("serve bank.toml --output out.wav --osc 0");

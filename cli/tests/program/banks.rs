@@ -26,12 +26,20 @@ fn check_gives_the_size_and_passes_with_warnings() {
 
     let ran = run(folder.path(), &["check", "bank.toml"]);
     assert_eq!(ran.status, Some(0));
-    assert!(ran.stderr.starts_with("bank.toml:3: warning: no event plays the sound `spare`"), "{}", ran.stderr);
+    assert!(
+        ran.stderr.starts_with("bank.toml:3: warning: no event plays the sound `spare`"),
+        "{}",
+        ran.stderr
+    );
     assert!(ran.stdout.contains("2 events, 1 bus, 1 clip") && ran.stdout.contains("0 errors, 1 warning"));
 
-    let report: Value = serde_json::from_str(&run(folder.path(), &["check", "bank.toml", "--json"]).stdout).unwrap();
+    let report: Value =
+        serde_json::from_str(&run(folder.path(), &["check", "bank.toml", "--json"]).stdout).unwrap();
     assert_eq!((&report["memory_bytes"], &report["audio_seconds"]), (&json!(48_000), &json!(0.5)));
-    assert_eq!((&report["problems"][0]["line"], &report["problems"][0]["severity"]), (&json!(3), &json!("warning")));
+    assert_eq!(
+        (&report["problems"][0]["line"], &report["problems"][0]["severity"]),
+        (&json!(3), &json!("warning"))
+    );
 }
 
 #[test]
@@ -40,11 +48,16 @@ fn check_fails_with_every_error_and_needs_no_sounds_for_a_server() {
     fs::write(folder.path().join("bank.toml"), "[events.a]\nplay = 'gone.wav'\nvolume = 1").unwrap();
     let ran = run(folder.path(), &["check", "bank.toml"]);
     assert_eq!(ran.status, Some(1));
-    for words in ["bank.toml:2: error: there is no file `gone.wav`", "bank.toml:3: error", "did you mean `volume_db`?"] {
+    for words in
+        ["bank.toml:2: error: there is no file `gone.wav`", "bank.toml:3: error", "did you mean `volume_db`?"]
+    {
         assert!(ran.stderr.contains(words), "{}", ran.stderr);
     }
     let ran = run(folder.path(), &["check", "bank.toml", "--without-audio", "--json"]);
-    assert_eq!((ran.status, &serde_json::from_str::<Value>(&ran.stdout).unwrap()["errors"]), (Some(1), &json!(1)));
+    assert_eq!(
+        (ran.status, &serde_json::from_str::<Value>(&ran.stdout).unwrap()["errors"]),
+        (Some(1), &json!(1))
+    );
 
     let ran = run(folder.path(), &["check", "bnak.toml"]);
     assert_eq!(ran.status, Some(1));
@@ -54,7 +67,15 @@ fn check_fails_with_every_error_and_needs_no_sounds_for_a_server() {
 #[test]
 fn init_groups_families_quotes_any_name_and_overwrites_nothing() {
     let folder = tempfile::tempdir().unwrap();
-    let mut names = vec!["step_1.wav", "step_2.wav", "jump-a.wav", "jump-b.wav", "ui/it's e\u{301} #1 [x].WAV", "lone_3.wav", "bare"];
+    let mut names = vec![
+        "step_1.wav",
+        "step_2.wav",
+        "jump-a.wav",
+        "jump-b.wav",
+        "ui/it's e\u{301} #1 [x].WAV",
+        "lone_3.wav",
+        "bare",
+    ];
     if cfg!(unix) {
         names.extend(["say \"hi\"\n.wav", "back\\new.wav"]);
     }
@@ -66,7 +87,10 @@ fn init_groups_families_quotes_any_name_and_overwrites_nothing() {
     assert_eq!(ran.status, Some(0), "{}", ran.stderr);
     assert!(ran.stderr.contains("broken.ogg") && !ran.stderr.contains("notes.txt"));
     let text = fs::read_to_string(folder.path().join("bank.toml")).unwrap();
-    assert!(text.contains("[events.jump]\nshuffle = [\n    \"jump-a.wav\",\n    \"jump-b.wav\",\n]"), "{text}");
+    assert!(
+        text.contains("[events.jump]\nshuffle = [\n    \"jump-a.wav\",\n    \"jump-b.wav\",\n]"),
+        "{text}"
+    );
     let bank = cuewire::Bank::open(folder.path().join("bank.toml")).unwrap();
     assert_eq!((bank.warnings(), bank.compiled().clips.len()), (&[][..], names.len()));
     assert_eq!(bank.events().len(), names.len() - 2);

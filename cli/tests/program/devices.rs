@@ -11,7 +11,10 @@ fn run_deaf(args: &[&str]) -> (Option<i32>, String, String) {
     let no_alsa = folder.path().join("alsa.conf");
     std::fs::write(&no_alsa, "").unwrap();
     let mut command = cuewire(folder.path());
-    command.env("ALSA_CONFIG_PATH", no_alsa).env("PULSE_SERVER", "unix:absent").env("XDG_RUNTIME_DIR", folder.path());
+    command
+        .env("ALSA_CONFIG_PATH", no_alsa)
+        .env("PULSE_SERVER", "unix:absent")
+        .env("XDG_RUNTIME_DIR", folder.path());
     let Output { status, stdout, stderr } = command.args(args).output().unwrap();
     (status.code(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
 }

@@ -5,6 +5,7 @@ mod demo;
 mod devices;
 mod frame;
 mod play;
+mod relay;
 mod render;
 mod simulate;
 mod support;

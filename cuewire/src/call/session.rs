@@ -37,6 +37,8 @@ pub struct Host {
     pub host: String,
     /// The session key, as a passphrase.
     pub key: Option<String>,
+    /// What its own player can be addressed by, besides "server".
+    pub name: Option<String>,
     /// Anyone who can reach the address may join, with no key.
     #[serde(default)]
     pub open: bool,
@@ -96,6 +98,7 @@ impl Host {
             max_post_age,
             repeats
         );
+        options = self.name.iter().fold(options, |options, name| options.name(name));
         if self.open {
             options = options.open();
         }

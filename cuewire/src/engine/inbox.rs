@@ -93,7 +93,8 @@ impl Inbox {
 
     fn copy(&mut self, notice: &Notice, room: usize) {
         self.listeners.retain(|listener| {
-            listener.len() >= room || !matches!(listener.try_send(notice.clone()), Err(TrySendError::Disconnected(_)))
+            listener.len() >= room
+                || !matches!(listener.try_send(notice.clone()), Err(TrySendError::Disconnected(_)))
         });
     }
 

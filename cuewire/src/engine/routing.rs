@@ -41,7 +41,8 @@ impl Routing<'_> {
         audience: Audience::Local,
         lasting: false,
         key: None,
-        count: None, tick: None,
+        count: None,
+        tick: None,
         scene: None,
         independent: None,
     };

@@ -13,7 +13,7 @@ mod world;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use cuewire_dsp::SampleRate;
+use cuewire_dsp::{Frame, SampleRate};
 use cuewire_voices::command::{Command, Post, Timed, When};
 use cuewire_voices::net::{Key, Keys};
 use cuewire_voices::notice::Reason;
@@ -29,6 +29,7 @@ const SCENE_PLAYS: usize = 4096;
 
 /// What decides where the game's commands go.
 pub(crate) struct Router {
+    rate: SampleRate,
     /// Shared with the bridge, since a twin may come from either side.
     keys: Arc<Mutex<Keys>>,
     /// The scenes that this machine is ready in.
@@ -41,6 +42,7 @@ pub(crate) struct Router {
 impl Router {
     pub fn new(rate: SampleRate, capacities: &Capacities) -> Self {
         Self {
+            rate,
             keys: Arc::new(Mutex::new(Keys::new(rate))),
             scenes: Vec::new(),
             scene_plays: VecDeque::with_capacity(SCENE_PLAYS),
@@ -96,12 +98,18 @@ impl Control {
 
     /// Gives a key to a post, unless it has a twin already.
     pub(crate) fn claim_key(&mut self, post: &Post, key: Option<Key>) -> Option<Handle> {
-        let (key, audio) = key.zip(self.audio.as_ref())?;
-        lock(&self.router.keys).claim(post.event, key, post.handle, audio.status.frame())
+        let (key, now) = (key?, self.key_clock()?);
+        lock(&self.router.keys).claim(post.event, key, post.handle, now)
     }
 
     pub(crate) fn forget_keys(&mut self) {
         lock(&self.router.keys).clear();
+    }
+
+    /// What keys age by. An inert engine has no frames, and outside a session nothing to merge.
+    fn key_clock(&self) -> Option<Frame> {
+        let in_session = || Some(Frame(self.router.rate.frames(self.router.session.time()?.1.seconds())));
+        self.audio.as_ref().map(|audio| audio.status.frame()).or_else(in_session)
     }
 
     #[inline]

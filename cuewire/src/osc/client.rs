@@ -39,7 +39,9 @@ impl OscClient {
         let ((sender, packets), shared) = (crossbeam_channel::bounded(WAITING_REPLIES), Arc::clone(&stream));
         let read = move || {
             let mut stream = BufReader::new(&*shared);
-            while packet::read_framed(&mut stream, MAX_REPLY_BYTES).is_ok_and(|packet| sender.send(packet).is_ok()) {}
+            while packet::read_framed(&mut stream, MAX_REPLY_BYTES)
+                .is_ok_and(|packet| sender.send(packet).is_ok())
+            {}
         };
         spawn("cuewire-answers", read).map_err(io::Error::other)?;
         Ok(Self { link: Link::Stream(stream, packets), last_id: 0 })
@@ -66,7 +68,9 @@ impl OscClient {
             let OscMessage { addr, args } = self.receive(deadline)?;
             match (addr.as_str(), &args[..]) {
                 // An error with no id is about the connection, or a packet that could not be read.
-                ("/error", [_, OscType::Int(id), OscType::String(cause)]) if [0, self.last_id].contains(id) => {
+                ("/error", [_, OscType::Int(id), OscType::String(cause)])
+                    if [0, self.last_id].contains(id) =>
+                {
                     return Ok(Err(cause.clone()));
                 }
                 ("/reply", [_, OscType::Int(id), OscType::String(json)]) if *id == self.last_id => {
@@ -83,7 +87,9 @@ impl OscClient {
         loop {
             let OscMessage { addr, args } = self.receive(deadline)?;
             match (addr.as_str(), &args[..]) {
-                ("/news/notice" | "/news/status", [OscType::String(json)]) => return Ok(serde_json::from_str(json)?),
+                ("/news/notice" | "/news/status", [OscType::String(json)]) => {
+                    return Ok(serde_json::from_str(json)?);
+                }
                 ("/news/meter", [OscType::String(bus), OscType::Float(peak), OscType::Float(rms)]) => {
                     return Ok(json!({ "bus": bus, "peak_db": peak, "rms_db": rms }));
                 }
@@ -106,7 +112,10 @@ impl OscClient {
     }
 
     fn receive(&self, deadline: Instant) -> io::Result<OscMessage> {
-        let left = deadline.checked_duration_since(Instant::now()).filter(|left| !left.is_zero()).ok_or(ErrorKind::TimedOut)?;
+        let left = deadline
+            .checked_duration_since(Instant::now())
+            .filter(|left| !left.is_zero())
+            .ok_or(ErrorKind::TimedOut)?;
         let packet = match &self.link {
             Link::Stream(_, packets) => packets.recv_timeout(left).map_err(|error| {
                 if error.is_timeout() { ErrorKind::TimedOut } else { ErrorKind::ConnectionAborted }
@@ -136,5 +145,8 @@ impl Drop for OscClient {
 
 /// The server reads numbers from text where it expects them. Only an emitter can be either a name or a number.
 fn argument(word: &str) -> OscType {
-    word.parse::<i64>().ok().filter(|number| number.to_string() == word).map_or_else(|| word.into(), OscType::Long)
+    word.parse::<i64>()
+        .ok()
+        .filter(|number| number.to_string() == word)
+        .map_or_else(|| word.into(), OscType::Long)
 }

@@ -50,7 +50,10 @@ pub(super) fn accept(listener: &Listener, inputs: &Sender<Input>, closing: &Atom
             continue;
         };
         if Arc::strong_count(&readers) > MAX_CONNECTIONS {
-            outbox.send(&report::error("", 0, &format!("there are already {MAX_CONNECTIONS} clients")), Weight::Answer);
+            outbox.send(
+                &report::error("", 0, &format!("there are already {MAX_CONNECTIONS} clients")),
+                Weight::Answer,
+            );
             continue;
         }
         let (inputs, reader) = (inputs.clone(), Arc::clone(&readers));
@@ -77,7 +80,9 @@ fn read_stream(stream: &Stream, id: ClientId, outbox: Outbox, inputs: &Sender<In
 }
 
 pub(super) fn read_datagrams(socket: &UdpSocket, inputs: &Sender<Input>, closing: &AtomicBool) {
-    if let Err(cause) = socket.set_read_timeout(Some(PATIENCE)).and(socket.set_write_timeout(Some(Duration::from_millis(1)))) {
+    if let Err(cause) =
+        socket.set_read_timeout(Some(PATIENCE)).and(socket.set_write_timeout(Some(Duration::from_millis(1))))
+    {
         return tracing::error!("cannot listen for OSC on UDP: {cause}");
     }
     // The default buffer holds only a few hundred datagrams. The system may grant less.
@@ -85,9 +90,15 @@ pub(super) fn read_datagrams(socket: &UdpSocket, inputs: &Sender<Input>, closing
     let mut buffer = vec![0; 1 << 16];
     while !closing.load(Relaxed) {
         match socket.recv_from(&mut buffer) {
-            Ok((length, from)) => drop(inputs.send(Input::Packet(ClientId::Udp(from), buffer[..length].to_vec()))),
+            Ok((length, from)) => {
+                drop(inputs.send(Input::Packet(ClientId::Udp(from), buffer[..length].to_vec())))
+            }
             // Windows reports a reply to a closed port as a reset here.
-            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::ConnectionReset) => {}
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::ConnectionReset
+                ) => {}
             Err(_) => thread::sleep(PATIENCE),
         }
     }

@@ -58,7 +58,11 @@ impl Client {
         let Some(answer) = answer.or((label.reply_id != 0).then(|| json!({}))) else { return };
         let mut packet = report::reply(label, &answer);
         if packet.len() > MAX_PACKET_BYTES && matches!(self.outbox, Some(Outbox::Udp(..))) {
-            packet = report::error(&label.address, label.reply_id, "the reply is too long for UDP; ask over the socket");
+            packet = report::error(
+                &label.address,
+                label.reply_id,
+                "the reply is too long for UDP; ask over the socket",
+            );
         }
         self.send(&packet, Weight::Answer);
     }
@@ -120,6 +124,8 @@ impl Barrier {
     /// The audio thread publishes what commands did only after it has taken them, so its clock must move on too.
     fn watch(&mut self, engine: &Engine) {
         let taken = engine.control().audio.as_ref().map(|audio| audio.commands.taken());
-        self.is_passed = taken.is_none_or(|taken| taken >= self.sent && *self.taken_at.get_or_insert(engine.frame()) < engine.frame());
+        self.is_passed = taken.is_none_or(|taken| {
+            taken >= self.sent && *self.taken_at.get_or_insert(engine.frame()) < engine.frame()
+        });
     }
 }

@@ -65,7 +65,8 @@ impl OscListener {
     /// A socket that a dead process left is replaced, and one that is in use is an error.
     pub fn socket(mut self, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        self.socket = Some(local::Listener::bind(path).map_err(|cause| cannot_listen(path.display(), cause))?);
+        self.socket =
+            Some(local::Listener::bind(path).map_err(|cause| cannot_listen(path.display(), cause))?);
         Ok(self)
     }
 
@@ -113,7 +114,9 @@ impl OscListener {
         server.threads.push(spawn("cuewire-osc", move || dispatcher.run(&receiver, &closing))?);
         if let Some(udp) = udp {
             let (sender, closing) = (sender.clone(), Arc::clone(&server.closing));
-            server.threads.push(spawn("cuewire-udp", move || connection::read_datagrams(&udp, &sender, &closing))?);
+            server
+                .threads
+                .push(spawn("cuewire-udp", move || connection::read_datagrams(&udp, &sender, &closing))?);
         }
         if let Some(listener) = server.socket.clone() {
             // It is not joined: if its socket file has been removed, nothing can wake it.
@@ -126,7 +129,9 @@ impl OscListener {
 
 fn cannot_listen(address: impl fmt::Display, cause: io::Error) -> Error {
     Error::setup(match cause.kind() {
-        io::ErrorKind::AddrInUse => format!("cannot listen on {address}: it is in use; stop what uses it, or choose another"),
+        io::ErrorKind::AddrInUse => {
+            format!("cannot listen on {address}: it is in use; stop what uses it, or choose another")
+        }
         _ => format!("cannot listen on {address}: {cause}"),
     })
 }
@@ -175,12 +180,18 @@ impl Drop for OscServer {
 impl fmt::Debug for OscListener {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let socket = self.socket.as_ref().map(local::Listener::path);
-        out.debug_struct("OscListener").field("socket", &socket).field("udp", &self.udp).finish_non_exhaustive()
+        out.debug_struct("OscListener")
+            .field("socket", &socket)
+            .field("udp", &self.udp)
+            .finish_non_exhaustive()
     }
 }
 
 impl fmt::Debug for OscServer {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("OscServer").field("socket", &self.socket()).field("udp", &self.udp).finish_non_exhaustive()
+        out.debug_struct("OscServer")
+            .field("socket", &self.socket())
+            .field("udp", &self.udp)
+            .finish_non_exhaustive()
     }
 }

@@ -28,8 +28,16 @@ pub(super) fn news(topic: &str, content: &Json) -> Vec<u8> {
 /// A message for each bus, in plain numbers for patches and control surfaces.
 pub(super) fn meter_news(engine: &Engine) -> Vec<Vec<u8>> {
     let bank = engine.bank();
-    let meters = bank.compiled().buses.iter().filter_map(|bus| Some((bus.name.as_str(), engine.meter(&bus.name).ok()?)));
-    meters.map(|(name, meter)| encode("/news/meter", vec![name.into(), meter.peak.0.into(), meter.rms.0.into()])).collect()
+    let meters = bank
+        .compiled()
+        .buses
+        .iter()
+        .filter_map(|bus| Some((bus.name.as_str(), engine.meter(&bus.name).ok()?)));
+    meters
+        .map(|(name, meter)| {
+            encode("/news/meter", vec![name.into(), meter.peak.0.into(), meter.rms.0.into()])
+        })
+        .collect()
 }
 
 pub(super) fn meters(engine: &Engine) -> Json {

@@ -48,7 +48,8 @@ impl Shape {
             self.flag |= is("boolean");
             if is("array") {
                 let length = rule["minItems"].as_u64().filter(|&least| rule["maxItems"] == least);
-                let (items, _) = self.list.get_or_insert_with(|| (Box::default(), length.map(|count| count as usize)));
+                let (items, _) =
+                    self.list.get_or_insert_with(|| (Box::default(), length.map(|count| count as usize)));
                 each(&rule["items"]).iter().for_each(|rule| items.allow(schema, rule, depth + 1));
             }
             for (key, inner) in rule["properties"].as_object().into_iter().flatten() {
@@ -72,7 +73,11 @@ impl Shape {
             Some(length) if items.number => format!("{length} numbers"),
             _ => "a list".to_owned(),
         });
-        let text = if self.words.is_empty() { "a name".to_owned() } else { format!("`{}`", self.words.join("`, `")) };
+        let text = if self.words.is_empty() {
+            "a name".to_owned()
+        } else {
+            format!("`{}`", self.words.join("`, `"))
+        };
         let kinds = [
             self.text.then_some(text),
             self.number.then(|| "a number".into()),

@@ -54,7 +54,8 @@ impl Timetable {
     pub fn take_due(&mut self, is_near: impl Fn(Tag) -> bool) -> Option<Held> {
         let has_come = |tag: Tag| tag.seconds_since(Tag::now()) <= 0.0;
         let [scheduled, untimed] = &mut self.queues;
-        let scheduled = scheduled.first_entry().filter(|first| is_near(first.get().tag) || has_come(first.get().tag));
+        let scheduled =
+            scheduled.first_entry().filter(|first| is_near(first.get().tag) || has_come(first.get().tag));
         let held = scheduled.or(untimed.first_entry().filter(|first| has_come(first.get().tag)))?.remove();
         self.bytes -= held.cost();
         Some(held)

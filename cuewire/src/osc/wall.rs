@@ -24,7 +24,8 @@ const SLEW: f64 = 1e-3;
 
 impl Tag {
     pub fn now() -> Self {
-        let since = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default() + Duration::from_secs(SECONDS_FROM_1900_TO_1970);
+        let since = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+            + Duration::from_secs(SECONDS_FROM_1900_TO_1970);
         Self(((since.as_nanos() << 32) / 1_000_000_000) as u64)
     }
 }
@@ -76,7 +77,8 @@ impl WallClock {
         let shared = engine.shared();
         let (before, wall, after) = (shared.now(), Tag::now(), shared.now());
         let is_clean = after.seconds_since(before) < CLEAN_READING;
-        if let Some(origin) = shared.first_frame_heard().filter(|_| is_clean || self.origin.current.is_none()) {
+        if let Some(origin) = shared.first_frame_heard().filter(|_| is_clean || self.origin.current.is_none())
+        {
             let wall = wall.seconds_since(self.base);
             self.origin.observe(before.seconds_since(HostTime(0)), wall - before.seconds_since(origin));
         }
@@ -121,7 +123,10 @@ mod tests {
     #[test]
     fn drift_is_followed_either_way() {
         for drift in [-200e-6, 200e-6] {
-            follow(|now| now * drift, |now, origin| assert!(now < 0.1 || (origin - now * drift).abs() < 3e-4));
+            follow(
+                |now| now * drift,
+                |now, origin| assert!(now < 0.1 || (origin - now * drift).abs() < 3e-4),
+            );
         }
     }
 

@@ -19,7 +19,14 @@ fn touching(entry: &&Entry) -> bool {
 }
 
 /// Posts a play where it would be by now.
-fn revive(record: &Record, standing: &Standing, late: Late, chooser: &Chooser, now: Frame, bank: &Bank) -> Vec<Timed> {
+fn revive(
+    record: &Record,
+    standing: &Standing,
+    late: Late,
+    chooser: &Chooser,
+    now: Frame,
+    bank: &Bank,
+) -> Vec<Timed> {
     let at_once = |command| Timed { when: When::Frame(now), command };
     let (mut post, mut when) = (standing.post.clone(), record.when);
     let (handle, mut after) = (post.handle, Vec::new());
@@ -29,7 +36,8 @@ fn revive(record: &Record, standing: &Standing, late: Late, chooser: &Chooser, n
     }
     post.late = late;
     // It takes the branch of its own tick, and follows the present value from there.
-    let present = |group| chooser.switch(standing.post.emitter, group).or(Some(bank.switches.get(group)?.default));
+    let present =
+        |group| chooser.switch(standing.post.emitter, group).or(Some(bank.switches.get(group)?.default));
     for &(group, value) in record.switches.iter().filter(|then| present(then.0) != Some(then.1)) {
         if post.switches.iter().all(|own| own.0 != group) && post.switches.try_push((group, value)).is_ok() {
             after.push(Command::Unset(Scope::Play(handle), group));
@@ -37,7 +45,9 @@ fn revive(record: &Record, standing: &Standing, late: Late, chooser: &Chooser, n
     }
     after.extend(standing.paused_since.map(|_| Command::Pause(Plays::Handle(handle))));
     after.extend(standing.stop.map(|fade| Command::Stop { plays: Plays::Handle(handle), fade }));
-    std::iter::once(Timed { when, command: Command::Post(post) }).chain(after.into_iter().map(at_once)).collect()
+    std::iter::once(Timed { when, command: Command::Post(post) })
+        .chain(after.into_iter().map(at_once))
+        .collect()
 }
 
 impl History {
@@ -46,7 +56,11 @@ impl History {
         let stands_alone = |given: &Given| match given.command {
             Command::DestroyEmitter(_) => true,
             Command::Unset(..) => false,
-            _ => given.actor.is_none() && !touches_plays(&given.command) && mirror::subject(&given.command).is_none(),
+            _ => {
+                given.actor.is_none()
+                    && !touches_plays(&given.command)
+                    && mirror::subject(&given.command).is_none()
+            }
         };
         let entries = self.entries.range(kept..).filter(|entry| entry.given().is_some_and(stands_alone));
         let new = entries.filter(|entry| !self.undone.iter().any(|old| old.repeats(entry)));
@@ -57,8 +71,10 @@ impl History {
     fn play_corrections(&self, kept: usize, chooser: &Chooser, now: Frame, bank: &Bank) -> Vec<Timed> {
         let unsent = |posted: &&Posted| matches!(posted.fate, Fate::New | Fate::Changed);
         let unsent: Vec<_> = self.entries.range(kept..).filter_map(Entry::posted).filter(unsent).collect();
-        let (mut old, new) = (self.undone.iter().filter(touching), self.entries.range(kept..).filter(touching));
-        let is_same = new.clone().all(|new| old.next().is_some_and(|old| old.repeats(new))) && old.next().is_none();
+        let (mut old, new) =
+            (self.undone.iter().filter(touching), self.entries.range(kept..).filter(touching));
+        let is_same =
+            new.clone().all(|new| old.next().is_some_and(|old| old.repeats(new))) && old.next().is_none();
         if is_same && unsent.is_empty() {
             return Vec::new();
         }
@@ -66,7 +82,9 @@ impl History {
         let predicted: Vec<_> = self.entries.range(..kept).chain(&self.undone).filter(matters).collect();
         let actual: Vec<_> = self.entries.iter().filter(matters).collect();
         let mut commands = Vec::new();
-        for (posted, record) in unsent.iter().filter_map(|posted| Some((posted, self.records.get(&posted.post.handle)?))) {
+        for (posted, record) in
+            unsent.iter().filter_map(|posted| Some((posted, self.records.get(&posted.post.handle)?)))
+        {
             let late = if posted.fate == Fate::New { Late::Elapsed } else { Late::Returns };
             commands.extend(revive(record, &record.after(&actual, now, bank), late, chooser, now, bank));
         }
@@ -75,15 +93,23 @@ impl History {
             let own = posts.find(|posted| posted.post.handle == handle);
             own.is_none_or(|posted| posted.fate == Fate::Sent) && !self.is_stray(handle)
         };
-        let mut records: Vec<_> = self.records.iter().filter(|record| !is_same && is_heard(*record.0)).collect();
+        let mut records: Vec<_> =
+            self.records.iter().filter(|record| !is_same && is_heard(*record.0)).collect();
         records.sort_unstable_by_key(|record| record.0);
-        for (&handle, record) in records.into_iter().filter(|record| record.1.ended.is_none_or(|ended| ended.1)) {
+        for (&handle, record) in
+            records.into_iter().filter(|record| record.1.ended.is_none_or(|ended| ended.1))
+        {
             let (old, new) = (record.after(&predicted, now, bank), record.after(&actual, now, bank));
-            let out_of_phase = (old.paused_frames(now), old.paused_since.is_some()) != (new.paused_frames(now), new.paused_since.is_some());
+            let out_of_phase = (old.paused_frames(now), old.paused_since.is_some())
+                != (new.paused_frames(now), new.paused_since.is_some());
             let changes = match (old.stop, new.stop) {
                 (Some(_), Some(_)) => Vec::new(),
                 (None, Some(fade)) => vec![Command::Stop { plays: Plays::Handle(handle), fade }],
-                (None, None) if !out_of_phase && (old.post.emitter.is_some() || new.post.emitter.is_none()) => old.changes_to(&new),
+                (None, None)
+                    if !out_of_phase && (old.post.emitter.is_some() || new.post.emitter.is_none()) =>
+                {
+                    old.changes_to(&new)
+                }
                 (_, None) => {
                     commands.extend(revive(record, &new, Late::Returns, chooser, now, bank));
                     continue;
@@ -92,7 +118,8 @@ impl History {
             commands.extend(changes.into_iter().map(|command| Timed { when: When::Frame(now), command }));
         }
         // Commands for a frame still ahead have no standing yet, and go as they are.
-        let ahead = new.filter(|entry| entry.frame > now && !self.undone.iter().any(|old| old.repeats(entry)));
+        let ahead =
+            new.filter(|entry| entry.frame > now && !self.undone.iter().any(|old| old.repeats(entry)));
         let ahead = ahead.filter_map(Entry::given).filter(|given| given.actor.is_none());
         commands.extend(ahead.map(|given| Timed { when: given.when, command: given.command.clone() }));
         commands
@@ -113,7 +140,9 @@ impl History {
                 }
                 Deed::Command(given) if given.actor.is_some() && given.actor == acting => {
                     let subject = mirror::subject(&given.command);
-                    subject.into_iter().for_each(|subject| self.mirror.now_heard(subject, Some(given.command.clone())));
+                    subject
+                        .into_iter()
+                        .for_each(|subject| self.mirror.now_heard(subject, Some(given.command.clone())));
                 }
                 _ => {}
             }
@@ -163,9 +192,12 @@ impl Control {
         let tolerance = self.history.tolerance;
         let is_gone = |stray: &Entry| tolerance == 0 || stray.tick.saturating_add(tolerance) < next_tick;
         while let Some(place) = self.history.strays.iter().position(is_gone) {
-            let Deed::Post(Posted { post, fate, .. }) = self.history.strays.remove(place).deed else { continue };
+            let Deed::Post(Posted { post, fate, .. }) = self.history.strays.remove(place).deed else {
+                continue;
+            };
             let event = self.bank.compiled().events.get(post.event);
-            let plays_on = event.is_some_and(|event| event.net.prediction == Prediction::Cosmetic && !event.endless);
+            let plays_on =
+                event.is_some_and(|event| event.net.prediction == Prediction::Cosmetic && !event.endless);
             if plays_on || fate == Fate::Cooled {
                 self.history.records.remove(&post.handle);
             } else {

@@ -79,7 +79,11 @@ impl Entry {
 }
 
 /// The actions of a post that a rollback must be able to take back, as commands, with their delays in frames.
-pub(super) fn actions<'a>(event: &'a Event, post: &Post, rate: SampleRate) -> impl Iterator<Item = (u64, Given)> + use<'a> {
+pub(super) fn actions<'a>(
+    event: &'a Event,
+    post: &Post,
+    rate: SampleRate,
+) -> impl Iterator<Item = (u64, Given)> + use<'a> {
     let (actor, emitter) = (Some(post.handle), post.emitter);
     let scope = move |on_emitter: bool| emitter.filter(|_| on_emitter).map_or(Scope::Global, Scope::Emitter);
     let plays = |aim: Aim| match aim.at {
@@ -103,6 +107,9 @@ pub(super) fn actions<'a>(event: &'a Event, post: &Post, rate: SampleRate) -> im
             }
         };
         let only_on = aim.filter(|aim| aim.this_emitter).map(|_| emitter);
-        Some((rate.frames(action.delay), Given { when: When::Now, command, actor, only_on, undo: Undo::Nothing }))
+        Some((
+            rate.frames(action.delay),
+            Given { when: When::Now, command, actor, only_on, undo: Undo::Nothing },
+        ))
     })
 }

@@ -104,9 +104,13 @@ impl History {
 
     /// The tick to let go of, if there are too many or they hold too much.
     pub(super) fn overflow(&self) -> Option<u64> {
-        let by_entries = self.entries.front().filter(|_| self.entries.len() >= self.capacity).map(|entry| entry.tick);
-        let by_marks = self.ticks.marks.get(1).filter(|_| self.ticks.marks.len() > self.capacity).map(|mark| mark.0);
-        by_entries.or(by_marks).filter(|&tick| self.resimulation.as_ref().is_none_or(|going| tick < going.from))
+        let by_entries =
+            self.entries.front().filter(|_| self.entries.len() >= self.capacity).map(|entry| entry.tick);
+        let by_marks =
+            self.ticks.marks.get(1).filter(|_| self.ticks.marks.len() > self.capacity).map(|mark| mark.0);
+        by_entries
+            .or(by_marks)
+            .filter(|&tick| self.resimulation.as_ref().is_none_or(|going| tick < going.from))
     }
 
     /// Takes the entries from `tick` on out of the history, and puts back what they changed on the game's side.
@@ -146,7 +150,13 @@ impl History {
     pub fn follow(&mut self, Timed { when, command }: &Timed, frame: Frame, bank: &Bank) {
         self.mirror.follow(command);
         if !self.records.is_empty() && touches_plays(command) {
-            let given = Given { when: *when, command: command.clone(), actor: None, only_on: None, undo: Undo::Nothing };
+            let given = Given {
+                when: *when,
+                command: command.clone(),
+                actor: None,
+                only_on: None,
+                undo: Undo::Nothing,
+            };
             self.settle(&given, if let When::Frame(frame) = when { *frame } else { frame }, true, bank);
         }
     }
@@ -172,8 +182,12 @@ impl History {
         let Notice::Play { frame, handle, what, .. } = *notice else { return };
         let ended = match what {
             Happened::Started => None,
-            Happened::Finished(reason) => Some((frame, matches!(reason, Some(Reason::Stopped | Reason::RolledBack)))),
-            Happened::Refused(reason) => Some((frame, matches!(reason, Reason::Stopped | Reason::RolledBack))),
+            Happened::Finished(reason) => {
+                Some((frame, matches!(reason, Some(Reason::Stopped | Reason::RolledBack))))
+            }
+            Happened::Refused(reason) => {
+                Some((frame, matches!(reason, Reason::Stopped | Reason::RolledBack)))
+            }
             _ => return,
         };
         let Some(record) = self.records.get_mut(&handle) else { return };
@@ -190,7 +204,8 @@ impl Control {
         let frame = self.enter_tick(tick, timed.when)?;
         let history = &mut self.history;
         let undo = history.mirror.apply(&timed.command, &mut self.chooser);
-        let given = Given { when: timed.when, command: timed.command.clone(), actor: None, only_on: None, undo };
+        let given =
+            Given { when: timed.when, command: timed.command.clone(), actor: None, only_on: None, undo };
         history.entries.push_back(Entry { tick, frame, deed: Deed::Command(given) });
         self.has_tempo |= matches!(timed.command, Command::SetTempo { .. });
         if history.resimulation.is_some() { Ok(()) } else { self.route(timed) }
@@ -212,10 +227,16 @@ impl Control {
         while let Some(entry) = history.entries.pop_front_if(|entry| entry.tick <= tick) {
             history.resimulation.iter_mut().for_each(|going| going.kept -= 1);
             match &entry.deed {
-                Deed::Command(given) if touches_plays(&given.command) => history.settle(given, entry.frame, false, &bank),
+                Deed::Command(given) if touches_plays(&given.command) => {
+                    history.settle(given, entry.frame, false, &bank)
+                }
                 Deed::Command(_) => {}
                 Deed::Post(posted) => {
-                    history.records.get_mut(&posted.post.handle).into_iter().for_each(|record| record.in_history = false);
+                    history
+                        .records
+                        .get_mut(&posted.post.handle)
+                        .into_iter()
+                        .for_each(|record| record.in_history = false);
                     released.extend((posted.fate == Fate::Held).then(|| posted.post.clone()));
                 }
             }
@@ -224,7 +245,8 @@ impl Control {
         // No command that is left in the history came before this.
         let oldest = history.entries.front().map_or(Frame::NEVER, |entry| history.ticks.frame_of(entry.tick));
         let oldest = if history.resimulation.is_some() { Frame(0) } else { oldest };
-        let is_over = |record: &Record| record.ended.is_some_and(|(frame, by_command)| !by_command || frame < oldest);
+        let is_over =
+            |record: &Record| record.ended.is_some_and(|(frame, by_command)| !by_command || frame < oldest);
         history.records.retain(|_, record| record.in_history || !is_over(record));
         let earliest = history.ticks.marks.front().map_or(now, |mark| mark.1);
         history.cooldowns.retain(|_, until| *until > earliest);

@@ -45,13 +45,19 @@ pub(super) struct Mirror {
 pub(super) fn subject(command: &Command) -> Option<Subject> {
     // A jump and a smooth move set the same thing.
     let smooth = match *command {
-        Command::Emitter(emitter, BodyChange::Teleport(pose)) => Some(Command::Emitter(emitter, BodyChange::Move(pose))),
+        Command::Emitter(emitter, BodyChange::Teleport(pose)) => {
+            Some(Command::Emitter(emitter, BodyChange::Move(pose)))
+        }
         _ => None,
     };
     match smooth.as_ref().unwrap_or(command).subject()? {
         Subject::Parameter(Scope::Play(_), _) | Subject::Switch(Scope::Play(_), _) => None,
         Subject::Pause(plays) if !matches!(plays, Plays::Bus(_)) => None,
-        Subject::Stop(..) | Subject::Volume(_) | Subject::Pitch(_) | Subject::Position(_) | Subject::Clock(_) => None,
+        Subject::Stop(..)
+        | Subject::Volume(_)
+        | Subject::Pitch(_)
+        | Subject::Position(_)
+        | Subject::Clock(_) => None,
         subject => Some(subject),
     }
 }
@@ -71,11 +77,15 @@ fn reset(subject: Subject, bank: &Bank) -> Option<Command> {
     match subject {
         Subject::Parameter(scope, id) | Subject::Switch(scope, id) => Some(Command::Unset(scope, id)),
         Subject::Pause(plays) => Some(Command::Resume(plays)),
-        Subject::BusVolume(bus) => desk(DeskChange::Volume { bus, volume: bank.buses.get(bus)?.volume, fade: 0.0 }),
+        Subject::BusVolume(bus) => {
+            desk(DeskChange::Volume { bus, volume: bank.buses.get(bus)?.volume, fade: 0.0 })
+        }
         Subject::PlayerVolume(bus) => desk(DeskChange::PlayerVolume(bus, Decibels(0.0))),
         Subject::Mute(bus) => desk(DeskChange::Mute(bus, bank.buses.get(bus)?.mute)),
         Subject::Solo(bus) => desk(DeskChange::Solo(bus, false)),
-        Subject::State(group) => desk(DeskChange::State { group, state: bank.states.get(group)?.default, at_once: false }),
+        Subject::State(group) => {
+            desk(DeskChange::State { group, state: bank.states.get(group)?.default, at_once: false })
+        }
         _ => None,
     }
 }
@@ -91,7 +101,9 @@ impl Mirror {
     pub fn follow(&mut self, command: &Command) {
         match *command {
             Command::Emitter(..) | Command::World(_) => {}
-            Command::DestroyEmitter(emitter) => self.values.retain(|subject, _| emitter_of(subject) != Some(emitter)),
+            Command::DestroyEmitter(emitter) => {
+                self.values.retain(|subject, _| emitter_of(subject) != Some(emitter))
+            }
             Command::Unset(scope, id) => {
                 self.values.remove(&Subject::Parameter(scope, id));
                 self.values.remove(&Subject::Switch(scope, id));
@@ -105,13 +117,16 @@ impl Mirror {
         let (subjects, turns): (Vec<_>, _) = match *command {
             Command::DestroyEmitter(emitter) => (self.subjects_on(emitter), chooser.take_turns(emitter)),
             Command::Unset(Scope::Play(_), _) => return Undo::Nothing,
-            Command::Unset(scope, id) => (vec![Subject::Parameter(scope, id), Subject::Switch(scope, id)], Turns::default()),
+            Command::Unset(scope, id) => {
+                (vec![Subject::Parameter(scope, id), Subject::Switch(scope, id)], Turns::default())
+            }
             _ => {
                 let Some(subject) = subject(command) else { return Undo::Nothing };
                 return Undo::Set(subject, self.put(subject, Some(command.clone()), chooser));
             }
         };
-        let removed = subjects.into_iter().filter_map(|subject| Some((subject, self.put(subject, None, chooser)?)));
+        let removed =
+            subjects.into_iter().filter_map(|subject| Some((subject, self.put(subject, None, chooser)?)));
         Undo::Removed(removed.collect(), turns)
     }
 
@@ -120,7 +135,9 @@ impl Mirror {
             Undo::Nothing => {}
             Undo::Set(subject, before) => _ = self.put(*subject, before.clone(), chooser),
             Undo::Removed(values, turns) => {
-                values.iter().for_each(|(subject, value)| _ = self.put(*subject, Some(value.clone()), chooser));
+                values
+                    .iter()
+                    .for_each(|(subject, value)| _ = self.put(*subject, Some(value.clone()), chooser));
                 chooser.restore_turns(turns);
             }
         }
@@ -155,7 +172,10 @@ impl Mirror {
 
     /// Notes that the audio thread has lost an emitter's values.
     pub fn now_destroyed(&mut self, emitter: EmitterId) {
-        self.heard.iter_mut().filter(|heard| emitter_of(&heard.0) == Some(emitter)).for_each(|heard| heard.1 = None);
+        self.heard
+            .iter_mut()
+            .filter(|heard| emitter_of(&heard.0) == Some(emitter))
+            .for_each(|heard| heard.1 = None);
         self.subjects_on(emitter).into_iter().for_each(|subject| self.now_heard(subject, None));
     }
 

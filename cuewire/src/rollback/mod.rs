@@ -68,7 +68,11 @@ impl Engine {
     pub fn roll_back(&self, tick: u64) -> Result<()> {
         let control = &mut *self.control();
         if control.history.is_rolling_back {
-            return Err(Error::invalid("`roll_back`", "called after the last `end_rollback`", "inside a rollback"));
+            return Err(Error::invalid(
+                "`roll_back`",
+                "called after the last `end_rollback`",
+                "inside a rollback",
+            ));
         }
         control.history.ticks.go_back(tick)?;
         control.history.undo_from(tick, &mut control.chooser);
@@ -90,7 +94,8 @@ impl Engine {
     pub fn confirm_tick(&self, tick: u64) -> Result<()> {
         let mut control = self.control();
         // What is being resimulated is not known yet.
-        let last = control.history.resimulation.as_ref().map_or(Some(tick), |going| going.from.checked_sub(1));
+        let last =
+            control.history.resimulation.as_ref().map_or(Some(tick), |going| going.from.checked_sub(1));
         last.map_or(Ok(()), |last| control.confirm(tick.min(last), self.present()))
     }
 
@@ -109,7 +114,8 @@ impl Engine {
     /// A sound that a rollback moves by at most this many ticks plays on untouched; 2 by default.
     /// With 0, one whose variation or values changed is also replaced.
     pub fn set_rollback_tolerance(&self, ticks: u32) -> Result<()> {
-        self.control().history.tolerance = check::within("the tolerance", ticks, 0..=MAX_TOLERANCE_TICKS)?.into();
+        self.control().history.tolerance =
+            check::within("the tolerance", ticks, 0..=MAX_TOLERANCE_TICKS)?.into();
         Ok(())
     }
 

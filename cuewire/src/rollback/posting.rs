@@ -17,7 +17,8 @@ use crate::engine::{Control, Routing};
 
 /// The switch groups that an event's sounds read.
 fn switch_groups(event: &Event, bank: &Bank) -> ArrayVec<Id, MAX_VALUES> {
-    let played = |kind: &ActionKind| if let ActionKind::Play { node, .. } = kind { Some(*node) } else { None };
+    let played =
+        |kind: &ActionKind| if let ActionKind::Play { node, .. } = kind { Some(*node) } else { None };
     let mut ahead: ArrayVec<NodeIndex, MAX_NODES_PER_POST> =
         event.actions.iter().filter_map(|action| played(&action.kind)).collect();
     let mut groups = ArrayVec::new();
@@ -48,7 +49,8 @@ impl History {
         let within_tick = |key: Option<Key>| key.map(|key| (key.emitter, key.ordinal));
         let distance = |stray: &Entry| {
             let old = stray.posted()?;
-            let is_alike = (old.post.event, old.post.emitter, within_tick(old.key)) == (post.event, post.emitter, within_tick(key));
+            let is_alike = (old.post.event, old.post.emitter, within_tick(old.key))
+                == (post.event, post.emitter, within_tick(key));
             let ticks = if key.is_some() && key == old.key { 0 } else { stray.tick.abs_diff(tick) };
             (is_alike && ticks <= self.tolerance).then_some((ticks, old.post.position != post.position))
         };
@@ -58,16 +60,23 @@ impl History {
 
     /// A seed that no other tick, event or emitter has a say in.
     fn seed_of(&self, post: &Post, tick: u64) -> u64 {
-        let of_tick = self.entries.iter().rev().take_while(|entry| entry.tick == tick).filter_map(Entry::posted);
-        let ordinal = of_tick.filter(|other| (other.post.event, other.post.emitter) == (post.event, post.emitter)).count();
-        [tick, post.event.0.into(), post.emitter.map_or(0, |emitter| emitter.0), ordinal as u64].into_iter().fold(self.seed, mix_key)
+        let of_tick =
+            self.entries.iter().rev().take_while(|entry| entry.tick == tick).filter_map(Entry::posted);
+        let ordinal = of_tick
+            .filter(|other| (other.post.event, other.post.emitter) == (post.event, post.emitter))
+            .count();
+        [tick, post.event.0.into(), post.emitter.map_or(0, |emitter| emitter.0), ordinal as u64]
+            .into_iter()
+            .fold(self.seed, mix_key)
     }
 
     /// Starts the post's cooldowns, and gives where they ended before. None if one of them refuses it.
     fn cool_down(&mut self, post: &Post, event: &Event, frame: Frame) -> Option<[Option<Frame>; 2]> {
         let seconds = [event.limit.cooldown, post.emitter.map_or(0.0, |_| event.emitter_limit.cooldown)];
         let keys = [(event.id, None), (event.id, post.emitter)];
-        let until = |scope: usize| (seconds[scope] > 0.0).then(|| self.cooldowns.get(&keys[scope]).copied().unwrap_or_default());
+        let until = |scope: usize| {
+            (seconds[scope] > 0.0).then(|| self.cooldowns.get(&keys[scope]).copied().unwrap_or_default())
+        };
         let before = [until(0), until(1)];
         if before.iter().flatten().any(|&until| frame < until) {
             return None;
@@ -81,8 +90,10 @@ impl History {
     /// Whether a post that repeats an earlier one leaves that as it sounds.
     fn leaves_untouched(&self, old: &Posted, new: &Posted, event: &Event) -> bool {
         let (before, after) = (&old.post, &new.post);
-        let same_values = (before.volume, before.pitch, before.position) == (after.volume, after.pitch, after.position)
-            && (&before.parameters, &before.switches, &old.switches) == (&after.parameters, &after.switches, &new.switches);
+        let same_values = (before.volume, before.pitch, before.position)
+            == (after.volume, after.pitch, after.position)
+            && (&before.parameters, &before.switches, &old.switches)
+                == (&after.parameters, &after.switches, &new.switches);
         // A one-shot that is a little wrong is better than one heard twice, but a loop would stay wrong.
         if self.tolerance == 0 { same_values && before == after } else { same_values || !event.endless }
     }
@@ -90,11 +101,18 @@ impl History {
 
 impl Control {
     /// Takes a local post that belongs to a tick. Gives the handle of the post that it repeats, if any.
-    pub(crate) fn post_in_tick(&mut self, when: When, mut post: Post, routing: &Routing<'_>, tick: u64) -> Result<Handle> {
+    pub(crate) fn post_in_tick(
+        &mut self,
+        when: When,
+        mut post: Post,
+        routing: &Routing<'_>,
+        tick: u64,
+    ) -> Result<Handle> {
         let bank = self.bank.compiled().clone();
         let Some(event) = bank.events.get(post.event) else { return Ok(post.handle) };
         let mut frame = self.enter_tick(tick, when)?;
-        let stray = self.history.find_stray(&post, routing.key, tick).map(|place| self.history.strays.remove(place));
+        let stray =
+            self.history.find_stray(&post, routing.key, tick).map(|place| self.history.strays.remove(place));
         let old = stray.as_ref().and_then(Entry::posted);
         if let Some(old) = old {
             post.handle = old.post.handle;
@@ -117,13 +135,26 @@ impl Control {
             Some(_) => Fate::New,
         };
         let place = self.history.entries.len();
-        for (delay, mut given) in deed::actions(event, &post, self.history.rate).filter(|_| fate == Fate::New) {
+        for (delay, mut given) in deed::actions(event, &post, self.history.rate).filter(|_| fate == Fate::New)
+        {
             given.undo = self.history.mirror.apply(&given.command, &mut self.chooser);
             self.history.entries.push_back(Entry { tick, frame: frame + delay, deed: Deed::Command(given) });
         }
-        let value = |group: Id| Some((group, self.chooser.switch(post.emitter, group).or(Some(bank.switches.get(group)?.default))?));
+        let value = |group: Id| {
+            Some((
+                group,
+                self.chooser.switch(post.emitter, group).or(Some(bank.switches.get(group)?.default))?,
+            ))
+        };
         let switches = switch_groups(event, &bank).into_iter().filter_map(value).collect();
-        let mut posted = Posted { post, key: routing.key, places, switches, cooldowns: cooldowns.unwrap_or_default(), fate };
+        let mut posted = Posted {
+            post,
+            key: routing.key,
+            places,
+            switches,
+            cooldowns: cooldowns.unwrap_or_default(),
+            fate,
+        };
         match (old, &stray) {
             (Some(old @ Posted { fate: Fate::Sent, .. }), Some(stray)) if fate == Fate::New => {
                 posted.fate = Fate::Changed;
@@ -140,7 +171,14 @@ impl Control {
     }
 
     /// Records a post in a tick, and sends it unless it has to wait.
-    fn act_on(&mut self, posted: &mut Posted, was: Option<Fate>, when: When, frame: Frame, scene: Option<Id>) -> Result<()> {
+    fn act_on(
+        &mut self,
+        posted: &mut Posted,
+        was: Option<Fate>,
+        when: When,
+        frame: Frame,
+        scene: Option<Id>,
+    ) -> Result<()> {
         let (post, history) = (&posted.post, &mut self.history);
         match posted.fate {
             Fate::Sent => return Ok(()),
@@ -159,11 +197,23 @@ impl Control {
     }
 
     /// Ends a post, whether or not the audio thread has it.
-    pub(super) fn take_back(&mut self, post: &Post, fate: Option<Fate>, reason: Reason, now: Frame) -> Result<()> {
+    pub(super) fn take_back(
+        &mut self,
+        post: &Post,
+        fate: Option<Fate>,
+        reason: Reason,
+        now: Frame,
+    ) -> Result<()> {
         let Post { handle, event, origin, .. } = *post;
         self.history.records.remove(&handle);
         if fate != Some(Fate::Sent) {
-            self.inbox.receive(Notice::Play { frame: now, handle, event, origin, what: Happened::Refused(reason) });
+            self.inbox.receive(Notice::Play {
+                frame: now,
+                handle,
+                event,
+                origin,
+                what: Happened::Refused(reason),
+            });
         }
         self.route(Timed { when: When::Frame(now), command: Command::Cancel(handle, reason) })
     }

@@ -53,8 +53,10 @@ pub(super) fn handle_of(command: &Command) -> Option<Handle> {
 /// Whether a command can change a standing.
 #[inline]
 pub(super) fn touches_plays(command: &Command) -> bool {
-    matches!(command, Command::Stop { .. } | Command::Pause(_) | Command::Resume(_) | Command::DestroyEmitter(_))
-        || handle_of(command).is_some()
+    matches!(
+        command,
+        Command::Stop { .. } | Command::Pause(_) | Command::Resume(_) | Command::DestroyEmitter(_)
+    ) || handle_of(command).is_some()
 }
 
 fn put<T>(values: &mut ArrayVec<(Id, T), MAX_VALUES>, id: Id, value: T) {
@@ -78,7 +80,9 @@ impl Standing {
             Plays::Handle(handle) => handle == self.post.handle,
             Plays::Event(id) => id == event.id,
             Plays::Emitter(emitter) => self.post.emitter == Some(emitter),
-            Plays::Bus(bus) => std::iter::successors(Some(event.bus), |&id| bank.buses.get(id)?.parent).any(|id| id == bus),
+            Plays::Bus(bus) => {
+                std::iter::successors(Some(event.bus), |&id| bank.buses.get(id)?.parent).any(|id| id == bus)
+            }
             Plays::All => true,
         }
     }
@@ -93,7 +97,9 @@ impl Standing {
         let passes_by = given.actor == Some(post.handle)
             || given.only_on.is_some_and(|emitter| emitter != post.emitter)
             || handle_of(&given.command).is_some_and(|handle| handle != post.handle);
-        let Some(event) = bank.events.get(post.event).filter(|_| !passes_by && self.stop.is_none()) else { return };
+        let Some(event) = bank.events.get(post.event).filter(|_| !passes_by && self.stop.is_none()) else {
+            return;
+        };
         match given.command {
             Command::Stop { plays, fade } if self.is_in(plays, event, bank) => self.stop = Some(fade),
             Command::Cancel(..) => self.stop = Some(0.0),
@@ -107,7 +113,9 @@ impl Standing {
             Command::SetParameter { scope: Scope::Play(_), parameter, value, .. } => {
                 put(&mut self.post.parameters, parameter, value);
             }
-            Command::SetSwitch { scope: Scope::Play(_), group, value, .. } => put(&mut self.post.switches, group, value),
+            Command::SetSwitch { scope: Scope::Play(_), group, value, .. } => {
+                put(&mut self.post.switches, group, value)
+            }
             Command::Unset(Scope::Play(_), id) => {
                 self.post.parameters.retain(|known| known.0 != id);
                 self.post.switches.retain(|known| known.0 != id);
@@ -128,13 +136,25 @@ impl Standing {
     pub fn changes_to(&self, other: &Self) -> Vec<Command> {
         let (old, new, mut commands) = (&self.post, &other.post, Vec::new());
         let (handle, scope) = (new.handle, Scope::Play(new.handle));
-        commands.extend((old.volume != new.volume).then_some(Command::SetVolume { handle, volume: new.volume, fade: 0.0 }));
+        commands.extend((old.volume != new.volume).then_some(Command::SetVolume {
+            handle,
+            volume: new.volume,
+            fade: 0.0,
+        }));
         commands.extend((old.pitch != new.pitch).then_some(Command::SetPitch(handle, new.pitch)));
-        commands.extend(new.position.filter(|_| old.position != new.position).map(|to| Command::SetPosition(handle, to)));
+        commands.extend(
+            new.position.filter(|_| old.position != new.position).map(|to| Command::SetPosition(handle, to)),
+        );
         let ids = |post: &Post| -> Vec<Id> {
-            post.parameters.iter().map(|value| value.0).chain(post.switches.iter().map(|value| value.0)).collect()
+            post.parameters
+                .iter()
+                .map(|value| value.0)
+                .chain(post.switches.iter().map(|value| value.0))
+                .collect()
         };
-        commands.extend(ids(old).into_iter().filter(|id| !ids(new).contains(id)).map(|id| Command::Unset(scope, id)));
+        commands.extend(
+            ids(old).into_iter().filter(|id| !ids(new).contains(id)).map(|id| Command::Unset(scope, id)),
+        );
         for &(parameter, value) in new.parameters.iter().filter(|value| !old.parameters.contains(value)) {
             commands.push(Command::SetParameter { scope, parameter, value, glide: None });
         }
@@ -149,10 +169,14 @@ impl Record {
     /// Its standing after those of `entries` that follow its post and are due by `now`.
     pub fn after(&self, entries: &[&Entry], now: Frame, bank: &Bank) -> Standing {
         let mut standing = self.standing.clone();
-        let is_its_post = |entry: &&Entry| entry.posted().is_some_and(|posted| posted.post.handle == standing.post.handle);
+        let is_its_post =
+            |entry: &&Entry| entry.posted().is_some_and(|posted| posted.post.handle == standing.post.handle);
         let posted = entries.iter().position(is_its_post);
         for entry in &entries[posted.unwrap_or(0)..] {
-            if let Some(given) = entry.given().filter(|_| entry.frame <= now && (posted.is_some() || entry.frame >= self.frame)) {
+            if let Some(given) = entry
+                .given()
+                .filter(|_| entry.frame <= now && (posted.is_some() || entry.frame >= self.frame))
+            {
                 standing.apply(given, entry.frame, bank);
             }
         }

@@ -19,7 +19,11 @@ pub(super) struct Ticks {
 impl Ticks {
     /// Whether the game may begin, or give a command for, this tick.
     pub fn check(&self, tick: u64, is_resimulating: bool) -> Result<()> {
-        let cure = if is_resimulating { "" } else { " (call `roll_back` to go back, or `forget_ticks` to start again)" };
+        let cure = if is_resimulating {
+            ""
+        } else {
+            " (call `roll_back` to go back, or `forget_ticks` to start again)"
+        };
         match tick < self.current {
             true => Err(Error::invalid("a tick", format_args!("{} or later{cure}", self.current), tick)),
             false => Ok(()),

@@ -98,7 +98,7 @@ impl Simulation<'_> {
             if script.culling {
                 options = options.culling(true);
             }
-            machine.engine.host((self.host_hook)(options.seed(seed)))?;
+            machine.engine.host((self.host_hook)(options.name(&machine.name).seed(seed)))?;
             machine.set_connected(self.now.as_secs_f64(), true);
             self.ledger.machines.insert(PeerId::SERVER, SERVER);
         } else {

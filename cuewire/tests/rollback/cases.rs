@@ -46,7 +46,10 @@ fn a_sound_that_vanishes_fades_out_unless_it_is_cosmetic() {
         let samples = rig.render(2000);
         assert_eq!((samples[0], samples[1999]), (0.5, level));
         assert!(largest_step(&samples) < 0.005);
-        assert_eq!(rig.happenings().pop().unwrap().2 == Happened::Finished(Some(Reason::RolledBack)), level == 0.0);
+        assert_eq!(
+            rig.happenings().pop().unwrap().2 == Happened::Finished(Some(Reason::RolledBack)),
+            level == 0.0
+        );
     }
 }
 
@@ -109,7 +112,11 @@ fn the_cooldown_of_a_phantom_no_longer_holds_a_real_post_back() {
 #[test]
 fn a_confirmed_event_waits_for_its_tick_to_be_confirmed() {
     let mut rig = Rig::mono(BANK);
-    assert_eq!(peak(&run(&mut rig, 0..9, |tick, audio| _ = [1, 5].contains(&tick).then(|| audio.post("fanfare").unwrap()))), 0.0);
+    assert_eq!(
+        peak(&run(&mut rig, 0..9, |tick, audio| _ =
+            [1, 5].contains(&tick).then(|| audio.post("fanfare").unwrap()))),
+        0.0
+    );
     again(&rig, 0..9, posts("fanfare", 1));
     rig.confirm_tick(8).unwrap();
     let samples = rig.render(1000);

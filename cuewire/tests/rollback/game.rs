@@ -28,7 +28,11 @@ struct State {
 }
 
 fn chance(seed: u64, tick: u64) -> u64 {
-    (seed * 1000 + tick + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 40
+    (seed * 1000 + tick + 1)
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        .rotate_left(29)
+        .wrapping_mul(0xbf58_476d_1ce4_e5b9)
+        >> 40
 }
 
 fn simulate(engine: &Engine, tick: u64, input: Option<u64>, state: &mut State) {
@@ -100,7 +104,8 @@ fn rolling_back_eight_ticks_on_every_frame_changes_no_byte() {
 fn after_random_mispredictions_the_output_settles_to_the_truth() {
     let seeds = std::env::var("CUEWIRE_SEEDS").map_or(40, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
-        let guess = |tick| chance(if chance(seed + 500, tick).is_multiple_of(3) { seed + 900 } else { seed }, tick);
+        let guess =
+            |tick| chance(if chance(seed + 500, tick).is_multiple_of(3) { seed + 900 } else { seed }, tick);
         let (truth, corrected) = (play(seed, 0, None), play(seed, 0, Some(&guess)));
         let error: Vec<_> = truth.iter().zip(&corrected).map(|(a, b)| a - b).collect();
         // The last correction is at tick 107, and a release sound that it starts late lasts seven more.

@@ -49,7 +49,8 @@ impl Envelopes {
     pub fn start(&mut self, slot: usize, at: usize, level: Ramp, fade: Ramp) {
         let drawn = if level.is_done() && fade.is_done() { 0 } else { at.min(CELL) };
         self.rows[slot].samples[..drawn].fill(0.0);
-        self.envelopes[slot] = Envelope { ramps: [tamed(level), tamed(fade), Ramp::level(1.0)], drawn: drawn as u8 };
+        self.envelopes[slot] =
+            Envelope { ramps: [tamed(level), tamed(fade), Ramp::level(1.0)], drawn: drawn as u8 };
     }
 
     pub fn set(&mut self, slot: usize, layer: Layer, at: usize, ramp: Ramp) {

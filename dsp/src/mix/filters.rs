@@ -77,7 +77,9 @@ impl Filters {
             filters: vec![[unused; 2]; MAX_CHANNELS * slots].into(),
             slots,
             per_hz: 1.0 / rate.0 as f32,
-            batches: (0..Self::BATCHES).map(|_| Batch { rows: [Row::SILENT; _], owners: [0; _], count: 0 }).collect(),
+            batches: (0..Self::BATCHES)
+                .map(|_| Batch { rows: [Row::SILENT; _], owners: [0; _], count: 0 })
+                .collect(),
             lanes: Box::new(FilterLanes::REST),
             dry: vec![Row::SILENT; ROWS].into(),
         }
@@ -95,7 +97,8 @@ impl Filters {
 
     /// Tells whether the voice needs filtering.
     pub fn start(&mut self, slot: usize, channels: usize, tone: Tone) -> bool {
-        let filters = self.cutoffs(tone).map(|cutoff| Filter { from: cutoff, to: cutoff, band: 0.0, low: 0.0 });
+        let filters =
+            self.cutoffs(tone).map(|cutoff| Filter { from: cutoff, to: cutoff, band: 0.0, low: 0.0 });
         (0..channels).for_each(|channel| self.filters[channel * self.slots + slot] = filters);
         filters.iter().any(Filter::is_used)
     }

@@ -249,7 +249,8 @@ impl Mixer {
 
     fn end(&mut self, slot: Slot, fate: Fate) -> bool {
         let (slot, voices) = (slot.0 as usize, &mut self.voices);
-        let open = slot < voices.all.len() && voices.used.contains(slot) && voices.all[slot].fate != Fate::Released;
+        let open =
+            slot < voices.all.len() && voices.used.contains(slot) && voices.all[slot].fate != Fate::Released;
         if open {
             voices.all[slot].fate = fate;
             voices.ending.insert(slot);

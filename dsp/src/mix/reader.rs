@@ -31,7 +31,8 @@ impl Playhead {
         if start.wrapped && loop_start < end && position >> 32 < (loop_start + REACH) as i64 {
             position += (REACH.next_multiple_of(end - loop_start) as i64) << 32;
         }
-        let mut playhead = Self { position, step, next_step: step, loop_start: loop_start as u32, end: end as u32 };
+        let mut playhead =
+            Self { position, step, next_step: step, loop_start: loop_start as u32, end: end as u32 };
         playhead.wrap();
         playhead
     }
@@ -48,7 +49,11 @@ impl Playhead {
 
     #[inline]
     pub fn path(&self) -> Path {
-        Path { fraction: self.position as u32, step: self.step as i64, slope: glide_slope(self.step, self.next_step) }
+        Path {
+            fraction: self.position as u32,
+            step: self.step as i64,
+            slope: glide_slope(self.step, self.next_step),
+        }
     }
 
     /// The fastest step of the coming cell.
@@ -59,7 +64,8 @@ impl Playhead {
 
     #[inline]
     pub fn looping(&self) -> Option<LoopRegion> {
-        (self.loop_start < self.end).then_some(LoopRegion { start: self.loop_start.into(), end: self.end.into() })
+        (self.loop_start < self.end)
+            .then_some(LoopRegion { start: self.loop_start.into(), end: self.end.into() })
     }
 
     /// Whether no tap will touch the clip again.
@@ -100,7 +106,8 @@ impl Playhead {
     /// These frames, if they are all before the loop's end or the clip's.
     #[inline(always)]
     pub fn unbroken(&self, first: i64, count: usize) -> Option<Range<usize>> {
-        (first >= 0 && first + count as i64 <= self.end.into()).then(|| first as usize..first as usize + count)
+        (first >= 0 && first + count as i64 <= self.end.into())
+            .then(|| first as usize..first as usize + count)
     }
 
     /// Whether the coming cell is the clip's own samples.

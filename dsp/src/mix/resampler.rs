@@ -79,7 +79,13 @@ impl Resampler {
             Quality::Fast => Method::Cubic,
             Quality::High => self.band_limited(playhead.top_step()),
         };
-        Source { pcm: Some(start.pcm.clone()), playhead, method, delay: start.at.min(CELL) as u8, starved: false }
+        Source {
+            pcm: Some(start.pcm.clone()),
+            playhead,
+            method,
+            delay: start.at.min(CELL) as u8,
+            starved: false,
+        }
     }
 
     /// Writes the source's next cell, a row for each channel, and moves it on.
@@ -133,7 +139,11 @@ impl Resampler {
         let playhead = &source.playhead;
         let mut reader = Reader { pcm, playhead, feed, kernels: self.kernels };
         let path = playhead.path();
-        let method = if source.method == Method::Cubic { Method::Cubic } else { self.band_limited(playhead.top_step()) };
+        let method = if source.method == Method::Cubic {
+            Method::Cubic
+        } else {
+            self.band_limited(playhead.top_step())
+        };
         let outgoing = std::mem::replace(&mut source.method, method);
 
         let ready = if playhead.is_in_step() && outgoing == method {
@@ -169,7 +179,13 @@ impl Resampler {
 
     /// Methods differ in how much of the top they keep, so a change from one to another is a crossfade.
     #[inline]
-    fn resample(&mut self, reader: &mut Reader<'_>, path: &Path, methods: [Method; 2], rows: &mut [Row]) -> bool {
+    fn resample(
+        &mut self,
+        reader: &mut Reader<'_>,
+        path: &Path,
+        methods: [Method; 2],
+        rows: &mut [Row],
+    ) -> bool {
         let taps = methods.map(|method| self.taps(method));
         let widest = taps[0].max(taps[1]);
         let (first, count) = (reader.playhead.frame() + 1 - (widest / 2) as i64, path.span() + widest - 1);
@@ -184,7 +200,9 @@ impl Resampler {
                 match methods[which] {
                     Method::Cubic => self.kernels.cubic(window, path, out),
                     Method::Farrow => self.kernels.farrow(window, path, curves, out),
-                    Method::Sinc(table) => self.kernels.polyphase(window, path, &self.tables[usize::from(table)], out),
+                    Method::Sinc(table) => {
+                        self.kernels.polyphase(window, path, &self.tables[usize::from(table)], out)
+                    }
                 }
             };
             run(1, row);

@@ -39,8 +39,12 @@ impl Routing {
         for channel in 0..channels {
             let span = self.span(slot, channel);
             match &mut self.gains[span] {
-                [left, right] => (left[1], right[1]) = (tame(gains.get(channel, 0)), tame(gains.get(channel, 1))),
-                pairs => (0..).zip(pairs).for_each(|(output, pair)| pair[1] = tame(gains.get(channel, output))),
+                [left, right] => {
+                    (left[1], right[1]) = (tame(gains.get(channel, 0)), tame(gains.get(channel, 1)))
+                }
+                pairs => {
+                    (0..).zip(pairs).for_each(|(output, pair)| pair[1] = tame(gains.get(channel, output)))
+                }
             }
         }
     }

@@ -55,7 +55,9 @@ impl SincTable {
         let phases = ((90.0 / step) as usize).next_power_of_two();
         let half = taps / 2 * phases;
         let flank: Vec<f64> = (0..=half)
-            .map(|point| kaiser(point as f64 / half as f64) * sinc(2.0 * cutoff * point as f64 / phases as f64))
+            .map(|point| {
+                kaiser(point as f64 / half as f64) * sinc(2.0 * cutoff * point as f64 / phases as f64)
+            })
             .collect();
         let mut weights = Vec::with_capacity((phases + 1) * taps / 8);
         for phase in 0..=phases {

@@ -13,7 +13,8 @@ fn tone(low_pass_hz: f32, high_pass_hz: f32) -> Tone {
 fn both_filters_are_two_pole_butterworth() {
     let mut rig = Rig::mono();
     let warp = |hz: f64| (PI * hz / RATE).tan();
-    for (low, high) in [(300.0, 0.0), (5000.0, 0.0), (22_000.0, 0.0), (f32::INFINITY, 80.0), (8000.0, 2000.0)] {
+    for (low, high) in [(300.0, 0.0), (5000.0, 0.0), (22_000.0, 0.0), (f32::INFINITY, 80.0), (8000.0, 2000.0)]
+    {
         for hz in [200, 1000, 5000, 20_000] {
             let clip = sine(hz / 100, 480);
             let heard = rig.solo(VoiceStart { tone: tone(low, high), ..endless(&clip) }, 64);
@@ -21,7 +22,10 @@ fn both_filters_are_two_pole_butterworth() {
             let under_high = warp(high.into()) / warp(hz as f64);
             let expected = -10.0 * ((1.0 + over_low.powi(4)) * (1.0 + under_high.powi(4))).log10();
             let level = level_at(&heard[32 * CELL..], hz as f64 / RATE);
-            assert!((level - expected).abs() < 0.05, "{level} dB, not {expected}, at {hz} Hz with {low} and {high}");
+            assert!(
+                (level - expected).abs() < 0.05,
+                "{level} dB, not {expected}, at {hz} Hz with {low} and {high}"
+            );
         }
     }
 }

@@ -50,7 +50,8 @@ fn every_clip_channel_reaches_every_output_by_its_own_gain() {
 fn level_fade_and_release_multiply_each_from_its_own_frame() {
     let clip = mono(&[1.0]);
     let mut rig = Rig::mono();
-    let slot = rig.start(VoiceStart { at: 10, fade: ramp(0.0, 1.0, 200, Shape::EqualPower), ..endless(&clip) });
+    let slot =
+        rig.start(VoiceStart { at: 10, fade: ramp(0.0, 1.0, 200, Shape::EqualPower), ..endless(&clip) });
     rig.mixer.set_level(slot, 20, ramp(1.0, 0.5, 30, Shape::Linear));
     rig.mixer.set_level(slot, 90, ramp(0.5, 2.0, 100, Shape::Linear));
     rig.run(3);

@@ -30,10 +30,14 @@ fn high_is_flat_to_15_khz_and_keeps_aliases_and_images_70_db_down() {
     let apart = 6.0 / (CELLS * CELL) as f64;
     // Sixteen steps an octave, from an 11,025 Hz clip at pitch 0.25, and both edges of each table's band.
     let even = (-67..=32).map(|sixteenths| (f64::from(sixteenths) / 16.0).exp2());
-    let edges = (0..8).map(|band| 1.25 * (f64::from(band) / 4.0).exp2()).flat_map(|edge| [edge * 0.9999, edge * 1.0001]);
+    let edges = (0..8)
+        .map(|band| 1.25 * (f64::from(band) / 4.0).exp2())
+        .flat_map(|edge| [edge * 0.9999, edge * 1.0001]);
     for speed in even.chain(edges) {
         let pass_and_stop_edges = [312.5 / speed, 625.9 / speed].map(|cycles| cycles as usize);
-        for cycles in (23..340).step_by(21).chain([340]).chain(pass_and_stop_edges).filter(|&cycles| cycles <= 340) {
+        for cycles in
+            (23..340).step_by(21).chain([340]).chain(pass_and_stop_edges).filter(|&cycles| cycles <= 340)
+        {
             let clip = sine(cycles, 1000);
             let heard = rig.solo(VoiceStart { step: step_of(speed), ..endless(&clip) }, CELLS);
             let tone = cycles as f64 / 1000.0;
@@ -46,7 +50,10 @@ fn high_is_flat_to_15_khz_and_keeps_aliases_and_images_70_db_down() {
                 let is_wanted = wanted < 0.5 && (fold(image) - wanted).abs() < apart;
                 if !is_wanted && fold(image) <= 18_000.0 / RATE {
                     let level = level_at(&heard, fold(image));
-                    assert!(level <= -70.0, "{level:.1} dB from {image} for a tone of {tone} at speed {speed}");
+                    assert!(
+                        level <= -70.0,
+                        "{level:.1} dB from {image} for a tone of {tone} at speed {speed}"
+                    );
                 }
             }
         }

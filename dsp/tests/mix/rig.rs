@@ -92,7 +92,8 @@ impl Feed for StrictFeed {
                 let length = (region.end - region.start) as i64;
                 self.prepared.start + (frame - self.prepared.start).rem_euclid(length)
             });
-            let covered = [Some(frame), later_pass].into_iter().flatten().any(|at| self.prepared.contains(&at));
+            let covered =
+                [Some(frame), later_pass].into_iter().flatten().any(|at| self.prepared.contains(&at));
             assert!(covered && frame < pcm.frames as i64 && !self.starving, "frame {frame} was not prepared");
         }
         let Samples::External(samples) = &pcm.samples else { panic!("a loaded clip went to the feed") };
@@ -161,7 +162,10 @@ pub fn largest_step(signal: &[f32]) -> f32 {
 pub fn assert_follows(signal: &[f32], tolerance: f64, expected: impl Fn(usize) -> f64) {
     for (frame, &sample) in signal.iter().enumerate() {
         let expected = expected(frame);
-        assert!((f64::from(sample) - expected).abs() <= tolerance, "frame {frame} is {sample}, not {expected}");
+        assert!(
+            (f64::from(sample) - expected).abs() <= tolerance,
+            "frame {frame} is {sample}, not {expected}"
+        );
     }
 }
 

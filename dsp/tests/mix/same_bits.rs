@@ -32,7 +32,10 @@ impl Dice {
     }
 
     fn route(&mut self) -> Route {
-        Route { bus: self.below(BUSES) as u16, sends: [(); 3].map(|()| (self.below(BUSES) as u16, self.signed().max(0.0))) }
+        Route {
+            bus: self.below(BUSES) as u16,
+            sends: [(); 3].map(|()| (self.below(BUSES) as u16, self.signed().max(0.0))),
+        }
     }
 
     fn tone(&mut self) -> Tone {
@@ -41,7 +44,13 @@ impl Dice {
 
     fn ramp(&mut self) -> Ramp {
         let shape = [Shape::Linear, Shape::EqualPower][self.below(2)];
-        Ramp { from: self.signed(), to: self.signed(), frames: self.below(400) as u32, elapsed: self.below(99) as u32, shape }
+        Ramp {
+            from: self.signed(),
+            to: self.signed(),
+            frames: self.below(400) as u32,
+            elapsed: self.below(99) as u32,
+            shape,
+        }
     }
 }
 
@@ -52,7 +61,10 @@ fn bits(rig: &Rig) -> Vec<u32> {
 #[track_caller]
 fn assert_same_on_every_path(what: &str, play: impl Fn(Simd) -> Vec<u32>) {
     let reference = play(Simd::Scalar);
-    assert!(reference.iter().any(|&bits| bits != 0) && reference.iter().all(|&bits| f32::from_bits(bits).is_finite()));
+    assert!(
+        reference.iter().any(|&bits| bits != 0)
+            && reference.iter().all(|&bits| f32::from_bits(bits).is_finite())
+    );
     for simd in Simd::available().skip(1) {
         assert!(play(simd) == reference, "{simd} differs from scalar for {what}");
     }
@@ -67,7 +79,8 @@ fn play_at_random(seed: u64, simd: Simd) -> Vec<u32> {
         for _ in 0..dice.below(8) {
             let pcm = &clips[dice.below(8)];
             let end = 1 + dice.below(pcm.frames as usize);
-            let looping = (dice.below(3) > 0).then_some(LoopRegion { start: dice.below(end) as u64, end: end as u64 });
+            let looping =
+                (dice.below(3) > 0).then_some(LoopRegion { start: dice.below(end) as u64, end: end as u64 });
             let start = VoiceStart {
                 pcm,
                 looping,
@@ -137,7 +150,9 @@ fn denormals_give_the_same_bits() {
     let clip = mono(&Dice(7).noise(500).iter().map(|sample| sample * 1e-39).collect::<Vec<_>>());
     assert_same_on_every_path("denormals", |simd| {
         let mut rig = Rig::new(8, 1, simd);
-        for (speed, quality) in [(1.0, Quality::High), (0.9, Quality::Fast), (0.9, Quality::High), (2.5, Quality::High)] {
+        for (speed, quality) in
+            [(1.0, Quality::High), (0.9, Quality::Fast), (0.9, Quality::High), (2.5, Quality::High)]
+        {
             for tone in [Tone::OPEN, Tone { low_pass_hz: 9000.0, high_pass_hz: 100.0 }] {
                 rig.start(VoiceStart { step: step_of(speed), quality, tone, ..endless(&clip) });
             }

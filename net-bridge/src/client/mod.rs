@@ -188,7 +188,7 @@ impl Client {
             Down::Stop(sound, fade, moment) => self.take_stop(self.local(sound), fade, moment),
             Down::Withdraw(sound) => self.withdraw(self.local(sound)),
             Down::Accepted(number) => self.accepted(number),
-            Down::Merged(number) => self.merged(number),
+            Down::Merged(number, first) => self.merged(number, self.local(first)),
             Down::Rejected(number, why) => self.rejected(number, why),
             Down::Adjust(sound, adjustment) => self.take_adjustment(self.local(sound), adjustment),
             Down::Handover(sound, owner) => self.hand_over(self.local(sound), owner),

@@ -174,11 +174,17 @@ impl Client {
     }
 
     /// Had its twin been for this machine, that would have come first and taken this post's place.
-    pub(super) fn merged(&mut self, number: u16) {
+    pub(super) fn merged(&mut self, number: u16, first: SoundId) {
         let id = SoundId { poster: ME, number };
+        let Some(&sound) = self.sounds.get(id) else { return };
         self.unanswered.remove(&number);
         if self.loops.remove(&number).is_some() {
             self.withdraw(id);
+        }
+        if self.is_host() && self.sounds.get(first).is_none() {
+            // The server's game must still be able to stop it by its handle.
+            self.forget(id);
+            self.sounds.insert(first, Sound { playing: sound.playing && !sound.lasting, ..sound });
         }
     }
 

@@ -5,7 +5,7 @@ use cuewire_voices::bank::{Event, Sync};
 use cuewire_voices::command::{Command, Late, Plays, Post, Scope, Timed, When};
 use cuewire_voices::net::{PeerId, fold_seed};
 use cuewire_voices::notice::{Origin, Reason};
-use cuewire_voices::{EmitterId, Handle};
+use cuewire_voices::{EmitterId, Handle, Id};
 
 use super::sounds::Sound;
 use super::{Client, ME};
@@ -104,9 +104,13 @@ impl Client {
             playing: true,
             posted_here: false,
         };
-        let twin = post
-            .key
-            .and_then(|key| self.exchange.keys().claim(post.event, key, sound.handle, self.now.frame));
+        // An inert engine has no frames to age its keys by.
+        let now = if self.now.frame == Frame::NEVER {
+            Frame(self.rate.frames(self.now.session.seconds()))
+        } else {
+            self.now.frame
+        };
+        let twin = post.key.and_then(|key| self.exchange.keys().claim(post.event, key, sound.handle, now));
         let mut plays = true;
         if let Some(handle) = twin {
             // The play goes on as it is, under the identity that the server knows.
@@ -192,6 +196,7 @@ impl Client {
             owner: sound.owner.as_owner(),
             ..Post::new(sound.handle, wire.event, wire.shared_seed(session_seed))
         };
+        post.switches.retain(|switch| sound.posted_here || switch.0 != Id::PERSPECTIVE);
         if event.net.independent != wire.flips_variation {
             post.seed = fold_seed(self.own_seed, sound.handle.0);
             post.picks.clear();
@@ -272,7 +277,10 @@ impl Client {
     }
 
     pub(super) fn take_adjustment(&mut self, id: SoundId, adjustment: Adjustment) {
-        let Some(handle) = self.sounds.get(id).map(|sound| sound.handle) else { return };
+        let is_local = adjustment.subject().1 == Id::PERSPECTIVE;
+        let Some(handle) = self.sounds.get(id).filter(|_| !is_local).map(|sound| sound.handle) else {
+            return;
+        };
         self.remember_adjustment(id, adjustment);
         let scope = Scope::Play(handle);
         self.command(match adjustment {

@@ -114,7 +114,8 @@ impl Server {
         let mut seats = Seats::default();
         seats.bounds = rules.bounds;
         let line = Some(Line::new(None, now, plays));
-        *seats.place(PeerId::SERVER) = Some(Seat { name: "server".into(), line, ..Seat::default() });
+        let name_id = rules.name.unwrap_or_default();
+        *seats.place(PeerId::SERVER) = Some(Seat { name_id, line, ..Seat::default() });
         seats.present.set(PeerId::SERVER, true);
         seats.relocate(PeerId::SERVER);
         let mut server = Self {

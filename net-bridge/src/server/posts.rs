@@ -14,6 +14,8 @@ use crate::wire::{Ask, Audience, Down, Moment, SoundId, Way, WirePost, on_tick};
 
 /// The most loops and pending posts in a session. A snapshot of them all fits a peer's queue.
 const MAX_SOUNDS: usize = 16_384;
+/// How many of them clients cannot take from the server.
+const SERVERS_SHARE: usize = 2048;
 /// How many of its latest one-shots a client can stop for everyone, and how many the server can.
 const STOPPABLE: [usize; 2] = [256, 4096];
 
@@ -72,7 +74,7 @@ impl Server {
         if self.merge(&ask, event, kept) {
             return Ok(());
         }
-        if kept && self.sounds.len() >= MAX_SOUNDS {
+        if kept && self.sounds.len() + if peer == PeerId::SERVER { 0 } else { SERVERS_SHARE } >= MAX_SOUNDS {
             return Err(Rejection::TooManyLoops);
         }
         if ask.lasting || !ask.heard {
@@ -127,13 +129,19 @@ impl Server {
             .any(|at| self.too_far(peer, event, at))
         {
             Err(Rejection::TooFar)
-        } else if kept && self.sounds_of(peer).count() >= self.rules.max_loops_per_peer {
+        } else if kept && self.has_too_many_sounds(peer) {
             Err(Rejection::TooManyLoops)
         } else if !kept && self.now.seconds_since(ask.post.time) > self.habits.max_post_age {
             Err(Rejection::Untimely)
         } else {
             Ok(())
         }
+    }
+
+    /// One-shots that have started are kept a while longer, and count for an eighth.
+    fn has_too_many_sounds(&self, peer: PeerId) -> bool {
+        let most = self.rules.max_loops_per_peer;
+        self.sounds_of(peer).count() >= most || self.all_sounds_of(peer).count() / 8 >= most
     }
 
     /// A client whose listener is unknown is too far from everywhere, or it could lift the limit by not telling.

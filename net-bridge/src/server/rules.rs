@@ -18,6 +18,7 @@ pub type Validator = Box<dyn FnMut(&ClientPost) -> Verdict + Send>;
 /// See `cuewire::HostOptions`, whose methods have these names.
 #[expect(missing_docs, reason = "each is described once, on the public builder")]
 pub struct Rules {
+    pub name: Option<Id>,
     pub max_peers: usize,
     pub culling: bool,
     pub entity_range: Option<f32>,
@@ -36,6 +37,7 @@ pub struct Rules {
 impl Default for Rules {
     fn default() -> Self {
         Self {
+            name: None,
             max_peers: 1024,
             culling: false,
             entity_range: None,

@@ -89,7 +89,7 @@ impl Server {
 
     fn answer_twin(&mut self, id: SoundId, first: SoundId) {
         self.journal.trace(Trace::Merged(id, first));
-        self.seats.send(id.poster, &Down::Merged(id.number));
+        self.seats.send(id.poster, &Down::Merged(id.number, first));
     }
 
     /// Deals with a post that its poster has no right to. With a key, it may be a prediction of one that someone

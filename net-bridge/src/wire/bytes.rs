@@ -1,6 +1,6 @@
 //! Numbers and strings as bytes. Everything is little-endian.
 
-use cuewire_dsp::SessionTime;
+use cuewire_dsp::{Cents, Decibels, SessionTime};
 use cuewire_voices::Id;
 
 use super::Bounds;
@@ -78,7 +78,17 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn seconds(&mut self) -> Parsed<f32> {
-        Some(self.f32()?).filter(|seconds| *seconds >= 0.0).ok_or(Malformed("a duration is negative"))
+        let seconds = self.f32()?;
+        (seconds >= 0.0).then_some(seconds.min(3600.0)).ok_or(Malformed("a duration is negative"))
+    }
+
+    /// Clamped as the game's own are, so that sums of levels stay finite.
+    pub(super) fn volume(&mut self) -> Parsed<Decibels> {
+        Ok(Decibels(self.f32()?.clamp(-1000.0, 1000.0)))
+    }
+
+    pub(super) fn pitch(&mut self) -> Parsed<Cents> {
+        Ok(Cents(self.f32()?.clamp(-24_000.0, 24_000.0)))
     }
 
     pub(super) fn time(&mut self) -> Parsed<SessionTime> {

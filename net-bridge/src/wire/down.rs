@@ -90,8 +90,8 @@ pub enum Down {
     Withdraw(SoundId),
     /// Accepts the client's post with this number.
     Accepted(u16),
-    /// Says that the client's post is one with a sound that has the same key.
-    Merged(u16),
+    /// Says that the client's post is one with this sound, which has the same key.
+    Merged(u16, SoundId),
     /// Rejects the client's post.
     Rejected(u16, Rejection),
     /// Changes a loop.
@@ -156,7 +156,7 @@ impl Message for Down {
             }
             Self::Withdraw(sound) => sound.write(out.u8(0x27)),
             Self::Accepted(number) => _ = out.u8(0x28).u16(*number),
-            Self::Merged(number) => _ = out.u8(0x29).u16(*number),
+            Self::Merged(number, first) => first.write(out.u8(0x29).u16(*number)),
             Self::Rejected(number, why) => {
                 let (code, text) = why.to_wire();
                 out.u8(0x2a).u16(*number).u8(code).text(text, MAX_REASON_BYTES);
@@ -215,7 +215,7 @@ impl Message for Down {
             0x26 => Self::Stop(SoundId::read(from)?, from.seconds()?, Moment::read(from)?),
             0x27 => Self::Withdraw(SoundId::read(from)?),
             0x28 => Self::Accepted(from.u16()?),
-            0x29 => Self::Merged(from.u16()?),
+            0x29 => Self::Merged(from.u16()?, SoundId::read(from)?),
             0x2a => {
                 Self::Rejected(from.u16()?, Rejection::from_wire(from.u8()?, from.text(MAX_REASON_BYTES)?))
             }

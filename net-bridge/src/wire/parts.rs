@@ -256,8 +256,8 @@ impl Adjustment {
 
     pub(super) fn read(from: &mut Reader) -> Parsed<Self> {
         Ok(match from.u8()? {
-            0 => Self::Volume(Decibels(from.f32()?), from.seconds()?),
-            1 => Self::Pitch(Cents(from.f32()?)),
+            0 => Self::Volume(from.volume()?, from.seconds()?),
+            1 => Self::Pitch(from.pitch()?),
             2 => Self::Position(from.point()?),
             3 => Self::Parameter(from.id()?, from.f32()?),
             4 => Self::Switch(from.id()?, from.id()?),

@@ -1,11 +1,9 @@
 //! Positions in as few bytes as keep them within half a centimetre.
 
+use cuewire_voices::space::FARTHEST;
 use glam::Vec3;
 
 use super::bytes::{Malformed, Parsed, Reader, Writer};
-
-/// Coordinates are clamped to this many metres, so that squared distances stay finite.
-const FARTHEST: f32 = 1e15;
 
 /// The box in which positions are whole centimetres.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

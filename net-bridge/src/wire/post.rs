@@ -18,6 +18,8 @@ pub(super) const TICK: i64 = 250_000;
 pub(super) const REACH: i64 = 2048;
 /// The top bit of a tag marks a post.
 pub(super) const POST: u8 = 0x80;
+/// About three years.
+const MAX_AGE_MICROS: u64 = 100_000_000_000_000;
 const HAS_EXTRAS: u8 = 0x40;
 /// The picks' forms in which the first three or four choosers share two bytes, with the bits of each.
 const DENSE: [(u8, usize, usize); 2] = [(13, 3, 5), (14, 4, 4)];
@@ -233,15 +235,15 @@ impl WirePost {
             Ok(Key { tick: from.varint()?, emitter: from.varint32()?, ordinal: from.varint32()? })
         })?;
         self.scene = from.when(has(2), Reader::id)?;
-        self.volume.0 = from.when(has(3), Reader::f32)?.unwrap_or(0.0);
-        self.pitch.0 = from.when(has(4), Reader::f32)?.unwrap_or(0.0);
+        self.volume = from.when(has(3), Reader::volume)?.unwrap_or_default();
+        self.pitch = from.when(has(4), Reader::pitch)?.unwrap_or_default();
         for _ in 0..from.when(has(5), |from| from.count(MAX_VALUES))?.unwrap_or(0) {
             self.parameters.push((from.id()?, from.f32()?));
         }
         for _ in 0..from.when(has(6), |from| from.count(MAX_VALUES))?.unwrap_or(0) {
             self.switches.push((from.id()?, from.id()?));
         }
-        self.age_micros = from.when(has(7), Reader::varint)?.unwrap_or(0);
+        self.age_micros = from.when(has(7), Reader::varint)?.unwrap_or(0).min(MAX_AGE_MICROS);
         self.seed = from.when(has(8), Reader::u64)?;
         self.flips_variation = has(9);
         Ok(())

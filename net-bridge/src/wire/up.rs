@@ -60,6 +60,7 @@ impl Ask {
 
 /// A message from a client.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "posts are the common case, and a box would allocate for each")]
 pub enum Up {
     /// Asks to join.
     Hello(Hello),

@@ -22,8 +22,12 @@ pub(crate) struct PcmFormat {
 impl PcmFormat {
     pub fn new(kind: SampleKind, bytes: usize, big_endian: bool) -> Result<Self, Fault> {
         match (kind, bytes) {
-            (SampleKind::Signed, 1..=4 | 8) | (SampleKind::Float, 4 | 8) => Ok(Self { kind, bytes, big_endian }),
-            (SampleKind::Unsigned | SampleKind::ALaw | SampleKind::MuLaw, 1) => Ok(Self { kind, bytes, big_endian }),
+            (SampleKind::Signed, 1..=4 | 8) | (SampleKind::Float, 4 | 8) => {
+                Ok(Self { kind, bytes, big_endian })
+            }
+            (SampleKind::Unsigned | SampleKind::ALaw | SampleKind::MuLaw, 1) => {
+                Ok(Self { kind, bytes, big_endian })
+            }
             _ => Err(Fault::Unsupported(format!("a sample of {} bits in this coding", bytes * 8))),
         }
     }
@@ -45,7 +49,9 @@ impl Decoder for PcmFormat {
             (SampleKind::Signed, 4) => spread::<4>(packet, order, planes, integer),
             (SampleKind::Signed, _) => spread::<8>(packet, order, planes, integer),
             (SampleKind::Unsigned, _) => spread::<1>(packet, order, planes, |word| integer(word ^ 1 << 63)),
-            (SampleKind::Float, 4) => spread::<4>(packet, order, planes, |word| f32::from_bits((word >> 32) as u32)),
+            (SampleKind::Float, 4) => {
+                spread::<4>(packet, order, planes, |word| f32::from_bits((word >> 32) as u32))
+            }
             (SampleKind::Float, _) => spread::<8>(packet, order, planes, |word| f64::from_bits(word) as f32),
             (SampleKind::ALaw, _) => spread::<1>(packet, order, planes, |word| a_law((word >> 56) as u8)),
             (SampleKind::MuLaw, _) => spread::<1>(packet, order, planes, |word| mu_law((word >> 56) as u8)),
@@ -55,14 +61,23 @@ impl Decoder for PcmFormat {
 }
 
 /// De-interleaves samples of `N` bytes, which `convert` gets in the top of a word.
-fn spread<const N: usize>(packet: &[u8], big_endian: bool, planes: &mut Planes, convert: impl Fn(u64) -> f32) {
+fn spread<const N: usize>(
+    packet: &[u8],
+    big_endian: bool,
+    planes: &mut Planes,
+    convert: impl Fn(u64) -> f32,
+) {
     let channels = planes.len();
     for (channel, plane) in planes.iter_mut().enumerate() {
         plane.clear();
         plane.extend(packet.as_chunks::<N>().0.chunks_exact(channels).map(|frame| {
             let mut word = [0; 8];
             word[..N].copy_from_slice(&frame[channel]);
-            convert(if big_endian { u64::from_be_bytes(word) } else { u64::from_le_bytes(word) << (64 - 8 * N) })
+            convert(if big_endian {
+                u64::from_be_bytes(word)
+            } else {
+                u64::from_le_bytes(word) << (64 - 8 * N)
+            })
         }));
     }
 }

@@ -38,7 +38,8 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
     let (count, bits) = (big(&common, 0, 2), big(&common, 6, 2));
     let stated = Some(big(&common, 2, 4)).filter(|&frames| frames > 0 && !piped);
     let channels = channel_map(count as usize, &layout)?;
-    let (offset, len) = sound.ok_or(stated.map_or(Fault::Empty, |_| Fault::damaged("it has no SSND chunk")))?;
+    let (offset, len) =
+        sound.ok_or(stated.map_or(Fault::Empty, |_| Fault::damaged("it has no SSND chunk")))?;
 
     let compression = if compressed { field(&common, 18, 4).to_ascii_lowercase() } else { b"none".to_vec() };
     let (coding, blocks) = if compression == b"ima4" {
@@ -57,7 +58,9 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
             b"fl64" => (SampleKind::Float, 8),
             b"alaw" => (SampleKind::ALaw, 1),
             b"ulaw" => (SampleKind::MuLaw, 1),
-            other => return Err(Fault::Unsupported(format!("AIFF-C compression \"{}\"", other.escape_ascii()))),
+            other => {
+                return Err(Fault::Unsupported(format!("AIFF-C compression \"{}\"", other.escape_ascii())));
+            }
         };
         let format = PcmFormat::new(kind, bytes as usize, compression != b"sowt")?;
         let claimed = stated.map_or(len, |frames| len.min(frames * bytes * count));
@@ -66,7 +69,8 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
         (Coding::Pcm(format), blocks)
     };
     // An 80-bit float: an exponent, and a mantissa with its point after the top bit.
-    let rate = (big(&common, 10, 8) as f64 * 2f64.powi(big(&common, 8, 2) as i32 - 16383 - 63)).round() as u32;
+    let rate =
+        (big(&common, 10, 8) as f64 * 2f64.powi(big(&common, 8, 2) as i32 - 16383 - 63)).round() as u32;
     let notes = notes(&marks, &instrument);
     Ok(Header { rate, channels, coding, container: Box::new(blocks), start: Place::default(), notes })
 }

@@ -30,7 +30,9 @@ impl StreamInfo {
     }
 
     pub fn channels(&self, tags: &Tags) -> Result<ChannelMap, Fault> {
-        let mask = tags.get("WAVEFORMATEXTENSIBLECHANNELMASK").and_then(|text| u32::from_str_radix(text.get(2..)?, 16).ok());
+        let mask = tags
+            .get("WAVEFORMATEXTENSIBLECHANNELMASK")
+            .and_then(|text| u32::from_str_radix(text.get(2..)?, 16).ok());
         ChannelMap::from_mask(self.channel_count() as usize, mask.unwrap_or(0))
     }
 
@@ -59,7 +61,10 @@ impl FrameHeader {
             ones @ 2..=7 => (ones - 1, lead & (0x7f >> ones)),
             _ => return None,
         };
-        let number = bytes.get(5..5 + more)?.iter().fold(u64::from(top), |number, &byte| number << 6 | u64::from(byte & 0x3f));
+        let number = bytes
+            .get(5..5 + more)?
+            .iter()
+            .fold(u64::from(top), |number, &byte| number << 6 | u64::from(byte & 0x3f));
         let (frames, size_len) = match u32::from(sizes >> 4) {
             0 => return None,
             1 => (192, 0),
@@ -75,7 +80,12 @@ impl FrameHeader {
         let mut crc = Crc8Ccitt::new(0);
         crc.process_buf_bytes(bytes.get(..6 + more + size_len + rate_len)?);
         let next_number = number + if sync == 0xf9 { u64::from(frames) } else { 1 };
-        (crc.crc() == 0).then_some(Self { frames, number, next_number, format: [sync, sizes & 15, layout & 15] })
+        (crc.crc() == 0).then_some(Self {
+            frames,
+            number,
+            next_number,
+            format: [sync, sizes & 15, layout & 15],
+        })
     }
 }
 
@@ -155,7 +165,9 @@ impl Container for Frames {
         let start = place.offset;
         let header = FrameHeader::parse(&file.array::<16>(start)?).filter(|_| start < self.end);
         let Some(header) = header else {
-            let Some(found) = self.find(file, start + 1, self.end, &|_| true)? else { return Ok(self.end(place, false)) };
+            let Some(found) = self.find(file, start + 1, self.end, &|_| true)? else {
+                return Ok(self.end(place, false));
+            };
             place.offset = found;
             return Ok(Step::Lost(0));
         };

@@ -15,7 +15,8 @@ struct Packets {
 
 pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
     let top = Mp4Box::whole_file(file, start);
-    let movie = top.find(file, "moov")?.ok_or(Fault::damaged("its index is missing, as when a file is cut short"))?;
+    let movie =
+        top.find(file, "moov")?.ok_or(Fault::damaged("its index is missing, as when a file is cut short"))?;
     let mut sound = None;
     for track in movie.all(file, b"trak")? {
         if sound.is_none() && field(&track.read(file, "mdia/hdlr")?, 8, 4) == b"soun" {
@@ -32,7 +33,8 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
         let id = field_after_dates(&track.read(file, "tkhd")?);
         let mut defaults = Vec::new();
         for candidate in extension.all(file, b"trex")? {
-            defaults = Some(candidate.content(file)?).filter(|content| big(content, 4, 4) == id).unwrap_or(defaults);
+            defaults =
+                Some(candidate.content(file)?).filter(|content| big(content, 4, 4) == id).unwrap_or(defaults);
         }
         for fragment in top.all(file, b"moof")? {
             table.add_fragment(file, fragment, id, &defaults)?;
@@ -43,7 +45,9 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
 
     let track_scale = field_after_dates(&track.read(file, "mdia/mdhd")?);
     let movie_scale = field_after_dates(&movie.read(file, "mvhd")?);
-    let frames = |time: u64, scale: u64| (u128::from(time) * u128::from(config.rate) / u128::from(scale.max(1))).min(1 << 40) as u64;
+    let frames = |time: u64, scale: u64| {
+        (u128::from(time) * u128::from(config.rate) / u128::from(scale.max(1))).min(1 << 40) as u64
+    };
     let total = frames(table.duration, track_scale);
     let edit = first_edit(&track.read(file, "edts/elst")?).map(|(skip, duration)| {
         let delay = frames(skip, track_scale);
@@ -56,7 +60,8 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
     let gap = tags.itunes_gap().or(edit);
     let mut notes = tags.notes(config.rate);
     if gap.is_none() && notes.looping.is_none() {
-        let warning = "it does not record its encoder's delay, so its loop has a gap; save it as Ogg Vorbis or FLAC";
+        let warning =
+            "it does not record its encoder's delay, so its loop has a gap; save it as Ogg Vorbis or FLAC";
         notes.loop_warning = Some(warning.into());
     }
     if config.high_efficiency {
@@ -86,7 +91,10 @@ fn tags(file: &mut Bytes, movie: Mp4Box) -> Result<Tags, Fault> {
         && let Some(list) = meta.skip(4).find(file, "ilst")?
     {
         for item in list.all(file, b"----")? {
-            tags.insert(&text_of(after(&item.read(file, "name")?, 4)), &text_of(after(&item.read(file, "data")?, 8)));
+            tags.insert(
+                &text_of(after(&item.read(file, "name")?, 4)),
+                &text_of(after(&item.read(file, "data")?, 8)),
+            );
         }
     }
     Ok(tags)

@@ -23,7 +23,8 @@ impl PacketTable {
     /// Returns whether the file really has room for the packet, which bounds the table by the file's size.
     fn push(&mut self, file_len: u64, offset: u64, size: u64) -> Result<bool, Fault> {
         self.total_bytes += size;
-        self.cut_short |= !(1..=0xffff).contains(&size) || offset.saturating_add(size).max(self.total_bytes) > file_len;
+        self.cut_short |=
+            !(1..=0xffff).contains(&size) || offset.saturating_add(size).max(self.total_bytes) > file_len;
         if self.cut_short {
             return Ok(false);
         }
@@ -69,7 +70,13 @@ impl PacketTable {
     }
 
     /// Adds the packets of a fragment. `defaults` is the track's `trex` box.
-    pub fn add_fragment(&mut self, file: &mut Bytes, fragment: Mp4Box, track: u64, defaults: &[u8]) -> Result<(), Fault> {
+    pub fn add_fragment(
+        &mut self,
+        file: &mut Bytes,
+        fragment: Mp4Box,
+        track: u64,
+        defaults: &[u8],
+    ) -> Result<(), Fault> {
         for part in fragment.all(file, b"traf")? {
             let header = part.read(file, "tfhd")?;
             if big(&header, 4, 4) != track {

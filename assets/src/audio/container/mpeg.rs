@@ -77,7 +77,12 @@ impl Frame {
 }
 
 /// The first frame in `starts` that `run` more like it follow, or fewer up to exactly `end`.
-fn find_frame(file: &mut Bytes, starts: Range<u64>, end: u64, run: u32) -> Result<Option<(u64, Frame)>, Fault> {
+fn find_frame(
+    file: &mut Bytes,
+    starts: Range<u64>,
+    end: u64,
+    run: u32,
+) -> Result<Option<(u64, Frame)>, Fault> {
     let mut from = starts.start;
     while let Some(offset) = file.find(0xff, from, starts.end)? {
         if let Some(first) = Frame::at(file, offset)? {
@@ -125,7 +130,8 @@ pub(super) fn open(file: &mut Bytes, range: Range<u64>, tags: &Tags) -> Result<H
         let (before, behind) = summary.gaps.unwrap_or((0, 0));
         delay = summary.gaps.map(|_| before + DECODER_DELAY);
         frames.padding = behind.saturating_sub(DECODER_DELAY) as i64;
-        let length = |packets| (u64::from(packets) * u64::from(format.frames)).saturating_sub(before + behind);
+        let length =
+            |packets| (u64::from(packets) * u64::from(format.frames)).saturating_sub(before + behind);
         frames.stated = summary.packets.map(|packets| (packets, length(packets) as i64));
     }
     if delay.is_none()
@@ -159,14 +165,17 @@ impl Summary {
         if field(frame, 36, 4) == b"VBRI" {
             return Some(Self { packets: None, gaps: None });
         }
-        let at = [header_len, header_len + 2].into_iter().find(|&at| matches!(field(frame, at, 4), b"Xing" | b"Info"))?;
+        let at = [header_len, header_len + 2]
+            .into_iter()
+            .find(|&at| matches!(field(frame, at, 4), b"Xing" | b"Info"))?;
         let flags = big(frame, at + 4, 4);
         let fields = [4, 4, 100, 4].iter().enumerate().filter(|(bit, _)| flags >> bit & 1 == 1);
         let lame = after(frame, at + 8 + fields.map(|(_, len)| len).sum::<usize>());
         let gaps = big(lame, 21, 3);
         Some(Self {
             packets: count(frame, at + 8).filter(|_| flags & 1 == 1),
-            gaps: matches!(field(lame, 0, 4), b"LAME" | b"Lavf" | b"Lavc" | b"L3.9").then_some((gaps >> 12, gaps & 0xfff)),
+            gaps: matches!(field(lame, 0, 4), b"LAME" | b"Lavf" | b"Lavc" | b"L3.9")
+                .then_some((gaps >> 12, gaps & 0xfff)),
         })
     }
 }
@@ -174,7 +183,9 @@ impl Summary {
 impl Frames {
     fn end(&self, place: &Place, cut_short: bool) -> Step {
         match self.stated {
-            Some((packets, _)) if place.index + 1 < packets => Step::End { frames: place.frame, flaw: Some(CUT_SHORT) },
+            Some((packets, _)) if place.index + 1 < packets => {
+                Step::End { frames: place.frame, flaw: Some(CUT_SHORT) }
+            }
             // Encoders differ by a packet or two in what they count.
             Some((packets, frames)) if place.index <= packets.saturating_add(2) => {
                 Step::End { frames, flaw: (cut_short && place.index < packets).then_some(CUT_SHORT) }

@@ -57,7 +57,9 @@ impl Page {
         let mut crc = Crc32::new(0);
         crc.process_buf_bytes(&self.header[..22]);
         crc.process_buf_bytes(&[0; 4]);
-        file.visit(self.offset + 26, self.end() - self.offset - 26, &mut |piece| crc.process_buf_bytes(piece))?;
+        file.visit(self.offset + 26, self.end() - self.offset - 26, &mut |piece| {
+            crc.process_buf_bytes(piece)
+        })?;
         Ok(u64::from(crc.crc()) == little(&self.header, 22, 4))
     }
 
@@ -183,14 +185,22 @@ impl Container for Packets {
         loop {
             match next_packet(file, self.serial, place, data)? {
                 Found::Packet if data.is_empty() => {}
-                Found::Packet => return Ok(self.timing.frames(data, &mut place.carry).map_or(Step::Lost(0), Step::Packet)),
+                Found::Packet => {
+                    return Ok(self
+                        .timing
+                        .frames(data, &mut place.carry)
+                        .map_or(Step::Lost(0), Step::Packet));
+                }
                 Found::Gap => return Ok(Step::Lost(0)),
-                Found::End(page) if !page.has(LAST) => return Ok(Step::End { frames: place.frame, flaw: Some(CUT_SHORT) }),
+                Found::End(page) if !page.has(LAST) => {
+                    return Ok(Step::End { frames: place.frame, flaw: Some(CUT_SHORT) });
+                }
                 Found::End(page) => {
                     let stated = if page.granule() < 0 { i64::MAX } else { page.granule() - self.origin };
                     let after = Page::at(file, page.end())?;
                     let chained = after.has(FIRST) && after.is_intact(file)?;
-                    let flaw = chained.then_some("it is several Ogg files joined, and only the first is read");
+                    let flaw =
+                        chained.then_some("it is several Ogg files joined, and only the first is read");
                     return Ok(Step::End { frames: place.frame.min(stated), flaw });
                 }
             }

@@ -54,7 +54,8 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
     let Contents { format, data, stated_frames, cues, labels, mut notes, .. } = contents;
     let name = |id: u64| labels.get(&id).filter(|name| !name.is_empty()).cloned().unwrap_or(id.to_string());
     notes.markers = cues.into_iter().map(|(id, frame)| (frame, name(id))).collect();
-    let format = format.filter(|format| format.len() >= 16).ok_or(Fault::damaged("it has no format chunk"))?;
+    let format =
+        format.filter(|format| format.len() >= 16).ok_or(Fault::damaged("it has no format chunk"))?;
     let data = data.ok_or(Fault::damaged("it has no data chunk"))?;
     let count = number(&format, 2, 2);
     let (tag, mask) = match number(&format, 0, 2) {
@@ -67,7 +68,8 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
     let (coding, blocks) = match tag {
         PCM | FLOAT | A_LAW | MU_LAW => {
             // The block size tells how wide a sample's slot is, unless it is too small to be true.
-            let fits = block_bytes % count == 0 && (bits.div_ceil(8)..=bits.div_ceil(8).max(4)).contains(&(block_bytes / count));
+            let fits = block_bytes % count == 0
+                && (bits.div_ceil(8)..=bits.div_ceil(8).max(4)).contains(&(block_bytes / count));
             let bytes = if fits { block_bytes / count } else { bits.div_ceil(8) };
             let kind = match tag {
                 FLOAT => SampleKind::Float,
@@ -99,7 +101,9 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
 impl Contents {
     fn read(&mut self, file: &mut Bytes, chunk: &Chunk, number: Number) -> Result<(), Fault> {
         match &chunk.id {
-            b"fmt " if self.format.is_none() => self.format = Some(file.table(chunk.offset, chunk.len.min(40))?),
+            b"fmt " if self.format.is_none() => {
+                self.format = Some(file.table(chunk.offset, chunk.len.min(40))?)
+            }
             b"ds64" => {
                 let len = number(&file.array::<16>(chunk.offset)?, 8, 8);
                 self.long_data_len = Some(len).filter(|&len| len != 0 && len < i64::MAX as u64);
@@ -112,7 +116,8 @@ impl Contents {
                 if number(&sampler, 28, 4) > 0 && (start, last) != (0, 0) {
                     self.notes.looping = Some((start, Some(last + 1)));
                     if number(&sampler, 40, 4) != 0 {
-                        self.notes.loop_warning = Some("its loop is marked to run backwards, and runs forwards".into());
+                        self.notes.loop_warning =
+                            Some("its loop is marked to run backwards, and runs forwards".into());
                     }
                 }
             }
@@ -161,7 +166,8 @@ fn adpcm_blocks(
     let held = data.len.min(file.len() - data.offset);
     let decoded = held / block_bytes * block_frames + frames_in(held % block_bytes);
     // The stated length trims the last block's padding. Any further off, it is wrong.
-    let frames = stated_frames.filter(|&stated| stated > 0 && stated <= decoded && decoded - stated <= block_frames);
+    let frames =
+        stated_frames.filter(|&stated| stated > 0 && stated <= decoded && decoded - stated <= block_frames);
     Ok(Blocks {
         offset: data.offset,
         block_bytes,

@@ -15,7 +15,12 @@ fn is_local(scope: Option<Scope>) -> bool {
 }
 
 impl<'a> Compiler<'a, '_> {
-    pub(super) fn actions(&mut self, written: &'a [format::Action], fade_in: f32, place: Place<'a>) -> Vec<Action> {
+    pub(super) fn actions(
+        &mut self,
+        written: &'a [format::Action],
+        fade_in: f32,
+        place: Place<'a>,
+    ) -> Vec<Action> {
         let mut actions = Vec::new();
         for (index, action) in written.iter().enumerate() {
             let delay = action.delay.map_or(0.0, |delay| delay.0);
@@ -23,7 +28,8 @@ impl<'a> Compiler<'a, '_> {
             actions.extend(kinds.into_iter().flatten().map(|kind| Action { delay, kind }));
         }
         if actions.len() > MAX_ACTIONS {
-            let problem = place.error(format!("there are {} actions, with each crossfade as two", actions.len()));
+            let problem =
+                place.error(format!("there are {} actions, with each crossfade as two", actions.len()));
             self.report(problem.help(format!("the limit is {MAX_ACTIONS}")));
         }
         actions.sort_by(|a, b| a.delay.total_cmp(&b.delay));
@@ -43,17 +49,31 @@ impl<'a> Compiler<'a, '_> {
                     (Some(event), None) => self.at_event(event, *scope, place.get("from")),
                     (None, Some(bus)) => self.at_bus(bus, *scope, place.get("from_bus")),
                     _ if place.is_damaged() => None,
-                    _ => self.fail(place.error("a crossfade leaves one event or one bus").help("give it `from` or `from_bus`")),
+                    _ => self.fail(
+                        place
+                            .error("a crossfade leaves one event or one bus")
+                            .help("give it `from` or `from_bus`"),
+                    ),
                 }?;
                 let fade = seconds_or(*fade, 1.0);
                 let play = ActionKind::Play { node: node?, fade, equal_power: true };
                 return Some(vec![ActionKind::Stop { aim, fade, equal_power: true }, play]);
             }
-            Written::Stop { stop: event, fade, scope } => stop(self.at_event(event, *scope, place.get("stop"))?, *fade),
-            Written::StopBus { stop_bus, fade, scope } => stop(self.at_bus(stop_bus, *scope, place.get("stop_bus"))?, *fade),
-            Written::Pause { pause, scope } => ActionKind::Pause(self.at_event(pause, *scope, place.get("pause"))?),
-            Written::PauseBus { pause_bus, scope } => ActionKind::Pause(self.at_bus(pause_bus, *scope, place.get("pause_bus"))?),
-            Written::Resume { resume, scope } => ActionKind::Resume(self.at_event(resume, *scope, place.get("resume"))?),
+            Written::Stop { stop: event, fade, scope } => {
+                stop(self.at_event(event, *scope, place.get("stop"))?, *fade)
+            }
+            Written::StopBus { stop_bus, fade, scope } => {
+                stop(self.at_bus(stop_bus, *scope, place.get("stop_bus"))?, *fade)
+            }
+            Written::Pause { pause, scope } => {
+                ActionKind::Pause(self.at_event(pause, *scope, place.get("pause"))?)
+            }
+            Written::PauseBus { pause_bus, scope } => {
+                ActionKind::Pause(self.at_bus(pause_bus, *scope, place.get("pause_bus"))?)
+            }
+            Written::Resume { resume, scope } => {
+                ActionKind::Resume(self.at_event(resume, *scope, place.get("resume"))?)
+            }
             Written::ResumeBus { resume_bus, scope } => {
                 ActionKind::Resume(self.at_bus(resume_bus, *scope, place.get("resume_bus"))?)
             }

@@ -62,7 +62,8 @@ impl Compiler<'_, '_> {
     }
 
     fn add_in_order(&mut self, buses: &[Bus]) {
-        let index_of: FxHashMap<Id, usize> = buses.iter().enumerate().map(|(index, bus)| (bus.id, index)).collect();
+        let index_of: FxHashMap<Id, usize> =
+            buses.iter().enumerate().map(|(index, bus)| (bus.id, index)).collect();
         let mut waits: Vec<usize> = buses.iter().map(|bus| fed_by(bus).count()).collect();
         let mut feeders = vec![Vec::new(); buses.len()];
         for (index, bus) in buses.iter().enumerate() {
@@ -83,11 +84,15 @@ impl Compiler<'_, '_> {
             let (mut path, mut next) = (Vec::new(), Some(start));
             while let Some(index) = next.filter(|&index| !std::mem::replace(&mut walked[index], true)) {
                 path.push(index);
-                next = fed_by(&buses[index]).map(|target| index_of[&target]).find(|&target| waits[target] > 0);
+                next =
+                    fed_by(&buses[index]).map(|target| index_of[&target]).find(|&target| waits[target] > 0);
             }
             if let Some(from) = path.iter().position(|&index| Some(index) == next) {
-                let cycle: Vec<&str> = path[from..].iter().chain(&next).map(|&at| buses[at].name.as_str()).collect();
-                let problem = self.names.buses[cycle[0]].place.error(format!("buses form a cycle: {}", cycle.join(" → ")));
+                let cycle: Vec<&str> =
+                    path[from..].iter().chain(&next).map(|&at| buses[at].name.as_str()).collect();
+                let problem = self.names.buses[cycle[0]]
+                    .place
+                    .error(format!("buses form a cycle: {}", cycle.join(" → ")));
                 self.report(problem.help("change a `parent` or remove a send"));
             }
         }
@@ -95,7 +100,9 @@ impl Compiler<'_, '_> {
 
     fn warn_of_self_ducking(&mut self) {
         let buses = &self.bank.buses;
-        for (bus, defined) in buses.iter().filter_map(|bus| Some((bus, self.names.buses.get(bus.name.as_str())?))) {
+        for (bus, defined) in
+            buses.iter().filter_map(|bus| Some((bus, self.names.buses.get(bus.name.as_str())?)))
+        {
             let above = || std::iter::successors(Some(bus), |bus| buses.get(bus.parent?));
             if let Some(index) = bus.ducked_by.iter().position(|duck| above().any(|bus| bus.id == duck.bus)) {
                 let message = format!("`{}` is ducked by its own sound", bus.name);
@@ -135,7 +142,9 @@ impl Compiler<'_, '_> {
 
     fn bus_curves(&mut self, written: &format::BusCurve, place: Place<'_>) -> Vec<Curve> {
         let input = match written.by.as_str() {
-            "distance" => self.fail(place.error("a bus has no distance").help("put the curve on an event or a sound")),
+            "distance" => {
+                self.fail(place.error("a bus has no distance").help("put the curve on an event or a sound"))
+            }
             name => self.parameter_named(name, place.get("by")).map(Input::Parameter),
         };
         self.curves(input, &[("volume_db", Target::Volume, &written.volume_db)], &written.sends_db, place)

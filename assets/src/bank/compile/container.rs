@@ -55,7 +55,8 @@ impl<'a> Compiler<'a, '_> {
         place: Place<'a>,
     ) -> Option<Body> {
         let Some(kind) = kind_at(place) else {
-            let problem = place.error("there is nothing here to play").help(format!("give it {}", either(&KINDS)));
+            let problem =
+                place.error("there is nothing here to play").help(format!("give it {}", either(&KINDS)));
             return if place.is_damaged() { None } else { self.fail(problem) };
         };
         for second in KINDS.into_iter().filter(|other| *other != kind && place.has(other)) {
@@ -84,7 +85,9 @@ impl<'a> Compiler<'a, '_> {
     }
 
     pub(super) fn refuse_stray_options(&mut self, kind: &str, place: Place<'_>) {
-        for (key, kinds) in OPTIONS.into_iter().filter(|(key, kinds)| place.has(key) && !kinds.contains(&kind)) {
+        for (key, kinds) in
+            OPTIONS.into_iter().filter(|(key, kinds)| place.has(key) && !kinds.contains(&kind))
+        {
             let help = match key {
                 "delay" => "to start late, write `actions = [{ play = …, delay = … }]` in the event".into(),
                 "fade" => "an event has `fade_in` and `fade_out`".into(),
@@ -96,33 +99,48 @@ impl<'a> Compiler<'a, '_> {
 
     /// Compiles all of them, so that each mistake is found, before it gives up on any.
     fn children(&mut self, written: &'a [Child], place: Place<'a>) -> Option<Vec<NodeIndex>> {
-        let all: Vec<_> = written.iter().enumerate().map(|(index, child)| self.child(child, place.at(index))).collect();
+        let all: Vec<_> =
+            written.iter().enumerate().map(|(index, child)| self.child(child, place.at(index))).collect();
         all.into_iter().collect()
     }
 
     fn lacks<T>(&mut self, kind: &str, key: &str, example: &str, place: Place<'_>) -> Option<T> {
-        let problem = place.get(kind).error(format!("the `{kind}` has no `{key}`")).help(format!("add `{key} = {example}`"));
+        let problem = place
+            .get(kind)
+            .error(format!("the `{kind}` has no `{key}`"))
+            .help(format!("add `{key} = {example}`"));
         if place.is_damaged() { None } else { self.fail(problem) }
     }
 
-    fn random_order(&mut self, written: &Container, count: usize, count_is_unsure: bool, place: Place<'_>) -> Order {
+    fn random_order(
+        &mut self,
+        written: &Container,
+        count: usize,
+        count_is_unsure: bool,
+        place: Place<'_>,
+    ) -> Order {
         let given: Vec<f64> = written.weights.iter().flatten().map(|weight| weight.0).collect();
         let is_sure = !count_is_unsure && !place.get("weights").is_damaged();
         if written.weights.is_some() && given.len() != count && is_sure {
-            let problem = place.get("weights").error(format!("there are {} weights for {count} children", given.len()));
+            let problem =
+                place.get("weights").error(format!("there are {} weights for {count} children", given.len()));
             self.report(problem.help("give one weight for each child"));
         }
         let heaviest = given.iter().copied().fold(0.0, f64::max);
-        let scale = if given.iter().all(|weight| weight.fract() == 0.0) { 1.0 } else { MAX_WEIGHT / heaviest };
+        let scale =
+            if given.iter().all(|weight| weight.fract() == 0.0) { 1.0 } else { MAX_WEIGHT / heaviest };
         let weights: Vec<u32> = given.iter().map(|weight| (weight * scale).round().max(1.0) as u32).collect();
 
         let wanted = usize::from(written.avoid_repeat.unwrap_or(0));
         let avoided = wanted.min(count - 1);
         if avoided < wanted && is_sure {
             let message = format!("of {count} children at most {avoided} can be avoided, not {wanted}");
-            self.report(place.get("avoid_repeat").warning(message).help(format!("use {avoided}, or add children")));
+            self.report(
+                place.get("avoid_repeat").warning(message).help(format!("use {avoided}, or add children")),
+            );
         } else if !weights.is_empty() && 2 * avoided >= count && is_sure {
-            let problem = place.get("weights").warning("weights do not count when half the children are avoided");
+            let problem =
+                place.get("weights").warning("weights do not count when half the children are avoided");
             self.report(problem.help(format!("use `avoid_repeat = {}` or less", (count - 1) / 2)));
         }
         Order::Random { weights, avoid_repeat: avoided as u8 }
@@ -136,7 +154,9 @@ impl<'a> Compiler<'a, '_> {
             (format::Order::Reverse, None) => Order::Reverse,
             (format::Order::PingPong, None) => Order::PingPong,
             (format::Order::Random, None) => Order::Shuffle,
-            (format::Order::Random, Some(_)) => self.random_order(written, steps.len(), at.is_damaged(), place),
+            (format::Order::Random, Some(_)) => {
+                self.random_order(written, steps.len(), at.is_damaged(), place)
+            }
             (_, Some(key)) => {
                 let problem = place.get(key).error(format!("`{key}` has no meaning in a fixed order"));
                 self.report(problem.help("add `order = \"random\"`, or remove it"));
@@ -152,7 +172,8 @@ impl<'a> Compiler<'a, '_> {
             };
             self.report(place.get(key).error(format!("`{key}` has no meaning in {which}")).help(help));
         }
-        let [delay, crossfade] = [written.delay, written.crossfade].map(|time| time.map_or(0.0, |time| time.0));
+        let [delay, crossfade] =
+            [written.delay, written.crossfade].map(|time| time.map_or(0.0, |time| time.0));
         if delay > 0.0 && crossfade > 0.0 {
             let problem = place.get("crossfade").error("steps cannot both overlap and have a gap");
             self.report(problem.help("remove `delay` or `crossfade`"));
@@ -160,7 +181,11 @@ impl<'a> Compiler<'a, '_> {
 
         let children = self.children(steps, at)?;
         if !continuous {
-            return Some(NodeKind::Pick(Pick { children, order, global: written.scope == Some(Scope::Global) }));
+            return Some(NodeKind::Pick(Pick {
+                children,
+                order,
+                global: written.scope == Some(Scope::Global),
+            }));
         }
         let endless = children.iter().position(|&child| self.shape(child).is_endless(false));
         if let Some(index) = endless.filter(|index| order == Order::Forward && index + 1 < children.len()) {
@@ -178,18 +203,25 @@ impl<'a> Compiler<'a, '_> {
         place: Place<'a>,
     ) -> Option<NodeKind> {
         let child = self.child(child, place.get("repeat"));
-        let by_curve = settings.curves.iter().find_map(|curve| Some(curve.rate_hz.as_ref()?.0.first()?[1].0.into()));
+        let by_curve =
+            settings.curves.iter().find_map(|curve| Some(curve.rate_hz.as_ref()?.0.first()?[1].0.into()));
         let rate_hz = written.rate_hz.map(|rate| rate.0).or(by_curve);
         let rate_hz = rate_hz.or_else(|| self.lacks("repeat", "rate_hz", "10", place))?;
         if written.count.is_none() && self.shape(child?).is_endless(false) {
-            let problem = place.get("repeat").error("an endless sound that is repeated for ever would pile up");
+            let problem =
+                place.get("repeat").error("an endless sound that is repeated for ever would pile up");
             return self.fail(problem.help("remove the child's `loop`, or add a `count`"));
         }
         let ring_out = written.ring_out.unwrap_or(true);
         Some(NodeKind::Repeat(Repeat { child: child?, rate_hz, count: written.count, ring_out }))
     }
 
-    fn blend(&mut self, given: &'a [format::BlendLayer], written: &Container, place: Place<'a>) -> Option<NodeKind> {
+    fn blend(
+        &mut self,
+        given: &'a [format::BlendLayer],
+        written: &Container,
+        place: Place<'a>,
+    ) -> Option<NodeKind> {
         let input = match &written.by {
             Some(name) => self.input_named(name, place.get("by")),
             None => self.lacks("blend", "by", "\"PARAMETER\"", place),
@@ -227,7 +259,9 @@ impl<'a> Compiler<'a, '_> {
             .collect();
         let default = written.default.as_ref().and_then(|child| self.child(child, place.get("default")));
         if given.is_empty() && !at.is_damaged() {
-            return self.fail(at.error("`switch` is empty").help("give it a child for a value: `{ wood = \"a.wav\" }`"));
+            return self.fail(
+                at.error("`switch` is empty").help("give it a child for a value: `{ wood = \"a.wav\" }`"),
+            );
         }
         if given.len() > MAX_CHILDREN {
             let problem = at.error(format!("`switch` has {} children", given.len()));
@@ -240,7 +274,8 @@ impl<'a> Compiler<'a, '_> {
         };
         let idle = ["fade", "quantize"].into_iter().find(|key| place.has(key));
         if let Some(key) = idle.filter(|_| on_change == OnChange::NextPost && !place.is_damaged()) {
-            let problem = place.get(key).warning(format!("`{key}` does nothing, since a running play does not change"));
+            let problem =
+                place.get(key).warning(format!("`{key}` does nothing, since a running play does not change"));
             self.report(problem.help("add `on_change = \"crossfade\"` or `\"restart\"`"));
         }
         Some(NodeKind::Switch(Switch {

@@ -54,9 +54,10 @@ pub(super) fn effect(written: &format::Effect) -> Effect {
             pre_delay: pre_delay.unwrap_or(0.0),
             mix: share_or(mix, 1.0),
         },
-        Written::Limiter { ceiling_db, release } => {
-            Effect::Limiter { ceiling: Decibels(ceiling_db.unwrap_or(-1.0)), release: seconds_or(release, 0.1) }
-        }
+        Written::Limiter { ceiling_db, release } => Effect::Limiter {
+            ceiling: Decibels(ceiling_db.unwrap_or(-1.0)),
+            release: seconds_or(release, 0.1),
+        },
         Written::Custom { ref name } => Effect::Custom { name: name.clone() },
     }
 }

@@ -90,7 +90,8 @@ fn section<'a, T>(
                 Entry::Vacant(vacant) => drop(vacant.insert(Defined { item, place, quality: file.quality })),
                 Entry::Occupied(first) if may_repeat && alike(first.get().place, place) => {}
                 Entry::Occupied(first) => {
-                    let problem = place.error(format!("`{key}.{name}` is also defined at {}", first.get().place));
+                    let problem =
+                        place.error(format!("`{key}.{name}` is also defined at {}", first.get().place));
                     problems.push(problem.help(match may_repeat {
                         true => "define it once, or in the same way in both files",
                         false => "remove or rename one of the two",
@@ -181,7 +182,13 @@ impl Compiler<'_, '_> {
     }
 
     pub(super) fn input_named(&mut self, name: &str, place: Place<'_>) -> Option<Input> {
-        let id = self.declared(("parameter", "parameters"), &self.names.parameters, Some("distance"), name, place)?;
+        let id = self.declared(
+            ("parameter", "parameters"),
+            &self.names.parameters,
+            Some("distance"),
+            name,
+            place,
+        )?;
         Some(if name == "distance" { Input::Distance } else { Input::Parameter(id) })
     }
 

@@ -24,7 +24,9 @@ impl<'a> Compiler<'a, '_> {
     pub(super) fn child(&mut self, written: &'a Child, place: Place<'a>) -> Option<NodeIndex> {
         match written {
             Child::Inline(sound) => self.inline(sound, place),
-            Child::Named(name) if self.names.sounds.contains_key(name.as_str()) => self.named_sound(name, place),
+            Child::Named(name) if self.names.sounds.contains_key(name.as_str()) => {
+                self.named_sound(name, place)
+            }
             Child::Named(name) => self.clip_node(name, place),
         }
     }
@@ -49,9 +51,11 @@ impl<'a> Compiler<'a, '_> {
         match self.named_sounds.get(name) {
             Some(Progress::Done(node)) => return *node,
             Some(Progress::Started) => {
-                let cycle: Vec<&str> = self.trail.iter().copied().skip_while(|other| *other != name).collect();
+                let cycle: Vec<&str> =
+                    self.trail.iter().copied().skip_while(|other| *other != name).collect();
                 let problem = used_at.error(format!("sounds form a cycle: {} → {name}", cycle.join(" → ")));
-                return self.fail(problem.help("a sound cannot contain itself; to go round, use `loop = true`"));
+                return self
+                    .fail(problem.help("a sound cannot contain itself; to go round, use `loop = true`"));
             }
             None => {}
         }
@@ -128,7 +132,8 @@ impl<'a> Compiler<'a, '_> {
     pub(super) fn unused_sounds(&mut self) {
         // What a broken definition would have played is unknown.
         let is_certain = !self.problems.has_errors();
-        let unused: Vec<_> = self.names.sounds.iter().filter(|(name, _)| !self.named_sounds.contains_key(*name)).collect();
+        let unused: Vec<_> =
+            self.names.sounds.iter().filter(|(name, _)| !self.named_sounds.contains_key(*name)).collect();
         for (name, defined) in unused {
             self.named_sound(name, defined.place);
             if is_certain {

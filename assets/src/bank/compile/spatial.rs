@@ -24,9 +24,9 @@ impl Compiler<'_, '_> {
             None | Some(format::Attenuation::Named(Falloff::Inverse)) => Attenuation::Inverse,
             Some(format::Attenuation::Named(Falloff::Linear)) => Attenuation::Linear,
             Some(format::Attenuation::Named(Falloff::Exponential)) => Attenuation::Exponential,
-            Some(format::Attenuation::Drawn(points)) => {
-                self.points(points, 0.0..=1.0, place.get("attenuation")).map_or(Attenuation::Linear, Attenuation::Drawn)
-            }
+            Some(format::Attenuation::Drawn(points)) => self
+                .points(points, 0.0..=1.0, place.get("attenuation"))
+                .map_or(Attenuation::Linear, Attenuation::Drawn),
         };
         if far <= near.max(NEAREST) {
             let problem = place.get("range").error(format!("the range {near} to {far} is empty"));

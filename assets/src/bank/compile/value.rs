@@ -57,7 +57,9 @@ impl Compiler<'_, '_> {
 
     fn parameter(&mut self, name: &str, written: &format::Parameter, place: Place<'_>) -> Parameter {
         if name == "distance" {
-            self.report(place.error("the parameter `distance` is built in").help("remove or rename this one"));
+            self.report(
+                place.error("the parameter `distance` is built in").help("remove or rename this one"),
+            );
         }
         let [low, high] = written.range.map_or([f32::MIN, f32::MAX], |range| range.map(|end| end.0));
         let default = written.default.map_or(0.0_f32.max(low).min(high), |default| default.0);
@@ -89,9 +91,15 @@ impl Compiler<'_, '_> {
         one_of(group, default?, known, place.get("default")).map_err(|problem| self.report(*problem)).ok()
     }
 
-    fn switch_group(&mut self, name: &str, written: &format::SwitchGroup, place: Place<'_>) -> Option<SwitchGroup> {
+    fn switch_group(
+        &mut self,
+        name: &str,
+        written: &format::SwitchGroup,
+        place: Place<'_>,
+    ) -> Option<SwitchGroup> {
         if Id::of(name) == Id::PERSPECTIVE {
-            return self.fail(place.error("the switch `perspective` is built in").help("remove or rename this one"));
+            return self
+                .fail(place.error("the switch `perspective` is built in").help("remove or rename this one"));
         }
         let values = written.values.iter().map(String::as_str);
         let places = (0..).map(|index| place.get("values").at(index));
@@ -132,7 +140,9 @@ impl Compiler<'_, '_> {
 
     fn state(&mut self, name: &str, written: &format::State, transition: f32, place: Place<'_>) -> State {
         let parameters = (written.parameters.iter())
-            .filter_map(|(name, by)| Some((self.parameter_named(name, place.get("parameters").get(name))?, by.0)))
+            .filter_map(|(name, by)| {
+                Some((self.parameter_named(name, place.get("parameters").get(name))?, by.0))
+            })
             .collect();
         State {
             name: name.into(),
@@ -149,6 +159,8 @@ impl Compiler<'_, '_> {
         place: Place<'_>,
     ) -> Vec<(Id, Decibels)> {
         let levels = levels.iter();
-        levels.filter_map(|(bus, level)| Some((self.bus_named(bus, place.get(bus))?, Decibels(level.0)))).collect()
+        levels
+            .filter_map(|(bus, level)| Some((self.bus_named(bus, place.get(bus))?, Decibels(level.0))))
+            .collect()
     }
 }

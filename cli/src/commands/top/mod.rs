@@ -16,7 +16,8 @@ use crate::failure::Outcome;
 use crate::interrupt::Interrupt;
 
 /// What is asked for each picture. An engine without networking refuses some of it.
-const QUESTIONS: [&str; 7] = ["status", "meters", "time", "output", "bank", "session_status", "session_loops"];
+const QUESTIONS: [&str; 7] =
+    ["status", "meters", "time", "output", "bank", "session_status", "session_loops"];
 const REFRESH: Duration = Duration::from_millis(100);
 /// For the first picture, and for later ones, during which keys are not read.
 const PATIENCE: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(1)];
@@ -48,7 +49,8 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     let mut answers = ask_all(&mut client, PATIENCE[0]).map_err(daemon.failure())?;
     let title = daemon.to_string();
     if args.once || console.json || !io::stdout().is_terminal() {
-        let lines: Vec<String> = view::draw(&answers, &title, None, PLAIN_SIZE).iter().map(text::Line::plain).collect();
+        let lines: Vec<String> =
+            view::draw(&answers, &title, None, PLAIN_SIZE).iter().map(text::Line::plain).collect();
         return console.report(&answers, lines.join("\n"));
     }
 

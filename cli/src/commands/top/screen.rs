@@ -44,7 +44,9 @@ impl Screen {
 
     /// Waits this long for a key.
     pub fn wants_to_quit(&self, wait: Duration) -> io::Result<bool> {
-        let Some(Event::Key(key)) = event::poll(wait)?.then(event::read).transpose()? else { return Ok(false) };
+        let Some(Event::Key(key)) = event::poll(wait)?.then(event::read).transpose()? else {
+            return Ok(false);
+        };
         let is_interrupt = key.code == KeyCode::Char('c') && key.modifiers.contains(KeyModifiers::CONTROL);
         Ok(is_interrupt || matches!(key.code, KeyCode::Char('q') | KeyCode::Esc))
     }
@@ -53,7 +55,8 @@ impl Screen {
 impl Drop for Screen {
     fn drop(&mut self) {
         // If the terminal has gone, there is nothing to give back.
-        let _ = execute!(io::stdout(), cursor::Show, terminal::EnableLineWrap, terminal::LeaveAlternateScreen);
+        let _ =
+            execute!(io::stdout(), cursor::Show, terminal::EnableLineWrap, terminal::LeaveAlternateScreen);
         let _ = terminal::disable_raw_mode();
     }
 }

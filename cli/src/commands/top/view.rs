@@ -34,12 +34,23 @@ fn list(value: &Value) -> &[Value] {
 }
 
 fn graded(value: f64, warning: f64, bad: f64) -> Ink {
-    [(bad, Ink::Bad), (warning, Ink::Warning)].into_iter().find(|step| value >= step.0).map_or(Ink::Good, |step| step.1)
+    [(bad, Ink::Bad), (warning, Ink::Warning)]
+        .into_iter()
+        .find(|step| value >= step.0)
+        .map_or(Ink::Good, |step| step.1)
 }
 
 /// `trouble` says why the answers are no longer fresh.
-pub fn draw(answers: &Value, title: &str, trouble: Option<&str>, (columns, rows): (usize, usize)) -> Vec<Line> {
-    let mut lines = vec![Line::of(Ink::Heading, "cuewire top  ").add(if trouble.is_some() { Ink::Bad } else { Ink::Faint }, trouble.unwrap_or(title))];
+pub fn draw(
+    answers: &Value,
+    title: &str,
+    trouble: Option<&str>,
+    (columns, rows): (usize, usize),
+) -> Vec<Line> {
+    let mut lines = vec![
+        Line::of(Ink::Heading, "cuewire top  ")
+            .add(if trouble.is_some() { Ink::Bad } else { Ink::Faint }, trouble.unwrap_or(title)),
+    ];
     lines.extend([output(answers), engine(answers), session(answers)]);
     let warnings = panel(Line::of(Ink::Heading, "Warnings"), warnings(answers), MAX_WARNINGS + 2);
 
@@ -78,7 +89,13 @@ fn panel(heading: Line, mut rows: Vec<Line>, room: usize) -> Vec<Line> {
 
 /// Shares `room` evenly, and gives what a short panel does not need to the others.
 fn stacked(panels: Vec<Panel>, room: usize) -> Vec<Line> {
-    let needed = |most: usize| panels.iter().filter(|(_, rows)| !rows.is_empty()).map(|(_, rows)| most.min(rows.len() + 2)).sum::<usize>();
+    let needed = |most: usize| {
+        panels
+            .iter()
+            .filter(|(_, rows)| !rows.is_empty())
+            .map(|(_, rows)| most.min(rows.len() + 2))
+            .sum::<usize>()
+    };
     let most = (0..=room).rev().find(|&most| needed(most) <= room).unwrap_or(0);
     panels.into_iter().flat_map(|(heading, rows)| panel(heading, rows, most)).collect()
 }
@@ -109,7 +126,11 @@ fn engine(answers: &Value) -> Line {
         return line;
     }
     let (bar, beat) = (number(&music["bar"]) + 1.0, number(&music["beat"]).floor() + 1.0);
-    line.field("tempo", Ink::Plain, number(&music["tempo"])).field("bar", Ink::Plain, format_args!("{bar}.{beat}"))
+    line.field("tempo", Ink::Plain, number(&music["tempo"])).field(
+        "bar",
+        Ink::Plain,
+        format_args!("{bar}.{beat}"),
+    )
 }
 
 fn session(answers: &Value) -> Line {
@@ -118,12 +139,17 @@ fn session(answers: &Value) -> Line {
         return line.add(Ink::Faint, "none");
     };
     let line = line
-        .add(if matches!(phase, "joined" | "hosting") { Ink::Good } else { Ink::Warning }, format_args!("{phase}   "))
+        .add(
+            if matches!(phase, "joined" | "hosting") { Ink::Good } else { Ink::Warning },
+            format_args!("{phase}   "),
+        )
         .field("peers", Ink::Plain, list(&session["peers"]).len())
         .field("loops", Ink::Plain, &session["loops"])
         .field("posts received", Ink::Plain, &session["posts_received"]);
     match session["clock_error"].as_f64().map(|seconds| seconds * 1e3) {
-        Some(error_ms) => line.field("clock error", graded(error_ms, 1.0, 3.0), format_args!("{error_ms:.2} ms")),
+        Some(error_ms) => {
+            line.field("clock error", graded(error_ms, 1.0, 3.0), format_args!("{error_ms:.2} ms"))
+        }
         None => line,
     }
 }
@@ -134,7 +160,9 @@ fn buses(answers: &Value, names: usize, width: usize) -> Panel {
     while let Some((bus, depth)) = stack.pop().filter(|_| rows.len() < all.len()) {
         let name = format!("{}{}", " ".repeat(depth.min(MAX_BUS_DEPTH)), text(&bus["bus"]));
         rows.push(Line::default().cell(Ink::Plain, name, names).beside(meter(bus, cells)));
-        stack.extend(all.iter().rev().filter(|other| other["parent"] == bus["bus"]).map(|child| (child, depth + 1)));
+        stack.extend(
+            all.iter().rev().filter(|other| other["parent"] == bus["bus"]).map(|child| (child, depth + 1)),
+        );
     }
     (Line::default().cell(Ink::Heading, "Buses", names + cells).add(Ink::Faint, "peak dB"), rows)
 }
@@ -146,7 +174,9 @@ fn meter(bus: &Value, cells: usize) -> Line {
     let solid = reach(number(&bus["rms_db"]));
     let (lit, ink) = (reach(peak_db).max(solid), graded(peak_db, -6.0, 0.0));
     let reading = if peak_db > METER_FLOOR_DB { format!("{peak_db:7.1}") } else { String::new() };
-    Line::of(ink, "█".repeat(solid) + &"▒".repeat(lit - solid)).add(Ink::Faint, "·".repeat(cells - lit)).add(ink, reading)
+    Line::of(ink, "█".repeat(solid) + &"▒".repeat(lit - solid))
+        .add(Ink::Faint, "·".repeat(cells - lit))
+        .add(ink, reading)
 }
 
 fn peer_name(id: &Value, answers: &Value) -> String {
@@ -162,13 +192,18 @@ fn peer_name(id: &Value, answers: &Value) -> String {
 fn peers(answers: &Value, names: usize) -> Panel {
     let row = |peer: &Value| {
         let (round_trip_ms, loss) = (number(&peer["round_trip"]) * 1e3, number(&peer["loss"]) * 100.0);
-                Line::default()
+        Line::default()
             .cell(Ink::Plain, peer_name(&peer["peer"], answers), names - 4)
             .add(graded(round_trip_ms, 100.0, 250.0), format_args!("{round_trip_ms:7.1} ms"))
             .add(graded(loss, 2.0, 10.0), format_args!("{loss:6.1}%"))
-            .add(Ink::Plain, format_args!("{:>11}", HumanBytes(number(&peer["bytes_sent"]) as u64).to_string()))
+            .add(
+                Ink::Plain,
+                format_args!("{:>11}", HumanBytes(number(&peer["bytes_sent"]) as u64).to_string()),
+            )
     };
-    let heading = Line::default().cell(Ink::Heading, "Peers", names - 4).add(Ink::Faint, "round trip   loss       sent");
+    let heading = Line::default()
+        .cell(Ink::Heading, "Peers", names - 4)
+        .add(Ink::Faint, "round trip   loss       sent");
     (heading, list(&answers["session_status"]["peers"]).iter().map(row).collect())
 }
 
@@ -190,7 +225,10 @@ fn recent_posts(answers: &Value, names: usize) -> Panel {
             (Some(reason), true, true) => (Ink::Faint, reason),
             (Some(reason), ..) => (Ink::Warning, format!("silent: {reason}")),
         };
-        Line::default().cell(Ink::Plain, text(&post["event"]), names).cell(Ink::Faint, text(&post["origin"]), 8).add(ink, fate)
+        Line::default()
+            .cell(Ink::Plain, text(&post["event"]), names)
+            .cell(Ink::Faint, text(&post["origin"]), 8)
+            .add(ink, fate)
     };
     let heading = Line::default().cell(Ink::Heading, "Recent posts", names).add(Ink::Faint, "from");
     (heading, list(&answers["status"]["recent_posts"]).iter().rev().map(row).collect())
@@ -205,7 +243,13 @@ fn warnings(answers: &Value) -> Vec<Line> {
         let line = problem["line"].as_u64().map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}{line}: {}", text(&problem["file"]), text(&problem["message"]))
     });
-    output.into_iter().chain(session).chain(faults).chain(bank).map(|warning| Line::of(Ink::Warning, warning)).collect()
+    output
+        .into_iter()
+        .chain(session)
+        .chain(faults)
+        .chain(bank)
+        .map(|warning| Line::of(Ink::Warning, warning))
+        .collect()
 }
 
 #[cfg(test)]
@@ -226,7 +270,10 @@ mod tests {
             assert!(draw(&answers, "", None, size).len() <= size.1, "{size:?}");
         }
         let lines: Vec<String> = draw(&answers, "", None, (46, 24)).iter().map(Line::plain).collect();
-        assert!(lines.contains(&format!("{:13}{}{}    9.0", "master", "█".repeat(12), "▒".repeat(12))), "{lines:#?}");
+        assert!(
+            lines.contains(&format!("{:13}{}{}    9.0", "master", "█".repeat(12), "▒".repeat(12))),
+            "{lines:#?}"
+        );
         assert!(lines.iter().any(|line| line.ends_with("silent: out of range")));
     }
 }

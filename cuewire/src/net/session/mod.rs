@@ -173,7 +173,7 @@ impl Engine {
         let control = &mut *control;
         let port = &mut control.router.session;
         port.begin_batch();
-        port.request(When::Now, Request::Bank(Arc::clone(control.bank.compiled())));
+        port.queue(Some((When::Now, Request::Bank(Arc::clone(control.bank.compiled())))), true);
         let opened = port.open(opening, &control.router.scenes, tempo);
         port.end_batch();
         opened

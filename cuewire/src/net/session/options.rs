@@ -9,6 +9,7 @@ use cuewire_net_bridge::secure::SessionKey;
 use cuewire_net_bridge::server::{Applicant, ClientPost, Rules};
 use cuewire_net_bridge::transport::{EnetTransport, Transport};
 use cuewire_net_bridge::wire::{Bounds, MAX_PEER_ID, MAX_TICKET_BYTES};
+use cuewire_voices::Id;
 use glam::Vec3;
 
 use crate::{Error, Result, check};
@@ -126,6 +127,12 @@ impl HostOptions {
     }
 
     shared_settings!();
+
+    /// A name by which the server's own player can be addressed, besides `"server"`.
+    pub fn name(mut self, name: &str) -> Self {
+        self.rules.name = Some(Id::of(name));
+        self
+    }
 
     /// Lets anyone who can reach the address join with no key, and leaves all traffic readable.
     pub fn open(mut self) -> Self {

@@ -85,7 +85,7 @@ impl Port {
         Some(self.exchange.as_ref()?.ledger().identity?.0)
     }
 
-    /// Session time, and the instant at which it was so unless that is always the present.
+    /// An instant of this machine's clock, and session time then.
     pub fn time(&self) -> Option<(HostTime, SessionTime)> {
         let ledger = self.exchange.as_ref()?.ledger();
         ledger.clock.filter(|_| ledger.active)
@@ -146,7 +146,10 @@ impl Port {
             return Err(super::in_session());
         }
         let hosts = matches!(opening.role, Role::Host(..));
-        self.name = if let Role::Guest(name, ..) = &opening.role { Id::of(name) } else { Id::default() };
+        self.name = match &opening.role {
+            Role::Guest(name, ..) => Id::of(name),
+            Role::Host(rules, _) => rules.name.unwrap_or_default(),
+        };
         ledger.session += 1;
         ledger.transports += 1;
         (ledger.active, ledger.identity) = (true, hosts.then_some((PeerId::SERVER, opening.seed)));

@@ -189,7 +189,6 @@ impl Control {
 
     pub(in crate::net) fn wish(&mut self, when: When, wish: Wish) -> Result<()> {
         let port = &mut self.router.session;
-
         match &wish {
             Wish::Order(order) if port.peer() != Some(PeerId::SERVER) => {
                 let is_client = port.exchange.as_ref().is_some_and(|exchange| exchange.ledger().active);
@@ -205,7 +204,6 @@ impl Control {
             Wish::Claim(entity) => _ = port.memory.claimed.insert(*entity),
             Wish::PlayoutDelay(seconds) => port.memory.playout_delay = *seconds,
             Wish::DeviceOffset(seconds) => port.memory.device_offset = *seconds,
-
             _ => {}
         }
         port.request(when, Request::Wish(wish));

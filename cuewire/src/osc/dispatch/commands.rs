@@ -24,7 +24,9 @@ fn too_many(what: &str) -> Error {
 impl Dispatcher {
     pub(super) fn carry_out(&mut self, id: ClientId, label: Label, request: Request, at: Option<Frame>) {
         let done = match &request.command {
-            Command::Cue(cue) => self.call(id, &label, cue, request.namespace.map_or(Space::Own(id), Space::Shared), at),
+            Command::Cue(cue) => {
+                self.call(id, &label, cue, request.namespace.map_or(Space::Own(id), Space::Shared), at)
+            }
             Command::Own(own) => self.own(id, &label, own),
         };
         if let Err(error) = done {
@@ -32,10 +34,19 @@ impl Dispatcher {
         }
     }
 
-    fn call(&mut self, id: ClientId, label: &Label, cue: &Cue, space: Space, at: Option<Frame>) -> Result<()> {
+    fn call(
+        &mut self,
+        id: ClientId,
+        label: &Label,
+        cue: &Cue,
+        space: Space,
+        at: Option<Frame>,
+    ) -> Result<()> {
         let changed_bank = self.changed_bank(&cue.call);
         let client = self.clients.get_mut(&id);
-        if changed_bank.is_some() && client.as_ref().is_some_and(|client| client.bank_changes.len() >= MAX_WAITING) {
+        if changed_bank.is_some()
+            && client.as_ref().is_some_and(|client| client.bank_changes.len() >= MAX_WAITING)
+        {
             return Err(too_many("changes of bank"));
         }
         let timed = at.map(|frame| self.engine.at(frame));
@@ -71,8 +82,12 @@ impl Dispatcher {
                 let rate_hz = rate_hz.map(|rate| check::within("rate_hz", rate, 0.01..=100.0)).transpose()?;
                 match subscribe {
                     Topic::Notices => client.wants_notices = true,
-                    Topic::Meters => client.meters = Some(Schedule::new(rate_hz.unwrap_or(DEFAULT_METERS_HZ))),
-                    Topic::Status => client.status = Some(Schedule::new(rate_hz.unwrap_or(DEFAULT_STATUS_HZ))),
+                    Topic::Meters => {
+                        client.meters = Some(Schedule::new(rate_hz.unwrap_or(DEFAULT_METERS_HZ)))
+                    }
+                    Topic::Status => {
+                        client.status = Some(Schedule::new(rate_hz.unwrap_or(DEFAULT_STATUS_HZ)))
+                    }
                 }
             }
             Own::Unsubscribe { unsubscribe: Topic::Notices } => client.wants_notices = false,

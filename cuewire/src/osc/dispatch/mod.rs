@@ -116,7 +116,11 @@ impl Dispatcher {
     fn receive_message(&mut self, id: ClientId, tag: Option<Tag>, bytes: &[u8]) {
         let (label, request) = match packet::decode(bytes) {
             // Answering an answer could go on for ever between two daemons.
-            Ok(message) if ["/reply", "/error"].contains(&&*message.addr) || message.addr.starts_with("/news/") => return,
+            Ok(message)
+                if ["/reply", "/error"].contains(&&*message.addr) || message.addr.starts_with("/news/") =>
+            {
+                return;
+            }
             Ok(message) => self.routes.parse(&message),
             Err(cause) => (Label::default(), Err(cause)),
         };
@@ -128,7 +132,11 @@ impl Dispatcher {
             }
             (Ok(request), Some(tag)) if tag.seconds_since(Tag::now()) > 0.0 => {
                 if !self.timetable.has_room(client.held_bytes) {
-                    return self.fail(id, &label, "too many timed messages are waiting; send them nearer their time");
+                    return self.fail(
+                        id,
+                        &label,
+                        "too many timed messages are waiting; send them nearer their time",
+                    );
                 }
                 let held = Held { client: id, tag, label, request, bytes: bytes.len() };
                 client.held_bytes += held.cost();
@@ -141,7 +149,9 @@ impl Dispatcher {
     fn run_due(&mut self) {
         let horizon = self.engine.frame() + (LEAD * f64::from(self.engine.rate_hz())) as u64;
         let has_clock = self.engine.shared().status.is_some();
-        while let Some(held) = self.timetable.take_due(|tag| has_clock && self.wall.frame_at(tag, &self.engine) <= horizon) {
+        while let Some(held) =
+            self.timetable.take_due(|tag| has_clock && self.wall.frame_at(tag, &self.engine) <= horizon)
+        {
             let (id, cost) = (held.client, held.cost());
             let frame = self.wall.frame_at(held.tag, &self.engine);
             self.carry_out(id, held.label, held.request, has_clock.then_some(frame));

@@ -23,7 +23,9 @@ impl Dispatcher {
             let Ok(notice) = self.notices.try_recv() else { return };
             self.announce(&notice);
             match notice {
-                Notice::Play { play, what: Happened::Finished(_) | Happened::Refused(_), .. } => self.names.finished(play),
+                Notice::Play { play, what: Happened::Finished(_) | Happened::Refused(_), .. } => {
+                    self.names.finished(play)
+                }
                 Notice::BankChanged { file } => self.end_bank_change(&file, None),
                 Notice::BankFailed { file, message } => self.end_bank_change(&file, Some(&message)),
                 _ => {}
@@ -52,9 +54,13 @@ impl Dispatcher {
 
     fn end_bank_change(&mut self, file: &Option<PathBuf>, failure: Option<&str>) {
         for client in self.clients.values_mut() {
-            let Some((label, _)) = client.bank_changes.pop_front_if(|(_, asked)| asked == file) else { continue };
+            let Some((label, _)) = client.bank_changes.pop_front_if(|(_, asked)| asked == file) else {
+                continue;
+            };
             match failure {
-                Some(cause) => client.send(&report::error(&label.address, label.reply_id, cause), Weight::Answer),
+                Some(cause) => {
+                    client.send(&report::error(&label.address, label.reply_id, cause), Weight::Answer)
+                }
                 None => client.reply(&label, Some(report::bank(&self.engine))),
             }
         }

@@ -72,7 +72,8 @@ impl Drop for Listener {
 }
 
 fn address_of(path: &Path) -> io::Result<SockAddr> {
-    SockAddr::unix(path).map_err(|_| io::Error::other("the path is too long for a socket; keep it under 100 bytes"))
+    SockAddr::unix(path)
+        .map_err(|_| io::Error::other("the path is too long for a socket; keep it under 100 bytes"))
 }
 
 /// Connects without waiting, which a stopped process with a full backlog would make it do for ever.

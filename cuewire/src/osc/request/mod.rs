@@ -28,7 +28,8 @@ const QUESTIONS: &[&str] = &[
 const UNTIMED: &[&str] = &[
     "load_bank",
     "unload_bank",
-    "reload_banks", "finish_recording",
+    "reload_banks",
+    "finish_recording",
     "host",
     "join",
     "leave",

@@ -58,7 +58,8 @@ impl Lanes for Avx2 {
         let rows = &rows[..8];
         let mut quads = [Self::splat(0.0); 4];
         for (row, quad) in quads.iter_mut().enumerate() {
-            let (low, high) = (&rows[row].samples[frame..frame + 4], &rows[row + 4].samples[frame..frame + 4]);
+            let (low, high) =
+                (&rows[row].samples[frame..frame + 4], &rows[row + 4].samples[frame..frame + 4]);
             // SAFETY: each slice is as long as its load.
             quad.0 = unsafe { _mm256_loadu2_m128(high.as_ptr(), low.as_ptr()) };
         }
@@ -69,7 +70,8 @@ impl Lanes for Avx2 {
     fn store_frames(frames: [Self; 4], rows: &mut [Row], frame: usize) {
         let (low, high) = rows[..8].split_at_mut(4);
         for (row, quad) in transpose(frames).iter().enumerate() {
-            let (low, high) = (&mut low[row].samples[frame..frame + 4], &mut high[row].samples[frame..frame + 4]);
+            let (low, high) =
+                (&mut low[row].samples[frame..frame + 4], &mut high[row].samples[frame..frame + 4]);
             // SAFETY: each slice is as long as its store.
             unsafe { _mm256_storeu2_m128(high.as_mut_ptr(), low.as_mut_ptr(), quad.0) }
         }

@@ -45,7 +45,9 @@ impl Lanes for Avx512 {
     #[inline(always)]
     fn load_i16(from: &[i16]) -> Self {
         // SAFETY: the slice is as long as the load.
-        Self(unsafe { _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(_mm256_loadu_si256(from[..16].as_ptr().cast()))) })
+        Self(unsafe {
+            _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(_mm256_loadu_si256(from[..16].as_ptr().cast())))
+        })
     }
 
     #[inline(always)]

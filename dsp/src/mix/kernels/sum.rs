@@ -40,7 +40,11 @@ pub(super) fn widen<V: Lanes>(samples: &[i16], out: &mut [f32]) {
 }
 
 #[inline(always)]
-pub(super) fn spread_pair<V: Lanes, S: Sample>(samples: &[S; CELL], gains: [f32; 2], planes: &mut [[f32; CELL]; 2]) {
+pub(super) fn spread_pair<V: Lanes, S: Sample>(
+    samples: &[S; CELL],
+    gains: [f32; 2],
+    planes: &mut [[f32; CELL]; 2],
+) {
     for frame in (0..CELL / V::N).map(|vector| vector * V::N) {
         let samples: V = S::load(&samples[frame..]);
         for (plane, gain) in planes.iter_mut().zip(gains) {

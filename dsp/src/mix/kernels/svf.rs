@@ -35,7 +35,11 @@ impl FilterLanes {
 struct Weights([[f32; ROWS]; 3]);
 
 #[inline(always)]
-pub(super) fn filter<V: Lanes, const HIGH: bool>(lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize) {
+pub(super) fn filter<V: Lanes, const HIGH: bool>(
+    lanes: &mut FilterLanes,
+    rows: &mut [Row; ROWS],
+    count: usize,
+) {
     let vectors = count.min(ROWS).div_ceil(V::N);
     let (mut weights, mut slopes) = (Weights([[0.0; ROWS]; 3]), Weights([[0.0; ROWS]; 3]));
     for lane in (0..vectors).map(|vector| vector * V::N) {

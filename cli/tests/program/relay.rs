@@ -1,0 +1,156 @@
+//! `cuewire relay`, with real clients on loopback.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use cuewire::transport::Hangup;
+use cuewire::{
+    Bank, Emitter, Ending, Engine, JoinOptions, Layout, Notice, Renderer, SessionKey, SessionNotice,
+};
+use serde_json::Value;
+
+use crate::support::{cuewire, run};
+
+/// The relay's folder has no such sound file.
+const BANK: &str = "events.door = { play = 'door.wav', range = [1, 11], attenuation = 'linear' }";
+
+struct Relay {
+    process: Child,
+    address: String,
+    folder: tempfile::TempDir,
+}
+
+impl Relay {
+    fn start(flags: &[&str]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("bank.toml"), BANK).unwrap();
+        std::fs::write(folder.path().join("key"), "sesame\r\n").unwrap();
+        let mut command = cuewire(folder.path());
+        command.args([
+            "relay",
+            "bank.toml",
+            "--listen",
+            "127.0.0.1:0",
+            "--json",
+            "--status-file",
+            "status.json",
+        ]);
+        command.args(["--status-interval", "0.05"]).args(flags).env_remove("CUEWIRE_KEY");
+        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let first = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let address = serde_json::from_str::<Value>(&first).unwrap()["address"].as_str().unwrap().to_owned();
+        Self { process, address, folder }
+    }
+
+    fn status(&self) -> Value {
+        serde_json::from_slice(&std::fs::read(self.folder.path().join("status.json")).unwrap()).unwrap()
+    }
+
+    /// A peer, with the first thing that it is told of its session.
+    fn peer(&self, options: impl FnOnce(JoinOptions) -> JoinOptions) -> (Engine, Renderer, SessionNotice) {
+        let bank =
+            Bank::builder().text("bank.toml", BANK).clip("door.wav", 48_000, 1, &[1.0]).build().unwrap();
+        let (engine, renderer) = Engine::builder(bank).layout(Layout::Mono).build().unwrap();
+        engine.join(options(JoinOptions::connect(&self.address))).unwrap();
+        let notice =
+            wait_for(
+                || if let Notice::Session(notice) = engine.next_notice()? { Some(notice) } else { None },
+            );
+        (engine, renderer, notice)
+    }
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        // It has ended already in a test that stops it.
+        let _ = self.process.kill();
+        self.process.wait().unwrap();
+    }
+}
+
+#[track_caller]
+fn wait_for<T>(mut found: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(found) = found() {
+            return found;
+        }
+        assert!(began.elapsed() < Duration::from_secs(30), "it never happened");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_c_client_on_libenet_posts_a_sound_that_a_peer_hears() {
+    let relay = Relay::start(&["--open"]);
+    let (source, client) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/enet-client/post.c"),
+        relay.folder.path().join("post"),
+    );
+    let mut compile = Command::new("cc");
+    compile
+        .args(["-std=c11", "-Wall", "-Wextra", "-Werror"])
+        .arg(source)
+        .args(["-lenet", "-lm", "-o"])
+        .arg(&client);
+    assert!(compile.status().unwrap().success(), "it needs the package libenet-dev");
+
+    let (_engine, mut renderer, _) = relay.peer(|options| options);
+    let (host, port) = relay.address.split_once(':').unwrap();
+    let output = Command::new(client).args([host, port, "door", "0", "0", "-3.5"]).output().unwrap();
+    assert_eq!((output.status.code(), &output.stdout[..]), (Some(0), &b"joined as peer 2\n"[..]));
+    let mut block = [0.0; 96];
+    let heard = wait_for(|| {
+        renderer.render(&mut block);
+        block.into_iter().find(|&sample| sample != 0.0)
+    });
+    assert!((heard - 0.75).abs() < 1e-4, "{heard}");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_keyed_relay_reports_its_status_and_ends_cleanly_on_a_signal() {
+    let mut relay = Relay::start(&["--key-file", "key", "--culling", "--tempo", "90"]);
+    let (_, _, refusal) = relay.peer(|options| options.key(SessionKey::from_passphrase("wrong")));
+    assert_eq!(refusal, SessionNotice::Ended { cause: Ending::Transport(Hangup::WrongKey) });
+    let (ana, ..) = relay.peer(|options| options.key(SessionKey::from_passphrase("sesame")).name("ana"));
+    ana.claim(Emitter::entity(7)).unwrap();
+    wait_for(|| {
+        ana.next_notice()
+            .filter(|notice| *notice == Notice::Session(SessionNotice::Ownership { entity: 7, owned: true }))
+    });
+    assert_eq!(wait_for(|| ana.musical_time()).bpm, 90.0);
+
+    let status = wait_for(|| Some(relay.status()).filter(|status| status["peers"][0]["name"] == "ana"));
+    assert_eq!((&status["phase"], &status["connections_refused"]), (&"hosting".into(), &1.into()));
+    assert!(status["warnings"][0].as_str().unwrap().contains("no listener position"));
+
+    assert!(Command::new("kill").arg(relay.process.id().to_string()).status().unwrap().success());
+    assert_eq!(relay.process.wait().unwrap().code(), Some(0));
+    wait_for(|| {
+        ana.next_notice()
+            .filter(|notice| *notice == Notice::Session(SessionNotice::Ended { cause: Ending::Closed }))
+    });
+    assert!(!relay.folder.path().join("status.json").exists());
+}
+
+#[test]
+fn a_relay_that_cannot_start_says_why() {
+    let relay = Relay::start(&[]);
+    for (flags, cause) in [
+        (&["bank.toml", "--listen", &relay.address][..], "the port is in use"),
+        (&["bank.toml", "--listen", "0.0.0.0:0"], "--open"),
+        (&["bank.toml", "--listen", "127.0.0.1:0", "--key-file", "absent"], "cannot read absent"),
+        (
+            &["bank.toml", "--listen", "127.0.0.1:0", "--status-file", "absent/status.json"],
+            "cannot write absent/status.json",
+        ),
+        (&["absent.toml", "--listen", "127.0.0.1:0"], "absent.toml"),
+    ] {
+        let ran = run(relay.folder.path(), &[&["relay"], flags].concat());
+        assert!(ran.status == Some(1) && ran.stderr.contains(cause), "{}", ran.stderr);
+    }
+}

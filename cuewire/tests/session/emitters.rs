@@ -1,0 +1,133 @@
+//! Sounds that follow entities.
+
+use cuewire::{Rejection, SessionNotice};
+
+use crate::rig::{TRIO, assert_near, every, play};
+
+/// At d metres the level is 0.4 × (101 − d) / 100.
+const BANK: &str = "
+    parameters.rpm = { range = [0, 1], default = 1, replicate = { set_by = 'owner' } }
+    events.motor = { play = 'd4', loop = true, range = [1, 101], attenuation = 'linear', doppler = 0, curves = [{ by = 'rpm', volume_db = [[0, -20], [1, 0]] }] }
+    events.fire = { play = 'd1', loop = true, range = [1, 101], attenuation = 'linear', on_destroy = 'leave' }
+    events.shout = { play = 'd4', range = [1, 101], attenuation = 'linear' }
+    events.shot = { play = 'd4', range = [1, 101], attenuation = 'linear', before_entity = 'play' }
+    events.timer = { play = 'clock', loop = true }
+    events.view = { by = 'perspective', switch = { own = 'd1', other = 'd2' }, loop = true, on_change = 'crossfade' }";
+
+#[test]
+fn a_post_follows_an_entity_that_each_game_moves() {
+    let cues = "cues = [
+        { at = 0.1, by = 'ana', emitter = 7, position = [1, 0, 0] },
+        { at = 0.1, by = 'bo', emitter = 7, position = [51, 0, 0] },
+        { at = 0.5, by = 'ana', post = 'motor', emitter = 7, lasting = true },
+        { at = 1, by = 'bo', emitter = 7, position = [76, 0, 0], teleport = true },
+    ]";
+    let heard = play(BANK, 1.5, TRIO, cues);
+    heard.expect("bo", &[(0.52, 0.2), (1.2, 0.1)]);
+    heard.expect("ana", &[(1.2, 0.4)]);
+}
+
+#[test]
+fn a_published_entity_moves_smoothly_elsewhere_and_ends_where_it_stopped() {
+    let peers = "peers = [{ name = 'ana', link = 'wan' }, { name = 'bo', link = 'wan' }]";
+    let drive = every(2.0, 0.02, 101, "{ at = AT, by = 'ana', emitter = 7, position = [NTH, 0, 0] }")
+        .replace("[100,", "[99,");
+    let cues = format!(
+        "cues = [
+        {{ at = 0, by = 'server', owner = 7, peer = 'ana' }},
+        {{ at = 1, by = 'ana', emitter = 7, position = [0, 0, 0] }},
+        {{ at = 1, by = 'ana', publish = 7 }},
+        {{ at = 1.2, by = 'ana', post = 'motor', emitter = 7, lasting = true }}, {drive}]"
+    );
+    let heard = play(BANK, 5.0, peers, &cues);
+    heard.expect("bo", &[(1.9, 0.4), (4.9, 0.008)]);
+    // At 50 m/s the level falls by 0.2 a second. Updates that were played as they came would be steps of 0.01.
+    for seconds in (0..100).map(|step| 2.6 + 0.01 * f64::from(step)) {
+        assert_near((heard.level("bo", seconds) - heard.level("bo", seconds + 0.01)).into(), 0.002, 0.0015);
+    }
+    let lag = f64::from(heard.level("bo", 3.0) - heard.level("ana", 3.0)) / 0.2;
+    assert!((0.08..0.3).contains(&lag), "{lag}");
+}
+
+#[test]
+fn an_unknown_entity_holds_its_post_for_half_a_second_or_until_it_appears() {
+    let cues = "cues = [
+        { at = 1, by = 'ana', post = 'shout', emitter = 7, position = [51, 0, 0], to = 'all' },
+        { at = 1.2, by = 'cy', emitter = 7, position = [76, 0, 0] },
+    ]";
+    let heard = play(BANK, 2.0, TRIO, cues);
+    assert_near(heard.onset("bo", 0.0), 1.505, 0.01);
+    assert_near(heard.onset("cy", 0.0), 1.2, 0.006);
+    heard.expect_steady("bo", 1.52, 1.9, 0.2);
+    heard.expect_steady("cy", 1.21, 1.9, 0.1);
+}
+
+#[test]
+fn a_gunshot_plays_at_once_and_attaches_when_its_entity_appears() {
+    let cues = "cues = [
+        { at = 1, by = 'ana', post = 'shot', emitter = 7, position = [51, 0, 0], to = 'all' },
+        { at = 1.2, by = 'bo', emitter = 7, position = [76, 0, 0] },
+    ]";
+    play(BANK, 2.0, TRIO, cues).expect("bo", &[(1.01, 0.2), (1.5, 0.1)]);
+}
+
+#[test]
+fn a_despawn_stops_or_leaves_sounds_and_a_reused_id_inherits_nothing() {
+    let peers = "peers = [{ name = 'ana' }, { name = 'bo' }, { name = 'cy', join = 2.2 }]";
+    let cues = "cues = [
+        { at = 0.2, by = 'server', emitter = 7, position = [51, 0, 0] },
+        { at = 0.2, by = 'server', publish = 7 },
+        { at = 0.2, by = 'server', parameter = 'rpm', emitter = 7, value = 0 },
+        { at = 0.5, by = 'server', post = 'motor', emitter = 7, lasting = true },
+        { at = 0.5, by = 'server', post = 'fire', emitter = 7, lasting = true },
+        { at = 1, by = 'server', destroy_emitter = 7 },
+        { at = 1.5, by = 'server', emitter = 7, position = [76, 0, 0] },
+        { at = 1.5, by = 'server', publish = 7 },
+        { at = 1.5, by = 'server', post = 'motor', emitter = 7, lasting = true },
+    ]";
+    let heard = play(BANK, 3.0, peers, cues);
+    heard.expect("bo", &[(0.9, 0.02 + 0.05), (1.4, 0.05), (2.0, 0.05 + 0.1)]);
+    heard.expect("cy", &[(2.9, 0.05 + 0.1)]);
+}
+
+#[test]
+fn a_new_owner_takes_over_an_entitys_loops_without_a_restart() {
+    let cues = "cues = [
+        { at = 0, by = 'server', owner = 7, peer = 'ana' },
+        { at = 0.5, by = 'ana', post = 'timer', emitter = 7, lasting = true, name = 'timer' },
+        { at = 1, by = 'server', owner = 7, peer = 'bo' },
+        { at = 1.5, by = 'ana', post = 'shout', emitter = 7, to = ['cy'], position = [0, 0, 0] },
+        { at = 1.6, by = 'ana', stop = 'timer' },
+        { at = 3, by = 'bo', stop = 'timer' },
+    ]";
+    let heard = play(BANK, 3.5, TRIO, cues);
+    heard.expect("cy", &[(0.9, 0.04), (1.4, 0.09), (2.9, 0.24), (3.2, 0.0)]);
+    heard.expect("ana", &[(3.2, 0.0)]);
+    assert!(heard.level("ana", 2.5) > 0.05, "a stop without the right is undone");
+    assert_eq!(heard.rejections("ana"), [Rejection::NotOwner, Rejection::NotOwner]);
+    assert!(heard.news("bo").contains(&SessionNotice::Ownership { entity: 7, owned: true }));
+}
+
+#[test]
+fn perspective_follows_the_owner() {
+    let cues = "cues = [
+        { at = 0, by = 'server', owner = 7, peer = 'ana' },
+        { at = 0.5, by = 'server', post = 'view', emitter = 7, lasting = true },
+        { at = 1, by = 'server', owner = 7, peer = 'bo' },
+    ]";
+    let heard = play(BANK, 1.5, TRIO, cues);
+    heard.expect("ana", &[(0.9, 0.1), (1.4, 0.2)]);
+    heard.expect("bo", &[(0.9, 0.2), (1.4, 0.1)]);
+    heard.expect("cy", &[(0.9, 0.2), (1.4, 0.2)]);
+}
+
+#[test]
+fn a_loop_on_a_local_emitter_moves_and_ends_with_it_everywhere() {
+    let cues = "cues = [
+        { at = 0.1, by = 'ana', emitter = 'car', position = [51, 0, 0] },
+        { at = 0.5, by = 'ana', post = 'motor', emitter = 'car', lasting = true },
+        { at = 1, by = 'ana', emitter = 'car', position = [76, 0, 0] },
+        { at = 2, by = 'ana', destroy_emitter = 'car' },
+    ]";
+    play(BANK, 2.5, TRIO, cues).expect("bo", &[(0.9, 0.2), (1.9, 0.1), (2.2, 0.0)]);
+}
