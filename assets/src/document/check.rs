@@ -142,8 +142,17 @@ impl Checker<'_> {
             let unknown = entries.iter().filter(|(key, _)| property(rules, key).is_none()).count();
             unknown + required(rules).filter(|key| node.get(key).is_none()).count()
         };
+        let is_known = |key: &str| kinds.iter().any(|rules| property(rules, key).is_some());
         if let Some(best) = kinds.iter().copied().filter(tags_agree).filter(is_named).min_by_key(misfits) {
-            return Ok(best);
+            // Beside a misspelt leading key, an option may be all that seems to name a kind.
+            let leading = || kinds.iter().filter_map(|rules| own_keys(rules).next());
+            let mut slips = entries.iter().filter(|(key, _)| !is_known(key));
+            let meant = slips.find_map(|(key, _)| nearest(key, leading()));
+            let rival = kinds.iter().copied().filter(tags_agree).find(|rules| {
+                meant.is_some() && own_keys(rules).next() == meant && misfits(rules) <= misfits(&best)
+            });
+            let is_incomplete = required(best).any(|key| node.get(key).is_none());
+            return Ok(rival.filter(|_| is_incomplete).unwrap_or(best));
         }
 
         for (key, value) in entries {
@@ -159,7 +168,6 @@ impl Checker<'_> {
         let mut leading: Vec<&str> = kinds.iter().filter_map(|rules| own_keys(rules).next()).collect();
         leading.dedup();
         let help = format!("give it {}", either(&leading));
-        let is_known = |key: &str| kinds.iter().any(|rules| property(rules, key).is_some());
         Err(match entries.iter().find(|(key, _)| !is_known(key)) {
             Some((key, value)) => {
                 let problem = self.lines.error(value.offset, format!("unknown key `{key}`"));
