@@ -2,12 +2,15 @@
 
 use std::collections::VecDeque;
 
+use cuewire_dsp::cache::{prefetch, prefetch_bytes};
 use cuewire_voices::command::{Command, Timed, When};
 use rtrb::{Consumer, Producer, RingBuffer};
 use rustc_hash::FxHashSet;
 
 /// Room beyond the capacity that posts cannot take, so that a stop after a flood of them goes straight in.
 const RESERVED: usize = 256;
+/// Room for a command is fetched into the cache this many commands early.
+const AHEAD: usize = 3;
 /// The backlog may grow to this many queues' worth of distinct values. Then the oldest are dropped, but no stop.
 const LONGEST_BACKLOG: usize = 4;
 
@@ -49,10 +52,17 @@ impl Sender {
         }
         self.sent += 1;
         if is_direct && !self.ring.is_full() {
+            // The ring is too long to stay in the cache, and a write that misses holds up the next call.
+            if let Ok(mut free) = self.ring.write_chunk_uninit(AHEAD + 1) {
+                free.as_mut_slices().0.last().into_iter().for_each(prefetch);
+            }
             return self.ring.push(timed).map_err(|_| Full);
         }
         if self.held.len() >= self.thin_at {
             self.thin();
+        }
+        if let Some(last) = self.held.back() {
+            prefetch_bytes(std::ptr::from_ref(last).wrapping_add(AHEAD + 1), size_of::<Timed>());
         }
         self.held.push_back(timed);
         Ok(())

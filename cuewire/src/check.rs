@@ -30,7 +30,13 @@ pub(crate) fn finite(what: &'static str, value: f32) -> Result<f32> {
 
 #[inline]
 pub(crate) fn point(what: &'static str, point: Vec3) -> Result<Vec3> {
-    if point.is_finite() { Ok(point) } else { Err(Error::invalid(what, "finite", point)) }
+    /// Takes scalars, so that a good point stays in registers.
+    #[cold]
+    #[inline(never)]
+    fn refusal(what: &'static str, x: f32, y: f32, z: f32) -> Error {
+        Error::invalid(what, "finite", Vec3::new(x, y, z))
+    }
+    if point.is_finite() { Ok(point) } else { Err(refusal(what, point.x, point.y, point.z)) }
 }
 
 /// The length of a fade or a glide. An hour fits a 32-bit count of frames at any rate.

@@ -2,6 +2,7 @@
 //!
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
+pub mod cache;
 pub mod convert;
 pub mod effects;
 mod layout;

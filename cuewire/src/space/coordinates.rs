@@ -43,7 +43,7 @@ impl Coordinates {
     }
 
     /// A position or a velocity.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn vector(&self, what: &'static str, vector: Vec3) -> Result<Vec3> {
         let metres = self.direction(check::point(what, vector)?) / self.units_per_metre;
         Ok(metres.clamp(Vec3::splat(-FARTHEST), Vec3::splat(FARTHEST)))

@@ -7,7 +7,7 @@ use mint::Vector3;
 use super::{Coordinates, Outbox, Pose};
 use crate::{Emitter, Engine, Play, Result, check};
 
-#[inline]
+#[inline(always)]
 fn movement(emitter: Emitter, pose: &Pose, coordinates: &Coordinates) -> Result<Command> {
     let checked = pose.checked(coordinates)?;
     Ok(Command::Emitter(

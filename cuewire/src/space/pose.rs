@@ -62,7 +62,7 @@ impl Pose {
         self
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn checked(&self, coordinates: &Coordinates) -> Result<space::Pose> {
         Ok(space::Pose {
             position: coordinates.vector("position", self.position)?,

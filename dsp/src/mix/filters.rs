@@ -3,6 +3,7 @@
 use super::Tone;
 use super::kernels::svf::{FilterLanes, ROWS};
 use super::kernels::{Kernels, Row};
+use crate::cache::prefetch;
 use crate::{MAX_CHANNELS, SampleRate};
 
 /// The cutoff of a filter that is not in use.
@@ -112,6 +113,11 @@ impl Filters {
             [low.to, high.to] = cutoffs;
         }
         self.filters[slot].iter().any(Filter::is_used)
+    }
+
+    #[inline]
+    pub fn prefetch(&self, slot: usize) {
+        prefetch(&self.filters[slot]);
     }
 
     /// The batch for a voice that needs filtering.

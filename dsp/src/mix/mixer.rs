@@ -7,6 +7,7 @@ use super::pool::SlotSet;
 use super::resampler::{Resampler, Source, Verbatim};
 use super::routing::Routing;
 use super::{BusBuffers, Gains, Ramp, Route, Simd, Slot, Tone, VoiceStart};
+use crate::cache::{prefetch, prefetch_bytes};
 use crate::{CELL, Feed, MAX_CHANNELS, SampleRate};
 
 /// Samples are requested this many slots ahead, so that memory works while the CPU does.
@@ -183,6 +184,15 @@ impl Mixer {
         Some(slot)
     }
 
+    /// Says that a voice's pan and tone will soon be set.
+    #[inline]
+    pub fn expect_change(&self, slot: Slot) {
+        if let Some(voice) = self.voices.all.get(slot.0 as usize) {
+            prefetch(&voice.channels);
+            self.filters.prefetch(slot.0 as usize);
+        }
+    }
+
     /// Glides to a step over the next cell. Not for the cell in which the voice starts.
     #[inline]
     pub fn set_step(&mut self, slot: Slot, to: u64) {
@@ -273,6 +283,7 @@ impl Mixer {
             for slot in self.voices.used.in_word(word) {
                 if let Some(ahead) = self.voices.all.get(slot + PREFETCH_SLOTS) {
                     ahead.prefetch();
+                    prefetch_bytes(std::ptr::from_ref(ahead).wrapping_add(2 * PREFETCH_SLOTS), 1);
                 }
                 if self.mix_simple(slot, buses, feed).is_none() {
                     self.mix_any(slot, buses, feed);

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::VoiceStart;
-use super::kernels::{Kernels, Path, SLACK, USUAL_WINDOW, prefetch};
+use super::kernels::{Kernels, Path, SLACK, USUAL_WINDOW};
+use crate::cache::prefetch_bytes;
 use crate::playhead::{MAX_STEP, MIN_STEP, ONE, REACH, glide_distance, glide_slope};
 use crate::{Feed, LoopRegion, Pcm, Samples};
 
@@ -97,8 +98,8 @@ impl Playhead {
     pub fn prefetch(&self, pcm: &Pcm, channel: usize) {
         let first = (channel * pcm.frames as usize).wrapping_add((self.frame() - 8) as usize);
         match &pcm.samples {
-            Samples::I16(samples) => prefetch::<_, USUAL_WINDOW>(samples, first),
-            Samples::F32(samples) => prefetch::<_, USUAL_WINDOW>(samples, first),
+            Samples::I16(samples) => prefetch_bytes(samples.as_ptr().wrapping_add(first), 2 * USUAL_WINDOW),
+            Samples::F32(samples) => prefetch_bytes(samples.as_ptr().wrapping_add(first), 4 * USUAL_WINDOW),
             Samples::External(_) => {}
         }
     }

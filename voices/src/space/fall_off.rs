@@ -13,7 +13,7 @@ const TAPER: f32 = 0.1;
 
 impl Spatial {
     /// The gain at a distance.
-    #[inline]
+    #[inline(always)]
     pub(super) fn gain_at(&self, distance: f32) -> f32 {
         if distance >= self.far {
             return 0.0;
@@ -34,11 +34,10 @@ impl Spatial {
     }
 
     /// How far the air closes the filter over a distance.
-    #[inline]
+    #[inline(always)]
     pub(super) fn octaves_at(&self, distance: f32) -> f32 {
-        self.far_low_pass_hz.map_or(0.0, |hz| {
-            octaves_below_open(hz) * ((distance - self.near) / (self.far - self.near)).clamp(0.0, 1.0)
-        })
+        let Some(hz) = self.far_low_pass_hz else { return 0.0 };
+        octaves_below_open(hz) * ((distance - self.near) / (self.far - self.near)).clamp(0.0, 1.0)
     }
 }
 

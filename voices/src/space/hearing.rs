@@ -43,7 +43,7 @@ pub fn reach(world: &World, body: &Body, spatial: &Spatial) -> (f32, f32) {
 }
 
 /// What the listeners hear of a sound at a body.
-#[inline]
+#[inline(always)]
 pub fn hear(world: &World, body: &Body, spatial: &Spatial) -> Heard {
     let (mut way, distance, mut room_send) = match world.sole_listener() {
         Some(listener) if world.rooms.is_empty() && body.positions.is_none() => {

@@ -59,7 +59,7 @@ pub(super) fn octaves_below_open(hz: f32) -> f32 {
 }
 
 /// The inverse of [`octaves_below_open`]; infinity for no filter.
-#[inline]
+#[inline(always)]
 pub(super) fn cutoff_hz(octaves: f32) -> f32 {
     if octaves > 0.0 { OPEN_HZ * exp2(-octaves.min(MOST_OCTAVES)) } else { f32::INFINITY }
 }

@@ -53,6 +53,7 @@ impl Stage {
             play.body_is_moving = play.body_is_moving && play.body.advance(&self.world);
         }
         for place in (0..self.moving.len()).rev() {
+            self.look_ahead_of_emitter(place, out);
             self.advance_emitter(self.moving[place], out);
         }
         for place in (0..self.restless.len()).rev() {
@@ -60,6 +61,7 @@ impl Stage {
         }
         if world_changed || self.desk.levels_changed() {
             for place in 0..self.sounding.len() {
+                self.look_ahead(|turns| self.sounding.get(place + turns).copied(), out);
                 let index = self.sounding[place];
                 let play = &self.plays[index];
                 if play.has_sends || (world_changed && self.body_of(play).is_some()) {
@@ -108,6 +110,7 @@ impl Stage {
         for _ in 0..self.quiet.len().min(ROTA) {
             self.ranking.rota =
                 if self.ranking.rota + 1 < self.quiet.len() { self.ranking.rota + 1 } else { 0 };
+            self.look_ahead_of_virtual(self.ranking.rota);
             let index = self.quiet[self.ranking.rota];
             let play = &self.plays[index];
             if play.silence.is_none() || play.clips == 0 || !play.is_live() {

@@ -18,6 +18,7 @@ mod fade;
 mod grid;
 mod intake;
 mod limits;
+mod lookahead;
 mod outlets;
 mod part;
 mod play;

@@ -69,7 +69,7 @@ impl Stage {
     }
 
     /// Works out a play's audibility and importance from its last known reach.
-    #[inline]
+    #[inline(always)]
     pub(super) fn score(&mut self, index: u32, out: &Outlets<'_>) {
         let play = &mut self.plays[index];
         let loudest = (play.loudest[0] * play.reach).max(play.loudest[1]);

@@ -24,7 +24,7 @@ const BOUNDLESS: Spatial = Spatial {
     doppler: 0.0,
 };
 
-#[inline]
+#[inline(always)]
 fn pan(panner: &Panner, tuning: &Tuning, clip: Speakers, heard: Option<&Heard>, gains: &mut Gains) -> Tone {
     gains.clear();
     let Some(heard) = heard else {
@@ -70,7 +70,7 @@ impl Stage {
     }
 
     /// Finds all that space does to a play, if it is in 3D.
-    #[inline]
+    #[inline(always)]
     fn listen(&mut self, index: u32, out: &Outlets<'_>) -> Option<Heard> {
         let play = &self.plays[index];
         let (Some(body), Some(spatial)) = (self.body_of(play), &out.event(play).spatial) else {

@@ -184,21 +184,3 @@ impl<V: Lanes> Kernels for Built<V> {
         enter!(sum::spread::<V>(row, gains, scale, planes));
     }
 }
-
-/// Asks for `COUNT` samples from `first` to be brought into the cache. They need not exist.
-#[inline(always)]
-#[cfg_attr(target_arch = "x86_64", expect(unsafe_code))]
-pub(super) fn prefetch<T, const COUNT: usize>(samples: &[T], first: usize) {
-    const LINE: usize = 64;
-    let start = samples.as_ptr().wrapping_add(first).cast::<i8>();
-    for line in 0..=COUNT * size_of::<T>() / LINE {
-        let address = start.wrapping_add(line * LINE);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 CPU has SSE, and a prefetch of any address is harmless.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
-        }
-        #[cfg(not(target_arch = "x86_64"))]
-        let _ = address;
-    }
-}
