@@ -36,7 +36,7 @@ fn largest(leads: &[(f64, f64)], from: f64) -> f64 {
 /// Two peers at different rates, the second joining at 2 s, with a tick scheduled each quarter second.
 fn pair(link: &str, seed: u64, seconds: f64) -> ([Dial; 2], Outcome) {
     let ticks: String = (8..(seconds * 4.0) as u32 - 6)
-        .filter(|&n| n < 28 || n > 700)
+        .filter(|&n| !(28..=700).contains(&n))
         .map(|n| {
             format!(
                 "{{ at = {}, post = 'tick', to = 'all', start = {} }},",
