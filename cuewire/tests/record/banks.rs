@@ -57,7 +57,8 @@ fn a_game_may_give_the_bank_that_it_has_at_any_moment() {
 
 #[test]
 fn a_changed_sound_or_a_missing_bank_gives_a_warning() {
-    let changes: [(fn(&Path), &str); 2] = [
+    type Change = fn(&Path);
+    let changes: [(Change, &str); 2] = [
         (|sounds| fs::write(sounds.join("a.wav"), wav(3000, 2)).unwrap(), "the bank differs from"),
         (|sounds| fs::remove_file(sounds.join("cave.toml")).unwrap(), "cave.toml cannot be loaded"),
     ];
