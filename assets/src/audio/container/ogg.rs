@@ -79,7 +79,7 @@ impl Page {
 enum Found {
     Packet,
     Gap,
-    End(Page),
+    End,
 }
 
 /// Appends the next packet of one logical stream to `data`. Afterwards `place` is on the page where it ended.
@@ -101,11 +101,11 @@ fn next_packet(file: &mut Bytes, serial: u64, place: &mut Place, data: &mut Vec<
             return Ok(if lost { Found::Gap } else { Found::Packet });
         }
         if page.has(LAST) {
-            return Ok(Found::End(page));
+            return Ok(Found::End);
         }
         let mut expected = page.end();
         page = loop {
-            let Some(found) = Page::find(file, expected)? else { return Ok(Found::End(page)) };
+            let Some(found) = Page::find(file, expected)? else { return Ok(Found::End) };
             lost |= found.offset != expected;
             if found.serial() == serial {
                 break found;
@@ -192,10 +192,11 @@ impl Container for Packets {
                         .map_or(Step::Lost(0), Step::Packet));
                 }
                 Found::Gap => return Ok(Step::Lost(0)),
-                Found::End(page) if !page.has(LAST) => {
-                    return Ok(Step::End { frames: place.frame, flaw: Some(CUT_SHORT) });
-                }
-                Found::End(page) => {
+                Found::End => {
+                    let page = Page::at(file, place.offset)?;
+                    if !page.has(LAST) {
+                        return Ok(Step::End { frames: place.frame, flaw: Some(CUT_SHORT) });
+                    }
                     let stated = if page.granule() < 0 { i64::MAX } else { page.granule() - self.origin };
                     let after = Page::at(file, page.end())?;
                     let chained = after.has(FIRST) && after.is_intact(file)?;
