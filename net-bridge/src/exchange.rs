@@ -138,7 +138,7 @@ pub struct Ledger {
     pub identity: Option<(PeerId, u64)>,
     /// The game's handles that stand for networked sounds.
     pub networked: FxHashSet<Handle>,
-    /// Switches and despawns that the network has applied, for the game's side to follow.
+    /// Values and despawns that the network has applied, for the game's side to follow.
     pub applied: Vec<Command>,
     /// Unread notices.
     pub news: VecDeque<News>,

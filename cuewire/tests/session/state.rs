@@ -114,3 +114,22 @@ fn an_events_actions_set_values_even_where_it_is_culled_but_only_with_the_poster
     heard.expect("ana", &[(1.15, 0.1), (1.25, 0.2)]);
     assert_eq!(heard.posts_received("bo"), 1);
 }
+
+#[test]
+fn a_peer_that_rejoins_gets_the_servers_value_whatever_it_set_or_was_sent_before() {
+    let cues = |change: &str| {
+        format!(
+            "cues = [{}
+            {{ at = 0.3, by = 'ana', parameter = 'ammo', emitter = 7, value = 0 }},
+            {{ at = 0.4, by = 'server', owner = 7, peer = 'ana' }},
+            {{ at = 0.5, by = 'server', parameter = 'ammo', emitter = 7, value = 1 }},
+            {{ at = 1, by = 'ana', leave = true }}, {change} {{ at = 1.5, by = 'ana', join = 'server' }}]",
+            probes("ammo")
+        )
+    };
+    let reset = "{ at = 1.2, by = 'server', owner = 7, peer = 'ana' },
+        { at = 1.2, by = 'server', parameter = 'ammo', emitter = 7, value = 0 },";
+    for change in [reset, ""] {
+        play(BANK, 2.0, TRIO, &cues(change)).expect("ana", &[(1.4, 0.4), (1.9, 0.04)]);
+    }
+}

@@ -10,7 +10,7 @@ use crate::client::Now;
 use crate::clock::SharedClock;
 use crate::exchange::Exchange;
 
-/// A game's side that falls this far behind in following switches has stopped.
+/// A game's side that falls this far behind in following values has stopped.
 const MAX_APPLIED: usize = 1 << 14;
 
 /// The queues between the bridge and the audio thread.
@@ -129,6 +129,8 @@ impl Output {
         for timed in commands.drain(..) {
             if let Command::SetSwitch { scope: Scope::Global | Scope::Emitter(_), .. }
             | Command::Unset(Scope::Global | Scope::Emitter(_), _)
+            | Command::SetParameter { scope: Scope::Global | Scope::Emitter(_), .. }
+            | Command::Desk(_)
             | Command::DestroyEmitter(_) = timed.command
             {
                 let applied = &mut exchange.ledger().applied;

@@ -28,6 +28,8 @@ pub(super) struct Value {
     applied: Option<HostTime>,
     /// It is from before the present connection, and no snapshot has mentioned it.
     stale: bool,
+    /// It is from before the present connection, so the audio thread may have had another since.
+    unsure: bool,
 }
 
 impl Client {
@@ -103,9 +105,10 @@ impl Client {
             }
         };
         value.unanswered = value.unanswered.saturating_sub(u32::from(kind == ValueKind::Answer));
-        let agreed = kind == ValueKind::Answer && value.setting == Some(setting);
+        let agreed = kind == ValueKind::Answer && value.setting == Some(setting) && !value.unsure;
         if value.unanswered == 0 && !value.unsent && !agreed {
-            (value.setting, value.mine, value.applied) = (Some(setting), false, Some(self.now.host));
+            (value.setting, value.applied) = (Some(setting), Some(self.now.host));
+            (value.mine, value.unsure) = (false, false);
             self.command(command_for(&self.bank, slot, setting, glide));
         }
     }
@@ -131,7 +134,7 @@ impl Client {
             let could_set = self.could_set(slot);
             let Some(value) = self.values.get_mut(&slot) else { continue };
             value.unsent = could_set && (std::mem::take(&mut value.unanswered) > 0 || value.unsent);
-            (value.unanswered, value.stale) = (0, true);
+            (value.unanswered, value.stale, value.unsure) = (0, true, true);
             self.unsent_values.extend(value.unsent.then_some(slot));
         }
     }

@@ -170,6 +170,7 @@ impl Engine {
                 self.keep(BridgeThread::start(bridge, waker, move || shared.now()).map_err(no_thread)?);
             }
         }
+        control.follow_session();
         let control = &mut *control;
         let port = &mut control.router.session;
         port.begin_batch();

@@ -7,6 +7,7 @@ use cuewire_net_bridge::Bridge;
 use cuewire_net_bridge::bridge::Speaker;
 use cuewire_net_bridge::exchange::{Exchange, MAX_REQUESTS, Opening, Request, Role};
 use cuewire_net_bridge::notice::News;
+use cuewire_net_bridge::replication::replicated_by;
 use cuewire_net_bridge::transport::Waker;
 use cuewire_net_bridge::wire::{Setting, Slot};
 use cuewire_voices::command::{Command, When};
@@ -205,10 +206,12 @@ impl Control {
         Some(Bridge::new(exchange, Arc::clone(self.bank.compiled()), rate, speaker))
     }
 
-    /// Takes in the switches and despawns that the network has applied, so that picks follow the right branch.
+    /// Takes in the values and despawns that the network has applied, so that picks follow the right branch and a
+    /// later session starts from what is playing.
     pub(crate) fn follow_session(&mut self) {
         let Port { exchange: Some(exchange), memory, .. } = &mut self.router.session else { return };
         for command in exchange.ledger().applied.drain(..) {
+            memory.values.extend(replicated_by(self.bank.compiled(), &command));
             match command {
                 Command::SetSwitch { scope, group, value, .. } => {
                     self.chooser.note_switch(scope, group, Some(value))
