@@ -93,7 +93,7 @@ fn script(seed: u64, dice: &mut Dice) -> (String, Vec<(f64, usize)>) {
         ];
         writeln!(text, "link = {}\njoin = {:.2}", links[pick(dice, links.len())], dice.between(0.0, 4.0))
             .unwrap();
-        // Loss alone can end a connection, so a quiet network has none.
+        // A quiet network has no loss.
         writeln!(text, "[[incidents]]\npeer = '{name}'\nat = {}\nlink = 'lan'", STORM + CALM / 2.0).unwrap();
         for _ in 0..pick(dice, 3) {
             let (at, length) = (dice.between(2.0, STORM - 5.0), dice.between(0.2, 12.0));
