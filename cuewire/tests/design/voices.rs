@@ -140,3 +140,40 @@ fn an_hour_of_history_is_worked_through_under_a_quota() {
     let clicks = support::sounding(&rig.render(SECOND));
     assert!(clicks.len() >= 6 && clicks.iter().all(|frame| frame % 4800 == 3600), "{clicks:?}");
 }
+
+#[test]
+fn a_repeat_that_outgrows_a_budget_gives_up_its_oldest_tails() {
+    for (bank, voices) in [("buses.guns.voices = 3", 16), ("buses.guns = {}", 4)] {
+        let events = "events.music = { play = 'a', loop = true, priority = 90 }
+            events.gun = { repeat = 'half', rate_hz = 10, bus = 'guns' }";
+        let mut rig = rig_with(&format!("{bank}\n{events}"), Capacities::for_voices(voices));
+        rig.post("music").unwrap();
+        rig.post("gun").unwrap();
+        let samples = rig.render(2 * SECOND);
+        assert!((2..20).all(|shot| samples[shot * 4800 + RAMP] == A + 1.5));
+    }
+}
+
+#[test]
+fn a_post_out_of_range_holds_back_none_within_it() {
+    for limit in ["cooldown = 1", "instances = 1, at_limit = 'refuse'"] {
+        let mut rig = rig(&format!("events.e = {{ play = 'half', range = [1, 10], {limit} }}"));
+        rig.event("e").position([0.0, 0.0, -100.0]).post().unwrap();
+        rig.event("e").position([0.0, 0.0, -1.0]).at(Frame(500)).post().unwrap();
+        assert_close(&rig.render(1000)[500..], &[0.5; 500], 1e-6);
+    }
+}
+
+#[test]
+fn a_post_that_finds_no_clip_to_play_has_a_reason() {
+    let mut rig = rig("switches.s.values = ['one', 'two']
+        events.no_case = { by = 's', switch.two = 'a' }
+        events.past_the_end = { play = 'a', offset = 1 }");
+    let plays = ["no_case", "past_the_end"].map(|event| rig.post(event).unwrap());
+    rig.render(128);
+    let happenings = rig.happenings();
+    assert_eq!(
+        plays.map(|play| story(&happenings, play).pop().unwrap().1),
+        [(); 2].map(|()| Happened::Finished(Some(Reason::Inaudible)))
+    );
+}

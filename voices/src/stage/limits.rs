@@ -126,6 +126,12 @@ impl Stage {
         if rivals.clone().count() < most as usize {
             return Ok(None);
         }
+        // A one-shot that nobody can hear does not keep out one that they can.
+        let is_distant = |play: &Play| self.unheard_because(play) == Some(Reason::OutOfRange);
+        let distant = rivals.clone().find(|&rival| is_distant(&self.plays[rival]));
+        if distant.is_some() && !is_distant(new) && !event.endless && !event.persistent {
+            return Ok(distant);
+        }
         // Lower goes first. The newcomer's own sounds are not known yet, so it is compared without them.
         let standing = |play: &Play, loudness: f32| match event.at_limit {
             AtLimit::Refuse | AtLimit::Oldest => 0.0,
@@ -163,6 +169,7 @@ impl Stage {
 
     /// Counts a play that begins against its event's limits.
     pub(super) fn enter_limits(&mut self, index: u32, event: &Event) {
+        let is_in_range = self.unheard_because(&self.plays[index]) != Some(Reason::OutOfRange);
         let (play, limits) = (&self.plays[index], &mut self.limits);
         if event.limit.instances.is_some() {
             limits.links.push(limits.instances.entry(event.id).or_insert(List::EMPTY), index);
@@ -170,7 +177,7 @@ impl Stage {
         if (1..limits.room).contains(&limits.weakest.len()) {
             limits.weakest.push(Reverse((play.score.to_bits(), play.sequence, index)));
         }
-        for (emitter, limit) in scopes(play, event).filter(|scope| scope.1.cooldown > 0.0) {
+        for (emitter, limit) in scopes(play, event).filter(|scope| scope.1.cooldown > 0.0 && is_in_range) {
             if limits.cooldowns.len() >= limits.room {
                 limits.cooldowns.retain(|_, cooldown| cooldown.0 > self.now.0.into());
             }

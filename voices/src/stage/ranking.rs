@@ -127,7 +127,7 @@ impl Stage {
             play.silence.filter(|&reason| reason != Reason::PausedBus)
         } else {
             self.unheard_because(play)
-                .or_else(|| (!self.win_voices(index, full_buses, out)).then_some(Reason::Virtual))
+                .or_else(|| (!self.find_voices(index, full_buses, out)).then_some(Reason::Virtual))
         };
         let play = &self.plays[index];
         if silence.is_none() && play.is_live() && play.clips > 0 {
@@ -160,11 +160,34 @@ impl Stage {
         self.publish(index, out);
     }
 
-    /// Gets a play the voices for its clips, from weaker plays if need be. It takes from none unless it gets all.
-    fn win_voices(&mut self, index: u32, full_buses: &mut ArrayVec<u16, 8>, out: &mut Outlets<'_>) -> bool {
-        let Play { bus, clips, voices, .. } = self.plays[index];
-        // A play with more layers than a budget allows takes the whole of it.
-        let wanted = self.bus_path(bus).map(|slot| self.budget(slot).max(1)).fold(clips, u32::min);
+    /// Gets a play the voices for its clips. A repeat that cannot have them all gives up its oldest tails.
+    fn find_voices(&mut self, index: u32, full_buses: &mut ArrayVec<u16, 8>, out: &mut Outlets<'_>) -> bool {
+        let Play { bus, clips, .. } = self.plays[index];
+        let most = self.bus_path(bus).map(|slot| self.budget(slot).max(1)).fold(u32::MAX, u32::min);
+        if clips <= most && self.win_voices(index, clips, full_buses, out) {
+            return true;
+        }
+        // Layers are never parted, so a play with more of them than a budget allows takes the whole of it.
+        let needed = clips.saturating_sub(self.tails(index)).clamp(1, most);
+        if needed == clips || !self.win_voices(index, needed, full_buses, out) {
+            return false;
+        }
+        let spare = |slot: u16| self.budget(slot).saturating_sub(self.ranking.under_bus[usize::from(slot)]);
+        let allowed = needed + self.bus_path(bus).map(spare).fold(clips, u32::min);
+        while self.plays[index].clips > allowed && self.cut_oldest_tail(index, out) {}
+        self.hold_voices(index, self.plays[index].clips.min(allowed));
+        true
+    }
+
+    /// Gets a play a number of voices, from weaker plays if need be. It takes from none unless it gets all.
+    fn win_voices(
+        &mut self,
+        index: u32,
+        wanted: u32,
+        full_buses: &mut ArrayVec<u16, 8>,
+        out: &mut Outlets<'_>,
+    ) -> bool {
+        let Play { bus, voices, .. } = self.plays[index];
         let mut victims = std::mem::take(&mut self.ranking.victims);
         let mut slot = Some(bus).filter(|_| wanted > voices);
         while let Some(bus) = slot {

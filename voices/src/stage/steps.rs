@@ -9,6 +9,7 @@ use super::playhead::{Fine, NEVER, fine, fine_frames, nearest_whole, round_up};
 use super::unfold::Entrance;
 use super::{Outlets, Stage};
 use crate::bank::{self, Bank, NodeIndex, NodeKind, OnChange};
+use crate::notice::Reason;
 use crate::variation::{Draw, nth};
 
 /// Steps in one cell that all plays share, beyond each one's own few.
@@ -44,7 +45,10 @@ impl Stage {
             self.step(play, part, time, out);
         }
         if self.plays[play].parts.first().is_none() {
-            return self.finish(play, self.plays[play].stopping, out);
+            let ended = &self.plays[play];
+            let had_no_clip = ended.sounded == Frame::NEVER && ended.silence.is_none() && ended.age == 0;
+            let empty = (had_no_clip && out.event(ended).plays_sound()).then_some(Reason::Inaudible);
+            return self.finish(play, ended.stopping.or(empty), out);
         }
         if was_behind != self.plays[play].behind {
             self.stir(play, self.now);

@@ -87,6 +87,35 @@ impl Stage {
         }
     }
 
+    /// Whether a part is a shot of a repeat that has fired again since.
+    fn is_tail(&self, part: u32) -> bool {
+        let Some(parent) = self.parts[part].parent else { return false };
+        let mut later =
+            std::iter::successors(self.part_links.after(part), |&part| self.part_links.after(part));
+        matches!(self.parts[parent].role, Role::Repeat(_))
+            && later.any(|part| self.parts[part].parent == Some(parent))
+    }
+
+    /// How many of a play's clips belong to tails.
+    pub(super) fn tails(&self, play: u32) -> u32 {
+        let clips = self
+            .part_links
+            .iter(self.plays[play].parts)
+            .filter(|&part| matches!(self.parts[part].role, Role::Clip(_)));
+        clips.filter(|&clip| self.lineage(clip).any(|part| self.is_tail(part))).count() as u32
+    }
+
+    /// Says whether there was one.
+    pub(super) fn cut_oldest_tail(&mut self, play: u32, out: &mut Outlets<'_>) -> bool {
+        let Some(tail) = self.part_links.iter(self.plays[play].parts).find(|&part| self.is_tail(part)) else {
+            return false;
+        };
+        self.cut(play, tail, self.plays[play].time(self.now), self.ramp, out);
+        self.tally(play);
+        self.book_next_step(play);
+        true
+    }
+
     /// Counts a play's clips and finds the loudest.
     pub(super) fn tally(&mut self, index: u32) {
         let play = &mut self.plays[index];
