@@ -23,6 +23,15 @@ impl Failure {
         Self::Input(message.to_string())
     }
 
+    /// Refuses to write two things to one file, which would lose one of them.
+    pub fn if_same_file(one: &std::path::Path, other: &std::path::Path) -> Result<(), Self> {
+        let resolved = |path: &std::path::Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        match resolved(one).is_some() && resolved(one) == resolved(other) {
+            true => Err(Self::Usage(format!("{} cannot hold both the recording and the sound", one.display()))),
+            false => Ok(()),
+        }
+    }
+
     pub fn exit(self, console: &Console) -> ExitCode {
         if let Self::Input(message) | Self::Usage(message) = &self {
             console.error(message);

@@ -16,6 +16,11 @@ pub struct OutputArgs {
 }
 
 impl OutputArgs {
+    /// Whether it is the WAV file at `path`.
+    pub fn is_file(&self, path: &std::path::Path) -> bool {
+        self.output == Output::wav(path)
+    }
+
     pub fn output(&self) -> Output {
         self.output.clone().buffer_frames(self.buffer_frames).latency_offset_ms(self.latency_offset_ms)
     }

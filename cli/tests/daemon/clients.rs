@@ -152,3 +152,14 @@ fn banks_load_from_inside_the_folder_and_reply_when_they_are_done() {
     assert!(client.try_ask("/unload_bank main.toml").unwrap_err().contains("there is no bus `sfx`"));
     assert_eq!(client.ask("/unload_bank level.toml")["events"], 0);
 }
+
+#[test]
+fn a_dead_clients_rollback_is_ended() {
+    let folder = Folder::new();
+    let _daemon = folder.start(SERVE);
+    let [mut doomed, mut other] = [(); 2].map(|()| Client::new(&folder));
+    doomed.ask("/begin_tick 1");
+    doomed.ask("/roll_back 1");
+    drop(doomed);
+    crate::rig::wait_for("the rollback to end", || other.try_ask("/roll_back 1").is_ok());
+}

@@ -175,3 +175,12 @@ fn schemas_are_printed_apart_or_together() {
     assert_eq!(both["bank"], schema(&["schema", "bank"]));
     assert_eq!(both["scene"], schema(&["schema", "scene", "--json"]));
 }
+
+#[test]
+fn one_file_cannot_be_both_the_output_and_the_recording() {
+    let folder = tempfile::tempdir().unwrap();
+    for command in [["render", "scene.toml", "-o"], ["serve", "bank.toml", "--output"]] {
+        let ran = run(folder.path(), &[&command[..], &["both.wav", "--record", "both.wav"]].concat());
+        assert!(ran.status == Some(2) && ran.stderr.contains("both.wav cannot hold"), "{}", ran.stderr);
+    }
+}

@@ -108,7 +108,7 @@ impl History {
                 (None, None)
                     if !out_of_phase && (old.post.emitter.is_some() || new.post.emitter.is_none()) =>
                 {
-                    old.changes_to(&new)
+                    old.changes_to(&new, now, self.rate)
                 }
                 (_, None) => {
                     commands.extend(revive(record, &new, Late::Returns, chooser, now, bank));

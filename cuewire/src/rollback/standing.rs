@@ -1,7 +1,7 @@
 //! What the game's commands have made of a play.
 
 use arrayvec::ArrayVec;
-use cuewire_dsp::Frame;
+use cuewire_dsp::{Frame, SampleRate};
 use cuewire_voices::bank::{Bank, Event, OnDestroy};
 use cuewire_voices::command::{Command, MAX_VALUES, Plays, Post, Scope, When};
 use cuewire_voices::{Handle, Id};
@@ -31,6 +31,8 @@ pub(super) struct Standing {
     pub stop: Option<f32>,
     pub paused_since: Option<Frame>,
     paused_frames: u64,
+    /// When its newest volume was set, and the seconds of that fade.
+    volume_fade: (Frame, f32),
 }
 
 /// The one play that a command names.
@@ -68,7 +70,7 @@ fn put<T>(values: &mut ArrayVec<(Id, T), MAX_VALUES>, id: Id, value: T) {
 
 impl Standing {
     pub fn new(post: Post) -> Self {
-        Self { post, stop: None, paused_since: None, paused_frames: 0 }
+        Self { post, stop: None, paused_since: None, paused_frames: 0, volume_fade: (Frame(0), 0.0) }
     }
 
     pub fn paused_frames(&self, now: Frame) -> u64 {
@@ -107,7 +109,7 @@ impl Standing {
             Command::Pause(Plays::Bus(_)) | Command::Resume(Plays::Bus(_)) if given.only_on.is_none() => {}
             Command::Pause(plays) if self.is_in(plays, event, bank) => self.pause(true, frame),
             Command::Resume(plays) if self.is_in(plays, event, bank) => self.pause(false, frame),
-            Command::SetVolume { volume, .. } => self.post.volume = volume,
+            Command::SetVolume { volume, fade, .. } => (self.post.volume, self.volume_fade) = (volume, (frame, fade)),
             Command::SetPitch(_, pitch) => self.post.pitch = pitch,
             Command::SetPosition(_, position) => self.post.position = Some(position),
             Command::SetParameter { scope: Scope::Play(_), parameter, value, .. } => {
@@ -133,13 +135,14 @@ impl Standing {
     }
 
     /// The commands that turn a play with this standing into one with the other, apart from its time.
-    pub fn changes_to(&self, other: &Self) -> Vec<Command> {
+    pub fn changes_to(&self, other: &Self, now: Frame, rate: SampleRate) -> Vec<Command> {
+        let (since, seconds) = other.volume_fade;
+        let fade = (seconds - ((now - since) as f64 / rate.hz()) as f32).max(0.0);
         let (old, new, mut commands) = (&self.post, &other.post, Vec::new());
         let (handle, scope) = (new.handle, Scope::Play(new.handle));
         commands.extend((old.volume != new.volume).then_some(Command::SetVolume {
             handle,
-            volume: new.volume,
-            fade: 0.0,
+            volume: new.volume, fade,
         }));
         commands.extend((old.pitch != new.pitch).then_some(Command::SetPitch(handle, new.pitch)));
         commands.extend(

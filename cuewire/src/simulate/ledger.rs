@@ -183,7 +183,9 @@ impl Ledger {
 
     /// Why an engine that gave no reason of its own never played a post.
     fn why_not(&self, entry: &Entry, index: usize, machine: &Machine, end: f64) -> WhyNot {
+        let is_lasting = entry.cue.as_ref().is_some_and(|cue| cue.1.lasting);
         let is_addressed = match entry.cue.as_ref().map(|cue| cue.1.to.as_ref()) {
+            Some(None | Some(To::Word(Word::Local))) if is_lasting => true,
             Some(None | Some(To::Word(Word::Local))) => index == entry.machine,
             Some(Some(To::Peers(names))) => names.contains(&machine.name),
             Some(Some(To::Some(Selection::AllBut(name)))) => *name != machine.name,

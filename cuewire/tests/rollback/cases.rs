@@ -152,3 +152,15 @@ fn a_scene_can_roll_back() {
     assert_eq!(samples[10_080], 0.5);
     assert_eq!(samples[12_000..], support::ramp(19_200)[7200..]);
 }
+
+#[test]
+fn a_fade_that_is_new_takes_the_time_that_it_has_left() {
+    let mut rig = Rig::mono(BANK);
+    let hit = rig.tick(0).unwrap().post("hit").unwrap();
+    run(&mut rig, 0..6, nothing);
+    let silence = cuewire::Decibels(-96.0);
+    again(&rig, 1..6, |tick, audio| _ = (tick == 1).then(|| audio.set_volume(hit, silence, 0.18).unwrap()));
+    // Five ticks of 16 ms have passed, so 0.1 s is left.
+    let samples = rig.render(4801);
+    support::assert_close(&[samples[0], samples[2400], samples[4800]], &[0.5, 0.25, 0.0], 1e-4);
+}

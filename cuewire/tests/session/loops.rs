@@ -220,3 +220,15 @@ fn a_groups_loops_go_to_its_members_as_they_come_and_go() {
     heard.expect("bo", &[(0.9, 0.0), (1.4, 0.1), (1.9, 0.0)]);
     heard.expect("cy", &[(2.4, 0.1)]);
 }
+
+#[test]
+fn a_joiner_finds_the_place_of_a_loop_whose_pitch_has_changed() {
+    let cues = "cues = [
+        { at = 0.5, by = 'ana', post = 'joined', lasting = true, name = 'tune' },
+        { at = 1.5, by = 'ana', pitch = 'tune', pitch_cents = -1200 },
+    ]";
+    let heard = play(BANK, 3.6, LATE, cues);
+    // The clip is a clock, so levels differ as places do. Without the move the joiner is 0.5 s behind.
+    let tenth_of_a_second = heard.level("ana", 3.5) - heard.level("ana", 3.3);
+    assert!((heard.level("cy", 3.5) - heard.level("ana", 3.5)).abs() < tenth_of_a_second / 10.0);
+}

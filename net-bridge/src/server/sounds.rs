@@ -1,8 +1,8 @@
 //! The sounds that the server keeps: loops, scheduled posts, and one-shots that joiners resume.
 
-use cuewire_dsp::SessionTime;
+use cuewire_dsp::{Cents, SessionTime};
 use cuewire_voices::Id;
-use cuewire_voices::bank::{Event, OnDestroy};
+use cuewire_voices::bank::{ActionKind, Bank, Event, NodeKind, OnDestroy, Sync};
 use cuewire_voices::net::PeerId;
 
 use super::index::PeerSet;
@@ -14,6 +14,8 @@ use crate::wire::{Adjustment, Ask, Audience, Cause, Down, Moment, SoundId, Start
 
 /// Seconds for which a one-shot is kept after its start, at least, so that a stop can still follow it.
 const AFTERLIFE: f64 = 10.0;
+/// Changes of pitch move a loop's start back by no more than this many seconds.
+const OLDEST: f64 = 1e7;
 
 #[derive(Debug)]
 pub(super) struct Sound {
@@ -40,6 +42,23 @@ pub(super) struct Sound {
     pub near: PeerSet,
     /// The peers that have it, or will when their budget allows.
     pub viewers: PeerSet,
+}
+
+impl Sound {
+    /// Joiners play its whole age at its newest pitch, so its start moves to where that gives the place it has reached.
+    fn keep_place(&mut self, pitch: Cents, now: SessionTime) {
+        let played = now.seconds_since(self.moment.time);
+        if self.lasting && played > 0.0 {
+            let age = (played + self.post.age_micros as f64 / 1e6) * self.post.pitch.ratio() / pitch.ratio();
+            (self.moment.time, self.post.age_micros) = (now.plus_seconds(-age.min(OLDEST)), 0);
+        }
+    }
+}
+
+/// Whether a change of pitch changes how fast an event gets on. A repeat keeps its own time, and so does a locked loop.
+fn runs_at_its_pitch(event: &Event, bank: &Bank) -> bool {
+    let repeats = |kind: &ActionKind| matches!(kind, ActionKind::Play { node, .. } if matches!(bank.node(*node).kind, NodeKind::Repeat(_)));
+    event.net.sync != Sync::Locked && !event.actions.iter().any(|action| repeats(&action.kind))
 }
 
 impl Server {
@@ -224,7 +243,13 @@ impl Server {
             self.journal.counts.changes_refused += 1;
             return;
         }
-        self.sounds.entry(id).and_modify(|sound| adjustment.apply_to(&mut sound.post));
+        let follows_pitch = self.bank.events.get(sound.post.event).is_some_and(|event| runs_at_its_pitch(event, &self.bank));
+        self.sounds.entry(id).and_modify(|sound| {
+            if let (Adjustment::Pitch(pitch), true) = (adjustment, follows_pitch) {
+                sound.keep_place(pitch, self.now);
+            }
+            adjustment.apply_to(&mut sound.post);
+        });
         if matches!(adjustment, Adjustment::Position(_)) {
             self.review_sound(id);
         }

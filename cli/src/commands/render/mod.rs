@@ -54,6 +54,7 @@ enum Bits {
 }
 
 pub fn run(args: Args, console: &Console) -> Outcome {
+    args.record.iter().try_for_each(|record| Failure::if_same_file(record, &args.output))?;
     let format = match args.bits {
         Bits::Int16 => WavFormat::Int16,
         Bits::Int24 => WavFormat::Int24,

@@ -14,7 +14,7 @@ use session::{Session, SessionArgs};
 
 use crate::console::{Console, counted};
 use crate::daemon::udp_address;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::interrupt::Interrupt;
 use crate::output::OutputArgs;
 
@@ -66,6 +66,9 @@ fn layout(text: &str) -> Result<Layout, &'static str> {
 }
 
 pub fn run(args: Args, console: &Console) -> Outcome {
+    if let Some(record) = args.record.as_ref().filter(|record| args.output.is_file(record)) {
+        Failure::if_same_file(record, record)?;
+    }
     // The output comes last, so that a daemon that cannot start does not cost an earlier WAV file.
     let bank = console.loading(|bank| bank.file(&args.bank).build())?;
     bank.warnings().iter().for_each(|warning| console.note(warning));

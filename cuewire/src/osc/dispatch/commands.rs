@@ -51,6 +51,11 @@ impl Dispatcher {
         }
         let timed = at.map(|frame| self.engine.at(frame));
         let answer = self.names.apply(space, cue, timed.as_ref().unwrap_or(&self.engine))?;
+        match cue.call {
+            Call::RollBack(_) => self.rolling_back = Some(id),
+            Call::EndRollback(_) | Call::ForgetTicks(_) => self.rolling_back = None,
+            _ => {}
+        }
         match (client, changed_bank) {
             (Some(client), Some(file)) => client.bank_changes.push_back((label.clone(), file)),
             (Some(client), None) => client.reply(label, answer),

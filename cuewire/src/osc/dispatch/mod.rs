@@ -42,6 +42,8 @@ pub(super) struct Dispatcher {
     wall: WallClock,
     /// Each logged error moves it a second on.
     quiet_until: Instant,
+    /// The client whose rollback is open.
+    rolling_back: Option<ClientId>,
 }
 
 impl Dispatcher {
@@ -59,6 +61,7 @@ impl Dispatcher {
             timetable: Timetable::default(),
             wall: WallClock::new(),
             quiet_until: Instant::now(),
+            rolling_back: None,
         }
     }
 
@@ -188,6 +191,10 @@ impl Dispatcher {
         client.unsubscribe();
         let is_tidied = !client.keeps;
         if is_tidied {
+            if self.rolling_back.take_if(|client| *client == id).is_some() {
+                // Nobody is left to be told of a failure.
+                let _ = self.engine.end_rollback();
+            }
             self.names.stop_loops(id, &self.engine);
         }
         if client.held_bytes == 0 {
