@@ -25,9 +25,12 @@ impl Failure {
 
     /// Refuses to write two things to one file, which would lose one of them.
     pub fn if_same_file(one: &std::path::Path, other: &std::path::Path) -> Result<(), Self> {
-        let resolved = |path: &std::path::Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let resolved =
+            |path: &std::path::Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         match resolved(one).is_some() && resolved(one) == resolved(other) {
-            true => Err(Self::Usage(format!("{} cannot hold both the recording and the sound", one.display()))),
+            true => {
+                Err(Self::Usage(format!("{} cannot hold both the recording and the sound", one.display())))
+            }
             false => Ok(()),
         }
     }

@@ -109,7 +109,9 @@ impl Standing {
             Command::Pause(Plays::Bus(_)) | Command::Resume(Plays::Bus(_)) if given.only_on.is_none() => {}
             Command::Pause(plays) if self.is_in(plays, event, bank) => self.pause(true, frame),
             Command::Resume(plays) if self.is_in(plays, event, bank) => self.pause(false, frame),
-            Command::SetVolume { volume, fade, .. } => (self.post.volume, self.volume_fade) = (volume, (frame, fade)),
+            Command::SetVolume { volume, fade, .. } => {
+                (self.post.volume, self.volume_fade) = (volume, (frame, fade))
+            }
             Command::SetPitch(_, pitch) => self.post.pitch = pitch,
             Command::SetPosition(_, position) => self.post.position = Some(position),
             Command::SetParameter { scope: Scope::Play(_), parameter, value, .. } => {
@@ -142,7 +144,8 @@ impl Standing {
         let (handle, scope) = (new.handle, Scope::Play(new.handle));
         commands.extend((old.volume != new.volume).then_some(Command::SetVolume {
             handle,
-            volume: new.volume, fade,
+            volume: new.volume,
+            fade,
         }));
         commands.extend((old.pitch != new.pitch).then_some(Command::SetPitch(handle, new.pitch)));
         commands.extend(

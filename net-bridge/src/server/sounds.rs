@@ -243,7 +243,8 @@ impl Server {
             self.journal.counts.changes_refused += 1;
             return;
         }
-        let follows_pitch = self.bank.events.get(sound.post.event).is_some_and(|event| runs_at_its_pitch(event, &self.bank));
+        let follows_pitch =
+            self.bank.events.get(sound.post.event).is_some_and(|event| runs_at_its_pitch(event, &self.bank));
         self.sounds.entry(id).and_modify(|sound| {
             if let (Adjustment::Pitch(pitch), true) = (adjustment, follows_pitch) {
                 sound.keep_place(pitch, self.now);
