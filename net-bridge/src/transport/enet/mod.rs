@@ -219,8 +219,9 @@ impl EnetTransport {
         // With no deceleration, ENet stops dropping unreliable packets whenever the round trip grows.
         peer.set_throttle(5000, 2, 0);
         peer.set_ping_interval(1000);
-        // ENet's own timeouts vary with the round trip. They are put behind the slot's.
-        peer.set_timeout(32, 20_000, 30_000);
+        // The slot notices silence first. ENet doubles its wait with every resend, so after a partition one message can
+        // hold up the rest on a link that is well again: past this, connecting afresh is quicker.
+        peer.set_timeout(32, 10_000, 10_000);
         self.unflushed = true;
         self.busy = true;
         self.events.push_back(TransportEvent::Connected(connection));
