@@ -50,14 +50,56 @@ impl Sender {
         if matches!(timed.command, Command::Post(_)) && self.ring.slots() <= RESERVED + self.held.len() {
             return Err(Full);
         }
-        self.sent += 1;
         if is_direct && !self.ring.is_full() {
+            self.sent += 1;
             // The ring is too long to stay in the cache, and a write that misses holds up the next call.
             if let Ok(mut free) = self.ring.write_chunk_uninit(AHEAD + 1) {
                 free.as_mut_slices().0.last().into_iter().for_each(prefetch);
             }
             return self.ring.push(timed).map_err(|_| Full);
         }
+        self.hold(timed);
+        Ok(())
+    }
+
+    /// Sends a command that is not a post. It is made where it will lie, which spares copying a post's size.
+    #[inline(always)]
+    pub fn send_value(&mut self, make: impl FnOnce() -> Timed) {
+        if self.open_batches == 0
+            && self.held.is_empty()
+            && let Ok(mut free) = self.ring.write_chunk_uninit(AHEAD + 1)
+        {
+            free.as_mut_slices().0.last().into_iter().for_each(prefetch);
+            self.sent += free.fill_from_iter(std::iter::once_with(make)) as u64;
+        } else {
+            self.send_later(make());
+        }
+    }
+
+    /// The same for a batch of them.
+    #[inline(always)]
+    pub fn send_values(&mut self, values: impl Iterator<Item = Timed>) {
+        let mut values = values.fuse();
+        if self.open_batches == 0
+            && self.held.is_empty()
+            && let Some(most) = values.size_hint().1
+            && let Ok(free) = self.ring.write_chunk_uninit(most)
+        {
+            self.sent += free.fill_from_iter(&mut values) as u64;
+        }
+        values.for_each(|timed| self.hold(timed));
+        self.flush();
+    }
+
+    #[inline(never)]
+    fn send_later(&mut self, timed: Timed) {
+        self.hold(timed);
+        self.flush();
+    }
+
+    #[inline]
+    fn hold(&mut self, timed: Timed) {
+        self.sent += 1;
         if self.held.len() >= self.thin_at {
             self.thin();
         }
@@ -65,7 +107,6 @@ impl Sender {
             prefetch_bytes(std::ptr::from_ref(last).wrapping_add(AHEAD + 1), size_of::<Timed>());
         }
         self.held.push_back(timed);
-        Ok(())
     }
 
     /// Holds what is sent until the matching [`Self::end_batch`], so that it all takes effect in one cell.

@@ -11,6 +11,7 @@ pub mod net;
 pub mod notice;
 pub mod published;
 pub mod record;
+mod serial_map;
 pub mod space;
 pub mod stage;
 mod subject;
@@ -19,4 +20,5 @@ pub mod variation;
 
 pub use capacities::Capacities;
 pub use id::{EmitterId, Handle, Id, Owner};
+pub use serial_map::SerialMap;
 pub use subject::Subject;

@@ -75,7 +75,7 @@ fn an_event_has_its_keys_and_otherwise_the_defaults() {
         near: 2.0,
         far: 30.0,
         attenuation: Attenuation::Drawn(Points(vec![[2.0, 1.0], [30.0, 0.0]])),
-        far_low_pass_hz: None,
+        far_octaves: 0.0,
         spread: Some(Points(vec![[0.0, 0.25]])),
         cone: Some(cone),
         doppler: 1.0,

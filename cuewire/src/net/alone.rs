@@ -2,9 +2,10 @@
 
 use std::convert::Infallible;
 
-use cuewire_voices::Capacities;
 use cuewire_voices::command::{Post, Timed, When};
 use cuewire_voices::net::Wish;
+use cuewire_voices::space::Pose;
+use cuewire_voices::{Capacities, EmitterId};
 
 use crate::engine::{Control, Routing};
 use crate::{Notice, Result};
@@ -21,6 +22,8 @@ impl Port {
     pub fn end_batch(&mut self) {}
 
     pub fn adopt(&mut self, _: &crate::Bank) {}
+
+    pub fn note_move(&mut self, _: When, _: EmitterId, _: Pose, _: bool) {}
 
     pub fn time(&self) -> Option<(cuewire_dsp::HostTime, cuewire_dsp::SessionTime)> {
         None

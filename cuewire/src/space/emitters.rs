@@ -1,19 +1,33 @@
 //! Moving, blocking and destroying emitters.
 
-use cuewire_voices::command::Command;
-use cuewire_voices::space::BodyChange;
+use cuewire_voices::EmitterId;
+use cuewire_voices::command::{Command, Timed};
+use cuewire_voices::space::{self, BodyChange};
 use mint::Vector3;
 
-use super::{Coordinates, Outbox, Pose};
+use super::{Coordinates, Open, Outbox, Pose};
+use crate::engine::Control;
 use crate::{Emitter, Engine, Play, Result, check};
 
-#[inline(always)]
-fn movement(emitter: Emitter, pose: &Pose, coordinates: &Coordinates) -> Result<Command> {
-    let checked = pose.checked(coordinates)?;
-    Ok(Command::Emitter(
-        emitter.0,
-        if pose.is_teleport { BodyChange::Teleport(checked) } else { BodyChange::Move(checked) },
-    ))
+/// A checked move. Games send thousands a frame, so outside ticks it takes a short way to the audio thread.
+#[derive(Clone, Copy)]
+struct Move {
+    emitter: EmitterId,
+    pose: space::Pose,
+    is_teleport: bool,
+}
+
+impl Move {
+    #[inline(always)]
+    fn new(emitter: Emitter, pose: &Pose, coordinates: &Coordinates) -> Result<Self> {
+        Ok(Self { emitter: emitter.0, pose: pose.checked(coordinates)?, is_teleport: pose.is_teleport })
+    }
+
+    #[inline(always)]
+    fn command(self) -> Command {
+        let change = if self.is_teleport { BodyChange::Teleport } else { BodyChange::Move };
+        Command::Emitter(self.emitter, change(self.pose))
+    }
 }
 
 impl Engine {
@@ -29,22 +43,42 @@ impl Engine {
     /// # Ok::<(), cuewire::Error>(())
     /// ```
     pub fn set_emitter(&self, emitter: Emitter, pose: impl Into<Pose>) -> Result<()> {
-        let mut outbox = Outbox { control: &mut self.control(), when: self.when, tick: self.tick };
-        outbox.send(movement(emitter, &pose.into(), &outbox.control.coordinates)?)
+        self.place(emitter, &pose.into())
+    }
+
+    fn place(&self, emitter: Emitter, pose: &Pose) -> Result<()> {
+        let (control, when) = (&mut *self.control(), self.when);
+        let step = Move::new(emitter, pose, &control.coordinates)?;
+        match &mut control.audio {
+            Some(audio) if self.tick.is_none() => {
+                control.router.session.note_move(when, step.emitter, step.pose, step.is_teleport);
+                audio.commands.send_value(|| Timed { when, command: step.command() });
+                Ok(())
+            }
+            _ => Outbox { control, when, tick: self.tick }.send(step.command()),
+        }
     }
 
     /// Places a game frame's emitters in one call, all on one frame. A bad pose is left out, and the first is
     /// reported once the others have moved. The engine is locked while `moves` is read, so it must not call it.
     pub fn set_emitters(&self, moves: impl IntoIterator<Item = (Emitter, Pose)>) -> Result<()> {
-        self.together(|outbox| {
-            let coordinates = outbox.control.coordinates;
-            let mut outcome = Ok(());
-            for (emitter, pose) in moves {
-                outcome = outcome
-                    .and(movement(emitter, &pose, &coordinates).and_then(|command| outbox.send(command)));
-            }
-            outcome
-        })
+        let (when, mut refusal) = (self.when, None);
+        let mut batch = Open(self.control(), |control| control.router.session.end_batch());
+        batch.0.router.session.begin_batch();
+        let coordinates = batch.0.coordinates;
+        let steps = moves.into_iter().filter_map(|(emitter, pose)| {
+            Move::new(emitter, &pose, &coordinates).map_err(|error| _ = refusal.get_or_insert(error)).ok()
+        });
+        if let (Control { audio: Some(audio), router, .. }, None) = (&mut *batch.0, self.tick) {
+            audio.commands.send_values(steps.map(|step| {
+                router.session.note_move(when, step.emitter, step.pose, step.is_teleport);
+                Timed { when, command: step.command() }
+            }));
+        } else {
+            drop(batch);
+            self.together(|outbox| steps.map(Move::command).try_for_each(|command| outbox.send(command)))?;
+        }
+        refusal.map_or(Ok(()), Err)
     }
 
     /// Ends an emitter. Each of its plays stops, pauses or stays where it was, as its event's `on_destroy` says.

@@ -72,17 +72,18 @@ impl Outbox<'_> {
     }
 }
 
+/// The engine's lock, with a way to end a batch even if the game's own iterator panics.
+struct Open<'a>(MutexGuard<'a, Control>, fn(&mut Control));
+
+impl Drop for Open<'_> {
+    fn drop(&mut self) {
+        self.1(&mut self.0);
+    }
+}
+
 impl Engine {
     fn together(&self, send: impl FnOnce(&mut Outbox) -> Result<()>) -> Result<()> {
-        /// Ends the batch even if the game's own iterator panics.
-        struct Open<'a>(MutexGuard<'a, Control>);
-        impl Drop for Open<'_> {
-            fn drop(&mut self) {
-                self.0.end_batch();
-            }
-        }
-
-        let mut batch = Open(self.control());
+        let mut batch = Open(self.control(), Control::end_batch);
         batch.0.begin_batch();
         send(&mut Outbox { control: &mut batch.0, when: self.when, tick: self.tick })
     }

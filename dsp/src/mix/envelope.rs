@@ -24,7 +24,7 @@ impl Envelope {
     fn draw_until(&mut self, frame: usize, row: &mut Row) {
         let levels = &mut row.samples[self.drawn.into()..frame];
         levels.fill(1.0);
-        self.ramps.iter_mut().for_each(|ramp| ramp.apply(levels));
+        self.ramps.iter_mut().filter(|ramp| !ramp.is_done() || ramp.to != 1.0).for_each(|ramp| ramp.apply(levels));
         self.drawn = frame as u8;
     }
 }

@@ -13,8 +13,8 @@ pub struct Spatial {
     pub far: f32,
     /// The shape in between.
     pub attenuation: Attenuation,
-    /// The low-pass cutoff reached at `far`, falling evenly in octaves from none at `near`.
-    pub far_low_pass_hz: Option<f32>,
+    /// How far the low-pass is closed at `far`, rising evenly from 0 at `near`.
+    pub far_octaves: f32,
     /// How much the sound surrounds the listener, from 0 (a point) to 1, by distance. A point if absent.
     pub spread: Option<Points>,
     /// Absent if it sounds the same in every direction.

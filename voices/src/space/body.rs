@@ -76,7 +76,7 @@ impl Body {
     }
 
     /// Moves on by a cell. While it returns true it has changed, and needs another call in the next cell.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, world: &World) -> bool {
         self.follow_plan(world);
         let blocking = self.blocked != self.blocked_target;

@@ -12,6 +12,11 @@ const HALVINGS: f32 = 10.0;
 const TAPER: f32 = 0.1;
 
 impl Spatial {
+    /// The [`far_octaves`](Self::far_octaves) that reach a cutoff.
+    pub fn octaves_to(cutoff_hz: f32) -> f32 {
+        octaves_below_open(cutoff_hz)
+    }
+
     /// The gain at a distance.
     #[inline(always)]
     pub(super) fn gain_at(&self, distance: f32) -> f32 {
@@ -36,8 +41,7 @@ impl Spatial {
     /// How far the air closes the filter over a distance.
     #[inline(always)]
     pub(super) fn octaves_at(&self, distance: f32) -> f32 {
-        let Some(hz) = self.far_low_pass_hz else { return 0.0 };
-        octaves_below_open(hz) * ((distance - self.near) / (self.far - self.near)).clamp(0.0, 1.0)
+        self.far_octaves * ((distance - self.near) / (self.far - self.near)).clamp(0.0, 1.0)
     }
 }
 

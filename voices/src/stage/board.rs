@@ -17,8 +17,6 @@ pub struct Sighting {
     pub emitter: Option<EmitterId>,
     /// When.
     pub frame: Frame,
-    /// Frames since it was posted, without its pauses.
-    pub age: u64,
     /// Its clock stands still.
     pub paused: bool,
     /// Seconds into its present clip, counted on through every pass of a loop.
@@ -34,11 +32,6 @@ pub struct Sighting {
 impl Sighting {
     fn frames_until(&self, frame: Frame) -> u64 {
         if self.paused { 0 } else { frame - self.frame }
-    }
-
-    /// Its age in frames at a later frame.
-    pub fn age_at(&self, frame: Frame) -> u64 {
-        self.age.saturating_add(self.frames_until(frame))
     }
 
     /// Seconds into its present clip at a later frame.
@@ -57,17 +50,16 @@ impl Sighting {
         let [position, speed, loop_start, end] =
             [self.position, self.speed, self.loop_start, self.end].map(f64::to_bits);
         let emitter = self.emitter.map_or(0, |emitter| emitter.0);
-        [self.handle.0, self.age << 3 | flags, emitter, self.frame.0, position, speed, loop_start, end]
+        [self.handle.0, flags, emitter, self.frame.0, position, speed, loop_start, end]
     }
 
-    fn from_words([handle, age, emitter, frame, times @ ..]: [u64; WORDS]) -> Option<Self> {
+    fn from_words([handle, flags, emitter, frame, times @ ..]: [u64; WORDS]) -> Option<Self> {
         let [position, speed, loop_start, end] = times.map(f64::from_bits);
-        (age & PRESENT != 0).then_some(Self {
+        (flags & PRESENT != 0).then_some(Self {
             handle: Handle(handle),
-            emitter: (age & FOLLOWS != 0).then_some(EmitterId(emitter)),
+            emitter: (flags & FOLLOWS != 0).then_some(EmitterId(emitter)),
             frame: Frame(frame),
-            age: age >> 3,
-            paused: age & PAUSED != 0,
+            paused: flags & PAUSED != 0,
             position,
             speed,
             loop_start,

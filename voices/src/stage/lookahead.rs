@@ -48,6 +48,20 @@ impl Stage {
         }
     }
 
+    /// For a loop that gives plays their voices or takes them, which reads most of each.
+    #[inline]
+    pub(super) fn look_ahead_of_settling(&self, coming: impl Fn(usize) -> Option<u32>) {
+        if let Some(play) = coming(2) {
+            prefetch_bytes(&self.plays[play], offset_of!(Play, picks));
+        }
+        if let Some(parts) = coming(1).map(|play| self.plays[play].parts)
+            && let (Some(root), Some(leaf)) = (parts.first(), parts.last())
+        {
+            prefetch(&self.parts[root]);
+            prefetch(&self.parts[leaf]);
+        }
+    }
+
     /// For the rota of virtual plays, which is at `place`.
     #[inline]
     pub(super) fn look_ahead_of_virtual(&self, place: usize) {

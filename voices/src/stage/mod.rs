@@ -37,7 +37,6 @@ mod values;
 mod voicing;
 
 use cuewire_dsp::{CELL, Frame, SampleRate};
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use self::agenda::Agenda;
@@ -58,7 +57,7 @@ use crate::bank::Bank;
 use crate::desk::Desk;
 use crate::space::{Rooms, World};
 use crate::tempo::Tempo;
-use crate::{Capacities, EmitterId, Handle};
+use crate::{Capacities, EmitterId, Handle, SerialMap};
 
 /// The shortest change of level that does not click, in seconds.
 pub const RAMP_SECONDS: f64 = 0.01;
@@ -103,7 +102,7 @@ pub struct Stage {
     sequence: u64,
 
     plays: Pool<Play>,
-    handles: FxHashMap<Handle, u32>,
+    handles: SerialMap<Handle, u32>,
     /// Each play is in exactly one of these three.
     waiting: Set,
     sounding: Set,
@@ -116,7 +115,7 @@ pub struct Stage {
     part_links: Lists,
 
     emitters: Pool<Emitter>,
-    emitter_ids: FxHashMap<EmitterId, u32>,
+    emitter_ids: SerialMap<EmitterId, u32>,
     emitter_links: Lists,
     moving: Set,
 
@@ -158,7 +157,7 @@ impl Stage {
             now: start,
             sequence: 0,
             plays: Pool::default(),
-            handles: FxHashMap::default(),
+            handles: SerialMap::default(),
             waiting: Set::default(),
             sounding: Set::default(),
             quiet: Set::default(),
@@ -167,7 +166,7 @@ impl Stage {
             parts: Pool::default(),
             part_links: Lists::default(),
             emitters: Pool::default(),
-            emitter_ids: FxHashMap::default(),
+            emitter_ids: SerialMap::default(),
             emitter_links: Lists::default(),
             moving: Set::default(),
             agenda: Agenda::default(),

@@ -12,6 +12,8 @@ use crate::notice::{Happened, Reason};
 const INAUDIBLE: f32 = 1.5e-5;
 /// A virtual play must be 3 dB more important than a real one to take its voices.
 const HYSTERESIS: f32 = std::f32::consts::SQRT_2;
+/// With more new voices than this, sorting afresh is quicker than finding each a place.
+const MOST_NEWCOMERS: usize = 16;
 /// The master's slot, under which every voice counts.
 const MASTER: u16 = 0;
 
@@ -30,6 +32,13 @@ pub(super) struct Ranking {
     /// Sounding plays, strongest first. Made when a cell first runs short of voices.
     #[serde(skip)]
     order: Vec<Rank>,
+    /// Plays that have got voices since, and are yet to be put in order. They outrank all that is settled after
+    /// them on their frame, so that can wait.
+    #[serde(skip)]
+    newcomers: Vec<Rank>,
+    /// Plays to be settled, each under its turn.
+    #[serde(skip)]
+    turns: Vec<(u128, u32)>,
     #[serde(skip)]
     victims: Vec<u32>,
 }
@@ -40,7 +49,9 @@ impl Ranking {
         self.on_bus.resize(buses, 0);
         self.under_bus.resize(buses, 0);
         self.paused_buses.resize(buses, false);
-        store::reserve(&mut self.order, 2 * capacities.voices as usize + 1);
+        store::reserve(&mut self.order, 2 * capacities.voices as usize + MOST_NEWCOMERS);
+        store::reserve(&mut self.newcomers, MOST_NEWCOMERS + 1);
+        store::reserve(&mut self.turns, super::play_slots(capacities));
         store::reserve(&mut self.victims, capacities.voices as usize + 1);
     }
 
@@ -50,6 +61,16 @@ impl Ranking {
 
     pub fn forget_ranks(&mut self) {
         self.order.clear();
+        self.newcomers.clear();
+    }
+
+    fn rank_newcomers(&mut self, voices: u32) {
+        if self.newcomers.len() > MOST_NEWCOMERS || self.order.len() > 2 * voices as usize {
+            return self.forget_ranks();
+        }
+        for rank in self.newcomers.drain(..) {
+            self.order.insert(self.order.partition_point(|other| *other > rank), rank);
+        }
     }
 }
 
@@ -100,20 +121,28 @@ impl Stage {
         if self.unsettled.is_empty() {
             return;
         }
+        self.ranking.rank_newcomers(self.capacities.voices);
+        let mut turns = std::mem::take(&mut self.ranking.turns);
         for place in 0..self.unsettled.len() {
-            self.appraise(self.unsettled[place], out);
-        }
-        let gather = |stage: &Self, plays: &mut Vec<u32>| {
-            plays.extend_from_slice(&stage.unsettled);
+            let index = self.unsettled[place];
+            self.look_ahead_of_settling(|turns| self.unsettled.get(place + turns).copied());
+            self.appraise(index, out);
+            let play = &self.plays[index];
             // Those that give voices back go before those that need them.
-            plays.sort_unstable_by_key(|&index| {
-                let play = &stage.plays[index];
-                let needs = play.clips > play.voices && stage.unheard_because(play).is_none();
-                (needs, !play.score.to_bits(), play.sequence)
-            });
-        };
+            let needs = play.clips > play.voices && self.unheard_because(play).is_none();
+            let importance = u128::from(needs) << 32 | u128::from(!play.score.to_bits());
+            turns.push((importance << 64 | u128::from(play.sequence), index));
+        }
+        turns.sort_unstable_by_key(|turn| turn.0);
         let mut full_buses = ArrayVec::new();
-        self.for_plays(gather, |stage, play| stage.place(play, &mut full_buses, out));
+        for (place, &(_, index)) in turns.iter().enumerate() {
+            self.look_ahead_of_settling(|ahead| Some(turns.get(place + ahead)?.1));
+            if self.plays[index].alive {
+                self.place(index, &mut full_buses, out);
+            }
+        }
+        turns.clear();
+        self.ranking.turns = turns;
         self.unsettled.clear();
     }
 
@@ -204,6 +233,8 @@ impl Stage {
             slot = self.desk.parent(bus);
         }
         for victim in victims.drain(..) {
+            let order = &self.ranking.order;
+            self.look_ahead_of_settling(|turns| Some(order.get(order.len().checked_sub(turns + 1)?)?.2));
             self.take_voices(victim, out);
             self.tell_silence(victim, Some(Reason::Virtual), out);
         }
@@ -223,6 +254,7 @@ impl Stage {
             order.pop();
         }
         if order.is_empty() {
+            self.ranking.newcomers.clear();
             order.extend(self.sounding.iter().map(|&play| rank(&plays[play], play)));
             order.sort_unstable_by(|a, b| b.cmp(a));
         }
@@ -265,11 +297,8 @@ impl Stage {
             self.quiet.remove(index);
             self.sounding.insert(index);
             play.sounded = self.now;
-            if ranking.order.len() > 2 * self.capacities.voices as usize {
-                ranking.order.clear();
-            } else if !ranking.order.is_empty() {
-                let rank = rank(play, index);
-                ranking.order.insert(ranking.order.partition_point(|other| *other > rank), rank);
+            if !ranking.order.is_empty() && ranking.newcomers.len() <= MOST_NEWCOMERS {
+                ranking.newcomers.push(rank(play, index));
             }
         }
     }

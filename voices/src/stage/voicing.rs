@@ -18,7 +18,7 @@ const BOUNDLESS: Spatial = Spatial {
     near: 1.0,
     far: f32::MAX,
     attenuation: Attenuation::Linear,
-    far_low_pass_hz: None,
+    far_octaves: 0.0,
     spread: None,
     cone: None,
     doppler: 0.0,
@@ -328,7 +328,7 @@ impl Stage {
         }
     }
 
-    /// Puts a play's age, and the position of its leading clip, on the board.
+    /// Puts the position of a play's leading clip on the board.
     pub(super) fn publish(&self, index: u32, out: &Outlets<'_>) {
         let play = &self.plays[index];
         let time = play.time(self.now);
@@ -336,10 +336,6 @@ impl Stage {
             handle: play.handle,
             emitter: play.emitter_id,
             frame: self.now,
-            age: play
-                .parts
-                .first()
-                .map_or(0, |root| (self.parts[root].playhead.at(time) >> 32).max(0) as u64),
             paused: play.paused_at.is_some(),
             position: 0.0,
             speed: 0.0,

@@ -39,7 +39,7 @@ impl Compiler<'_, '_> {
             near: near.max(NEAREST),
             far,
             attenuation,
-            far_low_pass_hz: written.far_low_pass_hz.map(|cutoff| cutoff.0),
+            far_octaves: written.far_low_pass_hz.map_or(0.0, |cutoff| Spatial::octaves_to(cutoff.0)),
             spread: written.spread.as_ref().and_then(|spread| match spread {
                 Spread::Fixed(share) => Some(Points(vec![[0.0, share.0]])),
                 Spread::ByDistance(points) => self.points(points, 0.0..=1.0, place.get("spread")),

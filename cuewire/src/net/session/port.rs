@@ -14,7 +14,7 @@ use cuewire_voices::command::{Command, When};
 use cuewire_voices::net::{Listeners, Order, PeerId, Wish};
 use cuewire_voices::space::{MAX_LISTENERS, Pose};
 use cuewire_voices::tempo::Tempo;
-use cuewire_voices::{Capacities, EmitterId, Handle, Id};
+use cuewire_voices::{Capacities, EmitterId, Handle, Id, SerialMap};
 use glam::Vec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,7 +24,7 @@ use crate::{Bank, Notice, Play, Result};
 /// What the game has said that a session needs to know when it starts.
 #[derive(Default)]
 pub(super) struct Memory {
-    pub poses: FxHashMap<EmitterId, Pose>,
+    pub poses: SerialMap<EmitterId, Pose>,
     pub listeners: [Option<Vec3>; MAX_LISTENERS],
     pub values: FxHashMap<Slot, Setting>,
     pub published: FxHashSet<u32>,

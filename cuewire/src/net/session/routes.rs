@@ -233,14 +233,17 @@ impl Port {
             || self.exchange.as_ref().is_some_and(|exchange| exchange.ledger().networked.contains(&handle))
     }
 
-    #[inline]
-    fn note_move(&mut self, when: When, emitter: EmitterId, pose: Pose, teleport: bool) {
+    #[inline(always)]
+    pub(crate) fn note_move(&mut self, when: When, emitter: EmitterId, pose: Pose, teleport: bool) {
         if self.memory.poses.len() < MAX_REMEMBERED {
             self.memory.poses.insert(emitter, pose);
         }
-        if self.exchange.is_none() {
-            return;
+        if self.exchange.is_some() {
+            self.tell_move(when, emitter, pose, teleport);
         }
+    }
+
+    fn tell_move(&self, when: When, emitter: EmitterId, pose: Pose, teleport: bool) {
         if let Some(entity) = emitter.network_id() {
             self.request(when, Request::Move(entity, pose, teleport));
         }

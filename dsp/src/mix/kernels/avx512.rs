@@ -18,6 +18,8 @@ operators!(Avx512: Add add _mm512_add_ps, Sub sub _mm512_sub_ps, Mul mul _mm512_
 impl Lanes for Avx512 {
     const N: usize = 16;
     type Cursor = Window;
+    type Slower = Window;
+    type Faster = Window;
     type AtMostEight = Avx2;
 
     #[inline(always)]
@@ -105,7 +107,7 @@ fn transpose([a, b, c, d]: [Avx512; 4]) -> [Avx512; 4] {
     }
 }
 
-/// Picks sixteen frames out of 32 samples in a row, finding their offsets as [`super::avx2::Halves`] does.
+/// Picks sixteen frames out of 32 samples in a row, finding their offsets as [`super::avx2_cursors::Repeating`] does.
 pub(super) struct Window {
     walk: Walk,
     first: usize,
@@ -119,7 +121,7 @@ pub(super) struct Window {
 impl Cursor<Avx512> for Window {
     #[inline(always)]
     fn follows(path: &Path) -> bool {
-        let change = path.slope * CELL as i64;
+        let change = path.change();
         path.step + change.max(0) <= ONE as i64 * 31 / 15 && change.abs() <= ONE as i64 / 20
     }
 

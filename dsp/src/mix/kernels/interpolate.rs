@@ -11,6 +11,8 @@ use crate::playhead::{MAX_STEP, ONE};
 pub const CUBIC_TAPS: usize = 4;
 /// The clip frames that each band-limited value is made from.
 pub const FARROW_TAPS: usize = 16;
+/// The place among those of the frame that a position falls in.
+const HERE: usize = FARROW_TAPS / 2 - 1;
 /// The most clip frames that a cell's positions fall in.
 pub const MAX_SPAN: usize = CELL * (MAX_STEP / ONE) as usize;
 
@@ -42,9 +44,9 @@ impl Curves {
 
 /// Catmull-Rom.
 #[inline(always)]
-pub(super) fn cubic<V: Lanes>(window: &[f32], path: &Path, out: &mut Row) {
+pub(super) fn cubic<V: Lanes, C: Cursor<V>>(window: &[f32], path: &Path, out: &mut Row) {
     let half = V::splat(0.5);
-    let mut cursor = V::Cursor::new(path);
+    let mut cursor = C::new(path);
     let mut coming = cursor.advance();
     for out in out.samples.chunks_exact_mut(V::N) {
         let [a, b, c, d] = cursor.pick::<CUBIC_TAPS>(window);
@@ -52,35 +54,25 @@ pub(super) fn cubic<V: Lanes>(window: &[f32], path: &Path, out: &mut Row) {
         let t = z + half;
         let rise = c - b;
         let (bend_here, bend_next) = (rise - (b - a), (d - c) - rise);
-        let bulge = t * ((z - half) * half);
-        let late = bulge * t;
-        ((b + t * rise) + ((bulge - late) * bend_here + late * bend_next)).store(out);
+        let bend = bend_here + t * (bend_next - bend_here);
+        ((b + t * rise) + (t * ((z - half) * half)) * bend).store(out);
     }
 }
 
 /// A 16-tap interpolator in Farrow's form. Its long filters have constant weights and run along the clip, where
 /// they vectorise with no shuffle and no table; only six values are then picked for each output frame.
 #[inline(always)]
-pub(super) fn farrow<V: Lanes>(window: &[f32], path: &Path, curves: &mut Curves, out: &mut Row) {
-    const HERE: usize = FARROW_TAPS / 2 - 1;
+pub(super) fn farrow<V: Lanes, C: Cursor<V>>(window: &[f32], path: &Path, curves: &mut Curves, out: &mut Row) {
     let span = path.span().min(MAX_SPAN);
-    let mut frame = 0;
-    while frame < span {
-        let near = &window[frame..frame + FARROW_TAPS - 1 + V::N];
-        let (mut sums, mut differences) = ([V::splat(0.0); Q0.len()], [V::splat(0.0); Q0.len()]);
-        for j in 0..Q0.len() {
-            let (ahead, behind) = (V::load(&near[HERE + 1 + j..]), V::load(&near[HERE - j..]));
-            (sums[j], differences[j]) = (ahead + behind, ahead - behind);
-        }
-        weigh(&sums, &Q0).store(&mut curves.0[0][frame..]);
-        weigh(&differences, &Q1).store(&mut curves.0[1][frame..]);
-        weigh(&sums, &Q2).store(&mut curves.0[2][frame..]);
-        weigh(&differences, &Q3).store(&mut curves.0[3][frame..]);
-        frame += V::N;
+    // With sixteen registers the weights do not stay in them, so each that is loaded serves two vectors.
+    if V::N == 8 {
+        fit_curves::<V, 2>(window, span, curves);
+    } else {
+        fit_curves::<V, 1>(window, span, curves);
     }
 
     let half = V::splat(0.5);
-    let mut cursor = V::Cursor::new(path);
+    let mut cursor = C::new(path);
     let samples = &window[HERE..];
     let mut coming = cursor.advance();
     for out in out.samples.chunks_exact_mut(V::N) {
@@ -94,12 +86,30 @@ pub(super) fn farrow<V: Lanes>(window: &[f32], path: &Path, curves: &mut Curves,
     }
 }
 
-/// Two sums side by side, which halves the wait for the last.
 #[inline(always)]
-fn weigh<V: Lanes, const COUNT: usize>(terms: &[V; Q0.len()], weights: &[f32; COUNT]) -> V {
-    let mut sums = [terms[0] * V::splat(weights[0]), terms[1] * V::splat(weights[1])];
-    for j in 2..COUNT {
-        sums[j % 2] = sums[j % 2] + terms[j] * V::splat(weights[j]);
+fn fit_curves<V: Lanes, const VECTORS: usize>(window: &[f32], span: usize, curves: &mut Curves) {
+    let mut frame = 0;
+    while frame < span {
+        let near = &window[frame..frame + FARROW_TAPS - 1 + VECTORS * V::N];
+        let mut totals = [[V::splat(0.0); 4]; VECTORS];
+        for j in 0..Q0.len() {
+            for (vector, totals) in totals.iter_mut().enumerate() {
+                let near = &near[vector * V::N..];
+                let (ahead, behind) = (V::load(&near[HERE + 1 + j..]), V::load(&near[HERE - j..]));
+                let terms = [ahead + behind, ahead - behind];
+                for (order, weights) in [&Q0[..], &Q1, &Q2, &Q3].into_iter().enumerate() {
+                    if let Some(&weight) = weights.get(j) {
+                        let term = terms[order % 2] * V::splat(weight);
+                        totals[order] = if j == 0 { term } else { totals[order] + term };
+                    }
+                }
+            }
+        }
+        for totals in totals {
+            for (total, curve) in totals.into_iter().zip(&mut curves.0) {
+                total.store(&mut curve[frame..]);
+            }
+            frame += V::N;
+        }
     }
-    sums[0] + sums[1]
 }

@@ -9,7 +9,11 @@ pub(super) trait Lanes:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + 'static
 {
     const N: usize;
+    /// Follows the most paths.
     type Cursor: Cursor<Self>;
+    /// Quicker ones for the usual steps, a little below 1 and a little above.
+    type Slower: Cursor<Self>;
+    type Faster: Cursor<Self>;
     /// For sums across lanes, whose order is fixed at eight.
     type AtMostEight: Lanes;
 

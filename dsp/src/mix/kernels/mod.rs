@@ -6,6 +6,8 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
+mod avx2_cursors;
+#[cfg(target_arch = "x86_64")]
 mod avx512;
 pub(super) mod interpolate;
 mod lanes;
@@ -77,6 +79,12 @@ impl Path {
         i64::from(self.fraction) + self.step * frame + self.slope * (frame * (frame - 1) / 2)
     }
 
+    /// What the step gains over the cell.
+    #[inline(always)]
+    pub fn change(&self) -> i64 {
+        self.slope * CELL as i64
+    }
+
     /// The clip frames from the first position's to the last's.
     #[inline(always)]
     pub fn span(&self) -> usize {
@@ -129,6 +137,21 @@ macro_rules! enter {
     };
 }
 
+/// Runs an interpolator with the quickest cursor that follows the path.
+macro_rules! interpolate {
+    ($kernel:ident($window:ident, $path:ident, $($rest:ident),*)) => {
+        if V::Slower::follows($path) {
+            enter!(interpolate::$kernel::<V, V::Slower>($window, $path, $($rest),*));
+        } else if V::Faster::follows($path) {
+            enter!(interpolate::$kernel::<V, V::Faster>($window, $path, $($rest),*));
+        } else if V::Cursor::follows($path) {
+            enter!(interpolate::$kernel::<V, V::Cursor>($window, $path, $($rest),*));
+        } else {
+            PORTABLE.$kernel($window, $path, $($rest),*);
+        }
+    };
+}
+
 impl<V: Lanes> Kernels for Built<V> {
     fn widen(&self, samples: &[i16], out: &mut [f32]) {
         enter!(sum::widen::<V>(samples, out));
@@ -148,20 +171,12 @@ impl<V: Lanes> Kernels for Built<V> {
 
     #[inline(never)]
     fn cubic(&self, window: &[f32], path: &Path, out: &mut Row) {
-        if V::Cursor::follows(path) {
-            enter!(interpolate::cubic::<V>(window, path, out));
-        } else {
-            PORTABLE.cubic(window, path, out);
-        }
+        interpolate!(cubic(window, path, out));
     }
 
     #[inline(never)]
     fn farrow(&self, window: &[f32], path: &Path, curves: &mut Curves, out: &mut Row) {
-        if V::Cursor::follows(path) {
-            enter!(interpolate::farrow::<V>(window, path, curves, out));
-        } else {
-            PORTABLE.farrow(window, path, curves, out);
-        }
+        interpolate!(farrow(window, path, curves, out));
     }
 
     fn polyphase(&self, window: &[f32], path: &Path, table: &SincTable, out: &mut Row) {

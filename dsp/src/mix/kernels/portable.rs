@@ -27,6 +27,8 @@ operators!(Add add, Sub sub, Mul mul, Div div);
 impl<const N: usize> Lanes for Array<N> {
     const N: usize = N;
     type Cursor = Gather<N>;
+    type Slower = Gather<N>;
+    type Faster = Gather<N>;
     type AtMostEight = Self;
 
     #[inline(always)]

@@ -31,48 +31,79 @@ impl FilterLanes {
     pub const REST: Self = Self { from: [0.0; ROWS], to: [0.0; ROWS], band: [0.0; ROWS], low: [0.0; ROWS] };
 }
 
-#[repr(C, align(64))]
-struct Weights([[f32; ROWS]; 3]);
-
 #[inline(always)]
 pub(super) fn filter<V: Lanes, const HIGH: bool>(
     lanes: &mut FilterLanes,
     rows: &mut [Row; ROWS],
     count: usize,
 ) {
-    let vectors = count.min(ROWS).div_ceil(V::N);
-    let (mut weights, mut slopes) = (Weights([[0.0; ROWS]; 3]), Weights([[0.0; ROWS]; 3]));
-    for lane in (0..vectors).map(|vector| vector * V::N) {
-        let (from, to) = (design(V::load(&lanes.from[lane..])), design(V::load(&lanes.to[lane..])));
-        for index in 0..3 {
-            from[index].store(&mut weights.0[index][lane..]);
-            ((to[index] - from[index]) * V::splat(1.0 / CELL as f32)).store(&mut slopes.0[index][lane..]);
+    // Each frame waits for the one before, so the frames of several vectors take turns.
+    let mut first = 0;
+    while first < count.min(ROWS) {
+        if V::N <= 8 && count > first + 2 * V::N {
+            side_by_side::<V, HIGH, 4>(lanes, rows, first);
+            first += 4 * V::N;
+        } else if count > first + V::N {
+            side_by_side::<V, HIGH, 2>(lanes, rows, first);
+            first += 2 * V::N;
+        } else {
+            side_by_side::<V, HIGH, 1>(lanes, rows, first);
+            first += V::N;
         }
     }
+}
+
+#[inline(always)]
+fn side_by_side<V: Lanes, const HIGH: bool, const VECTORS: usize>(
+    lanes: &mut FilterLanes,
+    rows: &mut [Row; ROWS],
+    first: usize,
+) {
+    let zero = V::splat(0.0);
+    let rows = &mut rows[first..first + VECTORS * V::N];
+    let (mut starts, mut slopes) = ([[zero; 3]; VECTORS], [[zero; 3]; VECTORS]);
+    let mut states = [(zero, zero); VECTORS];
+    for vector in 0..VECTORS {
+        let lane = first + vector * V::N;
+        let (from, to) = (design(V::load(&lanes.from[lane..])), design(V::load(&lanes.to[lane..])));
+        for index in 0..3 {
+            slopes[vector][index] = (to[index] - from[index]) * V::splat(1.0 / CELL as f32);
+        }
+        starts[vector] = from;
+        states[vector] = (V::load(&lanes.band[lane..]), V::load(&lanes.low[lane..]));
+    }
     for frame in (0..CELL / 4).map(|quad| quad * 4) {
-        let elapsed = V::splat(frame as f32);
-        for lane in (0..vectors).map(|vector| vector * V::N) {
-            let keep = V::load(&weights.0[0][lane..]) + V::load(&slopes.0[0][lane..]) * elapsed;
-            let cross = V::load(&weights.0[1][lane..]) + V::load(&slopes.0[1][lane..]) * elapsed;
-            let direct = V::load(&weights.0[2][lane..]) + V::load(&slopes.0[2][lane..]) * elapsed;
-            let (mut band, mut low) = (V::load(&lanes.band[lane..]), V::load(&lanes.low[lane..]));
-            let mut frames = V::load_frames(&rows[lane..], frame);
-            for sample in &mut frames {
-                let error = *sample - low;
+        let (mut frames, mut weights) = ([[zero; 4]; VECTORS], starts);
+        for vector in 0..VECTORS {
+            frames[vector] = V::load_frames(&rows[vector * V::N..], frame);
+            for index in 0..3 {
+                weights[vector][index] = starts[vector][index] + slopes[vector][index] * V::splat(frame as f32);
+            }
+        }
+        for offset in 0..4 {
+            for vector in 0..VECTORS {
+                let ([keep, cross, direct], (band, low)) = (weights[vector], states[vector]);
+                let error = frames[vector][offset] - low;
                 let half_move = cross * band + direct * error;
                 let next_band = keep * band + cross * error;
                 let low_pass = low + half_move;
-                *sample = if HIGH { (error - half_move) - (band + next_band) } else { low_pass };
-                (band, low) = (next_band, low_pass + half_move);
+                frames[vector][offset] = if HIGH { (error - half_move) - (band + next_band) } else { low_pass };
+                states[vector] = (next_band, low_pass + half_move);
             }
-            V::store_frames(frames, &mut rows[lane..], frame);
-            if frame % 32 == 28 {
-                band = (band + V::splat(FLUSH)) - V::splat(FLUSH);
-                low = (low + V::splat(FLUSH)) - V::splat(FLUSH);
-            }
-            band.store(&mut lanes.band[lane..]);
-            low.store(&mut lanes.low[lane..]);
         }
+        for vector in 0..VECTORS {
+            V::store_frames(frames[vector], &mut rows[vector * V::N..], frame);
+        }
+        if frame % 32 == 28 {
+            for (band, low) in &mut states {
+                *band = (*band + V::splat(FLUSH)) - V::splat(FLUSH);
+                *low = (*low + V::splat(FLUSH)) - V::splat(FLUSH);
+            }
+        }
+    }
+    for (vector, (band, low)) in states.into_iter().enumerate() {
+        band.store(&mut lanes.band[first + vector * V::N..]);
+        low.store(&mut lanes.low[first + vector * V::N..]);
     }
 }
 

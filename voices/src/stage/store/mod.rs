@@ -5,13 +5,13 @@ mod lists;
 mod pool;
 mod set;
 
-use std::hash::Hash;
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash};
 use std::mem::MaybeUninit;
 
 pub use heap::Heap;
 pub use lists::{List, Lists};
 pub use pool::Pool;
-use rustc_hash::FxHashMap;
 pub use set::Set;
 
 /// No item.
@@ -24,7 +24,7 @@ pub fn reserve<T>(items: &mut Vec<T>, capacity: usize) {
 }
 
 /// Makes room for `capacity` entries. A table that stays under half full clears its tombstones in place.
-pub fn reserve_map<K: Eq + Hash, V>(map: &mut FxHashMap<K, V>, capacity: usize) {
+pub fn reserve_map<K: Eq + Hash, V>(map: &mut HashMap<K, V, impl BuildHasher>, capacity: usize) {
     map.reserve((2 * capacity + 2).saturating_sub(map.len()));
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
+use cuewire_dsp::cache::prefetch;
 use serde::{Deserialize, Serialize};
 
 /// At most a fixed number of items. A removed item stays readable until its index is given out again.
@@ -37,6 +38,8 @@ impl<T> Pool<T> {
     #[inline]
     pub fn insert(&mut self, item: T) -> Option<u32> {
         if let Some(index) = self.free.pop() {
+            // Items come in bursts, and what was freed has long left the cache.
+            self.free.last().and_then(|&next| self.items.get(next as usize)).into_iter().for_each(prefetch);
             self.items[index as usize] = item;
             return Some(index);
         }
