@@ -6,6 +6,7 @@ pub mod buses;
 pub mod guard;
 pub mod live;
 mod loader;
+mod queue;
 mod renderer;
 mod sender;
 mod setup;
@@ -14,6 +15,7 @@ mod status;
 mod tap;
 
 pub use loader::Loader;
+pub use queue::Move;
 pub use renderer::{Renderer, Stamp};
 pub use sender::{Full, Sender};
 pub use setup::{Ports, Setup, build};

@@ -15,6 +15,7 @@ use rtrb::{Consumer, Producer};
 
 use crate::buses::Graph;
 use crate::loader::Cargo;
+use crate::queue::Reader;
 use crate::tap::WatchedFeed;
 use crate::{Script, Setup, Shadow, Source, Status, Tap, Told, guard};
 
@@ -31,7 +32,7 @@ pub struct Stamp {
 
 pub(crate) struct Rings {
     /// The game's, then the bridge's.
-    pub commands: [Consumer<Timed>; 2],
+    pub commands: [Reader; 2],
     pub swaps: Consumer<Cargo>,
     pub retired: Producer<Cargo>,
     pub notices: Producer<Notice>,
@@ -40,7 +41,7 @@ pub(crate) struct Rings {
 
 /// Where a cell's commands come from, and where they are copied to.
 struct Inlets<'a> {
-    rings: &'a mut [Consumer<Timed>; 2],
+    rings: &'a mut [Reader; 2],
     scripted: &'a mut Vec<Timed>,
     tap: &'a mut Option<Tap>,
 }
@@ -189,23 +190,17 @@ impl Renderer {
     fn mix_cell(&mut self) {
         let cell = self.stage.cell();
         // Counted first, so that no command is seen before a bank that was sent ahead of it.
-        let counts = self.rings.commands.each_ref().map(Consumer::slots);
+        let counts = self.rings.commands.each_ref().map(Reader::waiting);
         self.swap_banks();
         self.direct(|stage, inlets, out| {
             stage.begin_cell(out);
             for ((ring, count), source) in
                 inlets.rings.iter_mut().zip(counts).zip([Source::Game, Source::Bridge])
             {
-                let Ok(chunk) = ring.read_chunk(count) else { continue };
-                let (first, second) = chunk.as_slices();
-                first.iter().chain(second).for_each(|timed| stage.take(timed, out));
-                if let Some(tap) = inlets.tap {
-                    first
-                        .iter()
-                        .chain(second)
-                        .for_each(|timed| tap.tell(Told::Command(source, timed.clone())));
-                }
-                chunk.commit_all();
+                ring.read(count, |timed| {
+                    stage.take(timed, out);
+                    inlets.tap.iter_mut().for_each(|tap| tap.tell(Told::Command(source, timed.clone())));
+                });
             }
             inlets.scripted.drain(..).for_each(|timed| stage.take(&timed, out));
             stage.end_cell(out);

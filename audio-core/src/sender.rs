@@ -2,15 +2,13 @@
 
 use std::collections::VecDeque;
 
-use cuewire_dsp::cache::{prefetch, prefetch_bytes};
 use cuewire_voices::command::{Command, Timed, When};
-use rtrb::{Consumer, Producer, RingBuffer};
 use rustc_hash::FxHashSet;
+
+use crate::queue::{self, Move, Reader, Writer};
 
 /// Room beyond the capacity that posts cannot take, so that a stop after a flood of them goes straight in.
 const RESERVED: usize = 256;
-/// Room for a command is fetched into the cache this many commands early.
-const AHEAD: usize = 3;
 /// The backlog may grow to this many queues' worth of distinct values. Then the oldest are dropped, but no stop.
 const LONGEST_BACKLOG: usize = 4;
 
@@ -22,7 +20,7 @@ pub struct Full;
 /// Sends commands in order. It allocates only while the queue is overflowing.
 #[derive(Debug)]
 pub struct Sender {
-    ring: Producer<Timed>,
+    ring: Writer,
     capacity: usize,
     /// An open batch, and what did not fit in the ring.
     held: VecDeque<Timed>,
@@ -34,8 +32,8 @@ pub struct Sender {
 }
 
 impl Sender {
-    pub(crate) fn new(capacity: usize) -> (Self, Consumer<Timed>) {
-        let (ring, consumer) = RingBuffer::new(capacity + RESERVED);
+    pub(crate) fn new(capacity: usize) -> (Self, Reader) {
+        let (ring, consumer) = queue::new(capacity + RESERVED);
         let held = VecDeque::with_capacity(capacity + RESERVED);
         (
             Self { ring, capacity, held, thin_at: capacity + RESERVED, open_batches: 0, dropped: 0, sent: 0 },
@@ -47,64 +45,49 @@ impl Sender {
     #[inline]
     pub fn send(&mut self, timed: Timed) -> Result<(), Full> {
         let is_direct = self.open_batches == 0 && self.flush();
-        if matches!(timed.command, Command::Post(_)) && self.ring.slots() <= RESERVED + self.held.len() {
+        if matches!(timed.command, Command::Post(_)) && self.ring.room() <= RESERVED + self.held.len() {
             return Err(Full);
         }
-        if is_direct && !self.ring.is_full() {
+        if is_direct && self.ring.room() > 0 {
             self.sent += 1;
-            // The ring is too long to stay in the cache, and a write that misses holds up the next call.
-            if let Ok(mut free) = self.ring.write_chunk_uninit(AHEAD + 1) {
-                free.as_mut_slices().0.last().into_iter().for_each(prefetch);
-            }
-            return self.ring.push(timed).map_err(|_| Full);
+            self.ring.write(std::iter::once(timed));
+        } else {
+            self.hold(timed);
         }
-        self.hold(timed);
         Ok(())
     }
 
-    /// Sends a command that is not a post. It is made where it will lie, which spares copying a post's size.
+    /// A short way to send a move.
     #[inline(always)]
-    pub fn send_value(&mut self, make: impl FnOnce() -> Timed) {
-        if self.open_batches == 0
-            && self.held.is_empty()
-            && let Ok(mut free) = self.ring.write_chunk_uninit(AHEAD + 1)
-        {
-            free.as_mut_slices().0.last().into_iter().for_each(prefetch);
-            self.sent += free.fill_from_iter(std::iter::once_with(make)) as u64;
+    pub fn send_move(&mut self, when: When, step: Move) {
+        if self.is_direct(when) && self.ring.write_move(step) {
+            self.sent += 1;
         } else {
-            self.send_later(make());
+            self.hold(step.at(when));
+            self.flush();
         }
     }
 
     /// The same for a batch of them.
     #[inline(always)]
-    pub fn send_values(&mut self, values: impl Iterator<Item = Timed>) {
-        let mut values = values.fuse();
-        if self.open_batches == 0
-            && self.held.is_empty()
-            && let Some(most) = values.size_hint().1
-            && let Ok(free) = self.ring.write_chunk_uninit(most)
-        {
-            self.sent += free.fill_from_iter(&mut values) as u64;
+    pub fn send_moves(&mut self, when: When, steps: impl Iterator<Item = Move>) {
+        let mut steps = steps.fuse();
+        if self.is_direct(when) {
+            self.sent += self.ring.write_moves(&mut steps) as u64;
         }
-        values.for_each(|timed| self.hold(timed));
+        steps.for_each(|step| self.hold(step.at(when)));
         self.flush();
     }
 
-    #[inline(never)]
-    fn send_later(&mut self, timed: Timed) {
-        self.hold(timed);
-        self.flush();
+    #[inline(always)]
+    fn is_direct(&self, when: When) -> bool {
+        matches!(when, When::Now) && self.open_batches == 0 && self.held.is_empty()
     }
 
-    #[inline]
     fn hold(&mut self, timed: Timed) {
         self.sent += 1;
         if self.held.len() >= self.thin_at {
             self.thin();
-        }
-        if let Some(last) = self.held.back() {
-            prefetch_bytes(std::ptr::from_ref(last).wrapping_add(AHEAD + 1), size_of::<Timed>());
         }
         self.held.push_back(timed);
     }
@@ -126,8 +109,8 @@ impl Sender {
         if !self.held.is_empty() && self.open_batches == 0 {
             // A batch goes whole, unless it is longer than the whole ring.
             let count = self.held.len().min(self.capacity + RESERVED);
-            if let Ok(chunk) = self.ring.write_chunk_uninit(count) {
-                chunk.fill_from_iter(self.held.drain(..count));
+            if self.ring.room() >= count {
+                self.ring.write(self.held.drain(..count));
                 self.thin_at = self.held.len() + self.capacity + RESERVED;
             }
         }
@@ -141,7 +124,7 @@ impl Sender {
 
     /// How many of those no longer wait for the audio thread.
     pub fn taken(&self) -> u64 {
-        self.sent - (self.held.len() + self.capacity + RESERVED - self.ring.slots()) as u64
+        self.sent - (self.held.len() + self.capacity + RESERVED - self.ring.room()) as u64
     }
 
     /// Values that were lost because the audio thread took nothing for too long.
@@ -181,8 +164,10 @@ impl Sender {
 
 #[cfg(test)]
 mod tests {
+    use cuewire_dsp::Frame;
     use cuewire_voices::command::{Plays, Post, Scope};
-    use cuewire_voices::{Handle, Id};
+    use cuewire_voices::space::Pose;
+    use cuewire_voices::{EmitterId, Handle, Id};
 
     use super::*;
 
@@ -204,8 +189,8 @@ mod tests {
             sender.send(set(number as f32)).unwrap();
         }
         let mut arrived = Vec::new();
-        while !(sender.flush() && ring.is_empty()) {
-            arrived.extend(ring.pop());
+        while !(sender.flush() && ring.waiting() == 0) {
+            ring.read(1, |timed| arrived.push(timed.clone()));
         }
         assert_eq!(
             arrived.iter().filter(|timed| matches!(timed.command, Command::Stop { .. })).count(),
@@ -215,12 +200,39 @@ mod tests {
     }
 
     #[test]
+    fn moves_keep_their_order_among_other_commands_whether_or_not_they_fit() {
+        let step = |number: u64| Move {
+            emitter: EmitterId(number),
+            pose: Pose::default(),
+            is_teleport: number == 3,
+        };
+        let (mut sender, mut ring) = Sender::new(8);
+        let (mut sent, mut arrived) = (Vec::new(), Vec::new());
+        for round in 0..200 {
+            let when = if round % 7 == 0 { When::Frame(Frame(round)) } else { When::Now };
+            sender.send_move(when, step(round));
+            sender.send(set(round as f32)).unwrap();
+            sender.send_moves(when, (1000..1000 + round).map(step));
+            sent.extend([step(round).at(when), set(round as f32)]);
+            sent.extend((1000..1000 + round).map(|number| step(number).at(when)));
+            // The last three are left, so that later batches find too little room.
+            let left = if sender.flush() { 3 } else { 0 };
+            ring.read(ring.waiting().saturating_sub(left), |timed| arrived.push(timed.clone()));
+        }
+        while !(sender.flush() && ring.waiting() == 0) {
+            ring.read(1, |timed| arrived.push(timed.clone()));
+        }
+        assert!(arrived == sent);
+        assert_eq!((sender.sent(), sender.taken()), (sent.len() as u64, sent.len() as u64));
+    }
+
+    #[test]
     fn a_batch_arrives_whole_or_not_yet() {
         let (mut sender, ring) = Sender::new(8);
         sender.begin_batch();
         (0..3).for_each(|value| sender.send(set(value as f32)).unwrap());
-        assert_eq!(ring.slots(), 0);
+        assert_eq!(ring.waiting(), 0);
         sender.end_batch();
-        assert_eq!(ring.slots(), 3);
+        assert_eq!(ring.waiting(), 3);
     }
 }

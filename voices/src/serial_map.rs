@@ -6,7 +6,7 @@ use std::hash::{BuildHasherDefault, Hasher};
 /// Keeps each run of keys in neighbouring buckets, so that going through them misses the cache once a run.
 pub type SerialMap<Key, Value> = HashMap<Key, Value, BuildHasherDefault<SerialHasher>>;
 
-const RUN: u64 = 8;
+const RUN: u64 = 16;
 
 /// For keys that are one integer.
 #[derive(Clone, Copy, Debug, Default)]

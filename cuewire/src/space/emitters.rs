@@ -1,33 +1,17 @@
 //! Moving, blocking and destroying emitters.
 
-use cuewire_voices::EmitterId;
-use cuewire_voices::command::{Command, Timed};
-use cuewire_voices::space::{self, BodyChange};
+use cuewire_audio_core::Move;
+use cuewire_voices::command::Command;
+use cuewire_voices::space::BodyChange;
 use mint::Vector3;
 
 use super::{Coordinates, Open, Outbox, Pose};
 use crate::engine::Control;
 use crate::{Emitter, Engine, Play, Result, check};
 
-/// A checked move. Games send thousands a frame, so outside ticks it takes a short way to the audio thread.
-#[derive(Clone, Copy)]
-struct Move {
-    emitter: EmitterId,
-    pose: space::Pose,
-    is_teleport: bool,
-}
-
-impl Move {
-    #[inline(always)]
-    fn new(emitter: Emitter, pose: &Pose, coordinates: &Coordinates) -> Result<Self> {
-        Ok(Self { emitter: emitter.0, pose: pose.checked(coordinates)?, is_teleport: pose.is_teleport })
-    }
-
-    #[inline(always)]
-    fn command(self) -> Command {
-        let change = if self.is_teleport { BodyChange::Teleport } else { BodyChange::Move };
-        Command::Emitter(self.emitter, change(self.pose))
-    }
+#[inline(always)]
+fn checked(emitter: Emitter, pose: &Pose, coordinates: &Coordinates) -> Result<Move> {
+    Ok(Move { emitter: emitter.0, pose: pose.checked(coordinates)?, is_teleport: pose.is_teleport })
 }
 
 impl Engine {
@@ -48,14 +32,15 @@ impl Engine {
 
     fn place(&self, emitter: Emitter, pose: &Pose) -> Result<()> {
         let (control, when) = (&mut *self.control(), self.when);
-        let step = Move::new(emitter, pose, &control.coordinates)?;
+        let step = checked(emitter, pose, &control.coordinates)?;
         match &mut control.audio {
+            // Games send thousands a frame, so they take a short way unless a rollback may undo them.
             Some(audio) if self.tick.is_none() => {
                 control.router.session.note_move(when, step.emitter, step.pose, step.is_teleport);
-                audio.commands.send_value(|| Timed { when, command: step.command() });
+                audio.commands.send_move(when, step);
                 Ok(())
             }
-            _ => Outbox { control, when, tick: self.tick }.send(step.command()),
+            _ => Outbox { control, when, tick: self.tick }.send(step.at(when).command),
         }
     }
 
@@ -66,17 +51,16 @@ impl Engine {
         let mut batch = Open(self.control(), |control| control.router.session.end_batch());
         batch.0.router.session.begin_batch();
         let coordinates = batch.0.coordinates;
-        let steps = moves.into_iter().filter_map(|(emitter, pose)| {
-            Move::new(emitter, &pose, &coordinates).map_err(|error| _ = refusal.get_or_insert(error)).ok()
+        let mut steps = moves.into_iter().filter_map(|(emitter, pose)| {
+            checked(emitter, &pose, &coordinates).map_err(|error| _ = refusal.get_or_insert(error)).ok()
         });
         if let (Control { audio: Some(audio), router, .. }, None) = (&mut *batch.0, self.tick) {
-            audio.commands.send_values(steps.map(|step| {
-                router.session.note_move(when, step.emitter, step.pose, step.is_teleport);
-                Timed { when, command: step.command() }
-            }));
+            let note =
+                |step: &Move| router.session.note_move(when, step.emitter, step.pose, step.is_teleport);
+            audio.commands.send_moves(when, steps.inspect(note));
         } else {
             drop(batch);
-            self.together(|outbox| steps.map(Move::command).try_for_each(|command| outbox.send(command)))?;
+            self.together(|outbox| steps.try_for_each(|step| outbox.send(step.at(when).command)))?;
         }
         refusal.map_or(Ok(()), Err)
     }

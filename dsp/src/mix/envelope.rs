@@ -2,7 +2,7 @@
 
 use super::Ramp;
 use super::controls::tame;
-use super::kernels::Row;
+use super::kernels::{Kernels, Row};
 use crate::CELL;
 
 #[derive(Clone, Copy)]
@@ -14,17 +14,22 @@ pub(super) enum Layer {
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Envelope {
+pub(super) struct Envelope {
     ramps: [Ramp; 3],
     /// The frame of the coming cell at which the ramps stand. The levels before it are in the slot's row.
     drawn: u8,
 }
 
 impl Envelope {
-    fn draw_until(&mut self, frame: usize, row: &mut Row) {
+    #[inline(always)]
+    pub fn draw_until(&mut self, frame: usize, row: &mut Row) {
         let levels = &mut row.samples[self.drawn.into()..frame];
         levels.fill(1.0);
-        self.ramps.iter_mut().filter(|ramp| !ramp.is_done() || ramp.to != 1.0).for_each(|ramp| ramp.apply(levels));
+        for ramp in &mut self.ramps {
+            if !ramp.is_done() || ramp.to != 1.0 {
+                ramp.apply(levels);
+            }
+        }
         self.drawn = frame as u8;
     }
 }
@@ -80,10 +85,10 @@ impl Envelopes {
     }
 
     /// The level of each frame of the coming cell. Moves on to the next.
-    pub fn draw(&mut self, slot: usize) -> &Row {
+    pub fn draw(&mut self, slot: usize, kernels: &dyn Kernels) -> &Row {
         let envelope = &mut self.envelopes[slot];
         let row = if envelope.drawn == 0 { &mut *self.shared } else { &mut self.rows[slot] };
-        envelope.draw_until(CELL, row);
+        kernels.draw(envelope, row);
         envelope.drawn = 0;
         row
     }

@@ -2,7 +2,7 @@
 
 use super::envelope::{Envelopes, Layer};
 use super::filters::Filters;
-use super::kernels::{self, Kernels, Row};
+use super::kernels::{self, Kernels, Row, USUAL_WINDOW};
 use super::pool::SlotSet;
 use super::resampler::{Resampler, Source, Verbatim};
 use super::routing::Routing;
@@ -12,6 +12,8 @@ use crate::{CELL, Feed, MAX_CHANNELS, SampleRate};
 
 /// Samples are requested this many slots ahead, so that memory works while the CPU does.
 const PREFETCH_SLOTS: usize = 3;
+/// Earlier still, this many voices' pages are looked up together. Each lookup stalls the CPU, but they overlap.
+const PAGE_SLOTS: usize = 8;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Fate {
@@ -55,7 +57,7 @@ impl Voices {
         let voice = &mut self.all[slot];
         let mut level = voice.level;
         if voice.shaped {
-            let levels = self.envelopes.draw(slot);
+            let levels = self.envelopes.draw(slot, self.kernels);
             rows.iter_mut().for_each(|row| self.kernels.multiply(row, levels));
             level = 1.0;
             voice.take_level(self.envelopes.steady(slot));
@@ -101,11 +103,18 @@ impl Voice {
     }
 
     #[inline(always)]
+    fn find_page(&self) {
+        if let Some(pcm) = &self.source.pcm {
+            self.source.playhead.prefetch::<0>(pcm, 0);
+        }
+    }
+
+    #[inline(always)]
     fn prefetch(&self) {
         if let Some(pcm) = &self.source.pcm {
-            self.source.playhead.prefetch(pcm, 0);
+            self.source.playhead.prefetch::<USUAL_WINDOW>(pcm, 0);
             if self.channels > 1 {
-                self.source.playhead.prefetch(pcm, 1);
+                self.source.playhead.prefetch::<USUAL_WINDOW>(pcm, 1);
             }
         }
     }
@@ -281,9 +290,13 @@ impl Mixer {
         self.victims.clear();
         for word in 0..self.voices.used.words() {
             for slot in self.voices.used.in_word(word) {
+                if slot % PAGE_SLOTS == 0 {
+                    let later = self.voices.all.get(slot + PAGE_SLOTS..slot + 2 * PAGE_SLOTS);
+                    later.unwrap_or_default().iter().for_each(Voice::find_page);
+                }
                 if let Some(ahead) = self.voices.all.get(slot + PREFETCH_SLOTS) {
                     ahead.prefetch();
-                    prefetch_bytes(std::ptr::from_ref(ahead).wrapping_add(2 * PREFETCH_SLOTS), 1);
+                    prefetch_bytes(std::ptr::from_ref(ahead).wrapping_add(3 * PAGE_SLOTS), 1);
                 }
                 if self.mix_simple(slot, buses, feed).is_none() {
                     self.mix_any(slot, buses, feed);

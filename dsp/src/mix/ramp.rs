@@ -59,6 +59,7 @@ impl Ramp {
     }
 
     /// Multiplies each of the coming frames by its level, and moves on past them. At most a cell.
+    #[inline(always)]
     pub(super) fn apply(&mut self, frames: &mut [f32]) {
         let left = self.frames.saturating_sub(self.elapsed) as usize;
         let (moving, settled) = frames.split_at_mut(left.min(frames.len()));

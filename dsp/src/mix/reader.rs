@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::VoiceStart;
-use super::kernels::{Kernels, Path, SLACK, USUAL_WINDOW};
+use super::kernels::{Kernels, Path, SLACK};
 use crate::cache::prefetch_bytes;
 use crate::playhead::{MAX_STEP, MIN_STEP, ONE, REACH, glide_distance, glide_slope};
 use crate::{Feed, LoopRegion, Pcm, Samples};
@@ -95,11 +95,11 @@ impl Playhead {
     /// Starts to fetch the coming cell's samples, which are seldom in any near cache. The count is fixed, since a
     /// mispredicted loop costs more than a spare line; the CPU follows on by itself at faster steps.
     #[inline(always)]
-    pub fn prefetch(&self, pcm: &Pcm, channel: usize) {
+    pub fn prefetch<const FRAMES: usize>(&self, pcm: &Pcm, channel: usize) {
         let first = (channel * pcm.frames as usize).wrapping_add((self.frame() - 8) as usize);
         match &pcm.samples {
-            Samples::I16(samples) => prefetch_bytes(samples.as_ptr().wrapping_add(first), 2 * USUAL_WINDOW),
-            Samples::F32(samples) => prefetch_bytes(samples.as_ptr().wrapping_add(first), 4 * USUAL_WINDOW),
+            Samples::I16(samples) => prefetch_bytes(samples.as_ptr().wrapping_add(first), 2 * FRAMES),
+            Samples::F32(samples) => prefetch_bytes(samples.as_ptr().wrapping_add(first), 4 * FRAMES),
             Samples::External(_) => {}
         }
     }

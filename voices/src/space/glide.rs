@@ -103,7 +103,7 @@ impl<const N: usize> Glide<[f32; N]> {
     }
 
     /// Moves on by a cell, and says whether anything moved.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, pace: &Pace) -> bool {
         if self.left == 0 {
             return false;

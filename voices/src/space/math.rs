@@ -15,8 +15,10 @@ pub(super) fn exp2(x: f32) -> f32 {
     let x = x.clamp(-100.0, 100.0);
     let biased = (x + 127.5) as i32;
     let rest = (x - (biased - 127) as f32) * std::f32::consts::LN_2;
+    // In pairs, which do not wait for each other.
+    let square = rest * rest;
     let series =
-        1.0 + rest * (1.0 + rest * (0.5 + rest * (1.0 / 6.0 + rest * (1.0 / 24.0 + rest * (1.0 / 120.0)))));
+        (1.0 + rest) + square * ((0.5 + rest * (1.0 / 6.0)) + square * (1.0 / 24.0 + rest * (1.0 / 120.0)));
     series * f32::from_bits((biased as u32) << 23)
 }
 

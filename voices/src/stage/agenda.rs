@@ -88,6 +88,13 @@ impl Agenda {
             .for_each(|heap| heap.remove(item.index()));
     }
 
+    /// Cheaper than [`Self::first`].
+    #[inline]
+    pub fn may_be_due(&self, now: Frame) -> bool {
+        let by_frame = self.frames.first().is_some_and(|((frame, _), _)| frame <= now.0);
+        by_frame || self.times.first().is_some() || self.beats.first().is_some()
+    }
+
     /// The earliest item, which stays booked.
     pub fn first(&self, now: Frame, line: &Timeline, tempo: Option<&Tempo>) -> Option<Called> {
         let by_time = |time: SessionTime| (line.frames_until(time, now), Some(time));

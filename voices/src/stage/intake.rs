@@ -56,7 +56,7 @@ impl Stage {
             (command, _) => self.apply(command, sequence, out),
         }
         // What a command sets off on this frame comes before the next command, as it does for scheduled ones.
-        if !matches!(timed.command, Command::Emitter(..)) {
+        if !matches!(timed.command, Command::Emitter(..)) && self.agenda.may_be_due(self.now) {
             self.run_agenda(0, out);
         }
     }

@@ -122,7 +122,8 @@ pub(super) struct Skipping {
 impl Cursor<Avx2> for Skipping {
     #[inline(always)]
     fn follows(path: &Path) -> bool {
-        path.step + path.change().min(0) >= ONE as i64 && path.step + path.change().max(0) < ONE as i64 * 8 / 7
+        path.step + path.change().min(0) >= ONE as i64
+            && path.step + path.change().max(0) < ONE as i64 * 8 / 7
     }
 
     #[inline(always)]
@@ -135,8 +136,9 @@ impl Cursor<Avx2> for Skipping {
         self.first = self.walk.advance().0;
         let fractions = self.fractions.coming;
         // SAFETY: `select` has checked the CPU.
-        self.has_skipped =
-            unsafe { _mm256_cmpgt_epi32(_mm256_broadcastd_epi32(_mm256_castsi256_si128(fractions)), fractions) };
+        self.has_skipped = unsafe {
+            _mm256_cmpgt_epi32(_mm256_broadcastd_epi32(_mm256_castsi256_si128(fractions)), fractions)
+        };
         self.fractions.advance()
     }
 

@@ -62,7 +62,12 @@ pub(super) fn cubic<V: Lanes, C: Cursor<V>>(window: &[f32], path: &Path, out: &m
 /// A 16-tap interpolator in Farrow's form. Its long filters have constant weights and run along the clip, where
 /// they vectorise with no shuffle and no table; only six values are then picked for each output frame.
 #[inline(always)]
-pub(super) fn farrow<V: Lanes, C: Cursor<V>>(window: &[f32], path: &Path, curves: &mut Curves, out: &mut Row) {
+pub(super) fn farrow<V: Lanes, C: Cursor<V>>(
+    window: &[f32],
+    path: &Path,
+    curves: &mut Curves,
+    out: &mut Row,
+) {
     let span = path.span().min(MAX_SPAN);
     // With sixteen registers the weights do not stay in them, so each that is loaded serves two vectors.
     if V::N == 8 {

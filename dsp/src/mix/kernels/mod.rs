@@ -23,6 +23,7 @@ use self::lanes::{Cursor, Lanes};
 use self::portable::Array;
 use self::svf::{FilterLanes, ROWS};
 use super::Simd;
+use super::envelope::Envelope;
 use super::sinc::SincTable;
 use crate::CELL;
 
@@ -103,6 +104,8 @@ pub(super) trait Kernels: Sync {
     /// Filters at least the first `count` rows, and none beyond the next multiple of 16.
     fn low_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize);
     fn high_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize);
+    /// Writes an envelope's levels up to the end of the cell.
+    fn draw(&self, envelope: &mut Envelope, levels: &mut Row);
     fn multiply(&self, row: &mut Row, by: &Row);
     /// Adds a row to each plane, at a gain that ramps from the first of its pair to the second, times `scale`.
     fn spread(&self, row: &Row, gains: &[[f32; 2]], scale: [f32; 2], planes: &mut [[f32; CELL]]);
@@ -189,6 +192,10 @@ impl<V: Lanes> Kernels for Built<V> {
 
     fn high_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize) {
         enter!(svf::filter::<V, true>(lanes, rows, count));
+    }
+
+    fn draw(&self, envelope: &mut Envelope, levels: &mut Row) {
+        enter!(envelope.draw_until(CELL, levels));
     }
 
     fn multiply(&self, row: &mut Row, by: &Row) {

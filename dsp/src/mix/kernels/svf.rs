@@ -77,7 +77,8 @@ fn side_by_side<V: Lanes, const HIGH: bool, const VECTORS: usize>(
         for vector in 0..VECTORS {
             frames[vector] = V::load_frames(&rows[vector * V::N..], frame);
             for index in 0..3 {
-                weights[vector][index] = starts[vector][index] + slopes[vector][index] * V::splat(frame as f32);
+                weights[vector][index] =
+                    starts[vector][index] + slopes[vector][index] * V::splat(frame as f32);
             }
         }
         for offset in 0..4 {
@@ -87,7 +88,8 @@ fn side_by_side<V: Lanes, const HIGH: bool, const VECTORS: usize>(
                 let half_move = cross * band + direct * error;
                 let next_band = keep * band + cross * error;
                 let low_pass = low + half_move;
-                frames[vector][offset] = if HIGH { (error - half_move) - (band + next_band) } else { low_pass };
+                frames[vector][offset] =
+                    if HIGH { (error - half_move) - (band + next_band) } else { low_pass };
                 states[vector] = (next_band, low_pass + half_move);
             }
         }
