@@ -9,6 +9,8 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 /// An open file. Anything that can be read and sought is one.
+///
+/// One loading or streaming thread reads it at a time, never the audio thread, so it may block.
 pub trait OpenFile: Read + Seek + Send + Sync {}
 
 impl<T: Read + Seek + Send + Sync> OpenFile for T {}
@@ -37,6 +39,8 @@ pub trait FileSource: Send + Sync + 'static {
 }
 
 /// The file system.
+///
+/// Safe on any thread; not real-time safe.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DiskFiles;
 
@@ -73,6 +77,8 @@ impl FileSource for DiskFiles {
 }
 
 /// Files held in memory, such as those from `include_bytes!`.
+///
+/// Safe on any thread; not real-time safe.
 #[derive(Clone, Default)]
 pub struct MemoryFiles {
     files: BTreeMap<PathBuf, SharedBytes>,

@@ -4,7 +4,8 @@
 // Results   A negative CuewireResult is an error, and cuewire_last_error() gives its cause.
 // Handles   Pointers to opaque types are tokens. One that is null, destroyed or of another type is an error.
 // Structs   Zero a struct that starts with `struct_size`, and set that to its sizeof. Zero in any other field is its
-//           default. Later releases only add fields at the end.
+//           default. Later releases only add fields at the end, of these and of those that Cuewire hands to a
+//           callback. No other struct ever changes.
 // Pointers  Every other pointer is null, or aligned and valid for the whole call. Null is an error unless a comment
 //           allows it. Nothing is kept after the call except callbacks and their `user`.
 // Text      It is UTF-8 and ends in a zero. Text that Cuewire returns lasts until the next call on that thread
@@ -174,7 +175,7 @@ typedef uint32_t CuewireNoticeKind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// Where a post came from.
+// Where a post came from. Later releases may add origins.
 enum CuewireOrigin
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
@@ -348,8 +349,6 @@ typedef struct CuewireEngineConfig {
     uint64_t seed;
     // Where the DSP clock starts.
     uint64_t first_frame;
-    // "scalar", "portable", "avx2" or "avx512". By default what CUEWIRE_SIMD says, or else the fastest.
-    const char *simd;
     // The game's own effects.
     const struct CuewireEffect *const *effects;
     // How many there are.
@@ -362,7 +361,7 @@ typedef struct CuewireEngineConfig {
     // The rate to open a device at; its own by default.
     uint32_t output_rate_hz;
     // Latency that the device does not report.
-    double latency_offset_ms;
+    float latency_offset_ms;
     // A file in which to record all that the engine is told, for `cuewire_replay_open` or `cuewire replay`.
     const char *record;
 } CuewireEngineConfig;
@@ -600,7 +599,7 @@ typedef struct CuewireClientPost {
     // Where it is, in metres with +y up and -z ahead, or null.
     const struct CuewireVector *position;
     // The entity that it follows, or 0.
-    CuewireEmitter emitter;
+    CuewireEmitter entity;
     // The game's identity for it, or null.
     const struct CuewireKey *key;
     // What it adds to its event's level.
@@ -627,7 +626,7 @@ typedef struct CuewireTransportEvent {
 } CuewireTransportEvent;
 
 // What became of a message that was to be sent.
-typedef uint32_t CuewireSent;
+typedef uint32_t CuewireSend;
 
 // Filled in by a transport's `stats`, as far as it knows them. It comes zeroed.
 typedef struct CuewireLinkStats {
@@ -659,7 +658,7 @@ typedef struct CuewireTransport {
     bool (*receive)(void *user, struct CuewireTransportEvent *event);
     // Queues a copy of one message, which arrives whole or not at all. A reliable one arrives once and in order, or
     // the connection ends. An unreliable one may be lost, doubled or reordered.
-    CuewireSent (*send)(void *user, uint64_t connection, bool reliable, const uint8_t *bytes, size_t count);
+    CuewireSend (*send)(void *user, uint64_t connection, bool reliable, const uint8_t *bytes, size_t count);
     // Ends a connection after the reliable messages queued for it. No further event may name it.
     void (*disconnect)(void *user, uint64_t connection);
     // Puts what is queued on the wire, after each round of receiving and sending. It may be null.
@@ -696,6 +695,8 @@ typedef struct CuewireHostOptions {
     double max_post_age;
     // How many more times each unreliable post is sent; 1 by default.
     const uint8_t *repeats;
+    // A name by which the server's own player can be addressed, besides "server".
+    const char *name;
     // Lets anyone join with no key, and leaves all traffic readable.
     bool open;
     // Sends a 3D sound, and its entity's moves and values, only to peers within its range.
@@ -862,16 +863,16 @@ typedef struct CuewireStatus {
 #define CUEWIRE_SCOPE_PLAY 2
 
 // +x right, +y up, -z ahead: the default, as in Godot.
-#define CUEWIRE_RIGHT_HANDED_Y_UP 0
+#define CUEWIRE_AXES_RIGHT_HANDED_Y_UP 0
 
 // +x right, +y up, +z ahead, as in Unity.
-#define CUEWIRE_LEFT_HANDED_Y_UP 1
+#define CUEWIRE_AXES_LEFT_HANDED_Y_UP 1
 
 // +x right, +y ahead, +z up, as in Blender.
-#define CUEWIRE_RIGHT_HANDED_Z_UP 2
+#define CUEWIRE_AXES_RIGHT_HANDED_Z_UP 2
 
 // +x ahead, +y right, +z up, as in Unreal.
-#define CUEWIRE_LEFT_HANDED_Z_UP 3
+#define CUEWIRE_AXES_LEFT_HANDED_Z_UP 3
 
 // Many sources, such as torches, whose powers add up.
 #define CUEWIRE_COMBINE_SOURCES 0
@@ -895,13 +896,13 @@ typedef struct CuewireStatus {
 #define CUEWIRE_TRANSPORT_UNREACHABLE 5
 
 // It is queued.
-#define CUEWIRE_SENT 0
+#define CUEWIRE_SEND_QUEUED 0
 
 // There is no such connection now.
-#define CUEWIRE_NOT_CONNECTED 1
+#define CUEWIRE_SEND_NOT_CONNECTED 1
 
 // Too much is waiting for this connection already.
-#define CUEWIRE_QUEUE_FULL 2
+#define CUEWIRE_SEND_FULL 2
 
 // When no server answers, it is full, or the connection is lost.
 #define CUEWIRE_RETRY_WHEN_LOST 0
@@ -993,7 +994,7 @@ CuewireResult cuewire_bank_builder_without_audio(struct CuewireBankBuilder *buil
 // Reads the files of the base bank again, if they have changed.
 //
 // One thread at a time; not real-time safe.
-CuewireResult cuewire_bank_builder_reread(struct CuewireBankBuilder *builder);
+CuewireResult cuewire_bank_builder_reload(struct CuewireBankBuilder *builder);
 
 // Calls `report` as sound files are loaded, from inside `cuewire_bank_builder_build`.
 //
@@ -1702,7 +1703,7 @@ CuewireResult cuewire_set_playout_delay(const struct CuewireEngine *engine,
 // Says how much output latency the device does not report, from -1 to 1.
 //
 // Any thread; not real-time safe.
-CuewireResult cuewire_set_device_offset(const struct CuewireEngine *engine, double seconds);
+CuewireResult cuewire_set_latency_offset(const struct CuewireEngine *engine, double seconds);
 
 // Measures the session's clock afresh, as after a change of network.
 //

@@ -175,8 +175,8 @@ pub extern "C" fn cuewire_bank_builder_without_audio(builder: *mut CuewireBankBu
 ///
 /// One thread at a time; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_bank_builder_reread(builder: *mut CuewireBankBuilder) -> CuewireResult {
-    call(|| change(builder, BankBuilder::reread))
+pub extern "C" fn cuewire_bank_builder_reload(builder: *mut CuewireBankBuilder) -> CuewireResult {
+    call(|| change(builder, BankBuilder::reload))
 }
 
 /// Calls `report` as sound files are loaded, from inside `cuewire_bank_builder_build`.

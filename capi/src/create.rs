@@ -61,8 +61,6 @@ pub struct CuewireEngineConfig {
     pub seed: u64,
     /// Where the DSP clock starts.
     pub first_frame: u64,
-    /// "scalar", "portable", "avx2" or "avx512". By default what CUEWIRE_SIMD says, or else the fastest.
-    pub simd: Text,
     /// The game's own effects.
     pub effects: *const *const CuewireEffect,
     /// How many there are.
@@ -75,7 +73,7 @@ pub struct CuewireEngineConfig {
     /// The rate to open a device at; its own by default.
     pub output_rate_hz: u32,
     /// Latency that the device does not report.
-    pub latency_offset_ms: f64,
+    pub latency_offset_ms: f32,
     /// A file in which to record all that the engine is told, for `cuewire_replay_open` or `cuewire replay`.
     pub record: Text,
 }
@@ -111,7 +109,7 @@ impl CuewireEngineConfig {
         if self.output_rate_hz != 0 {
             output = output.rate_hz(self.output_rate_hz);
         }
-        Ok(output.latency_offset_ms(self.latency_offset_ms as f32))
+        Ok(output.latency_offset_ms(self.latency_offset_ms))
     }
 }
 
@@ -137,9 +135,6 @@ pub unsafe fn builder(
     }
     if config.seed != 0 {
         builder = builder.seed(config.seed);
-    }
-    if let Some(simd) = config.simd.optional("config->simd")? {
-        builder = builder.simd(simd);
     }
     if let Some(path) = config.record.optional("config->record")? {
         builder = builder.record(path);

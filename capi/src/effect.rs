@@ -68,7 +68,7 @@ impl CuewireEffect {
             let state = match create {
                 Some(create) => {
                     let channels = setup.layout.channels() as u32;
-                    User::new(create(user.pointer(), setup.rate.0, channels, setup.max_frames), destroy)
+                    User::new(create(user.pointer(), setup.rate_hz, channels, setup.max_frames), destroy)
                 }
                 None => User::new(user.pointer(), None),
             };

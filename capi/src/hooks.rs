@@ -39,7 +39,7 @@ pub struct CuewireClientPost {
     /// Where it is, in metres with +y up and -z ahead, or null.
     pub position: *const CuewireVector,
     /// The entity that it follows, or 0.
-    pub emitter: CuewireEmitter,
+    pub entity: CuewireEmitter,
     /// The game's identity for it, or null.
     pub key: *const CuewireKey,
     /// What it adds to its event's level.
@@ -98,10 +98,10 @@ pub fn install(
             is_loop: post.is_loop(),
             event: event.as_ptr(),
             position: position.as_ref().map_or(ptr::null(), ptr::from_ref),
-            emitter: post.entity().map_or(0, |entity| Emitter::entity(entity).to_bits()),
+            entity: post.entity().map_or(0, |entity| Emitter::entity(entity).to_bits()),
             key: key.as_ref().map_or(ptr::null(), ptr::from_ref),
-            volume_db: post.volume_db(),
-            pitch_cents: post.pitch_cents(),
+            volume_db: post.volume().0,
+            pitch_cents: post.pitch().0,
         };
         verdict(hook(user.pointer(), &raw const shown))
     })

@@ -15,7 +15,7 @@ pub extern "C" fn cuewire_set_bus_volume(
     volume_db: f32,
     fade: f32,
 ) -> CuewireResult {
-    command(engine, |engine| Ok(engine.fade_bus_volume(bus.get("bus")?, Decibels(volume_db), fade)?))
+    command(engine, |engine| Ok(engine.set_bus_volume(bus.get("bus")?, Decibels(volume_db), fade)?))
 }
 
 /// Sets the player's own volume for a bus. It adds to the fader, and nothing else changes it.

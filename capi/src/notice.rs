@@ -115,7 +115,7 @@ pub enum CuewireReason {
     RolledBack = 15,
 }
 
-/// Where a post came from.
+/// Where a post came from. Later releases may add origins.
 #[repr(u32)]
 #[derive(Clone, Copy, Default)]
 pub enum CuewireOrigin {

@@ -141,8 +141,8 @@ pub extern "C" fn cuewire_set_playout_delay(engine: *const CuewireEngine, second
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_set_device_offset(engine: *const CuewireEngine, seconds: f64) -> CuewireResult {
-    command(engine, |engine| Ok(engine.set_device_offset(seconds)?))
+pub extern "C" fn cuewire_set_latency_offset(engine: *const CuewireEngine, seconds: f64) -> CuewireResult {
+    command(engine, |engine| Ok(engine.set_latency_offset(seconds)?))
 }
 
 /// Measures the session's clock afresh, as after a change of network.

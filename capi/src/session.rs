@@ -3,7 +3,6 @@
 use std::ffi::{c_char, c_void};
 
 use cuewire::{HostOptions, JoinOptions, Retry, SessionKey, SessionPhase};
-use serde_json::json;
 
 use crate::border::{
     CuewireResult, Failure, Outcome, Text, User, array, array_mut, call, call_if_any, fill, lend_json, read,
@@ -45,6 +44,8 @@ pub struct CuewireHostOptions {
     pub max_post_age: f64,
     /// How many more times each unreliable post is sent; 1 by default.
     pub repeats: *const u8,
+    /// A name by which the server's own player can be addressed, besides "server".
+    pub name: Text,
     /// Lets anyone join with no key, and leaves all traffic readable.
     pub open: bool,
     /// Sends a 3D sound, and its entity's moves and values, only to peers within its range.
@@ -178,6 +179,9 @@ unsafe fn host_options(options: *const CuewireHostOptions) -> Outcome<HostOption
         if let Some(&repeats) = given.repeats.as_ref() {
             options = options.repeats(repeats);
         }
+        if let Some(name) = given.name.optional("options->name")? {
+            options = options.name(name);
+        }
         if let Some([low, high]) = given.bounds.cast::<[CuewireVector; 2]>().as_ref() {
             options = options.bounds(low.get(), high.get());
         }
@@ -306,11 +310,7 @@ pub extern "C" fn cuewire_session_loops(
     json: Option<&mut *const c_char>,
 ) -> CuewireResult {
     command(engine, |engine| {
-        let loops = engine.session_loops().into_iter().map(|found| {
-            let entity = found.emitter.and_then(|emitter| emitter.network_id());
-            json!({ "play": found.play, "event": found.event, "owner": found.owner, "entity": entity })
-        });
-        *required(json, "json")? = lend_json(&Vec::from_iter(loops));
+        *required(json, "json")? = lend_json(&engine.session_loops());
         Ok(())
     })
 }

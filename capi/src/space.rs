@@ -12,13 +12,13 @@ pub type CuewireEmitter = u64;
 /// Which way a game's axes point.
 pub type CuewireAxes = u32;
 /// +x right, +y up, -z ahead: the default, as in Godot.
-pub const CUEWIRE_RIGHT_HANDED_Y_UP: CuewireAxes = 0;
+pub const CUEWIRE_AXES_RIGHT_HANDED_Y_UP: CuewireAxes = 0;
 /// +x right, +y up, +z ahead, as in Unity.
-pub const CUEWIRE_LEFT_HANDED_Y_UP: CuewireAxes = 1;
+pub const CUEWIRE_AXES_LEFT_HANDED_Y_UP: CuewireAxes = 1;
 /// +x right, +y ahead, +z up, as in Blender.
-pub const CUEWIRE_RIGHT_HANDED_Z_UP: CuewireAxes = 2;
+pub const CUEWIRE_AXES_RIGHT_HANDED_Z_UP: CuewireAxes = 2;
 /// +x ahead, +y right, +z up, as in Unreal.
-pub const CUEWIRE_LEFT_HANDED_Z_UP: CuewireAxes = 3;
+pub const CUEWIRE_AXES_LEFT_HANDED_Z_UP: CuewireAxes = 3;
 
 /// What the several positions of an emitter are.
 pub type CuewireCombine = u32;
@@ -76,10 +76,10 @@ impl CuewirePose {
 
 pub fn axes_of(axes: CuewireAxes) -> Outcome<Axes> {
     match axes {
-        CUEWIRE_RIGHT_HANDED_Y_UP => Ok(Axes::RightHandedYUp),
-        CUEWIRE_LEFT_HANDED_Y_UP => Ok(Axes::LeftHandedYUp),
-        CUEWIRE_RIGHT_HANDED_Z_UP => Ok(Axes::RightHandedZUp),
-        CUEWIRE_LEFT_HANDED_Z_UP => Ok(Axes::LeftHandedZUp),
+        CUEWIRE_AXES_RIGHT_HANDED_Y_UP => Ok(Axes::RightHandedYUp),
+        CUEWIRE_AXES_LEFT_HANDED_Y_UP => Ok(Axes::LeftHandedYUp),
+        CUEWIRE_AXES_RIGHT_HANDED_Z_UP => Ok(Axes::RightHandedZUp),
+        CUEWIRE_AXES_LEFT_HANDED_Z_UP => Ok(Axes::LeftHandedZUp),
         other => Err(Failure::no_constant("axes", other)),
     }
 }

@@ -34,13 +34,13 @@ pub const CUEWIRE_TRANSPORT_TIMED_OUT: CuewireTransportEventKind = 4;
 pub const CUEWIRE_TRANSPORT_UNREACHABLE: CuewireTransportEventKind = 5;
 
 /// What became of a message that was to be sent.
-pub type CuewireSent = u32;
+pub type CuewireSend = u32;
 /// It is queued.
-pub const CUEWIRE_SENT: CuewireSent = 0;
+pub const CUEWIRE_SEND_QUEUED: CuewireSend = 0;
 /// There is no such connection now.
-pub const CUEWIRE_NOT_CONNECTED: CuewireSent = 1;
+pub const CUEWIRE_SEND_NOT_CONNECTED: CuewireSend = 1;
 /// Too much is waiting for this connection already.
-pub const CUEWIRE_QUEUE_FULL: CuewireSent = 2;
+pub const CUEWIRE_SEND_FULL: CuewireSend = 2;
 
 /// Wakes the thread that drives a transport.
 pub struct CuewireWaker;
@@ -103,7 +103,7 @@ pub struct CuewireTransport {
             reliable: bool,
             bytes: *const u8,
             count: usize,
-        ) -> CuewireSent,
+        ) -> CuewireSend,
     >,
     /// Ends a connection after the reliable messages queued for it. No further event may name it.
     pub disconnect: Option<extern "C" fn(user: *mut c_void, connection: u64)>,
@@ -190,9 +190,9 @@ impl Transport for Foreign {
         }
         let (user, reliable) = (self.user.pointer(), delivery == Delivery::Reliable);
         match self.callbacks.send.map(|send| send(user, to.0, reliable, message.as_ptr(), message.len())) {
-            Some(CUEWIRE_SENT) => Ok(()),
-            Some(CUEWIRE_NOT_CONNECTED) => Err(SendError::NotConnected),
-            Some(CUEWIRE_QUEUE_FULL) => Err(SendError::Full),
+            Some(CUEWIRE_SEND_QUEUED) => Ok(()),
+            Some(CUEWIRE_SEND_NOT_CONNECTED) => Err(SendError::NotConnected),
+            Some(CUEWIRE_SEND_FULL) => Err(SendError::Full),
             _ => Err(SendError::NotConnected),
         }
     }

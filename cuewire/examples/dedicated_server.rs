@@ -18,7 +18,7 @@ server_only = true
 [events.shot]
 play = "shot.ogg"
 range = [2, 120]
-max_rate_hz = 12
+max_post_rate_hz = 12
 "#;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -47,7 +47,7 @@ fn start(address: &str, key: SessionKey) -> Result<(Engine, SocketAddr), Box<dyn
             applicant.add_to_group(team.ok_or("the ticket names no team")?);
             Ok(())
         })
-        .validator(|post| if post.volume_db() > 0.0 { Err("too loud".into()) } else { Ok(()) });
+        .validator(|post| if post.volume().0 > 0.0 { Err("too loud".into()) } else { Ok(()) });
     let server = Engine::builder(bank().build()?).inert()?;
     let address = server.host(options)?.ok_or("no address")?;
     server.set_tempo(110.0, 4)?;
@@ -59,7 +59,7 @@ fn start(address: &str, key: SessionKey) -> Result<(Engine, SocketAddr), Box<dyn
 fn tick(server: &Engine) -> cuewire::Result<()> {
     while let Some(notice) = server.next_notice() {
         match notice {
-            Notice::Session(SessionNotice::PeerJoined { peer, name }) => {
+            Notice::Session(SessionNotice::PeerJoined { peer, name, .. }) => {
                 println!("{name:?} joins as {peer}");
                 let (character, spawn) = (Emitter::entity(peer.0), [peer.0 as f32 * 5.0, 0.0, 0.0]);
                 server.set_owner(character, Some(peer.into()))?;
@@ -67,7 +67,7 @@ fn tick(server: &Engine) -> cuewire::Result<()> {
                 server.set_emitter(character, spawn)?;
                 server.set_peer_listeners(peer, &[spawn])?;
             }
-            Notice::Session(SessionNotice::PeerDisconnected { peer, cause }) => {
+            Notice::Session(SessionNotice::PeerDisconnected { peer, cause, .. }) => {
                 println!("{peer} is gone: {cause}");
                 server.destroy_emitter(Emitter::entity(peer.0))?;
             }
@@ -83,11 +83,13 @@ fn a_player_with_a_ticket_gets_the_music_and_a_character() {
     let (server, address) = start("127.0.0.1:0", key.clone()).unwrap();
     let player = Engine::builder(bank().build().unwrap()).inert().unwrap();
     player.join(cuewire::JoinOptions::connect(address).key(key).ticket("red")).unwrap();
-    let character = Notice::Session(SessionNotice::Ownership { entity: 1, owned: true });
     let owns = (0..3000).any(|_| {
         tick(&server).unwrap();
         std::thread::sleep(Duration::from_millis(10));
-        player.next_notice().as_ref() == Some(&character)
+        matches!(
+            player.next_notice(),
+            Some(Notice::Session(SessionNotice::Ownership { entity: 1, owned: true, .. }))
+        )
     });
     assert!(owns);
     assert_eq!(player.session_loops()[0].event, "music");

@@ -77,7 +77,7 @@ fn play(output: Output) -> Result<Vec<(String, Origin)>, Box<dyn Error>> {
             Some(Notice::Play { event, what: Happened::Finished(_), .. }) if event == "campfire" => {
                 return Ok(heard);
             }
-            Some(Notice::Session(SessionNotice::Ended { cause })) => return Err(cause.into()),
+            Some(Notice::Session(SessionNotice::Ended { cause, .. })) => return Err(cause.into()),
             Some(_) => {}
             None => std::thread::sleep(Duration::from_millis(10)),
         }

@@ -21,7 +21,7 @@ pub enum Error {
     #[error("there is no {kind} `{}`{}", Printable(name), Suggestion(nearest))]
     #[non_exhaustive]
     Unknown {
-        /// What was looked for, such as `"event"`.
+        /// What was looked for, such as `"event"`, in words for people.
         kind: &'static str,
         /// The name as given.
         name: String,

@@ -35,6 +35,36 @@
 //! | test multiplayer sound over bad links, in virtual time | [`simulate`] |
 //! | record a session, and hear it again from anywhere | [`EngineBuilder::record`], [`Replay`] |
 //! | render a script, and keep the result | [`Scene`], [`WavWriter`] |
+//!
+//! # Features
+//!
+//! | Feature | Adds | Needs on Debian |
+//! |---|---|---|
+//! | `device` (default) | Output to sound devices. | `pkg-config`, `libasound2-dev` |
+//! | `net` (default) | Sessions, transports and the simulator. Without it, networked posts are local. | |
+//! | `kira` | An engine as a sound in kira 0.12, and its effects on buses. | |
+//! | `jack`, `pipewire` | Those hosts. | `libjack-jackd2-dev`; `libpipewire-0.3-dev`, `libclang-dev` |
+//!
+//! An unoptimised mixer cannot keep up with a device. Give the game's `Cargo.toml` this:
+//!
+//! ```toml
+//! [profile.dev.package."*"]
+//! opt-level = 2
+//! ```
+//!
+//! # Threads and real time
+//!
+//! Each type says on which threads it may be used, and that covers its methods. A *real-time safe* call never
+//! allocates, locks or waits unless it fails, and only those belong in an audio callback: mainly
+//! [`Renderer::render`] and [`LiveSource::push`]. *Plain data* is `Send + Sync`. Its methods are real-time safe
+//! unless they return text, but cloning or dropping one that owns text or a list is not.
+//!
+//! # Stability
+//!
+//! All that this reference shows keeps working in later releases. They may add fields and variants to what is
+//! `#[non_exhaustive]`, and methods with defaults to traits. Hidden items, the `cuewire-*` crates under this one,
+//! the words of errors and `Debug`, and `Deserialize` may change at any time. `Serialize` is stable for JSON, where
+//! keys may be added. Signatures use types of `mint` 0.5, `serde` 1, `serde_json` 1 and, with its feature, `kira` 0.12.
 
 mod bank;
 mod call;
@@ -99,8 +129,8 @@ pub use wav::{WavFormat, WavWriter};
 pub mod transport {
     pub use cuewire_dsp::HostTime;
     pub use cuewire_net_bridge::transport::{
-        Connection, Delivery, EnetTransport, Hangup, LinkStats, MAX_RELIABLE_BYTES, MAX_UNRELIABLE_BYTES,
-        MemoryAddress, MemoryTransport, SendError, Transport, TransportEvent, Waker,
+        Connection, Delivery, Hangup, LinkStats, MAX_RELIABLE_BYTES, MAX_UNRELIABLE_BYTES, MemoryAddress,
+        MemoryTransport, SendError, Transport, TransportEvent, Waker,
     };
 }
 

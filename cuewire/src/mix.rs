@@ -52,14 +52,10 @@ impl EngineBuilder {
 }
 
 impl Engine {
-    /// Moves a bus's fader, in place of the bank's `volume_db`.
-    pub fn set_bus_volume(&self, bus: &str, volume: Decibels) -> Result<()> {
-        self.fade_bus_volume(bus, volume, 0.0)
-    }
-
-    /// The same over this many seconds, in a straight line of amplitude.
-    pub fn fade_bus_volume(&self, bus: &str, volume: Decibels, seconds: f32) -> Result<()> {
-        let (volume, fade) = (check::volume(volume)?, check::seconds("fade", seconds)?);
+    /// Moves a bus's fader, in place of the bank's `volume_db`. It goes in a straight line of amplitude over `fade`
+    /// seconds; 0 for the shortest that does not click.
+    pub fn set_bus_volume(&self, bus: &str, volume: Decibels, fade: f32) -> Result<()> {
+        let (volume, fade) = (check::volume(volume)?, check::seconds("fade", fade)?);
         self.change_bus(bus, |bus| DeskChange::Volume { bus, volume, fade })
     }
 

@@ -79,6 +79,8 @@ impl Speakers {
 }
 
 /// The speakers that an engine mixes for. Channels are in WAV order.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Layout {

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub const CELL: usize = 128;
 
 /// An instant on an engine's DSP clock, counted in output frames.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Frame(pub u64);
 
@@ -56,6 +58,8 @@ impl SampleRate {
 macro_rules! nanosecond_clock {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
+        ///
+        /// Plain data: safe on any thread.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub struct $name(pub i64);
 

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 /// A change of level.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub struct Decibels(pub f32);
 
@@ -31,6 +33,8 @@ impl Decibels {
 }
 
 /// A change of pitch; 1,200 make an octave.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub struct Cents(pub f32);
 

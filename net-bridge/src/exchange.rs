@@ -40,6 +40,8 @@ impl Default for Habits {
 }
 
 /// When a client tries to connect again. A wrong key or version, or a refusal by the server's game, is always final.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Retry {

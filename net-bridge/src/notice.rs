@@ -8,36 +8,44 @@ use crate::transport::Hangup;
 use crate::wire::VERSION;
 
 /// Something that happened to the session, or to a peer of the session that this machine hosts.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "what", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum SessionNotice {
     /// The server has admitted this machine, for the first time or again.
+    #[non_exhaustive]
     Joined {
         /// This machine's id.
         peer: PeerId,
     },
     /// A snapshot's values are in force, and its loops have been started or wait only for the clock.
+    #[non_exhaustive]
     SnapshotApplied {
         /// Its scene, or none for the one that comes on joining.
         scene: Option<String>,
     },
     /// The connection failed or was lost, and will be tried again.
+    #[non_exhaustive]
     Retrying {
         /// What happened.
         cause: Ending,
     },
     /// This machine is no longer in a session.
+    #[non_exhaustive]
     Ended {
         /// Why.
         cause: Ending,
     },
     /// Another machine's bank has other definitions. The session goes on, and skips unknown events.
+    #[non_exhaustive]
     BankMismatch {
         /// The other machine.
         peer: PeerId,
     },
     /// This machine has gained or lost an entity.
+    #[non_exhaustive]
     Ownership {
         /// Its network id.
         entity: u32,
@@ -45,6 +53,7 @@ pub enum SessionNotice {
         owned: bool,
     },
     /// To the server: a peer has been admitted.
+    #[non_exhaustive]
     PeerJoined {
         /// Its id.
         peer: PeerId,
@@ -52,6 +61,7 @@ pub enum SessionNotice {
         name: String,
     },
     /// To the server: a peer is ready in a scene.
+    #[non_exhaustive]
     PeerReady {
         /// Which peer.
         peer: PeerId,
@@ -59,6 +69,7 @@ pub enum SessionNotice {
         scene: String,
     },
     /// To the server: a peer has left a scene, and is still connected.
+    #[non_exhaustive]
     PeerLeftScene {
         /// Which peer.
         peer: PeerId,
@@ -66,6 +77,7 @@ pub enum SessionNotice {
         scene: String,
     },
     /// To the server: a peer's connection has ended.
+    #[non_exhaustive]
     PeerDisconnected {
         /// Which peer.
         peer: PeerId,
@@ -73,6 +85,7 @@ pub enum SessionNotice {
         cause: Ending,
     },
     /// To the server: a snapshot is about to be taken for a peer.
+    #[non_exhaustive]
     SnapshotStarted {
         /// Which peer.
         peer: PeerId,
@@ -80,6 +93,7 @@ pub enum SessionNotice {
         scene: Option<String>,
     },
     /// To the server: the snapshot is on its way.
+    #[non_exhaustive]
     SnapshotSent {
         /// Which peer.
         peer: PeerId,
@@ -89,6 +103,8 @@ pub enum SessionNotice {
 }
 
 /// Why a connection or a session ended.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Ending {
@@ -154,6 +170,8 @@ impl Serialize for Ending {
 }
 
 /// Why the server did not accept a post, a stop or a change.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

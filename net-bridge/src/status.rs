@@ -5,6 +5,8 @@ use cuewire_voices::{Handle, Id};
 use serde::Serialize;
 
 /// Where a machine stands.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -23,6 +25,8 @@ pub enum SessionPhase {
 }
 
 /// A session as it was at most a tenth of a second ago.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct SessionStatus {
@@ -50,6 +54,8 @@ pub struct SessionStatus {
 }
 
 /// One connection.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct PeerStatus {
@@ -70,6 +76,8 @@ pub struct PeerStatus {
 }
 
 /// See [`SessionStatus::counts`].
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct SessionCounts {

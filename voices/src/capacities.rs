@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 /// The sizes of an engine's pools and queues, each with what happens when it is full.
 ///
 /// Start from [`Capacities::default`] or [`Capacities::for_voices`] and change fields.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Capacities {

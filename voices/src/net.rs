@@ -14,6 +14,8 @@ use crate::tempo::Tempo;
 use crate::{Handle, Id, Owner};
 
 /// A machine in a session. The server gives it out, and a peer keeps it when it reconnects.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PeerId(pub u32);
 
@@ -35,6 +37,8 @@ impl fmt::Display for PeerId {
 
 /// A peer, by its id or by the name that it joins under. A name may be used before that peer has joined, and
 /// `"server"` is the server's.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Peer {
     #[doc(hidden)]
@@ -114,6 +118,8 @@ pub enum Order {
 }
 
 /// The game's own identity for a post. Posts of one event with one key are one sound.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key {
     /// The simulation tick on which it happened.

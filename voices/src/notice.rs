@@ -52,6 +52,8 @@ pub enum Happened {
 }
 
 /// Where a post came from.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -66,6 +68,8 @@ pub enum Origin {
 }
 
 /// Why a post made no sound, or stopped making it.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

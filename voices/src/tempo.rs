@@ -4,6 +4,8 @@ use cuewire_dsp::{Beats, SessionTime};
 use serde::{Deserialize, Serialize};
 
 /// A grid line to wait for.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Quantize {
@@ -54,6 +56,8 @@ impl Grid {
 }
 
 /// A place in the music. Bars and beats count from 0.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MusicalTime {

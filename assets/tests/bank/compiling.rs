@@ -48,7 +48,7 @@ fn an_event_has_its_keys_and_otherwise_the_defaults() {
         when_late = "catch_up"
         before_entity = "play"
         on_owner_leave = "pass_to_server"
-        max_rate_hz = 4"#,
+        max_post_rate_hz = 4"#,
     )
     .bank;
     let (plain, full) = (bank.event_named("plain").unwrap(), bank.event_named("full").unwrap());

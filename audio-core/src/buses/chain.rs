@@ -29,7 +29,7 @@ impl Chain {
                     effect: name.to_owned(),
                     registered: effects.names().map(str::to_owned).collect(),
                 })?;
-            Ok(Insert::new(settings.clone(), effect, role, setup.rate))
+            Ok(Insert::new(settings.clone(), effect, role, setup.rate()))
         };
         Ok(Self {
             bus: bus.id,

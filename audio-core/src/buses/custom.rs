@@ -28,15 +28,23 @@ pub trait BusEffect: Send {
 }
 
 /// What an effect is being made for.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct EffectSetup {
-    /// The engine's rate, which never changes.
-    pub rate: SampleRate,
+    /// The engine's frames a second, which never change.
+    pub rate_hz: u32,
     /// The engine's speakers, in the order of the channels.
     pub layout: Layout,
     /// The most frames in a block.
     pub max_frames: usize,
+}
+
+impl EffectSetup {
+    pub(super) fn rate(&self) -> SampleRate {
+        SampleRate(self.rate_hz)
+    }
 }
 
 type Factory = dyn Fn(&EffectSetup) -> Box<dyn BusEffect> + Send + Sync;

@@ -24,9 +24,9 @@ pub(super) struct Delay {
 
 impl Delay {
     pub fn new(time: f32, feedback: Decibels, setup: &EffectSetup) -> Self {
-        let frames = setup.rate.frames(f64::from(time).min(LONGEST_SECONDS)).max(1);
+        let frames = setup.rate().frames(f64::from(time).min(LONGEST_SECONDS)).max(1);
         // kira rounds down, and panics on a delay of no frames.
-        let time = Duration::from_secs_f64((frames as f64 + 0.5) / setup.rate.hz());
+        let time = Duration::from_secs_f64((frames as f64 + 0.5) / setup.rate().hz());
         let clearings = Arc::new(AtomicU32::new(0));
         let echoes = KiraEffect::new(setup, || {
             let gate = Gate { clearings: Arc::clone(&clearings), seen: 0, frames, shut_for: 0 };

@@ -64,7 +64,7 @@ impl Graph {
         effects: &Effects,
     ) -> Result<Self, GraphError> {
         check_room(bank, capacities)?;
-        let setup = EffectSetup { rate, layout, max_frames: CELL };
+        let setup = EffectSetup { rate_hz: rate.0, layout, max_frames: CELL };
         Ok(Self {
             chains: bank
                 .buses

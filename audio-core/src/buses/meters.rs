@@ -15,6 +15,8 @@ const FLOOR: f32 = 1e-5;
 const NO_BUS: u64 = u64::MAX;
 
 /// The level of a bus's loudest channel, after its effects and fader. Silence reads −96 dB.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Meter {

@@ -17,6 +17,8 @@ const PAIRS: [[Speaker; 2]; 5] = [
 
 /// Any kira effect as a [`BusEffect`]. kira's handles to it work; its clocks, modulators and listeners do not
 /// reach it. kira has no way to empty an effect, so clearing tails does not clear this one's.
+///
+/// Make it off the audio thread, in the closure that `EngineBuilder::effect` takes. It is as real-time safe as kira's.
 pub struct KiraEffect {
     pairs: Vec<([usize; 2], Host)>,
     memory_seconds: f32,
@@ -29,7 +31,7 @@ impl KiraEffect {
         let present =
             |[left, right]: [Speaker; 2]| Some([speakers.channel_of(left)?, speakers.channel_of(right)?]);
         let pairs =
-            PAIRS.into_iter().filter_map(present).map(|channels| (channels, Host::new(make(), setup.rate)));
+            PAIRS.into_iter().filter_map(present).map(|channels| (channels, Host::new(make(), setup.rate())));
         Self { pairs: pairs.collect(), memory_seconds: 2.0 }
     }
 

@@ -29,7 +29,7 @@ pub(super) fn make<'a>(
     setup: &EffectSetup,
     custom: &Effects,
 ) -> Result<(Box<dyn BusEffect>, Role), &'a str> {
-    let hertz = |hz: f32| f64::from(hz).min(setup.rate.hz() * HIGHEST_CUTOFF);
+    let hertz = |hz: f32| f64::from(hz).min(setup.rate().hz() * HIGHEST_CUTOFF);
     let seconds = |seconds: f32| Duration::try_from_secs_f32(seconds.min(60.0)).unwrap_or_default();
     Ok(match *effect {
         Effect::Filter { mode, cutoff_hz, resonance, mix } => {
@@ -63,7 +63,7 @@ pub(super) fn make<'a>(
         }
         Effect::Limiter { ceiling, release } => {
             // No look-ahead, so that the bus stays in time with the others.
-            let limiter = Limiter::new(ceiling.gain(), release, 0, setup.rate);
+            let limiter = Limiter::new(ceiling.gain(), release, 0, setup.rate());
             (Box::new(BusLimiter { limiter, release }), Role::Shaper)
         }
         Effect::Delay { time, feedback, mix } => {
@@ -71,8 +71,8 @@ pub(super) fn make<'a>(
         }
         Effect::Reverb { decay, size, damping, pre_delay, mix } => {
             let reverb =
-                Reverb::new(ReverbSettings { decay, size, damping, pre_delay }, setup.rate, setup.layout);
-            let memory_seconds = (reverb.memory_frames() as f64 / setup.rate.hz()) as f32;
+                Reverb::new(ReverbSettings { decay, size, damping, pre_delay }, setup.rate(), setup.layout);
+            let memory_seconds = (reverb.memory_frames() as f64 / setup.rate().hz()) as f32;
             (Box::new(BusReverb { reverb, memory_seconds }), Role::wet(mix))
         }
         Effect::Custom { ref name } => (custom.make(name, setup).ok_or(name.as_str())?, Role::Custom),

@@ -48,10 +48,10 @@ static bool end_receive(void *user, CuewireTransportEvent *event) {
     return end->lent;
 }
 
-static CuewireSent end_send(void *user, uint64_t connection, bool reliable, const uint8_t *bytes, size_t count) {
+static CuewireSend end_send(void *user, uint64_t connection, bool reliable, const uint8_t *bytes, size_t count) {
     EXPECT(connection == 42);
     deliver(((End *)user)->other, CUEWIRE_TRANSPORT_RECEIVED, reliable, bytes, count);
-    return CUEWIRE_SENT;
+    return CUEWIRE_SEND_QUEUED;
 }
 
 static void end_disconnect(void *user, uint64_t connection) {
@@ -124,7 +124,7 @@ int main(void) {
     char ticket[] = "t\0kt";
     CuewireTransport server_end = transport_of(&ends[0]), client_end = transport_of(&ends[1]);
     CuewireHostOptions host = {.struct_size = sizeof host, .transport = &server_end, .passphrase = "a test's own",
-                               .admission = admit, .validator = validate, .user = ticket};
+                               .admission = admit, .validator = validate, .user = ticket, .name = "referee"};
     CuewireJoinOptions join = {.struct_size = sizeof join, .transport = &client_end, .passphrase = host.passphrase,
                                .name = "ana", .ticket = (uint8_t *)ticket, .ticket_size = 4};
     FAILS(cuewire_host(NULL, &host, NULL), NULL_POINTER, "CuewireEngine");
@@ -155,6 +155,9 @@ int main(void) {
     OK(cuewire_set_owner(server, cuewire_entity(7), &by_id));
     await_notice(client, CUEWIRE_NOTICE_ENTITY_GAINED);
     EXPECT(notice.entity == cuewire_entity(7));
+    OK(cuewire_set_owner(server, cuewire_entity(8), &(CuewirePeer){99, "referee"}));
+    await_notice(server, CUEWIRE_NOTICE_ENTITY_GAINED);
+    EXPECT(notice.entity == cuewire_entity(8));
 
     CuewireSessionStatus status = {.struct_size = sizeof status};
     do tick(), OK(cuewire_session_status(client, &status));

@@ -140,7 +140,7 @@ static void space(void) {
     const CuewireEmitter torch = cuewire_entity(7);
     CuewireEmitter rays[4];
     size_t count;
-    OK(cuewire_set_coordinates(engine, CUEWIRE_LEFT_HANDED_Z_UP, 100));
+    OK(cuewire_set_coordinates(engine, CUEWIRE_AXES_LEFT_HANDED_Z_UP, 100));
     OK(cuewire_set_emitters(engine, &torch, &(CuewirePose){.position = {200, 0, 0}}, 1));
     // The gain at d metres is (1 / d) * (11 - d) / 10.
     GIVES(cuewire_post(engine, "torch", POST(.emitter = torch), NULL), 0.5 * 0.45);

@@ -27,7 +27,6 @@ const WITHOUT_C_FUNCTION: &[(&str, &str)] = &[
     ("builder", "CuewireEngineConfig"),
     ("event", "CuewirePost"),
     ("fade_out", "the `fade` of cuewire_stop"),
-    ("fade_bus_volume", "the `fade` of cuewire_set_bus_volume"),
 ];
 
 /// The Rust under a folder, without its comments.
@@ -100,7 +99,7 @@ fn every_option_can_be_given_from_c() {
     let words: BTreeSet<&str> =
         source.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
     let types = [
-        ("cuewire/src", "EngineBuilder BankBuilder PostBuilder HostOptions JoinOptions OscListener Duck"),
+        ("cuewire/src", "EngineBuilder BankBuilder PostBuilder OscListener Duck"),
         ("cuewire/src", "Renderer Replay LiveFormat LiveSource"),
         ("cuewire/src/space", "Pose Listener Room Portal"),
         ("net-bridge/src/server", "Applicant ClientPost"),
@@ -112,12 +111,29 @@ fn every_option_can_be_given_from_c() {
     }
 }
 
+fn c_struct(name: &str) -> String {
+    let opening = format!("typedef struct {name} {{");
+    committed_header().split(&opening).nth(1).unwrap().split('}').next().unwrap().to_owned()
+}
+
+#[test]
+fn every_setting_of_a_session_is_a_field_of_the_same_name() {
+    for (name, by_address) in [("HostOptions", "listen"), ("JoinOptions", "connect")] {
+        let fields = c_struct(&format!("Cuewire{name}"));
+        assert_all(
+            "cuewire/src",
+            name,
+            "field",
+            &[(by_address, "`address`"), ("over", "`transport`")],
+            |method| [" ", "*"].iter().any(|before| fields.contains(&format!("{before}{method};"))),
+        );
+    }
+}
+
 #[test]
 fn every_capacity_can_be_set_from_c() {
-    let (header, capacities) =
-        (committed_header(), serde_json::to_value(cuewire::Capacities::default()).unwrap());
-    let config =
-        header.split("typedef struct CuewireEngineConfig").nth(1).unwrap().split('}').next().unwrap();
+    let config = c_struct("CuewireEngineConfig");
+    let capacities = serde_json::to_value(cuewire::Capacities::default()).unwrap();
     for name in capacities.as_object().unwrap().keys() {
         assert!(config.contains(&format!("uint32_t {name};")), "CuewireEngineConfig lacks `{name}`");
     }

@@ -28,7 +28,7 @@ pub struct Args {
     buffer_frames: Vec<u32>,
     /// The rate to open the output at [default: its own]
     #[arg(long, value_name = "HZ")]
-    rate_hz: Option<u32>,
+    rate: Option<u32>,
     /// Probes for each buffer size
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     probes: u32,
@@ -41,7 +41,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     let interrupt = Interrupt::watch()?;
     for &frames in &args.buffer_frames {
         let output = args.output.clone().buffer_frames(frames);
-        let output = args.rate_hz.map_or(output.clone(), |rate_hz| output.rate_hz(rate_hz));
+        let output = args.rate.map_or(output.clone(), |rate_hz| output.rate_hz(rate_hz));
         let (mut player, mut log) = EnginePlayer::start(output, args.voices)?;
         let bar = console.progress("probing", args.probes.into());
         let mut go_on = || {

@@ -171,16 +171,16 @@ impl Log {
         }
         while let Some(notice) = engine.next_notice() {
             let line = match notice {
-                Notice::Session(SessionNotice::PeerJoined { peer, name }) if name.is_empty() => {
+                Notice::Session(SessionNotice::PeerJoined { peer, name, .. }) if name.is_empty() => {
                     format!("{peer} joined")
                 }
-                Notice::Session(SessionNotice::PeerJoined { peer, name }) => {
+                Notice::Session(SessionNotice::PeerJoined { peer, name, .. }) => {
                     format!("{peer} joined as {name:?}")
                 }
-                Notice::Session(SessionNotice::PeerDisconnected { peer, cause }) => {
+                Notice::Session(SessionNotice::PeerDisconnected { peer, cause, .. }) => {
                     format!("{peer} is gone: {cause}")
                 }
-                Notice::Session(SessionNotice::BankMismatch { peer }) => {
+                Notice::Session(SessionNotice::BankMismatch { peer, .. }) => {
                     format!("warning: {peer} has another bank")
                 }
                 _ => continue,

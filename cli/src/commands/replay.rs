@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use clap::ArgAction::Set;
 use cuewire::internal::{Line, list_recording};
 use cuewire::{Bank, BankBuilder, Engine, Pose, Replay, WavFormat, WavWriter};
 use serde_json::json;
@@ -35,11 +36,11 @@ pub struct Args {
     #[arg(long, value_name = "BANK")]
     bank: Vec<PathBuf>,
     /// Listen from here, in metres, in place of the recorded listeners
-    #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true, requires = "output")]
-    listener: Option<[f32; 3]>,
+    #[arg(long, num_args = 3, value_names = ["X", "Y", "Z"], allow_negative_numbers = true, action = Set, requires = "output")]
+    listener: Option<Vec<f32>>,
     /// The direction in which that listener looks
-    #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true, requires = "listener")]
-    forward: Option<[f32; 3]>,
+    #[arg(long, num_args = 3, value_names = ["X", "Y", "Z"], allow_negative_numbers = true, action = Set, requires = "listener")]
+    forward: Option<Vec<f32>>,
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
@@ -47,11 +48,6 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|seconds| (0.0..f64::INFINITY).contains(seconds))
         .ok_or("expected seconds, from 0 up")
-}
-
-fn vector(text: &str) -> Result<[f32; 3], &'static str> {
-    let parts: Option<Vec<f32>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
-    parts.and_then(|parts| parts.try_into().ok()).ok_or("expected three numbers, such as 10,0,-2.5")
 }
 
 pub fn run(args: Args, console: &Console) -> Outcome {
@@ -95,8 +91,12 @@ fn render(args: &Args, bank: Option<Bank>, path: &Path, console: &Console) -> Ou
             args.from
         )));
     }
-    if let Some(position) = args.listener {
-        replay.set_listener(args.forward.into_iter().fold(Pose::at(position), Pose::forward))?;
+    if let Some(&[x, y, z]) = args.listener.as_deref() {
+        let pose = Pose::at([x, y, z]);
+        replay.set_listener(match args.forward.as_deref() {
+            Some(&[x, y, z]) => pose.forward([x, y, z]),
+            _ => pose,
+        })?;
     }
     replay.seek(args.from)?;
 
@@ -126,7 +126,7 @@ fn render(args: &Args, bank: Option<Bank>, path: &Path, console: &Console) -> Ou
     let (seconds, channels) = (frames as f64 / f64::from(rate_hz), layout.channels());
     console.report(
         &json!({
-            "output": path.to_string_lossy(), "frames": frames, "seconds": seconds, "rate": rate_hz,
+            "output": path.to_string_lossy(), "frames": frames, "seconds": seconds, "rate_hz": rate_hz,
             "channels": channels, "warnings": replay.warnings(),
         }),
         format_args!("{}: {seconds:.3} s, {rate_hz} Hz, {channels} channels", path.display()),

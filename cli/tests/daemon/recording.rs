@@ -134,7 +134,7 @@ fn a_scene_is_replayed_in_part_from_elsewhere_or_with_another_bank() {
     folder.succeed("replay run.cwr -o part.wav --from 1.5 --to 2");
     assert_eq!(folder.left("part.wav"), folder.left("full.wav")[72_000..96_000]);
     assert!(folder.left("part.wav")[0] > 0.05);
-    folder.succeed("replay run.cwr -o far.wav --listener -20,0,0 --forward 1,0,0");
+    folder.succeed("replay run.cwr -o far.wav --listener -20 0 0 --forward 1 0 0");
     assert_eq!(folder.left("far.wav"), [0.0; 144_000]);
 
     folder.write("other.toml", "events.hum = { play = 'click.wav' }");

@@ -115,12 +115,13 @@ fn a_c_client_on_libenet_posts_a_sound_that_a_peer_hears() {
 fn a_keyed_relay_reports_its_status_and_ends_cleanly_on_a_signal() {
     let mut relay = Relay::start(&["--key-file", "key", "--culling", "--tempo", "90"]);
     let (_, _, refusal) = relay.peer(|options| options.key(SessionKey::from_passphrase("wrong")));
-    assert_eq!(refusal, SessionNotice::Ended { cause: Ending::Transport(Hangup::WrongKey) });
+    assert!(matches!(refusal, SessionNotice::Ended { cause: Ending::Transport(Hangup::WrongKey), .. }));
     let (ana, ..) = relay.peer(|options| options.key(SessionKey::from_passphrase("sesame")).name("ana"));
     ana.claim(Emitter::entity(7)).unwrap();
     wait_for(|| {
-        ana.next_notice()
-            .filter(|notice| *notice == Notice::Session(SessionNotice::Ownership { entity: 7, owned: true }))
+        ana.next_notice().filter(|notice| {
+            matches!(notice, Notice::Session(SessionNotice::Ownership { entity: 7, owned: true, .. }))
+        })
     });
     assert_eq!(wait_for(|| ana.musical_time()).bpm, 90.0);
 
@@ -131,8 +132,9 @@ fn a_keyed_relay_reports_its_status_and_ends_cleanly_on_a_signal() {
     assert!(Command::new("kill").arg(relay.process.id().to_string()).status().unwrap().success());
     assert_eq!(relay.process.wait().unwrap().code(), Some(0));
     wait_for(|| {
-        ana.next_notice()
-            .filter(|notice| *notice == Notice::Session(SessionNotice::Ended { cause: Ending::Closed }))
+        ana.next_notice().filter(|notice| {
+            matches!(notice, Notice::Session(SessionNotice::Ended { cause: Ending::Closed, .. }))
+        })
     });
     assert!(!relay.folder.path().join("status.json").exists());
 }

@@ -91,7 +91,7 @@ impl BankBuilder {
     }
 
     /// Reads again the files that came with [`Bank::to_builder`], if they have changed.
-    pub fn reread(mut self) -> Self {
+    pub fn reload(mut self) -> Self {
         self.reread = true;
         self
     }

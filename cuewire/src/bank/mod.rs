@@ -15,7 +15,7 @@ pub use error::BankError;
 
 /// Events, sounds and buses from one or more bank files, with their audio.
 ///
-/// A bank never changes: adding, removing or rereading a file makes a new one that shares the unchanged audio.
+/// A bank never changes: adding, removing or reloading a file makes a new one that shares the unchanged audio.
 /// It is cheap to clone and safe on any thread. Making one reads files, so it is not real-time safe.
 ///
 /// ```no_run
@@ -67,7 +67,7 @@ impl Bank {
 
     /// This bank as its files are now. Sound files that have not changed are not decoded again.
     pub fn reloaded(&self) -> Result<Self, BankError> {
-        self.to_builder().reread().build()
+        self.to_builder().reload().build()
     }
 
     /// Whether any of its bank or sound files has changed since it was read, as far as its source can tell.

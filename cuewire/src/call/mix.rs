@@ -22,7 +22,7 @@ pub struct BusVolume {
 
 impl Apply for BusVolume {
     fn apply(&self, engine: &Engine, _: &mut Caller) -> Result<()> {
-        engine.fade_bus_volume(&self.bus_volume, Decibels(self.volume_db), self.fade.unwrap_or(0.0))
+        engine.set_bus_volume(&self.bus_volume, Decibels(self.volume_db), self.fade.unwrap_or(0.0))
     }
 }
 

@@ -150,7 +150,7 @@ calls! {
     peers::PeerListeners(peer_listeners, positions),
     peers::Kick(kick, reason),
     peers::PlayoutDelay(playout_delay),
-    peers::DeviceOffset(device_offset),
+    peers::LatencyOffset(latency_offset),
     peers::Resync(resync),
     peers::SupplyTime(supply_time),
 

@@ -207,15 +207,15 @@ impl Apply for PlayoutDelay {
 /// Says how much output latency the device does not report.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct DeviceOffset {
+pub struct LatencyOffset {
     /// Seconds.
     #[schemars(range(min = -1, max = 1))]
-    pub device_offset: f64,
+    pub latency_offset: f64,
 }
 
-impl Apply for DeviceOffset {
+impl Apply for LatencyOffset {
     fn apply(&self, engine: &Engine, _: &mut Caller) -> Result<()> {
-        engine.set_device_offset(self.device_offset)
+        engine.set_latency_offset(self.latency_offset)
     }
 }
 

@@ -195,6 +195,8 @@ impl Apply for RemoveListener {
 #[serde(deny_unknown_fields)]
 pub struct Coordinates {
     /// Which way the axes point.
+    #[schemars(with = "String")]
+    #[schemars(extend("enum" = ["right_handed_y_up", "left_handed_y_up", "right_handed_z_up", "left_handed_z_up"]))]
     pub coordinates: Axes,
     /// 1 by default; 100 for centimetres.
     pub units_per_metre: Option<f32>,

@@ -82,14 +82,14 @@ impl EngineBuilder {
         self
     }
 
-    /// Mixes with `"scalar"`, `"portable"`, `"avx2"` or `"avx512"`, which all give the same bits. By default it is
-    /// what the environment variable `CUEWIRE_SIMD` says, or else the fastest that the CPU has.
+    /// In place of `CUEWIRE_SIMD`, for tests and benchmarks that compare paths in one process.
+    #[doc(hidden)]
     pub fn simd(mut self, name: &str) -> Self {
         self.simd = Some(name.to_owned());
         self
     }
 
-    /// Where the DSP clock starts; 0 by default.
+    /// Where the DSP clock starts, as to match a host's own count of frames; 0 by default.
     pub fn first_frame(mut self, frame: Frame) -> Self {
         self.first_frame = frame;
         self

@@ -53,7 +53,8 @@ impl Engine {
 
 /// A post being described; see [`Engine::event`]. All that it carries is in force from its first frame.
 ///
-/// It allocates nothing. Names and numbers are checked by [`post`](Self::post), which alone takes the engine's lock.
+/// Safe on any thread, and it allocates nothing. Names and numbers are checked by [`post`](Self::post), which alone
+/// takes the engine's lock, and so is not for an audio callback.
 #[derive(Clone, Debug)]
 #[must_use = "nothing plays until `post` is called"]
 pub struct PostBuilder<'a> {
@@ -168,6 +169,7 @@ impl<'a> PostBuilder<'a> {
 
     /// Plays it as a networked loop, which the server keeps for joiners until it is stopped.
     /// Everyone hears it, unless [`to`](Self::to) has named some.
+    #[doc(alias = "lasting")]
     pub fn post_loop(mut self) -> Result<Play> {
         self.routing.lasting = true;
         if self.routing.audience == Audience::Local {

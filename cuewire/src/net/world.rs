@@ -106,9 +106,10 @@ impl Engine {
     }
 
     /// Says how many seconds of output latency the device does not report, from −1 to 1, as `cuewire latency`
-    /// measures it. It moves only what is timed by the session's clock.
-    pub fn set_device_offset(&self, seconds: f64) -> Result<()> {
-        self.wish(Wish::DeviceOffset(check::within("the device offset", seconds, -1.0..=1.0)?))
+    /// measures it. It moves only what is timed by the session's clock, and adds to any
+    /// [`Output::latency_offset_ms`](crate::Output::latency_offset_ms).
+    pub fn set_latency_offset(&self, seconds: f64) -> Result<()> {
+        self.wish(Wish::DeviceOffset(check::within("the latency offset", seconds, -1.0..=1.0)?))
     }
 
     /// Measures the session's clock afresh, as after a change of network. The old estimate serves meanwhile.

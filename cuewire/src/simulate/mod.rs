@@ -254,7 +254,7 @@ impl<'a> Simulation<'a> {
                 Notice::Session(SessionNotice::Retrying { .. } | SessionNotice::Ended { .. }) => {
                     self.machines[index].set_connected(at, false);
                 }
-                Notice::Session(SessionNotice::PeerJoined { peer, name }) => {
+                Notice::Session(SessionNotice::PeerJoined { peer, name, .. }) => {
                     self.ledger.machines.extend(self.plan.machine(name).ok().map(|machine| (*peer, machine)));
                 }
                 _ => {}

@@ -30,6 +30,8 @@ pub struct Report {
 }
 
 /// One peer's part in a simulation.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct PeerReport {
@@ -56,6 +58,8 @@ pub struct PeerReport {
 }
 
 /// How an engine followed session time, from when it first knew it.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ClockReport {
@@ -70,6 +74,8 @@ pub struct ClockReport {
 }
 
 /// One post, and what came of it on each peer.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct PostReport {
@@ -88,6 +94,8 @@ pub struct PostReport {
 }
 
 /// One post on one peer. Either `heard` or `why_not` is there.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Hearing {
@@ -106,6 +114,8 @@ pub struct Hearing {
 }
 
 /// Why a peer did not hear a post.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -148,6 +158,8 @@ impl std::fmt::Display for WhyNot {
 }
 
 /// The answer to a cue that asks something.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Answer {

@@ -2,7 +2,6 @@
 
 use cuewire_voices::space::FARTHEST;
 use glam::{Quat, Vec3};
-use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{Engine, Result, check};
@@ -10,7 +9,7 @@ use crate::{Engine, Result, check};
 /// Which way a game's axes point.
 ///
 /// Plain data: safe on any thread.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Axes {

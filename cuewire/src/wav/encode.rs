@@ -3,6 +3,8 @@
 use cuewire_voices::variation::mix_key;
 
 /// How a WAV file stores its samples.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum WavFormat {

@@ -95,3 +95,20 @@ fn either_end_may_be_dropped_first() {
     let (engine, _) = Engine::builder(bank(BANK)).build().unwrap();
     engine.stop(engine.post("hum").unwrap()).unwrap();
 }
+
+/// A private field could take either trait away unnoticed, and break a game.
+const _: () = {
+    use cuewire::*;
+    const fn moves<T: Send>() {}
+    const fn is_shared<T: Send + Sync>() {}
+    is_shared::<(Engine, EngineBuilder, Batch, PostBuilder, Bank, BankBuilder, Scene, OscListener, OscServer)>(
+    );
+    is_shared::<(Error, BankError, Notice, Status, Output, OutputStatus, MemoryFiles)>();
+    moves::<(Renderer, LiveSource, Replay, WavWriter)>();
+    #[cfg(feature = "net")]
+    {
+        is_shared::<(SessionKey, SessionStatus, simulate::Outcome, transport::Waker, transport::MemoryAddress)>(
+        );
+        moves::<(HostOptions, JoinOptions, simulate::Simulation, transport::MemoryTransport)>();
+    }
+};

@@ -24,7 +24,7 @@ fn a_chain_of_buses_at_0_db_changes_no_bit() {
 fn each_change_lands_on_its_own_frame_and_is_ramped() {
     type Change = fn(Engine) -> cuewire::Result<()>;
     let changes: [(Change, f32); 5] = [
-        (|engine| engine.set_bus_volume("sfx", Decibels(-20.0)), 0.05),
+        (|engine| engine.set_bus_volume("sfx", Decibels(-20.0), 0.0), 0.05),
         (|engine| engine.set_player_volume("master", Decibels(-96.0)), 0.0),
         (|engine| engine.set_mute("steps", true), 0.0),
         (|engine| engine.set_solo("music", true), 0.0),
@@ -45,8 +45,8 @@ fn each_change_lands_on_its_own_frame_and_is_ramped() {
 #[test]
 fn a_large_rise_and_a_flurry_of_changes_stay_smooth() {
     let mut rig = Rig::playing(TREE, &["steps"]);
-    rig.at(100).set_bus_volume("sfx", Decibels(20.0)).unwrap();
-    rig.at(4000).set_bus_volume("sfx", Decibels(0.0)).unwrap();
+    rig.at(100).set_bus_volume("sfx", Decibels(20.0), 0.0).unwrap();
+    rig.at(4000).set_bus_volume("sfx", Decibels(0.0), 0.0).unwrap();
     (8000..8301).for_each(|frame| rig.at(frame).set_mute("sfx", frame % 3 != 2).unwrap());
     let out = rig.render(9000);
     assert_near(out[3999], 5.0, 1e-5);
@@ -57,7 +57,7 @@ fn a_large_rise_and_a_flurry_of_changes_stay_smooth() {
 #[test]
 fn changes_on_the_first_frame_are_in_force_at_once_and_add_up() {
     let mut rig = Rig::playing(TREE, &["steps", "music"]);
-    rig.set_bus_volume("sfx", Decibels(-6.0)).unwrap();
+    rig.set_bus_volume("sfx", Decibels(-6.0), 0.0).unwrap();
     rig.set_player_volume("sfx", Decibels(-14.0)).unwrap();
     rig.set_mute("music", true).unwrap();
     rig.render(300).into_iter().for_each(|sample| assert_near(sample, 0.05, 1e-6));
@@ -66,7 +66,7 @@ fn changes_on_the_first_frame_are_in_force_at_once_and_add_up() {
 #[test]
 fn a_fade_is_a_straight_line_of_amplitude() {
     let mut rig = Rig::playing(TREE, &["steps"]);
-    rig.at(1000).fade_bus_volume("steps", Decibels(-96.0), 0.1).unwrap();
+    rig.at(1000).set_bus_volume("steps", Decibels(-96.0), 0.1).unwrap();
     let out = rig.render(6000);
     assert_near(out[999 + 1200], 0.375, 1e-6);
     assert_near(out[999 + 2400], 0.25, 1e-6);
@@ -140,7 +140,7 @@ fn meters_read_each_bus_after_its_fader_and_fall_to_silence() {
         "buses.sfx.volume_db = -14\nbuses.idle = {}\nevents.a = { play = 'tone1000', loop = true, bus = 'sfx' }",
         &["a"],
     );
-    rig.set_bus_volume("master", Decibels(-10.0)).unwrap();
+    rig.set_bus_volume("master", Decibels(-10.0), 0.0).unwrap();
     rig.render(RATE);
     let [sfx, master, idle] = ["sfx", "master", "idle"].map(|bus| rig.meter(bus).unwrap());
     assert_near(sfx.peak.0, -20.02, 0.01);
@@ -157,7 +157,7 @@ fn meters_read_each_bus_after_its_fader_and_fall_to_silence() {
 #[test]
 fn a_stem_is_a_bus_after_its_fader() {
     let mut rig = Rig::playing(TREE, &["steps", "sfx", "music"]);
-    rig.set_bus_volume("sfx", Decibels(-20.0)).unwrap();
+    rig.set_bus_volume("sfx", Decibels(-20.0), 0.0).unwrap();
     rig.render(128);
     for (bus, level) in [("steps", 0.5), ("sfx", 0.055), ("music", 0.125), ("master", 0.18)] {
         let mut stem = [0.0; 128];
@@ -173,8 +173,8 @@ fn bad_names_numbers_and_capacities_are_named() {
     capacities.buses = 3;
     let errors = [
         (engine.set_mute("musik", true), "did you mean `music`"),
-        (engine.set_bus_volume("sfx", Decibels(f32::NAN)), "volume_db"),
-        (engine.fade_bus_volume("sfx", Decibels(0.0), -1.0), "fade"),
+        (engine.set_bus_volume("sfx", Decibels(f32::NAN), 0.0), "volume_db"),
+        (engine.set_bus_volume("sfx", Decibels(0.0), -1.0), "fade"),
         (engine.duck("sfx", Duck::new(Decibels(3.0), 1.0)), "volume_db"),
         (engine.duck("sfx", Duck::new(Decibels(-3.0), f32::INFINITY)), "hold"),
         (engine.set_state("mood", "calm"), "`mood`"),

@@ -42,7 +42,7 @@ fn what_the_game_has_set_outlasts_a_reload_and_even_the_bus() {
         states.game.values.paused.buses_db.sfx = -4
         events.a = { play = 'half', loop = true, bus = 'level' }";
     let mut rig = Rig::playing(text, &["a"]);
-    rig.set_bus_volume("level", Decibels(-6.0)).unwrap();
+    rig.set_bus_volume("level", Decibels(-6.0), 0.0).unwrap();
     rig.set_player_volume("sfx", Decibels(-10.0)).unwrap();
     rig.set_state("game", "paused").unwrap();
     rig.render(500);

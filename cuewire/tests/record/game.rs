@@ -106,7 +106,7 @@ impl Game {
                 let rifle = engine.event("rifle").quantize(Quantize::Beat).post().unwrap();
                 engine.at(engine.frame() + 50_021).stop(rifle).unwrap();
             }
-            55 => engine.fade_bus_volume("music", Decibels(-10.0 * sin.abs()), 1.5).unwrap(),
+            55 => engine.set_bus_volume("music", Decibels(-10.0 * sin.abs()), 1.5).unwrap(),
             70 => engine.set_openness("door", cos.abs()).unwrap(),
             _ => {}
         }

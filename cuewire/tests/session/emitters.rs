@@ -105,7 +105,8 @@ fn a_new_owner_takes_over_an_entitys_loops_without_a_restart() {
     heard.expect("ana", &[(3.2, 0.0)]);
     assert!(heard.level("ana", 2.5) > 0.05, "a stop without the right is undone");
     assert_eq!(heard.rejections("ana"), [Rejection::NotOwner, Rejection::NotOwner]);
-    assert!(heard.news("bo").contains(&SessionNotice::Ownership { entity: 7, owned: true }));
+    let gains_it = |news: &_| matches!(news, SessionNotice::Ownership { entity: 7, owned: true, .. });
+    assert!(heard.news("bo").iter().any(gains_it));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Loops, late joiners and scenes.
 
-use cuewire::{Ending, Happened, Notice, Origin, PeerId, Rejection, SessionNotice};
+use cuewire::{Ending, Happened, Notice, Origin, Rejection, SessionNotice};
+use serde_json::json;
 
 use crate::rig::{Heard, TRIO, assert_near, play};
 
@@ -92,7 +93,7 @@ fn when_the_server_ends_the_session_only_ones_own_loops_play_on() {
     let heard = play(BANK, 2.0, peers, cues);
     heard.expect("ana", &[(0.9, 0.3), (1.9, 0.1)]);
     heard.expect("bo", &[(0.9, 0.3), (1.9, 0.2)]);
-    assert_eq!(heard.news("bo").last(), Some(&SessionNotice::Ended { cause: Ending::Closed }));
+    assert!(matches!(heard.news("bo").last(), Some(SessionNotice::Ended { cause: Ending::Closed, .. })));
 }
 
 #[test]
@@ -162,26 +163,20 @@ fn a_scenes_sounds_come_when_a_peer_is_ready_and_stop_when_it_leaves() {
     heard.expect("ana", &[(0.9, 0.0), (1.4, 0.1), (1.9, 0.5), (2.08, 0.0)]);
     heard.expect_steady("ana", 2.2, 3.9, 0.1);
 
-    let (peer, cave) = (PeerId(1), || "cave".to_owned());
-    let visit = [
-        SessionNotice::PeerReady { peer, scene: cave() },
-        SessionNotice::SnapshotStarted { peer, scene: Some(cave()) },
-        SessionNotice::SnapshotSent { peer, scene: Some(cave()) },
-    ];
+    let of_ana = |what: &str, scene: Option<&str>| json!({ "what": what, "peer": 1, "scene": scene });
+    let visit = ["peer_ready", "snapshot_started", "snapshot_sent"].map(|what| of_ana(what, Some("cave")));
     let arrival = [
-        SessionNotice::PeerJoined { peer, name: "ana".into() },
-        SessionNotice::SnapshotStarted { peer, scene: None },
-        SessionNotice::SnapshotSent { peer, scene: None },
+        json!({ "what": "peer_joined", "peer": 1, "name": "ana" }),
+        of_ana("snapshot_started", None),
+        of_ana("snapshot_sent", None),
     ];
-    let (left, gone) = (
-        SessionNotice::PeerLeftScene { peer, scene: cave() },
-        SessionNotice::PeerDisconnected { peer, cause: Ending::Left },
-    );
-    assert_eq!(heard.news("server"), [&arrival[..], &visit, &[left], &visit, &[gone]].concat());
-    let applied = |scene| SessionNotice::SnapshotApplied { scene };
+    let left = of_ana("peer_left_scene", Some("cave"));
+    let gone = json!({ "what": "peer_disconnected", "peer": 1, "cause": Ending::Left });
+    assert_eq!(json!(heard.news("server")), json!([&arrival[..], &visit, &[left], &visit, &[gone]].concat()));
+    let applied = |scene: Option<&str>| json!({ "what": "snapshot_applied", "scene": scene });
     assert_eq!(
-        heard.news("ana")[..4],
-        [SessionNotice::Joined { peer }, applied(None), applied(Some(cave())), applied(Some(cave()))]
+        json!(heard.news("ana")[..4]),
+        json!([{ "what": "joined", "peer": 1 }, applied(None), applied(Some("cave")), applied(Some("cave"))])
     );
 }
 

@@ -99,7 +99,10 @@ fn another_version_is_reported_on_both_sides_and_a_malformed_message_costs_only_
     bo.join(JoinOptions::over(Box::new(newer_server.client()))).unwrap();
     say(&mut newer_server, b"\x21\x02\x00whatever follows");
     wait_until(|| {
-        bo.next_notice() == Some(Notice::Session(SessionNotice::Ended { cause: Ending::Version(2) }))
+        matches!(
+            bo.next_notice(),
+            Some(Notice::Session(SessionNotice::Ended { cause: Ending::Version(2), .. }))
+        )
     });
 }
 

@@ -9,7 +9,7 @@ use crate::rig::{TRIO, every, finish, play, scene};
 const BANK: &str = "
     events.tap.play = 'c1'
     events.victory = { play = 'c2', server_only = true }
-    events.taunt = { play = 'c3', max_rate_hz = 2 }
+    events.taunt = { play = 'c3', max_post_rate_hz = 2 }
     events.step = { play = 'c4', range = [90, 100], max_post_distance = 10 }
     events.hum = { play = 'd1', loop = true }
     events.fire = { play = 'd2', loop = true, on_owner_leave = 'pass_to_server' }
@@ -55,7 +55,7 @@ fn the_games_validator_sees_each_post_and_may_reject_it() {
     let scene = scene(BANK, 1.0, TRIO, cues);
     let heard = finish(Simulation::new(&scene).unwrap().host_options(|options| {
         options.validator(|post| {
-            if post.volume_db() > 0.0 { Err(format!("{} is too loud", post.event())) } else { Ok(()) }
+            if post.volume().0 > 0.0 { Err(format!("{} is too loud", post.event())) } else { Ok(()) }
         })
     }));
     assert_eq!(
@@ -92,7 +92,10 @@ fn only_a_peer_with_the_key_and_a_good_ticket_hears_the_session() {
         Ending::Transport(Hangup::KeyNeeded),
     ];
     for (peer, cause) in ["bo", "cy", "di"].into_iter().zip(causes) {
-        assert_eq!((heard.clicks(peer), heard.news(peer)), (vec![], vec![SessionNotice::Ended { cause }]));
+        assert!(heard.clicks(peer).is_empty());
+        assert!(
+            matches!(&heard.news(peer)[..], [SessionNotice::Ended { cause: given, .. }] if *given == cause)
+        );
     }
 }
 
@@ -101,10 +104,10 @@ fn a_server_that_is_not_there_is_reported_within_five_seconds_and_tried_again() 
     let text = "incidents = [{ at = 0, peer = 'ana', partition = 6 }]\ncues = [{ by = 'server', post = 'hum', lasting = true }]";
     let heard = play(BANK, 12.0, "peers = [{ name = 'ana' }]", text);
     let (at, notice) = &heard.0.notices("ana").unwrap()[0];
-    assert_eq!(
+    assert!(matches!(
         notice,
-        &Notice::Session(SessionNotice::Retrying { cause: Ending::Transport(Hangup::Unreachable) })
-    );
+        Notice::Session(SessionNotice::Retrying { cause: Ending::Transport(Hangup::Unreachable), .. })
+    ));
     assert!(*at < 5.0);
     heard.expect("ana", &[(11.9, 0.1)]);
 }
@@ -116,11 +119,10 @@ fn a_kicked_peer_is_told_why_and_its_place_goes_to_one_that_found_the_session_fu
     let heard = finish(Simulation::new(&scene).unwrap().host_options(|options| options.max_peers(1)));
     heard.expect("ana", &[(0.9, 0.1), (3.9, 0.0)]);
     heard.expect("bo", &[(0.9, 0.0), (3.9, 0.1)]);
-    assert_eq!(
-        heard.news("ana").last(),
-        Some(&SessionNotice::Ended { cause: Ending::Refused("idle".into()) })
+    assert!(
+        matches!(heard.news("ana").last(), Some(SessionNotice::Ended { cause: Ending::Refused(why), .. }) if why == "idle")
     );
-    assert_eq!(heard.news("bo")[0], SessionNotice::Retrying { cause: Ending::Full });
+    assert!(matches!(heard.news("bo")[0], SessionNotice::Retrying { cause: Ending::Full, .. }));
 }
 
 #[test]

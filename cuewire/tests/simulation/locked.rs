@@ -139,9 +139,9 @@ fn a_lopsided_link_costs_half_its_difference() {
 }
 
 #[test]
-fn a_device_offset_cancels_unreported_latency_and_moves_only_scheduled_sound() {
+fn a_latency_offset_cancels_unreported_latency_and_moves_only_scheduled_sound() {
     let cues = format!(
-        "{START}, {{ at = 3, by = 'ana', device_offset = 0.03 }}, {{ at = 2, by = 'ana', post = 'tick' }}, {{ at = 4, by = 'ana', post = 'tick' }}"
+        "{START}, {{ at = 3, by = 'ana', latency_offset = 0.03 }}, {{ at = 2, by = 'ana', post = 'tick' }}, {{ at = 4, by = 'ana', post = 'tick' }}"
     );
     let (_, dial) = alone(MUSIC, 5.0, "unreported_latency_ms = 30", &cues, "");
     assert!((dial.readings[2500].1.unwrap() + 30.0).abs() < 0.1);

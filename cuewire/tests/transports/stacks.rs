@@ -4,7 +4,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use cuewire::SessionKey;
-use cuewire::transport::{EnetTransport, MemoryTransport, Transport};
+use cuewire::internal::net::transport::EnetTransport;
+use cuewire::transport::{MemoryTransport, Transport};
 use cuewire_net_bridge::secure::{OVERHEAD_BYTES, Secure};
 use cuewire_net_bridge::transport::{Link, VirtualNetwork};
 use renet::{ConnectionConfig, RenetServer};

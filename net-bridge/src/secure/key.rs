@@ -6,6 +6,8 @@ use snow::params::HashChoice;
 use snow::resolvers::{CryptoResolver, DefaultResolver};
 
 /// The secret that admits a peer to a session. The game hands it out over a channel that it trusts.
+///
+/// Safe on any thread. Making one is not real-time safe.
 #[derive(Clone)]
 pub struct SessionKey(pub(super) [u8; 32]);
 

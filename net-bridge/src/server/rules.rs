@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use cuewire_dsp::{Cents, Decibels};
 use cuewire_voices::Id;
 use cuewire_voices::net::{Key, PeerId};
 use glam::Vec3;
@@ -61,6 +62,8 @@ pub(super) fn ask_game(hook: impl FnOnce() -> Verdict) -> Verdict {
 }
 
 /// A machine that asks to join, as the admission hook sees it.
+///
+/// It lives for one call of the hook, on the network's thread; not real-time safe.
 #[derive(Debug)]
 pub struct Applicant<'a> {
     pub(super) peer: PeerId,
@@ -100,6 +103,8 @@ impl Applicant<'_> {
 }
 
 /// A client's post that has passed the built-in checks, as the validator sees it.
+///
+/// It lives for one call of the hook, on the network's thread; not real-time safe.
 #[derive(Debug)]
 pub struct ClientPost<'a> {
     pub(super) ask: &'a Ask,
@@ -138,13 +143,13 @@ impl ClientPost<'_> {
     }
 
     /// What it adds to its event's level.
-    pub fn volume_db(&self) -> f32 {
-        self.ask.post.volume.0
+    pub fn volume(&self) -> Decibels {
+        self.ask.post.volume
     }
 
     /// What it adds to its event's pitch.
-    pub fn pitch_cents(&self) -> f32 {
-        self.ask.post.pitch.0
+    pub fn pitch(&self) -> Cents {
+        self.ask.post.pitch
     }
 
     /// Its own value for a parameter.

@@ -15,13 +15,17 @@ use super::{
 const SERVER: u64 = 0;
 
 /// Joins engines in one process, with no socket, delay or loss. Its ends may be on different threads.
+///
+/// Its methods lock and allocate, so they are not real-time safe.
 pub struct MemoryTransport {
     hub: Arc<Mutex<Hub>>,
     end: u64,
     has_waker: bool,
 }
 
-/// Makes clients of one [`MemoryTransport`] server, also after a session has taken that. Thread-safe.
+/// Makes clients of one [`MemoryTransport`] server, also after a session has taken that.
+///
+/// Safe on any thread; not real-time safe.
 #[derive(Clone)]
 pub struct MemoryAddress(Arc<Mutex<Hub>>);
 

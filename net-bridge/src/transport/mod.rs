@@ -61,10 +61,14 @@ pub trait Transport: Send {
 }
 
 /// A transport's own number for one connection. It may come again once that connection has ended.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Connection(pub u64);
 
 /// How a message travels.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Delivery {
     /// Once and in order, or the connection ends.
@@ -84,6 +88,8 @@ impl Delivery {
 }
 
 /// Something that happened on a transport.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TransportEvent {
@@ -107,6 +113,8 @@ impl TransportEvent {
 }
 
 /// Why a connection ended.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Hangup {
@@ -134,6 +142,8 @@ pub enum Hangup {
 }
 
 /// Why a message was not queued.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SendError {
@@ -149,6 +159,8 @@ pub enum SendError {
 }
 
 /// Figures for one connection. Those that a transport does not know are 0.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct LinkStats {

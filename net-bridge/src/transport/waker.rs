@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use polling::{Event, Events, PollMode, Poller};
 
-/// Wakes the thread that drives a transport. Thread-safe; not real-time-safe.
+/// Wakes the thread that drives a transport.
+///
+/// Safe on any thread; not real-time safe.
 #[derive(Clone)]
 pub struct Waker(Arc<Shared>);
 

@@ -64,6 +64,8 @@ pub struct PositionSet {
 }
 
 /// What the positions of one emitter stand for.
+///
+/// Plain data: safe on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

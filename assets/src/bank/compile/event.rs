@@ -213,7 +213,7 @@ fn net_rules(written: &format::Event) -> NetRules {
         late_starts_elapsed: written.when_late == Some(format::WhenLate::CatchUp),
         plays_before_entity: written.before_entity == Some(format::BeforeEntity::Play),
         outlives_owner: written.on_owner_leave == Some(format::OnOwnerLeave::PassToServer),
-        max_rate_hz: written.max_rate_hz.map(|rate| rate.0 as f32),
+        max_rate_hz: written.max_post_rate_hz.map(|rate| rate.0 as f32),
         max_post_distance: written.max_post_distance.map(|distance| distance.0),
     }
 }

@@ -87,7 +87,7 @@ pub(in crate::bank) struct Event {
     /// What its networked loops do when their owner leaves. Default "stop".
     pub on_owner_leave: Option<OnOwnerLeave>,
     /// The most posts a second that the server takes from one peer.
-    pub max_rate_hz: Option<Rate>,
+    pub max_post_rate_hz: Option<Rate>,
     /// The greatest distance from a client's listener at which the server takes its post.
     pub max_post_distance: Option<Metres>,
 }

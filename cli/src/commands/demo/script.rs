@@ -89,7 +89,7 @@ impl Game<'_> {
         if self.reaches(9.0) {
             self.say("Ben connects, late. He is sent what is playing, and since when.")?;
             if *shares_speakers {
-                ben.set_bus_volume("master", Decibels::SILENCE)?;
+                ben.set_bus_volume("master", Decibels::SILENCE, 0.0)?;
             }
             level::build(ben)?;
             ben.join(JoinOptions::connect(self.address).name("ben"))?;
@@ -98,8 +98,8 @@ impl Game<'_> {
             self.motor.take().map_or(Ok(()), |motor| server.stop(motor))?;
             self.say("From here you hear Ben's machine. His music is locked to the same clock, so no beat is lost.")?;
             if *shares_speakers {
-                ana.fade_bus_volume("master", Decibels::SILENCE, 0.05)?;
-                ben.fade_bus_volume("master", Decibels(0.0), 0.05)?;
+                ana.set_bus_volume("master", Decibels::SILENCE, 0.05)?;
+                ben.set_bus_volume("master", Decibels(0.0), 0.05)?;
             }
         }
         if self.reaches(13.0) {

@@ -43,7 +43,7 @@ impl Report<'_> {
             "output": output.to_string_lossy(),
             "frames": scene.frames(),
             "seconds": seconds,
-            "rate": scene.rate_hz(),
+            "rate_hz": scene.rate_hz(),
             "channels": channels,
             "peak_db": levels.peak_db(),
             "loudness_lufs": levels.loudness_lufs(),

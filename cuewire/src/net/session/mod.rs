@@ -21,7 +21,7 @@ pub use options::{HostOptions, JoinOptions};
 pub(crate) use port::Port;
 use serde::Serialize;
 
-use crate::{Emitter, Engine, Error, Name, Play, Result};
+use crate::{Engine, Error, Name, Play, Result};
 
 /// The longest wait for an earlier session to let go of its port.
 const PORT_PATIENCE: Duration = Duration::from_secs(1);
@@ -38,8 +38,8 @@ pub struct NetworkedLoop {
     pub event: Name,
     /// Whose it is.
     pub owner: PeerId,
-    /// The entity that it follows.
-    pub emitter: Option<Emitter>,
+    /// The network id of what it follows.
+    pub entity: Option<u32>,
 }
 
 /// A number that nobody can guess, and never 0, which the protocol keeps for "none".
@@ -132,7 +132,7 @@ impl Engine {
             play: Play(record.handle),
             event: control.inbox.event_name(record.event),
             owner: record.owner,
-            emitter: record.entity.map(Emitter::entity),
+            entity: record.entity,
         });
         loops.collect()
     }

@@ -44,7 +44,7 @@ const UNTIMED: &[&str] = &[
     "peer_listeners",
     "kick",
     "playout_delay",
-    "device_offset",
+    "latency_offset",
     "resync",
     "supply_time",
     "push",
