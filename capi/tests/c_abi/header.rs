@@ -36,3 +36,15 @@ fn every_function_says_where_it_may_be_called() {
     assert!(notes.len() > 100);
     assert_eq!(Vec::from_iter(notes.iter().filter(|note| !note.0)), [] as [&(bool, &str); 0]);
 }
+
+/// Never edit that file: what a release adds goes in a new one.
+#[test]
+fn every_declaration_of_version_1_still_stands() {
+    let header = committed_header();
+    let code = header.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let words = Vec::from_iter(code.flat_map(str::split_whitespace)).join(" ") + " ";
+    // A struct that may grow is listed without its end.
+    let promised = include_str!("version_1.txt").lines();
+    let gone = promised.filter(|declaration| !words.contains(&format!(" {declaration} ")));
+    assert_eq!(Vec::from_iter(gone), [""; 0]);
+}

@@ -9,3 +9,4 @@ mod relay;
 mod render;
 mod simulate;
 mod support;
+mod version_1;

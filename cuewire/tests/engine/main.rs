@@ -9,4 +9,5 @@ mod errors;
 mod notices;
 mod scenes;
 mod threads;
+mod version_1;
 mod wav;

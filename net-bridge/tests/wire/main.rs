@@ -1,5 +1,6 @@
 //! The wire format against its fixtures, and against damage.
 
+mod codes;
 mod messages;
 
 use std::fmt::Debug;

@@ -1,0 +1,26 @@
+//! Version 1's flags and OSC addresses work for ever. Never edit these files: what a release adds goes in new ones.
+
+use std::path::Path;
+
+use crate::support::run;
+
+#[test]
+fn every_command_still_has_its_flags() {
+    for line in include_str!("version_1/flags.txt").lines() {
+        let mut words = line.split(' ');
+        let help = run(Path::new("."), &[words.next().unwrap(), "-h"]);
+        assert_eq!(help.status, Some(0), "{line}");
+        for flag in words {
+            assert!(help.stdout.split([' ', ',', '\n']).any(|word| word == flag), "{flag} in {line}");
+        }
+    }
+}
+
+#[test]
+fn every_address_still_takes_its_unnamed_values_in_their_order() {
+    let listed = run(Path::new("."), &["send", "--list"]).stdout;
+    for promised in include_str!("version_1/addresses.txt").lines() {
+        let starts = |line: &str| format!("{line} ").starts_with(&format!("{promised} "));
+        assert!(listed.lines().any(starts), "{promised}");
+    }
+}
