@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# ./x demo | test | bench [NAME]: installs the system packages that are missing, then builds and runs.
+# ./x demo | test | bench [NAME] | install-check: installs the system packages that are missing, then builds and runs.
 set -euo pipefail
 cd "$(dirname "$0")"
 
 # Debian packages.
 BUILD_PACKAGES=(pkg-config libasound2-dev)
-TEST_PACKAGES=(pulseaudio pulseaudio-utils liblo-tools libenet-dev sox ffmpeg flac vorbis-tools lame opus-tools python3 python3-venv)
+command -v cc > /dev/null || BUILD_PACKAGES+=(gcc libc6-dev)
+TEST_PACKAGES=(pulseaudio pulseaudio-utils liblo-tools libenet-dev sox ffmpeg flac vorbis-tools lame opus-tools)
+TEST_PACKAGES+=(python3 python3-venv g++ procps strace)
 BENCH_PACKAGES=(libopenal1 pulseaudio pulseaudio-utils)
 
 # Licences that a closed-source game can ship. MPL-2.0 (symphonia) binds only its own files.
@@ -60,6 +62,8 @@ run_tests() {
     cargo clippy --locked --workspace --all-targets --features cuewire/kira -- -D warnings
     say "Lints without net and device"
     cargo clippy --locked -p cuewire --no-default-features -- -D warnings
+    say "Reference"
+    RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps --features cuewire/kira
     say "Python"
     local venv=${CARGO_TARGET_DIR:-target}/python
     [[ -x $venv/bin/mypy ]] || { python3 -m venv "$venv" && "$venv/bin/pip" install --quiet python-osc ruff mypy; }
@@ -67,7 +71,7 @@ run_tests() {
     export CUEWIRE_PYTHON
     "$venv/bin/ruff" check --no-cache .
     "$venv/bin/ruff" format --no-cache --check .
-    "$venv/bin/mypy" --strict --cache-dir "$venv/cache" $(git ls-files '*.py' 2> /dev/null || find examples -name '*.py')
+    "$venv/bin/mypy" --strict --cache-dir "$venv/cache" $(find . -name target -prune -o -name '*.py' -print)
     say "Tests"
     cargo test --locked --no-fail-fast --features cuewire/kira "$@"
     cargo run --locked --quiet --features cuewire/kira --example inside_kira
@@ -91,8 +95,13 @@ bench)
     cargo build --locked --release -p cuewire-cli -p cuewire-benches
     exec "${CARGO_TARGET_DIR:-target}/release/cuewire-benches" "${@:2}"
     ;;
+install-check)
+    need "${BUILD_PACKAGES[@]}"
+    command -v git > /dev/null || need git
+    exec scripts/install-check
+    ;;
 *)
-    echo "usage: ./x demo | ./x test | ./x bench [mix|sync|latency|relay|seek]" >&2
+    echo "usage: ./x demo | ./x test | ./x install-check | ./x bench NAME (\`./x bench --help\` lists them)" >&2
     exit 2
     ;;
 esac
