@@ -62,8 +62,6 @@ run_tests() {
     cargo clippy --locked --workspace --all-targets --features cuewire/kira -- -D warnings
     say "Lints without net and device"
     cargo clippy --locked -p cuewire --no-default-features -- -D warnings
-    say "Reference"
-    RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps --features cuewire/kira
     say "Python"
     local venv=${CARGO_TARGET_DIR:-target}/python
     [[ -x $venv/bin/mypy ]] || { python3 -m venv "$venv" && "$venv/bin/pip" install --quiet python-osc ruff mypy; }

@@ -26,7 +26,7 @@ const FIRST_TRIES: usize = 3;
 
 /// Something that plays on a device.
 pub trait Player {
-    /// Plays the [`probe`] as soon as it can.
+    /// Plays the probe as soon as it can.
     fn post(&mut self) -> Result<()>;
     /// The xruns so far, if it counts them.
     fn xruns(&self) -> Option<u64>;
