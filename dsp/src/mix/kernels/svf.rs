@@ -82,14 +82,13 @@ fn side_by_side<V: Lanes, const HIGH: bool, const VECTORS: usize>(
             }
         }
         for offset in 0..4 {
-            for vector in 0..VECTORS {
+            for (vector, frames) in frames.iter_mut().enumerate() {
                 let ([keep, cross, direct], (band, low)) = (weights[vector], states[vector]);
-                let error = frames[vector][offset] - low;
+                let error = frames[offset] - low;
                 let half_move = cross * band + direct * error;
                 let next_band = keep * band + cross * error;
                 let low_pass = low + half_move;
-                frames[vector][offset] =
-                    if HIGH { (error - half_move) - (band + next_band) } else { low_pass };
+                frames[offset] = if HIGH { (error - half_move) - (band + next_band) } else { low_pass };
                 states[vector] = (next_band, low_pass + half_move);
             }
         }
