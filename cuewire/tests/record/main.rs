@@ -6,6 +6,8 @@ pub mod support;
 mod banks;
 mod disk;
 mod files;
+#[cfg(all(unix, feature = "net"))]
+mod fuzzed;
 mod game;
 mod replay;
 mod seek;

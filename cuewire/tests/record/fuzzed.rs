@@ -1,0 +1,48 @@
+//! The fuzz targets on their seeds, so that they go on building and reaching past their parsers.
+
+#[path = "../../../fuzz/src/targets/mod.rs"]
+pub mod targets;
+
+use targets::Target;
+
+/// All but `refused` of its seeds must be taken.
+fn try_seeds(target: &Target, refused: usize) {
+    let seeds = (target.seeds)();
+    let failed: Vec<_> = (0..seeds.len()).filter(|&number| !(target.run)(&seeds[number])).collect();
+    assert!(failed.len() <= refused, "{} refuses its seeds {failed:?}", target.name);
+}
+
+#[test]
+fn handshake() {
+    try_seeds(&targets::handshake::TARGET, 0);
+}
+
+#[test]
+fn session() {
+    try_seeds(&targets::session::TARGET, 0);
+}
+
+#[test]
+fn osc() {
+    try_seeds(&targets::osc::TARGET, 0);
+}
+
+#[test]
+fn bank() {
+    try_seeds(&targets::bank::TARGET, 0);
+}
+
+#[test]
+fn scene() {
+    try_seeds(&targets::scene::TARGET, 0);
+}
+
+#[test]
+fn sound() {
+    try_seeds(&targets::sound::TARGET, 0);
+}
+
+#[test]
+fn recording() {
+    try_seeds(&targets::recording::TARGET, 0);
+}
