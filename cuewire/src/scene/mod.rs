@@ -1,5 +1,6 @@
 //! Scenes: timed scripts of everything that an engine can do.
 
+mod emitters;
 mod moves;
 pub(crate) mod peer;
 mod playback;
@@ -83,7 +84,10 @@ impl Scene {
             let place = document.root().get("cues").at(index).get("at");
             problems.push(place.warning("this cue comes after the scene's end").help("raise `seconds`"));
         }
-        Ok(Self { script, document, bank, warnings: problems.into_sorted() })
+        let mut scene = Self { script, document, bank, warnings: Vec::new() };
+        scene.warn_of_unused_emitters(&mut problems);
+        scene.warnings = problems.into_sorted();
+        Ok(scene)
     }
 
     /// Frames a second.

@@ -170,6 +170,19 @@ fn a_confined_caller_stays_inside_its_folder() {
 }
 
 #[test]
+fn a_slip_in_an_emitters_name_is_warned_of_once() {
+    let text = "bank = ''\nseconds = 1
+        cues = [{ post = 'click', emitter = 'walker' }, { occlusion = 'walker', value = 1 }, { stop_emitter = 7 }]
+        [[moves]]
+        emitter = 'Walker'
+        points = [{ at = 0, position = [0, 0, 0] }, { at = 1, position = [1, 0, 0] }]";
+    let scene = Scene::from_toml("scene.toml", text, bank(BANK)).unwrap();
+    let [warning] = scene.warnings() else { panic!("{:?}", scene.warnings()) };
+    assert_eq!(warning.message(), "nothing is posted on the emitter `Walker`");
+    assert_eq!((warning.line(), warning.suggestion()), (Some(6), Some("did you mean `walker`?")));
+}
+
+#[test]
 fn every_verb_is_its_own_and_leads_its_keys() {
     let schema = Scene::schema();
     let kinds = schema.json()["definitions"]["Cue"]["anyOf"].as_array().unwrap();
