@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use cuewire::internal::assets::Printable;
 use cuewire::{Bank, BankBuilder};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::{Value, json};
@@ -92,11 +93,11 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// Names come from files and peers, so control characters are spelt out before a terminal can obey them.
-/// The spelling is also JSON's, which keeps a JSON report valid.
+/// The spelling is also JSON's, which keeps a JSON report valid. Line ends pass, so a name needs a `Printable` too.
 pub fn printable(text: impl Display) -> String {
     let mut safe = String::new();
     for letter in text.to_string().chars() {
-        if letter.is_control() && !matches!(letter, '\n' | '\t') {
+        if Printable::escapes(letter) && !matches!(letter, '\n' | '\t') {
             safe.push_str(&format!("\\u{:04x}", u32::from(letter)));
         } else {
             safe.push(letter);
@@ -109,6 +110,6 @@ pub fn printable(text: impl Display) -> String {
 mod tests {
     #[test]
     fn escape_sequences_stay_text() {
-        assert_eq!(super::printable("a\u{1b}[2J\u{9b}\r\né"), "a\\u001b[2J\\u009b\\u000d\né");
+        assert_eq!(super::printable("a\u{1b}[2J\u{9b}\u{202e}\r\né"), "a\\u001b[2J\\u009b\\u202e\\u000d\né");
     }
 }

@@ -5,10 +5,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use super::limits;
+use crate::Printable;
 
 /// A sound file that cannot be used.
 #[derive(Debug, thiserror::Error)]
-#[error("{}: {fault}", path.display())]
+#[error("{}: {fault}", Printable(&path.to_string_lossy()))]
 pub struct AudioError {
     /// The file.
     pub path: PathBuf,

@@ -30,7 +30,9 @@ pub enum GraphError {
     },
     /// A bus names an effect that the game has not registered.
     #[error(
-        "bus `{bus}` uses the custom effect `{effect}`, which is not registered (registered: {registered:?})"
+        "bus `{}` uses the custom effect `{}`, which is not registered (registered: {registered:?})",
+        bus.escape_debug(),
+        effect.escape_debug()
     )]
     UnknownEffect {
         /// The bus.

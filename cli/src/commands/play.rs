@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::Duration;
 
+use cuewire::internal::assets::Printable;
 use cuewire::{Decibels, Engine, Frame, Happened, Notice, Play, PostBuilder};
 use serde_json::json;
 
@@ -138,7 +139,7 @@ fn describe(what: &Happened) -> String {
     let fields = json!(what);
     let word = |key: &str| fields[key].as_str().unwrap_or_default();
     match (what, word("detail")) {
-        (Happened::Marker(name), _) => format!("marker `{name}`"),
+        (Happened::Marker(name), _) => format!("marker `{}`", Printable(name)),
         (_, "") => word("what").to_owned(),
         (_, reason) => format!("{}: {}", word("what"), reason.replace('_', " ")),
     }

@@ -3,6 +3,8 @@
 
 mod clients;
 mod lifetime;
+mod misbehaving;
+mod names;
 mod recording;
 mod rig;
 mod sessions;

@@ -164,6 +164,13 @@ impl Process {
         wait_for(words, || self.complaints().contains(words));
     }
 
+    /// The most bytes that it has had in memory, where the system tells; otherwise 0.
+    pub fn peak_memory(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap_or_default();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+        peak.map_or(0, |kilobytes| kilobytes.trim().parse::<u64>().unwrap() << 10)
+    }
+
     pub fn port(&self) -> &str {
         self.ready["osc"].as_str().unwrap().rsplit(':').next().unwrap()
     }

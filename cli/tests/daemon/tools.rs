@@ -19,7 +19,8 @@ fn send_keeps_its_names_from_one_run_to_the_next_over_either_way_in() {
     assert_eq!(folder.succeed(&format!("send --osc {} stop 007", daemon.port())), "ok\n");
     let mut client = Client::new(&folder);
     wait_for("the stop", || client.plays() == 0);
-    assert!(folder.succeed("send --list").contains("\n/post NAME [X Y Z]"));
+    let list = folder.succeed("send --list");
+    assert!(list.contains("\n/post NAME [X Y Z]") && list.contains("\n/net/post NAME [X Y Z]"));
 }
 
 #[test]

@@ -11,6 +11,9 @@ use super::housekeeping::spawn;
 use super::{Engine, Mode, Notice, Shared, lock};
 use crate::{Bank, Error, Result};
 
+/// More loads than this can be waiting only if something asks for them in a loop.
+const MAX_WAITING_JOBS: usize = 4096;
+
 /// The way by which banks reach the audio thread and come back.
 pub(super) struct Installer {
     /// Absent in an inert engine.
@@ -107,6 +110,11 @@ impl Engine {
         let mut queue = lock(&self.inner.bank_jobs.0);
         let job = match &*queue {
             None => job,
+            Some(queue) if queue.len() >= MAX_WAITING_JOBS => {
+                return Err(Error::setup(format_args!(
+                    "{MAX_WAITING_JOBS} changes of bank are already waiting"
+                )));
+            }
             Some(queue) => match queue.send(job) {
                 Ok(()) => return Ok(()),
                 // The game's own file source or effect has panicked on that thread.

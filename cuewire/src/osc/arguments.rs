@@ -129,8 +129,8 @@ impl<'a> Arguments<'a> {
             _ => plain(arg, shape),
         };
         match (value, &shape.list) {
-            (Some(Json::String(name)), _) if name.len() > MAX_NAME_BYTES => {
-                Err(refuse(format!("{} bytes", name.len())))
+            (Some(value), _) if longest_text(&value) > MAX_NAME_BYTES => {
+                Err(refuse(format!("a text of {} bytes", longest_text(&value))))
             }
             (Some(value), _) => {
                 self.0 = &self.0[1..];
@@ -151,6 +151,15 @@ impl<'a> Arguments<'a> {
             }
             (None, None) => Err(refuse(described(arg))),
         }
+    }
+}
+
+fn longest_text(value: &Json) -> usize {
+    match value {
+        Json::String(text) => text.len(),
+        Json::Array(items) => items.iter().map(longest_text).max().unwrap_or(0),
+        Json::Object(keys) => keys.values().map(longest_text).max().unwrap_or(0),
+        _ => 0,
     }
 }
 

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use cuewire_dsp::Frame;
 use serde_json::{Value as Json, json};
 
+use super::connection::PacketBegun;
 use super::outbox::{Outbox, Weight};
 use super::packet::MAX_PACKET_BYTES;
 use super::report;
@@ -20,6 +21,7 @@ pub(super) struct Client {
     /// Absent once it has gone, while timed messages of its are still to come.
     pub outbox: Option<Outbox>,
     pub last_heard: Instant,
+    pub packet_begun: PacketBegun,
     /// It counts as gone when it has been silent for this long.
     pub timeout: Option<Duration>,
     /// Its loops and emitters outlast it.
@@ -34,10 +36,11 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub fn new(outbox: Outbox) -> Self {
+    pub fn new(outbox: Outbox, packet_begun: PacketBegun) -> Self {
         Self {
             outbox: Some(outbox),
             last_heard: Instant::now(),
+            packet_begun,
             timeout: None,
             keeps: false,
             wants_notices: false,

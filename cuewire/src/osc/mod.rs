@@ -6,13 +6,13 @@
 mod arguments;
 mod client;
 mod connection;
+mod counts;
 mod dispatch;
 mod local;
 mod member;
 mod namespace;
 mod outbox;
 mod packet;
-
 mod report;
 mod request;
 mod shape;
@@ -109,19 +109,18 @@ impl OscListener {
             threads: Vec::new(),
         };
         let udp = self.udp.map(Arc::new);
-        let dispatcher = dispatch::Dispatcher::new(engine.clone(), udp.clone(), self.is_read_only);
+        let (intake, counts) = (connection::Intake::new(sender, Arc::clone(&server.closing)), Arc::default());
+        let dispatcher =
+            dispatch::Dispatcher::new(engine.clone(), udp.clone(), Arc::clone(&counts), self.is_read_only);
         let closing = Arc::clone(&server.closing);
         server.threads.push(spawn("cuewire-osc", move || dispatcher.run(&receiver, &closing))?);
         if let Some(udp) = udp {
-            let (sender, closing) = (sender.clone(), Arc::clone(&server.closing));
-            server
-                .threads
-                .push(spawn("cuewire-udp", move || connection::read_datagrams(&udp, &sender, &closing))?);
+            let intake = intake.clone();
+            server.threads.push(spawn("cuewire-udp", move || connection::read_datagrams(&udp, intake))?);
         }
         if let Some(listener) = server.socket.clone() {
             // It is not joined: if its socket file has been removed, nothing can wake it.
-            let closing = Arc::clone(&server.closing);
-            spawn("cuewire-accept", move || connection::accept(&listener, &sender, &closing))?;
+            spawn("cuewire-accept", move || connection::accept(&listener, &intake, &counts))?;
         }
         Ok(server)
     }

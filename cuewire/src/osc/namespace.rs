@@ -10,11 +10,16 @@ use serde_json::Value as Json;
 use super::connection::ClientId;
 use crate::call::{Call, Caller, Cue};
 use crate::engine::lock;
-use crate::{Engine, Error, Play, Result};
+use crate::{Emitter, Engine, Error, Play, Result};
 
 const MAX_SHARED: usize = 1024;
 /// The names of this many finished plays stay known, so that stopping one a little late is no error.
 const REMEMBERED_NAMES: usize = 4096;
+/// When all namespaces together remember this many, each keeps only its last few.
+const REMEMBERED_IN_ALL: usize = 32_768;
+const LAST_FEW: usize = 16;
+/// All namespaces together may name this many times the engine's emitters. Names can outlast their emitters' use.
+const EMITTER_NAMES_IN_ALL: usize = 4;
 /// More than any engine has alive: it is reached only if notices of their ends are being lost.
 const MAX_FOLLOWED_PLAYS: usize = 1 << 19;
 
@@ -32,14 +37,35 @@ struct Names {
 }
 
 impl Names {
-    fn retire(&mut self, name: String, play: Play) {
+    /// `in_all` counts what every namespace remembers.
+    fn retire(&mut self, name: String, play: Play, in_all: &mut usize) {
+        let room = if *in_all < REMEMBERED_IN_ALL { REMEMBERED_NAMES } else { LAST_FEW };
         self.finished.push_back((name, play));
-        if self.finished.len() > REMEMBERED_NAMES
-            && let Some((name, play)) = self.finished.pop_front()
+        if self.finished.len() <= room {
+            *in_all += 1;
+        } else if let Some((name, play)) = self.finished.pop_front()
             && self.caller.plays.get(&name) == Some(&play)
         {
             self.caller.plays.remove(&name);
         }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.caller.plays.is_empty() && self.caller.emitters.is_empty() && self.finished.is_empty()
+    }
+
+    /// Destroys the newest emitters, until `room` are left.
+    fn keep_emitters(&mut self, room: usize, engine: &Engine) {
+        let mut by_age: Vec<_> = self.caller.emitters.values().copied().collect();
+        let first_excess = *by_age.select_nth_unstable(room).1;
+        destroy(self.caller.emitters.extract_if(|_, emitter| *emitter >= first_excess), engine);
+    }
+}
+
+fn destroy(emitters: impl IntoIterator<Item = (String, Emitter)>, engine: &Engine) {
+    for (_, emitter) in emitters {
+        // Only posts can fail.
+        let _ = engine.submit(Command::DestroyEmitter(emitter.0));
     }
 }
 
@@ -56,13 +82,23 @@ pub(super) struct Namespaces {
     spaces: FxHashMap<Space, Names>,
     plays: FxHashMap<Play, Followed>,
     shared: usize,
+    /// Over all of `spaces`.
+    remembered: usize,
+    emitters: usize,
 }
 
 impl Namespaces {
     pub fn new(folder: PathBuf) -> Self {
         let mut blank = Caller::in_folder(folder);
         blank.is_confined = true;
-        Self { blank, spaces: FxHashMap::default(), plays: FxHashMap::default(), shared: 0 }
+        Self {
+            blank,
+            spaces: FxHashMap::default(),
+            plays: FxHashMap::default(),
+            shared: 0,
+            remembered: 0,
+            emitters: 0,
+        }
     }
 
     pub fn path(&self, written: &str) -> Option<PathBuf> {
@@ -78,7 +114,8 @@ impl Namespaces {
         }
         let fresh = || Names { caller: self.blank.clone(), finished: VecDeque::new() };
         let names = self.spaces.entry(space.clone()).or_insert_with(fresh);
-        let answer = cue.apply(engine, &mut names.caller);
+        let emitters_of_others = self.emitters - names.caller.emitters.len();
+        let mut answer = cue.apply(engine, &mut names.caller);
 
         let posted = match &cue.call {
             Call::Post(post) => Some((&post.post, post.name.as_ref())),
@@ -93,22 +130,26 @@ impl Namespaces {
                 .map(Play::from_bits);
             let is_endless = engine.control().bank.event(event).is_ok_and(|event| event.endless);
             match (play, name.cloned()) {
-                (None, Some(name)) => names.retire(name, Play::from_bits(0)),
+                (None, Some(name)) => names.retire(name, Play::from_bits(0), &mut self.remembered),
                 (Some(play), name)
                     if (name.is_some() || is_endless) && self.plays.len() < MAX_FOLLOWED_PLAYS =>
                 {
-                    self.plays.insert(play, Followed { space, name, is_endless });
+                    self.plays.insert(play, Followed { space: space.clone(), name, is_endless });
                 }
                 _ => {}
             }
         }
-        let (emitters, most) = (&mut names.caller.emitters, engine.shared().setup.capacities.emitters);
-        if emitters.len() > most as usize {
-            let newest = emitters.values().copied().max();
-            emitters.retain(|_, emitter| Some(*emitter) != newest);
-            return Err(Error::setup(format_args!(
-                "{most} emitters have names already; destroy those that are done"
-            )));
+        let most = engine.shared().setup.capacities.emitters as usize;
+        let room = most.min(EMITTER_NAMES_IN_ALL * most - emitters_of_others);
+        if names.caller.emitters.len() > room {
+            names.keep_emitters(room, engine);
+            answer = Err(Error::setup("too many emitters have names already; destroy those that are done"));
+        }
+        self.emitters = emitters_of_others + names.caller.emitters.len();
+        // A shared namespace takes one of the places only once it holds a name.
+        if matches!(space, Space::Shared(_)) && names.is_empty() {
+            self.spaces.remove(&space);
+            self.shared -= 1;
         }
         answer
     }
@@ -123,7 +164,7 @@ impl Namespaces {
             && let Some(names) = self.spaces.get_mut(&space)
         {
             names.caller.live_sources.retain(|_, source| lock(source).play() != play);
-            names.retire(name, play);
+            names.retire(name, play, &mut self.remembered);
         }
     }
 
@@ -142,11 +183,11 @@ impl Namespaces {
 
     /// With `engine`, its emitters are destroyed there.
     pub fn forget(&mut self, client: ClientId, engine: Option<&Engine>) {
-        if let (Some(names), Some(engine)) = (self.spaces.remove(&Space::Own(client)), engine) {
-            for emitter in names.caller.emitters.into_values() {
-                // Only posts can fail.
-                let _ = engine.submit(Command::DestroyEmitter(emitter.0));
-            }
+        let Some(names) = self.spaces.remove(&Space::Own(client)) else { return };
+        self.remembered -= names.finished.len();
+        self.emitters -= names.caller.emitters.len();
+        if let Some(engine) = engine {
+            destroy(names.caller.emitters, engine);
         }
     }
 }

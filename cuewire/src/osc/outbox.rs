@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use crossbeam_channel::{Receiver, Sender};
 use rosc::OscType;
 
+use super::counts::Counts;
 use super::local::{self, Stream};
 use super::packet;
 use crate::Result;
@@ -32,13 +33,14 @@ pub(super) enum Outbox {
 pub(super) struct State {
     waiting_bytes: AtomicUsize,
     is_abandoned: AtomicBool,
+    counts: Arc<Counts>,
 }
 
 impl Outbox {
     /// When it is dropped, its thread writes what is left for as long as that is read, and hangs up.
-    pub fn for_stream(stream: Arc<Stream>) -> Result<Self> {
+    pub fn for_stream(stream: Arc<Stream>, counts: Arc<Counts>) -> Result<Self> {
         let (packets, receiver) = crossbeam_channel::unbounded();
-        let state = Arc::<State>::default();
+        let state = Arc::new(State { counts, ..State::default() });
         let shared = Arc::clone(&state);
         spawn("cuewire-reply", move || {
             write_all(&stream, &receiver, &shared);
@@ -55,6 +57,7 @@ impl Outbox {
             Self::Udp(socket, to) => drop(socket.send_to(packet, to)),
             Self::Stream { state, dropped, .. } if state.waiting_bytes.load(Relaxed) > weight as usize => {
                 dropped.set(dropped.get().saturating_add(1));
+                state.counts.messages_dropped.add(1);
             }
             Self::Stream { packets, state, dropped } => {
                 let missed = Some(dropped.take()).filter(|&count| count > 0);

@@ -39,8 +39,17 @@ pub(super) struct Timetable {
 }
 
 impl Timetable {
-    pub fn has_room(&self, for_client_with_bytes: usize) -> bool {
-        self.bytes < MAX_BYTES && for_client_with_bytes < MAX_BYTES / 4
+    pub fn has_room_for(client_with_bytes: usize) -> bool {
+        client_with_bytes < MAX_BYTES / 4
+    }
+
+    /// While too much is waiting, gives up what is furthest ahead. Messages for next year, from clients that
+    /// have gone, then cannot keep out those for the next bar.
+    pub fn take_excess(&mut self) -> Option<Held> {
+        let lasts = self.queues.iter_mut().filter(|_| self.bytes > MAX_BYTES).filter_map(Queue::last_entry);
+        let held = lasts.max_by_key(|last| *last.key())?.remove();
+        self.bytes -= held.cost();
+        Some(held)
     }
 
     pub fn hold(&mut self, seconds: f64, held: Held) {

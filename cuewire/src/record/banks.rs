@@ -81,7 +81,7 @@ impl BankFinder {
             self.kept.insert(0, (recorded.files.clone(), loaded.clone()));
             loaded
         };
-        let names = recorded.files.iter().map(|file| file.named.as_str()).collect::<Vec<_>>().join(", ");
+        let names = recorded.names();
         match found {
             Ok(bank) if matches(&bank) => (bank, None),
             Ok(bank) => (

@@ -1,5 +1,6 @@
 //! The entries of a recording, as `docs/recording.md` describes them. Version 1 is read for ever.
 
+use cuewire_assets::Printable;
 use cuewire_audio_core::{Setup, Source, Underrun};
 use cuewire_dsp::mix::Simd;
 use cuewire_dsp::{Frame, Layout};
@@ -90,7 +91,7 @@ pub(super) fn write_setup(setup: &Setup, out: &mut Vec<u8>) {
 
 /// Also gives the release that made the recording.
 pub(super) fn read_setup(input: &mut &[u8]) -> Option<(Setup, String)> {
-    let release = String::read(input)?;
+    let release = Printable(&String::read(input)?).to_string();
     let rate = check::rate(u32::read(input)?).ok()?;
     let layout = Layout::from_channels(u32::read(input)? as usize)?;
     let start = Frame::read(input).filter(|start| start.0 <= 1 << 62)?;
@@ -201,6 +202,11 @@ impl RecordedBank {
         for file in self.files.iter().take(Self::MOST_FILES) {
             [&file.named, &file.relative, &file.absolute].iter().for_each(|path| path.write(out));
         }
+    }
+
+    /// Its files' names, for a message.
+    pub fn names(&self) -> String {
+        self.files.iter().map(|file| Printable(&file.named).to_string()).collect::<Vec<_>>().join(", ")
     }
 
     pub fn read(input: &mut &[u8]) -> Option<Self> {

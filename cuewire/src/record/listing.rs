@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use cuewire_assets::Printable;
 use cuewire_audio_core::Source;
 use cuewire_dsp::{CELL, Frame};
 use cuewire_voices::Id;
@@ -65,11 +66,10 @@ pub fn list_recording(
                 found.iter().for_each(|(bank, _)| learn_names(bank, &mut names));
                 let state =
                     found.map_or(": not found", |(_, difference)| difference.map_or("", |_| ": differs now"));
-                let files: Vec<_> = recorded.files.iter().map(|file| file.named.as_str()).collect();
                 lines.push(line(
                     anchor.cell * CELL as u64,
                     "engine",
-                    format!("bank({}){state}", files.join(", ")),
+                    format!("bank({}){state}", recorded.names()),
                 ));
             }
             Some(Entry::Checkpoint(anchor, _)) => {
@@ -107,7 +107,7 @@ fn describe(item: &Item, names: &FxHashMap<Id, String>) -> (&'static str, String
 
 fn learn_names(bank: &Bank, names: &mut FxHashMap<Id, String>) {
     let bank = bank.compiled();
-    let mut learn = |id, name: &String| drop(names.insert(id, name.clone()));
+    let mut learn = |id, name: &String| drop(names.insert(id, Printable(name).to_string()));
     bank.events.iter().for_each(|event| learn(event.id, &event.name));
     bank.buses.iter().for_each(|bus| learn(bus.id, &bus.name));
     bank.parameters.iter().for_each(|parameter| learn(parameter.id, &parameter.name));

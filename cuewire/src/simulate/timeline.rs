@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use cuewire_assets::Printable;
+
 use super::{Hearing, PostReport, Report, WhyNot};
 use crate::Origin;
 
@@ -249,7 +251,9 @@ impl fmt::Display for Label<'_> {
                 '&' => out.write_str("&amp;")?,
                 '<' => out.write_str("&lt;")?,
                 '>' => out.write_str("&gt;")?,
-                '\0'..' ' | '\u{fffe}' | '\u{ffff}' => out.write_char(char::REPLACEMENT_CHARACTER)?,
+                _ if Printable::escapes(letter) || matches!(letter, '\u{fffe}' | '\u{ffff}') => {
+                    out.write_char(char::REPLACEMENT_CHARACTER)?
+                }
                 _ => out.write_char(letter)?,
             }
         }

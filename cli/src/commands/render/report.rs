@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cuewire::internal::Summary;
+use cuewire::internal::assets::Printable;
 use cuewire::{Scene, WavFormat};
 use serde_json::json;
 
@@ -66,7 +67,7 @@ impl Report<'_> {
             vec![format!("{}: {seconds:.3} s, {} Hz {layout}, {level}", output.display(), scene.rate_hz())];
         lines.extend(stems.iter().map(|path| format!("stem: {}", path.display())));
         lines.extend(silent.iter().map(|(event, reason, count)| {
-            format!("never heard: {count} × `{event}` ({})", reason.replace('_', " "))
+            format!("never heard: {count} × `{}` ({})", Printable(event), reason.replace('_', " "))
         }));
         lines.extend(summary.answers.iter().map(|(cue, answer)| format!("at {} s: {answer}", at(*cue))));
         console.report(&value, lines.join("\n"))

@@ -86,9 +86,12 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     let server = listener.serve(&engine)?;
     let _watcher = args.watch.then(|| watch::Watcher::start(engine.clone())).transpose()?;
     let mut outcome = announce(&engine, &server, hosting, console);
+    let mut quiet_until = Instant::now();
     while outcome.is_ok() && !interrupt.is_raised() {
         match engine.next_notice() {
             Some(Notice::Session(notice)) => outcome = session.follow(&notice, console),
+            Some(Notice::BankChanged { .. } | Notice::BankFailed { .. }) if !may_report(&mut quiet_until) => {
+            }
             Some(notice) => tell(&notice, &engine, console),
             None => sleep(POLL),
         }
@@ -133,6 +136,16 @@ fn announce(engine: &Engine, server: &OscServer, hosting: Option<SocketAddr>, co
         if output.playing { &output.name } else { "none yet" },
     );
     console.report(&json!({ "socket": socket, "osc": udp, "host": hosting, "output": output }), text)
+}
+
+/// Clients can ask for changes of bank without end, so after ten in a row one a second is reported.
+fn may_report(quiet_until: &mut Instant) -> bool {
+    let (now, second) = (Instant::now(), Duration::from_secs(1));
+    let has_turn = *quiet_until < now + 10 * second;
+    if has_turn {
+        *quiet_until = now.max(*quiet_until) + second;
+    }
+    has_turn
 }
 
 fn tell(notice: &Notice, engine: &Engine, console: &Console) {

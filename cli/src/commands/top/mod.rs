@@ -16,8 +16,8 @@ use crate::failure::Outcome;
 use crate::interrupt::Interrupt;
 
 /// What is asked for each picture. An engine without networking refuses some of it.
-const QUESTIONS: [&str; 7] =
-    ["status", "meters", "time", "output", "bank", "session_status", "session_loops"];
+const QUESTIONS: [&str; 8] =
+    ["status", "meters", "time", "output", "bank", "session_status", "session_loops", "clients"];
 const REFRESH: Duration = Duration::from_millis(100);
 /// For the first picture, and for later ones, during which keys are not read.
 const PATIENCE: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(1)];

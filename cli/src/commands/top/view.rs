@@ -21,6 +21,14 @@ const FAULTS: [(&str, &str); 4] = [
     ("bus_faults", "blocks were silenced for not being finite"),
 ];
 
+const CLIENT_FAULTS: [(&str, &str); 5] = [
+    ("connections_refused", "OSC connections were refused, since there were too many"),
+    ("oversized_packets", "OSC packets were too long"),
+    ("unfinished_packets", "OSC packets were never finished"),
+    ("malformed_packets", "OSC packets were malformed"),
+    ("messages_dropped", "OSC messages were dropped for clients that did not read"),
+];
+
 fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or(0.0)
 }
@@ -237,8 +245,10 @@ fn recent_posts(answers: &Value, names: usize) -> Panel {
 fn warnings(answers: &Value) -> Vec<Line> {
     let output = answers["output"]["problem"].as_str().map(str::to_owned);
     let session = list(&answers["session_status"]["warnings"]).iter().map(text);
-    let faults = FAULTS.into_iter().filter(|(key, _)| number(&answers["status"][key]) > 0.0);
-    let faults = faults.map(|(key, meaning)| format!("{} {meaning}", answers["status"][key]));
+    let faults = FAULTS.map(|(key, meaning)| (&answers["status"][key], meaning)).into_iter();
+    let faults = faults.chain(CLIENT_FAULTS.map(|(key, meaning)| (&answers["clients"][key], meaning)));
+    let faults =
+        faults.filter(|(count, _)| number(count) > 0.0).map(|(count, meaning)| format!("{count} {meaning}"));
     let bank = list(&answers["bank"]["problems"]).iter().map(|problem| {
         let line = problem["line"].as_u64().map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}{line}: {}", text(&problem["file"]), text(&problem["message"]))

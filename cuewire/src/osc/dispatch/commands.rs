@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use cuewire_dsp::Frame;
+use serde_json::{Value as Json, json};
 
 use super::Dispatcher;
 use crate::call::{Call, Cue};
@@ -75,8 +76,8 @@ impl Dispatcher {
     }
 
     fn own(&mut self, id: ClientId, label: &Label, command: &Own) -> Result<()> {
+        let mut answer = matches!(command, Own::Clients { .. }).then(|| self.describe_clients());
         let Some(client) = self.clients.get_mut(&id) else { return Ok(()) };
-        let mut answer = None;
         match *command {
             Own::Sync { .. } if client.syncs.len() >= MAX_WAITING => return Err(too_many("syncs")),
             Own::Sync { .. } => {
@@ -105,8 +106,18 @@ impl Dispatcher {
             }
             Own::Meters { .. } => answer = Some(report::meters(&self.engine)),
             Own::Bank { .. } => answer = Some(report::bank(&self.engine)),
+            Own::Clients { .. } => {}
         }
         client.reply(label, answer);
         Ok(())
+    }
+
+    fn describe_clients(&self) -> Json {
+        let present = self.clients.iter().filter(|(_, client)| client.outbox.is_some());
+        let over_udp = present.clone().filter(|(id, _)| matches!(id, ClientId::Udp(_))).count();
+        let mut answer = json!(*self.counts);
+        answer["connections"] = (present.count() - over_udp).into();
+        answer["udp_clients"] = over_udp.into();
+        answer
     }
 }

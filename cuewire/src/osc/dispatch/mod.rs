@@ -13,7 +13,8 @@ use crossbeam_channel::Receiver;
 use cuewire_assets::Printable;
 use rustc_hash::FxHashMap;
 
-use super::connection::{ClientId, Input};
+use super::connection::{ClientId, Input, PacketBegun};
+use super::counts::{Counts, Log};
 use super::member::Client;
 use super::namespace::Namespaces;
 use super::outbox::{Outbox, Weight};
@@ -27,8 +28,9 @@ use crate::{Engine, Notice};
 /// How often notices, subscriptions, syncs and held messages are seen to.
 const TICK: Duration = Duration::from_millis(5);
 const MAX_UDP_CLIENTS: usize = 1024;
-/// A sender may not read its errors, so they are also logged: at most this many in a row, and one a second after that.
-const LOGGED_IN_A_BURST: u32 = 10;
+/// An error costs far more than the message that earns it, so a bundle is given up after this many.
+const MAX_ERRORS_IN_A_BUNDLE: usize = 32;
+const TOO_MANY_HELD: &str = "too many timed messages are waiting; send them nearer their time";
 
 pub(super) struct Dispatcher {
     engine: Engine,
@@ -40,14 +42,14 @@ pub(super) struct Dispatcher {
     names: Namespaces,
     timetable: Timetable,
     wall: WallClock,
-    /// Each logged error moves it a second on.
-    quiet_until: Instant,
+    counts: Arc<Counts>,
+    log: Log,
     /// The client whose rollback is open.
     rolling_back: Option<ClientId>,
 }
 
 impl Dispatcher {
-    pub fn new(engine: Engine, udp: Option<Arc<UdpSocket>>, is_read_only: bool) -> Self {
+    pub fn new(engine: Engine, udp: Option<Arc<UdpSocket>>, counts: Arc<Counts>, is_read_only: bool) -> Self {
         let folder = engine.bank().files().next().and_then(Path::parent).map(Path::to_owned);
         let notices = engine.control().inbox.listen();
         Self {
@@ -60,7 +62,8 @@ impl Dispatcher {
             names: Namespaces::new(folder.unwrap_or_default()),
             timetable: Timetable::default(),
             wall: WallClock::new(),
-            quiet_until: Instant::now(),
+            counts,
+            log: Log::new(),
             rolling_back: None,
         }
     }
@@ -86,10 +89,14 @@ impl Dispatcher {
 
     fn take(&mut self, input: Input) {
         match input {
-            Input::Opened(id, outbox) => drop(self.clients.insert(id, Client::new(outbox))),
+            Input::Opened(id, outbox, begun) => drop(self.clients.insert(id, Client::new(outbox, begun))),
+            Input::EndOfTurn(reader) => drop(reader),
             Input::Packet(id, packet) => self.receive(id, &packet),
             Input::Closed(id, fault) => {
-                fault.inspect(|cause| self.fail(id, &Label::default(), cause));
+                if let Some(cause) = fault {
+                    self.counts.oversized_packets.add(1);
+                    self.complain(id, &Label::default(), &cause);
+                }
                 self.dismiss(id);
             }
         }
@@ -106,46 +113,72 @@ impl Dispatcher {
         }
         let messages = match packet::split(packet) {
             Ok(messages) => messages,
-            Err(cause) => return self.fail(id, &Label::default(), &cause),
+            Err(cause) => return self.malformed(id, &cause),
         };
         // A bundle reaches the audio thread in one piece.
         let _batch = (messages.len() > 1).then(|| self.engine.batch());
-        for (tag, bytes) in messages {
-            self.receive_message(id, tag, bytes);
+        let (mut messages, mut errors) = (messages.into_iter(), 0);
+        while errors < MAX_ERRORS_IN_A_BUNDLE
+            && let Some((tag, bytes)) = messages.next()
+        {
+            errors += usize::from(!self.receive_message(id, tag, bytes));
+        }
+        if let skipped @ 1.. = messages.len() {
+            self.counts.commands_refused.add(skipped);
+            let cause = format!("a bundle has {errors} mistakes, so its last {skipped} messages are skipped");
+            self.complain(id, &Label::default(), &cause);
         }
         self.run_due();
     }
 
-    fn receive_message(&mut self, id: ClientId, tag: Option<Tag>, bytes: &[u8]) {
+    /// False if the message is mistaken in itself. One that the engine refuses may have been right a moment ago.
+    fn receive_message(&mut self, id: ClientId, tag: Option<Tag>, bytes: &[u8]) -> bool {
         let (label, request) = match packet::decode(bytes) {
             // Answering an answer could go on for ever between two daemons.
             Ok(message)
                 if ["/reply", "/error"].contains(&&*message.addr) || message.addr.starts_with("/news/") =>
             {
-                return;
+                return true;
             }
             Ok(message) => self.routes.parse(&message),
-            Err(cause) => (Label::default(), Err(cause)),
+            Err(cause) => {
+                self.malformed(id, &cause);
+                return false;
+            }
         };
-        let Some(client) = self.clients.get_mut(&id) else { return };
+        let is_understood = request.is_ok();
         match (request, tag) {
             (Err(cause), _) => self.fail(id, &label, &cause),
             (Ok(request), _) if self.is_read_only && request.command.changes_the_engine() => {
                 self.fail(id, &label, "this engine can only be watched");
             }
             (Ok(request), Some(tag)) if tag.seconds_since(Tag::now()) > 0.0 => {
-                if !self.timetable.has_room(client.held_bytes) {
-                    return self.fail(
-                        id,
-                        &label,
-                        "too many timed messages are waiting; send them nearer their time",
-                    );
-                }
-                let held = Held { client: id, tag, label, request, bytes: bytes.len() };
-                client.held_bytes += held.cost();
-                self.timetable.hold(self.wall.seconds_at(tag), held);
+                self.hold(Held { client: id, tag, label, request, bytes: bytes.len() });
             }
             (Ok(request), _) => self.carry_out(id, label, request, None),
+        }
+        is_understood
+    }
+
+    fn hold(&mut self, held: Held) {
+        match self.clients.get_mut(&held.client) {
+            Some(client) if Timetable::has_room_for(client.held_bytes) => client.held_bytes += held.cost(),
+            _ => return self.fail(held.client, &held.label, TOO_MANY_HELD),
+        }
+        self.timetable.hold(self.wall.seconds_at(held.tag), held);
+        while let Some(excess) = self.timetable.take_excess() {
+            self.fail(excess.client, &excess.label, TOO_MANY_HELD);
+            self.release(excess.client, excess.cost());
+        }
+    }
+
+    /// A timed message has left the timetable.
+    fn release(&mut self, id: ClientId, cost: usize) {
+        if let Some(client) = self.clients.get_mut(&id) {
+            client.held_bytes = client.held_bytes.saturating_sub(cost);
+            if client.outbox.is_none() {
+                self.dismiss(id);
+            }
         }
     }
 
@@ -158,12 +191,7 @@ impl Dispatcher {
             let (id, cost) = (held.client, held.cost());
             let frame = self.wall.frame_at(held.tag, &self.engine);
             self.carry_out(id, held.label, held.request, has_clock.then_some(frame));
-            if let Some(client) = self.clients.get_mut(&id) {
-                client.held_bytes = client.held_bytes.saturating_sub(cost);
-                if client.outbox.is_none() {
-                    self.dismiss(id);
-                }
-            }
+            self.release(id, cost);
         }
     }
 
@@ -181,7 +209,7 @@ impl Dispatcher {
             self.clients.remove(&oldest);
             self.names.forget(oldest, None);
         }
-        self.clients.insert(ClientId::Udp(from), Client::new(outbox));
+        self.clients.insert(ClientId::Udp(from), Client::new(outbox, PacketBegun::default()));
     }
 
     /// A client has gone. Its timed messages still happen, so it is forgotten after the last.
@@ -203,16 +231,23 @@ impl Dispatcher {
         }
     }
 
+    fn malformed(&mut self, id: ClientId, cause: &str) {
+        self.counts.malformed_packets.add(1);
+        self.complain(id, &Label::default(), &Printable(cause).to_string());
+    }
+
     fn fail(&mut self, id: ClientId, label: &Label, cause: &str) {
+        self.counts.commands_refused.add(1);
+        self.complain(id, label, cause);
+    }
+
+    fn complain(&mut self, id: ClientId, label: &Label, cause: &str) {
         if let Some(client) = self.clients.get(&id) {
             client.send(&report::error(&label.address, label.reply_id, cause), Weight::Answer);
         }
-        let (now, second) = (Instant::now(), Duration::from_secs(1));
         // One that gave an id is waiting for its answer.
-        if label.reply_id == 0 && self.quiet_until < now + LOGGED_IN_A_BURST * second {
-            self.quiet_until = self.quiet_until.max(now) + second;
-            let about = if label.address.is_empty() { "a packet" } else { &label.address };
-            tracing::warn!("OSC: {}: {}", Printable(about), Printable(cause));
+        if label.reply_id == 0 {
+            self.log.write(&label.address, cause);
         }
     }
 }

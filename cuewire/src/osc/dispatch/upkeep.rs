@@ -7,14 +7,18 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::Dispatcher;
+use crate::engine::lock;
 use crate::osc::connection::ClientId;
 use crate::osc::namespace::Space;
 use crate::osc::outbox::Weight;
 use crate::osc::report;
+use crate::osc::request::Label;
 use crate::{Happened, Notice};
 
 /// Nothing says that a UDP client has gone, so its subscriptions end after this much silence.
 const UDP_LEASE: Duration = Duration::from_secs(60);
+/// A packet that has begun must arrive whole in this time, or its connection would keep its place for ever.
+const PACKET_TIME: Duration = Duration::from_secs(5);
 
 impl Dispatcher {
     pub(super) fn pass_on_notices(&mut self) {
@@ -59,6 +63,7 @@ impl Dispatcher {
             };
             match failure {
                 Some(cause) => {
+                    self.counts.commands_refused.add(1);
                     client.send(&report::error(&label.address, label.reply_id, cause), Weight::Answer)
                 }
                 None => client.reply(&label, Some(report::bank(&self.engine))),
@@ -70,7 +75,7 @@ impl Dispatcher {
         let (now, engine) = (Instant::now(), &self.engine);
         let meters = LazyCell::new(|| report::meter_news(engine));
         let status = LazyCell::new(|| report::news("status", &json!(engine.status())));
-        let (mut gone, mut idle) = (Vec::new(), Vec::new());
+        let (mut gone, mut idle, mut stalled) = (Vec::new(), Vec::new(), Vec::new());
         for (&id, client) in self.clients.iter_mut().filter(|(_, client)| client.outbox.is_some()) {
             client.answer_syncs(engine);
             if client.meters.as_mut().is_some_and(|schedule| schedule.take_turn(now)) {
@@ -80,6 +85,8 @@ impl Dispatcher {
                 client.send(&status, Weight::News);
             }
 
+            let begun = *lock(&client.packet_begun);
+            stalled.extend(begun.is_some_and(|begun| begun + PACKET_TIME < now).then_some(id));
             let silence = now.saturating_duration_since(client.last_heard);
             match client.timeout {
                 Some(timeout) => gone.extend((silence > timeout).then_some(id)),
@@ -90,7 +97,12 @@ impl Dispatcher {
                 None => {}
             }
         }
-        gone.into_iter().for_each(|id| self.dismiss(id));
+        for &id in &stalled {
+            self.counts.unfinished_packets.add(1);
+            let cause = format!("a packet was begun, and not finished in {} s", PACKET_TIME.as_secs());
+            self.complain(id, &Label::default(), &cause);
+        }
+        gone.into_iter().chain(stalled).for_each(|id| self.dismiss(id));
         for id in idle {
             self.clients.remove(&id);
             self.names.forget(id, None);

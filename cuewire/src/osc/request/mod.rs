@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cuewire_assets::{Schema, nearest};
+use cuewire_assets::{Printable, Schema, nearest};
 use rosc::{OscMessage, OscType};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -82,10 +82,14 @@ pub(super) enum Own {
         #[serde(rename = "bank")]
         _bank: Yes,
     },
+    Clients {
+        #[serde(rename = "clients")]
+        _clients: Yes,
+    },
 }
 
 /// The unnamed values of each of [`Own`], in its order.
-const OWN_POSITIONAL: [&[&str]; 7] = [
+const OWN_POSITIONAL: [&[&str]; 8] = [
     &["sync", "reply_id"],
     &["subscribe", "rate_hz"],
     &["unsubscribe"],
@@ -93,6 +97,7 @@ const OWN_POSITIONAL: [&[&str]; 7] = [
     &["timeout"],
     &["meters"],
     &["bank"],
+    &["clients"],
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -166,7 +171,8 @@ impl Routes {
     pub fn parse(&self, message: &OscMessage) -> (Label, Result<Request, String>) {
         let mut label =
             Label { address: message.addr.chars().take(256).collect(), reply_id: stated_id(&message.args) };
-        let request = self.request(message, &mut label);
+        // An error quotes what was sent, and its reader may print it.
+        let request = self.request(message, &mut label).map_err(|cause| Printable(&cause).to_string());
         (label, request)
     }
 
@@ -239,7 +245,10 @@ pub fn usage() -> Vec<String> {
         let named = if named.is_empty() { String::new() } else { format!("  ({})", named.join(", ")) };
         format!("{address}{}{named}", String::from_iter(unnamed))
     };
-    Routes::new().0.iter().map(line).collect()
+    let mut lines: Vec<String> = Routes::new().0.iter().map(line).collect();
+    lines.extend(lines.iter().find(|line| line.starts_with("/post ")).map(|post| format!("/net{post}")));
+    lines.sort();
+    lines
 }
 
 #[cfg(test)]
