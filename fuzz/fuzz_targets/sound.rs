@@ -1,5 +1,6 @@
 #![no_main]
 
 use cuewire_fuzz::targets::sound::TARGET;
+use cuewire_fuzz::{Caught, prepare, run};
 
-libfuzzer_sys::fuzz_target!(init: cuewire_fuzz::prepare(&TARGET), |input: &[u8]| cuewire_fuzz::run(&TARGET, input));
+libfuzzer_sys::fuzz_target!(init: prepare(&TARGET, Caught::InDependencies), |input: &[u8]| run(&TARGET, input));

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::{fs, panic};
 
 use peak_alloc::PeakAlloc;
-use targets::{Caught, Target};
+use targets::Target;
 
 /// With no sanitizer libFuzzer's `-malloc_limit_mb` sees nothing, and its `-rss_limit_mb` only what is touched.
 const MOST_HEAP_BYTES: usize = 512 << 20;
@@ -14,8 +14,19 @@ const MOST_HEAP_BYTES: usize = 512 << 20;
 #[global_allocator]
 static HEAP: PeakAlloc = PeakAlloc;
 
+/// The panics that the product turns into errors on purpose.
+#[derive(Clone, Copy)]
+pub enum Caught {
+    /// None.
+    Nowhere,
+    /// Those of other crates' decoders.
+    InDependencies,
+    /// All; the target decides which errors its input may give.
+    Anywhere,
+}
+
 /// Writes the target's seeds into its corpus, and lets the panics through that the product catches on purpose.
-pub fn prepare(target: &'static Target) {
+pub fn prepare(target: &Target, caught: Caught) {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
     let corpus = here.join("corpus").join(target.name);
     fs::create_dir_all(&corpus).expect("cannot make the corpus folder");
@@ -29,7 +40,7 @@ pub fn prepare(target: &'static Target) {
         let file = Path::new(panic.location().map_or("", |location| location.file()));
         let is_in_harness = file.is_relative() || file.starts_with(here);
         let is_in_product = here.parent().is_some_and(|root| file.starts_with(root));
-        match target.caught {
+        match caught {
             Caught::InDependencies if !is_in_harness && !is_in_product => eprintln!("let through: {panic}"),
             Caught::Anywhere if !is_in_harness => eprintln!("let through: {panic}"),
             _ => abort(panic),

@@ -66,8 +66,8 @@ fn an_honest_clients_sound_is_unchanged_while_others_do_their_worst() {
     udp.set_read_timeout(Some(crate::rig::PATIENCE)).unwrap();
     for _ in 0..10 {
         // No more at once than the smallest socket buffer holds, so that the count is exact.
-        (0..50).for_each(|_| drop(udp.send(b"#bundle\0").unwrap()));
-        (0..50).for_each(|_| drop(udp.recv(&mut [0; 256]).unwrap()));
+        (0..50).for_each(|_| _ = udp.send(b"#bundle\0").unwrap());
+        (0..50).for_each(|_| _ = udp.recv(&mut [0; 256]).unwrap());
         click();
     }
     let _deaf = flood.join().unwrap();

@@ -101,7 +101,10 @@ fn from_clients() {
         client.send(&line.replace("NAME", NAME));
     }
     client.ask("/sync");
-    for line in ["top", "top --json", "send status", "send meters --json"] {
+    // The picture has room only for the start of the name.
+    let picture = folder.succeed("top");
+    assert!(picture.contains("a\\u{1b}[2J") && !picture.contains(['\u{1b}', '\u{9b}']), "{picture:?}");
+    for line in ["top --json", "send status", "send meters --json"] {
         assert_is_text(&output_of(&folder, line, &[]));
     }
     daemon.wait_to_hear("The old bank plays on");

@@ -14,7 +14,8 @@ fn try_seeds(target: &Target, refused: usize) {
 
 #[test]
 fn handshake() {
-    try_seeds(&targets::handshake::TARGET, 0);
+    // Those in which only one end has the key, or the exchange is made up.
+    try_seeds(&targets::handshake::TARGET, 7);
 }
 
 #[test]
@@ -29,7 +30,8 @@ fn osc() {
 
 #[test]
 fn bank() {
-    try_seeds(&targets::bank::TARGET, 0);
+    // The manual's loop points lie outside the target's short sound.
+    try_seeds(&targets::bank::TARGET, 1);
 }
 
 #[test]

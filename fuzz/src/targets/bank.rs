@@ -6,11 +6,11 @@ use std::path::Path;
 
 use cuewire::{Bank, FileSource, OpenFile, Plays, Scope};
 
+use super::Target;
 use super::game::{self, BANK_TEXT};
-use super::{Caught, Target};
 
-/// See the module's description.
-pub const TARGET: Target = Target { name: "bank", run, seeds, caught: Caught::Nowhere };
+/// For libFuzzer and the tests.
+pub const TARGET: Target = Target { name: "bank", run, seeds };
 
 /// What follows it is the file `more.toml`.
 const NEXT_FILE: &[u8] = b"\n#more\n";
@@ -120,7 +120,7 @@ fn seeds() -> Vec<Vec<u8>> {
     ];
     let texts = examples.into_iter().chain(game::examples_in(include_str!("../../../docs/banks.md")));
     let utf_16 =
-        "\u{feff}events.caf\u{e9}.play = \"sounds\\a.wav\"\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+        "\u{feff}events.'caf\u{e9}'.play = \"sounds\\a.wav\"\r\n".encode_utf16().flat_map(u16::to_le_bytes);
     texts
         .map(|text| text.into())
         .chain([utf_16.collect(), b"events.'caf\xe9'.play = 'a.wav'".into()])

@@ -8,12 +8,12 @@ use cuewire_net_bridge::Bridge;
 use cuewire_net_bridge::secure::Secure;
 use cuewire_net_bridge::transport::EnetTransport;
 
+use super::Target;
 use super::game::{self, BANK};
 use super::packets::{self, Stranger, UNRELIABLY, fixture};
-use super::{Caught, Target};
 
-/// See the module's description.
-pub const TARGET: Target = Target { name: "handshake", run, seeds, caught: Caught::Nowhere };
+/// For libFuzzer and the tests.
+pub const TARGET: Target = Target { name: "handshake", run, seeds };
 
 // The bits of the first byte.
 const HAS_KEY: u8 = 1;

@@ -18,17 +18,4 @@ pub struct Target {
     pub run: fn(&[u8]) -> bool,
     /// Inputs to start from.
     pub seeds: fn() -> Vec<Vec<u8>>,
-    /// See [`Caught`].
-    pub caught: Caught,
-}
-
-/// The panics that the product turns into errors on purpose.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Caught {
-    /// None.
-    Nowhere,
-    /// Those of other crates' decoders.
-    InDependencies,
-    /// All; the target decides which errors its input may give.
-    Anywhere,
 }

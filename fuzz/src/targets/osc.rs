@@ -11,10 +11,10 @@ use rosc::{OscArray, OscMessage, OscPacket, OscType};
 use tempfile::TempDir;
 
 use super::game::{self, BANK};
-use super::{Caught, Target, packets};
+use super::{Target, packets};
 
-/// See the module's description.
-pub const TARGET: Target = Target { name: "osc", run, seeds, caught: Caught::Nowhere };
+/// For libFuzzer and the tests.
+pub const TARGET: Target = Target { name: "osc", run, seeds };
 
 // The first byte says what the rest is.
 const STREAM: u8 = 0;

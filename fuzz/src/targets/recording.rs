@@ -15,10 +15,10 @@ use miniz_oxide::deflate::compress_to_vec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::game::{self, BANK, CUES, RATE_HZ};
-use super::{Caught, Target, packets};
+use super::{Target, packets};
 
-/// See the module's description.
-pub const TARGET: Target = Target { name: "recording", run, seeds, caught: Caught::Anywhere };
+/// For libFuzzer and the tests.
+pub const TARGET: Target = Target { name: "recording", run, seeds };
 
 // The first byte says what the rest is.
 const FILE: u8 = 0;

@@ -5,11 +5,11 @@ use cuewire::internal::Playback;
 use cuewire::simulate::Simulation;
 use serde_json::Value as Json;
 
+use super::Target;
 use super::game::{self, BANK};
-use super::{Caught, Target};
 
-/// See the module's description.
-pub const TARGET: Target = Target { name: "scene", run, seeds, caught: Caught::Nowhere };
+/// For libFuzzer and the tests.
+pub const TARGET: Target = Target { name: "scene", run, seeds };
 
 /// A scene may ask for far more of these, and then rightly takes long.
 const MOST_VOICES: u32 = 256;

@@ -14,12 +14,12 @@ use cuewire_net_bridge::Bridge;
 use cuewire_net_bridge::wire::{Bounds, Hello, Packet, Up};
 use cuewire_voices::Id;
 
+use super::Target;
 use super::game::{self, BANK, CUES, RATE_HZ};
 use super::packets::{self, Stranger, UNRELIABLY};
-use super::{Caught, Target};
 
-/// See the module's description.
-pub const TARGET: Target = Target { name: "session", run, seeds, caught: Caught::Nowhere };
+/// For libFuzzer and the tests.
+pub const TARGET: Target = Target { name: "session", run, seeds };
 
 // The bits of the first byte.
 const CULLS: u8 = 1;
@@ -39,11 +39,13 @@ const WAIT: u8 = 8;
 
 const CELL_SECONDS: f64 = CELL as f64 / RATE_HZ as f64;
 
+type Forgery = (Delivery, Vec<u8>);
+
 /// The client's transport, with messages slipped in among the server's.
 struct Tampered {
     inner: MemoryTransport,
     connection: Option<Connection>,
-    forged: Arc<Mutex<Option<(Delivery, Vec<u8>)>>>,
+    forged: Arc<Mutex<Option<Forgery>>>,
 }
 
 impl Transport for Tampered {

@@ -8,11 +8,11 @@ use cuewire_assets::source::{FileSource, MemoryFiles};
 use cuewire_assets::{audio, stream};
 use cuewire_dsp::{Pcm, Samples};
 
+use super::Target;
 use super::game::{self, chunk, words};
-use super::{Caught, Target};
 
-/// See the module's description.
-pub const TARGET: Target = Target { name: "sound", run, seeds, caught: Caught::InDependencies };
+/// For libFuzzer and the tests.
+pub const TARGET: Target = Target { name: "sound", run, seeds };
 
 /// A small file can rightly hold hours of silence, which is only streamed.
 const MOST_LOADED_FRAMES: u64 = 100_000;
@@ -64,7 +64,7 @@ fn with_ogg_checksums(input: &[u8]) -> Vec<u8> {
         && let Some(page) = rest.split_off_mut(..length)
     {
         page[22..26].fill(0);
-        let shift = |crc: u32, _| crc << 1 ^ (crc >> 31) * 0x04c1_1db7;
+        let shift = |crc: u32, _| (crc << 1) ^ ((crc >> 31) * 0x04c1_1db7);
         let crc = page.iter().fold(0, |crc, &byte| (0..8).fold(crc ^ u32::from(byte) << 24, shift));
         page[22..26].copy_from_slice(&crc.to_le_bytes());
     }
