@@ -1,19 +1,17 @@
 //! Moving, blocking and destroying emitters.
 
+use cuewire_audio_core::Move;
 use cuewire_voices::command::Command;
 use cuewire_voices::space::BodyChange;
 use mint::Vector3;
 
-use super::{Coordinates, Outbox, Pose};
+use super::{Coordinates, Open, Outbox, Pose};
+use crate::engine::Control;
 use crate::{Emitter, Engine, Play, Result, check};
 
 #[inline(always)]
-fn movement(emitter: Emitter, pose: &Pose, coordinates: &Coordinates) -> Result<Command> {
-    let checked = pose.checked(coordinates)?;
-    Ok(Command::Emitter(
-        emitter.0,
-        if pose.is_teleport { BodyChange::Teleport(checked) } else { BodyChange::Move(checked) },
-    ))
+fn checked(emitter: Emitter, pose: &Pose, coordinates: &Coordinates) -> Result<Move> {
+    Ok(Move { emitter: emitter.0, pose: pose.checked(coordinates)?, is_teleport: pose.is_teleport })
 }
 
 impl Engine {
@@ -29,22 +27,42 @@ impl Engine {
     /// # Ok::<(), cuewire::Error>(())
     /// ```
     pub fn set_emitter(&self, emitter: Emitter, pose: impl Into<Pose>) -> Result<()> {
-        let mut outbox = Outbox { control: &mut self.control(), when: self.when, tick: self.tick };
-        outbox.send(movement(emitter, &pose.into(), &outbox.control.coordinates)?)
+        self.place(emitter, &pose.into())
+    }
+
+    fn place(&self, emitter: Emitter, pose: &Pose) -> Result<()> {
+        let (control, when) = (&mut *self.control(), self.when);
+        let step = checked(emitter, pose, &control.coordinates)?;
+        match &mut control.audio {
+            // Games send thousands a frame, so they take a short way unless a rollback may undo them.
+            Some(audio) if self.tick.is_none() => {
+                control.router.session.note_move(when, step.emitter, step.pose, step.is_teleport);
+                audio.commands.send_move(when, step);
+                Ok(())
+            }
+            _ => Outbox { control, when, tick: self.tick }.send(step.at(when).command),
+        }
     }
 
     /// Places a game frame's emitters in one call, all on one frame. A bad pose is left out, and the first is
     /// reported once the others have moved. The engine is locked while `moves` is read, so it must not call it.
     pub fn set_emitters(&self, moves: impl IntoIterator<Item = (Emitter, Pose)>) -> Result<()> {
-        self.together(|outbox| {
-            let coordinates = outbox.control.coordinates;
-            let mut outcome = Ok(());
-            for (emitter, pose) in moves {
-                outcome = outcome
-                    .and(movement(emitter, &pose, &coordinates).and_then(|command| outbox.send(command)));
-            }
-            outcome
-        })
+        let (when, mut refusal) = (self.when, None);
+        let mut batch = Open(self.control(), |control| control.router.session.end_batch());
+        batch.0.router.session.begin_batch();
+        let coordinates = batch.0.coordinates;
+        let mut steps = moves.into_iter().filter_map(|(emitter, pose)| {
+            checked(emitter, &pose, &coordinates).map_err(|error| _ = refusal.get_or_insert(error)).ok()
+        });
+        if let (Control { audio: Some(audio), router, .. }, None) = (&mut *batch.0, self.tick) {
+            let note =
+                |step: &Move| router.session.note_move(when, step.emitter, step.pose, step.is_teleport);
+            audio.commands.send_moves(when, steps.inspect(note));
+        } else {
+            drop(batch);
+            self.together(|outbox| steps.try_for_each(|step| outbox.send(step.at(when).command)))?;
+        }
+        refusal.map_or(Ok(()), Err)
     }
 
     /// Ends an emitter. Each of its plays stops, pauses or stays where it was, as its event's `on_destroy` says.

@@ -6,6 +6,8 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
+mod avx2_cursors;
+#[cfg(target_arch = "x86_64")]
 mod avx512;
 pub(super) mod interpolate;
 mod lanes;
@@ -21,6 +23,7 @@ use self::lanes::{Cursor, Lanes};
 use self::portable::Array;
 use self::svf::{FilterLanes, ROWS};
 use super::Simd;
+use super::envelope::Envelope;
 use super::sinc::SincTable;
 use crate::CELL;
 
@@ -77,6 +80,12 @@ impl Path {
         i64::from(self.fraction) + self.step * frame + self.slope * (frame * (frame - 1) / 2)
     }
 
+    /// What the step gains over the cell.
+    #[inline(always)]
+    pub fn change(&self) -> i64 {
+        self.slope * CELL as i64
+    }
+
     /// The clip frames from the first position's to the last's.
     #[inline(always)]
     pub fn span(&self) -> usize {
@@ -95,6 +104,8 @@ pub(super) trait Kernels: Sync {
     /// Filters at least the first `count` rows, and none beyond the next multiple of 16.
     fn low_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize);
     fn high_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize);
+    /// Writes an envelope's levels up to the end of the cell.
+    fn draw(&self, envelope: &mut Envelope, levels: &mut Row);
     fn multiply(&self, row: &mut Row, by: &Row);
     /// Adds a row to each plane, at a gain that ramps from the first of its pair to the second, times `scale`.
     fn spread(&self, row: &Row, gains: &[[f32; 2]], scale: [f32; 2], planes: &mut [[f32; CELL]]);
@@ -129,6 +140,21 @@ macro_rules! enter {
     };
 }
 
+/// Runs an interpolator with the quickest cursor that follows the path.
+macro_rules! interpolate {
+    ($kernel:ident($window:ident, $path:ident, $($rest:ident),*)) => {
+        if V::Slower::follows($path) {
+            enter!(interpolate::$kernel::<V, V::Slower>($window, $path, $($rest),*));
+        } else if V::Faster::follows($path) {
+            enter!(interpolate::$kernel::<V, V::Faster>($window, $path, $($rest),*));
+        } else if V::Cursor::follows($path) {
+            enter!(interpolate::$kernel::<V, V::Cursor>($window, $path, $($rest),*));
+        } else {
+            PORTABLE.$kernel($window, $path, $($rest),*);
+        }
+    };
+}
+
 impl<V: Lanes> Kernels for Built<V> {
     fn widen(&self, samples: &[i16], out: &mut [f32]) {
         enter!(sum::widen::<V>(samples, out));
@@ -148,20 +174,12 @@ impl<V: Lanes> Kernels for Built<V> {
 
     #[inline(never)]
     fn cubic(&self, window: &[f32], path: &Path, out: &mut Row) {
-        if V::Cursor::follows(path) {
-            enter!(interpolate::cubic::<V>(window, path, out));
-        } else {
-            PORTABLE.cubic(window, path, out);
-        }
+        interpolate!(cubic(window, path, out));
     }
 
     #[inline(never)]
     fn farrow(&self, window: &[f32], path: &Path, curves: &mut Curves, out: &mut Row) {
-        if V::Cursor::follows(path) {
-            enter!(interpolate::farrow::<V>(window, path, curves, out));
-        } else {
-            PORTABLE.farrow(window, path, curves, out);
-        }
+        interpolate!(farrow(window, path, curves, out));
     }
 
     fn polyphase(&self, window: &[f32], path: &Path, table: &SincTable, out: &mut Row) {
@@ -174,6 +192,10 @@ impl<V: Lanes> Kernels for Built<V> {
 
     fn high_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize) {
         enter!(svf::filter::<V, true>(lanes, rows, count));
+    }
+
+    fn draw(&self, envelope: &mut Envelope, levels: &mut Row) {
+        enter!(envelope.draw_until(CELL, levels));
     }
 
     fn multiply(&self, row: &mut Row, by: &Row) {
