@@ -10,6 +10,9 @@ TEST_PACKAGES=(pulseaudio pulseaudio-utils liblo-tools libenet-dev sox ffmpeg fl
 TEST_PACKAGES+=(python3 python3-venv g++ procps strace)
 BENCH_PACKAGES=(libopenal1 pulseaudio pulseaudio-utils)
 
+# Pinned, since a new linter brings new warnings.
+PYTHON_PACKAGES=('python-osc==1.10.*' 'ruff==0.17.*' 'mypy==2.5.*')
+
 # Licences that a closed-source game can ship. MPL-2.0 (symphonia) binds only its own files.
 LICENCES='MIT|MIT-0|Apache-2.0|BSD-2-Clause|BSD-3-Clause|ISC|Zlib|Unlicense|CC0-1.0|0BSD|BSD-1-Clause|BSL-1.0|Unicode-3.0|MPL-2.0'
 
@@ -43,7 +46,7 @@ need_component() {
 
 # Each part of an AND must offer one licence from the list.
 check_licences() {
-    cargo tree --locked --edges normal --prefix none --format '{l}|{p}' | sort -u | awk -F'|' -v allowed="(^|[ (/])($LICENCES)([ )/]|\$)" '
+    cargo tree --locked --edges normal --target all --all-features --prefix none --format '{l}|{p}' | sort -u | awk -F'|' -v allowed="(^|[ (/])($LICENCES)([ )/]|\$)" '
         NF { parts = split($1, part, " AND "); ok = parts > 0
           for (i = 1; i <= parts; i++) if (part[i] !~ allowed) ok = 0
           if (!ok) { print "x: " $2 " has the licence \"" $1 "\", which is not on the list"; failed = 1 } }
@@ -64,12 +67,12 @@ run_tests() {
     cargo clippy --locked -p cuewire --no-default-features -- -D warnings
     say "Python"
     local venv=${CARGO_TARGET_DIR:-target}/python
-    [[ -x $venv/bin/mypy ]] || { python3 -m venv "$venv" && "$venv/bin/pip" install --quiet python-osc ruff mypy; }
+    [[ -x $venv/bin/mypy ]] || { python3 -m venv "$venv" && "$venv/bin/pip" install --quiet "${PYTHON_PACKAGES[@]}"; }
     CUEWIRE_PYTHON=$(realpath "$venv")/bin/python
     export CUEWIRE_PYTHON
     "$venv/bin/ruff" check --no-cache .
     "$venv/bin/ruff" format --no-cache --check .
-    "$venv/bin/mypy" --strict --cache-dir "$venv/cache" $(find . -name target -prune -o -name '*.py' -print)
+    "$venv/bin/mypy" --strict --cache-dir "$venv/cache" $(find ./* -name target -prune -o -name '*.py' -print)
     say "Tests"
     cargo test --locked --no-fail-fast --features cuewire/kira "$@"
     cargo run --locked --quiet --features cuewire/kira --example inside_kira

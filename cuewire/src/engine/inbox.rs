@@ -135,7 +135,7 @@ impl Inbox {
 }
 
 impl Engine {
-    /// The oldest notice that has not been read. It never waits.
+    /// The oldest notice that has not been read. It does not wait for one.
     ///
     /// A game need not read them. Beyond [`Capacities::notices`](crate::Capacities::notices) unread ones, new
     /// ones are dropped and counted. A session's notices have a queue of their own, and come first.

@@ -49,8 +49,9 @@ use crate::{Bank, Result};
 /// # Threads and real time
 ///
 /// Every method may be called from any thread. They share one short lock that the audio thread never takes, so
-/// none can stall it, and none belongs in an audio callback. Commands allocate only to describe an error; a
-/// method that allocates or waits says so.
+/// none can stall it. Only [`frame`](Self::frame), [`playhead`](Self::playhead), [`rate_hz`](Self::rate_hz) and
+/// [`layout`](Self::layout) are real-time safe. Commands allocate only to describe an error; a method that allocates
+/// or waits says so.
 ///
 /// Commands take effect on the next frame to be mixed, in the order of their calls. For any other moment see
 /// [`at`](Self::at), [`at_time`](Self::at_time) and [`quantized`](Self::quantized).

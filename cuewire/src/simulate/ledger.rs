@@ -207,6 +207,7 @@ impl Ledger {
     }
 }
 
+#[doc(hidden)]
 impl From<Withheld> for WhyNot {
     fn from(why: Withheld) -> Self {
         match why {
@@ -220,6 +221,7 @@ impl From<Withheld> for WhyNot {
     }
 }
 
+#[doc(hidden)]
 impl From<Skipped> for WhyNot {
     fn from(why: Skipped) -> Self {
         match why {

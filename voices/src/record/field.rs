@@ -8,6 +8,7 @@ use glam::{Quat, Vec3};
 use crate::{EmitterId, Handle, Id};
 
 /// Something that a recording can hold.
+#[doc(hidden)]
 pub trait Field: Sized {
     /// Appends its bytes.
     fn write(&self, out: &mut Vec<u8>);
