@@ -3,6 +3,8 @@
 mod latency;
 mod mix;
 mod pulse;
+#[cfg(target_os = "linux")]
+mod relay;
 mod seek;
 mod sync;
 
@@ -26,6 +28,9 @@ enum Bench {
     SyncLoopback(sync::loopback::Options),
     /// Latency on a sound device, beside kira.
     Latency(latency::Options),
+    /// A real relay under a crowd of moving, posting peers, on loopback.
+    #[cfg(target_os = "linux")]
+    Relay(relay::Options),
 }
 
 fn run(bench: Bench) -> Result<()> {
@@ -35,6 +40,8 @@ fn run(bench: Bench) -> Result<()> {
         Bench::Sync(options) => sync::run(&options),
         Bench::SyncLoopback(options) => sync::loopback::run(&options),
         Bench::Latency(options) => latency::run(&options),
+        #[cfg(target_os = "linux")]
+        Bench::Relay(options) => relay::run(&options),
     }
 }
 

@@ -93,10 +93,14 @@ pub struct SessionCounts {
     pub connections_refused: u64,
     /// Connections ended for a malformed, oversized or forged message.
     pub malformed_messages: u64,
+    /// Unreliable messages dropped as forged, damaged or replayed.
+    pub messages_discarded: u64,
     /// Connections ended for sending too much.
     pub floods: u64,
     /// Connections ended for not taking what was sent.
     pub slow_peers: u64,
+    /// Peers that fell silent, stopped answering or hung up with no goodbye.
+    pub peers_lost: u64,
     /// Notices dropped because 65,536 were unread.
     pub notices_dropped: u64,
 }

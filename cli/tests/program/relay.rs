@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use cuewire::transport::Hangup;
+use cuewire::internal::net::transport::EnetTransport;
+use cuewire::transport::{Connection, Delivery, Hangup, HostTime, Transport, TransportEvent};
 use cuewire::{
     Bank, Emitter, Ending, Engine, JoinOptions, Layout, Notice, Renderer, SessionKey, SessionNotice,
 };
@@ -38,7 +39,8 @@ impl Relay {
             "status.json",
         ]);
         command.args(["--status-interval", "0.05"]).args(flags).env_remove("CUEWIRE_KEY");
-        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let log = std::fs::File::create(folder.path().join("log")).unwrap();
+        let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let first = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let address = serde_json::from_str::<Value>(&first).unwrap()["address"].as_str().unwrap().to_owned();
         Self { process, address, folder }
@@ -46,6 +48,10 @@ impl Relay {
 
     fn status(&self) -> Value {
         serde_json::from_slice(&std::fs::read(self.folder.path().join("status.json")).unwrap()).unwrap()
+    }
+
+    fn log(&self) -> String {
+        std::fs::read_to_string(self.folder.path().join("log")).unwrap()
     }
 
     /// A peer, with the first thing that it is told of its session.
@@ -153,4 +159,71 @@ fn a_relay_that_cannot_start_says_why() {
         let ran = run(relay.folder.path(), &[&["relay"], flags].concat());
         assert!(ran.status == Some(1) && ran.stderr.contains(cause), "{}", ran.stderr);
     }
+}
+
+/// A client with no engine, which has connected to an open relay and said hello under this name.
+fn bare_client(relay: &Relay, name: &str) -> (EnetTransport, Connection) {
+    let mut client = EnetTransport::client(relay.address.parse().unwrap()).unwrap();
+    client.connect(HostTime(0)).unwrap();
+    let connection = wait_for(|| client.receive(HostTime(0))).connection();
+    let hello =
+        [&b"\x10cuewire\x01\x00"[..], &[0; 16], &[name.len() as u8], name.as_bytes(), &[0, 0]].concat();
+    client.send(connection, Delivery::Reliable, &hello).unwrap();
+    client.flush(HostTime(0));
+    (client, connection)
+}
+
+#[test]
+fn peers_that_come_and_go_cannot_fill_the_log_or_drive_the_terminal() {
+    let (relay, began) = (Relay::start(&["--open"]), Instant::now());
+    let name = "\u{1b}[2J\u{9b}\u{202e}\npeer 9 joined";
+    let clients: Vec<_> = (0..100).map(|_| bare_client(&relay, name)).collect();
+    wait_for(|| (relay.status()["peers"][99]["name"] == name).then_some(()));
+    drop(clients);
+    // Each of the 200 comings and goings is a line, or is counted in one.
+    let lines = |log: &str| -> Vec<usize> {
+        let more = |line: &str| line.strip_prefix("and ")?.strip_suffix(" more")?.parse().ok();
+        log.lines().map(|line| more(line).unwrap_or(1)).collect()
+    };
+    let log = wait_for(|| Some(relay.log()).filter(|log| lines(log).iter().sum::<usize>() == 200));
+    assert!(log.lines().count() as u64 <= 21 * (began.elapsed().as_secs() + 1), "{log}");
+    assert!(log.starts_with("peer 1 joined as \"\\u{1b}[2J\\u{9b}\\u{202e}\\npeer 9 joined\"\n"), "{log}");
+    assert_eq!(relay.status()["peers_lost"], 100);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_flood_towards_a_peer_that_never_reads_takes_bounded_memory() {
+    let relay = Relay::start(&["--open", "--max-post-rate-hz", "1000000"]);
+    let peak_kib = || -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", relay.process.id())).unwrap();
+        status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+    };
+    let (_deaf, before, began) = (bare_client(&relay, "deaf"), peak_kib(), Instant::now());
+    // Posts of the door, made as they arrive, with a position and eight switches: 82 bytes each.
+    let door =
+        "door".bytes().fold(0x811c_9dc5_u32, |id, byte| (id ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    let posts = [&[0xd0][..], &door.to_le_bytes(), &[0, 0, 0, 0, 0x80], &[0; 6], &[0x40, 8], &[1; 64]]
+        .concat()
+        .repeat(14);
+    // Each is cut off after some 12,000 posts, so twenty send the deaf peer about 20 MB.
+    for floods in 1..=20 {
+        let (mut flooder, connection) = bare_client(&relay, "flooder");
+        for sent in 0.. {
+            let now = HostTime(began.elapsed().as_nanos() as i64);
+            assert!(began.elapsed() < Duration::from_secs(60), "flood {floods} has not been ended");
+            if std::iter::from_fn(|| flooder.receive(now))
+                .any(|event| matches!(event, TransportEvent::Disconnected(..)))
+            {
+                break;
+            }
+            flooder.send(connection, Delivery::Unreliable, &posts).unwrap();
+            flooder.flush(now);
+            if sent % 64 == 63 {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        }
+    }
+    wait_for(|| Some(relay.status()).filter(|status| status["floods"] == 20 && status["slow_peers"] == 1));
+    assert!(peak_kib() - before < 12 * 1024, "from {before} to {} KiB", peak_kib());
 }

@@ -105,6 +105,10 @@ impl Guest {
                 self.phase = Phase::Waiting(client.now.host);
                 Err(Ending::Transport(hangup))
             }
+            TransportEvent::Discarded(_) => {
+                client.journal.counts.messages_discarded += 1;
+                Ok(())
+            }
             _ => Ok(()),
         };
         outcome.or_else(|cause| self.fail(cause, client, clock, transport))

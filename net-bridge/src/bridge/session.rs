@@ -108,6 +108,7 @@ impl Session {
                 (End::Host(server), TransportEvent::Disconnected(connection, hangup)) => {
                     server.disconnected(connection, hangup)
                 }
+                (End::Host(server), TransportEvent::Discarded(from)) => server.discarded(from),
                 (End::Guest(guest), event) => {
                     guest.take(event, &mut self.client, &mut self.clock, &mut *self.transport)?
                 }
@@ -124,7 +125,7 @@ impl Session {
         let transport = &mut *self.transport;
         let next = match &mut self.end {
             End::Host(server) => {
-                let next = server.flush(transport, self.client.now.host);
+                let next = server.flush(transport, started);
                 server.answer_pings(transport, self.clock.time_at(clock()).unwrap_or_default());
                 next
             }

@@ -12,8 +12,8 @@ use super::Bridge;
 use crate::notice::Ending;
 use crate::transport::Waker;
 
-/// A step costs something for every connection, so a server with many lets packets gather for this long for each.
-const REST_PER_CONNECTION: Duration = Duration::from_nanos(1500);
+/// A step costs something for every connection, so a server with many steps no oftener than this, in seconds.
+const BUSY_PERIOD: f64 = 1.5e-3;
 const FEW_CONNECTIONS: usize = 64;
 
 /// Dropping it leaves the session and ends the thread, within about a quarter of a second.
@@ -34,8 +34,9 @@ impl BridgeThread {
         let stopping = Arc::new(AtomicBool::new(false));
         let (sleeper, stop) = (waker.clone(), stopping.clone());
         let thread = thread::Builder::new().name("cuewire-bridge".into()).spawn(move || {
+            let until = |time: HostTime| Duration::from_secs_f64(time.seconds_since(clock()).max(0.0));
             loop {
-                let ends = stop.load(Ordering::Acquire);
+                let (ends, began) = (stop.load(Ordering::Acquire), clock());
                 let deadline = bridge.step(&clock);
                 if ends && bridge.session.is_some() {
                     bridge.close(Ending::Left, clock());
@@ -45,10 +46,9 @@ impl BridgeThread {
                 }
                 let connections = bridge.session.as_ref().map_or(0, |session| session.connections());
                 if connections > FEW_CONNECTIONS {
-                    thread::sleep(REST_PER_CONNECTION * connections as u32);
+                    thread::sleep(until(began.plus_seconds(BUSY_PERIOD)));
                 }
-                let wait = Duration::from_secs_f64(deadline.seconds_since(clock()).max(0.0));
-                sleeper.wait(wait);
+                sleeper.wait(until(deadline));
             }
         })?;
         Ok(Self { waker, stopping, thread: Some(thread) })

@@ -43,6 +43,8 @@ pub struct Secure {
     /// When each handshake must be over, earliest first.
     deadlines: VecDeque<(HostTime, Connection)>,
     events: VecDeque<TransportEvent>,
+    /// The most connections at once, beyond which a new one ends the oldest handshake.
+    room: usize,
     sealed: Vec<u8>,
 }
 
@@ -75,8 +77,14 @@ impl Secure {
             lines: FxHashMap::default(),
             deadlines: VecDeque::new(),
             events: VecDeque::new(),
+            room: usize::MAX,
             sealed: Vec::new(),
         }
+    }
+
+    /// Keeps strangers who never finish a handshake from taking all of a transport's connections.
+    pub fn with_room_for(self, connections: usize) -> Self {
+        Self { room: connections, ..self }
     }
 
     fn begin(&mut self, connection: Connection, now: HostTime) -> Result<(), Hangup> {
@@ -88,6 +96,11 @@ impl Secure {
         let mut noise = handshake(key, self.is_server).map_err(|_| Hangup::BadMessage)?;
         if !self.is_server {
             send_handshake(&mut *self.inner, connection, OFFER, &mut noise)?;
+        }
+        while self.lines.len() >= self.room
+            && let Some(oldest) = self.deadlines.pop_front()
+        {
+            self.end_handshake(oldest);
         }
         let deadline = now + HANDSHAKE_PATIENCE;
         let state = State::Shaking(Box::new(noise));
@@ -110,8 +123,13 @@ impl Secure {
             State::Shaking(_) => return Ok(()),
             State::Sealed(cipher) => {
                 let Some(message) = cipher.open(delivery, &bytes) else {
+                    if reliable {
+                        return Err(Hangup::BadMessage);
+                    }
                     // The network itself doubles unreliable messages, so a bad one proves nothing.
-                    return if reliable { Err(Hangup::BadMessage) } else { Ok(()) };
+                    self.events
+                        .extend(line.deadline.is_none().then_some(TransportEvent::Discarded(connection)));
+                    return Ok(());
                 };
                 // Anyone can replay an offer. Only a sealed message shows that the client has the key.
                 if line.deadline.take().is_some() {
@@ -170,11 +188,15 @@ impl Secure {
     }
 
     fn end_late_handshakes(&mut self, now: HostTime) {
-        while let Some((deadline, connection)) = self.deadlines.pop_front_if(|(deadline, _)| *deadline <= now)
-        {
-            if self.lines.get(&connection).is_some_and(|line| line.deadline == Some(deadline)) {
-                self.refuse(connection, Hangup::TimedOut);
-            }
+        while let Some(late) = self.deadlines.pop_front_if(|(deadline, _)| *deadline <= now) {
+            self.end_handshake(late);
+        }
+    }
+
+    /// Does nothing if it is over.
+    fn end_handshake(&mut self, (deadline, connection): (HostTime, Connection)) {
+        if self.lines.get(&connection).is_some_and(|line| line.deadline == Some(deadline)) {
+            self.refuse(connection, Hangup::TimedOut);
         }
     }
 }
@@ -200,6 +222,7 @@ impl Transport for Secure {
                     self.lines.remove(&connection);
                     return Some(event);
                 }
+                TransportEvent::Discarded(_) => return Some(event),
             };
             if let Err(why) = outcome {
                 self.refuse(connection, why);

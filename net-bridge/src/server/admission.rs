@@ -37,15 +37,25 @@ impl Server {
     }
 
     pub fn disconnected(&mut self, connection: Connection, hangup: Hangup) {
-        self.journal.counts.malformed_messages += u64::from(hangup == Hangup::BadMessage);
-        self.closing.retain(|closing| closing.0 != connection);
-        match self.links.remove(&connection).and_then(|link| link.peer) {
-            Some(peer) => self.depart(peer, Ending::Transport(hangup)),
-            None => {
-                let by_key = matches!(hangup, Hangup::WrongKey | Hangup::KeyNeeded | Hangup::KeyUnexpected);
-                self.journal.counts.connections_refused += u64::from(by_key);
-            }
+        if self.closing.extract_if(.., |closing| closing.0 == connection).count() > 0 {
+            return;
         }
+        let (peer, counts) =
+            (self.links.remove(&connection).and_then(|link| link.peer), &mut self.journal.counts);
+        match (hangup, peer) {
+            (Hangup::BadMessage, _) => counts.malformed_messages += 1,
+            (_, Some(_)) => counts.peers_lost += 1,
+            (_, None) => counts.connections_refused += 1,
+        }
+        if let Some(peer) = peer {
+            self.depart(peer, Ending::Transport(hangup));
+        }
+    }
+
+    /// A message that failed authentication costs its sender as much as an empty one.
+    pub fn discarded(&mut self, connection: Connection) {
+        self.journal.counts.messages_discarded += 1;
+        self.received(connection, Delivery::Unreliable, &[]);
     }
 
     pub fn received(&mut self, connection: Connection, delivery: Delivery, packet: &[u8]) {
@@ -96,6 +106,9 @@ impl Server {
 
     fn admit(&mut self, connection: Connection, hello: &Hello) -> Result<(), Ending> {
         let name_id = Id::of(&hello.name);
+        if hello.name == "server" || !hello.name.is_empty() && self.rules.name == Some(name_id) {
+            return Err(Ending::Refused("that name is the server's".into()));
+        }
         let returning = self.seats.iter().find(|(_, seat)| hello.token != 0 && seat.token == hello.token);
         let replaces = returning.is_some_and(|(_, seat)| seat.line.is_some());
         if !replaces && self.seats.present.len() > self.rules.max_peers {

@@ -8,19 +8,17 @@ use crate::notice::Ending;
 use crate::transport::{Connection, Delivery, SendError, Transport};
 use crate::wire::{Bounds, Down, Packet};
 
-/// A datagram costs far more than a message, so a server with many peers gathers messages for this long for each
-/// peer beyond the first few, in seconds, and for no longer than the second figure.
-const GATHERING: (f64, f64) = (6e-6, 6e-3);
+/// A datagram costs far more than a message, so a server with many peers holds a message while others for the same
+/// peer join it: this many seconds for each peer beyond the first few, up to the second figure.
+const GATHERING: (f64, f64) = (1e-4, 5.5e-3);
 const FEW_PEERS: usize = 32;
 
 impl Server {
     /// Sends what is due, and says when there is next something to do.
     pub fn flush(&mut self, transport: &mut dyn Transport, now: HostTime) -> Option<HostTime> {
-        if now >= self.next_flush || !self.closing.is_empty() {
-            let gathering = self.links.len().saturating_sub(FEW_PEERS) as f64 * GATHERING.0;
-            self.next_flush = now.plus_seconds(gathering.min(GATHERING.1));
-            self.flush_lines(transport, now);
-        }
+        let hold = (self.links.len().saturating_sub(FEW_PEERS) as f64 * GATHERING.0).min(GATHERING.1);
+        self.seats.gathering.extend(self.seats.busy.drain(..).map(|peer| (now, peer)));
+        self.flush_lines(transport, now, now.plus_seconds(-hold));
         for (connection, cause) in self.closing.drain(..) {
             if !matches!(cause, Ending::Left | Ending::Transport(_)) {
                 send_alone(
@@ -33,15 +31,16 @@ impl Server {
             }
             transport.disconnect(connection);
         }
-        let gathering = (!self.seats.busy.is_empty() && self.next_flush > now).then_some(self.next_flush);
+        let gathering = self.seats.gathering.front().map(|first| first.0.plus_seconds(hold));
         let timer =
             self.timers.first_key_value().map(|first| now.plus_seconds(first.0.0.seconds_since(self.now)));
         gathering.into_iter().chain(timer).min()
     }
 
-    fn flush_lines(&mut self, transport: &mut dyn Transport, now: HostTime) {
+    /// Each peer has its own turn, which wastes no datagram on a half-spent wait and spreads the sending evenly.
+    fn flush_lines(&mut self, transport: &mut dyn Transport, now: HostTime, held_since: HostTime) {
         let mut slow = Vec::new();
-        for peer in std::mem::take(&mut self.seats.busy) {
+        while let Some((_, peer)) = self.seats.gathering.pop_front_if(|first| first.0 <= held_since) {
             self.spend(peer);
             let Some(line) = self.seats.line_mut(peer) else { continue };
             let Some(connection) = line.connection else { continue };

@@ -4,8 +4,11 @@ use cuewire_voices::net::PeerId;
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-/// Metres along a cell's side: about a footstep's range.
-const CELL: f32 = 32.0;
+use crate::wire::MAX_PEER_ID;
+
+/// Metres along a cell's side: about twice a footstep's range, since a cell costs as much as several listeners.
+const CELL: f32 = 64.0;
+const WORDS: usize = MAX_PEER_ID as usize / 64 + 1;
 
 /// A few peers, in order of id.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,6 +37,31 @@ impl PeerSet {
     }
 }
 
+/// A bit for each peer's id, which needs no sorting.
+#[derive(PartialEq)]
+struct PeerBits([u64; WORDS]);
+
+impl PeerBits {
+    const NONE: Self = Self([0; WORDS]);
+
+    fn has(&self, peer: PeerId) -> bool {
+        self.0[peer.0 as usize / 64 % WORDS] >> (peer.0 % 64) & 1 == 1
+    }
+
+    fn add_if(&mut self, peer: PeerId, member: bool) {
+        self.0[peer.0 as usize / 64 % WORDS] |= u64::from(member) << (peer.0 % 64);
+    }
+
+    fn list(&self, peers: &mut Vec<PeerId>) {
+        for (first, mut word) in (0..).step_by(64).zip(self.0) {
+            while word != 0 {
+                peers.push(PeerId(first + word.trailing_zeros()));
+                word &= word - 1;
+            }
+        }
+    }
+}
+
 /// How far a peer that is within `range` may go before it counts as outside, so that one on the edge does not
 /// flicker.
 pub(super) fn with_slack(range: f32) -> f32 {
@@ -44,7 +72,6 @@ pub(super) fn with_slack(range: f32) -> f32 {
 #[derive(Debug, Default)]
 pub(super) struct ListenerIndex {
     cells: FxHashMap<[i32; 2], Vec<(PeerId, Vec3)>>,
-    found: Vec<PeerId>,
 }
 
 fn cell_of(point: Vec3) -> [i32; 2] {
@@ -54,6 +81,15 @@ fn cell_of(point: Vec3) -> [i32; 2] {
 impl ListenerIndex {
     /// Moves a peer's listeners.
     pub fn replace(&mut self, peer: PeerId, old: &[Vec3], new: &[Vec3]) {
+        if let ([from], [to]) = (old, new)
+            && let Some(listeners) =
+                self.cells.get_mut(&cell_of(*from)).filter(|_| cell_of(*from) == cell_of(*to))
+        {
+            return listeners
+                .iter_mut()
+                .filter(|listener| listener.0 == peer)
+                .for_each(|listener| listener.1 = *to);
+        }
         for cell in old.iter().copied().map(cell_of) {
             if let Some(listeners) = self.cells.get_mut(&cell) {
                 listeners.retain(|listener| listener.0 != peer);
@@ -69,25 +105,23 @@ impl ListenerIndex {
         }
     }
 
-    /// Fills `found`, in order, with the peers that have a listener within `radius` whose squared distance `keep`
-    /// accepts.
-    pub fn search(
-        &self,
-        centre: Vec3,
-        radius: f32,
-        found: &mut Vec<PeerId>,
-        keep: impl Fn(PeerId, f32) -> bool,
-    ) {
+    /// Fills `found`, in order, with the peers that have a listener within `radius`.
+    pub fn search(&self, centre: Vec3, radius: f32, found: &mut Vec<PeerId>) {
         found.clear();
+        self.within(centre, [radius; 2], &PeerBits::NONE).list(found);
+    }
+
+    /// The peers with a listener within the first distance, and those of `kept` with one within the second.
+    fn within(&self, centre: Vec3, radii: [f32; 2], kept: &PeerBits) -> PeerBits {
+        let (mut found, [inner, outer]) = (PeerBits::NONE, radii.map(|radius| radius * radius));
+        // About half are in range, so a branch on that would be mispredicted half the time.
         let mut visit = |listeners: &Vec<(PeerId, Vec3)>| {
             for &(peer, point) in listeners {
                 let squared = point.distance_squared(centre);
-                if squared <= radius * radius && keep(peer, squared) {
-                    found.push(peer);
-                }
+                found.add_if(peer, (squared <= inner) | (squared <= outer) & kept.has(peer));
             }
         };
-        let (low, high) = (cell_of(centre - radius), cell_of(centre + radius));
+        let (low, high) = (cell_of(centre - radii[1]), cell_of(centre + radii[1]));
         let span = |axis: usize| f64::from(high[axis]) - f64::from(low[axis]) + 1.0;
         if span(0) * span(1) > self.cells.len() as f64 {
             self.cells.values().for_each(visit);
@@ -96,23 +130,21 @@ impl ListenerIndex {
                 (low[1]..=high[1]).filter_map(|z| self.cells.get(&[x, z])).for_each(&mut visit);
             }
         }
-        found.sort_unstable();
-        found.dedup();
+        found
     }
 
     /// Makes `near` the peers within `range`, with slack for those in it already, and gives those that came or went.
-    pub fn refresh(&mut self, near: &mut PeerSet, centre: Vec3, range: f32) -> Vec<PeerId> {
-        let mut found = std::mem::take(&mut self.found);
-        self.search(centre, with_slack(range), &mut found, |peer, squared| {
-            squared <= range * range || near.has(peer)
-        });
-        let mut changed = Vec::new();
-        if found != near.0 {
-            changed.extend(found.iter().filter(|&&peer| !near.has(peer)));
-            changed.extend(near.iter().filter(|peer| found.binary_search(peer).is_err()));
-            near.0.clone_from(&found);
+    pub fn refresh(&self, near: &mut PeerSet, centre: Vec3, range: f32) -> Vec<PeerId> {
+        let mut before = PeerBits::NONE;
+        near.iter().for_each(|&peer| before.add_if(peer, true));
+        let (after, mut changed) = (self.within(centre, [range, with_slack(range)], &before), Vec::new());
+        if after != before {
+            let mut found = Vec::with_capacity(near.len() + 1);
+            after.list(&mut found);
+            changed.extend(found.iter().filter(|&&peer| !before.has(peer)));
+            changed.extend(near.iter().filter(|&&peer| !after.has(peer)));
+            near.0 = found;
         }
-        self.found = found;
         changed
     }
 }
@@ -132,7 +164,7 @@ mod tests {
         }
         let mut found = Vec::new();
         for (centre, radius) in (600..700).map(point).zip([3.0, 31.0, 64.0, 1e9].into_iter().cycle()) {
-            index.search(centre, radius, &mut found, |_, _| true);
+            index.search(centre, radius, &mut found);
             let scanned = (0..500).filter(|&peer| point(peer).distance_squared(centre) <= radius * radius);
             assert_eq!(found, scanned.map(PeerId).collect::<Vec<_>>());
         }

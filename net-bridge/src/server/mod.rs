@@ -13,6 +13,7 @@ mod index;
 mod interest;
 mod orders;
 mod posts;
+mod recent;
 mod report;
 mod rules;
 mod seats;
@@ -23,7 +24,7 @@ mod values;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use cuewire_dsp::{HostTime, SessionTime};
+use cuewire_dsp::SessionTime;
 use cuewire_voices::Id;
 use cuewire_voices::bank::Bank;
 use cuewire_voices::net::{Key, PeerId};
@@ -95,10 +96,11 @@ pub(crate) struct Server {
     /// How many of them are due.
     reviews_owed: f64,
     reviewed: SessionTime,
-    next_flush: HostTime,
     swept: SessionTime,
     pongs: Vec<(Connection, u16, SessionTime)>,
     closing: Vec<(Connection, Ending)>,
+    /// Spare room for the receivers of a post.
+    receivers: Vec<PeerId>,
 }
 
 impl Server {
@@ -142,10 +144,10 @@ impl Server {
             round: VecDeque::new(),
             reviews_owed: 0.0,
             reviewed: now,
-            next_flush: HostTime(i64::MIN),
             swept: now,
             pongs: Vec::new(),
             closing: Vec::new(),
+            receivers: Vec::new(),
         };
         server.adopt(bank);
         server

@@ -169,12 +169,10 @@ impl Server {
             self.note_one_shot(entity, range, post.position);
         }
 
-        let stoppable = STOPPABLE[usize::from(id.poster == PeerId::SERVER)];
-        let oldest = self.seats.line_mut(id.poster).filter(|line| line.recent.len() >= stoppable);
-        let mut peers = oldest.and_then(|line| line.recent.pop_front()).map(|old| old.1).unwrap_or_default();
+        let mut peers = std::mem::take(&mut self.receivers);
         match place.filter(|_| self.rules.culling) {
             Some((range, centre)) => {
-                self.seats.index.search(centre, range, &mut peers, |_, _| true);
+                self.seats.index.search(centre, range, &mut peers);
                 peers.extend_from_slice(&self.seats.unplaced);
             }
             None => self.seats.present[..].clone_into(&mut peers),
@@ -206,7 +204,8 @@ impl Server {
             );
         }
         if let Some(line) = self.seats.line_mut(id.poster) {
-            line.recent.push_back((id.number, peers));
+            line.recent.push(id.number, &peers, STOPPABLE[usize::from(id.poster == PeerId::SERVER)]);
         }
+        self.receivers = peers;
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use cuewire_dsp::SessionTime;
+use cuewire_dsp::{HostTime, SessionTime};
 use cuewire_voices::Id;
 use cuewire_voices::net::{Peer, PeerId};
 use glam::Vec3;
@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::bucket::Bucket;
 use super::budget::Waiting;
 use super::index::{ListenerIndex, PeerSet};
+use super::recent::Recent;
 use crate::journal::Withheld;
 use crate::transport::Connection;
 use crate::wire::{Audience, Bounds, Down, Listeners, Outbox, Way};
@@ -57,12 +58,11 @@ pub(super) struct Line {
     pub lead: f64,
     pub posts: Bucket,
     pub posts_by_event: FxHashMap<Id, Bucket>,
-    /// Its latest one-shots and who got them, for a stop to follow.
-    pub recent: VecDeque<(u16, Vec<PeerId>)>,
+    pub recent: Recent,
     pub outbox: Outbox,
     pub spent: Bucket,
     pub waiting: Vec<Waiting>,
-    /// It is in [`Seats::busy`].
+    /// It is in [`Seats::busy`] or [`Seats::gathering`].
     pub busy: bool,
 }
 
@@ -92,8 +92,10 @@ pub(super) struct Seats {
     pub unplaced: PeerSet,
     pub index: ListenerIndex,
     pub bounds: Bounds,
-    /// The peers with something to flush.
+    /// The peers that have been given something to send since the last flush.
     pub busy: Vec<PeerId>,
+    /// Those that wait for their turn, each with since when.
+    pub gathering: VecDeque<(HostTime, PeerId)>,
     /// For the server's own game.
     pub local: Vec<Down>,
 }
@@ -173,6 +175,7 @@ impl Seats {
         self.present.set(peer, false);
         self.unplaced.set(peer, false);
         self.busy.retain(|&busy| busy != peer);
+        self.gathering.retain(|waiting| waiting.1 != peer);
         Some(line)
     }
 

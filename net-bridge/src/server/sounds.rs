@@ -185,11 +185,8 @@ impl Server {
             return self.end(id, fade, moment);
         }
         self.cancel_deeds(id, moment);
-        let recent = self
-            .seats
-            .line(id.poster)
-            .and_then(|line| line.recent.iter().rfind(|recent| recent.0 == id.number));
-        let mut peers = recent.map(|recent| recent.1.clone()).unwrap_or_default();
+        let poster = self.seats.line(id.poster);
+        let mut peers = poster.map(|line| line.recent.receivers_of(id.number)).unwrap_or_default();
         peers.retain(|&peer| peer != id.poster && !self.unqueue(peer, id));
         peers.push(id.poster);
         self.seats.send_to(&peers, &Down::Stop(id, fade, moment));

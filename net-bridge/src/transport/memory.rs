@@ -146,7 +146,7 @@ impl Transport for MemoryTransport {
                 }
             }
             TransportEvent::Disconnected(connection, _) => drop(end.lines.remove(connection)),
-            TransportEvent::Connected(_) => {}
+            TransportEvent::Connected(_) | TransportEvent::Discarded(_) => {}
         }
         Some(event)
     }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use cuewire_dsp::HostTime;
 
-pub use enet::EnetTransport;
+pub use enet::{Datagrams, EnetTransport};
 pub use link::{Dice, Link};
 pub use memory::{MemoryAddress, MemoryTransport};
 pub use virtual_network::{Node, Traffic, VirtualNetwork};
@@ -91,8 +91,10 @@ pub enum TransportEvent {
     Connected(Connection),
     /// A message has arrived.
     Received(Connection, Delivery, Vec<u8>),
-    /// A connection has ended, or an attempt to connect has failed.
+    /// A connection has ended, or an attempt to connect has failed, whichever end made it.
     Disconnected(Connection, Hangup),
+    /// An unreliable message was forged, damaged or replayed, and has been dropped.
+    Discarded(Connection),
 }
 
 impl TransportEvent {
@@ -101,7 +103,8 @@ impl TransportEvent {
         match *self {
             Self::Connected(connection)
             | Self::Received(connection, ..)
-            | Self::Disconnected(connection, _) => connection,
+            | Self::Disconnected(connection, _)
+            | Self::Discarded(connection) => connection,
         }
     }
 }

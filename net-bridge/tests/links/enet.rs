@@ -183,6 +183,49 @@ fn calling_again_replaces_a_connection_whose_goodbye_was_lost() {
 }
 
 #[test]
+fn calls_that_a_paused_server_reads_late_do_not_end_the_callers_next_connection() {
+    let mut rig = Rig::wrapped(1, Link::LAN, |ends| ends);
+    for ms in 0..15_000 {
+        rig.network.advance_to(Duration::from_millis(ms));
+        if ms % 5000 == 4500 {
+            rig.client.transport.connect(HostTime(ms as i64 * 1_000_000)).unwrap();
+        }
+        rig.client.step(ms);
+    }
+    rig.ms = 15_000;
+    rig.run(100);
+    rig.client.transport.connect(HostTime(15_100_000_000)).unwrap();
+    rig.client.events.clear();
+    rig.run(8000);
+    assert!(rig.client.connection().is_some() && rig.client.hangup().is_none(), "{:?}", rig.client.events);
+}
+
+#[test]
+fn on_a_busy_link_acknowledgements_share_datagrams_and_cause_no_resends() {
+    let mut rig = Rig::connected(1, Link::symmetric(5.0, 0.0, 0.0));
+    let datagrams_for = |rig: &mut Rig, messages: u64, gap_ms: u64| {
+        let before = rig.network.traffic(rig.node);
+        for _ in 0..messages {
+            rig.server.send(Reliable, b"shot");
+            rig.run(gap_ms);
+        }
+        let after = rig.network.traffic(rig.node);
+        [after.1.datagrams - before.1.datagrams, after.0.datagrams - before.0.datagrams]
+    };
+    datagrams_for(&mut rig, 20, 50);
+    // The client also pings once a second, and may wait 25 ms, which takes in two and a half messages.
+    let ([_, quiet], _) = (datagrams_for(&mut rig, 100, 50), datagrams_for(&mut rig, 100, 10));
+    let [sent, busy] = datagrams_for(&mut rig, 500, 10);
+    assert!(
+        quiet >= 100 && (500..=510).contains(&sent) && (195..=210).contains(&busy),
+        "{quiet}, {sent}, {busy}"
+    );
+    rig.run(40);
+    assert_eq!(rig.server.messages(Reliable).len() + rig.client.messages(Reliable).len(), 720);
+    assert_eq!(rig.server.transport.stats(rig.server.connection().unwrap()).bytes_queued, 0);
+}
+
+#[test]
 fn one_lost_datagram_does_not_delay_the_opening() {
     let slow = (0..300).filter(|&seed| Rig::connected(seed, Link::WAN).ms > 300).count();
     // Sent once, 6% of openings would wait for a resend; sent twice, 0.12% do.

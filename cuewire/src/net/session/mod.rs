@@ -67,7 +67,9 @@ impl Engine {
         let (parts, rules, address) = options.bind()?;
         let time = self.session_time();
         self.open_session(Opening {
-            transport: Box::new(Secure::server(parts.transport, parts.key)),
+            transport: Box::new(
+                Secure::server(parts.transport, parts.key).with_room_for(options::room(&rules)),
+            ),
             habits: parts.habits,
             seed: parts.seed.unwrap_or_else(unguessable),
             session: 0,

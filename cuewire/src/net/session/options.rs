@@ -17,6 +17,15 @@ use crate::{Error, Result, check};
 /// ENet slots beyond the peer limit, so that a full server can say that it is.
 const SPARE_SLOTS: usize = 16;
 
+fn slots(rules: &Rules) -> usize {
+    (rules.max_peers + SPARE_SLOTS).min(MAX_PEER_ID as usize)
+}
+
+/// The connections that peers and handshakes may take, which leaves some for calls to be answered on.
+pub(super) fn room(rules: &Rules) -> usize {
+    slots(rules) - SPARE_SLOTS / 2
+}
+
 enum Carrier {
     Address(String),
     Own(Box<dyn Transport>),
@@ -250,8 +259,7 @@ impl HostOptions {
                     "anyone who can reach {address} could join; give the session a key (--key), or make it open (--open)"
                 )));
             }
-            let slots = (rules.max_peers + SPARE_SLOTS).min(MAX_PEER_ID as usize);
-            let transport = EnetTransport::listen(address, slots).map_err(|cause| {
+            let transport = EnetTransport::listen(address, slots(&rules)).map_err(|cause| {
                 Error::Session(match cause.kind() {
                     io::ErrorKind::AddrInUse => format!("cannot listen on {address}: the port is in use"),
                     _ => format!("cannot listen on {address}: {cause}"),

@@ -1,7 +1,12 @@
 //! The built-in transport.
 
+mod commands;
+mod route;
 mod slot;
 mod socket;
+#[cfg_attr(target_os = "linux", path = "batch.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "single.rs")]
+mod syscalls;
 mod udp;
 
 use std::collections::VecDeque;
@@ -14,9 +19,10 @@ use std::time::Duration;
 use cuewire_dsp::HostTime;
 use rusty_enet::{Event, EventNoRef, Host, HostSettings, PeerID, PeerState};
 
+use self::route::Route;
 use self::slot::{Phase, RELIABLE_CHANNEL, Slot};
-pub(super) use self::socket::Datagrams;
-use self::socket::{Counts, Socket};
+pub use self::socket::Datagrams;
+use self::socket::Socket;
 use self::udp::Udp;
 use super::{
     Connection, Delivery, Hangup, LinkStats, MAX_QUEUED_BYTES, MAX_RELIABLE_BYTES, SendError, Transport,
@@ -30,6 +36,8 @@ const MTU: u16 = 1232;
 const SLOT_BITS: u32 = 12;
 /// How often ENet may resend while something is unacknowledged.
 const BUSY_INTERVAL: Duration = Duration::from_millis(5);
+/// ENet reads up to 256 datagrams in a service, and stops at each new connection.
+const SERVICES_PER_ROUND: usize = 16;
 /// How often timeouts are looked at.
 const IDLE_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -88,7 +96,8 @@ impl EnetTransport {
         self.local
     }
 
-    pub(super) fn new(
+    /// A server, or the client of `server`, on any socket.
+    pub fn new(
         datagrams: Box<dyn Datagrams>,
         local: SocketAddr,
         server: Option<SocketAddr>,
@@ -140,6 +149,7 @@ impl EnetTransport {
 
     fn set_time(&mut self, now: HostTime) {
         self.now = self.now.max(now);
+        self.host.socket_mut().now = self.now;
         let elapsed = self.now.0.saturating_sub(self.origin.get_or_insert(now).0);
         self.milliseconds.store(elapsed as u64 / 1_000_000, Ordering::Relaxed);
     }
@@ -156,7 +166,10 @@ impl EnetTransport {
 
     /// ENet visits every peer in each service, so it is called only for a datagram or a timer, and not per message.
     fn service(&mut self) {
-        if self.host.socket_mut().begin_round() || self.now >= self.next_service {
+        for _ in 0..SERVICES_PER_ROUND {
+            if !self.host.socket_mut().begin_service() && self.now < self.next_service {
+                break;
+            }
             self.next_service = self.now + BUSY_INTERVAL;
             let Ok(first) = self.host.service();
             let mut next = first.map(Event::no_ref);
@@ -164,15 +177,40 @@ impl EnetTransport {
                 self.take(event);
                 next = self.host.check_events().map(Event::no_ref);
             }
-            while let Some((slot, from)) = self.host.socket_mut().oversized.pop() {
+            while let Some((slot, from)) = self.host.socket_mut().offenders.pop() {
                 if self.host.get_peer(PeerID(slot)).is_some_and(|peer| peer.address() == Some(from)) {
                     self.cut(slot, Hangup::BadMessage);
                 }
             }
+            if self.host.socket().is_empty {
+                break;
+            }
         }
+        self.make_room();
         if self.now >= self.next_sweep {
             self.next_sweep = self.now + IDLE_INTERVAL;
             self.sweep();
+        }
+        self.host.socket_mut().flush();
+    }
+
+    /// Gives each caller that found every slot taken the one that has been opening or closing for longest. Otherwise
+    /// a few hundred unfinished calls a second would keep everyone out.
+    fn make_room(&mut self) {
+        let calls = std::mem::take(&mut self.host.socket_mut().calls);
+        if calls.is_empty() || self.host.peers().any(|peer| peer.state() == PeerState::Disconnected) {
+            return;
+        }
+        self.sweep();
+        for (from, call) in calls {
+            let is_answered = self.host.socket().recalls.iter().any(|recall| recall.0 == from)
+                || self.host.peers().any(|peer| peer.address() == Some(from));
+            let idle =
+                self.slots.iter().enumerate().filter_map(|(index, slot)| Some((slot.idle_since()?, index)));
+            if let Some((_, oldest)) = idle.min().filter(|_| !is_answered) {
+                self.cut(oldest, Hangup::TimedOut);
+                self.host.socket_mut().recalls.push((from, call));
+            }
         }
     }
 
@@ -201,13 +239,13 @@ impl EnetTransport {
         // A client that calls again from the same port has given up its earlier connection.
         let address = self.host.peer(PeerID(slot)).address();
         if let Some(address) = address {
-            if self.host.socket().counts.contains_key(&address)
+            if self.host.socket().routes.contains_key(&address)
                 && let Some(earlier) = self.slots.iter().position(|other| other.address == Some(address))
             {
                 self.host.peer_mut(PeerID(earlier)).reset();
                 self.forget(earlier, Hangup::Closed);
             }
-            self.host.socket_mut().counts.insert(address, Counts::default());
+            self.host.socket_mut().routes.insert(address, Route::default());
         }
         let connection = match self.slots[slot].phase {
             Phase::Calling(connection) => connection,
@@ -228,7 +266,19 @@ impl EnetTransport {
     }
 
     fn cut(&mut self, slot: usize, why: Hangup) {
-        self.host.peer_mut(PeerID(slot)).disconnect_now(0);
+        // A word to an address that has called again since would end its new connection.
+        let is_replaced = self.slots[slot].idle_since().is_some()
+            && self
+                .host
+                .peer(PeerID(slot))
+                .address()
+                .is_some_and(|to| self.host.socket().routes.contains_key(&to));
+        let peer = self.host.peer_mut(PeerID(slot));
+        if is_replaced {
+            peer.reset()
+        } else {
+            peer.disconnect_now(0)
+        }
         self.forget(slot, why);
     }
 
@@ -236,7 +286,7 @@ impl EnetTransport {
     fn clear(&mut self, slot: usize) -> Phase {
         let slot = std::mem::take(&mut self.slots[slot]);
         if let Some(address) = slot.address {
-            self.host.socket_mut().counts.remove(&address);
+            self.host.socket_mut().routes.remove(&address);
         }
         slot.phase
     }
@@ -247,7 +297,11 @@ impl EnetTransport {
             Phase::Calling(connection) => {
                 self.events.push_back(TransportEvent::Disconnected(connection, Hangup::Unreachable));
             }
-            Phase::Free | Phase::Unlisted => {}
+            Phase::Answering => {
+                let attempt = self.number(slot);
+                self.events.push_back(TransportEvent::Disconnected(attempt, why));
+            }
+            Phase::Free | Phase::Closing => {}
         }
     }
 
@@ -257,7 +311,7 @@ impl EnetTransport {
             let (slot, peer) = (&mut self.slots[index], self.host.peer(PeerID(index)));
             match (slot.phase, peer.state() == PeerState::Disconnected) {
                 (Phase::Free, true) => {}
-                (Phase::Free, false) => *slot = Slot::new(Phase::Unlisted, self.now),
+                (Phase::Free, false) => *slot = Slot::new(Phase::Answering, self.now),
                 (_, true) => self.forget(index, Hangup::Closed),
                 (_, false) if slot.is_overdue(self.host.socket().counts_of(slot.address), self.now) => {
                     self.cut(index, Hangup::TimedOut)
@@ -272,8 +326,9 @@ impl EnetTransport {
         for peer in self.host.peers_mut() {
             peer.disconnect_now(0);
         }
+        self.host.socket_mut().flush();
         self.slots.fill_with(Slot::default);
-        self.host.socket_mut().counts.clear();
+        self.host.socket_mut().routes.clear();
         self.events.clear();
     }
 }
@@ -293,7 +348,7 @@ impl Transport for EnetTransport {
 
     fn receive(&mut self, now: HostTime) -> Option<TransportEvent> {
         self.set_time(now);
-        // One service a round, so that a flood cannot keep the caller from its other work.
+        // One bounded look at the socket a round, so that a flood cannot keep the caller from its other work.
         if self.events.is_empty() && !self.round_done {
             self.service();
         }
@@ -317,7 +372,7 @@ impl Transport for EnetTransport {
         if let Some(slot) = self.slot_of(connection) {
             self.host.peer_mut(PeerID(slot)).disconnect_later(0);
             self.clear(slot);
-            self.slots[slot] = Slot::new(Phase::Unlisted, self.now);
+            self.slots[slot] = Slot::new(Phase::Closing, self.now);
             self.unflushed = true;
             self.busy = true;
         }
@@ -328,6 +383,7 @@ impl Transport for EnetTransport {
         if std::mem::take(&mut self.unflushed) {
             self.flushes += 1;
             self.host.flush();
+            self.host.socket_mut().flush();
         }
     }
 
@@ -336,11 +392,11 @@ impl Transport for EnetTransport {
     }
 
     fn poll_interval(&self) -> Duration {
-        if self.host.socket().is_holding() || !self.events.is_empty() {
+        if self.host.socket().has_more() || !self.events.is_empty() {
             Duration::ZERO
         } else if !self.watched {
             Duration::from_millis(1)
-        } else if self.busy {
+        } else if self.busy || self.host.socket().is_holding_back() {
             BUSY_INTERVAL
         } else {
             IDLE_INTERVAL

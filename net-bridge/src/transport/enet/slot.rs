@@ -7,7 +7,8 @@ use std::sync::Arc;
 use cuewire_dsp::HostTime;
 use rusty_enet::{Packet, Peer};
 
-use super::socket::{Counts, Socket};
+use super::route::Counts;
+use super::socket::Socket;
 use crate::transport::{BYTES_PER_MESSAGE, Connection, Delivery, LinkStats, MAX_QUEUED_BYTES, SendError};
 
 /// Seconds for which a connection may be opening or closing.
@@ -25,8 +26,10 @@ pub(super) enum Phase {
     /// Our own attempt to connect.
     Calling(Connection),
     Open(Connection),
-    /// ENet is opening or closing it, and our user knows nothing of it.
-    Unlisted,
+    /// Another's attempt, of which our user knows nothing yet.
+    Answering,
+    /// Our user has ended it, and ENet is sending what was queued.
+    Closing,
 }
 
 #[derive(Default)]
@@ -93,7 +96,13 @@ impl Slot {
     }
 
     pub fn awaits_answer(&self) -> bool {
-        !self.reliable.is_empty() || matches!(self.phase, Phase::Calling(_) | Phase::Unlisted)
+        !self.reliable.is_empty()
+            || matches!(self.phase, Phase::Calling(_) | Phase::Answering | Phase::Closing)
+    }
+
+    /// Since when it has been held by someone who is not connected.
+    pub fn idle_since(&self) -> Option<HostTime> {
+        matches!(self.phase, Phase::Answering | Phase::Closing).then_some(self.since)
     }
 
     pub fn stats(&self, peer: &Peer<Socket>, counts: Counts) -> LinkStats {

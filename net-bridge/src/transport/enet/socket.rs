@@ -1,50 +1,58 @@
 //! The socket that ENet sees. It never fails, and reads just enough of a datagram to mend some of ENet's habits.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 
+use cuewire_dsp::HostTime;
 use rustc_hash::FxHashMap;
 use rusty_enet::{MTU_MAX, PacketReceived};
 
-use crate::transport::{MAX_RELIABLE_BYTES, Waker};
-
-const CONNECT: u8 = 2;
-const VERIFY_CONNECT: u8 = 3;
-const DISCONNECT: u8 = 4;
-const SEND_FRAGMENT: u8 = 8;
-const SEND_UNSEQUENCED: u8 = 9;
+use super::commands::{
+    ACKNOWLEDGE, CONNECT, DISCONNECT, SEND_UNSEQUENCED, VERIFY_CONNECT, commands, offender,
+};
+use super::route::{Counts, Route};
+use crate::transport::Waker;
 
 /// Enough for ENet's handshake, the key exchange and the greeting.
 const OPENING_DATAGRAMS: u32 = 8;
 /// Datagrams that one look at the socket may throw away, so that a flood of them cannot hold the thread.
 const MOST_STRAYS: usize = 256;
 const MOST_FAREWELLS: usize = 4096;
-/// Set in a command that is to be acknowledged, and so resent.
-const ACKNOWLEDGE: u8 = 0x80;
+/// Calls of one round that room is made for. Further callers have to call again.
+const MOST_CALLS: usize = 16;
 
 /// A real or virtual UDP socket. What cannot be sent is lost, as it might have been anyway.
-pub(in crate::transport) trait Datagrams: Send {
+pub trait Datagrams: Send {
+    /// Sends a datagram, at the next flush if not before.
     fn send(&mut self, to: SocketAddr, datagram: &[u8]);
+    /// Sends those that wait.
+    fn flush(&mut self) {}
+    /// The sender and the length of the next datagram, if one has come.
     fn receive(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)>;
+    /// Has `waker` woken by every datagram.
     fn watch(&mut self, _waker: &Waker) -> io::Result<()> {
         Ok(())
     }
 }
 
-/// Bytes of UDP payload. ENet's own counts start again every second.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Counts {
-    pub sent: u64,
-    pub received: u64,
-}
-
 pub(super) struct Socket {
     /// Kept for the addresses that are put here.
-    pub counts: FxHashMap<SocketAddr, Counts>,
+    pub routes: FxHashMap<SocketAddr, Route>,
+    /// When each route that holds something back is to be looked at.
+    holding: BinaryHeap<Reverse<(HostTime, SocketAddr)>>,
+    pub now: HostTime,
     pub datagrams: Box<dyn Datagrams>,
-    /// Peers that began a reliable message over the limit, which ENet would ignore for ever.
-    pub oversized: Vec<(usize, SocketAddr)>,
+    /// The slots and addresses of peers that have sent what no session sends.
+    pub offenders: Vec<(usize, SocketAddr)>,
+    /// The attempts to connect that ENet has been given, and has ignored if it had no free slot.
+    pub calls: Vec<(SocketAddr, Vec<u8>)>,
+    /// Those that it is to be given again.
+    pub recalls: Vec<(SocketAddr, Vec<u8>)>,
+    /// Nothing more has come, as of the last look.
+    pub is_empty: bool,
     /// A client hears only its server.
     only_from: Option<SocketAddr>,
     /// The last word to each peer that was cut off. One that was asleep or out of reach gets it again when it speaks,
@@ -60,8 +68,13 @@ impl Socket {
     pub fn new(datagrams: Box<dyn Datagrams>, only_from: Option<SocketAddr>) -> Self {
         Self {
             datagrams,
-            counts: FxHashMap::default(),
-            oversized: Vec::new(),
+            routes: FxHashMap::default(),
+            holding: BinaryHeap::new(),
+            now: HostTime::default(),
+            offenders: Vec::new(),
+            calls: Vec::new(),
+            recalls: Vec::new(),
+            is_empty: true,
             farewells: FxHashMap::default(),
             only_from,
             buffer: Box::new([0; MTU_MAX]),
@@ -72,17 +85,30 @@ impl Socket {
     }
 
     /// Says whether a datagram waits. Call it once the messages from earlier ones have been taken from ENet.
-    pub fn begin_round(&mut self) -> bool {
+    pub fn begin_service(&mut self) -> bool {
         self.handed_over = false;
         self.peek().is_some()
     }
 
     pub fn counts_of(&self, address: Option<SocketAddr>) -> Counts {
-        address.and_then(|address| self.counts.get(&address)).copied().unwrap_or_default()
+        address.and_then(|address| self.routes.get(&address)).map(|route| route.counts).unwrap_or_default()
     }
 
-    pub fn is_holding(&self) -> bool {
-        self.held.is_some()
+    /// Puts all that is due on the wire.
+    pub fn flush(&mut self) {
+        while let Some(&Reverse((_, to))) = self.holding.peek().filter(|first| first.0.0 <= self.now) {
+            self.holding.pop();
+            self.routes.entry(to).and_modify(|route| route.release(&mut *self.datagrams, to, self.now));
+        }
+        self.datagrams.flush();
+    }
+
+    pub fn is_holding_back(&self) -> bool {
+        !self.holding.is_empty()
+    }
+
+    pub fn has_more(&self) -> bool {
+        !self.is_empty || !self.recalls.is_empty()
     }
 
     fn peek(&mut self) -> Option<(SocketAddr, usize)> {
@@ -90,7 +116,13 @@ impl Socket {
             if self.held.is_some() {
                 break;
             }
-            let (from, length) = self.datagrams.receive(&mut self.buffer[..])?;
+            let recalled = self.recalls.pop().map(|(from, call)| {
+                self.buffer[..call.len()].copy_from_slice(&call);
+                (from, call.len())
+            });
+            let next = recalled.or_else(|| self.datagrams.receive(&mut self.buffer[..]));
+            self.is_empty = next.is_none();
+            let (from, length) = next?;
             if self.only_from.is_none_or(|server| server == from) {
                 self.held = Some((from, length));
             }
@@ -104,9 +136,8 @@ impl rusty_enet::Socket for Socket {
     type Error = Infallible;
 
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> Result<usize, Infallible> {
-        self.datagrams.send(to, datagram);
         // Until it has measured a round trip ENet waits 500 ms to resend, so the opening is sent twice.
-        let twice = match first_command(datagram) {
+        let twice = match commands(datagram).next() {
             Some((CONNECT, _)) => {
                 self.still_to_double = OPENING_DATAGRAMS;
                 true
@@ -118,7 +149,7 @@ impl rusty_enet::Socket for Socket {
             Some((DISCONNECT, command))
                 if command[0] & ACKNOWLEDGE == 0
                     && self.only_from.is_none()
-                    && self.counts.contains_key(&to) =>
+                    && self.routes.contains_key(&to) =>
             {
                 if self.farewells.len() == MOST_FAREWELLS {
                     self.farewells.clear();
@@ -132,11 +163,14 @@ impl rusty_enet::Socket for Socket {
             }
             _ => false,
         };
-        if twice {
-            self.datagrams.send(to, datagram);
-        }
-        if let Some(counts) = self.counts.get_mut(&to) {
-            counts.sent += datagram.len() as u64 * (1 + u64::from(twice));
+        for _ in 0..=u8::from(twice) {
+            match self.routes.get_mut(&to) {
+                Some(route) => {
+                    let due = route.send(&mut *self.datagrams, to, datagram, self.now);
+                    self.holding.extend(due.map(|due| Reverse((due, to))));
+                }
+                None => self.datagrams.send(to, datagram),
+            }
         }
         Ok(datagram.len())
     }
@@ -147,37 +181,23 @@ impl rusty_enet::Socket for Socket {
     ) -> Result<Option<(SocketAddr, PacketReceived)>, Infallible> {
         let Some((from, length)) = self.peek() else { return Ok(None) };
         let datagram = &self.buffer[..length];
-        if let Some(farewell) = self.farewells.get(&from)
-            && first_command(datagram).is_some_and(|(command, _)| !matches!(command, CONNECT | DISCONNECT))
-        {
-            self.datagrams.send(from, farewell);
-        }
-        match first_command(datagram) {
+        let first = commands(datagram).next().map(|(number, _)| number);
+        match first {
             // A disconnect makes ENet discard messages not yet taken, such as the reason for it.
-            Some((DISCONNECT, _)) if self.handed_over => return Ok(None),
-            Some((SEND_FRAGMENT, command)) if total_length(command) > MAX_RELIABLE_BYTES => {
-                let slot = u16::from_be_bytes([datagram[0], datagram[1]]) & 0x0fff;
-                self.oversized.push((slot.into(), from));
+            Some(DISCONNECT) if self.handed_over => return Ok(None),
+            Some(CONNECT) if self.only_from.is_none() && self.calls.len() < MOST_CALLS => {
+                self.calls.push((from, datagram.to_vec()));
             }
-            _ => {}
+            None | Some(CONNECT | DISCONNECT) => {}
+            Some(_) => self.farewells.get(&from).into_iter().for_each(|word| self.datagrams.send(from, word)),
         }
+        self.offenders.extend(offender(datagram).map(|slot| (slot, from)));
         into[..length].copy_from_slice(datagram);
-        if let Some(counts) = self.counts.get_mut(&from) {
-            counts.received += length as u64;
+        if let Some(route) = self.routes.get_mut(&from) {
+            route.counts.received += length as u64;
         }
         self.held = None;
         self.handed_over = true;
         Ok(Some((from, PacketReceived::Complete(length))))
     }
-}
-
-/// The number and the bytes of the command that follows the header, whose top bit says that it holds a time.
-fn first_command(datagram: &[u8]) -> Option<(u8, &[u8])> {
-    let header_bytes = if datagram.first()? & 0x80 == 0 { 2 } else { 4 };
-    let command = datagram.get(header_bytes..)?;
-    Some((command.first()? & 0x0f, command))
-}
-
-fn total_length(fragment: &[u8]) -> usize {
-    fragment.get(16..).and_then(<[u8]>::first_chunk).map_or(0, |bytes| u32::from_be_bytes(*bytes) as usize)
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use socket2::{Domain, Protocol, Type};
 
 use super::socket::Datagrams;
+use super::syscalls::{Incoming, Outgoing};
 use crate::transport::Waker;
 use crate::transport::waker::Watch;
 
@@ -18,6 +19,8 @@ const MOST_ERRORS: usize = 64;
 pub(super) struct Udp {
     socket: Arc<UdpSocket>,
     watch: Option<Watch>,
+    incoming: Incoming,
+    outgoing: Outgoing,
 }
 
 impl Udp {
@@ -33,20 +36,23 @@ impl Udp {
         socket.bind(&address.into())?;
         let socket = UdpSocket::from(socket);
         let bound = socket.local_addr()?;
-        Ok((Self { socket: Arc::new(socket), watch: None }, bound))
+        let (incoming, outgoing) = Default::default();
+        Ok((Self { socket: Arc::new(socket), watch: None, incoming, outgoing }, bound))
     }
 }
 
 impl Datagrams for Udp {
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) {
-        if let Err(error) = self.socket.send_to(datagram, to) {
-            tracing::trace!(%to, %error, "a datagram was not sent");
-        }
+        self.outgoing.send(&self.socket, to, datagram);
+    }
+
+    fn flush(&mut self) {
+        self.outgoing.flush(&self.socket);
     }
 
     fn receive(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
         for _ in 0..MOST_ERRORS {
-            match self.socket.recv_from(buffer) {
+            match self.incoming.receive(&self.socket, buffer) {
                 Ok((length, from)) => return Some((from, length)),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
                 // Windows reports a dead peer or a long datagram here. Neither concerns the other peers.

@@ -1,0 +1,210 @@
+//! A real `cuewire relay`, with a key and culling, under a crowd that this process plays over loopback.
+
+mod audit;
+mod crowd;
+mod peer;
+mod process;
+mod socket;
+mod system;
+mod world;
+
+use std::path::{Path, PathBuf};
+
+use self::audit::Audit;
+use self::crowd::{Crowd, LOOPS_PER_PEER};
+use self::process::{Relay, cpu_seconds};
+use self::world::{IN_EARSHOT, RANGE, SPEED};
+use crate::Result;
+
+/// Peers that join under the full load, to be timed.
+const LATECOMERS: usize = 20;
+/// The crowds that the targets speak of, and larger ones, which are tried until the relay saturates.
+const JUDGED: [usize; 2] = [100, 1000];
+const LARGER: [usize; 5] = [1250, 1500, 2000, 3000, 4000];
+const LARGER_SECONDS: f64 = 4.0;
+const MOST_ADDED_MS: f64 = 10.0;
+const MOST_GROWTH: f64 = 1.5;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Measure only crowds of these sizes.
+    #[arg(long, num_args = 1.., value_parser = clap::value_parser!(u16).range(50..=4000))]
+    peers: Vec<u16>,
+    /// How long to measure each. The relay's memory stops growing after 26 s of posts.
+    #[arg(long, default_value_t = 25, value_parser = clap::value_parser!(u16).range(1..=600))]
+    seconds: u16,
+    /// Post an unreliable event.
+    #[arg(long)]
+    unreliable: bool,
+    /// The `cuewire` to measure, in place of the one beside this program.
+    #[arg(long)]
+    program: Option<PathBuf>,
+}
+
+struct Row {
+    peers: usize,
+    /// Shares of a core: the relay's own code, the kernel on its behalf, and this process.
+    cores: [f64; 3],
+    kib_per_peer: f64,
+    /// For one peer in a second: bytes up, bytes down and datagrams down.
+    traffic: [f64; 3],
+    receivers_per_post: f64,
+    added_ms: Vec<f64>,
+    join_ms: Vec<f64>,
+    audit: Audit,
+}
+
+impl Row {
+    fn cores(&self) -> f64 {
+        self.cores[0] + self.cores[1]
+    }
+
+    fn is_faultless(&self) -> bool {
+        self.audit.missing + self.audit.stray == 0
+    }
+
+    fn keeps_up(&self) -> bool {
+        self.is_faultless() && quantile(&self.added_ms, 0.99) <= MOST_ADDED_MS
+    }
+
+    fn print(&self) {
+        let ([up, down, datagrams], Audit { due, missing, stray }) = (self.traffic, &self.audit);
+        let cells = [
+            self.peers.to_string(),
+            format!("{:.1}", self.receivers_per_post),
+            format!("{:.2} ({:.0}%)", self.cores(), 100.0 * self.cores[1] / self.cores()),
+            format!("{:.0}", self.cores() / self.peers as f64 * 1e6),
+            format!("{:.0}", self.kib_per_peer),
+            format!("{:.1}, {:.1}", quantile(&self.added_ms, 0.5), quantile(&self.added_ms, 0.99)),
+            format!("{missing} of {due}"),
+            stray.to_string(),
+            format!("{:.1}, {:.1}", up / 1e3, down / 1e3),
+            format!("{datagrams:.0}"),
+            format!("{:.0}, {:.0}", quantile(&self.join_ms, 0.5), quantile(&self.join_ms, 1.0)),
+            format!("{:.2}", self.cores[2]),
+        ];
+        println!("| {} |", cells.join(" | "));
+    }
+}
+
+const HEADINGS: [&str; 12] = [
+    "Peers",
+    "Receivers a post",
+    "Cores (in the kernel)",
+    "CPU a peer, µs/s",
+    "KiB a peer",
+    "Added ms: p50, p99",
+    "Lost",
+    "Stray",
+    "kB/s a peer: up, down",
+    "Datagrams/s to a peer",
+    "Join ms: median, worst",
+    "The crowd's cores",
+];
+
+pub fn run(options: &Options) -> Result<()> {
+    system::raise_file_limit()?;
+    let program = options.program.clone().unwrap_or(std::env::current_exe()?.with_file_name("cuewire"));
+    // What a relay takes with room for nobody is no peer's.
+    let bare_kib = Relay::start(&program, 1, false)?.resident_kib()?;
+    println!(
+        "Each peer moves at {SPEED} m/s, owns {LOOPS_PER_PEER} loops, and posts 10 {} sounds a second that carry \
+         {RANGE} m, with {IN_EARSHOT} others in earshot. An empty relay takes {:.1} MiB.\n",
+        if options.unreliable { "unreliable" } else { "reliable" },
+        bare_kib / 1024.0
+    );
+    println!("| {} |\n|{}", HEADINGS.join(" | "), "---|".repeat(HEADINGS.len()));
+    let row = |peers: usize, seconds: f64| {
+        measure(&program, peers, seconds, options.unreliable, bare_kib).inspect(Row::print)
+    };
+    let seconds = options.seconds.into();
+    if !options.peers.is_empty() {
+        let rows = options.peers.iter().map(|&peers| row(peers.into(), seconds));
+        return check(&rows.collect::<Result<Vec<_>>>()?);
+    }
+    let judged = [row(JUDGED[0], seconds)?, row(JUDGED[1], seconds)?];
+    let limit = LARGER.into_iter().find_map(|peers| match row(peers, LARGER_SECONDS) {
+        Ok(row) if row.keeps_up() => None,
+        Ok(_) => Some(format!("At {peers} peers it loses posts or adds over {MOST_ADDED_MS} ms.")),
+        Err(fault) => Some(format!("At {peers} peers {fault}.")),
+    });
+    println!("\n{}\n", limit.as_deref().unwrap_or("It kept up with every crowd."));
+    print_targets(&judged);
+    check(&judged)
+}
+
+fn check(rows: &[Row]) -> Result<()> {
+    match rows.iter().find(|row| !row.is_faultless()) {
+        Some(row) => Err(format!("with {} peers, the wrong sounds were delivered", row.peers).into()),
+        None => Ok(()),
+    }
+}
+
+fn print_targets([few, many]: &[Row; 2]) {
+    let apart = |one: f64, other: f64| one.max(other) / one.min(other);
+    let cpu = apart(few.cores() / few.peers as f64, many.cores() / many.peers as f64);
+    println!("| Figure | Measured | At most |\n|---|---|---|");
+    for (name, measured, most) in [
+        ("Cores for 1,000 peers", many.cores(), 1.0),
+        ("Messages lost", many.audit.missing as f64, 0.0),
+        ("Added ms at the 99th percentile", quantile(&many.added_ms, 0.99), MOST_ADDED_MS),
+        ("CPU a peer, times apart at 100 and 1,000", cpu, MOST_GROWTH),
+        ("Memory a peer, times apart", apart(few.kib_per_peer, many.kib_per_peer), MOST_GROWTH),
+    ] {
+        println!("| {name} | {measured:.2}{} | {most} |", if measured > most { ", **missed**" } else { "" });
+    }
+}
+
+/// The time, CPU as in [`Row::cores`], and the sums of [`Row::traffic`], so far.
+fn totals(relay: &Relay, crowd: &Crowd) -> Result<[f64; 7]> {
+    let ([user, kernel], own) = (relay.cpu_seconds()?, cpu_seconds(std::process::id())?);
+    let sum = |of: fn(&peer::Peer) -> u64| crowd.peers.iter().map(of).sum::<u64>() as f64;
+    let (up, down) = (sum(|peer| peer.bytes()[0]), sum(|peer| peer.bytes()[1]));
+    Ok([crowd.clock.now(), user, kernel, own[0] + own[1], up, down, sum(|peer| peer.datagrams)])
+}
+
+fn measure(program: &Path, peers: usize, seconds: f64, unreliable: bool, bare_kib: f64) -> Result<Row> {
+    let relay = Relay::start(program, peers + LATECOMERS, unreliable)?;
+    let mut crowd = Crowd::new(relay.address()?, peers, LATECOMERS, unreliable)?;
+    crowd.admit(peers, 1000.0)?;
+    crowd.light_fires()?;
+    crowd.posters = peers;
+    crowd.run_for(1.0)?;
+
+    let before = totals(&relay, &crowd)?;
+    crowd.run_for(seconds)?;
+    let after = totals(&relay, &crowd)?;
+    let [_, user, kernel, own, up, down, datagrams] =
+        std::array::from_fn(|index| (after[index] - before[index]) / (after[0] - before[0]));
+    let kib_per_peer = (relay.resident_kib()? - bare_kib) / peers as f64;
+
+    crowd.admit(LATECOMERS, 20.0)?;
+    crowd.posters = 0;
+    crowd.run_for(1.0)?;
+    let audit = crowd.audit();
+
+    let steady = || crowd.shots().filter(|shot| (before[0]..after[0]).contains(&shot.sent));
+    let added_ms = sorted_ms(steady().flat_map(|shot| &shot.heard).map(|heard| heard.1.into()));
+    let joins = crowd.peers[peers..].iter().filter_map(|peer| Some(peer.joined? - peer.called));
+    Ok(Row {
+        peers,
+        cores: [user, kernel, own],
+        kib_per_peer,
+        traffic: [up, down, datagrams].map(|sum| sum / peers as f64),
+        receivers_per_post: added_ms.len() as f64 / steady().count() as f64,
+        added_ms,
+        join_ms: sorted_ms(joins),
+        audit,
+    })
+}
+
+fn sorted_ms(seconds: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut sorted: Vec<_> = seconds.map(|seconds| seconds * 1e3).collect();
+    sorted.sort_unstable_by(f64::total_cmp);
+    sorted
+}
+
+fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let rank = (sorted.len() as f64 * share).ceil() as usize;
+    sorted.get(rank.saturating_sub(1)).copied().unwrap_or(f64::INFINITY)
+}

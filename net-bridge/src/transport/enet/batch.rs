@@ -1,0 +1,121 @@
+//! Many datagrams in one system call, which saves a busy server about a quarter of its time in the kernel.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::net::{SocketAddr, UdpSocket};
+use std::ops::Range;
+use std::os::fd::AsRawFd;
+
+use rusty_enet::MTU_MAX;
+use socket2::{SockAddr, SockAddrStorage};
+
+const BATCH: usize = 32;
+
+/// Datagrams that wait to be sent.
+#[derive(Default)]
+pub(super) struct Outgoing {
+    bytes: Vec<u8>,
+    datagrams: Vec<(SockAddr, Range<usize>)>,
+}
+
+impl Outgoing {
+    pub fn send(&mut self, socket: &UdpSocket, to: SocketAddr, datagram: &[u8]) {
+        self.datagrams.push((to.into(), self.bytes.len()..self.bytes.len() + datagram.len()));
+        self.bytes.extend_from_slice(datagram);
+        if self.datagrams.len() == BATCH {
+            self.flush(socket);
+        }
+    }
+
+    pub fn flush(&mut self, socket: &UdpSocket) {
+        if self.datagrams.is_empty() {
+            return;
+        }
+        let (mut headers, mut parts) = blank();
+        for ((header, part), (to, range)) in headers.iter_mut().zip(&mut parts).zip(&self.datagrams) {
+            let datagram = &self.bytes[range.clone()];
+            *part = libc::iovec { iov_base: datagram.as_ptr().cast_mut().cast(), iov_len: datagram.len() };
+            point(header, to.as_ptr().cast_mut().cast(), to.len(), part);
+        }
+        let mut rest = &mut headers[..self.datagrams.len()];
+        while !rest.is_empty() {
+            // SAFETY: each of these headers points to an address, a part and its bytes, which outlive the call and
+            // which the kernel only reads.
+            let sent = unsafe { libc::sendmmsg(socket.as_raw_fd(), rest.as_mut_ptr(), rest.len() as _, 0) };
+            if sent < 0 {
+                tracing::trace!(error = %io::Error::last_os_error(), "a datagram was not sent");
+            }
+            // An error is that of the first datagram alone.
+            rest = &mut rest[sent.max(1) as usize..];
+        }
+        self.bytes.clear();
+        self.datagrams.clear();
+    }
+}
+
+/// Datagrams that have been read from the socket.
+pub(super) struct Incoming {
+    buffers: Vec<u8>,
+    /// Each with its place in `buffers`, the next one last.
+    unread: Vec<(SocketAddr, Range<usize>)>,
+    /// The last call emptied the socket, which has yet to be reported.
+    emptied: bool,
+}
+
+impl Default for Incoming {
+    fn default() -> Self {
+        Self { buffers: vec![0; BATCH * MTU_MAX], unread: Vec::with_capacity(BATCH), emptied: false }
+    }
+}
+
+impl Incoming {
+    pub fn receive(&mut self, socket: &UdpSocket, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
+        if self.unread.is_empty() && !std::mem::take(&mut self.emptied) {
+            self.read(socket)?;
+        }
+        let (from, range) = self.unread.pop().ok_or(io::ErrorKind::WouldBlock)?;
+        let length = range.len().min(buffer.len());
+        buffer[..length].copy_from_slice(&self.buffers[range][..length]);
+        Ok((length, from))
+    }
+
+    fn read(&mut self, socket: &UdpSocket) -> io::Result<()> {
+        let (mut headers, mut parts) = blank();
+        let mut senders: [_; BATCH] = std::array::from_fn(|_| SockAddrStorage::zeroed());
+        let places = senders.iter_mut().zip(self.buffers.chunks_exact_mut(MTU_MAX));
+        for ((header, part), (sender, buffer)) in headers.iter_mut().zip(&mut parts).zip(places) {
+            *part = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
+            let length = sender.size_of();
+            point(header, std::ptr::from_mut(sender).cast(), length, part);
+        }
+        // SAFETY: every header points to an address, a part and its buffer, of the lengths that it gives, which
+        // outlive the call and which nothing else uses meanwhile.
+        let count = unsafe {
+            libc::recvmmsg(socket.as_raw_fd(), headers.as_mut_ptr(), BATCH as _, 0, std::ptr::null_mut())
+        };
+        let count = usize::try_from(count).map_err(|_| io::Error::last_os_error())?;
+        for (index, sender) in senders.into_iter().enumerate().take(count).rev() {
+            let (header, start) = (&headers[index], index * MTU_MAX);
+            // SAFETY: the kernel has written an address of that length there.
+            let sender = unsafe { SockAddr::new(sender, header.msg_hdr.msg_namelen) };
+            self.unread.extend(sender.as_socket().map(|from| (from, start..start + header.msg_len as usize)));
+        }
+        self.emptied = count < BATCH;
+        Ok(())
+    }
+}
+
+fn blank() -> ([libc::mmsghdr; BATCH], [libc::iovec; BATCH]) {
+    // SAFETY: both hold only integers and raw pointers, which may be zero.
+    unsafe { std::mem::zeroed() }
+}
+
+fn point(
+    header: &mut libc::mmsghdr,
+    address: *mut libc::c_void,
+    length: libc::socklen_t,
+    part: &mut libc::iovec,
+) {
+    let header = &mut header.msg_hdr;
+    (header.msg_name, header.msg_namelen, header.msg_iov, header.msg_iovlen) = (address, length, part, 1);
+}
