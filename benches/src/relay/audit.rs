@@ -38,14 +38,14 @@ impl Audit {
 
     /// `joined` is when each peer had its snapshot.
     pub fn shot(&mut self, shot: &Shot, world: &World, joined: &[f64]) {
-        let place = world.place(shot.poster, shot.sent);
-        for (peer, &joined) in joined.iter().enumerate() {
+        let (place, mut copies) = (world.place(shot.poster, shot.sent), vec![0; joined.len()]);
+        shot.heard.iter().for_each(|heard| copies[usize::from(heard.0)] += 1);
+        for (peer, (&joined, copies)) in joined.iter().zip(copies).enumerate() {
             let distance = if peer == shot.poster {
                 f64::INFINITY
             } else {
                 world.place(peer, shot.sent).distance(place)
             };
-            let copies = shot.heard.iter().filter(|heard| usize::from(heard.0) == peer).count();
             self.judge(copies, distance < RANGE - MARGIN && joined < shot.sent, distance < RANGE + MARGIN);
         }
     }

@@ -18,11 +18,13 @@ use crate::Result;
 
 /// Peers that join under the full load, to be timed.
 const LATECOMERS: usize = 20;
-/// The crowds that the targets speak of, and larger ones, which are tried until the relay saturates.
+/// The crowds that are tried in turn until the relay saturates, and the two that the targets speak of.
+const CROWDS: [usize; 9] = [100, 500, 750, 1000, 1250, 1500, 2000, 3000, 4000];
 const JUDGED: [usize; 2] = [100, 1000];
-const LARGER: [usize; 5] = [1250, 1500, 2000, 3000, 4000];
-const LARGER_SECONDS: f64 = 4.0;
+/// How long the others are measured for.
+const GLANCE_SECONDS: f64 = 4.0;
 const MOST_ADDED_MS: f64 = 10.0;
+const SATURATED_MS: f64 = 100.0;
 const MOST_GROWTH: f64 = 1.5;
 
 #[derive(clap::Args)]
@@ -30,7 +32,7 @@ pub struct Options {
     /// Measure only crowds of these sizes.
     #[arg(long, num_args = 1.., value_parser = clap::value_parser!(u16).range(50..=4000))]
     peers: Vec<u16>,
-    /// How long to measure each. The relay's memory stops growing after 26 s of posts.
+    /// How long to measure those, or the crowds of 100 and 1,000. The relay's memory stops growing after 26 s of posts.
     #[arg(long, default_value_t = 25, value_parser = clap::value_parser!(u16).range(1..=600))]
     seconds: u16,
     /// Post an unreliable event.
@@ -43,6 +45,7 @@ pub struct Options {
 
 struct Row {
     peers: usize,
+    seconds: f64,
     /// Shares of a core: the relay's own code, the kernel on its behalf, and this process.
     cores: [f64; 3],
     kib_per_peer: f64,
@@ -63,19 +66,20 @@ impl Row {
         self.audit.missing + self.audit.stray == 0
     }
 
-    fn keeps_up(&self) -> bool {
-        self.is_faultless() && quantile(&self.added_ms, 0.99) <= MOST_ADDED_MS
+    fn slow_ms(&self) -> f64 {
+        quantile(&self.added_ms, 0.99)
     }
 
     fn print(&self) {
         let ([up, down, datagrams], Audit { due, missing, stray }) = (self.traffic, &self.audit);
         let cells = [
             self.peers.to_string(),
+            self.seconds.to_string(),
             format!("{:.1}", self.receivers_per_post),
             format!("{:.2} ({:.0}%)", self.cores(), 100.0 * self.cores[1] / self.cores()),
             format!("{:.0}", self.cores() / self.peers as f64 * 1e6),
             format!("{:.0}", self.kib_per_peer),
-            format!("{:.1}, {:.1}", quantile(&self.added_ms, 0.5), quantile(&self.added_ms, 0.99)),
+            format!("{:.1}, {:.1}", quantile(&self.added_ms, 0.5), self.slow_ms()),
             format!("{missing} of {due}"),
             stray.to_string(),
             format!("{:.1}, {:.1}", up / 1e3, down / 1e3),
@@ -87,8 +91,9 @@ impl Row {
     }
 }
 
-const HEADINGS: [&str; 12] = [
+const HEADINGS: [&str; 13] = [
     "Peers",
+    "Seconds",
     "Receivers a post",
     "Cores (in the kernel)",
     "CPU a peer, µs/s",
@@ -122,14 +127,21 @@ pub fn run(options: &Options) -> Result<()> {
         let rows = options.peers.iter().map(|&peers| row(peers.into(), seconds));
         return check(&rows.collect::<Result<Vec<_>>>()?);
     }
-    let judged = [row(JUDGED[0], seconds)?, row(JUDGED[1], seconds)?];
-    let limit = LARGER.into_iter().find_map(|peers| match row(peers, LARGER_SECONDS) {
-        Ok(row) if row.keeps_up() => None,
-        Ok(_) => Some(format!("At {peers} peers it loses posts or adds over {MOST_ADDED_MS} ms.")),
-        Err(fault) => Some(format!("At {peers} peers {fault}.")),
-    });
-    println!("\n{}\n", limit.as_deref().unwrap_or("It kept up with every crowd."));
-    print_targets(&judged);
+    let mut judged = Vec::new();
+    for peers in CROWDS {
+        if JUDGED.contains(&peers) {
+            judged.push(row(peers, seconds)?);
+            continue;
+        }
+        let verdict = match row(peers, GLANCE_SECONDS) {
+            Ok(row) if row.is_faultless() && row.slow_ms() <= SATURATED_MS => continue,
+            Ok(_) => format!("posts go astray or take over {SATURATED_MS} ms"),
+            Err(fault) => fault.to_string(),
+        };
+        println!("\nSaturated at {peers} peers: {verdict}.");
+        break;
+    }
+    print_targets(judged.as_array().ok_or("it saturated before the targets could be judged")?);
     check(&judged)
 }
 
@@ -143,11 +155,11 @@ fn check(rows: &[Row]) -> Result<()> {
 fn print_targets([few, many]: &[Row; 2]) {
     let apart = |one: f64, other: f64| one.max(other) / one.min(other);
     let cpu = apart(few.cores() / few.peers as f64, many.cores() / many.peers as f64);
-    println!("| Figure | Measured | At most |\n|---|---|---|");
+    println!("\n| Figure | Measured | At most |\n|---|---|---|");
     for (name, measured, most) in [
         ("Cores for 1,000 peers", many.cores(), 1.0),
         ("Messages lost", many.audit.missing as f64, 0.0),
-        ("Added ms at the 99th percentile", quantile(&many.added_ms, 0.99), MOST_ADDED_MS),
+        ("Added ms at the 99th percentile", many.slow_ms(), MOST_ADDED_MS),
         ("CPU a peer, times apart at 100 and 1,000", cpu, MOST_GROWTH),
         ("Memory a peer, times apart", apart(few.kib_per_peer, many.kib_per_peer), MOST_GROWTH),
     ] {
@@ -188,6 +200,7 @@ fn measure(program: &Path, peers: usize, seconds: f64, unreliable: bool, bare_ki
     let joins = crowd.peers[peers..].iter().filter_map(|peer| Some(peer.joined? - peer.called));
     Ok(Row {
         peers,
+        seconds,
         cores: [user, kernel, own],
         kib_per_peer,
         traffic: [up, down, datagrams].map(|sum| sum / peers as f64),

@@ -106,6 +106,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     console.report(&status(), format_args!("relaying {} on {listening}", args.bank.display()))?;
 
     let (mut log, mut reported, mut file_failed) = (Log::new(), Instant::now(), false);
+    let mut session_time = Value::Null;
     while !interrupt.is_raised() {
         std::thread::sleep(POLL);
         log.follow(&engine, console);
@@ -114,6 +115,10 @@ pub fn run(args: Args, console: &Console) -> Outcome {
         }
         reported = Instant::now();
         let status = status();
+        // The session's own thread moves its time on. If that is stuck, a health check has to see a stale status.
+        if std::mem::replace(&mut session_time, status["time"].clone()) == session_time {
+            continue;
+        }
         if console.json {
             console.print(&status)?;
         }

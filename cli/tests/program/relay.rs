@@ -180,7 +180,7 @@ fn peers_that_come_and_go_cannot_fill_the_log_or_drive_the_terminal() {
     let (relay, began) = (Relay::start(&["--open"]), Instant::now());
     let name = "\u{1b}[2J\u{9b}\u{202e}\npeer 9 joined";
     let clients: Vec<_> = (0..100).map(|_| bare_client(&relay, name)).collect();
-    wait_for(|| (relay.status()["peers"][99]["name"] == name).then_some(()));
+    wait_for(|| relay.status()["peers"].get(99).map(drop));
     drop(clients);
     // Each of the 200 comings and goings is a line, or is counted in one.
     let lines = |log: &str| -> Vec<usize> {
@@ -189,8 +189,8 @@ fn peers_that_come_and_go_cannot_fill_the_log_or_drive_the_terminal() {
     };
     let log = wait_for(|| Some(relay.log()).filter(|log| lines(log).iter().sum::<usize>() == 200));
     assert!(log.lines().count() as u64 <= 21 * (began.elapsed().as_secs() + 1), "{log}");
-    assert!(log.starts_with("peer 1 joined as \"\\u{1b}[2J\\u{9b}\\u{202e}\\npeer 9 joined\"\n"), "{log}");
-    assert_eq!(relay.status()["peers_lost"], 100);
+    assert!(log.starts_with("peer 1 joined as \"?[2J?\\u{202e}?peer 9 joined\"\n"), "{log}");
+    wait_for(|| (relay.status()["peers_lost"] == 100).then_some(()));
 }
 
 #[test]

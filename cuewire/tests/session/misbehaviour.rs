@@ -34,13 +34,13 @@ const STEP: f64 = 0.005;
 
 /// Ana owns a hum, and Bo listens to it.
 struct Match {
+    rogues: Vec<Rogue>,
     address: SocketAddr,
     server: Engine,
     ana: Engine,
     bridges: Vec<Bridge>,
     speaker: Renderer,
     heard: Vec<f32>,
-    rogues: Vec<Rogue>,
     now: HostTime,
     _bo: Engine,
 }

@@ -14,7 +14,8 @@ struct Tapped(Arc<UdpSocket>, Arc<Mutex<Vec<Vec<u8>>>>);
 
 impl Datagrams for Tapped {
     fn send(&mut self, _to: SocketAddr, datagram: &[u8]) {
-        self.0.send(datagram).unwrap();
+        // The server may have gone first.
+        let _ = self.0.send(datagram);
         self.1.lock().unwrap().push(datagram.to_vec());
     }
 

@@ -193,8 +193,6 @@ fn calls_that_a_paused_server_reads_late_do_not_end_the_callers_next_connection(
         rig.client.step(ms);
     }
     rig.ms = 15_000;
-    rig.run(100);
-    rig.client.transport.connect(HostTime(15_100_000_000)).unwrap();
     rig.client.events.clear();
     rig.run(8000);
     assert!(rig.client.connection().is_some() && rig.client.hangup().is_none(), "{:?}", rig.client.events);

@@ -44,6 +44,11 @@ pub(super) fn commands(datagram: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     })
 }
 
+/// What tells one call from another, in the head of a connect or of its answer.
+pub(super) fn call_id(head: &[u8]) -> Option<[u8; 4]> {
+    head.get(40..)?.first_chunk().copied()
+}
+
 /// The slot that a datagram is for, if it has a command that no session sends. ENet would ignore a message over the
 /// limit for ever, and keep any number of empty sequenced ones while they wait for their turn.
 pub(super) fn offender(datagram: &[u8]) -> Option<usize> {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use rusty_enet::{MTU_MAX, PacketReceived};
 
 use super::commands::{
-    ACKNOWLEDGE, CONNECT, DISCONNECT, SEND_UNSEQUENCED, VERIFY_CONNECT, commands, offender,
+    ACKNOWLEDGE, CONNECT, DISCONNECT, SEND_UNSEQUENCED, VERIFY_CONNECT, call_id, commands, offender,
 };
 use super::route::{Counts, Route};
 use crate::transport::Waker;
@@ -62,6 +62,8 @@ pub(super) struct Socket {
     held: Option<(SocketAddr, usize)>,
     handed_over: bool,
     still_to_double: u32,
+    /// Of a client's latest call.
+    call_id: Option<[u8; 4]>,
 }
 
 impl Socket {
@@ -81,6 +83,7 @@ impl Socket {
             held: None,
             handed_over: false,
             still_to_double: 0,
+            call_id: None,
         }
     }
 
@@ -123,7 +126,12 @@ impl Socket {
             let next = recalled.or_else(|| self.datagrams.receive(&mut self.buffer[..]));
             self.is_empty = next.is_none();
             let (from, length) = next?;
-            if self.only_from.is_none_or(|server| server == from) {
+            // The answer to an earlier call, from a server that was held up, would make ENet give up this one.
+            let is_stale = || {
+                let first = commands(&self.buffer[..length]).next();
+                matches!(first, Some((VERIFY_CONNECT, head)) if call_id(head) != self.call_id)
+            };
+            if self.only_from.is_none_or(|server| server == from && !is_stale()) {
                 self.held = Some((from, length));
             }
         }
@@ -138,8 +146,8 @@ impl rusty_enet::Socket for Socket {
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> Result<usize, Infallible> {
         // Until it has measured a round trip ENet waits 500 ms to resend, so the opening is sent twice.
         let twice = match commands(datagram).next() {
-            Some((CONNECT, _)) => {
-                self.still_to_double = OPENING_DATAGRAMS;
+            Some((CONNECT, head)) => {
+                (self.still_to_double, self.call_id) = (OPENING_DATAGRAMS, call_id(head));
                 true
             }
             Some((VERIFY_CONNECT, _)) => {
