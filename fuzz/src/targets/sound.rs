@@ -86,6 +86,8 @@ const ENCODERS: &[&str] = &[
     "opusenc --quiet --serial 1 --padding 0 in.wav out",
     "lame --quiet -V 9 --tv TXXX=LOOPSTART=30 --tt name in.wav out",
     "ffmpeg -v error -i in.wav -f ipod out",
+    "ffmpeg -v error -i in.wav -movflags empty_moov -frag_duration 50000 -f mp4 out",
+    "ffmpeg -v error -i in.wav -f adts out",
     "ffmpeg -v error -i in.wav -t 0.002 -rf64 always -f wav out",
     "ffmpeg -v error -i in.wav -c:a libmp3lame -f wav out",
     "ffmpeg -v error -i in.wav -t 0.02 -ac 2 -c:a adpcm_ima_qt -f aiff out",
