@@ -20,7 +20,7 @@ impl Draft {
     pub fn beside(path: &Path) -> io::Result<Self> {
         let earlier = fs::metadata(path).ok();
         if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-            return Self::in_place(path);
+            return Ok(Self { file: File::create(path)?, renaming: None });
         }
         // Through a symbolic link, the file that it names is the one to replace.
         let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
@@ -37,21 +37,20 @@ impl Draft {
         Ok(Self { file, renaming: Some((temporary, destination)) })
     }
 
-    /// Writes `path` itself, from now on.
-    pub fn in_place(path: &Path) -> io::Result<Self> {
-        Ok(Self { file: File::create(path)?, renaming: None })
-    }
-
     /// Whether what is written reaches the destination at once.
     pub fn is_in_place(&self) -> bool {
         self.renaming.is_none()
     }
 
+    /// Waits until the disk has it all, since a full one may show only then.
+    pub fn sync(&self) -> io::Result<()> {
+        if self.is_in_place() { Ok(()) } else { self.file.sync_data() }
+    }
+
     /// Puts the file in its place.
     pub fn publish(self) -> io::Result<()> {
+        self.sync()?;
         let Some((temporary, destination)) = self.renaming else { return Ok(()) };
-        // A full disk may show only now.
-        self.file.sync_data()?;
         drop(self.file);
         temporary.persist(destination).map_err(|failure| failure.error)
     }

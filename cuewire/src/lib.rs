@@ -73,6 +73,7 @@ mod device;
 mod draft;
 mod engine;
 mod error;
+mod growing;
 #[cfg(feature = "kira")]
 mod kira_sound;
 mod live;

@@ -4,6 +4,8 @@ mod banks;
 mod demo;
 mod devices;
 mod frame;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod play;
 mod relay;
 mod render;

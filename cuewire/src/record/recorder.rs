@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -44,6 +45,8 @@ struct Session {
     writer: Mutex<Option<Writer>>,
     /// Why it failed, and whether the game has had the notice.
     failure: Mutex<Option<(io::Error, bool)>>,
+    /// See [`Recorder::keep_only_if_finished`].
+    is_all_or_nothing: AtomicBool,
 }
 
 impl Session {
@@ -51,16 +54,15 @@ impl Session {
     fn step(&self, work: impl FnOnce(&mut Writer) -> io::Result<bool>) -> bool {
         let mut slot = lock(&self.writer);
         let Some(writer) = &mut *slot else { return false };
-        let goes_on = work(writer).unwrap_or_else(|cause| {
-            let kept = writer
-                .earlier_file()
-                .map(|path| format!(", and the file that it replaced is now {}", path.display()));
-            let message = format!("{cause}; the recording ends early{}", kept.unwrap_or_default());
-            *lock(&self.failure) = Some((io::Error::new(cause.kind(), message), false));
-            false
-        });
-        slot.take_if(|_| !goes_on);
-        goes_on
+        let outcome = work(writer);
+        let Some(writer) = slot.take_if(|_| !matches!(outcome, Ok(true))) else { return true };
+        if let Err(cause) = outcome {
+            let early = io::Error::new(cause.kind(), format!("{cause}; the recording ends early"));
+            let early = writer.file.explain(early);
+            let is_undone = self.is_all_or_nothing.load(Relaxed) && writer.file.give_way().is_ok();
+            *lock(&self.failure) = Some((if is_undone { cause } else { early }, false));
+        }
+        false
     }
 
     fn error(&self, cause: &io::Error) -> Error {
@@ -89,6 +91,7 @@ impl Recorder {
             path: path.to_owned(),
             writer: Mutex::new(Some(writer)),
             failure: Mutex::default(),
+            is_all_or_nothing: false.into(),
         });
         let recorder =
             Self { session: Arc::clone(&session), folder, banks, has_thread: mode != Mode::Offline };
@@ -100,6 +103,11 @@ impl Recorder {
             })?;
         }
         Ok((recorder, tap))
+    }
+
+    /// For a render, which can be made again: an earlier file comes back unless the recording is finished well.
+    pub fn keep_only_if_finished(&self) {
+        self.session.is_all_or_nothing.store(true, Relaxed);
     }
 
     /// Notes a bank's files, before the bank goes to the audio thread.
@@ -127,9 +135,10 @@ impl Recorder {
 impl Drop for Recorder {
     fn drop(&mut self) {
         // An engine that never ran, as when its start failed, is no reason to lose an earlier recording.
-        let blank =
-            lock(&self.session.writer).take_if(|writer| writer.is_blank() && writer.earlier_file().is_some());
-        let ended = match blank {
+        let is_all_or_nothing = self.session.is_all_or_nothing.load(Relaxed);
+        let unwanted = lock(&self.session.writer)
+            .take_if(|writer| (is_all_or_nothing || writer.is_blank()) && writer.file.earlier.is_some());
+        let ended = match unwanted {
             Some(writer) => writer.file.give_way().map_err(Error::writing(&self.session.path)),
             None => self.finish(),
         };

@@ -1,7 +1,7 @@
 //! Turns what the tap tells into entries.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use crossbeam_channel::Receiver;
@@ -12,8 +12,8 @@ use cuewire_voices::record::Field;
 use rustc_hash::FxHashMap;
 
 use super::checkpoint;
-use super::file::RecordingFile;
 use super::format::{self, Anchor, Item, RecordedBank, append_entry, kind};
+use crate::growing::GrowingFile;
 
 /// Cells after which an entry is written although nothing has happened, and the file is brought up to date.
 const HEARTBEAT: u64 = 64;
@@ -26,7 +26,7 @@ const WORK_OF_A_COMMAND: u64 = 4;
 pub(super) struct Writer {
     setup: Setup,
     tap: TapReader,
-    pub file: RecordingFile,
+    pub file: GrowingFile,
     shadow: Shadow,
     /// The files of each bank arrive from the loading thread, ahead of the bank itself.
     announced: Receiver<RecordedBank>,
@@ -62,7 +62,7 @@ impl Writer {
         Ok(Self {
             setup,
             tap,
-            file: RecordingFile::create(path, &start)?,
+            file: GrowingFile::create(path, &start)?,
             shadow: Shadow::new(&setup, bank),
             announced,
             known_banks: FxHashMap::default(),
@@ -116,10 +116,6 @@ impl Writer {
 
     pub fn is_blank(&self) -> bool {
         self.tap.mixed() == self.setup.start
-    }
-
-    pub fn earlier_file(&self) -> Option<&PathBuf> {
-        self.file.earlier.as_ref()
     }
 
     fn cell_of(&self, frame: Frame) -> u64 {

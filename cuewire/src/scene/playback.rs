@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 
 use super::{Scene, failure};
 use crate::call::{Call, Caller};
+use crate::record::Recorder;
 use crate::{Engine, EngineBuilder, Error, Name, Notice, Play, Reason, RecentPost, Renderer, Result};
 
 /// A scene being rendered.
@@ -43,6 +44,7 @@ impl<'a> Playback<'a> {
     /// `builder` comes from [`Scene::builder`].
     pub fn new(scene: &'a Scene, builder: EngineBuilder) -> Result<Self> {
         let (engine, renderer) = builder.offline()?;
+        engine.shared().recorder.iter().for_each(Recorder::keep_only_if_finished);
         let frame_of = |cue: usize| SampleRate(scene.rate_hz()).frames(scene.script.cues[cue].at);
         let mut caller = scene.caller();
         caller.is_alone = true;

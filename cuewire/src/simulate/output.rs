@@ -55,9 +55,14 @@ impl Simulation<'_> {
         for (name, text) in [("timeline.svg", report.timeline_svg()), ("report.json", json)] {
             let path = folder.join(name);
             let mut draft = Draft::beside(&path).map_err(Error::writing(&path))?;
-            draft.file.write_all(text.as_bytes()).map_err(Error::writing(&path))?;
+            draft
+                .file
+                .write_all(text.as_bytes())
+                .and_then(|()| draft.sync())
+                .map_err(Error::writing(&path))?;
             drafts.push((draft, path));
         }
+        writers.iter_mut().try_for_each(|(_, writer)| writer.seal())?;
         writers.into_iter().try_for_each(|(_, writer)| writer.finish())?;
         drafts.into_iter().try_for_each(|(draft, path)| draft.publish().map_err(Error::writing(&path)))?;
         Ok(report)

@@ -94,6 +94,9 @@ pub fn run(args: Args, console: &Console) -> Outcome {
             break;
         }
     }
+    // No earlier file is replaced until every new one is whole.
+    stems.iter_mut().try_for_each(Stems::seal)?;
+    output.seal()?;
     let summary = playback.finish()?;
     let stems = stems.map(Stems::finish).transpose()?.unwrap_or_default();
     output.finish()?;

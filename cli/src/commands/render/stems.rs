@@ -76,6 +76,10 @@ impl Stems {
         }
     }
 
+    pub fn seal(&mut self) -> Outcome {
+        Ok(self.stems.iter_mut().try_for_each(|stem| stem.writer.seal())?)
+    }
+
     pub fn finish(self) -> Outcome<Vec<PathBuf>> {
         self.stems.into_iter().map(|stem| Ok(stem.writer.finish().map(|()| stem.path)?)).collect()
     }

@@ -1,4 +1,4 @@
-//! The file that a recording is written to.
+//! Output files that can be read while they are written: recordings, and the WAV of an engine in real time.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -6,16 +6,17 @@ use std::path::{Path, PathBuf};
 
 use crate::draft::Draft;
 
-/// A recording must be under its own name from the start, to be found after a crash. So a file that had that
-/// name is set aside, and removed only when the recording has ended well.
-pub(super) struct RecordingFile {
-    file: File,
+/// It must be under its own name from the start, to be found after a crash. So a file that had that name is set
+/// aside, and removed only when this one has ended well.
+#[derive(Debug)]
+pub(crate) struct GrowingFile {
+    pub file: File,
     path: PathBuf,
     pub earlier: Option<PathBuf>,
     is_regular: bool,
 }
 
-impl RecordingFile {
+impl GrowingFile {
     /// Nothing is replaced unless `start` could be written.
     pub fn create(path: &Path, start: &[u8]) -> io::Result<Self> {
         let mut draft = Draft::beside(path)?;
@@ -26,10 +27,10 @@ impl RecordingFile {
         if let Some(earlier) = &earlier {
             fs::rename(&path, earlier)?;
         }
-        let recording = Self { file, path, earlier, is_regular };
+        let growing = Self { file, path, earlier, is_regular };
         match draft.publish() {
-            Ok(()) => Ok(recording),
-            Err(cause) => recording.give_way().and(Err(cause)),
+            Ok(()) => Ok(growing),
+            Err(cause) => growing.give_way().and(Err(cause)),
         }
     }
 
@@ -43,6 +44,15 @@ impl RecordingFile {
             self.file.sync_data()?;
         }
         self.earlier.take().map_or(Ok(()), fs::remove_file)
+    }
+
+    /// Adds to a failure where the earlier file has gone.
+    pub fn explain(&self, cause: io::Error) -> io::Error {
+        let Some(earlier) = &self.earlier else { return cause };
+        io::Error::new(
+            cause.kind(),
+            format!("{cause}, and the file that it replaced is now {}", earlier.display()),
+        )
     }
 
     /// Puts the earlier file back, if there was one.
