@@ -1,8 +1,9 @@
 //! Sounds that follow entities.
 
+use cuewire::simulate::Simulation;
 use cuewire::{Rejection, SessionNotice};
 
-use crate::rig::{TRIO, assert_near, every, play};
+use crate::rig::{TRIO, assert_near, every, play, scene};
 
 /// At d metres the level is 0.4 × (101 − d) / 100.
 const BANK: &str = "
@@ -131,4 +132,51 @@ fn a_loop_on_a_local_emitter_moves_and_ends_with_it_everywhere() {
         { at = 2, by = 'ana', destroy_emitter = 'car' },
     ]";
     play(BANK, 2.5, TRIO, cues).expect("bo", &[(0.9, 0.2), (1.9, 0.1), (2.2, 0.0)]);
+}
+
+#[test]
+fn an_entity_that_ended_while_a_peer_was_away_ends_there_when_it_is_back() {
+    let entities =
+        every(0.5, 0.0, 3, "{ at = AT, emitter = NTH, position = [1, 0, 0] }, { at = AT, publish = NTH }");
+    let cues = format!(
+        "cues = [{entities} {{ at = 1, by = 'cy', emitter = 1, position = [2, 0, 0] }},
+        {{ at = 1, by = 'bo', leave = true }}, {{ at = 1, by = 'cy', leave = true }},
+        {{ at = 2, destroy_emitter = 0 }}, {{ at = 2, destroy_emitter = 1 }},
+        {{ at = 9, by = 'bo', join = 'server' }}, {{ at = 9, by = 'cy', join = 'server' }}]
+        incidents = [{{ at = 1, peer = 'ana', partition = 8 }}]"
+    );
+    let scene = scene(BANK, 20.0, TRIO, &format!("rate = 8000\n{cues}"));
+    let mut simulation = Simulation::new(&scene).unwrap();
+    let mut emitters_at = |seconds| {
+        simulation.run_until(seconds).unwrap();
+        ["ana", "bo", "cy"].map(|peer| simulation.engine(peer).unwrap().status().emitters)
+    };
+    assert_eq!(emitters_at(8.0), [3, 3, 3]);
+    // What a game has placed itself is its own to destroy.
+    assert_eq!(emitters_at(20.0), [1, 1, 2]);
+}
+
+#[test]
+fn a_claim_is_given_back_if_its_entity_is_destroyed_before_the_answer() {
+    let cues = "cues = [
+        { at = 1, by = 'ana', claim = 1 }, { at = 1.01, by = 'ana', destroy_emitter = 1 }, { at = 2, by = 'ana', claim = 2 },
+    ]";
+    let scene = scene(BANK, 2.5, "peers = [{ name = 'ana', link = STEADY }]", cues);
+    let simulation = Simulation::new(&scene).unwrap().host_options(|options| options.max_claims_per_peer(1));
+    let news = crate::rig::finish(simulation).news("ana");
+    assert!(matches!(news.last(), Some(SessionNotice::Ownership { entity: 2, owned: true, .. })), "{news:?}");
+}
+
+#[test]
+fn a_loop_that_still_waits_for_its_entity_is_ended_by_a_scheduled_stop() {
+    let cues = "cues = [
+        { at = 0.5, by = 'ana', post = 'motor', emitter = 7, lasting = true, name = 'motor' },
+        { at = 1.5, by = 'ana', stop = 'motor', start = 2 },
+    ]";
+    let scene = scene(BANK, 2.5, TRIO, cues);
+    let mut simulation = Simulation::new(&scene).unwrap();
+    for (seconds, loops) in [(1.0, 1), (2.5, 0)] {
+        simulation.run_until(seconds).unwrap();
+        assert_eq!(simulation.engine("bo").unwrap().session_loops().len(), loops);
+    }
 }

@@ -53,6 +53,8 @@ pub struct Bridge {
     /// Requests for a later frame.
     later: Vec<(Frame, Request)>,
     handles: u64,
+    /// The entities that the last session left on the audio thread.
+    entities: Vec<u32>,
     journal: Journal,
     published: Option<HostTime>,
 }
@@ -71,6 +73,7 @@ impl Bridge {
             requests: Vec::with_capacity(MAX_REQUESTS),
             later: Vec::new(),
             handles: 0,
+            entities: Vec::new(),
             journal: Journal::default(),
             published: None,
         }
@@ -197,6 +200,7 @@ impl Bridge {
             self.handles,
         );
         client.journal = Journal::new(tracing);
+        client.inherit_entities(std::mem::take(&mut self.entities));
         let (clock, end) = match role {
             Role::Host(rules, time) => {
                 let mut server = Server::new(bank, rules, habits, seed, time, self.output.has_speaker());
@@ -222,6 +226,7 @@ impl Bridge {
         let Some(mut session) = self.session.take() else { return };
         session.say_farewell(now);
         self.handles = session.client.finish();
+        self.entities = session.client.mentioned_entities();
         self.collect(&mut session);
         for (frame, request) in std::mem::take(&mut self.later) {
             self.do_without(request, When::Frame(frame));

@@ -6,6 +6,7 @@ use cuewire_voices::command::{Command, Scope};
 use cuewire_voices::space::{BodyChange, Pose};
 use cuewire_voices::{EmitterId, Id};
 use glam::Vec3;
+use rustc_hash::FxHashSet;
 
 use super::pacer::{INTERVAL, Pacer};
 use super::track::Track;
@@ -22,8 +23,19 @@ const GAME_LEADS: f64 = 0.5;
 /// A server that names more entities than this is not followed.
 const MAX_ENTITIES: usize = 1 << 17;
 
+/// When a server last gave an entity a place or a value here.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Mentioned {
+    #[default]
+    Never,
+    InThisConnection,
+    /// No despawn will come for it, unless it is mentioned again.
+    Earlier,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Entity {
+    mentioned: Mentioned,
     owned: bool,
     claimed: bool,
     published: bool,
@@ -126,7 +138,7 @@ impl Client {
         }
         let appears = entity.track.is_empty() && entity.pose.latest().is_none();
         entity.track.push(motion);
-        entity.followed = true;
+        (entity.followed, entity.mentioned) = (true, Mentioned::InThisConnection);
         self.stirring.insert(motion.entity);
         if appears {
             self.command(Command::Emitter(
@@ -138,6 +150,51 @@ impl Client {
             let lag = now.session.seconds_since(motion.time).clamp(0.0, 1.0);
             let smoothed = self.motion_lag.get_or_insert(lag);
             *smoothed += (lag - *smoothed) * 0.02;
+        }
+    }
+
+    pub(super) fn note_mention(&mut self, id: u32) {
+        if let Some(entity) = self.entity_from_server(id) {
+            entity.mentioned = Mentioned::InThisConnection;
+        }
+    }
+
+    /// The entities that servers have brought here, for the next session to [inherit](Self::inherit_entities).
+    pub fn mentioned_entities(&self) -> Vec<u32> {
+        let mentioned = self.entities.iter().filter(|(_, entity)| entity.mentioned != Mentioned::Never);
+        mentioned.map(|(&id, _)| id).collect()
+    }
+
+    pub fn inherit_entities(&mut self, ids: Vec<u32>) {
+        let earlier = |id| (id, Entity { mentioned: Mentioned::Earlier, ..Entity::default() });
+        self.entities.extend(ids.into_iter().map(earlier));
+    }
+
+    /// Ends the entities whose despawn this machine may have missed while it was away, unless its game places them
+    /// or a loop is on them. Otherwise they would fill its pool of emitters.
+    fn end_abandoned_entities(&mut self) {
+        let joined = self.scenes.open_since(None).filter(|_| !self.scenes.is_snapshot_arriving());
+        if joined.is_none_or(|joined| self.now.session.seconds_since(joined) < SAME_DESPAWN) {
+            return;
+        }
+        let mut abandoned = Vec::new();
+        for (&id, entity) in self.entities.iter_mut().filter(|entry| entry.1.mentioned == Mentioned::Earlier)
+        {
+            entity.mentioned = Mentioned::Never;
+            let is_the_games = entity.owned || entity.claimed || entity.pose.latest().is_some();
+            abandoned.extend((!is_the_games).then_some(id));
+        }
+        if abandoned.is_empty() {
+            return;
+        }
+        let loops = self.sounds.iter().filter(|(_, sound)| sound.lasting);
+        let sounding: FxHashSet<_> = loops.filter_map(|(_, sound)| sound.emitter?.network_id()).collect();
+        for id in abandoned {
+            if sounding.contains(&id) {
+                self.note_mention(id)
+            } else {
+                self.take_despawn(id, self.now.session)
+            }
         }
     }
 
@@ -175,11 +232,13 @@ impl Client {
         }
         if now.host.seconds_since(self.swept) > SAME_DESPAWN {
             self.swept = now.host;
+            self.end_abandoned_entities();
             self.entities.retain(|_, entity| {
                 let used = entity.owned
                     || entity.claimed
                     || entity.published
                     || entity.followed
+                    || entity.mentioned != Mentioned::Never
                     || entity.pose.latest().is_some();
                 let despawned =
                     entity.despawned.is_some_and(|time| now.session.seconds_since(time).abs() < SAME_DESPAWN);
@@ -213,7 +272,8 @@ impl Client {
 
     pub(super) fn note_destroyed(&mut self, id: u32) {
         let earlier = self.entities.remove(&id).unwrap_or_default();
-        let speaks = earlier.owned || self.is_host();
+        // A claim that is on its way may yet be granted, and would then never be given back.
+        let speaks = earlier.owned || earlier.claimed || self.is_host();
         let destroyed_here = (!speaks).then_some(self.now.host);
         let (horizon, despawned) = (Some(self.now.session), speaks.then_some(self.now.session));
         self.entities.insert(id, Entity { destroyed_here, horizon, despawned, ..Entity::default() });
@@ -243,6 +303,7 @@ impl Client {
         let done =
             entity.destroyed_here.take().is_some_and(|destroyed| now.seconds_since(destroyed) < SAME_DESPAWN);
         let was_owned = entity.owned;
+        entity.mentioned = Mentioned::Never;
         if !done {
             *entity = Entity::default();
         }
@@ -283,6 +344,9 @@ impl Client {
         for entity in self.entities.values_mut() {
             (entity.owned, entity.track, entity.horizon, entity.despawned) =
                 (false, Track::default(), None, None);
+            if entity.mentioned == Mentioned::InThisConnection {
+                entity.mentioned = Mentioned::Earlier;
+            }
         }
     }
 }

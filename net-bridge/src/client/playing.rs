@@ -240,10 +240,6 @@ impl Client {
     pub(super) fn take_stop(&mut self, id: SoundId, fade: f32, moment: Moment) {
         let Some(sound) = self.sounds.get_mut(id) else { return };
         let handle = sound.handle;
-        if let Some(held) = self.held.iter_mut().find(|held| held.id == id && moment.scheduled) {
-            held.ending = Some((fade, moment));
-            return;
-        }
         let stop = Command::Stop { plays: Plays::Handle(handle), fade };
         if moment.scheduled {
             // It stays in the table, in case it is withdrawn or stopped before then.
@@ -251,7 +247,10 @@ impl Client {
                 self.sounds.let_pass(id, handle);
             }
             self.drop_own(id);
-            self.command_at(moment, stop);
+            match self.held.iter_mut().find(|held| held.id == id) {
+                Some(held) => held.ending = Some((fade, moment)),
+                None => self.command_at(moment, stop),
+            }
         } else {
             if sound.posted_here {
                 self.command(stop)

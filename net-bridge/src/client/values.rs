@@ -82,6 +82,9 @@ impl Client {
         else {
             return;
         };
+        if let Some(entity) = slot.entity.filter(|_| kind != ValueKind::Answer) {
+            self.note_mention(entity);
+        }
         let value = match kind {
             // The entity has been despawned since.
             ValueKind::Answer if !self.values.contains_key(&slot) => return,
