@@ -117,7 +117,8 @@ impl History {
     pub(super) fn undo_from(&mut self, tick: u64, chooser: &mut Chooser) {
         let kept = self.entries.partition_point(|entry| entry.tick < tick);
         (self.is_rolling_back, self.mirror.is_resimulating, self.emitters_in_tick) = (true, true, 0);
-        self.resimulation = Some(Resimulation { from: tick, kept });
+        // A tick that is still ahead takes nothing out, and the game may go on with the one that it is in.
+        self.resimulation = Some(Resimulation { from: tick.min(self.ticks.current), kept });
         self.undone.extend(self.entries.drain(kept..));
         for entry in self.undone.iter().rev() {
             match &entry.deed {
@@ -250,6 +251,6 @@ impl Control {
         history.records.retain(|_, record| record.in_history || !is_over(record));
         let earliest = history.ticks.marks.front().map_or(now, |mark| mark.1);
         history.cooldowns.retain(|_, until| *until > earliest);
-        released.into_iter().try_for_each(|post| self.release_held(post, now, &bank))
+        released.into_iter().map(|post| self.release_held(post, now, &bank)).fold(Ok(()), Result::and)
     }
 }

@@ -1,6 +1,7 @@
 //! What a bank's events sound like, and when, in rendered audio whose right answer is known by arithmetic.
 
 mod actions;
+mod any_calls;
 mod containers;
 mod parameters;
 mod properties;
@@ -43,6 +44,13 @@ fn runs(samples: &[f32]) -> Vec<(f32, usize)> {
 /// The frames on which things happened to one play.
 fn story(happenings: &[(Play, u64, Happened)], play: Play) -> Vec<(u64, Happened)> {
     happenings.iter().filter(|entry| entry.0 == play).map(|entry| (entry.1, entry.2.clone())).collect()
+}
+
+/// The seeds that `CUEWIRE_SEEDS` names, as a count or a range, or else the first `usual`.
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    let Ok(text) = std::env::var("CUEWIRE_SEEDS") else { return 0..usual };
+    let (first, end) = text.split_once("..").unwrap_or(("0", &text));
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
 fn gain(decibels: f32) -> f32 {

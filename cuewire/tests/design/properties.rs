@@ -6,11 +6,8 @@ use cuewire::{
 };
 
 use crate::random_bank::{Dice, EVENTS, random_bank};
+use crate::seeds;
 use crate::support::{Rig, peak};
-
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("CUEWIRE_SEEDS").map_or(usual, |seeds| seeds.parse().unwrap())
-}
 
 #[test]
 fn a_play_started_at_an_age_equals_the_tail_of_one_started_at_zero() {

@@ -1,6 +1,6 @@
 //! Seeded banks that nest every kind of container.
 
-use cuewire::Bank;
+use cuewire::{Bank, BankBuilder};
 
 use crate::support::{bank_builder, sine};
 
@@ -55,6 +55,11 @@ fn sound(dice: &mut Dice, depth: u32) -> String {
 
 /// The bank for a seed, and its text. `limits` adds what makes one play depend on another.
 pub fn random_bank(seed: u64, limits: bool) -> (Bank, String) {
+    let text = random_text(seed, limits);
+    (with_clips(bank_builder(&text)).build().unwrap_or_else(|error| panic!("{error}\n{text}")), text)
+}
+
+pub fn random_text(seed: u64, limits: bool) -> String {
     let dice = &mut Dice(seed);
     let mut text =
         "buses.sfx = {}\nparameters.p = { default = 0.4, rise = 0.05 }\nswitches.s.values = ['one', 'two']\n"
@@ -84,9 +89,13 @@ pub fn random_bank(seed: u64, limits: bool) -> (Bank, String) {
         }
         text += &format!("events.e{event} = {{ actions = [{actions}]{keys} }}\n");
     }
+    text
+}
+
+/// Adds the clips that such a text plays.
+pub fn with_clips(bank: BankBuilder) -> BankBuilder {
     let clips = [("low", 44_100, 220.0, 3001), ("mid", 48_000, 1000.0, 1777), ("high", 22_050, 3000.0, 523)];
-    let bank = clips.iter().fold(bank_builder(&text), |bank, &(name, rate, hz, frames)| {
-        bank.clip(name, rate, 1, &sine(hz, 0.1, frames))
-    });
-    (bank.build().unwrap_or_else(|error| panic!("{error}\n{text}")), text)
+    clips
+        .iter()
+        .fold(bank, |bank, &(name, rate, hz, frames)| bank.clip(name, rate, 1, &sine(hz, 0.1, frames)))
 }

@@ -164,3 +164,14 @@ fn a_fade_that_is_new_takes_the_time_that_it_has_left() {
     let samples = rig.render(4801);
     support::assert_close(&[samples[0], samples[2400], samples[4800]], &[0.5, 0.25, 0.0], 1e-4);
 }
+
+#[test]
+fn going_back_to_a_tick_that_is_still_ahead_loses_nothing() {
+    let mut rig = Rig::mono(BANK);
+    rig.tick(5).unwrap();
+    rig.roll_back(9).unwrap();
+    rig.tick(5).unwrap().post("click").unwrap();
+    rig.confirm_tick(8).unwrap();
+    rig.end_rollback().unwrap();
+    assert_eq!(sounding(&rig.render(TICK)), [0]);
+}
