@@ -7,6 +7,8 @@ mod paced;
 mod pulse;
 #[path = "../support/mod.rs"]
 pub mod support;
+#[cfg(all(feature = "net", target_os = "linux"))]
+mod system_calls;
 
 use std::thread;
 use std::time::{Duration, Instant};
