@@ -4,6 +4,7 @@ mod latency;
 mod mix;
 mod pulse;
 mod seek;
+mod soak;
 mod sync;
 
 use std::process::ExitCode;
@@ -26,6 +27,10 @@ enum Bench {
     SyncLoopback(sync::loopback::Options),
     /// Latency on a sound device, beside kira.
     Latency(latency::Options),
+    /// A simulated day of peers coming and going: memory and drift by the hour.
+    Soak(soak::simulated::Options),
+    /// A relay and two daemons on a sound server, with reloads, restarts and pauses.
+    SoakDevice(soak::device::Options),
 }
 
 fn run(bench: Bench) -> Result<()> {
@@ -35,6 +40,8 @@ fn run(bench: Bench) -> Result<()> {
         Bench::Sync(options) => sync::run(&options),
         Bench::SyncLoopback(options) => sync::loopback::run(&options),
         Bench::Latency(options) => latency::run(&options),
+        Bench::Soak(options) => soak::simulated::run(&options),
+        Bench::SoakDevice(options) => soak::device::run(&options),
     }
 }
 

@@ -170,6 +170,10 @@ impl Machine {
         }
     }
 
+    pub fn forget_the_past(&mut self) {
+        (self.notices, self.connected, self.followed.jumps) = Default::default();
+    }
+
     pub fn was_connected(&self, at: f64) -> bool {
         self.connected.iter().any(|&(from, until)| from <= at && until.is_none_or(|until| at < until))
     }

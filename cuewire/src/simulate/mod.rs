@@ -128,6 +128,13 @@ impl<'a> Simulation<'a> {
         Ok(device.map(|device| std::mem::take(&mut device.samples)).unwrap_or_default())
     }
 
+    /// Lets go of the notices and of all that is kept for the report, so that a soak sees only the engines' memory.
+    #[doc(hidden)]
+    pub fn forget_the_past(&mut self) {
+        self.ledger = Ledger::default();
+        self.machines.iter_mut().for_each(Machine::forget_the_past);
+    }
+
     /// Runs up to this scene time, or to the scene's end. The scene's calls at that time have then been made, and
     /// the callbacks have not.
     pub fn run_until(&mut self, seconds: f64) -> Result<()> {
