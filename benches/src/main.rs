@@ -3,6 +3,8 @@
 mod latency;
 mod mix;
 mod pulse;
+#[cfg(target_os = "linux")]
+mod relay;
 mod seek;
 mod soak;
 mod sync;
@@ -31,6 +33,9 @@ enum Bench {
     Soak(soak::simulated::Options),
     /// A relay and two daemons on a sound server, with reloads, restarts and pauses.
     SoakDevice(soak::device::Options),
+    /// A real relay under a crowd of moving, posting peers, on loopback.
+    #[cfg(target_os = "linux")]
+    Relay(relay::Options),
 }
 
 fn run(bench: Bench) -> Result<()> {
@@ -42,6 +47,8 @@ fn run(bench: Bench) -> Result<()> {
         Bench::Latency(options) => latency::run(&options),
         Bench::Soak(options) => soak::simulated::run(&options),
         Bench::SoakDevice(options) => soak::device::run(&options),
+        #[cfg(target_os = "linux")]
+        Bench::Relay(options) => relay::run(&options),
     }
 }
 
