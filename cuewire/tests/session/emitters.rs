@@ -163,7 +163,9 @@ fn a_claim_is_given_back_if_its_entity_is_destroyed_before_the_answer() {
     ]";
     let scene = scene(BANK, 2.5, "peers = [{ name = 'ana', link = STEADY }]", cues);
     let simulation = Simulation::new(&scene).unwrap().host_options(|options| options.max_claims_per_peer(1));
+    let ana = simulation.engine("ana").unwrap();
     let news = crate::rig::finish(simulation).news("ana");
+    assert_eq!(ana.status().emitters, 1, "the late answer brought the first back");
     assert!(matches!(news.last(), Some(SessionNotice::Ownership { entity: 2, owned: true, .. })), "{news:?}");
 }
 

@@ -38,6 +38,8 @@ pub(super) struct Entity {
     mentioned: Mentioned,
     owned: bool,
     claimed: bool,
+    /// Answers still to come to claims of earlier entities with this id, which were destroyed first.
+    void_answers: u32,
     published: bool,
     /// Where the game has put it.
     pose: Pacer<Pose>,
@@ -236,6 +238,7 @@ impl Client {
             self.entities.retain(|_, entity| {
                 let used = entity.owned
                     || entity.claimed
+                    || entity.void_answers > 0
                     || entity.published
                     || entity.followed
                     || entity.mentioned != Mentioned::Never
@@ -250,6 +253,10 @@ impl Client {
 
     pub(super) fn take_ownership(&mut self, id: u32, owned: bool) {
         let Some(entity) = self.entity_from_server(id) else { return };
+        if entity.void_answers > 0 {
+            entity.void_answers -= 1;
+            return;
+        }
         let refused = !owned && std::mem::take(&mut entity.claimed);
         if owned {
             entity.track = Track::default();
@@ -276,7 +283,10 @@ impl Client {
         let speaks = earlier.owned || earlier.claimed || self.is_host();
         let destroyed_here = (!speaks).then_some(self.now.host);
         let (horizon, despawned) = (Some(self.now.session), speaks.then_some(self.now.session));
-        self.entities.insert(id, Entity { destroyed_here, horizon, despawned, ..Entity::default() });
+        let void_answers =
+            earlier.void_answers + u32::from(self.connected && earlier.claimed && !earlier.owned);
+        self.entities
+            .insert(id, Entity { void_answers, destroyed_here, horizon, despawned, ..Entity::default() });
         self.forget_values(id, false);
         let emitter = Some(EmitterId::entity(id));
         for sound in
@@ -305,7 +315,7 @@ impl Client {
         let was_owned = entity.owned;
         entity.mentioned = Mentioned::Never;
         if !done {
-            *entity = Entity::default();
+            *entity = Entity { void_answers: entity.void_answers, ..Entity::default() };
         }
         (entity.owned, entity.track, entity.horizon, entity.despawned) =
             (false, Track::default(), Some(time), Some(time));
@@ -344,6 +354,7 @@ impl Client {
         for entity in self.entities.values_mut() {
             (entity.owned, entity.track, entity.horizon, entity.despawned) =
                 (false, Track::default(), None, None);
+            entity.void_answers = 0;
             if entity.mentioned == Mentioned::InThisConnection {
                 entity.mentioned = Mentioned::Earlier;
             }

@@ -21,6 +21,8 @@ const OPENING_DATAGRAMS: u32 = 8;
 /// Datagrams that one look at the socket may throw away, so that a flood of them cannot hold the thread.
 const MOST_STRAYS: usize = 256;
 const MOST_FAREWELLS: usize = 4096;
+/// Seconds after which one is forgotten. A peer that speaks later than that times out by itself.
+const FAREWELL_TIME: f64 = 300.0;
 /// Calls of one round that room is made for. Further callers have to call again.
 const MOST_CALLS: usize = 16;
 
@@ -57,7 +59,7 @@ pub(super) struct Socket {
     only_from: Option<SocketAddr>,
     /// The last word to each peer that was cut off. One that was asleep or out of reach gets it again when it speaks,
     /// and need not wait out its own timeout.
-    farewells: FxHashMap<SocketAddr, Vec<u8>>,
+    farewells: FxHashMap<SocketAddr, (HostTime, Vec<u8>)>,
     buffer: Box<[u8; MTU_MAX]>,
     held: Option<(SocketAddr, usize)>,
     handed_over: bool,
@@ -159,10 +161,11 @@ impl rusty_enet::Socket for Socket {
                     && self.only_from.is_none()
                     && self.routes.contains_key(&to) =>
             {
+                self.farewells.retain(|_, word| self.now.seconds_since(word.0) < FAREWELL_TIME);
                 if self.farewells.len() == MOST_FAREWELLS {
                     self.farewells.clear();
                 }
-                self.farewells.insert(to, datagram.to_vec());
+                self.farewells.insert(to, (self.now, datagram.to_vec()));
                 false
             }
             Some((command, _)) if command != SEND_UNSEQUENCED && self.still_to_double > 0 => {
@@ -197,7 +200,9 @@ impl rusty_enet::Socket for Socket {
                 self.calls.push((from, datagram.to_vec()));
             }
             None | Some(CONNECT | DISCONNECT) => {}
-            Some(_) => self.farewells.get(&from).into_iter().for_each(|word| self.datagrams.send(from, word)),
+            Some(_) => {
+                self.farewells.get(&from).into_iter().for_each(|word| self.datagrams.send(from, &word.1))
+            }
         }
         self.offenders.extend(offender(datagram).map(|slot| (slot, from)));
         into[..length].copy_from_slice(datagram);
