@@ -6,6 +6,7 @@ mod pulse;
 #[cfg(target_os = "linux")]
 mod relay;
 mod seek;
+mod soak;
 mod sync;
 
 use std::process::ExitCode;
@@ -28,6 +29,10 @@ enum Bench {
     SyncLoopback(sync::loopback::Options),
     /// Latency on a sound device, beside kira.
     Latency(latency::Options),
+    /// A simulated day of peers coming and going: memory and drift by the hour.
+    Soak(soak::simulated::Options),
+    /// A relay and two daemons on a sound server, with reloads, restarts and pauses.
+    SoakDevice(soak::device::Options),
     /// A real relay under a crowd of moving, posting peers, on loopback.
     #[cfg(target_os = "linux")]
     Relay(relay::Options),
@@ -40,6 +45,8 @@ fn run(bench: Bench) -> Result<()> {
         Bench::Sync(options) => sync::run(&options),
         Bench::SyncLoopback(options) => sync::loopback::run(&options),
         Bench::Latency(options) => latency::run(&options),
+        Bench::Soak(options) => soak::simulated::run(&options),
+        Bench::SoakDevice(options) => soak::device::run(&options),
         #[cfg(target_os = "linux")]
         Bench::Relay(options) => relay::run(&options),
     }
