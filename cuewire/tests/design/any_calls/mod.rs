@@ -71,6 +71,7 @@ fn render(rig: &mut Rig, frames: usize) -> f32 {
 fn probe(rig: &mut Rig) -> cuewire::Result<bool> {
     rig.set_coordinates(Axes::RightHandedYUp, 1.0)?;
     rig.set_listener(Pose::at([0.0; 3]).teleport())?;
+    (1..4).try_for_each(|index| rig.remove_listener(index))?;
     rig.set_bus_volume("master", Decibels(0.0), 0.0)?;
     rig.set_player_volume("master", Decibels(0.0))?;
     rig.set_mute("master", false)?;
@@ -122,7 +123,7 @@ fn alone(seed: u64, stream: &[u8]) -> bool {
     assert_eq!((playing(&status), render(rig, 256)), ([0; 4], 0.0), "something started after stop-all");
     if !game.looks_far {
         assert_eq!([status.scheduled, status.emitters], [0; 2], "scheduled commands and emitters");
-        assert!(probe(rig).unwrap(), "the probe is not heard as it should be: {:?}", rig.status());
+        assert!(probe(rig).unwrap(), "the probe ends at {}", render(rig, 512));
     }
     taken > 100 && loudest > 0.001
 }
