@@ -1,7 +1,7 @@
 //! Sounds that follow entities.
 
 use cuewire::simulate::Simulation;
-use cuewire::{Rejection, SessionNotice};
+use cuewire::{Emitter, Rejection, SessionNotice};
 
 use crate::rig::{TRIO, assert_near, every, play, scene};
 
@@ -181,4 +181,26 @@ fn a_loop_that_still_waits_for_its_entity_is_ended_by_a_scheduled_stop() {
         simulation.run_until(seconds).unwrap();
         assert_eq!(simulation.engine("bo").unwrap().session_loops().len(), loops);
     }
+}
+
+#[test]
+fn an_entity_that_each_game_destroys_while_it_moves_leaves_no_emitter() {
+    let scene =
+        scene(BANK, 9.0, "peers = [{ name = 'ana', link = STEADY, block_frames = 512 }]", "rate = 8000");
+    let mut simulation = Simulation::new(&scene).unwrap();
+    let (server, ana) = (simulation.engine("server").unwrap(), simulation.engine("ana").unwrap());
+    for frame in 0..60 {
+        simulation.run_until(1.0 + f64::from(frame) / 60.0).unwrap();
+        for (id, entity) in (30..40).map(|id| (id, Emitter::entity(id))) {
+            if frame < id {
+                server.set_emitter(entity, [frame as f32, 0.0, 0.0]).unwrap();
+                server.publish(entity, true).unwrap();
+            } else if frame == id {
+                [&server, &ana].iter().for_each(|engine| engine.destroy_emitter(entity).unwrap());
+            }
+        }
+    }
+    assert!(ana.status().emitters > 0, "no motion was on its way when its entity was destroyed");
+    simulation.run_until(9.0).unwrap();
+    assert_eq!(ana.status().emitters, 0);
 }

@@ -53,6 +53,8 @@ pub(super) struct Entity {
     /// The server's time of its last despawn.
     despawned: Option<SessionTime>,
     destroyed_here: Option<HostTime>,
+    /// The game destroyed it while commands from here may have been on their way, which would make it afresh.
+    may_linger: bool,
 }
 
 impl Client {
@@ -163,8 +165,8 @@ impl Client {
 
     /// The entities that servers have brought here, for the next session to [inherit](Self::inherit_entities).
     pub fn mentioned_entities(&self) -> Vec<u32> {
-        let mentioned = self.entities.iter().filter(|(_, entity)| entity.mentioned != Mentioned::Never);
-        mentioned.map(|(&id, _)| id).collect()
+        let is_mentioned = |entity: &Entity| entity.mentioned != Mentioned::Never || entity.may_linger;
+        self.entities.iter().filter(|(_, entity)| is_mentioned(entity)).map(|(&id, _)| id).collect()
     }
 
     pub fn inherit_entities(&mut self, ids: Vec<u32>) {
@@ -235,20 +237,29 @@ impl Client {
         if now.host.seconds_since(self.swept) > SAME_DESPAWN {
             self.swept = now.host;
             self.end_abandoned_entities();
-            self.entities.retain(|_, entity| {
-                let used = entity.owned
-                    || entity.claimed
-                    || entity.void_answers > 0
-                    || entity.published
-                    || entity.followed
-                    || entity.mentioned != Mentioned::Never
-                    || entity.pose.latest().is_some();
-                let despawned =
-                    entity.despawned.is_some_and(|time| now.session.seconds_since(time).abs() < SAME_DESPAWN);
-                used || despawned
-                    || entity.destroyed_here.is_some_and(|time| now.host.seconds_since(time) < SAME_DESPAWN)
-            });
+            self.forget_unused_entities();
         }
+    }
+
+    fn forget_unused_entities(&mut self) {
+        let now = self.now;
+        let is_unused = |_: &u32, entity: &mut Entity| {
+            let used = entity.owned
+                || entity.claimed
+                || entity.void_answers > 0
+                || entity.published
+                || entity.followed
+                || entity.mentioned != Mentioned::Never
+                || entity.pose.latest().is_some();
+            let despawned =
+                entity.despawned.is_some_and(|time| now.session.seconds_since(time).abs() < SAME_DESPAWN);
+            let destroyed =
+                entity.destroyed_here.is_some_and(|time| now.host.seconds_since(time) < SAME_DESPAWN);
+            !(used || despawned || destroyed)
+        };
+        let unused = self.entities.extract_if(is_unused);
+        let lingering: Vec<_> = unused.filter(|(_, entity)| entity.may_linger).map(|(id, _)| id).collect();
+        lingering.into_iter().for_each(|id| self.command(Command::DestroyEmitter(EmitterId::entity(id))));
     }
 
     pub(super) fn take_ownership(&mut self, id: u32, owned: bool) {
@@ -285,8 +296,12 @@ impl Client {
         let (horizon, despawned) = (Some(self.now.session), speaks.then_some(self.now.session));
         let void_answers =
             earlier.void_answers + u32::from(self.connected && earlier.claimed && !earlier.owned);
-        self.entities
-            .insert(id, Entity { void_answers, destroyed_here, horizon, despawned, ..Entity::default() });
+        let may_linger =
+            earlier.may_linger || earlier.owned || earlier.followed || earlier.mentioned != Mentioned::Never;
+        self.entities.insert(
+            id,
+            Entity { void_answers, may_linger, destroyed_here, horizon, despawned, ..Entity::default() },
+        );
         self.forget_values(id, false);
         let emitter = Some(EmitterId::entity(id));
         for sound in
