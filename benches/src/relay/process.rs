@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-use super::system::ticks_hz;
+use super::system::{on_another_core, ticks_hz};
 use super::world::RANGE;
 use crate::Result;
 use crate::pulse::Running;
@@ -33,7 +33,8 @@ impl Relay {
         command.current_dir(folder.path()).env("CUEWIRE_KEY", PASSPHRASE);
         command.args(["relay", "bank.toml", "--listen", "127.0.0.1:0", "--culling"]);
         command.args(["--status-file", "status.json", "--max-peers", &max_peers.to_string()]);
-        let process = Running::spawn(command.stdout(Stdio::null()).stderr(Stdio::null()))?;
+        let process =
+            on_another_core(|| Running::spawn(command.stdout(Stdio::null()).stderr(Stdio::null())))??;
         let relay = Self { process, folder };
         let started = (0..200).any(|_| {
             std::thread::sleep(Duration::from_millis(50));

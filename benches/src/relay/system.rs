@@ -5,6 +5,7 @@ use std::io;
 use std::net::UdpSocket;
 use std::os::fd::AsRawFd;
 use std::ptr;
+use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 const BATCH: usize = 8;
@@ -22,6 +23,31 @@ pub fn raise_file_limit() -> io::Result<()> {
     limit.rlim_cur = limit.rlim_max;
     // SAFETY: it only reads `limit`.
     checked(unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &limit) })
+}
+
+/// Runs `start` on the last core and then moves this thread to the first, so that a process started there keeps a
+/// core to itself. Otherwise Linux wakes each end of a loopback exchange on the other's core, and they share one.
+pub fn on_another_core<T>(start: impl FnOnce() -> T) -> io::Result<T> {
+    static CORES: OnceLock<Vec<usize>> = OnceLock::new();
+    // SAFETY: a set of cores is only bits.
+    let none: libc::cpu_set_t = unsafe { std::mem::zeroed() };
+    let mut allowed = none;
+    // SAFETY: it writes that many bytes of `allowed`.
+    checked(unsafe { libc::sched_getaffinity(0, size_of_val(&allowed), &mut allowed) })?;
+    // SAFETY: each core is within the set.
+    let is_allowed = |&core: &usize| unsafe { libc::CPU_ISSET(core, &allowed) };
+    let cores = CORES.get_or_init(|| (0..libc::CPU_SETSIZE as usize).filter(is_allowed).collect());
+    let move_to = |core: usize| {
+        let mut only = none;
+        // SAFETY: the core is within the set, of which it reads that many bytes.
+        checked(unsafe {
+            libc::CPU_SET(core, &mut only);
+            libc::sched_setaffinity(0, size_of_val(&only), &only)
+        })
+    };
+    move_to(cores[cores.len() - 1])?;
+    let started = start();
+    move_to(cores[0]).map(|()| started)
 }
 
 /// How many of the ticks in `/proc` make a second.
