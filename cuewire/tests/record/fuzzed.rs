@@ -48,3 +48,17 @@ fn sound() {
 fn recording() {
     try_seeds(&targets::recording::TARGET, 0);
 }
+
+#[test]
+fn the_osc_server_outlives_a_rollback_to_a_tick_that_is_still_ahead() {
+    for [first, back_to, again, confirmed] in
+        [[i64::MAX, 1 << 30, 65_536, i64::MAX], [0, 1000, 2, 2], [2, 4, 2, 2]]
+    {
+        let lines = format!(
+            "\x02/post door tick {first} to all\n/roll_back {back_to}\n/post step tick {again}\n\
+             /confirm_tick {confirmed}\n/post hum reply_id 1"
+        );
+        // Each thread has a server of its own, and only the last line asks for a reply.
+        assert!(std::thread::spawn(move || (targets::osc::TARGET.run)(lines.as_bytes())).join().unwrap());
+    }
+}
