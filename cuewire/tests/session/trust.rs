@@ -35,6 +35,16 @@ fn the_built_in_checks_keep_a_post_from_the_others() {
 }
 
 #[test]
+fn others_hear_a_client_at_most_twelve_decibels_above_its_event() {
+    let cues = "cues = [
+        { at = 1, by = 'ana', post = 'hum', lasting = true, volume_db = 40, name = 'hum' },
+        { at = 1.5, by = 'ana', volume = 'hum', volume_db = 0 }, { at = 2, by = 'ana', volume = 'hum', volume_db = 40 },
+    ]";
+    let capped = 0.1 * 10f32.powf(12.0 / 20.0);
+    play(BANK, 2.5, TRIO, cues).expect("bo", &[(1.4, capped), (1.9, 0.1), (2.4, capped)]);
+}
+
+#[test]
 fn a_peers_rate_and_loops_are_limited() {
     let cues = every(0.5, 0.01, 3, "{ at = AT, by = 'ana', post = 'hum', lasting = true }")
         + &every(2.0, 0.005, 8, "{ at = AT, by = 'cy', post = 'tap', to = ['bo'] }");

@@ -1,5 +1,6 @@
 //! A post's way through the server: checked, merged with its twin, and relayed or kept.
 
+use cuewire_dsp::Decibels;
 use cuewire_voices::bank::Event;
 use cuewire_voices::net::PeerId;
 use glam::Vec3;
@@ -18,6 +19,11 @@ const MAX_SOUNDS: usize = 16_384;
 const SERVERS_SHARE: usize = 2048;
 /// How many of its latest one-shots a client can stop for everyone, and how many the server can.
 const STOPPABLE: [usize; 2] = [256, 4096];
+
+/// The most that a client adds to an event's level for others, so that none can deafen them.
+pub(super) fn within_a_clients_volume(volume: Decibels) -> Decibels {
+    Decibels(volume.0.min(12.0))
+}
 
 impl Server {
     pub(super) fn consider(&mut self, peer: PeerId, mut ask: Ask) {
@@ -65,6 +71,7 @@ impl Server {
                 ask_game(|| validator(&ClientPost { ask: &ask, event: &event.name }))
                     .map_err(Rejection::Vetoed)?;
             }
+            ask.post.volume = within_a_clients_volume(ask.post.volume);
         }
         ask.post.time = on_tick(ask.post.time.min(self.now));
         if event.spatial.is_none() {

@@ -229,8 +229,11 @@ impl Server {
         }
     }
 
-    pub(super) fn adjust(&mut self, peer: PeerId, id: SoundId, adjustment: Adjustment) {
+    pub(super) fn adjust(&mut self, peer: PeerId, id: SoundId, mut adjustment: Adjustment) {
         let Some(sound) = self.sounds.get(&id) else { return };
+        if let (Adjustment::Volume(volume, _), false) = (&mut adjustment, peer == PeerId::SERVER) {
+            *volume = super::posts::within_a_clients_volume(*volume);
+        }
         let too_far = match (adjustment, self.bank.events.get(sound.post.event)) {
             (Adjustment::Position(_), _) if sound.range.is_none() || sound.post.entity.is_some() => return,
             (Adjustment::Position(position), Some(event)) => self.too_far(peer, event, Some(position)),
