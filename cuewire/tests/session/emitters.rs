@@ -204,3 +204,18 @@ fn an_entity_that_each_game_destroys_while_it_moves_leaves_no_emitter() {
     simulation.run_until(9.0).unwrap();
     assert_eq!(ana.status().emitters, 0);
 }
+
+#[test]
+fn an_entity_that_a_peer_knew_only_by_a_post_ends_there_when_it_is_back() {
+    let cues = "rate = 8000
+        cues = [
+        { at = 1, post = 'shot', emitter = 5, position = [1, 0, 0], to = 'all' },
+        { at = 1.5, by = 'bo', leave = true }, { at = 2, destroy_emitter = 5 }, { at = 3, by = 'bo', join = 'server' },
+    ]";
+    let scene = scene(BANK, 9.0, TRIO, cues);
+    let mut simulation = Simulation::new(&scene).unwrap();
+    for (seconds, emitters) in [(2.5, 1), (9.0, 0)] {
+        simulation.run_until(seconds).unwrap();
+        assert_eq!(simulation.engine("bo").unwrap().status().emitters, emitters);
+    }
+}

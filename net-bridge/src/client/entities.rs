@@ -23,7 +23,7 @@ const GAME_LEADS: f64 = 0.5;
 /// A server that names more entities than this is not followed.
 const MAX_ENTITIES: usize = 1 << 17;
 
-/// When a server last gave an entity a place or a value here.
+/// When a server last gave an entity a place, a value or a sound here.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Mentioned {
     #[default]

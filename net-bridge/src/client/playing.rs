@@ -165,6 +165,9 @@ impl Client {
         if let Some((entity, position)) = start.post.entity.zip(start.post.position) {
             self.place_if_lost(entity, position);
         }
+        if let Some(entity) = start.post.entity.filter(|_| !sound.posted_here) {
+            self.note_mention(entity);
+        }
         self.play(start, &sound, event);
         if let Some((fade, moment)) = held.ending {
             self.take_stop(held.id, fade, moment);
