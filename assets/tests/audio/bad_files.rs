@@ -76,9 +76,9 @@ fn a_panic_while_reading_becomes_an_error() {
 
 fn one_of_each(frames: u32) -> Vec<Vec<u8>> {
     let source = sweep(48_000, 2, frames);
-    let others = ["cp in.wav out", "sox in.wav -t aiff out", "sox in.wav -e ms-adpcm -t wav out"];
+    let others = ["cp in.wav out", "sox -R in.wav -t aiff out", "sox -R in.wav -e ms-adpcm -t wav out"];
     let indexed_first = "ffmpeg -v error -i in.wav -aac_coder fast -movflags faststart -f ipod out";
-    let commands = [FLAC, VORBIS, MP3, "opusenc --quiet --max-delay 50 in.wav out", indexed_first];
+    let commands = [FLAC, VORBIS, MP3, "opusenc --quiet --serial 1 --max-delay 50 in.wav out", indexed_first];
     commands.into_iter().chain(others).map(|command| convert(&source, command)).collect()
 }
 

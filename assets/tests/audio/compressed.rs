@@ -23,7 +23,9 @@ fn assert_round_trip(source: &[u8], command: &str, tolerance: f32) {
 fn flac_is_lossless_in_either_container_and_from_a_pipe() {
     let source = sweep(44_100, 2, 20_001);
     let piped = "tail -c +45 in.wav | flac -s --force-raw-format --endian=little --sign=signed --channels=2 --bps=16 --sample-rate=44100 -c - | cat > out";
-    for command in [FLAC, "flac -s -b 1000 in.wav -o out", "flac -s --ogg in.wav -o out", piped] {
+    for command in
+        [FLAC, "flac -s -b 1000 in.wav -o out", "flac -s --ogg --serial-number=1 in.wav -o out", piped]
+    {
         assert_round_trip(&source, command, 0.0);
     }
     assert!(matches!(load(&convert(&source, FLAC)).pcm.samples, Samples::I16(_)));
@@ -48,7 +50,7 @@ fn lossy_files_have_their_exact_length_and_no_shift() {
     assert_round_trip(&sweep(8000, 1, 9001), VORBIS, ALIGNED);
     assert_round_trip(
         &sweep(44_100, 2, 50_001),
-        "ffmpeg -v error -i in.wav -c:a libvorbis -f ogg out",
+        "ffmpeg -v error -i in.wav -c:a libvorbis -fflags +bitexact -f ogg out",
         ALIGNED,
     );
     assert_round_trip(
@@ -62,7 +64,8 @@ fn lossy_files_have_their_exact_length_and_no_shift() {
 fn opus_matches_libopus_across_the_restarts_of_its_decoder() {
     // The speech coder's fixed-point filters keep a trace of where they started.
     for (options, tolerance) in [("--bitrate 96", 2e-5), ("--bitrate 12 --speech --framesize 40", 5e-3)] {
-        let file = convert(&sweep(48_000, 1, 150_000), &format!("opusenc --quiet {options} in.wav out"));
+        let file =
+            convert(&sweep(48_000, 1, 150_000), &format!("opusenc --quiet --serial 1 {options} in.wav out"));
         let expected =
             channel(&load(&convert(&file, "opusdec --quiet --float --force-wav in.wav out")).pcm, 0);
         let decoded = channel(&load(&file).pcm, 0);
@@ -129,8 +132,7 @@ fn surround_channels_come_out_in_order_of_label() {
 
 #[test]
 fn coupled_surround_vorbis_matches_ffmpeg_loaded_and_streamed() {
-    let encode =
-        "sox in.wav six.wav remix 1 2 1v0.5 2v0.3 1v-0.4,2v0.4 2v-0.7 && oggenc -Q -q 2 six.wav -o out";
+    let encode = "sox -R in.wav six.wav remix 1 2 1v0.5 2v0.3 1v-0.4,2v0.4 2v-0.7 && oggenc -Q -s 1 -q 2 six.wav -o out";
     let file = convert(&bursts(40_000), encode);
     let (loaded, expected) = (
         load(&file).pcm,
@@ -150,7 +152,10 @@ fn coupled_surround_vorbis_matches_ffmpeg_loaded_and_streamed() {
 
 #[test]
 fn vorbis_from_another_encoder_matches_libvorbis() {
-    let file = convert(&bursts(40_000), "ffmpeg -v error -i in.wav -c:a vorbis -strict -2 -f ogg out");
+    let file = convert(
+        &bursts(40_000),
+        "ffmpeg -v error -i in.wav -c:a vorbis -strict -2 -fflags +bitexact -f ogg out",
+    );
     let (loaded, expected) = (load(&file).pcm, load(&convert(&file, "oggdec -Q in.wav -o out")).pcm);
     assert!(rms_error(&channel(&loaded, 1), &channel(&expected, 1)) < 2e-5);
 }
@@ -158,7 +163,9 @@ fn vorbis_from_another_encoder_matches_libvorbis() {
 #[test]
 fn the_sound_is_found_among_other_streams() {
     let source = sweep(44_100, 1, 30_000);
-    for options in ["-c:v libtheora -c:a libvorbis -f ogg", "-c:v mpeg4 -c:a aac -b:a 192k -f mp4"] {
+    for options in
+        ["-c:v libtheora -c:a libvorbis -fflags +bitexact -f ogg", "-c:v mpeg4 -c:a aac -b:a 192k -f mp4"]
+    {
         let command = format!("ffmpeg -v error -f lavfi -i color=s=16x16:d=0.7 -i in.wav {options} out");
         assert_round_trip(&source, &command, ALIGNED);
     }

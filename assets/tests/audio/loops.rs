@@ -49,7 +49,7 @@ fn cue_points_become_markers_in_order() {
 
 #[test]
 fn an_aiff_loops_between_two_of_its_markers() {
-    let mut file = convert(&sweep(8000, 1, 400), "sox in.wav -t aiff out");
+    let mut file = convert(&sweep(8000, 1, 400), "sox -R in.wav -t aiff out");
     file.extend(b"MARK\0\0\0\x14\0\x02\0\x01\0\0\0\x10\x02in\0\0\x02\0\0\x01\0\0\0");
     file.extend(b"INST\0\0\0\x14\0\0\0\0\0\0\0\0\0\x01\0\x01\0\x02\0\0\0\0\0\0");
     let loaded = load(&file);
@@ -61,10 +61,10 @@ fn an_aiff_loops_between_two_of_its_markers() {
 fn tags_give_loops_in_frames_or_time() {
     let source = sweep(48_000, 1, 9600);
     for (command, start, end) in [
-        ("oggenc -Q -c LOOPSTART=1000 -c LOOPLENGTH=2000 in.wav -o out", 1000, 3000),
-        ("oggenc -Q -c loop_start=0.05 -c Loop_End=0:00.1 in.wav -o out", 2400, 4800),
+        ("oggenc -Q -s 1 -c LOOPSTART=1000 -c LOOPLENGTH=2000 in.wav -o out", 1000, 3000),
+        ("oggenc -Q -s 1 -c loop_start=0.05 -c Loop_End=0:00.1 in.wav -o out", 2400, 4800),
         ("flac -s -T LOOPSTART=500 in.wav -o out", 500, 9600),
-        ("opusenc --quiet --comment LOOPSTART=7 --comment LOOPEND=9000 in.wav out", 7, 9000),
+        ("opusenc --quiet --serial 1 --comment LOOPSTART=7 --comment LOOPEND=9000 in.wav out", 7, 9000),
         ("lame --quiet --tv TXXX=LOOPSTART=30 --tv TXXX=LOOPLENGTH=70 in.wav out", 30, 100),
     ] {
         assert_eq!(
@@ -74,14 +74,14 @@ fn tags_give_loops_in_frames_or_time() {
         );
     }
     assert!(
-        refusal(&convert(&source, "oggenc -Q -c LOOPSTART=5 -c LOOPLENGTH=0 in.wav -o out"))
+        refusal(&convert(&source, "oggenc -Q -s 1 -c LOOPSTART=5 -c LOOPLENGTH=0 in.wav -o out"))
             .contains("empty")
     );
-    assert_warns(&load(&convert(&source, "oggenc -Q -c LOOPSTART=soon in.wav -o out")), "LOOPSTART");
+    assert_warns(&load(&convert(&source, "oggenc -Q -s 1 -c LOOPSTART=soon in.wav -o out")), "LOOPSTART");
 }
 
 #[test]
 fn chapter_tags_become_markers() {
-    let command = "oggenc -Q -c CHAPTER001=00:00:00.100 -c CHAPTER001NAME=drop in.wav -o out";
+    let command = "oggenc -Q -s 1 -c CHAPTER001=00:00:00.100 -c CHAPTER001NAME=drop in.wav -o out";
     assert_eq!(markers(&load(&convert(&sweep(48_000, 1, 9600), command))), [("drop", 4800)]);
 }

@@ -1,4 +1,4 @@
-//! Files from real games and tools, which live beside the repository and may be absent.
+//! Files from real games and tools, which are not in the repository.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,12 +11,11 @@ use symphonia::core::io::Monitor;
 
 use crate::support::*;
 
-fn shared(name: &str) -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(name);
-    if !folder.is_dir() {
-        println!("skipped: {} is absent", folder.display());
-    }
-    folder.is_dir().then_some(folder)
+fn shared(name: &str) -> PathBuf {
+    let top = std::env::var_os("CUEWIRE_REAL_FILES").expect("CUEWIRE_REAL_FILES names no folder");
+    let folder = Path::new(&top).join(name);
+    assert!(folder.is_dir(), "{} is absent", folder.display());
+    folder
 }
 
 fn open(path: &Path, stream: bool) -> Result<Loaded, AudioError> {
@@ -24,8 +23,9 @@ fn open(path: &Path, stream: bool) -> Result<Loaded, AudioError> {
 }
 
 #[test]
+#[ignore = "needs `corpus` in the folder that CUEWIRE_REAL_FILES names"]
 fn the_corpus_has_its_listed_lengths_and_checksums_loaded_and_streamed() {
-    let Some(folder) = shared("corpus") else { return };
+    let folder = shared("corpus");
     for line in std::fs::read_to_string(folder.join("MANIFEST.tsv")).unwrap().lines().skip(1) {
         let fields: Vec<&str> = line.split('\t').collect();
         let path = folder.join(fields[0]);
@@ -56,8 +56,9 @@ fn the_corpus_has_its_listed_lengths_and_checksums_loaded_and_streamed() {
 }
 
 #[test]
+#[ignore = "needs `odd-files` in the folder that CUEWIRE_REAL_FILES names"]
 fn the_odd_files_give_their_right_results() {
-    let Some(folder) = shared("odd-files") else { return };
+    let folder = shared("odd-files");
     for stream in [false, true] {
         let get = |name: &str| open(&folder.join(name), stream).unwrap();
         let samples = |name: &str| channel(&get(name).pcm, 0);

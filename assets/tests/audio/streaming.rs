@@ -11,7 +11,7 @@ fn a_stream_started_anywhere_has_the_loaded_clips_samples() {
     let source = bursts(160_000);
     for (command, starts) in [
         ("cp in.wav out", 100),
-        ("sox in.wav -e ima-adpcm -t wav out", 100),
+        ("sox -R in.wav -e ima-adpcm -t wav out", 100),
         (FLAC, 100),
         (VORBIS, 100),
         (MP3, 100),

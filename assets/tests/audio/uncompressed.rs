@@ -24,8 +24,8 @@ fn every_sample_format_matches_sox() {
         ("aifc", "-b 32", 4),
         ("aifc", "-e float -b 32", 4),
     ] {
-        let file = convert(&source, &format!("sox -D in.wav {options} -t {kind} out gain -1"));
-        let expected = convert(&file, &format!("sox -t {kind} in.wav -t f32 -L out remix 2"));
+        let file = convert(&source, &format!("sox -R -D in.wav {options} -t {kind} out gain -1"));
+        let expected = convert(&file, &format!("sox -R -t {kind} in.wav -t f32 -L out remix 2"));
         let expected: Vec<f32> =
             expected.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
         let loaded = load(&file);
@@ -41,9 +41,9 @@ fn every_sample_format_matches_sox() {
 fn adpcm_loses_its_padding_and_stays_16_bit() {
     for (coding, channels) in [("ima-adpcm", 1), ("ima-adpcm", 2), ("ms-adpcm", 1), ("ms-adpcm", 2)] {
         let source = sweep(44_100, channels, 5003);
-        let file = convert(&source, &format!("sox in.wav -e {coding} -t wav out"));
+        let file = convert(&source, &format!("sox -R in.wav -e {coding} -t wav out"));
         let (loaded, expected) =
-            (load(&file).pcm, load(&convert(&file, "sox in.wav -e signed -b 16 -t wav out")).pcm);
+            (load(&file).pcm, load(&convert(&file, "sox -R in.wav -e signed -b 16 -t wav out")).pcm);
         assert!(matches!(loaded.samples, Samples::I16(_)));
         // Decoders round their steps differently.
         let last = channels as usize - 1;

@@ -1,21 +1,12 @@
 //! A post in one process, heard in another.
 
-use std::path::Path;
-
 use crate::rig::{Client, Folder, Process, floats, sounding, wait_for};
 
-/// Writes a bank whose event `shot` varies, over real game sounds where they are at hand.
+/// Writes a bank whose event `shot` varies.
 fn write_varied_bank(folder: &Folder) {
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus/kenney-fps");
-    let files = ["blaster_repeater.ogg", "jump_a.ogg", "jump_b.ogg", "jump_c.ogg"];
+    let files = ["a.wav", "b.wav", "c.wav", "d.wav"];
     for (file, hz) in files.into_iter().zip([300.0, 500.0, 700.0, 1100.0_f32]) {
-        if std::fs::copy(corpus.join(file), folder.path(file)).is_err() {
-            println!("skipped the real {file}");
-            folder.sound(
-                file,
-                &Vec::from_iter((0..9000).map(|frame| 0.3 * (frame as f32 * hz / 7639.0).cos())),
-            );
-        }
+        folder.sound(file, &Vec::from_iter((0..9000).map(|frame| 0.3 * (frame as f32 * hz / 7639.0).cos())));
     }
     let text =
         format!("events.shot = {{ shuffle = {files:?}, vary_cents = 300, vary_db = 3, volume_db = -9 }}");

@@ -21,7 +21,7 @@ events.shot = { play = 'tone.wav', bus = '../sfx', vary_cents = 300, cooldown = 
 /// A folder with a bank over a second of 1 kHz in stereo at half of full scale, and this scene.
 pub fn folder_with(scene: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let tone = "-n -r 48000 -c 2 -e float -b 32 tone.wav synth 1 sine 1000 vol 0.5";
+    let tone = "-R -n -r 48000 -c 2 -e float -b 32 tone.wav synth 1 sine 1000 vol 0.5";
     assert!(Command::new("sox").current_dir(&folder).args(tone.split(' ')).status().unwrap().success());
     fs::write(folder.path().join("bank.toml"), BANK).unwrap();
     fs::write(folder.path().join("scene.toml"), format!("bank = 'bank.toml'\n{scene}")).unwrap();

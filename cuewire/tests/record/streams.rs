@@ -45,7 +45,7 @@ fn compare(file: Vec<u8>, play: impl Fn(&mut Rig) -> Vec<f32>) {
 #[test]
 fn from_a_hundred_random_ages() {
     for command in
-        ["cp in.wav out", "flac -s in.wav -o out", "oggenc -Q in.wav -o out", "lame --quiet in.wav out"]
+        ["cp in.wav out", "flac -s in.wav -o out", "oggenc -Q -s 1 in.wav -o out", "lame --quiet in.wav out"]
     {
         compare(encoded(command), |rig| {
             let start = |index: u32| {
@@ -63,7 +63,7 @@ fn from_a_hundred_random_ages() {
 
 #[test]
 fn pitched_looped_and_to_the_last_frame() {
-    for command in ["cp in.wav out", "opusenc --quiet in.wav out"] {
+    for command in ["cp in.wav out", "opusenc --quiet --serial 1 in.wav out"] {
         compare(encoded(command), |rig| {
             for (event, cents) in
                 [("once", 0.0), ("fast", 333.0), ("looped", 545.0), ("looped", 4700.0), ("once", -2400.0)]
@@ -77,7 +77,7 @@ fn pitched_looped_and_to_the_last_frame() {
 
 #[test]
 fn back_from_virtual_paused_and_locked() {
-    compare(encoded("oggenc -Q in.wav -o out"), |rig| {
+    compare(encoded("oggenc -Q -s 1 in.wav -o out"), |rig| {
         let walker = rig.new_emitter();
         rig.event("placed").emitter(walker).post().unwrap();
         let locked = rig.event("locked").age(1.25).post().unwrap();
@@ -120,17 +120,20 @@ fn a_stalled_disk_gives_counted_silence_then_the_right_position_and_a_replay_has
     assert_same_bits(&take_all(&mut tape.replay(bank("true"))), &heard);
 }
 
-/// It asserts a speed, so it runs only when `CUEWIRE_STREAM_OUTPUT` names a device, or `null`.
 #[test]
+#[ignore = "asserts a speed: needs an idle machine, and a device or `null` in CUEWIRE_STREAM_OUTPUT"]
 fn sixty_four_streams_play_for_a_minute_with_no_underrun() {
-    let Ok(device) = std::env::var("CUEWIRE_STREAM_OUTPUT") else { return println!("skipped") };
+    let device = std::env::var("CUEWIRE_STREAM_OUTPUT").expect("CUEWIRE_STREAM_OUTPUT names no device");
     let (folder, mut text) = (tempfile::tempdir().unwrap(), String::new());
     for index in 0..64 {
-        let encoder =
-            ["cp in.wav out", "flac -s in.wav -o out", "oggenc -Q in.wav -o out", "lame --quiet in.wav out"]
-                [index % 4];
+        let encoder = [
+            "cp in.wav out",
+            "flac -s in.wav -o out",
+            "oggenc -Q -s 1 in.wav -o out",
+            "lame --quiet in.wav out",
+        ][index % 4];
         let lengthened =
-            format!("sox in.wav long.wav repeat 7 speed 1.{index:02} && mv long.wav in.wav && {encoder}");
+            format!("sox -R in.wav long.wav repeat 7 speed 1.{index:02} && mv long.wav in.wav && {encoder}");
         std::fs::write(folder.path().join(format!("{index}.snd")), encoded(&lengthened)).unwrap();
         text += &format!(
             "events.e{index} = {{ play = '{index}.snd', stream = true, loop = true, volume_db = -30 }}\n"

@@ -73,12 +73,12 @@ fn with_ogg_checksums(input: &[u8]) -> Vec<u8> {
 
 /// Each reads `in.wav` and writes `out`, and needs a package that `./x test` installs.
 const ENCODERS: &[&str] = &[
-    "sox in.wav -c 3 -b 24 -t wav out trim 0 20s",
-    "sox in.wav -B -e float -t wav out trim 0 20s",
-    "sox in.wav -e u-law -t wav out trim 0 20s",
-    "sox in.wav -e ms-adpcm -t wav out",
-    "sox in.wav -c 2 -e ima-adpcm -t wav out",
-    "sox in.wav -t aiff out trim 0 20s && printf 'MARK\\0\\0\\0\\22\\0\\2\\0\\1\\0\\0\\0\\2\\0\\0\\0\\2\\0\\0\\0\\7\\0\\0\
+    "sox -R in.wav -c 3 -b 24 -t wav out trim 0 20s",
+    "sox -R in.wav -B -e float -t wav out trim 0 20s",
+    "sox -R in.wav -e u-law -t wav out trim 0 20s",
+    "sox -R in.wav -e ms-adpcm -t wav out",
+    "sox -R in.wav -c 2 -e ima-adpcm -t wav out",
+    "sox -R in.wav -t aiff out trim 0 20s && printf 'MARK\\0\\0\\0\\22\\0\\2\\0\\1\\0\\0\\0\\2\\0\\0\\0\\2\\0\\0\\0\\7\\0\\0\
      INST\\0\\0\\0\\16\\0\\0\\0\\0\\0\\0\\0\\0\\0\\1\\0\\1\\0\\2' >> out",
     "flac -s --no-padding -b 192 -T LOOPSTART=50 in.wav -o out",
     "flac -s --no-padding --ogg --serial-number=1 in.wav -o out",
@@ -92,8 +92,8 @@ const ENCODERS: &[&str] = &[
     "ffmpeg -v error -i in.wav -c:a libmp3lame -f wav out",
     "ffmpeg -v error -i in.wav -t 0.02 -ac 2 -c:a adpcm_ima_qt -f aiff out",
     // These two are long enough to be streamed.
-    "sox -D in.wav -t flac out pad 4",
-    "sox -D in.wav -t ogg out pad 4",
+    "sox -R -D in.wav -t flac out pad 4",
+    "sox -R -D in.wav -t ogg out pad 4",
 ];
 
 fn seeds() -> Vec<Vec<u8>> {
