@@ -1,4 +1,4 @@
-//! Hashes this crate's sources. A checkpoint of the stage is read only by the code that wrote it, and this way
+//! Hashes the sources of this crate and of the model. A checkpoint of the player is read only by the code that wrote it, and this way
 //! nobody has to remember to raise a version.
 
 use std::path::Path;
@@ -27,8 +27,11 @@ fn add(bytes: &[u8], hash: &mut u64) {
 fn main() -> io::Result<()> {
     let mut hash = 0xcbf2_9ce4_8422_2325;
     add(env!("CARGO_PKG_VERSION").as_bytes(), &mut hash);
-    add_folder(Path::new("src"), &mut hash)?;
-    println!("cargo::rerun-if-changed=src");
-    println!("cargo::rustc-env=CUEWIRE_STAGE_LAYOUT={hash:016x}");
+    // A packaged crate has no model beside it, and pins one by its version.
+    for folder in ["src", "../model/src"].map(Path::new).into_iter().filter(|folder| folder.is_dir()) {
+        add_folder(folder, &mut hash)?;
+        println!("cargo::rerun-if-changed={}", folder.display());
+    }
+    println!("cargo::rustc-env=CUEWIRE_PLAYER_LAYOUT={hash:016x}");
     Ok(())
 }

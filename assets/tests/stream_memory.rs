@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use cuewire_assets::source::{DiskFiles, FileSource};
 use cuewire_assets::{audio, stream};
 use cuewire_dsp::LoopRegion;
-use cuewire_voices::Capacities;
+use cuewire_model::Capacities;
 use peak_alloc::PeakAlloc;
 
 #[global_allocator]

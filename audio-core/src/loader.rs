@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuewire_dsp::Pcm;
-use cuewire_voices::bank::Bank;
+use cuewire_model::bank::Bank;
 use rtrb::{Consumer, Producer, PushError, RingBuffer};
 use rustc_hash::FxHashMap;
 

@@ -4,9 +4,9 @@
 //! order of all commands is kept in a ring of small entries, and what does not fit in one lies in a second ring.
 
 use cuewire_dsp::cache::prefetch;
-use cuewire_voices::EmitterId;
-use cuewire_voices::command::{Command, Timed, When};
-use cuewire_voices::space::{BodyChange, Pose};
+use cuewire_model::EmitterId;
+use cuewire_model::command::{Command, Timed, When};
+use cuewire_model::space::{BodyChange, Pose};
 use rtrb::{Consumer, Producer, RingBuffer};
 
 /// Room is fetched into the cache this many entries early, since a write that misses holds up the next call.

@@ -5,12 +5,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use cuewire_dsp::mix::{BusBuffers, Gains, Mixer};
 use cuewire_dsp::{CELL, Feed, Frame, HostTime};
-use cuewire_voices::Id;
-use cuewire_voices::bank::Bank;
-use cuewire_voices::command::Timed;
-use cuewire_voices::notice::{Happened, Notice};
+use cuewire_model::Id;
+use cuewire_model::bank::Bank;
+use cuewire_model::command::Timed;
+use cuewire_model::notice::{Happened, Notice};
+use cuewire_voices::player::{Banks, Outlets, Player};
 use cuewire_voices::space::Panner;
-use cuewire_voices::stage::{Banks, Outlets, Stage};
 use rtrb::{Consumer, Producer};
 
 use crate::buses::Graph;
@@ -50,7 +50,7 @@ struct Inlets<'a> {
 /// Once it renders, no method allocates, frees, locks or waits.
 pub struct Renderer {
     setup: Setup,
-    stage: Stage,
+    player: Player,
     banks: Banks,
     mixer: Mixer,
     panner: Panner,
@@ -84,13 +84,13 @@ impl Renderer {
     ) -> Self {
         let Setup { rate, layout, capacities, start, simd } = setup;
         let (buses, channels) = (capacities.buses as usize, layout.channels());
-        let stage = Stage::new(rate, &capacities, start, bank);
-        status.publish(&stage);
+        let player = Player::new(rate, &capacities, start, bank);
+        status.publish(&player);
         Self {
             setup,
-            stage,
+            player,
             banks: Banks::new(bank).with_live(crate::live::clips(capacities.live_sources, rate)),
-            mixer: Mixer::new(Stage::mixer_slots(&capacities), buses, channels, rate, simd),
+            mixer: Mixer::new(Player::mixer_slots(&capacities), buses, channels, rate, simd),
             panner: Panner::new(layout),
             buffers: BusBuffers::new(buses, channels),
             graph,
@@ -115,8 +115,8 @@ impl Renderer {
     }
 
     /// What is playing.
-    pub fn stage(&self) -> &Stage {
-        &self.stage
+    pub fn player(&self) -> &Player {
+        &self.player
     }
 
     /// Tells a recorder all that follows. Call it before the first render.
@@ -132,14 +132,14 @@ impl Renderer {
     /// Goes on from where a shadow stands, whose newest bank it was built with. Call it before the first render.
     pub fn resume(&mut self, shadow: Shadow) {
         let live = crate::live::clips(self.setup.capacities.live_sources, self.setup.rate);
-        (self.stage, self.banks) = (shadow.stage, shadow.banks.with_live(live));
-        self.stage.forget_voices();
+        (self.player, self.banks) = (shadow.player, shadow.banks.with_live(live));
+        self.player.forget_voices();
         self.script.in_any_order = true;
     }
 
     /// The next frame that [`Self::render`] hands out.
     pub fn frame(&self) -> Frame {
-        Frame(self.stage.cell().0 - ((self.mixed.len() - self.taken) / self.setup.layout.channels()) as u64)
+        Frame(self.player.cell().0 - ((self.mixed.len() - self.taken) / self.setup.layout.channels()) as u64)
     }
 
     /// Says when the callback that is about to render was called, and how long its output takes to be heard.
@@ -174,7 +174,7 @@ impl Renderer {
 
     /// A bus's own output in the last cell that was mixed, a plane for each channel.
     pub fn stem(&self, bus: Id) -> Option<&[[f32; CELL]]> {
-        self.stage.desk().slot_of(bus).map(|slot| self.buffers.bus(slot.into()))
+        self.player.bus_controls().slot_of(bus).map(|slot| self.buffers.bus(slot.into()))
     }
 
     fn next_samples(&mut self, most: usize) -> &[f32] {
@@ -188,22 +188,22 @@ impl Renderer {
     }
 
     fn mix_cell(&mut self) {
-        let cell = self.stage.cell();
+        let cell = self.player.cell();
         // Counted first, so that no command is seen before a bank that was sent ahead of it.
         let counts = self.rings.commands.each_ref().map(Reader::waiting);
         self.swap_banks();
-        self.direct(|stage, inlets, out| {
-            stage.begin_cell(out);
+        self.direct(|player, inlets, out| {
+            player.begin_cell(out);
             for ((ring, count), source) in
                 inlets.rings.iter_mut().zip(counts).zip([Source::Game, Source::Bridge])
             {
                 ring.read(count, |timed| {
-                    stage.take(timed, out);
+                    player.take(timed, out);
                     inlets.tap.iter_mut().for_each(|tap| tap.tell(Told::Command(source, timed.clone())));
                 });
             }
-            inlets.scripted.drain(..).for_each(|timed| stage.take(&timed, out));
-            stage.end_cell(out);
+            inlets.scripted.drain(..).for_each(|timed| player.take(&timed, out));
+            player.end_cell(out);
         });
         self.buffers.clear();
         self.feed.begin_cell();
@@ -211,13 +211,19 @@ impl Renderer {
             WatchedFeed { feed: &mut *self.feed, tap: self.tap.as_mut(), script: &mut self.script, turn: 0 };
         self.mixer.mix(&mut self.buffers, &mut feed);
         self.script.underruns.clear();
-        self.tap.iter_mut().for_each(|tap| tap.end_cell(cell, self.stage.cell()));
-        self.graph.process(cell, self.stage.desk(), &mut self.buffers, &self.status.meters, &mut self.mixed);
-        self.status.publish(&self.stage);
+        self.tap.iter_mut().for_each(|tap| tap.end_cell(cell, self.player.cell()));
+        self.graph.process(
+            cell,
+            self.player.bus_controls(),
+            &mut self.buffers,
+            &self.status.meters,
+            &mut self.mixed,
+        );
+        self.status.publish(&self.player);
     }
 
-    /// Lends the stage its outlets.
-    fn direct<T>(&mut self, work: impl FnOnce(&mut Stage, Inlets<'_>, &mut Outlets<'_>) -> T) -> T {
+    /// Lends the player its outlets.
+    fn direct<T>(&mut self, work: impl FnOnce(&mut Player, Inlets<'_>, &mut Outlets<'_>) -> T) -> T {
         let (ring, status) = (&mut self.rings.notices, &self.status);
         let mut notices = |notice: Notice| {
             // The last quarter of the queue is kept for the starts and ends of plays.
@@ -230,7 +236,7 @@ impl Renderer {
             banks: &self.banks,
             mixer: Some(&mut self.mixer),
             panner: &self.panner,
-            board: &status.board,
+            playheads: &status.playheads,
             notices: &mut notices,
             gains: Gains::SILENT,
         };
@@ -239,7 +245,7 @@ impl Renderer {
             scripted: &mut self.script.commands,
             tap: &mut self.tap,
         };
-        work(&mut self.stage, inlets, &mut out)
+        work(&mut self.player, inlets, &mut out)
     }
 
     /// Takes on new banks, and sends back one that has no play left. Each waits until the way back has room.
@@ -247,10 +253,10 @@ impl Renderer {
         while !self.rings.retired.is_full()
             && let Ok(Cargo { bank, mut graph }) = self.rings.swaps.pop()
         {
-            let slot = self.direct(|stage, _, out| stage.vacant_bank_slot(out));
+            let slot = self.direct(|player, _, out| player.vacant_bank_slot(out));
             self.tap.iter_mut().for_each(|tap| tap.tell(Told::Bank(Arc::clone(&bank))));
             let bank = self.banks.replace(slot, bank);
-            self.stage.adopt_bank(slot, &self.banks);
+            self.player.adopt_bank(slot, &self.banks);
             if let Some(graph) = &mut graph {
                 graph.inherit(&mut self.graph);
                 std::mem::swap(graph, &mut self.graph);
@@ -258,7 +264,7 @@ impl Renderer {
             let _ = self.rings.retired.push(Cargo { bank, graph });
         }
         if !self.rings.retired.is_full()
-            && let Some(bank) = self.banks.retire(&self.stage)
+            && let Some(bank) = self.banks.retire(&self.player)
         {
             let _ = self.rings.retired.push(Cargo { bank, graph: None });
         }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use cuewire_voices::command::{Command, Timed, When};
+use cuewire_model::command::{Command, Timed, When};
 use rustc_hash::FxHashSet;
 
 use crate::queue::{self, Move, Reader, Writer};
@@ -165,9 +165,9 @@ impl Sender {
 #[cfg(test)]
 mod tests {
     use cuewire_dsp::Frame;
-    use cuewire_voices::command::{Plays, Post, Scope};
-    use cuewire_voices::space::Pose;
-    use cuewire_voices::{EmitterId, Handle, Id};
+    use cuewire_model::command::{Plays, Post, Scope};
+    use cuewire_model::space::Pose;
+    use cuewire_model::{EmitterId, Handle, Id};
 
     use super::*;
 

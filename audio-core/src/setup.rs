@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use cuewire_dsp::mix::Simd;
 use cuewire_dsp::{Feed, Frame, Layout, SampleRate};
-use cuewire_voices::Capacities;
-use cuewire_voices::bank::Bank;
-use cuewire_voices::notice::Notice;
+use cuewire_model::Capacities;
+use cuewire_model::bank::Bank;
+use cuewire_model::notice::Notice;
 use rtrb::{Consumer, RingBuffer};
 
 use crate::buses::{Effects, Graph, GraphError};

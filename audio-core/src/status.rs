@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use atomic_float::AtomicF32;
 use cuewire_dsp::{Frame, SessionTime};
-use cuewire_voices::Capacities;
+use cuewire_model::Capacities;
+use cuewire_model::tempo::{Grid, Tempo};
+use cuewire_voices::player::{Counts, Player, Playheads, Timeline};
 use cuewire_voices::published::Published;
-use cuewire_voices::stage::{Board, Counts, Stage, Timeline};
-use cuewire_voices::tempo::{Grid, Tempo};
 
 use crate::buses::Meters;
 
@@ -18,7 +18,7 @@ pub struct Status {
     /// Each bus's level.
     pub meters: Meters,
     /// Each play's age, playhead and audibility.
-    pub board: Board,
+    pub playheads: Playheads,
     frame: AtomicU64,
     counts: Published<7>,
     timeline: Published<3>,
@@ -32,7 +32,7 @@ impl Status {
     pub(crate) fn new(capacities: &Capacities) -> Self {
         Self {
             meters: Meters::new(capacities),
-            board: Board::new(capacities),
+            playheads: Playheads::new(capacities),
             frame: 0.into(),
             counts: Published::default(),
             timeline: Published::default(),
@@ -92,14 +92,14 @@ impl Status {
         self.lost_notices.load(Relaxed)
     }
 
-    pub(crate) fn publish(&self, stage: &Stage) {
-        let Counts { voices, plays, virtual_plays, scheduled, emitters, nodes, dropped } = stage.counts();
+    pub(crate) fn publish(&self, player: &Player) {
+        let Counts { voices, plays, virtual_plays, scheduled, emitters, nodes, dropped } = player.counts();
         let [a, b, c, d, e, f] = [voices, plays, virtual_plays, scheduled, emitters, nodes].map(u64::from);
         self.counts.write([a, b, c, d, e, f, dropped]);
-        let line = stage.timeline();
+        let line = player.timeline();
         self.timeline.write([line.frame.0, line.time.0 as u64, line.nanoseconds_per_frame.to_bits()]);
         let mut words = [0; 10];
-        let grids = stage.tempo().into_iter().flat_map(|tempo| [tempo.earlier, tempo.newest]);
+        let grids = player.tempo().into_iter().flat_map(|tempo| [tempo.earlier, tempo.newest]);
         for (words, grid) in words.as_chunks_mut().0.iter_mut().zip(grids) {
             *words = [
                 grid.start.0 as u64,
@@ -110,6 +110,6 @@ impl Status {
             ];
         }
         self.tempo.write(words);
-        self.frame.store(stage.cell().0, Release);
+        self.frame.store(player.cell().0, Release);
     }
 }

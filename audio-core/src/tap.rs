@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use cuewire_dsp::{Feed, Frame, LoopRegion, Pcm};
-use cuewire_voices::bank::Bank;
-use cuewire_voices::command::Timed;
+use cuewire_model::bank::Bank;
+use cuewire_model::command::Timed;
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use crate::Setup;
@@ -88,7 +88,7 @@ impl Tap {
         (tap, TapReader { ring: consumer, progress })
     }
 
-    /// A bank that is dropped here is still held by the stage.
+    /// A bank that is dropped here is still held by the player.
     pub(crate) fn tell(&mut self, told: Told) {
         self.has_news = true;
         if !self.overflowed && self.ring.push(told).is_err() {

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
 use cuewire_dsp::{Cents, Decibels, SampleRate};
-use cuewire_voices::tempo::Quantize;
+use cuewire_model::tempo::Quantize;
 use glam::Vec3;
 
 use crate::{Error, Result};

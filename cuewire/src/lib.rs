@@ -95,6 +95,10 @@ pub use cuewire_assets::source::{DiskFiles, FileSource, MemoryFiles, OpenFile};
 pub use cuewire_audio_core::buses::KiraEffect;
 pub use cuewire_audio_core::buses::{BusEffect, EffectSetup, Meter};
 pub use cuewire_dsp::{Cents, Decibels, Frame, Layout, SessionTime};
+pub use cuewire_model::Capacities;
+pub use cuewire_model::notice::{Origin, Reason};
+pub use cuewire_model::session::{Key, Peer, PeerId};
+pub use cuewire_model::tempo::{MusicalTime, Quantize};
 #[cfg(feature = "net")]
 pub use cuewire_net_bridge::{
     exchange::Retry,
@@ -103,10 +107,6 @@ pub use cuewire_net_bridge::{
     server::{Applicant, ClientPost},
     status::{PeerStatus, SessionCounts, SessionPhase, SessionStatus},
 };
-pub use cuewire_voices::Capacities;
-pub use cuewire_voices::net::{Key, Peer, PeerId};
-pub use cuewire_voices::notice::{Origin, Reason};
-pub use cuewire_voices::tempo::{MusicalTime, Quantize};
 #[cfg(feature = "device")]
 pub use device::hardware::Device;
 pub use device::{Output, OutputStatus};

@@ -2,7 +2,7 @@
 
 use cuewire_audio_core::live::{self, Writer};
 use cuewire_dsp::{CELL, MAX_CHANNELS, SampleRate};
-use cuewire_voices::command::{Command, LiveSlot, Plays, Timed, When};
+use cuewire_model::command::{Command, LiveSlot, Plays, Timed, When};
 use serde::Serialize;
 
 use crate::engine::Routing;

@@ -2,10 +2,10 @@
 
 use cuewire_audio_core::buses::{BusEffect, EffectSetup, Meter};
 use cuewire_dsp::Decibels;
-use cuewire_voices::Id;
-use cuewire_voices::bank::Envelope;
-use cuewire_voices::command::Command;
-use cuewire_voices::desk::DeskChange;
+use cuewire_model::Id;
+use cuewire_model::bank::Envelope;
+use cuewire_model::command::Command;
+use cuewire_model::mix::MixChange;
 
 use crate::{Engine, EngineBuilder, Result, check};
 
@@ -56,24 +56,24 @@ impl Engine {
     /// seconds; 0 for the shortest that does not click.
     pub fn set_bus_volume(&self, bus: &str, volume: Decibels, fade: f32) -> Result<()> {
         let (volume, fade) = (check::volume(volume)?, check::seconds("fade", fade)?);
-        self.change_bus(bus, |bus| DeskChange::Volume { bus, volume, fade })
+        self.change_bus(bus, |bus| MixChange::Volume { bus, volume, fade })
     }
 
     /// Sets the player's own volume for a bus, as from an options menu. It adds to the fader, and no state,
     /// duck or reload changes it.
     pub fn set_player_volume(&self, bus: &str, volume: Decibels) -> Result<()> {
         let volume = check::volume(volume)?;
-        self.change_bus(bus, |bus| DeskChange::PlayerVolume(bus, volume))
+        self.change_bus(bus, |bus| MixChange::PlayerVolume(bus, volume))
     }
 
     /// Mutes a bus and all under it, or stops muting it. Its plays keep their time.
     pub fn set_mute(&self, bus: &str, on: bool) -> Result<()> {
-        self.change_bus(bus, |bus| DeskChange::Mute(bus, on))
+        self.change_bus(bus, |bus| MixChange::Mute(bus, on))
     }
 
     /// Solos a bus, or stops soloing it. While any is soloed, only plays on or under a soloed bus are heard.
     pub fn set_solo(&self, bus: &str, on: bool) -> Result<()> {
-        self.change_bus(bus, |bus| DeskChange::Solo(bus, on))
+        self.change_bus(bus, |bus| MixChange::Solo(bus, on))
     }
 
     /// Puts a state group in a state, over that state's transition time.
@@ -93,12 +93,12 @@ impl Engine {
         check::seconds("attack", envelope.attack)?;
         check::seconds("hold", envelope.hold)?;
         check::seconds("release", envelope.release)?;
-        self.change_bus(bus, |bus| DeskChange::Duck { bus, depth, envelope })
+        self.change_bus(bus, |bus| MixChange::Duck { bus, depth, envelope })
     }
 
     /// Fades out the reverb and echoes that a bus and those under it still hold, as on a change of scene.
     pub fn clear_tails(&self, bus: &str) -> Result<()> {
-        self.change_bus(bus, DeskChange::ClearTails)
+        self.change_bus(bus, MixChange::ClearTails)
     }
 
     /// A bus's level, as of the last frame mixed.
@@ -107,14 +107,14 @@ impl Engine {
         Ok(self.shared().status.as_ref().map_or_else(Meter::default, |status| status.meters.read(bus)))
     }
 
-    fn change_bus(&self, bus: &str, change: impl FnOnce(Id) -> DeskChange) -> Result<()> {
-        self.submit_with(|bank| Ok(Command::Desk(change(bank.bus(bus)?))))
+    fn change_bus(&self, bus: &str, change: impl FnOnce(Id) -> MixChange) -> Result<()> {
+        self.submit_with(|bank| Ok(Command::Mix(change(bank.bus(bus)?))))
     }
 
     fn change_state(&self, group: &str, state: Option<&str>) -> Result<()> {
         self.submit_with(|bank| {
             let (group, state) = bank.state(group, state)?;
-            Ok(Command::Desk(DeskChange::State { group, state, at_once: false }))
+            Ok(Command::Mix(MixChange::State { group, state, at_once: false }))
         })
     }
 }

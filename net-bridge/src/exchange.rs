@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cuewire_dsp::{HostTime, SessionTime};
-use cuewire_voices::bank::Bank;
-use cuewire_voices::command::{Command, Plays, Post, When};
-use cuewire_voices::net::{Key, Keys, PeerId, Wish};
-use cuewire_voices::space::Pose;
-use cuewire_voices::tempo::Tempo;
-use cuewire_voices::{Handle, Id};
+use cuewire_model::bank::Bank;
+use cuewire_model::command::{Command, Plays, Post, When};
+use cuewire_model::session::{Key, Keys, PeerId, SessionCall};
+use cuewire_model::space::Pose;
+use cuewire_model::tempo::Tempo;
+use cuewire_model::{Handle, Id};
 use glam::Vec3;
 use rustc_hash::FxHashSet;
 
@@ -123,7 +123,7 @@ pub enum Request {
     /// Says where this machine hears from.
     Listeners(Listeners),
     /// Anything else.
-    Wish(Wish),
+    SessionCall(SessionCall),
 }
 
 /// The state that both sides touch often, under one short lock.

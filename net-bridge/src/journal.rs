@@ -1,7 +1,7 @@
 //! What a server or a client has to report: notices, counts, and for the simulator each post's fate.
 
-use cuewire_voices::net::PeerId;
-use cuewire_voices::{Handle, Id};
+use cuewire_model::session::PeerId;
+use cuewire_model::{Handle, Id};
 
 use crate::notice::{News, Rejection, SessionNotice};
 use crate::status::SessionCounts;

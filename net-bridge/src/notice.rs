@@ -1,7 +1,7 @@
 //! What a session tells the game.
 
-use cuewire_voices::net::PeerId;
-use cuewire_voices::{Handle, Id};
+use cuewire_model::session::PeerId;
+use cuewire_model::{Handle, Id};
 use serde::Serialize;
 
 use crate::transport::Hangup;

@@ -1,9 +1,9 @@
 //! Replicated values between the bank, the wire and the engine's commands.
 
-use cuewire_voices::bank::{Bank, Replication};
-use cuewire_voices::command::{Command, Scope};
-use cuewire_voices::desk::DeskChange;
-use cuewire_voices::{EmitterId, Id};
+use cuewire_model::bank::{Bank, Replication};
+use cuewire_model::command::{Command, Scope};
+use cuewire_model::mix::MixChange;
+use cuewire_model::{EmitterId, Id};
 
 use crate::wire::{Setting, Slot, SlotKind};
 
@@ -50,7 +50,7 @@ pub fn replicated_by(bank: &Bank, command: &Command) -> Option<(Slot, Setting)> 
             (scope, SlotKind::Parameter, id, Setting::Unset)
         }
         Command::Unset(scope, id) => (scope, SlotKind::Switch, id, Setting::Unset),
-        Command::Desk(DeskChange::State { group, state, .. }) => {
+        Command::Mix(MixChange::State { group, state, .. }) => {
             (Scope::Global, SlotKind::State, group, Setting::Choice(state.unwrap_or(NO_STATE)))
         }
         _ => return None,
@@ -71,7 +71,7 @@ pub(crate) fn scope_of(slot: Slot) -> Scope {
 /// The command that sets a value. A `glide` of 0 also spares switches and states their transitions.
 pub(crate) fn command_for(bank: &Bank, slot: Slot, setting: Setting, glide: Option<f32>) -> Command {
     let (scope, at_once) = (scope_of(slot), glide == Some(0.0));
-    let enter = |state| Command::Desk(DeskChange::State { group: slot.id, state, at_once });
+    let enter = |state| Command::Mix(MixChange::State { group: slot.id, state, at_once });
     match (slot.kind, setting) {
         (SlotKind::State, Setting::Choice(state)) => enter((state != NO_STATE).then_some(state)),
         (SlotKind::State, _) => enter(bank.states.get(slot.id).and_then(|group| group.default)),

@@ -1,7 +1,7 @@
 //! The state of a session, as the game can read it.
 
-use cuewire_voices::net::PeerId;
-use cuewire_voices::{Handle, Id};
+use cuewire_model::session::PeerId;
+use cuewire_model::{Handle, Id};
 use serde::Serialize;
 
 /// Where a machine stands.

@@ -14,12 +14,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cuewire_dsp::{LoopRegion, Pcm, SampleRate, Samples, Speakers};
-use cuewire_voices::Id;
-use cuewire_voices::bank::Marker;
-use xxhash_rust::xxh3::Xxh3Default;
-
+use cuewire_model::Id;
+use cuewire_model::bank::Marker;
 pub(crate) use error::guarded;
 pub use error::{AudioError, Fault};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use self::bytes::{Bytes, SharedFile};
 use self::reader::{Reader, silence_non_finite};

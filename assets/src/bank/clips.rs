@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use cuewire_voices::Id;
-use cuewire_voices::bank::{Clip, Marker};
+use cuewire_model::Id;
+use cuewire_model::bank::{Clip, Marker};
 
 use super::compile::{ClipRequest, Compiled, Origin};
 use super::decode::{self, Cache, Entry, Held, Known};

@@ -3,7 +3,7 @@
 //! The fingerprint is taken from the files' keys and values rather than from what they compile to,
 //! so that it stays the same from one release to the next.
 
-use cuewire_voices::bank::Bank;
+use cuewire_model::bank::Bank;
 use serde_json::Value as Json;
 
 /// 64-bit FNV-1a.

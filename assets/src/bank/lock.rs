@@ -1,6 +1,6 @@
 //! Warns of locked events whose position cannot be a function of session time alone.
 
-use cuewire_voices::bank::{Bank, Node, NodeKind, Order, Settings, Sync, Target};
+use cuewire_model::bank::{Bank, Node, NodeKind, Order, Settings, Sync, Target};
 
 use super::compile::{Compiled, played};
 use crate::Problems;

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cuewire_voices::bank::Bank;
+use cuewire_model::bank::Bank;
 use starter::key;
 pub use starter::{Starter, starter};
 

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use cuewire_voices::Id;
-use cuewire_voices::bank::MAX_CHILDREN;
+use cuewire_model::Id;
+use cuewire_model::bank::MAX_CHILDREN;
 
 use crate::source::DiskFiles;
 use crate::{audio, composed};

@@ -11,11 +11,10 @@ mod worker;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+pub(crate) use clip::StreamedClip;
 use crossbeam_channel::Receiver;
 use cuewire_dsp::Feed;
-use cuewire_voices::Capacities;
-
-pub(crate) use clip::StreamedClip;
+use cuewire_model::Capacities;
 
 use self::cache::{PageCache, Supply};
 use self::decoders::Decoders;

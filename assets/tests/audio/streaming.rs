@@ -2,7 +2,7 @@
 
 use cuewire_assets::stream;
 use cuewire_dsp::LoopRegion;
-use cuewire_voices::Capacities;
+use cuewire_model::Capacities;
 
 use crate::support::*;
 

@@ -9,7 +9,7 @@ use cuewire_assets::audio::{self, AudioError, Loaded};
 use cuewire_assets::source::{FileSource, MemoryFiles};
 use cuewire_assets::stream;
 use cuewire_dsp::{Feed, LoopRegion, Pcm, Samples};
-use cuewire_voices::Capacities;
+use cuewire_model::Capacities;
 
 pub const NAME: &str = "sound.bin";
 
@@ -122,7 +122,7 @@ pub fn random(seed: u64) -> impl FnMut(u64) -> u64 {
     let mut count = 0;
     move |below| {
         count += 1;
-        cuewire_voices::variation::mix_key(seed, count) % below
+        cuewire_model::variation::mix_key(seed, count) % below
     }
 }
 

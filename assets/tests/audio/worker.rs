@@ -12,7 +12,7 @@ use cuewire_assets::audio;
 use cuewire_assets::source::{DiskFiles, FileSource, OpenFile};
 use cuewire_assets::stream::{self, Streaming};
 use cuewire_dsp::{Feed, LoopRegion, Pcm};
-use cuewire_voices::Capacities;
+use cuewire_model::Capacities;
 
 use crate::support::*;
 

@@ -1,9 +1,9 @@
 //! What each key becomes.
 
 use cuewire_dsp::{Cents, Decibels, LoopRegion, Quality};
-use cuewire_voices::Id;
-use cuewire_voices::bank::*;
-use cuewire_voices::tempo::Quantize;
+use cuewire_model::Id;
+use cuewire_model::bank::*;
+use cuewire_model::tempo::Quantize;
 
 use super::built;
 
@@ -162,9 +162,9 @@ fn actions_are_in_order_of_delay_and_aim_at_explicit_ids() {
     assert_eq!(actions.iter().map(|action| action.delay).collect::<Vec<_>>(), [0.0, 1.0, 1.0, 3.0]);
     assert!(matches!(
         actions[0].kind,
-        ActionKind::Pause(Aim { at: AimAt::Bus(Id::MASTER), this_emitter: false })
+        ActionKind::Pause(Selector { at: Selects::Bus(Id::MASTER), this_emitter: false })
     ));
-    let calm = Aim { at: AimAt::Event(Id::of("old_calm")), this_emitter: true };
+    let calm = Selector { at: Selects::Event(Id::of("old_calm")), this_emitter: true };
     assert!(matches!(actions[1].kind, ActionKind::Stop { aim, fade: 1.0, equal_power: true } if aim == calm));
     assert!(matches!(actions[2].kind, ActionKind::Play { fade: 1.0, equal_power: true, .. }));
     assert!(matches!(

@@ -2,7 +2,7 @@
 
 use cuewire_dsp::CELL;
 use cuewire_dsp::effects::peak;
-use cuewire_voices::desk::CellGain;
+use cuewire_voices::bus_controls::CellGain;
 
 pub(super) type Block = [[f32; CELL]];
 

@@ -2,9 +2,9 @@
 
 use cuewire_dsp::CELL;
 use cuewire_dsp::effects::peak;
-use cuewire_voices::Id;
-use cuewire_voices::bank::{Bus, Effect};
-use cuewire_voices::desk::{MASTER, send_targets};
+use cuewire_model::Id;
+use cuewire_model::bank::{Bus, Effect};
+use cuewire_voices::bus_controls::{MASTER, send_targets};
 
 use super::block::Block;
 use super::insert::{Fault, Insert};

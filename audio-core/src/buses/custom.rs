@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use cuewire_dsp::{Layout, SampleRate};
-use cuewire_voices::Id;
+use cuewire_model::Id;
 
 /// An effect of the game's own, which a bank puts on a bus by name.
 ///

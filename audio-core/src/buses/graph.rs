@@ -2,9 +2,9 @@
 
 use cuewire_dsp::mix::BusBuffers;
 use cuewire_dsp::{CELL, Frame, Layout, MAX_CHANNELS, SampleRate};
-use cuewire_voices::Capacities;
-use cuewire_voices::bank::{Bank, Bus};
-use cuewire_voices::desk::{CellGain, Desk, LINKS_PER_BUS, MASTER, send_targets};
+use cuewire_model::Capacities;
+use cuewire_model::bank::{Bank, Bus};
+use cuewire_voices::bus_controls::{BusControls, CellGain, LINKS_PER_BUS, MASTER, send_targets};
 
 use super::chain::Chain;
 use super::meters::Ballistics;
@@ -92,21 +92,21 @@ impl Graph {
         }
     }
 
-    /// Mixes the buses into `out`, which takes a cell of interleaved frames, all finite. `desk` has adopted
+    /// Mixes the buses into `out`, which takes a cell of interleaved frames, all finite. `bus controls` has adopted
     /// this graph's bank. Each bus's own output is left in `buffers`, as its stem: the caller clears them
     /// before the next cell's voices.
     pub fn process(
         &mut self,
         cell: Frame,
-        desk: &Desk,
+        bus_controls: &BusControls,
         buffers: &mut BusBuffers,
         meters: &Meters,
         out: &mut [f32],
     ) {
         let mut any_input = false;
-        for &slot in desk.order() {
+        for &slot in bus_controls.order() {
             if !self.labelled {
-                meters.label(slot, desk.id_of(slot).unwrap_or_default());
+                meters.label(slot, bus_controls.id_of(slot).unwrap_or_default());
             }
             if buffers.is_touched(slot.into()) {
                 any_input = true;
@@ -116,13 +116,13 @@ impl Graph {
                     block::mend(input);
                     meters.count_fault(slot);
                 }
-                block::scale(input, &desk.input_gain(slot, cell));
+                block::scale(input, &bus_controls.input_gain(slot, cell));
             }
         }
         self.labelled = true;
         if any_input || !self.at_rest {
-            let busy = |busy, &slot: &u16| self.run_bus(slot, cell, desk, buffers, meters) | busy;
-            self.at_rest = !desk.order().iter().rev().fold(false, busy);
+            let busy = |busy, &slot: &u16| self.run_bus(slot, cell, bus_controls, buffers, meters) | busy;
+            self.at_rest = !bus_controls.order().iter().rev().fold(false, busy);
         }
         self.put_out(buffers, out);
     }
@@ -132,24 +132,27 @@ impl Graph {
         &mut self,
         slot: u16,
         cell: Frame,
-        desk: &Desk,
+        bus_controls: &BusControls,
         buffers: &mut BusBuffers,
         meters: &Meters,
     ) -> bool {
         let index = usize::from(slot);
-        let mut chain = desk.bank_index(slot).and_then(|index| self.chains.get_mut(index));
+        let mut chain = bus_controls.bank_index(slot).and_then(|index| self.chains.get_mut(index));
         let ringing = chain.as_ref().is_some_and(|chain| chain.is_awake());
         let (mut level, mut power) = (0.0, 0.0);
         if ringing || buffers.is_touched(index) {
             let block = buffers.bus_mut(index);
             if let Some(chain) = &mut chain {
                 // Effects move on the grid: a clearing starts with the first cell not before its frame.
-                if desk.tails_cleared(slot).is_some_and(|frame| frame <= cell && cell - frame < CELL as u64) {
+                if bus_controls
+                    .tails_cleared(slot)
+                    .is_some_and(|frame| frame <= cell && cell - frame < CELL as u64)
+                {
                     chain.clear_tails();
                 }
                 chain.process(block, slot, meters);
             }
-            block::scale(block, &desk.gain(slot, cell));
+            block::scale(block, &bus_controls.gain(slot, cell));
             level = block::sane_peak(block).unwrap_or_else(|| {
                 meters.count_fault(slot);
                 block::mend(block)
@@ -157,8 +160,8 @@ impl Graph {
             power = block::power(block);
         }
         if level > 0.0 {
-            let parent = desk.parent(slot).map(|parent| (parent, CellGain::Steady(1.0)));
-            for (to, gain) in parent.into_iter().chain(desk.sends(slot, cell)) {
+            let parent = bus_controls.parent(slot).map(|parent| (parent, CellGain::Steady(1.0)));
+            for (to, gain) in parent.into_iter().chain(bus_controls.sends(slot, cell)) {
                 if matches!(gain, CellGain::Steady(0.0)) {
                     continue;
                 }

@@ -2,8 +2,8 @@
 
 use arrayvec::ArrayVec;
 use cuewire_dsp::{CELL, MAX_CHANNELS, SampleRate};
-use cuewire_voices::bank::Effect;
-use cuewire_voices::desk::CellGain;
+use cuewire_model::bank::Effect;
+use cuewire_voices::bus_controls::CellGain;
 
 use super::BusEffect;
 use super::block::{self, Block};

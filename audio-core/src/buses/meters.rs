@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use atomic_float::AtomicF32;
 use cuewire_dsp::{CELL, Decibels, SampleRate};
-use cuewire_voices::{Capacities, Id};
+use cuewire_model::{Capacities, Id};
 
 /// A peak reading falls this fast, so that a display at any frame rate sees every peak.
 const PEAK_FALL_DB_PER_SECOND: f64 = 40.0;

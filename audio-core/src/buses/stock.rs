@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use cuewire_dsp::effects::{Limiter, Reverb, ReverbSettings, flushed};
 use cuewire_dsp::{CELL, MAX_CHANNELS};
-use cuewire_voices::bank::{Effect, EqShape, FilterMode};
+use cuewire_model::bank::{Effect, EqShape, FilterMode};
 use kira::effect::EffectBuilder;
 use kira::effect::compressor::CompressorBuilder;
 use kira::effect::distortion::{DistortionBuilder, DistortionKind};

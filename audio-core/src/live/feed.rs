@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuewire_dsp::{CELL, Feed, LoopRegion, MAX_CHANNELS, Pcm, SampleRate, Samples, Speakers};
-use cuewire_voices::command::LiveSlot;
+use cuewire_model::command::LiveSlot;
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::LivePort;

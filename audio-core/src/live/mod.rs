@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use atomic_float::AtomicF32;
 use cuewire_dsp::SampleRate;
-use cuewire_voices::command::LiveSlot;
+use cuewire_model::command::LiveSlot;
 pub(crate) use feed::{LiveFeed, clips};
 use rtrb::{Consumer, Producer, RingBuffer};
 use tap::Tap;

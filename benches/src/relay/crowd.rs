@@ -8,7 +8,7 @@ use std::time::Duration;
 use cuewire::SessionKey;
 use cuewire::internal::net::transport::Dice;
 use cuewire::internal::net::wire::{MAX_PEER_ID, SoundId, Way};
-use cuewire_voices::Id;
+use cuewire_model::Id;
 use glam::DVec2;
 
 use super::audit::{Audit, Shot};

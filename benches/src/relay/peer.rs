@@ -9,7 +9,7 @@ use cuewire::internal::net::wire::{
 };
 use cuewire::transport::HostTime;
 use cuewire::{PeerId, SessionTime};
-use cuewire_voices::Id;
+use cuewire_model::Id;
 use glam::DVec2;
 
 use super::socket::{Clock, Socket};

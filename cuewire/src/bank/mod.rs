@@ -104,7 +104,7 @@ impl Bank {
     }
 
     #[doc(hidden)]
-    pub fn compiled(&self) -> &Arc<cuewire_voices::bank::Bank> {
+    pub fn compiled(&self) -> &Arc<cuewire_model::bank::Bank> {
         &self.built.bank
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::tempo::Quantize;
+use cuewire_model::tempo::Quantize;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};

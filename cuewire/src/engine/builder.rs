@@ -11,8 +11,8 @@ use cuewire_audio_core::buses::Effects;
 use cuewire_audio_core::{Ports, Setup};
 use cuewire_dsp::mix::Simd;
 use cuewire_dsp::{Frame, Layout};
-use cuewire_voices::Capacities;
-use cuewire_voices::command::When;
+use cuewire_model::Capacities;
+use cuewire_model::command::When;
 
 use super::banks::Installer;
 use super::control::AudioEnd;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use cuewire_audio_core::{Sender, Setup, Status};
 use cuewire_dsp::Frame;
-use cuewire_voices::command::{Command, Post, Timed};
-use cuewire_voices::notice::{self as raw, Reason};
-use cuewire_voices::variation::{Chooser, mix_key};
-use cuewire_voices::{EmitterId, Handle};
+use cuewire_model::command::{Command, Post, Timed};
+use cuewire_model::notice::{self as raw, Reason};
+use cuewire_model::variation::{Chooser, mix_key};
+use cuewire_model::{EmitterId, Handle};
 
 use super::Routing;
 use super::inbox::Inbox;

@@ -1,6 +1,6 @@
 //! What the game keeps in order to refer to a sound or its source later.
 
-use cuewire_voices::{EmitterId, Handle};
+use cuewire_model::{EmitterId, Handle};
 use serde::Serialize;
 
 use super::Engine;

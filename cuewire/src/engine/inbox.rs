@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 
 use crossbeam_channel::{Receiver, Sender, TrySendError};
-use cuewire_voices::Id;
-use cuewire_voices::bank::Bank;
-use cuewire_voices::notice as raw;
+use cuewire_model::Id;
+use cuewire_model::bank::Bank;
+use cuewire_model::notice as raw;
 use rustc_hash::FxHashMap;
 
 use super::{Engine, Happened, Name, Notice, Play, RecentPost};

@@ -1,7 +1,7 @@
 //! From the names that a game uses to the ids that the audio thread does.
 
-use cuewire_voices::Id;
-use cuewire_voices::bank::{Event, Table};
+use cuewire_model::Id;
+use cuewire_model::bank::{Event, Table};
 
 use crate::{Bank, Error, Result};
 

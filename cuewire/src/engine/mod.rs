@@ -27,7 +27,7 @@ pub(crate) use control::Control;
 use cuewire_assets::stream::Streaming;
 use cuewire_audio_core::Setup;
 use cuewire_dsp::{HostTime, Layout};
-use cuewire_voices::command::{Command, Timed, When};
+use cuewire_model::command::{Command, Timed, When};
 pub use handles::{Emitter, Play};
 pub(crate) use housekeeping::spawn;
 pub use notice::{Happened, Name, Notice};

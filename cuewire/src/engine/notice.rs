@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use cuewire_dsp::Frame;
-use cuewire_voices::notice::{Origin, Reason};
+use cuewire_model::notice::{Origin, Reason};
 use serde::Serialize;
 
 use super::Play;

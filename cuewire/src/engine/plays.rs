@@ -1,7 +1,7 @@
 //! Changing what is playing.
 
 use cuewire_dsp::{Cents, Decibels};
-use cuewire_voices::command::{self, Command};
+use cuewire_model::command::{self, Command};
 
 use super::{Emitter, Engine, Play};
 use crate::{Bank, Result, check};

@@ -2,11 +2,11 @@
 
 use arrayvec::ArrayVec;
 use cuewire_dsp::{Cents, Decibels, Frame, SessionTime};
-use cuewire_voices::Id;
-use cuewire_voices::bank::Clip;
-use cuewire_voices::command::{Late, LiveSlot, MAX_VALUES, Post, When};
-use cuewire_voices::net::Key;
-use cuewire_voices::tempo::Quantize;
+use cuewire_model::Id;
+use cuewire_model::bank::Clip;
+use cuewire_model::command::{Late, LiveSlot, MAX_VALUES, Post, When};
+use cuewire_model::session::Key;
+use cuewire_model::tempo::Quantize;
 use glam::Vec3;
 
 use super::{Audience, Emitter, Engine, Play, Routing};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cuewire_dsp::{CELL, Frame, HostTime};
-use cuewire_voices::Id;
+use cuewire_model::Id;
 
 use super::{Mode, Shared};
 use crate::{Result, check};

@@ -1,7 +1,7 @@
 //! Who hears a post, and what else a session needs to know about it.
 
-use cuewire_voices::Id;
-use cuewire_voices::net::{Key, Peer};
+use cuewire_model::Id;
+use cuewire_model::session::{Key, Peer};
 
 /// The machines that hear a post. With no session, every audience is this machine.
 ///

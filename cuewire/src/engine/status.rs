@@ -1,7 +1,7 @@
 //! What an engine is doing, for a debug overlay or a health check.
 
 use cuewire_dsp::Frame;
-use cuewire_voices::notice::{Origin, Reason};
+use cuewire_model::notice::{Origin, Reason};
 use serde::Serialize;
 
 use super::{Engine, Happened, Name, Notice, Play};
@@ -144,6 +144,6 @@ impl Engine {
     /// after it has finished. It takes no lock.
     pub fn playhead(&self, play: Play) -> Option<f64> {
         let status = self.shared().status.as_ref()?;
-        status.board.find(play.0).map(|sighting| sighting.position_at(status.frame()))
+        status.playheads.find(play.0).map(|reading| reading.position_at(status.frame()))
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use cuewire_dsp::{Frame, SessionTime};
-use cuewire_voices::command::{Command, When};
-use cuewire_voices::tempo::{MusicalTime, Quantize, Tempo};
+use cuewire_model::command::{Command, When};
+use cuewire_model::tempo::{MusicalTime, Quantize, Tempo};
 
 use super::Engine;
 use crate::{Error, Result, check};

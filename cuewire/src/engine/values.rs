@@ -1,6 +1,6 @@
 //! Parameters and switches.
 
-use cuewire_voices::command::{self, Command};
+use cuewire_model::command::{self, Command};
 
 use super::{Emitter, Engine, Play};
 use crate::{Result, check};

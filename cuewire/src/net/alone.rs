@@ -2,10 +2,10 @@
 
 use std::convert::Infallible;
 
-use cuewire_voices::command::{Post, Timed, When};
-use cuewire_voices::net::Wish;
-use cuewire_voices::space::Pose;
-use cuewire_voices::{Capacities, EmitterId};
+use cuewire_model::command::{Post, Timed, When};
+use cuewire_model::session::SessionCall;
+use cuewire_model::space::Pose;
+use cuewire_model::{Capacities, EmitterId};
 
 use crate::engine::{Control, Routing};
 use crate::{Notice, Result};
@@ -29,7 +29,7 @@ impl Port {
         None
     }
 
-    pub fn tempo(&self) -> Option<Option<cuewire_voices::tempo::Tempo>> {
+    pub fn tempo(&self) -> Option<Option<cuewire_model::tempo::Tempo>> {
         None
     }
 }
@@ -58,7 +58,7 @@ impl Control {
         self.send(timed)
     }
 
-    pub(super) fn wish(&mut self, _: When, _: Wish) -> Result<()> {
+    pub(super) fn wish(&mut self, _: When, _: SessionCall) -> Result<()> {
         Ok(())
     }
 

@@ -14,10 +14,10 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use cuewire_dsp::{Frame, SampleRate};
-use cuewire_voices::command::{Command, Post, Timed, When};
-use cuewire_voices::net::{Key, Keys};
-use cuewire_voices::notice::Reason;
-use cuewire_voices::{Capacities, Handle, Id};
+use cuewire_model::command::{Command, Post, Timed, When};
+use cuewire_model::notice::Reason;
+use cuewire_model::session::{Key, Keys};
+use cuewire_model::{Capacities, Handle, Id};
 #[cfg(feature = "net")]
 pub use session::{HostOptions, JoinOptions, NetworkedLoop};
 

@@ -1,8 +1,8 @@
 //! Calls about scenes, entities, peers and the clock. With no session they are harmless.
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::Id;
-use cuewire_voices::net::{Listeners, MAX_NAME_BYTES, MAX_SCENES, Order, Peer, Wish};
+use cuewire_model::Id;
+use cuewire_model::session::{Listeners, MAX_NAME_BYTES, MAX_SCENES, Peer, ServerCall, SessionCall};
 use mint::Vector3;
 
 use crate::{Emitter, Engine, Error, Result, check};
@@ -21,7 +21,7 @@ pub(super) fn name<'a>(what: &'static str, name: &'a str) -> Result<&'a str> {
 }
 
 impl Engine {
-    fn wish(&self, wish: Wish) -> Result<()> {
+    fn wish(&self, wish: SessionCall) -> Result<()> {
         self.control().wish(self.when, wish)
     }
 
@@ -34,7 +34,7 @@ impl Engine {
         }
         check::within("the number of scenes", control.router.scenes.len() + 1, 1..=MAX_SCENES)?;
         control.router.scenes.push((id, scene.to_owned()));
-        control.wish(self.when, Wish::Ready(scene.to_owned()))
+        control.wish(self.when, SessionCall::Ready(scene.to_owned()))
     }
 
     /// Stops a scene's sounds here, and gets no more of them. A client's own loops in it stop for everyone, or pass
@@ -43,40 +43,40 @@ impl Engine {
         let (id, mut control) = (Id::of(scene), self.control());
         control.router.scenes.retain(|ready| ready.0 != id);
         control.stop_scene_plays(self.when, id)?;
-        control.wish(self.when, Wish::LeaveScene(id))
+        control.wish(self.when, SessionCall::LeaveScene(id))
     }
 
     /// Starts or stops sending an entity's moves to the other machines, 20 times a second, for a game that does not
     /// move it on each. It has effect on the entity's owner and on the server, until the entity is destroyed.
     pub fn publish(&self, entity: Emitter, on: bool) -> Result<()> {
-        self.wish(Wish::Publish(network_id(entity)?, on))
+        self.wish(SessionCall::Publish(network_id(entity)?, on))
     }
 
     /// Asks to own an entity that has no owner, on a server that lets clients do so, as `cuewire relay` does.
     /// The answer is an `Ownership` notice.
     pub fn claim(&self, entity: Emitter) -> Result<()> {
-        self.wish(Wish::Claim(network_id(entity)?))
+        self.wish(SessionCall::Claim(network_id(entity)?))
     }
 
     /// On the server: gives an entity an owner, or none. The loops that its earlier owner had on it pass to the new
     /// one, and play on.
     pub fn set_owner(&self, entity: Emitter, owner: Option<Peer>) -> Result<()> {
-        self.wish(Wish::Order(Order::Own(network_id(entity)?, owner)))
+        self.wish(SessionCall::Server(ServerCall::Own(network_id(entity)?, owner)))
     }
 
     /// On the server: keeps an entity's sounds, moves and values from a peer, or stops doing so.
     pub fn hide(&self, entity: Emitter, from: impl Into<Peer>, on: bool) -> Result<()> {
-        self.wish(Wish::Order(Order::Hide(network_id(entity)?, from.into(), on)))
+        self.wish(SessionCall::Server(ServerCall::Hide(network_id(entity)?, from.into(), on)))
     }
 
     /// On the server: puts a peer in a group, such as a team. It gets the group's loops at once.
     pub fn add_to_group(&self, peer: impl Into<Peer>, group: &str) -> Result<()> {
-        self.wish(Wish::Order(Order::Group(peer.into(), Id::of(group), true)))
+        self.wish(SessionCall::Server(ServerCall::Group(peer.into(), Id::of(group), true)))
     }
 
     /// On the server: takes a peer out of a group.
     pub fn remove_from_group(&self, peer: impl Into<Peer>, group: &str) -> Result<()> {
-        self.wish(Wish::Order(Order::Group(peer.into(), Id::of(group), false)))
+        self.wish(SessionCall::Server(ServerCall::Group(peer.into(), Id::of(group), false)))
     }
 
     /// On the server: says where a peer hears from, in up to four places, in place of what it reports. With none,
@@ -91,36 +91,36 @@ impl Engine {
         for &position in positions {
             listeners.push(control.coordinates.vector("a listener's position", position.into().into())?);
         }
-        control.wish(self.when, Wish::Order(Order::Listeners(peer.into(), listeners)))
+        control.wish(self.when, SessionCall::Server(ServerCall::Listeners(peer.into(), listeners)))
     }
 
     /// On the server: ends a peer's connection. It is told the reason, and does not try again. Allocates.
     pub fn kick(&self, peer: impl Into<Peer>, reason: &str) -> Result<()> {
-        self.wish(Wish::Order(Order::Kick(peer.into(), reason.to_owned())))
+        self.wish(SessionCall::Server(ServerCall::Kick(peer.into(), reason.to_owned())))
     }
 
     /// Plays other machines' ordinary posts this many seconds after they were made, up to 5, instead of on arrival.
     /// Set it to the game's interpolation delay, and sounds keep their spacing and match the picture.
     pub fn set_playout_delay(&self, seconds: f64) -> Result<()> {
-        self.wish(Wish::PlayoutDelay(check::within("the playout delay", seconds, 0.0..=5.0)?))
+        self.wish(SessionCall::PlayoutDelay(check::within("the playout delay", seconds, 0.0..=5.0)?))
     }
 
     /// Says how many seconds of output latency the device does not report, from −1 to 1, as `cuewire latency`
     /// measures it. It moves only what is timed by the session's clock, and adds to any
     /// [`Output::latency_offset_ms`](crate::Output::latency_offset_ms).
     pub fn set_latency_offset(&self, seconds: f64) -> Result<()> {
-        self.wish(Wish::DeviceOffset(check::within("the latency offset", seconds, -1.0..=1.0)?))
+        self.wish(SessionCall::DeviceOffset(check::within("the latency offset", seconds, -1.0..=1.0)?))
     }
 
     /// Measures the session's clock afresh, as after a change of network. The old estimate serves meanwhile.
     pub fn resync(&self) -> Result<()> {
-        self.wish(Wish::Resync)
+        self.wish(SessionCall::Resync)
     }
 
     /// Gives the session the game's own network time, as it is at this call, in place of pings. Call it on every
     /// machine, the server too, from the start of the session and then at least once a second.
     pub fn supply_time(&self, time: SessionTime) -> Result<()> {
         check::within("the session time", time.seconds(), -2e9..=2e9)?;
-        self.wish(Wish::Time(self.shared().now(), time))
+        self.wish(SessionCall::Time(self.shared().now(), time))
     }
 }

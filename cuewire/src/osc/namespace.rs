@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
-use cuewire_voices::command::Command;
+use cuewire_model::command::Command;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 

@@ -1,6 +1,6 @@
 //! The messages that the server sends.
 
-use cuewire_voices::Id;
+use cuewire_model::Id;
 use serde_json::{Value as Json, json};
 
 use super::packet::encode;

@@ -1,14 +1,14 @@
-//! The stage, saved whole. A checkpoint only speeds a seek up: one that cannot be used is passed over.
+//! The player, saved whole. A checkpoint only speeds a seek up: one that cannot be used is passed over.
 
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 use cuewire_audio_core::{Setup, Shadow};
 use cuewire_dsp::Frame;
-use cuewire_voices::Capacities;
-use cuewire_voices::bank::Bank;
-use cuewire_voices::record::Field;
-use cuewire_voices::stage::{BANK_SLOTS, Banks, Stage};
+use cuewire_model::Capacities;
+use cuewire_model::bank::Bank;
+use cuewire_model::record::Field;
+use cuewire_voices::player::{BANK_SLOTS, Banks, Player};
 use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::decompress_to_vec_with_limit;
 
@@ -18,7 +18,7 @@ const COMPRESSION: u8 = 1;
 /// Each slot in use, with its bank's hash.
 type Slots = ArrayVec<(u8, u64), BANK_SLOTS>;
 
-/// More than a stage with these capacities can take.
+/// More than a player with these capacities can take.
 fn largest(capacities: &Capacities) -> usize {
     let Capacities { plays, scheduled, nodes, emitters, buses, values, rooms, position_sets, .. } =
         *capacities;
@@ -27,34 +27,36 @@ fn largest(capacities: &Capacities) -> usize {
 }
 
 pub(super) fn write(shadow: &Shadow, capacities: &Capacities, out: &mut Vec<u8>) {
-    let stage = shadow.stage();
-    Stage::LAYOUT.to_owned().write(out);
-    let slots: Slots = stage.bank_slots().map(|slot| (slot, shadow.banks().get(slot).content_hash)).collect();
+    let player = shadow.player();
+    Player::LAYOUT.to_owned().write(out);
+    let slots: Slots =
+        player.bank_slots().map(|slot| (slot, shadow.banks().get(slot).content_hash)).collect();
     slots.write(out);
-    if let Some(bytes) = postcard::to_stdvec(stage).ok().filter(|bytes| bytes.len() <= largest(capacities)) {
+    if let Some(bytes) = postcard::to_stdvec(player).ok().filter(|bytes| bytes.len() <= largest(capacities)) {
         out.extend(compress_to_vec(&bytes, COMPRESSION));
     }
 }
 
 /// Whether this build wrote it. The first few dozen bytes tell.
 pub(super) fn is_ours(mut input: &[u8]) -> bool {
-    String::read(&mut input).is_some_and(|layout| layout == Stage::LAYOUT)
+    String::read(&mut input).is_some_and(|layout| layout == Player::LAYOUT)
 }
 
-/// `bank_with` finds the bank that has a hash. The stage is full of indices into it, so no other will do.
+/// `bank_with` finds the bank that has a hash. The player is full of indices into it, so no other will do.
 pub(super) fn read(
     mut input: &[u8],
     setup: &Setup,
     cell: Frame,
     bank_with: &mut dyn FnMut(u64) -> Option<Arc<Bank>>,
 ) -> Option<Shadow> {
-    String::read(&mut input).filter(|layout| layout == Stage::LAYOUT)?;
+    String::read(&mut input).filter(|layout| layout == Player::LAYOUT)?;
     let slots = Slots::read(&mut input)?;
     let mut banks = Banks::new(&bank_with(slots.first()?.1)?);
     for &(slot, hash) in &slots {
         banks.replace(Some(slot).filter(|&slot| usize::from(slot) < BANK_SLOTS)?, bank_with(hash)?);
     }
     let bytes = decompress_to_vec_with_limit(input, largest(&setup.capacities)).ok()?;
-    let stage = postcard::from_bytes::<Stage>(&bytes).ok()?.restored(setup.rate, &setup.capacities, cell)?;
-    Some(Shadow::restored(setup, stage, banks))
+    let player =
+        postcard::from_bytes::<Player>(&bytes).ok()?.restored(setup.rate, &setup.capacities, cell)?;
+    Some(Shadow::restored(setup, player, banks))
 }

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use cuewire_audio_core::Setup;
-use cuewire_voices::record::Field;
+use cuewire_model::record::Field;
 
 use super::format::{self, Anchor, FIRST_ENTRY, Item, LONGEST_ENTRY, LONGEST_GAP, RecordedBank, kind};
 use crate::{Error, Result};

@@ -4,10 +4,10 @@ use cuewire_assets::Printable;
 use cuewire_audio_core::{Setup, Source, Underrun};
 use cuewire_dsp::mix::Simd;
 use cuewire_dsp::{Frame, Layout};
-use cuewire_voices::Capacities;
-use cuewire_voices::command::Timed;
-use cuewire_voices::record::Field;
-use cuewire_voices::stage::Stage;
+use cuewire_model::Capacities;
+use cuewire_model::command::Timed;
+use cuewire_model::record::Field;
+use cuewire_voices::player::Player;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::check;
@@ -133,7 +133,7 @@ impl Item {
 
     /// All the items of a cell, unless there are more than the engine could have met.
     pub fn read_all(mut input: &[u8], capacities: &Capacities) -> Option<Vec<Self>> {
-        let most = 2 * capacities.commands as usize + Stage::mixer_slots(capacities) + 1024;
+        let most = 2 * capacities.commands as usize + Player::mixer_slots(capacities) + 1024;
         let (mut items, input) = (Vec::new(), &mut input);
         while let Some(tag) = u8::read(input) {
             items.push(match tag {

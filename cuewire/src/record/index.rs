@@ -3,7 +3,7 @@
 //! A crash leaves no table at the end. Instead the last anchor is searched for, and each names the one before.
 
 use cuewire_dsp::CELL;
-use cuewire_voices::record::Field;
+use cuewire_model::record::Field;
 use memchr::memmem;
 
 use super::checkpoint;

@@ -6,9 +6,9 @@ use std::path::Path;
 use cuewire_assets::Printable;
 use cuewire_audio_core::Source;
 use cuewire_dsp::{CELL, Frame};
-use cuewire_voices::Id;
-use cuewire_voices::command::When;
-use cuewire_voices::record::{Field, Listing};
+use cuewire_model::Id;
+use cuewire_model::command::When;
+use cuewire_model::record::{Field, Listing};
 use rustc_hash::FxHashMap;
 
 use super::banks::BankFinder;

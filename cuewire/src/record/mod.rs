@@ -1,6 +1,6 @@
 //! Recording what an engine is told, and replaying it.
 //!
-//! The audio thread's tap feeds a `writer`, which puts `format`'s entries into a file and runs a silent stage
+//! The audio thread's tap feeds a `writer`, which puts `format`'s entries into a file and runs a silent player
 //! for `checkpoint`s. A `replay` finds its way through the `index`, and takes entries from a `cursor`.
 
 mod banks;

@@ -9,8 +9,8 @@ use cuewire_assets::stream::Streaming;
 use cuewire_audio_core::buses::Effects;
 use cuewire_audio_core::{Loader, Renderer};
 use cuewire_dsp::{CELL, Frame, Layout};
-use cuewire_voices::bank::Bank as CompiledBank;
-use cuewire_voices::stage::Banks;
+use cuewire_model::bank::Bank as CompiledBank;
+use cuewire_voices::player::Banks;
 
 use super::banks::BankFinder;
 use super::cursor::{Cursor, Entry};
@@ -163,7 +163,7 @@ impl Replay {
             let (now, later) = out.split_at_mut(frames.min(out.len() / channels) * channels);
             let Some(player) = &mut self.player else { break };
             player.renderer.render(now);
-            if player.renderer.stage().is_stuck() {
+            if player.renderer.player().is_stuck() {
                 return Err(self.nonsense());
             }
             if let Some(fault) = player.streaming.next_fault() {
@@ -191,7 +191,7 @@ impl Replay {
             }
         }
         if let Some(viewpoint) = &mut self.viewpoint {
-            viewpoint.edit(&mut commands, player.renderer.stage().rooms())?;
+            viewpoint.edit(&mut commands, player.renderer.player().rooms())?;
         }
         let script = player.renderer.script();
         (script.commands, script.underruns) = (commands, underruns);

@@ -44,7 +44,7 @@ impl Replay {
         outcome
     }
 
-    /// The stage just before a cell.
+    /// The player just before a cell.
     fn shadow_at(&mut self, cell: u64) -> Result<Shadow> {
         let (mut shadow, from) = self.restore_before(cell)?;
         self.upcoming = None;
@@ -52,7 +52,7 @@ impl Replay {
             let cues = self.cues_for(now)?;
             cues.banks.into_iter().for_each(|bank| shadow.adopt(bank));
             shadow.run(cues.items.iter().filter_map(Item::command));
-            if shadow.stage().is_stuck() {
+            if shadow.player().is_stuck() {
                 return Err(self.nonsense());
             }
             if now * CELL as u64 >= self.index.frames {
@@ -91,7 +91,7 @@ impl Replay {
         let setup = self.cursor.setup;
         let (streaming, feed) = stream::start(&setup.capacities, true);
         let banks = shadow.banks().clone();
-        let newest = Arc::clone(banks.newest(shadow.stage()));
+        let newest = Arc::clone(banks.newest(shadow.player()));
         let (ports, mut renderer) =
             cuewire_audio_core::build(setup, newest, &self.effects, feed).map_err(Error::setup)?;
         if cell > 0 {

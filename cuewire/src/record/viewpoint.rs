@@ -1,7 +1,7 @@
 //! Hearing a replay from somewhere else.
 
-use cuewire_voices::command::{Command, Timed, When};
-use cuewire_voices::space::{Hop, MAX_LISTENERS, Pose, Rooms, WorldChange};
+use cuewire_model::command::{Command, Timed, When};
+use cuewire_model::space::{Hop, MAX_LISTENERS, Pose, Rooms, WorldChange};
 use glam::Vec3;
 
 use super::Replay;
@@ -38,7 +38,7 @@ pub(super) struct Viewpoint {
 }
 
 impl Viewpoint {
-    /// Makes it take over again, on a new stage.
+    /// Makes it take over again, on a new player.
     pub fn start_afresh(&mut self) {
         self.paths = None;
     }

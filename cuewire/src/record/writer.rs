@@ -7,8 +7,8 @@ use std::sync::Arc;
 use crossbeam_channel::Receiver;
 use cuewire_audio_core::{Setup, Shadow, TapReader, Told};
 use cuewire_dsp::{CELL, Frame};
-use cuewire_voices::bank::Bank;
-use cuewire_voices::record::Field;
+use cuewire_model::bank::Bank;
+use cuewire_model::record::Field;
 use rustc_hash::FxHashMap;
 
 use super::checkpoint;
@@ -151,7 +151,7 @@ impl Writer {
 
     fn count_cell(&mut self) {
         self.cells_run += 1;
-        let counts = self.shadow.stage().counts();
+        let counts = self.shadow.player().counts();
         self.work += WORK_OF_A_CELL + u64::from(counts.voices + counts.virtual_plays.min(CELL as u32));
         if self.work >= WORK_BETWEEN_CHECKPOINTS {
             self.work = 0;

@@ -1,11 +1,11 @@
 //! Sending the difference between what was predicted and what the resimulation found.
 
 use cuewire_dsp::Frame;
-use cuewire_voices::Handle;
-use cuewire_voices::bank::{Bank, Prediction};
-use cuewire_voices::command::{Command, Late, Plays, Scope, Timed, When};
-use cuewire_voices::notice::Reason;
-use cuewire_voices::variation::Chooser;
+use cuewire_model::Handle;
+use cuewire_model::bank::{Bank, Prediction};
+use cuewire_model::command::{Command, Late, Plays, Scope, Timed, When};
+use cuewire_model::notice::Reason;
+use cuewire_model::variation::Chooser;
 
 use super::deed::{Deed, Entry, Fate, Given, Posted};
 use super::history::History;

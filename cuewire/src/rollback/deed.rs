@@ -2,12 +2,12 @@
 
 use arrayvec::ArrayVec;
 use cuewire_dsp::{Frame, SampleRate};
-use cuewire_voices::bank::{ActionKind, Aim, AimAt, Event};
-use cuewire_voices::command::{Command, MAX_VALUES, Plays, Post, Scope, When};
-use cuewire_voices::desk::DeskChange;
-use cuewire_voices::net::Key;
-use cuewire_voices::variation::Places;
-use cuewire_voices::{EmitterId, Handle, Id};
+use cuewire_model::bank::{ActionKind, Event, Selector, Selects};
+use cuewire_model::command::{Command, MAX_VALUES, Plays, Post, Scope, When};
+use cuewire_model::mix::MixChange;
+use cuewire_model::session::Key;
+use cuewire_model::variation::Places;
+use cuewire_model::{EmitterId, Handle, Id};
 
 use super::mirror::Undo;
 
@@ -86,9 +86,9 @@ pub(super) fn actions<'a>(
 ) -> impl Iterator<Item = (u64, Given)> + use<'a> {
     let (actor, emitter) = (Some(post.handle), post.emitter);
     let scope = move |on_emitter: bool| emitter.filter(|_| on_emitter).map_or(Scope::Global, Scope::Emitter);
-    let plays = |aim: Aim| match aim.at {
-        AimAt::Event(event) => Plays::Event(event),
-        AimAt::Bus(bus) => Plays::Bus(bus),
+    let plays = |aim: Selector| match aim.at {
+        Selects::Event(event) => Plays::Event(event),
+        Selects::Bus(bus) => Plays::Bus(bus),
     };
     event.actions.iter().filter_map(move |action| {
         let (command, aim) = match action.kind {
@@ -103,7 +103,7 @@ pub(super) fn actions<'a>(
                 (Command::SetSwitch { scope: scope(on_emitter), group, value, at_once: false }, None)
             }
             ActionKind::SetState { group, state } => {
-                (Command::Desk(DeskChange::State { group, state: Some(state), at_once: false }), None)
+                (Command::Mix(MixChange::State { group, state: Some(state), at_once: false }), None)
             }
         };
         let only_on = aim.filter(|aim| aim.this_emitter).map(|_| emitter);

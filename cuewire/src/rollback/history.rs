@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use cuewire_dsp::{Frame, SampleRate};
-use cuewire_voices::bank::Bank;
-use cuewire_voices::command::{Command, Post, Timed, When};
-use cuewire_voices::notice::{Happened, Notice, Reason};
-use cuewire_voices::variation::{Chooser, mix_key};
-use cuewire_voices::{Capacities, EmitterId, Handle, Id};
+use cuewire_model::bank::Bank;
+use cuewire_model::command::{Command, Post, Timed, When};
+use cuewire_model::notice::{Happened, Notice, Reason};
+use cuewire_model::variation::{Chooser, mix_key};
+use cuewire_model::{Capacities, EmitterId, Handle, Id};
 use rustc_hash::FxHashMap;
 
 use super::deed::{Deed, Entry, Fate, Given};

@@ -1,12 +1,12 @@
 //! The newest of each value that the game has set, so that a mispredicted one can be put back.
 
 use cuewire_dsp::Decibels;
-use cuewire_voices::bank::Bank;
-use cuewire_voices::command::{Command, Plays, Scope};
-use cuewire_voices::desk::DeskChange;
-use cuewire_voices::space::BodyChange;
-use cuewire_voices::variation::{Chooser, Turns};
-use cuewire_voices::{EmitterId, Id, Subject};
+use cuewire_model::bank::Bank;
+use cuewire_model::command::{Command, Plays, Scope};
+use cuewire_model::mix::MixChange;
+use cuewire_model::space::BodyChange;
+use cuewire_model::variation::{Chooser, Turns};
+use cuewire_model::{EmitterId, Id, Subject};
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
@@ -73,18 +73,18 @@ fn emitter_of(subject: &Subject) -> Option<EmitterId> {
 
 /// The command that makes a value as if it had never been set.
 fn reset(subject: Subject, bank: &Bank) -> Option<Command> {
-    let desk = |change| Some(Command::Desk(change));
+    let desk = |change| Some(Command::Mix(change));
     match subject {
         Subject::Parameter(scope, id) | Subject::Switch(scope, id) => Some(Command::Unset(scope, id)),
         Subject::Pause(plays) => Some(Command::Resume(plays)),
         Subject::BusVolume(bus) => {
-            desk(DeskChange::Volume { bus, volume: bank.buses.get(bus)?.volume, fade: 0.0 })
+            desk(MixChange::Volume { bus, volume: bank.buses.get(bus)?.volume, fade: 0.0 })
         }
-        Subject::PlayerVolume(bus) => desk(DeskChange::PlayerVolume(bus, Decibels(0.0))),
-        Subject::Mute(bus) => desk(DeskChange::Mute(bus, bank.buses.get(bus)?.mute)),
-        Subject::Solo(bus) => desk(DeskChange::Solo(bus, false)),
+        Subject::PlayerVolume(bus) => desk(MixChange::PlayerVolume(bus, Decibels(0.0))),
+        Subject::Mute(bus) => desk(MixChange::Mute(bus, bank.buses.get(bus)?.mute)),
+        Subject::Solo(bus) => desk(MixChange::Solo(bus, false)),
         Subject::State(group) => {
-            desk(DeskChange::State { group, state: bank.states.get(group)?.default, at_once: false })
+            desk(MixChange::State { group, state: bank.states.get(group)?.default, at_once: false })
         }
         _ => None,
     }

@@ -12,7 +12,7 @@ mod standing;
 mod ticks;
 
 use cuewire_dsp::Frame;
-use cuewire_voices::command::When;
+use cuewire_model::command::When;
 pub(crate) use history::History;
 
 use crate::engine::Control;

@@ -2,12 +2,12 @@
 
 use arrayvec::ArrayVec;
 use cuewire_dsp::Frame;
-use cuewire_voices::bank::{ActionKind, Bank, Event, MAX_NODES_PER_POST, NodeIndex, NodeKind, Prediction};
-use cuewire_voices::command::{Command, MAX_VALUES, Post, Timed, When};
-use cuewire_voices::net::Key;
-use cuewire_voices::notice::{Happened, Notice, Reason};
-use cuewire_voices::variation::{Places, mix_key};
-use cuewire_voices::{Handle, Id};
+use cuewire_model::bank::{ActionKind, Bank, Event, MAX_NODES_PER_POST, NodeIndex, NodeKind, Prediction};
+use cuewire_model::command::{Command, MAX_VALUES, Post, Timed, When};
+use cuewire_model::notice::{Happened, Notice, Reason};
+use cuewire_model::session::Key;
+use cuewire_model::variation::{Places, mix_key};
+use cuewire_model::{Handle, Id};
 
 use super::deed::{self, Deed, Entry, Fate, Posted};
 use super::history::History;

@@ -2,9 +2,9 @@
 
 use arrayvec::ArrayVec;
 use cuewire_dsp::{Frame, SampleRate};
-use cuewire_voices::bank::{Bank, Event, OnDestroy};
-use cuewire_voices::command::{Command, MAX_VALUES, Plays, Post, Scope, When};
-use cuewire_voices::{Handle, Id};
+use cuewire_model::bank::{Bank, Event, OnDestroy};
+use cuewire_model::command::{Command, MAX_VALUES, Plays, Post, Scope, When};
+use cuewire_model::{Handle, Id};
 
 use super::deed::{Entry, Given};
 

@@ -1,9 +1,9 @@
 //! Plays each room's ambience at the level that the listeners' places call for.
 
 use cuewire_dsp::Decibels;
-use cuewire_voices::command::{Command, Plays, Post};
-use cuewire_voices::space::Rooms;
-use cuewire_voices::{Handle, Id};
+use cuewire_model::command::{Command, Plays, Post};
+use cuewire_model::space::Rooms;
+use cuewire_model::{Handle, Id};
 use glam::Vec3;
 
 use super::Outbox;

@@ -1,6 +1,6 @@
 //! From the game's axes and units to the engine's: metres, +x right, +y up, −z ahead.
 
-use cuewire_voices::space::FARTHEST;
+use cuewire_model::space::FARTHEST;
 use glam::{Quat, Vec3};
 use serde::Deserialize;
 

@@ -1,8 +1,8 @@
 //! Moving, blocking and destroying emitters.
 
 use cuewire_audio_core::Move;
-use cuewire_voices::command::Command;
-use cuewire_voices::space::BodyChange;
+use cuewire_model::command::Command;
+use cuewire_model::space::BodyChange;
 use mint::Vector3;
 
 use super::{Coordinates, Open, Outbox, Pose};

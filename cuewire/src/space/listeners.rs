@@ -1,6 +1,6 @@
 //! Placing listeners.
 
-use cuewire_voices::space::{self, MAX_LISTENERS, WorldChange};
+use cuewire_model::space::{self, MAX_LISTENERS, WorldChange};
 use glam::Vec3;
 use mint::Vector3;
 

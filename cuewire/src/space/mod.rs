@@ -16,11 +16,11 @@ use std::sync::MutexGuard;
 
 pub use coordinates::Axes;
 pub(crate) use coordinates::Coordinates;
-use cuewire_voices::Capacities;
-use cuewire_voices::command::{Command, Timed, When};
-use cuewire_voices::space::BodyChange;
-pub use cuewire_voices::space::Combine;
-use cuewire_voices::space::{Physics, WorldChange};
+use cuewire_model::Capacities;
+use cuewire_model::command::{Command, Timed, When};
+use cuewire_model::space::BodyChange;
+pub use cuewire_model::space::Combine;
+use cuewire_model::space::{Physics, WorldChange};
 pub use listeners::Listener;
 pub(crate) use paths::Paths;
 pub use physics::Doppler;

@@ -3,7 +3,7 @@
 //! The audio thread is told only where sound goes next from each portal, and only when that changes. It adds up
 //! lengths and losses itself, so they follow the smoothed listener, and any sound can use them wherever it starts.
 
-use cuewire_voices::space::{Hop, MAX_HOPS, MAX_LISTENERS, Portal, Rooms, WorldChange};
+use cuewire_model::space::{Hop, MAX_HOPS, MAX_LISTENERS, Portal, Rooms, WorldChange};
 use glam::Vec3;
 
 use crate::Result;

@@ -1,7 +1,7 @@
 //! Settings that hold for every 3D sound.
 
 use cuewire_dsp::{Cents, Decibels};
-use cuewire_voices::space::{Muffling, Physics, WorldChange};
+use cuewire_model::space::{Muffling, Physics, WorldChange};
 
 use crate::{Engine, Result, check};
 

@@ -1,7 +1,7 @@
 //! The game's copy of rooms, portals and listeners. Each change goes out with the paths and ambiences that follow.
 
-use cuewire_voices::Id;
-use cuewire_voices::space::{MAX_LISTENERS, Portal, Room, Rooms, WorldChange};
+use cuewire_model::Id;
+use cuewire_model::space::{MAX_LISTENERS, Portal, Room, Rooms, WorldChange};
 use glam::Vec3;
 
 use super::Outbox;

@@ -1,6 +1,6 @@
 //! Where something is, as the game gives it.
 
-use cuewire_voices::space;
+use cuewire_model::space;
 use glam::{Mat3, Quat, Vec3};
 use mint::{Quaternion, Vector3};
 

@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 
 use arrayvec::ArrayVec;
-use cuewire_voices::EmitterId;
-use cuewire_voices::command::Command;
-use cuewire_voices::space::{
+use cuewire_model::EmitterId;
+use cuewire_model::command::Command;
+use cuewire_model::space::{
     BodyChange, Combine, MAX_POSITIONS, POSITIONS_PER_CHANGE, PositionSet, WorldChange,
 };
 use glam::Vec3;

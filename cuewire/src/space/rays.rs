@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use arrayvec::ArrayVec;
-use cuewire_voices::EmitterId;
-use cuewire_voices::stage::Board;
+use cuewire_model::EmitterId;
+use cuewire_voices::player::Playheads;
 
 use crate::engine::lock;
 use crate::{Emitter, Engine};
@@ -32,7 +32,7 @@ impl Rays {
         Self { accounts: Vec::with_capacity(plays as usize), previous: Vec::with_capacity(plays as usize) }
     }
 
-    fn choose(&mut self, board: &Board, budget: usize) -> ArrayVec<Emitter, MAX_RAYS> {
+    fn choose(&mut self, board: &Playheads, budget: usize) -> ArrayVec<Emitter, MAX_RAYS> {
         let Self { accounts, previous } = self;
         std::mem::swap(accounts, previous);
         accounts.clear();
@@ -70,7 +70,7 @@ impl Engine {
     pub fn rays(&self, budget: usize) -> impl ExactSizeIterator<Item = Emitter> + use<> {
         let status = self.shared().status.as_ref();
         status
-            .map(|status| lock(&self.shared().space).rays.choose(&status.board, budget))
+            .map(|status| lock(&self.shared().space).rays.choose(&status.playheads, budget))
             .unwrap_or_default()
             .into_iter()
     }

@@ -1,7 +1,7 @@
 //! Describing rooms and portals.
 
 use cuewire_dsp::Decibels;
-use cuewire_voices::space::{self, RoomShape};
+use cuewire_model::space::{self, RoomShape};
 use glam::Vec3;
 use mint::Vector3;
 

@@ -1,6 +1,6 @@
 //! Samples to bytes.
 
-use cuewire_voices::variation::mix_key;
+use cuewire_model::variation::mix_key;
 
 /// How a WAV file stores its samples.
 ///

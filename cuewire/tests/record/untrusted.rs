@@ -3,8 +3,8 @@
 use std::fs;
 
 use cuewire::{Capacities, Engine};
-use cuewire_voices::record::Field;
-use cuewire_voices::variation::mix_key;
+use cuewire_model::record::Field;
+use cuewire_model::variation::mix_key;
 use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::decompress_to_vec;
 use xxhash_rust::xxh3::xxh3_64;
@@ -114,7 +114,7 @@ fn a_small_file_cannot_claim_a_long_time_or_much_memory() {
 struct Checkpointed {
     before: Vec<u8>,
     head: Vec<u8>,
-    stage: Vec<u8>,
+    player: Vec<u8>,
     after: Vec<u8>,
 }
 
@@ -137,13 +137,13 @@ impl Checkpointed {
         Self {
             before: file[..*offset].to_vec(),
             head: body[..body.len() - rest.len()].to_vec(),
-            stage: decompress_to_vec(rest).unwrap(),
+            player: decompress_to_vec(rest).unwrap(),
             after: file[entries[index + 1].0..].to_vec(),
         }
     }
 
-    fn save(&self, tape: &Tape, head: &[u8], stage: &[u8]) {
-        let entry = sealed(&[head, &compress_to_vec(stage, 1)].concat());
+    fn save(&self, tape: &Tape, head: &[u8], player: &[u8]) {
+        let entry = sealed(&[head, &compress_to_vec(player, 1)].concat());
         fs::write(tape, [&self.before[..], &entry, &self.after].concat()).unwrap();
     }
 }
@@ -154,10 +154,10 @@ fn a_checkpoint_from_another_build_is_passed_over() {
     let recorded = Checkpointed::record(&tape);
     let expected = take_all(&mut tape.replay(dry_bank()));
     let mut head = recorded.head.clone();
-    let layout = cuewire_voices::stage::Stage::LAYOUT.as_bytes();
+    let layout = cuewire_voices::player::Player::LAYOUT.as_bytes();
     let at = head.windows(layout.len()).position(|window| window == layout).unwrap();
     head[at] = b'x';
-    recorded.save(&tape, &head, b"a stage of another shape");
+    recorded.save(&tape, &head, b"a player of another shape");
     let mut replay = tape.replay(dry_bank());
     replay.seek(6.25).unwrap();
     crate::support::assert_close(&take(&mut replay, SECOND), &expected[2 * 300_000..], 1e-5);
@@ -168,9 +168,9 @@ fn a_forged_checkpoint_ends_in_sound_or_in_an_error() {
     let (tape, bank) = (Tape::new(), dry_bank());
     let recorded = Checkpointed::record(&tape);
     for seed in seeds(60) {
-        let mut stage = recorded.stage.clone();
-        mutate(&mut stage, seed);
-        recorded.save(&tape, &recorded.head, &stage);
+        let mut player = recorded.player.clone();
+        mutate(&mut player, seed);
+        recorded.save(&tape, &recorded.head, &player);
         let mut replay = Engine::builder(bank.clone()).replay(&tape).unwrap();
         let mut samples = [0.0; 2000];
         match replay.seek(6.25).and_then(|()| replay.render(&mut samples)) {

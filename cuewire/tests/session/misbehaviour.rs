@@ -15,7 +15,7 @@ use cuewire::{
     Audience, Decibels, Emitter, Ending, Engine, HostOptions, JoinOptions, Layout, PeerId, Renderer,
     SessionCounts, SessionKey, SessionTime,
 };
-use cuewire_voices::Id;
+use cuewire_model::Id;
 
 use crate::rogue::{Rogue, socket_to};
 use crate::support::RATE;

@@ -8,9 +8,9 @@ use cuewire::{Engine, Frame, Layout, Replay};
 use cuewire_audio_core::{Setup, Shadow};
 use cuewire_dsp::mix::Simd;
 use cuewire_dsp::{CELL, SampleRate};
-use cuewire_voices::command::Timed;
-use cuewire_voices::record::Field;
-use cuewire_voices::stage::Stage;
+use cuewire_model::command::Timed;
+use cuewire_model::record::Field;
+use cuewire_voices::player::Player;
 use miniz_oxide::deflate::compress_to_vec;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -38,7 +38,7 @@ const CHECKPOINT_CELL: u64 = 4;
 /// A seek mixes the fifth of a second before its moment, so this one starts from that checkpoint.
 const SEEK_SECONDS: f64 = 0.27;
 
-/// An anchored entry has its cell in place of its anchor, and a checkpoint then only its stage.
+/// An anchored entry has its cell in place of its anchor, and a checkpoint then only its player.
 fn sealed(input: &[u8]) -> Vec<u8> {
     let (mut file, mut previous) = (HEAD.to_vec(), 0);
     for (kind, mut rest) in packets::split(input) {
@@ -50,7 +50,7 @@ fn sealed(input: &[u8]) -> Vec<u8> {
             previous = offset;
         }
         if kind == CHECKPOINT {
-            (Stage::LAYOUT.to_owned(), (1_u32, (0_u8, BANK.compiled().content_hash))).write(&mut body);
+            (Player::LAYOUT.to_owned(), (1_u32, (0_u8, BANK.compiled().content_hash))).write(&mut body);
             body.extend(compress_to_vec(rest, 0));
         } else {
             body.extend(rest);
@@ -143,9 +143,9 @@ fn with_checkpoint(mut entries: Vec<(u8, Vec<u8>)>) -> Vec<(u8, Vec<u8>)> {
         let mut items = if cell < 2 { &entries[2 + cell].1[1..] } else { &[] };
         shadow.run(&Vec::from_iter(std::iter::from_fn(|| Some(<(u8, Timed)>::read(&mut items)?.1))));
     }
-    let stage = postcard::to_stdvec(shadow.stage()).unwrap();
+    let player = postcard::to_stdvec(shadow.player()).unwrap();
     entries.truncate(4);
-    entries.extend([(CHECKPOINT, [&[CHECKPOINT_CELL as u8], &stage[..]].concat()), (CELLS, vec![20])]);
+    entries.extend([(CHECKPOINT, [&[CHECKPOINT_CELL as u8], &player[..]].concat()), (CELLS, vec![20])]);
     entries
 }
 

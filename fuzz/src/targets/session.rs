@@ -10,9 +10,9 @@ use cuewire::transport::{
 };
 use cuewire::{Engine, HostOptions, JoinOptions, Renderer, SessionPhase};
 use cuewire_dsp::CELL;
+use cuewire_model::Id;
 use cuewire_net_bridge::Bridge;
 use cuewire_net_bridge::wire::{Bounds, Hello, Packet, Up};
-use cuewire_voices::Id;
 
 use super::Target;
 use super::game::{self, BANK, CUES, RATE_HZ};

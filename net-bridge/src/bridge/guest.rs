@@ -1,7 +1,7 @@
 //! A client's connection: made, greeted, pinged, lost and made again.
 
 use cuewire_dsp::{HostTime, SessionTime};
-use cuewire_voices::net::{PeerId, fold_seed};
+use cuewire_model::session::{PeerId, fold_seed};
 
 use super::Clock;
 use crate::client::Client;

@@ -8,9 +8,9 @@ mod thread;
 use std::sync::Arc;
 
 use cuewire_dsp::{Frame, HostTime, SampleRate};
-use cuewire_voices::bank::Bank;
-use cuewire_voices::command::{Command, Timed, When};
-use cuewire_voices::net::{PeerId, Wish, fold_seed};
+use cuewire_model::bank::Bank;
+use cuewire_model::command::{Command, Timed, When};
+use cuewire_model::session::{PeerId, SessionCall, fold_seed};
 pub use output::Speaker;
 pub use thread::BridgeThread;
 
@@ -139,8 +139,12 @@ impl Bridge {
         match (request, &mut self.session) {
             (Request::Open(opening), _) => self.open(*opening, now),
             (Request::Leave, _) => self.close(Ending::Left, now),
-            (Request::Wish(Wish::PlayoutDelay(seconds)), _) => self.output.playout_delay = seconds,
-            (Request::Wish(Wish::DeviceOffset(seconds)), _) => self.output.device_offset = seconds,
+            (Request::SessionCall(SessionCall::PlayoutDelay(seconds)), _) => {
+                self.output.playout_delay = seconds
+            }
+            (Request::SessionCall(SessionCall::DeviceOffset(seconds)), _) => {
+                self.output.device_offset = seconds
+            }
             (Request::Bank(bank), session) => {
                 session.iter_mut().for_each(|session| session.adopt(&bank));
                 self.bank = bank;

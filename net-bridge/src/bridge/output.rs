@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cuewire_audio_core::{Sender, Stamp, Status};
 use cuewire_dsp::{Frame, HostTime, SampleRate, SessionTime};
-use cuewire_voices::command::{ClockFix, Command, Scope, Timed, When};
+use cuewire_model::command::{ClockFix, Command, Scope, Timed, When};
 
 use crate::client::Now;
 use crate::clock::SharedClock;
@@ -130,7 +130,7 @@ impl Output {
             if let Command::SetSwitch { scope: Scope::Global | Scope::Emitter(_), .. }
             | Command::Unset(Scope::Global | Scope::Emitter(_), _)
             | Command::SetParameter { scope: Scope::Global | Scope::Emitter(_), .. }
-            | Command::Desk(_)
+            | Command::Mix(_)
             | Command::DestroyEmitter(_) = timed.command
             {
                 let applied = &mut exchange.ledger().applied;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use cuewire_dsp::{HostTime, SessionTime};
-use cuewire_voices::bank::Bank;
-use cuewire_voices::command::{Plays, When};
-use cuewire_voices::net::{Order, PeerId, Wish};
+use cuewire_model::bank::Bank;
+use cuewire_model::command::{Plays, When};
+use cuewire_model::session::{PeerId, ServerCall, SessionCall};
 
 use super::guest::Guest;
 use super::output::Output;
@@ -73,10 +73,10 @@ impl Session {
 
     pub fn take(&mut self, request: Request, when: When, timing: Timing, now: HostTime) {
         match (request, &mut self.end) {
-            (Request::Wish(Wish::Resync), _) => self.clock.resync(now),
-            (Request::Wish(Wish::Time(read, time)), _) => self.clock.supply(read, time),
-            (Request::Wish(Wish::Order(mut order)), End::Host(server)) => {
-                if let (Order::Tempo(.., from), Timing::At(time)) = (&mut order, timing) {
+            (Request::SessionCall(SessionCall::Resync), _) => self.clock.resync(now),
+            (Request::SessionCall(SessionCall::Time(read, time)), _) => self.clock.supply(read, time),
+            (Request::SessionCall(SessionCall::Server(mut order)), End::Host(server)) => {
+                if let (ServerCall::Tempo(.., from), Timing::At(time)) = (&mut order, timing) {
                     *from = Some(time);
                 }
                 server.obey(order);

@@ -1,10 +1,10 @@
 //! Entities: the motions that this machine sends, and those that it plays.
 
 use cuewire_dsp::{HostTime, SessionTime};
-use cuewire_voices::bank::OnDestroy;
-use cuewire_voices::command::{Command, Scope};
-use cuewire_voices::space::{BodyChange, Pose};
-use cuewire_voices::{EmitterId, Id};
+use cuewire_model::bank::OnDestroy;
+use cuewire_model::command::{Command, Scope};
+use cuewire_model::space::{BodyChange, Pose};
+use cuewire_model::{EmitterId, Id};
 use glam::Vec3;
 use rustc_hash::FxHashSet;
 

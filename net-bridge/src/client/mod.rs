@@ -15,11 +15,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cuewire_dsp::{Frame, HostTime, SampleRate, SessionTime};
-use cuewire_voices::bank::Bank;
-use cuewire_voices::command::{Command, Timed, When};
-use cuewire_voices::net::{PeerId, Wish};
-use cuewire_voices::tempo::Tempo;
-use cuewire_voices::variation::Chooser;
+use cuewire_model::bank::Bank;
+use cuewire_model::command::{Command, Timed, When};
+use cuewire_model::session::{PeerId, SessionCall};
+use cuewire_model::tempo::Tempo;
+use cuewire_model::variation::Chooser;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::entities::Entity;
@@ -165,15 +165,15 @@ impl Client {
             Request::Set(slot, setting) => self.set(slot, setting, when, timing),
             Request::Move(entity, pose, teleport) => self.note_move(entity, pose, teleport),
             Request::Destroy(entity) => self.note_destroyed(entity),
-            Request::Wish(Wish::Publish(entity, published)) => self.publish(entity, published),
-            Request::Wish(Wish::Claim(entity)) => self.claim(entity),
+            Request::SessionCall(SessionCall::Publish(entity, published)) => self.publish(entity, published),
+            Request::SessionCall(SessionCall::Claim(entity)) => self.claim(entity),
             Request::Listeners(listeners) => {
                 self.listeners.set(listeners);
                 self.send_listeners();
             }
-            Request::Wish(Wish::Ready(scene)) => self.enter_scene(scene),
-            Request::Wish(Wish::LeaveScene(scene)) => self.leave_scene(scene),
-            Request::Open(_) | Request::Leave | Request::Bank(_) | Request::Wish(_) => {}
+            Request::SessionCall(SessionCall::Ready(scene)) => self.enter_scene(scene),
+            Request::SessionCall(SessionCall::LeaveScene(scene)) => self.leave_scene(scene),
+            Request::Open(_) | Request::Leave | Request::Bank(_) | Request::SessionCall(_) => {}
         }
     }
 

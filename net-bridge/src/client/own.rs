@@ -1,10 +1,10 @@
 //! This machine's own posts: sending them, the server's answers, and stops and changes.
 
 use cuewire_dsp::HostTime;
-use cuewire_voices::bank::{Bank, Prediction, Sync};
-use cuewire_voices::command::{Command, Plays, Timed, When};
-use cuewire_voices::notice::Reason;
-use cuewire_voices::{EmitterId, Handle, Id};
+use cuewire_model::bank::{Bank, Prediction, Sync};
+use cuewire_model::command::{Command, Plays, Timed, When};
+use cuewire_model::notice::Reason;
+use cuewire_model::{EmitterId, Handle, Id};
 
 use super::sounds::Sound;
 use super::{Client, ME};

@@ -1,11 +1,11 @@
 //! From a sound that the server sends to a post for the audio thread.
 
 use cuewire_dsp::{Frame, HostTime};
-use cuewire_voices::bank::{Event, Sync};
-use cuewire_voices::command::{Command, Late, Plays, Post, Scope, Timed, When};
-use cuewire_voices::net::{PeerId, fold_seed};
-use cuewire_voices::notice::{Origin, Reason};
-use cuewire_voices::{EmitterId, Handle, Id};
+use cuewire_model::bank::{Event, Sync};
+use cuewire_model::command::{Command, Late, Plays, Post, Scope, Timed, When};
+use cuewire_model::notice::{Origin, Reason};
+use cuewire_model::session::{PeerId, fold_seed};
+use cuewire_model::{EmitterId, Handle, Id};
 
 use super::sounds::Sound;
 use super::{Client, ME};

@@ -1,7 +1,7 @@
 //! The scenes that this machine is ready in, and snapshots.
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::Id;
+use cuewire_model::Id;
 
 use super::{Client, ME};
 use crate::notice::SessionNotice;

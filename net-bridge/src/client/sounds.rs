@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::net::PeerId;
-use cuewire_voices::{EmitterId, Handle, Id};
+use cuewire_model::session::PeerId;
+use cuewire_model::{EmitterId, Handle, Id};
 use rustc_hash::FxHashMap;
 
 use super::ME;

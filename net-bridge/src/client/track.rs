@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::space::{BodyChange, Pose};
+use cuewire_model::space::{BodyChange, Pose};
 
 use super::pacer::INTERVAL;
 use crate::wire::Motion;

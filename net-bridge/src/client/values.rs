@@ -1,7 +1,7 @@
 //! Replicated values: applied here at once, sent through a throttle, and corrected by the server's answer.
 
 use cuewire_dsp::HostTime;
-use cuewire_voices::command::{Timed, When};
+use cuewire_model::command::{Timed, When};
 
 use super::Client;
 use crate::replication::{command_for, rule_of, slots_of, within_bank};

@@ -8,7 +8,7 @@ mod pings;
 mod supplied;
 
 use cuewire_dsp::{Frame, HostTime, SampleRate, SessionTime};
-use cuewire_voices::command::ClockFix;
+use cuewire_model::command::ClockFix;
 
 use self::device::DeviceClock;
 use self::estimator::{Estimator, Finding};

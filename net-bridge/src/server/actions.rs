@@ -1,7 +1,7 @@
 //! The actions of a networked event that touch what the server keeps: stops of loops, and replicated values.
 
-use cuewire_voices::bank::{ActionKind, Aim, AimAt, Event};
-use cuewire_voices::net::PeerId;
+use cuewire_model::bank::{ActionKind, Event, Selector, Selects};
+use cuewire_model::session::PeerId;
 
 use super::{Server, Timer, TimerKey};
 use crate::replication::{plays_on, rule_of};
@@ -21,7 +21,7 @@ pub(super) struct Deed {
 
 #[derive(Debug)]
 enum Effect {
-    Stop(Aim, f32),
+    Stop(Selector, f32),
     Set(Slot, Setting),
 }
 
@@ -107,8 +107,8 @@ impl Server {
                 aimed.retain(|id| {
                     let sound = &self.sounds[id];
                     let hit = match aim.at {
-                        AimAt::Event(event) => sound.post.event == event,
-                        AimAt::Bus(bus) => plays_on(&self.bank, sound.post.event, bus),
+                        Selects::Event(event) => sound.post.event == event,
+                        Selects::Bus(bus) => plays_on(&self.bank, sound.post.event, bus),
                     };
                     let started = !sound.moment.scheduled || sound.moment.time <= deed.moment.time;
                     let here = !aim.this_emitter || sound.post.entity == deed.entity;

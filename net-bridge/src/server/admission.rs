@@ -1,8 +1,8 @@
 //! Connections: who is admitted, what they may send, and what becomes of a peer that goes.
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::Id;
-use cuewire_voices::net::{Peer, PeerId};
+use cuewire_model::Id;
+use cuewire_model::session::{Peer, PeerId};
 
 use super::Server;
 use super::bucket::Bucket;

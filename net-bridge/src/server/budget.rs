@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::net::PeerId;
+use cuewire_model::session::PeerId;
 use glam::Vec3;
 
 use super::Server;

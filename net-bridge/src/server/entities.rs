@@ -1,8 +1,8 @@
 //! Entities: who owns them, where they are, and their end.
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::bank::OnDestroy;
-use cuewire_voices::net::PeerId;
+use cuewire_model::bank::OnDestroy;
+use cuewire_model::session::PeerId;
 use glam::Vec3;
 
 use super::Server;

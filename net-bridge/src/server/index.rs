@@ -1,6 +1,6 @@
 //! Finding the peers near a point.
 
-use cuewire_voices::net::PeerId;
+use cuewire_model::session::PeerId;
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 

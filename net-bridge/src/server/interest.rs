@@ -5,8 +5,8 @@
 //! of peer and loop that are far apart.
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::Id;
-use cuewire_voices::net::{MAX_SCENES, PeerId};
+use cuewire_model::Id;
+use cuewire_model::session::{MAX_SCENES, PeerId};
 use glam::Vec3;
 
 use super::Server;

@@ -25,10 +25,10 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::Id;
-use cuewire_voices::bank::Bank;
-use cuewire_voices::net::{Key, PeerId};
-use cuewire_voices::tempo::Tempo;
+use cuewire_model::Id;
+use cuewire_model::bank::Bank;
+use cuewire_model::session::{Key, PeerId};
+use cuewire_model::tempo::Tempo;
 pub use rules::{AdmissionHook, Applicant, ClientPost, Rules, Validator, Verdict};
 use rustc_hash::FxHashMap;
 

@@ -1,8 +1,8 @@
 //! A post's way through the server: checked, merged with its twin, and relayed or kept.
 
 use cuewire_dsp::Decibels;
-use cuewire_voices::bank::Event;
-use cuewire_voices::net::PeerId;
+use cuewire_model::bank::Event;
+use cuewire_model::session::PeerId;
 use glam::Vec3;
 
 use super::Server;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use cuewire_voices::net::PeerId;
+use cuewire_model::session::PeerId;
 
 /// In two rings, since this is most of what the server keeps for a peer. A peer's id fits in twelve bits.
 #[derive(Debug, Default)]

@@ -1,7 +1,7 @@
 //! The server's side of the session's status.
 
-use cuewire_voices::Handle;
-use cuewire_voices::net::PeerId;
+use cuewire_model::Handle;
+use cuewire_model::session::PeerId;
 
 use super::Server;
 use crate::status::{LoopRecord, PeerStatus, SessionStatus};

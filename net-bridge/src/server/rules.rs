@@ -3,8 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cuewire_dsp::{Cents, Decibels};
-use cuewire_voices::Id;
-use cuewire_voices::net::{Key, PeerId};
+use cuewire_model::Id;
+use cuewire_model::session::{Key, PeerId};
 use glam::Vec3;
 
 use crate::wire::{Ask, Bounds, Hello, Listeners};

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use cuewire_dsp::{HostTime, SessionTime};
-use cuewire_voices::Id;
-use cuewire_voices::net::{Peer, PeerId};
+use cuewire_model::Id;
+use cuewire_model::session::{Peer, PeerId};
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 

@@ -1,9 +1,9 @@
 //! The sounds that the server keeps: loops, scheduled posts, and one-shots that joiners resume.
 
 use cuewire_dsp::{Cents, SessionTime};
-use cuewire_voices::Id;
-use cuewire_voices::bank::{ActionKind, Bank, Event, NodeKind, OnDestroy, Sync};
-use cuewire_voices::net::PeerId;
+use cuewire_model::Id;
+use cuewire_model::bank::{ActionKind, Bank, Event, NodeKind, OnDestroy, Sync};
+use cuewire_model::session::PeerId;
 
 use super::index::PeerSet;
 use super::interest::Subject;
@@ -98,8 +98,7 @@ impl Server {
         }
         let entity = sound.post.entity;
         if sound.lasting {
-            self.journal
-                .trace(Trace::Kept(id, cuewire_voices::Handle(super::report::UNHEARD | sound.serial)));
+            self.journal.trace(Trace::Kept(id, cuewire_model::Handle(super::report::UNHEARD | sound.serial)));
         }
         self.sounds.insert(id, sound);
         self.owned.insert((id.poster, id));

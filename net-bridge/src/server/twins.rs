@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::Id;
-use cuewire_voices::bank::Event;
-use cuewire_voices::net::{Key, PeerId};
+use cuewire_model::Id;
+use cuewire_model::bank::Event;
+use cuewire_model::session::{Key, PeerId};
 use rustc_hash::FxHashMap;
 
 use super::index::PeerSet;

@@ -1,7 +1,7 @@
 //! Replicated parameters, switches and states.
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::net::PeerId;
+use cuewire_model::session::PeerId;
 
 use super::{Server, Timer};
 use crate::replication::{rule_of, slots_of, within_bank};

@@ -10,7 +10,6 @@ use std::io;
 use std::time::Duration;
 
 use cuewire_dsp::HostTime;
-
 pub use enet::{Datagrams, EnetTransport};
 pub use link::{Dice, Link};
 pub use memory::{MemoryAddress, MemoryTransport};

@@ -1,7 +1,7 @@
 //! Numbers and strings as bytes. Everything is little-endian.
 
 use cuewire_dsp::{Cents, Decibels, SessionTime};
-use cuewire_voices::Id;
+use cuewire_model::Id;
 
 use super::Bounds;
 

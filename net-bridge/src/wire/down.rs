@@ -1,9 +1,9 @@
 //! What the server says to a client.
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::Id;
-use cuewire_voices::net::PeerId;
-use cuewire_voices::tempo::{Grid, Tempo};
+use cuewire_model::Id;
+use cuewire_model::session::PeerId;
+use cuewire_model::tempo::{Grid, Tempo};
 
 use super::bytes::{Malformed, Parsed, Reader, Writer};
 use super::post::POST;

@@ -9,8 +9,8 @@ mod post;
 mod up;
 
 pub use bytes::Malformed;
-pub use cuewire_voices::net::Listeners;
-use cuewire_voices::net::MAX_NAME_BYTES;
+pub use cuewire_model::session::Listeners;
+use cuewire_model::session::MAX_NAME_BYTES;
 pub use down::{Cause, Down, Start, ValueKind, Welcome};
 pub use packet::{Message, Outbox, Packet, Serials, Unpacker, Way};
 pub use parts::{

@@ -1,10 +1,10 @@
 //! The pieces that messages in both directions are made of.
 
 use cuewire_dsp::{Cents, Decibels, SessionTime};
-use cuewire_voices::Id;
-use cuewire_voices::net::{Listeners, Peer};
-use cuewire_voices::space::{MAX_LISTENERS, Pose};
-use cuewire_voices::tempo::Quantize;
+use cuewire_model::Id;
+use cuewire_model::session::{Listeners, Peer};
+use cuewire_model::space::{MAX_LISTENERS, Pose};
+use cuewire_model::tempo::Quantize;
 use glam::{Quat, Vec3};
 
 use super::WirePost;

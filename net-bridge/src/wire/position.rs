@@ -1,6 +1,6 @@
 //! Positions in as few bytes as keep them within half a centimetre.
 
-use cuewire_voices::space::FARTHEST;
+use cuewire_model::space::FARTHEST;
 use glam::Vec3;
 
 use super::bytes::{Malformed, Parsed, Reader, Writer};

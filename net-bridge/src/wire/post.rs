@@ -2,9 +2,9 @@
 
 use arrayvec::ArrayVec;
 use cuewire_dsp::{Cents, Decibels, SessionTime};
-use cuewire_voices::Id;
-use cuewire_voices::command::{MAX_PICKS, MAX_VALUES, Picked, Picks};
-use cuewire_voices::net::{Key, PeerId, fold_seed};
+use cuewire_model::Id;
+use cuewire_model::command::{MAX_PICKS, MAX_VALUES, Picked, Picks};
+use cuewire_model::session::{Key, PeerId, fold_seed};
 use glam::Vec3;
 
 use super::bytes::{Malformed, Parsed, Reader, Writer};

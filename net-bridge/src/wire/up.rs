@@ -1,7 +1,7 @@
 //! What a client says to the server.
 
 use cuewire_dsp::SessionTime;
-use cuewire_voices::Id;
+use cuewire_model::Id;
 
 use super::bytes::{Malformed, Parsed, Reader, Writer};
 use super::parts::{read_listeners, write_listeners};

@@ -6,11 +6,11 @@ mod messages;
 use std::fmt::Debug;
 
 use cuewire_dsp::{HostTime, SessionTime};
+use cuewire_model::session::Key;
 use cuewire_net_bridge::transport::{Delivery, Dice};
 use cuewire_net_bridge::wire::{
     Down, Malformed, Message, Outbox, Packet, Serials, Unpacker, Up, Way, WirePost,
 };
-use cuewire_voices::net::Key;
 use glam::Vec3;
 use messages::{at, bounds, post};
 

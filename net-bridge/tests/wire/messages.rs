@@ -1,14 +1,14 @@
 //! What each fixture means.
 
 use cuewire_dsp::{Cents, Decibels, SessionTime};
+use cuewire_model::Id;
+use cuewire_model::command::Picked;
+use cuewire_model::session::{Key, PeerId};
+use cuewire_model::space::Pose;
+use cuewire_model::tempo::{Grid, Quantize, Tempo};
 use cuewire_net_bridge::clock::Pong;
 use cuewire_net_bridge::notice::{Ending, Rejection};
 use cuewire_net_bridge::wire::*;
-use cuewire_voices::Id;
-use cuewire_voices::command::Picked;
-use cuewire_voices::net::{Key, PeerId};
-use cuewire_voices::space::Pose;
-use cuewire_voices::tempo::{Grid, Quantize, Tempo};
 use glam::{Quat, Vec3};
 
 const SOUND: SoundId = SoundId { poster: PeerId(3), number: 258 };

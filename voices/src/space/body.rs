@@ -1,13 +1,14 @@
 //! The place of an emitter, or of a play that has a position of its own.
 
+use cuewire_model::bank::Spatial;
+use cuewire_model::space::math::{bounded, slew};
+use cuewire_model::space::{BodyChange, Combine, Pose, PositionSet};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
+use super::World;
 use super::glide::Glide;
-use super::math::{bounded, slew};
 use super::whereabouts::Whereabouts;
-use super::{BodyChange, Combine, Pose, PositionSet, World};
-use crate::bank::Spatial;
 
 /// The time from clear to wholly blocked.
 const BLOCKING_SECONDS: f32 = 0.2;

@@ -86,11 +86,11 @@ impl<const N: usize> Glide<[f32; N]> {
         if target == self.target {
             return;
         }
-        for stage in [&mut self.line, &mut self.rounded, &mut self.behind] {
+        for player in [&mut self.line, &mut self.rounded, &mut self.behind] {
             for lane in 0..N {
-                let distance = stage[lane] + (self.target[lane] - target[lane]);
+                let distance = player[lane] + (self.target[lane] - target[lane]);
                 // A lane that rests while others move would otherwise decay into denormals.
-                stage[lane] = if distance.abs() < 1e-12 { 0.0 } else { distance };
+                player[lane] = if distance.abs() < 1e-12 { 0.0 } else { distance };
             }
         }
         self.target = target;

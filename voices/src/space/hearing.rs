@@ -1,13 +1,14 @@
 //! One sound as all listeners hear it together.
 
+use cuewire_model::Id;
+use cuewire_model::bank::Spatial;
+use cuewire_model::space::Combine;
+use cuewire_model::space::math::cutoff_hz;
 use glam::Vec2;
 
-use super::math::cutoff_hz;
 use super::way::{Blend, Pair, Way};
 use super::whereabouts::Whereabouts;
-use super::{Body, Combine, World};
-use crate::Id;
-use crate::bank::Spatial;
+use super::{Body, World};
 
 /// What space does to a play in one cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -104,9 +105,6 @@ fn by_one_listener(pair: &Pair) -> Reception {
             (loudest, room) = (way.gain, spot.room);
         }
     }
-    let gain = match combine {
-        Combine::Sources => power.sqrt(),
-        Combine::Directions => loudest,
-    };
+    let gain = if combine == Combine::Sources { power.sqrt() } else { loudest };
     (Way { gain, ..blend.finish() }, nearest, reverb(&Whereabouts::within(room)))
 }

@@ -1,12 +1,12 @@
 //! A listener: its smoothed pose, its room, and how sound reaches it from each portal.
 
+use cuewire_model::space::math::bounded;
+use cuewire_model::space::{Hop, MAX_HOPS, Pose, Rooms};
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::glide::{Glide, Pace};
-use super::math::bounded;
 use super::whereabouts::Whereabouts;
-use super::{Hop, MAX_HOPS, Pose, Rooms};
 
 /// The lag with which a new path takes over.
 const PATH_SECONDS: f32 = 0.05;

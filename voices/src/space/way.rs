@@ -1,11 +1,11 @@
 //! The ways by which a sound gets from one point to one listener: straight, through walls, and through portals.
 
+use cuewire_model::bank::Spatial;
 use glam::{Vec2, Vec3};
 
 use super::listener::Listener;
 use super::whereabouts::Whereabouts;
 use super::{Body, World};
-use crate::bank::Spatial;
 
 /// Closer than this a sound is inside the head, and loses its direction.
 const HEAD_RADIUS: f32 = 0.05;

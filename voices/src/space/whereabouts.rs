@@ -1,10 +1,10 @@
 //! Which room something is in, as a crossfade from the room that it was in.
 
+use cuewire_model::Id;
+use cuewire_model::space::Rooms;
 use serde::{Deserialize, Serialize};
 
-use super::Rooms;
 use super::glide::Pace;
-use crate::Id;
 
 const CROSSING_SECONDS: f32 = 0.3;
 

@@ -1,14 +1,14 @@
 //! What all 3D plays share: listeners, rooms, settings and sets of positions.
 
 use cuewire_dsp::SampleRate;
+use cuewire_model::Capacities;
+use cuewire_model::space::math::bounded;
+use cuewire_model::space::{MAX_LISTENERS, MAX_POSITIONS, Physics, PositionSet, Rooms, WorldChange};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::glide::Pace;
 use super::listener::Listener;
-use super::math::bounded;
-use super::{MAX_LISTENERS, MAX_POSITIONS, Physics, PositionSet, Rooms, WorldChange};
-use crate::Capacities;
 
 /// One of an emitter's several positions.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

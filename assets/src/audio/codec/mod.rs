@@ -5,6 +5,8 @@ mod opus;
 mod pcm;
 mod vorbis;
 
+pub(crate) use opus::OpusLayout;
+pub(crate) use pcm::{PcmFormat, SampleKind};
 use symphonia::core::audio::Channels;
 use symphonia::core::codecs::audio::well_known as codecs;
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
@@ -12,9 +14,6 @@ use symphonia::core::errors::Error;
 use symphonia::core::packet::PacketRef;
 use symphonia::core::units::{Duration, Timestamp};
 use symphonia::default::codecs::{AacDecoder, AdpcmDecoder, FlacDecoder, MpaDecoder};
-
-pub(crate) use opus::OpusLayout;
-pub(crate) use pcm::{PcmFormat, SampleKind};
 pub(crate) use vorbis::VorbisPackets;
 
 use super::Fault;

@@ -1,8 +1,8 @@
 //! The steps of an event.
 
 use cuewire_dsp::Decibels;
-use cuewire_voices::Id;
-use cuewire_voices::bank::{Action, ActionKind, Aim, AimAt, MAX_ACTIONS, NodeIndex};
+use cuewire_model::Id;
+use cuewire_model::bank::{Action, ActionKind, MAX_ACTIONS, NodeIndex, Selector, Selects};
 
 use super::Compiler;
 use super::bus::envelope;
@@ -114,11 +114,11 @@ impl<'a> Compiler<'a, '_> {
         self.with_settings(id, body, settings, false, place)
     }
 
-    fn at_event(&mut self, name: &str, scope: Option<Scope>, place: Place<'_>) -> Option<Aim> {
-        Some(Aim { at: AimAt::Event(self.event_named(name, place)?), this_emitter: is_local(scope) })
+    fn at_event(&mut self, name: &str, scope: Option<Scope>, place: Place<'_>) -> Option<Selector> {
+        Some(Selector { at: Selects::Event(self.event_named(name, place)?), this_emitter: is_local(scope) })
     }
 
-    fn at_bus(&mut self, name: &str, scope: Option<Scope>, place: Place<'_>) -> Option<Aim> {
-        Some(Aim { at: AimAt::Bus(self.bus_named(name, place)?), this_emitter: is_local(scope) })
+    fn at_bus(&mut self, name: &str, scope: Option<Scope>, place: Place<'_>) -> Option<Selector> {
+        Some(Selector { at: Selects::Bus(self.bus_named(name, place)?), this_emitter: is_local(scope) })
     }
 }

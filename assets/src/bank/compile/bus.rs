@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use cuewire_dsp::Decibels;
-use cuewire_voices::Id;
-use cuewire_voices::bank::{Bus, Curve, Ducking, Envelope, Input, Target};
+use cuewire_model::Id;
+use cuewire_model::bank::{Bus, Curve, Ducking, Envelope, Input, Target};
 use rustc_hash::FxHashMap;
 
 use super::Compiler;

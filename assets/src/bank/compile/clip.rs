@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use cuewire_voices::Id;
-use cuewire_voices::bank::{Clip, NodeIndex, NodeKind, Settings};
+use cuewire_model::Id;
+use cuewire_model::bank::{Clip, NodeIndex, NodeKind, Settings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Compiler;

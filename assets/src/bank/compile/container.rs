@@ -1,9 +1,9 @@
 //! The kinds of container.
 
-use cuewire_voices::bank::{
+use cuewire_model::bank::{
     Blend, Chain, MAX_CHILDREN, NodeIndex, NodeKind, OnChange, Order, Pick, Repeat, Switch,
 };
-use cuewire_voices::tempo::Quantize;
+use cuewire_model::tempo::Quantize;
 
 use super::Compiler;
 use crate::Place;

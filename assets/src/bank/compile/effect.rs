@@ -1,7 +1,7 @@
 //! Effects, with their defaults.
 
 use cuewire_dsp::Decibels;
-use cuewire_voices::bank::{Effect, EqShape, FilterMode};
+use cuewire_model::bank::{Effect, EqShape, FilterMode};
 
 use crate::bank::format::{self, Share, seconds_or};
 

@@ -1,8 +1,8 @@
 //! Events, and the limits on what one post may start.
 
 use cuewire_dsp::Quality;
-use cuewire_voices::Id;
-use cuewire_voices::bank::{
+use cuewire_model::Id;
+use cuewire_model::bank::{
     Action, ActionKind, AtLimit, Event, Limit, MAX_CHILDREN, MAX_NODES_PER_POST, MAX_SENDS, NetRules, Node,
     NodeIndex, OnDestroy, Prediction, Settings, Sync, Target,
 };

@@ -18,8 +18,8 @@ mod value;
 
 pub(super) use bus::plain_master;
 pub(super) use clip::{ClipRequest, Origin};
-use cuewire_voices::Id;
-use cuewire_voices::bank::Bank;
+use cuewire_model::Id;
+use cuewire_model::bank::Bank;
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) use shape::played;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use cuewire_voices::Id;
-use cuewire_voices::bank::Input;
+use cuewire_model::Id;
+use cuewire_model::bank::Input;
 use rustc_hash::FxHashMap;
 
 use super::Compiler;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use cuewire_dsp::{Cents, Decibels};
-use cuewire_voices::bank::{Curve, Input, NodeIndex, Points, Settings, Target};
+use cuewire_model::bank::{Curve, Input, NodeIndex, Points, Settings, Target};
 
 use super::Compiler;
 use crate::Place;

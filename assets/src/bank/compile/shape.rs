@@ -1,8 +1,8 @@
 //! What follows for a sound from everything under it.
 
 use cuewire_dsp::Decibels;
-use cuewire_voices::Id;
-use cuewire_voices::bank::{Action, ActionKind, Curve, MAX_SENDS, Node, NodeIndex, NodeKind, Target};
+use cuewire_model::Id;
+use cuewire_model::bank::{Action, ActionKind, Curve, MAX_SENDS, Node, NodeIndex, NodeKind, Target};
 
 /// The sounds that these actions start.
 pub(in crate::bank) fn played(actions: &[Action]) -> impl Iterator<Item = NodeIndex> {

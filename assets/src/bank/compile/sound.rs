@@ -1,7 +1,7 @@
 //! Sounds: each named one is compiled once, when it is first played.
 
-use cuewire_voices::Id;
-use cuewire_voices::bank::{MAX_DEPTH, Node, NodeIndex, NodeKind, Settings};
+use cuewire_model::Id;
+use cuewire_model::bank::{MAX_DEPTH, Node, NodeIndex, NodeKind, Settings};
 
 use super::Compiler;
 use super::container::Body;

@@ -1,7 +1,7 @@
 //! The 3D settings of an event.
 
 use cuewire_dsp::Decibels;
-use cuewire_voices::bank::{Attenuation, Cone, Points, Spatial};
+use cuewire_model::bank::{Attenuation, Cone, Points, Spatial};
 
 use super::Compiler;
 use crate::Place;

@@ -1,8 +1,8 @@
 //! Parameters, switches and states.
 
 use cuewire_dsp::Decibels;
-use cuewire_voices::Id;
-use cuewire_voices::bank::{Parameter, Replication, State, StateGroup, SwitchGroup};
+use cuewire_model::Id;
+use cuewire_model::bank::{Parameter, Replication, State, StateGroup, SwitchGroup};
 
 use super::Compiler;
 use super::names::{check_ids, one_of};

@@ -9,14 +9,14 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use cuewire_model::command::When;
+use cuewire_model::session::PeerId;
 use cuewire_net_bridge::Bridge;
 use cuewire_net_bridge::bridge::BridgeThread;
 use cuewire_net_bridge::exchange::{Opening, Request, Role};
 use cuewire_net_bridge::secure::Secure;
 use cuewire_net_bridge::status::{SessionPhase, SessionStatus};
 use cuewire_net_bridge::transport::Waker;
-use cuewire_voices::command::When;
-use cuewire_voices::net::PeerId;
 pub use options::{HostOptions, JoinOptions};
 pub(crate) use port::Port;
 use serde::Serialize;

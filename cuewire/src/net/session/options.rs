@@ -4,12 +4,12 @@ use std::fmt::{self, Display};
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
 
+use cuewire_model::Id;
 use cuewire_net_bridge::exchange::{Habits, Retry, Role};
 use cuewire_net_bridge::secure::SessionKey;
 use cuewire_net_bridge::server::{Applicant, ClientPost, Rules};
 use cuewire_net_bridge::transport::{EnetTransport, Transport};
 use cuewire_net_bridge::wire::{Bounds, MAX_PEER_ID, MAX_TICKET_BYTES};
-use cuewire_voices::Id;
 use glam::Vec3;
 
 use crate::{Error, Result, check};

@@ -3,6 +3,11 @@
 use std::sync::Arc;
 
 use cuewire_dsp::{HostTime, SampleRate, SessionTime};
+use cuewire_model::command::{Command, When};
+use cuewire_model::session::{Listeners, PeerId, ServerCall, SessionCall};
+use cuewire_model::space::{MAX_LISTENERS, Pose};
+use cuewire_model::tempo::Tempo;
+use cuewire_model::{Capacities, EmitterId, Handle, Id, SerialMap};
 use cuewire_net_bridge::Bridge;
 use cuewire_net_bridge::bridge::Speaker;
 use cuewire_net_bridge::exchange::{Exchange, MAX_REQUESTS, Opening, Request, Role};
@@ -10,11 +15,6 @@ use cuewire_net_bridge::notice::News;
 use cuewire_net_bridge::replication::replicated_by;
 use cuewire_net_bridge::transport::Waker;
 use cuewire_net_bridge::wire::{Setting, Slot};
-use cuewire_voices::command::{Command, When};
-use cuewire_voices::net::{Listeners, Order, PeerId, Wish};
-use cuewire_voices::space::{MAX_LISTENERS, Pose};
-use cuewire_voices::tempo::Tempo;
-use cuewire_voices::{Capacities, EmitterId, Handle, Id, SerialMap};
 use glam::Vec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -158,13 +158,17 @@ impl Port {
         drop(ledger);
 
         let memory = &self.memory;
-        let local_tempo = memory.tempo.map(|(bpm, beats_per_bar)| Order::Tempo(bpm, beats_per_bar, None));
-        let wishes = [Wish::PlayoutDelay(memory.playout_delay), Wish::DeviceOffset(memory.device_offset)]
-            .into_iter()
-            .chain(tempo.map(Order::AdoptTempo).or(local_tempo).filter(|_| hosts).map(Wish::Order))
-            .chain(scenes.iter().map(|scene| Wish::Ready(scene.1.clone())))
-            .chain(memory.published.iter().map(|&entity| Wish::Publish(entity, true)))
-            .chain(memory.claimed.iter().map(|&entity| Wish::Claim(entity)));
+        let local_tempo =
+            memory.tempo.map(|(bpm, beats_per_bar)| ServerCall::Tempo(bpm, beats_per_bar, None));
+        let wishes = [
+            SessionCall::PlayoutDelay(memory.playout_delay),
+            SessionCall::DeviceOffset(memory.device_offset),
+        ]
+        .into_iter()
+        .chain(tempo.map(ServerCall::AdoptTempo).or(local_tempo).filter(|_| hosts).map(SessionCall::Server))
+        .chain(scenes.iter().map(|scene| SessionCall::Ready(scene.1.clone())))
+        .chain(memory.published.iter().map(|&entity| SessionCall::Publish(entity, true)))
+        .chain(memory.claimed.iter().map(|&entity| SessionCall::Claim(entity)));
         let moves = memory
             .poses
             .iter()
@@ -173,7 +177,7 @@ impl Port {
         [Request::Open(Box::new(opening))]
             .into_iter()
             .chain(listeners.map(Request::Listeners))
-            .chain(wishes.map(Request::Wish))
+            .chain(wishes.map(Request::SessionCall))
             .chain(moves)
             .chain(memory.values.iter().map(|(&slot, &setting)| Request::Set(slot, setting)))
             .for_each(|request| _ = self.request(When::Now, request));

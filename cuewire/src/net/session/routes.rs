@@ -1,13 +1,13 @@
 //! Which of the game's commands go to the audio thread, which to the session, and which to both.
 
+use cuewire_model::bank::{OnDestroy, Prediction, Sync};
+use cuewire_model::command::{Command, Plays, Post, Scope, Timed, When};
+use cuewire_model::session::{PeerId, ServerCall, SessionCall};
+use cuewire_model::space::{BodyChange, Pose, WorldChange};
+use cuewire_model::{EmitterId, Handle, Id};
 use cuewire_net_bridge::exchange::{OwnPost, Request};
 use cuewire_net_bridge::replication::replicated_by;
 use cuewire_net_bridge::wire::{self, Adjustment, MAX_ADDRESSEES, SoundId};
-use cuewire_voices::bank::{OnDestroy, Prediction, Sync};
-use cuewire_voices::command::{Command, Plays, Post, Scope, Timed, When};
-use cuewire_voices::net::{Order, PeerId, Wish};
-use cuewire_voices::space::{BodyChange, Pose, WorldChange};
-use cuewire_voices::{EmitterId, Handle, Id};
 
 use super::Port;
 use crate::engine::{Control, Routing};
@@ -159,7 +159,9 @@ impl Control {
                 request = Some(Request::Stop(Plays::Handle(handle), CANCEL_FADE, true))
             }
             Command::SetTempo { bpm, beats_per_bar } => match port.peer() {
-                Some(_) => return self.wish(when, Wish::Order(Order::Tempo(bpm, beats_per_bar, None))),
+                Some(_) => {
+                    return self.wish(when, SessionCall::Server(ServerCall::Tempo(bpm, beats_per_bar, None)));
+                }
                 None => port.memory.tempo = Some((bpm, beats_per_bar)),
             },
             ref command => {
@@ -187,26 +189,26 @@ impl Control {
         sent
     }
 
-    pub(in crate::net) fn wish(&mut self, when: When, wish: Wish) -> Result<()> {
+    pub(in crate::net) fn wish(&mut self, when: When, wish: SessionCall) -> Result<()> {
         let port = &mut self.router.session;
         match &wish {
-            Wish::Order(order) if port.peer() != Some(PeerId::SERVER) => {
+            SessionCall::Server(order) if port.peer() != Some(PeerId::SERVER) => {
                 let is_client = port.exchange.as_ref().is_some_and(|exchange| exchange.ledger().active);
-                let what = if matches!(order, Order::Tempo(..)) {
+                let what = if matches!(order, ServerCall::Tempo(..)) {
                     "set the session's tempo"
                 } else {
                     "manage peers and owners"
                 };
                 return if is_client { Err(only_the_server(what)) } else { Ok(()) };
             }
-            Wish::Publish(entity, true) => _ = port.memory.published.insert(*entity),
-            Wish::Publish(entity, false) => _ = port.memory.published.remove(entity),
-            Wish::Claim(entity) => _ = port.memory.claimed.insert(*entity),
-            Wish::PlayoutDelay(seconds) => port.memory.playout_delay = *seconds,
-            Wish::DeviceOffset(seconds) => port.memory.device_offset = *seconds,
+            SessionCall::Publish(entity, true) => _ = port.memory.published.insert(*entity),
+            SessionCall::Publish(entity, false) => _ = port.memory.published.remove(entity),
+            SessionCall::Claim(entity) => _ = port.memory.claimed.insert(*entity),
+            SessionCall::PlayoutDelay(seconds) => port.memory.playout_delay = *seconds,
+            SessionCall::DeviceOffset(seconds) => port.memory.device_offset = *seconds,
             _ => {}
         }
-        port.request(when, Request::Wish(wish));
+        port.request(when, Request::SessionCall(wish));
         Ok(())
     }
 }

@@ -162,7 +162,7 @@ fn any_arguments_give_a_request_or_an_error() {
         let pool: Vec<OscType> =
             odd.clone().chain(route.shape.keys.keys().map(|key| key.as_str().into())).collect();
         for case in 0..200 {
-            let draw = |index| cuewire_voices::variation::mix_key(number << 32 | case, index) as usize;
+            let draw = |index| cuewire_model::variation::mix_key(number << 32 | case, index) as usize;
             let args = (0..case % 7).map(|index| pool[draw(index) % pool.len()].clone()).collect();
             match routes.parse(&OscMessage { addr: addr.clone(), args }).1 {
                 Ok(_) => accepted += 1,

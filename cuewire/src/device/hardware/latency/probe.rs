@@ -72,8 +72,7 @@ mod tests {
     use super::*;
 
     fn noise(frames: usize, level: f32) -> Vec<f32> {
-        let draw =
-            |frame| cuewire_voices::variation::mix_key(7, frame as u64) as i32 as f32 / i32::MAX as f32;
+        let draw = |frame| cuewire_model::variation::mix_key(7, frame as u64) as i32 as f32 / i32::MAX as f32;
         (0..frames).map(|frame| level * draw(frame)).collect()
     }
 

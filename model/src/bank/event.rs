@@ -1,0 +1,250 @@
+//! Events: what a post does, how many may play, and how it travels.
+
+use cuewire_dsp::{Decibels, Quality};
+
+use super::{Envelope, NodeIndex, Settings, Spatial};
+use crate::Id;
+
+/// What a game posts.
+#[derive(Clone, Debug)]
+pub struct Event {
+    /// Its name.
+    pub name: String,
+    /// The id of its name, or its explicit id.
+    pub id: Id,
+    /// In order of delay. A crossfade is a stop and a play with equal-power fades.
+    pub actions: Vec<Action>,
+    /// Applied to everything that it plays. Its `release` is played when the post is stopped.
+    pub settings: Settings,
+    /// Where its sound goes.
+    pub bus: Id,
+    /// Its resampler; always high if it is locked.
+    pub quality: Quality,
+    /// Present if it is 3D.
+    pub spatial: Option<Spatial>,
+    /// From 0 to 100.
+    pub priority: u8,
+    /// It is never stolen.
+    pub persistent: bool,
+    /// It ends where another would go virtual.
+    pub ends_when_virtual: bool,
+    /// Over all emitters.
+    pub limit: Limit,
+    /// On each emitter.
+    pub emitter_limit: Limit,
+    /// What happens at either instance limit.
+    pub at_limit: AtLimit,
+    /// What happens when its emitter is destroyed.
+    pub on_destroy: OnDestroy,
+    /// Seconds that a stop takes when it names no fade.
+    pub fade_out: f32,
+    /// How it behaves in a session.
+    pub net: NetRules,
+    /// Some play of it can go on until it is stopped.
+    pub endless: bool,
+    /// Every [`Pick`](super::Pick) under it whose order has memory, once each, in the order of a depth-first walk.
+    pub choosers: Vec<NodeIndex>,
+}
+
+impl Event {
+    /// Whether any of its actions starts a sound.
+    pub fn plays_sound(&self) -> bool {
+        self.actions.iter().any(|action| matches!(action.kind, ActionKind::Play { .. }))
+    }
+}
+
+/// One step of an event.
+#[derive(Clone, Debug)]
+pub struct Action {
+    /// Seconds after the post.
+    pub delay: f64,
+    /// What it does.
+    pub kind: ActionKind,
+}
+
+/// See [`Action`]. Fades are in seconds.
+#[derive(Clone, Debug)]
+pub enum ActionKind {
+    /// Starts a sound as part of this post.
+    Play {
+        /// The sound.
+        node: NodeIndex,
+        /// Its fade in.
+        fade: f32,
+        /// The fade is half of a crossfade, not a straight line.
+        equal_power: bool,
+    },
+    /// Stops other plays.
+    Stop {
+        /// Which.
+        aim: Selector,
+        /// Their fade out.
+        fade: f32,
+        /// The fade is half of a crossfade.
+        equal_power: bool,
+    },
+    /// Pauses other plays.
+    Pause(Selector),
+    /// Resumes other plays.
+    Resume(Selector),
+    /// Sets a parameter.
+    SetParameter {
+        /// Which.
+        parameter: Id,
+        /// Its new value.
+        value: f32,
+        /// On the post's emitter, if it has one, instead of globally.
+        on_emitter: bool,
+    },
+    /// Sets a switch.
+    SetSwitch {
+        /// Which.
+        group: Id,
+        /// Its new value.
+        value: Id,
+        /// On the post's emitter, if it has one, instead of globally.
+        on_emitter: bool,
+    },
+    /// Enters a state.
+    SetState {
+        /// Which group.
+        group: Id,
+        /// Its new state.
+        state: Id,
+    },
+    /// Lowers a bus for a while.
+    Duck {
+        /// Which.
+        bus: Id,
+        /// By how much; negative.
+        depth: Decibels,
+        /// For how long.
+        envelope: Envelope,
+    },
+}
+
+/// The plays that an action is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Selector {
+    /// Plays of this event, or on this bus and those under it.
+    pub at: Selects,
+    /// Only those on the post's emitter.
+    pub this_emitter: bool,
+}
+
+/// See [`Selector::at`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Selects {
+    /// An event.
+    Event(Id),
+    /// A bus.
+    Bus(Id),
+}
+
+/// How often and how many.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Limit {
+    /// Seconds after a post in which further ones are refused.
+    pub cooldown: f64,
+    /// The most plays at once; at least 1.
+    pub instances: Option<u32>,
+}
+
+/// See [`Event::at_limit`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum AtLimit {
+    /// The new post is refused.
+    Refuse,
+    /// The oldest play is stolen.
+    #[default]
+    Oldest,
+    /// The quietest is.
+    Quietest,
+    /// The farthest is.
+    Farthest,
+    /// The least important is.
+    LeastImportant,
+}
+
+/// See [`Event::on_destroy`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnDestroy {
+    /// The play stops. The default for endless events.
+    Stop,
+    /// It pauses.
+    Pause,
+    /// It plays on where the emitter was. The default for the others.
+    Leave,
+}
+
+/// Where a networked loop starts for a peer that was not there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sync {
+    /// From the top.
+    #[default]
+    Free,
+    /// At the shared position.
+    Join,
+    /// At the shared position, which it then follows.
+    Locked,
+}
+
+/// When a client's own post is heard, and whether it can be taken back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Prediction {
+    /// At once, and never taken back.
+    Cosmetic,
+    /// At once, and faded out if it proves wrong.
+    #[default]
+    Predicted,
+    /// Only when the server agrees.
+    Confirmed,
+}
+
+/// An event's rules in a session.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NetRules {
+    /// See [`Sync`].
+    pub sync: Sync,
+    /// See [`Prediction`].
+    pub prediction: Prediction,
+    /// Immediate one-shots travel without resends.
+    pub unreliable: bool,
+    /// Each machine draws its own variation.
+    pub independent: bool,
+    /// Clients may not post it.
+    pub server_only: bool,
+    /// Joiners get it.
+    pub snapshot: bool,
+    /// A one-shot stays in snapshots for this many seconds.
+    pub resume_seconds: f64,
+    /// A scheduled post whose moment has passed starts at its elapsed offset, instead of being skipped.
+    pub late_starts_elapsed: bool,
+    /// A post for an entity not yet known plays at once and attaches later, instead of being held.
+    pub plays_before_entity: bool,
+    /// Its loops pass to the server when their owner leaves, instead of stopping.
+    pub outlives_owner: bool,
+    /// The most posts a second from one peer.
+    pub max_rate_hz: Option<f32>,
+    /// The greatest distance from a client's listener to its post.
+    pub max_post_distance: Option<f32>,
+}
+
+impl Default for NetRules {
+    fn default() -> Self {
+        Self {
+            sync: Sync::default(),
+            prediction: Prediction::default(),
+            unreliable: false,
+            independent: false,
+            server_only: false,
+            snapshot: true,
+            resume_seconds: 0.0,
+            late_starts_elapsed: false,
+            plays_before_entity: false,
+            outlives_owner: false,
+            max_rate_hz: None,
+            max_post_distance: None,
+        }
+    }
+}

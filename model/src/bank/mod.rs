@@ -1,0 +1,137 @@
+//! The checked, immutable description of everything that can be played.
+//!
+//! All bank files that an engine has loaded are compiled into one `Bank`. Loading, unloading or editing one
+//! makes a new `Bank` that shares the unchanged clips, and plays finish on the one they started with.
+//! Every number in a bank is finite, every index is in range, and sounds form no cycle.
+
+mod bus;
+mod event;
+mod sound;
+mod spatial;
+mod value;
+
+pub use bus::*;
+pub use event::*;
+use rustc_hash::FxHashMap;
+pub use sound::*;
+pub use spatial::*;
+pub use value::*;
+
+use crate::Id;
+
+/// Containers nest at most this deep.
+pub const MAX_DEPTH: usize = 16;
+/// A container has at most this many children, and an event this many [`Event::choosers`].
+pub const MAX_CHILDREN: usize = 256;
+/// An event has at most this many actions.
+pub const MAX_ACTIONS: usize = 64;
+/// One post starts at most this many clips and containers at once.
+pub const MAX_NODES_PER_POST: usize = 256;
+
+/// Items that are found by id, in the order in which they were added.
+#[derive(Clone, Debug)]
+pub struct Table<T> {
+    items: Vec<T>,
+    index: FxHashMap<Id, u32>,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), index: FxHashMap::default() }
+    }
+}
+
+impl<T> Table<T> {
+    /// Adds an item. The caller has ruled out a second one with this id.
+    pub fn push(&mut self, id: Id, item: T) {
+        self.index.insert(id, self.items.len() as u32);
+        self.items.push(item);
+    }
+
+    /// The item with this id.
+    #[inline]
+    pub fn get(&self, id: Id) -> Option<&T> {
+        self.items.get(self.index_of(id)?)
+    }
+
+    /// Where the item with this id stands.
+    #[inline]
+    pub fn index_of(&self, id: Id) -> Option<usize> {
+        self.index.get(&id).map(|&index| index as usize)
+    }
+}
+
+impl<T> std::ops::Deref for Table<T> {
+    type Target = [T];
+    #[inline]
+    fn deref(&self) -> &[T] {
+        &self.items
+    }
+}
+
+/// See the module's description.
+#[derive(Clone, Debug, Default)]
+pub struct Bank {
+    /// By [`Event::id`], and in its order.
+    pub events: Table<Event>,
+    /// From the id of an event's name to its explicit id, for the events that have one.
+    pub renamed: FxHashMap<Id, Id>,
+    /// The sounds of all events.
+    pub nodes: Vec<Node>,
+    /// The clips of all sounds.
+    pub clips: Vec<Clip>,
+    /// The master first, and every bus after its parent and after the buses that it sends to.
+    pub buses: Table<Bus>,
+    /// Declared parameters.
+    pub parameters: Table<Parameter>,
+    /// Declared switch groups, and `perspective`.
+    pub switches: Table<SwitchGroup>,
+    /// Declared state groups.
+    pub states: Table<StateGroup>,
+    /// A hash of the definitions, without audio data or file names, for peers to compare.
+    pub fingerprint: u64,
+    /// A hash of the definitions and the audio, for recordings to compare.
+    pub content_hash: u64,
+}
+
+impl Bank {
+    /// The event with this name.
+    pub fn event_named(&self, name: &str) -> Option<&Event> {
+        let id = Id::of(name);
+        self.events.get(self.renamed.get(&id).copied().unwrap_or(id))
+    }
+
+    /// Every sound that an event can play, once each, without release sounds. It allocates.
+    pub fn sounds_of(&self, event: &Event) -> Vec<&Node> {
+        let played = |action: &Action| match action.kind {
+            ActionKind::Play { node, .. } => Some(node),
+            _ => None,
+        };
+        let mut waiting: Vec<_> = event.actions.iter().filter_map(played).collect();
+        let (mut seen, mut sounds) = (rustc_hash::FxHashSet::default(), Vec::new());
+        while let Some(index) = waiting.pop() {
+            if seen.insert(index) {
+                sounds.push(self.node(index));
+                waiting.extend(self.node(index).kind.children());
+            }
+        }
+        sounds
+    }
+
+    /// Whether an event of this bank can play a live source. It allocates.
+    pub fn plays_live(&self, event: &Event) -> bool {
+        let is_live = |node: &&Node| matches!(node.kind, NodeKind::Clip(clip) if self.clips[clip as usize].name == Clip::LIVE);
+        self.sounds_of(event).iter().any(is_live)
+    }
+
+    /// Whether a bus is `top` or lies under it.
+    pub fn is_under(&self, bus: Id, top: Id) -> bool {
+        std::iter::successors(Some(bus), |&bus| self.buses.get(bus)?.parent).any(|bus| bus == top)
+    }
+
+    /// A sound of this bank.
+    #[inline]
+    pub fn node(&self, index: NodeIndex) -> &Node {
+        &self.nodes[index.0 as usize]
+    }
+}

@@ -1,0 +1,158 @@
+//! Parameters, switches, states, and the curves that parameters drive.
+
+use cuewire_dsp::Decibels;
+
+use crate::Id;
+
+/// A number that the game sets.
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    /// Its name.
+    pub name: String,
+    /// The id of its name.
+    pub id: Id,
+    /// Its value until it is set.
+    pub default: f32,
+    /// Values are clamped to this.
+    pub range: [f32; 2],
+    /// Seconds that a rise takes, in a straight line.
+    pub rise: f32,
+    /// Seconds that a fall takes.
+    pub fall: f32,
+    /// Absent if it stays on this machine.
+    pub replication: Option<Replication>,
+}
+
+impl Parameter {
+    /// A value within its range.
+    #[inline]
+    pub fn clamp(&self, value: f32) -> f32 {
+        value.max(self.range[0]).min(self.range[1])
+    }
+
+    /// Seconds that a change takes when it names no glide of its own.
+    pub fn smoothing(&self, from: f32, to: f32) -> f32 {
+        if to > from { self.rise } else { self.fall }
+    }
+}
+
+/// A named choice that switch containers read.
+#[derive(Clone, Debug)]
+pub struct SwitchGroup {
+    /// Its name.
+    pub name: String,
+    /// The id of its name.
+    pub id: Id,
+    /// Its values' ids and names.
+    pub values: Vec<(Id, String)>,
+    /// Its value until it is set.
+    pub default: Id,
+    /// Absent if it stays on this machine.
+    pub replication: Option<Replication>,
+}
+
+/// A global choice among mixes.
+#[derive(Clone, Debug)]
+pub struct StateGroup {
+    /// Its name.
+    pub name: String,
+    /// The id of its name.
+    pub id: Id,
+    /// Its states.
+    pub states: Vec<State>,
+    /// The state that it starts in; none, with no offsets, if absent.
+    pub default: Option<Id>,
+    /// Absent if it stays on this machine.
+    pub replication: Option<Replication>,
+}
+
+/// Offsets that hold while a group is in this state.
+#[derive(Clone, Debug)]
+pub struct State {
+    /// Its name.
+    pub name: String,
+    /// The id of its name.
+    pub id: Id,
+    /// Seconds that entering it takes.
+    pub transition: f32,
+    /// Added to buses' levels.
+    pub buses: Vec<(Id, Decibels)>,
+    /// Added to parameters.
+    pub parameters: Vec<(Id, f32)>,
+}
+
+impl State {
+    /// What it adds to a parameter.
+    pub fn offset(&self, parameter: Id) -> f32 {
+        self.parameters.iter().find(|entry| entry.0 == parameter).map_or(0.0, |entry| entry.1)
+    }
+}
+
+/// How a value travels in a session.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Replication {
+    /// An emitter's owner may set it on that emitter. Otherwise only the server may.
+    pub owner_sets: bool,
+    /// It is sent to the emitter's owner alone.
+    pub owner_only: bool,
+    /// Joiners get it.
+    pub snapshot: bool,
+    /// The most updates a second.
+    pub rate_hz: f32,
+}
+
+/// What a curve or a blend reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// A declared parameter.
+    Parameter(Id),
+    /// Metres to the nearest listener; 0 for a play with no position.
+    Distance,
+}
+
+/// What a curve sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Decibels, added.
+    Volume,
+    /// Cents, added.
+    Pitch,
+    /// A cutoff in hertz.
+    LowPass,
+    /// A cutoff in hertz.
+    HighPass,
+    /// Decibels sent to this bus.
+    Send(Id),
+    /// A repeat's starts a second.
+    Rate,
+}
+
+/// A setting as a function of a parameter.
+#[derive(Clone, Debug)]
+pub struct Curve {
+    /// What it reads.
+    pub input: Input,
+    /// What it sets.
+    pub target: Target,
+    /// Its shape.
+    pub points: Points,
+}
+
+/// At least one point, in rising order of x, joined by straight lines and level beyond the ends.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Points(pub Vec<[f32; 2]>);
+
+impl Points {
+    /// The y at `x`.
+    pub fn at(&self, x: f32) -> f32 {
+        let after = self.0.partition_point(|point| point[0] <= x);
+        match (self.0.get(after.wrapping_sub(1)), self.0.get(after)) {
+            (Some(&[x0, y0]), Some(&[x1, y1])) => {
+                let share = (f64::from(x) - f64::from(x0)) / (f64::from(x1) - f64::from(x0));
+                (f64::from(y0) + (f64::from(y1) - f64::from(y0)) * share) as f32
+            }
+            (Some(end), None) | (None, Some(end)) => end[1],
+            (None, None) => 0.0,
+        }
+    }
+}

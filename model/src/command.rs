@@ -1,0 +1,170 @@
+//! The one vocabulary in which the game, the bridge and a recording speak to the audio thread.
+//!
+//! Commands are plain data. Whoever makes one has checked that its numbers are finite.
+
+use cuewire_dsp::{Cents, Decibels, Frame, SessionTime};
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use crate::history::Change;
+use crate::mix::MixChange;
+use crate::notice::Reason;
+pub use crate::post::{Admission, Late, LiveSlot, MAX_PICKS, MAX_VALUES, Picked, Picks, Post};
+use crate::space::{BodyChange, WorldChange};
+use crate::tempo::{Quantize, Tempo};
+use crate::{EmitterId, Handle, Id, Owner};
+
+/// A command with its moment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Timed {
+    /// When it takes effect.
+    pub when: When,
+    /// What it does.
+    pub command: Command,
+}
+
+/// A moment. One that has passed means the next frame to be mixed, but see [`Post::late`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum When {
+    /// The next frame to be mixed.
+    #[default]
+    Now,
+    /// A frame of the DSP clock.
+    Frame(Frame),
+    /// The frame that leaves the speaker at this session time.
+    Session(SessionTime),
+    /// The first line at or after this frame, or after the next to be mixed if that is later. With no tempo a
+    /// post is refused, and anything else does not wait.
+    Line(Frame, Quantize),
+}
+
+/// What can be asked of an engine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Command {
+    /// Plays an event.
+    Post(Post),
+    /// Stops plays and cancels what they have pending. All but [`Plays::All`] play their release sounds.
+    Stop {
+        /// Which.
+        plays: Plays,
+        /// Seconds; 0 for the event's own, or else the shortest that does not click.
+        fade: f32,
+    },
+    /// Takes a post back: it fades out with no release sound, and the cooldown that it began is lifted.
+    Cancel(Handle, Reason),
+    /// Pauses plays. A paused bus also holds later posts, apart from any pause of their own.
+    Pause(Plays),
+    /// Undoes [`Self::Pause`] of the same kind.
+    Resume(Plays),
+    /// Replaces the volume that a post carried.
+    SetVolume {
+        /// Which.
+        handle: Handle,
+        /// The new level.
+        volume: Decibels,
+        /// Seconds; 0 for the shortest that does not click.
+        fade: f32,
+    },
+    /// Replaces the pitch that a post carried.
+    SetPitch(Handle, Cents),
+    /// Moves a play that follows no emitter.
+    SetPosition(Handle, Vec3),
+    /// Hands a play to another owner.
+    SetOwner(Handle, Owner),
+    /// Sets a parameter.
+    SetParameter {
+        /// Where.
+        scope: Scope,
+        /// Which.
+        parameter: Id,
+        /// The new value.
+        value: f32,
+        /// Seconds that the change takes, in place of the parameter's own rise or fall.
+        glide: Option<f32>,
+    },
+    /// Sets a switch.
+    SetSwitch {
+        /// Where.
+        scope: Scope,
+        /// Which.
+        group: Id,
+        /// The new value.
+        value: Id,
+        /// Running plays change now, without the container's fade or wait for the grid.
+        at_once: bool,
+    },
+    /// Forgets a parameter or switch in one scope, so that the next scope out gives its value.
+    Unset(Scope, Id),
+    /// Changes an emitter, making it if it is new.
+    Emitter(EmitterId, BodyChange),
+    /// Destroys an emitter. Its plays do as their events say, and its id starts afresh.
+    DestroyEmitter(EmitterId),
+    /// Changes listeners or rooms.
+    World(WorldChange),
+    /// Changes buses or states.
+    Mix(MixChange),
+    /// Sets the local tempo: the first at once, a later one on the next bar.
+    SetTempo {
+        /// Beats a minute.
+        bpm: f64,
+        /// The metre.
+        beats_per_bar: u32,
+    },
+    /// Takes the session's tempo.
+    AdoptTempo(Option<Tempo>),
+    /// Says where session time stands against the DSP clock.
+    Clock(ClockFix),
+    /// One change of a play's [`History`](crate::history::History), oldest first, for the [`Self::Post`] or
+    /// [`Self::Retrace`] of that handle which follows. Its own moment is ignored.
+    History(Handle, Change),
+    /// Moves a running play to the clips and offsets that its post and the history sent before this give. Its
+    /// level, values and pause stay. What is in the right place already plays on; the rest is crossfaded.
+    Retrace {
+        /// Which.
+        handle: Handle,
+        /// Its age in seconds at `at`; or its age for as long as it is paused, if it is and is not locked.
+        age: f64,
+        /// A recent session time.
+        at: SessionTime,
+    },
+}
+
+/// A set of plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Plays {
+    /// One post.
+    Handle(Handle),
+    /// Every play of an event.
+    Event(Id),
+    /// Every play on an emitter.
+    Emitter(EmitterId),
+    /// Every play on a bus or under it.
+    Bus(Id),
+    /// Every play.
+    All,
+}
+
+/// Where a value is kept. A play looks in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Scope {
+    /// On one post.
+    Play(Handle),
+    /// On an emitter.
+    Emitter(EmitterId),
+    /// For everything.
+    Global,
+}
+
+/// The best present estimate of session time at the speaker. The engine steers towards it by a trim of at most
+/// 500 ppm, or jumps, crossfading its locked plays, when it is over 3 ms away.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClockFix {
+    /// A recent frame.
+    pub frame: Frame,
+    /// When it leaves the speaker.
+    pub time: SessionTime,
+    /// Session seconds per second of frames at the nominal rate, minus 1.
+    pub skew: f64,
+    /// Jump however small the error, as after an xrun.
+    pub jump: bool,
+}

@@ -1,0 +1,25 @@
+//! Plain data and rules: the compiled bank, posts, commands, histories, variation and tempo. No samples, no I/O.
+//!
+//! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
+
+pub mod bank;
+mod capacities;
+pub mod command;
+pub mod history;
+mod id;
+pub mod mix;
+pub mod notice;
+mod post;
+pub mod record;
+pub mod rules;
+mod serial_map;
+pub mod session;
+pub mod space;
+mod subject;
+pub mod tempo;
+pub mod variation;
+
+pub use capacities::Capacities;
+pub use id::{EmitterId, Handle, Id, Owner};
+pub use serial_map::SerialMap;
+pub use subject::Subject;

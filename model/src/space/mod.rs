@@ -1,0 +1,12 @@
+//! Places, motions and rooms, in metres and right-handed: +x right, +y up, −z ahead.
+
+mod change;
+mod fall_off;
+pub mod math;
+mod rooms;
+
+pub use change::{
+    BodyChange, Combine, FARTHEST, Hop, MAX_LISTENERS, MAX_POSITIONS, Muffling, POSITIONS_PER_CHANGE,
+    Physics, Pose, PositionSet, WorldChange,
+};
+pub use rooms::{MAX_HOPS, Portal, Room, RoomShape, Rooms};

@@ -1,0 +1,119 @@
+//! Ducking, by another bus's activity or by an action.
+
+use cuewire_dsp::{Decibels, Frame};
+use cuewire_model::Id;
+use cuewire_model::bank::{Bank, Ducking, Envelope};
+use serde::{Deserialize, Serialize};
+
+use super::BusControls;
+use super::glide::Glide;
+use super::pace::Pace;
+
+/// One reason for a bus to be lower. It is forgotten once it has come back up.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Duck {
+    pub slot: u16,
+    pub gain: Glide,
+    /// The bank's rule that made it; none for an action's.
+    rule: Option<Rule>,
+    envelope: Envelope,
+    /// When it starts to come back; none while its cause lasts.
+    release: Option<Frame>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Rule {
+    cause: Id,
+    depth: Decibels,
+}
+
+impl Duck {
+    fn new(slot: u16, rule: Option<Rule>, envelope: Envelope) -> Self {
+        Self { slot, gain: Glide::level(1.0), rule, envelope, release: Some(Frame(0)) }
+    }
+
+    fn press(&mut self, pace: Pace, frame: Frame, depth: Decibels) {
+        match self.release.take() {
+            Some(release) if release < frame || self.gain.end() == Frame(0) => {
+                self.gain.set(
+                    pace.cell_of(frame),
+                    frame,
+                    depth.gain().min(1.0),
+                    pace.ramp(self.envelope.attack, 1.0),
+                );
+            }
+            Some(release) => self.gain.cancel_from(release),
+            None => {}
+        }
+    }
+
+    fn let_go(&mut self, pace: Pace, frame: Frame) {
+        let release = frame + pace.frames(self.envelope.hold);
+        self.gain.then(release, 1.0, pace.ramp(self.envelope.release, 1.0));
+        self.release = Some(release);
+    }
+}
+
+impl BusControls {
+    /// Goes down, holds and comes back. With no room for it, it is dropped.
+    pub(super) fn duck_once(&mut self, slot: u16, depth: Decibels, envelope: Envelope, frame: Frame) {
+        let mut duck = Duck::new(slot, None, envelope);
+        duck.press(self.pace, frame, depth);
+        duck.let_go(self.pace, duck.gain.end());
+        self.ducks.push(duck);
+    }
+
+    /// Tells whether any duck has changed direction.
+    pub(super) fn advance_ducks(&mut self, cell: Frame, bank: &Bank, sounding: &[u32]) -> bool {
+        self.mark_active(sounding);
+        self.ducks.retain(|duck| duck.release.is_none() || duck.gain.end() > cell);
+        let mut changed = false;
+        for place in 0..self.ducks.len() {
+            let Duck { slot, rule: Some(rule), release: None, .. } = self.ducks[place] else { continue };
+            let holds = |ducking: &Ducking| (ducking.bus, ducking.depth) == (rule.cause, rule.depth);
+            if !(self.rules(slot, bank).iter().any(holds) && self.is_active(rule.cause)) {
+                self.ducks[place].let_go(self.pace, cell);
+                changed = true;
+            }
+        }
+        if !self.strips[0].active {
+            return changed;
+        }
+        for slot in 0..self.strips.len() as u16 {
+            for ducking in self.rules(slot, bank) {
+                if !self.is_active(ducking.bus) {
+                    continue;
+                }
+                let rule = Some(Rule { cause: ducking.bus, depth: ducking.depth });
+                let new = || Duck::new(slot, rule, ducking.envelope);
+                if let Some(duck) =
+                    self.ducks.find_or_push(|duck| (duck.slot, duck.rule) == (slot, rule), new)
+                {
+                    changed |= duck.release.is_some();
+                    duck.envelope = ducking.envelope;
+                    duck.press(self.pace, cell, ducking.depth);
+                }
+            }
+        }
+        changed
+    }
+
+    fn rules<'a>(&self, slot: u16, bank: &'a Bank) -> &'a [Ducking] {
+        self.bank_index(slot).and_then(|index| bank.buses[..].get(index)).map_or(&[], |bus| &bus.ducked_by)
+    }
+
+    fn is_active(&self, bus: Id) -> bool {
+        self.strips.iter().any(|strip| strip.id == bus && strip.active)
+    }
+
+    fn mark_active(&mut self, sounding: &[u32]) {
+        for (slot, strip) in self.strips.iter_mut().enumerate() {
+            strip.active = sounding.get(slot).is_some_and(|&voices| voices > 0);
+        }
+        for &slot in self.order.iter().rev() {
+            if let super::Strip { active: true, parent: Some(parent), .. } = self.strips[usize::from(slot)] {
+                self.strips[usize::from(parent)].active = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! The controls of the mix, as plain data: faders, states and ducks.
+//!
+//! Every gain is a function of the frame, so a change lands on its own frame while the buses are still mixed
+//! a cell at a time. Nothing here allocates after [`BusControls::new`].
+
+mod curves;
+mod ducks;
+mod gains;
+mod glide;
+mod list;
+mod pace;
+mod routing;
+mod states;
+mod strip;
+
+use cuewire_dsp::{CELL, Frame, SampleRate};
+use cuewire_model::bank::Bank;
+use cuewire_model::mix::MixChange;
+use cuewire_model::{Capacities, Id};
+use ducks::Duck;
+pub use glide::CellGain;
+use glide::Glide;
+use list::List;
+use pace::Pace;
+pub use routing::send_targets;
+use serde::{Deserialize, Serialize};
+use states::{BusOffset, Chosen, ParameterOffset};
+use strip::{BusSend, Strip};
+
+/// The master's slot.
+pub const MASTER: u16 = 0;
+/// There is room for this many sends, and as many ducks in force, for each of [`Capacities::buses`].
+pub const LINKS_PER_BUS: usize = 4;
+
+/// See the module's description.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BusControls {
+    pace: Pace,
+    next_cell: Frame,
+    strips: List<Strip>,
+    order: List<u16>,
+    sends: List<BusSend>,
+    ducks: List<Duck>,
+    chosen: List<Chosen>,
+    bus_offsets: List<BusOffset>,
+    parameter_offsets: List<ParameterOffset>,
+    offsets_jumped: bool,
+    /// The bank is new, so even levels that follow no curve need steering.
+    levels_stale: bool,
+    moving_until: Frame,
+    moving: bool,
+}
+
+impl BusControls {
+    /// A bus controls with only a master, for an engine whose first frame is `first`.
+    pub fn new(rate: SampleRate, capacities: &Capacities, first: Frame) -> Self {
+        let (buses, values) = (capacities.buses.max(1) as usize, capacities.values as usize);
+        let mut bus_controls = Self {
+            pace: Pace { rate, first },
+            next_cell: first,
+            strips: List::new(buses),
+            order: List::new(buses),
+            sends: List::new(buses * LINKS_PER_BUS),
+            ducks: List::new(buses * LINKS_PER_BUS),
+            chosen: List::new(values),
+            bus_offsets: List::new(values),
+            parameter_offsets: List::new(values),
+            offsets_jumped: false,
+            levels_stale: false,
+            moving_until: Frame(0),
+            moving: false,
+        };
+        bus_controls.strips.push(Strip::new(Id::MASTER));
+        bus_controls.order.push(MASTER);
+        bus_controls
+    }
+
+    /// Makes a change on a frame of the cell about to be mixed.
+    pub fn apply(&mut self, change: &MixChange, frame: Frame, bank: &Bank) {
+        let pace = self.pace;
+        match *change {
+            MixChange::Volume { bus, volume, fade } => {
+                let Some(strip) = self.strip_named(bus) else { return };
+                strip.set_volume = Some(volume);
+                pace.fade(&mut strip.fader, frame, volume.gain(), fade);
+            }
+            MixChange::PlayerVolume(bus, volume) => {
+                let Some(strip) = self.strip_named(bus) else { return };
+                pace.steer(&mut strip.player, frame, volume.gain(), 0.0);
+            }
+            MixChange::Mute(bus, mute) => {
+                let Some(strip) = self.strip_named(bus) else { return };
+                strip.set_mute = Some(mute);
+                pace.steer(&mut strip.unmuted, frame, f32::from(!mute), 0.0);
+            }
+            MixChange::Solo(bus, solo) => {
+                let Some(strip) = self.strip_named(bus) else { return };
+                strip.solo = solo;
+                self.steer_solos(frame);
+            }
+            MixChange::State { group, state, at_once } => {
+                let Some(group) = bank.states.get(group) else { return };
+                self.enter(group, state, at_once, frame);
+            }
+            MixChange::Transition { group, from, to, elapsed } => {
+                let Some(group) = bank.states.get(group) else { return };
+                self.join_transition(group, (from, to), elapsed, frame);
+            }
+            MixChange::Duck { bus, depth, envelope } => {
+                let Some(slot) = self.slot_of(bus) else { return };
+                self.duck_once(slot, depth, envelope, frame);
+            }
+            MixChange::ClearTails(bus) => {
+                let Some(top) = self.slot_of(bus) else { return };
+                for slot in 0..self.strips.len() {
+                    if self.is_under(slot as u16, top) {
+                        self.strips[slot].tails_cleared = Some(frame);
+                    }
+                }
+                return;
+            }
+        }
+        self.rank(frame);
+    }
+
+    /// Moves on to the cell about to be mixed, before or after its changes. `sounding` counts the audible
+    /// voices in each slot itself, and `global` gives a parameter without the states' offset. Tells whether
+    /// any [`Self::parameter_offset`] has changed.
+    pub fn advance(
+        &mut self,
+        cell: Frame,
+        bank: &Bank,
+        sounding: &[u32],
+        global: &dyn Fn(Id) -> f32,
+    ) -> bool {
+        let was_moving = self.moving_until > Frame(cell.0.saturating_sub(CELL as u64));
+        self.next_cell = cell + CELL as u64;
+        let offsets_changed = self.advance_offsets(cell);
+        let steered = self.advance_curves(cell, bank, global) | self.advance_ducks(cell, bank, sounding);
+        self.moving = steered || was_moving;
+        if self.moving {
+            let until = self.moving_until;
+            self.rank(cell);
+            if !steered {
+                self.moving_until = until;
+            }
+        }
+        offsets_changed
+    }
+
+    fn strip_named(&mut self, bus: Id) -> Option<&mut Strip> {
+        self.strips.iter_mut().find(|strip| strip.id == bus)
+    }
+
+    /// While any bus is soloed, only the voices on or under a soloed bus are heard.
+    fn steer_solos(&mut self, frame: Frame) {
+        let is_soloed = |strip: &Strip| strip.solo && strip.index.is_some();
+        let any = self.strips.iter().any(is_soloed);
+        for slot in 0..self.strips.len() {
+            let open = !any || self.way_up(slot as u16).filter_map(|above| self.strip(above)).any(is_soloed);
+            self.pace.steer(&mut self.strips[slot].input, frame, f32::from(open), 0.0);
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! State groups, and the offsets that their states put on buses and parameters.
+
+use cuewire_dsp::Frame;
+use cuewire_model::Id;
+use cuewire_model::bank::{Bank, State, StateGroup};
+use serde::{Deserialize, Serialize};
+
+use super::BusControls;
+use super::glide::Glide;
+
+/// A group's present choice.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Chosen {
+    group: Id,
+    state: Option<Id>,
+}
+
+/// One group's gain on one bus.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct BusOffset {
+    group: Id,
+    pub slot: u16,
+    pub gain: Glide,
+}
+
+/// What one group adds to one parameter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct ParameterOffset {
+    group: Id,
+    parameter: Id,
+    glide: Glide,
+    /// Its value in the cell being mixed.
+    now: f32,
+}
+
+fn find(group: &StateGroup, state: Option<Id>) -> Option<&State> {
+    group.states.iter().find(|candidate| Some(candidate.id) == state)
+}
+
+fn bus_gain(state: Option<&State>, bus: Id) -> f32 {
+    state
+        .and_then(|state| state.buses.iter().find(|entry| entry.0 == bus))
+        .map_or(1.0, |entry| entry.1.gain())
+}
+
+impl BusControls {
+    /// The state that a group is in.
+    pub fn state(&self, group: Id) -> Option<Id> {
+        self.chosen.iter().find(|chosen| chosen.group == group)?.state
+    }
+
+    /// What the states add to a parameter.
+    #[inline]
+    pub fn parameter_offset(&self, parameter: Id) -> f32 {
+        let offsets = self.parameter_offsets.iter().filter(|offset| offset.parameter == parameter);
+        offsets.fold(0.0, |sum, offset| sum + offset.now)
+    }
+
+    /// Entering a state takes that state's transition; leaving for none takes that of the state left.
+    pub(super) fn enter(&mut self, group: &StateGroup, state: Option<Id>, at_once: bool, frame: Frame) {
+        let entered = find(group, state);
+        if state.is_some() && entered.is_none() {
+            return;
+        }
+        let Some(chosen) = self.chosen.iter_mut().find(|chosen| chosen.group == group.id) else { return };
+        let left = find(group, std::mem::replace(&mut chosen.state, state));
+        let at_once = at_once || self.pace.is_first(frame);
+        let seconds = if at_once { 0.0 } else { entered.or(left).map_or(0.0, |state| state.transition) };
+        self.steer_offsets(group.id, entered, frame, seconds);
+    }
+
+    /// Puts the offsets where they are `elapsed` seconds into a change of state, and takes them on from there.
+    pub(super) fn join_transition(
+        &mut self,
+        group: &StateGroup,
+        (from, to): (Option<Id>, Option<Id>),
+        elapsed: f32,
+        frame: Frame,
+    ) {
+        let (left, entered) = (find(group, from), find(group, to));
+        let seconds = entered.or(left).map_or(0.0, |state| state.transition);
+        self.enter(group, to, true, frame);
+        if !(0.0..seconds).contains(&elapsed) {
+            return;
+        }
+        self.steer_offsets(group.id, left, frame, 0.0);
+        let between = |from: f32, to: f32| from + (to - from) * elapsed / seconds;
+        for offset in self.bus_offsets.iter_mut().filter(|offset| offset.group == group.id) {
+            let bus = self.strips[usize::from(offset.slot)].id;
+            offset.gain = Glide::level(between(bus_gain(left, bus), bus_gain(entered, bus)));
+        }
+        for offset in self.parameter_offsets.iter_mut().filter(|offset| offset.group == group.id) {
+            let [from, to] =
+                [left, entered].map(|state| state.map_or(0.0, |state| state.offset(offset.parameter)));
+            offset.now = between(from, to);
+            offset.glide = Glide::level(offset.now);
+        }
+        self.steer_offsets(group.id, entered, frame, seconds - elapsed);
+    }
+
+    /// Groups keep their states where the bank still has them, and take on any new offsets.
+    pub(super) fn adopt_states(&mut self, bank: &Bank, frame: Frame) {
+        for place in 0..self.chosen.len() {
+            let group = self.chosen[place].group;
+            if bank.states.get(group).is_none() {
+                self.steer_offsets(group, None, frame, 0.0);
+            }
+        }
+        self.chosen.retain(|chosen| bank.states.get(chosen.group).is_some());
+        for group in bank.states.iter() {
+            let new = || Chosen { group: group.id, state: group.default };
+            let Some(chosen) = self.chosen.find_or_push(|chosen| chosen.group == group.id, new) else {
+                continue;
+            };
+            if chosen.state.is_some() && find(group, chosen.state).is_none() {
+                chosen.state = group.default;
+            }
+            let state = find(group, chosen.state);
+            self.steer_offsets(group.id, state, frame, 0.0);
+        }
+    }
+
+    fn steer_offsets(&mut self, group: Id, state: Option<&State>, frame: Frame, seconds: f32) {
+        let (buses, parameters) = state.map_or((&[][..], &[][..]), |state| (&state.buses, &state.parameters));
+        for &(bus, _) in buses {
+            let Some(slot) = self.slot_of(bus) else { continue };
+            let new = || BusOffset { group, slot, gain: Glide::level(1.0) };
+            self.bus_offsets.find_or_push(|offset| (offset.group, offset.slot) == (group, slot), new);
+        }
+        for offset in self.bus_offsets.iter_mut().filter(|offset| offset.group == group) {
+            let bus = self.strips[usize::from(offset.slot)].id;
+            self.pace.steer(&mut offset.gain, frame, bus_gain(state, bus), seconds);
+        }
+
+        for &(parameter, _) in parameters {
+            let new = || ParameterOffset { group, parameter, glide: Glide::level(0.0), now: 0.0 };
+            self.parameter_offsets.find_or_push(|old| (old.group, old.parameter) == (group, parameter), new);
+        }
+        for offset in self.parameter_offsets.iter_mut().filter(|offset| offset.group == group) {
+            let to = state.map_or(0.0, |state| state.offset(offset.parameter));
+            let frames = self.pace.frames(seconds);
+            if frames == 0 {
+                // A post that follows on this frame starts with the offset in force.
+                self.offsets_jumped |= offset.now != to;
+                (offset.glide, offset.now) = (Glide::level(to), to);
+            } else if offset.glide.target() != to {
+                offset.glide.set(self.pace.cell_of(frame), frame, to, frames);
+            }
+        }
+    }
+
+    /// Tells whether any parameter's offset has changed since the last cell.
+    pub(super) fn advance_offsets(&mut self, cell: Frame) -> bool {
+        let mut changed = std::mem::take(&mut self.offsets_jumped);
+        for offset in self.parameter_offsets.iter_mut() {
+            let now = offset.glide.at(cell);
+            changed |= std::mem::replace(&mut offset.now, now) != now;
+        }
+        self.parameter_offsets.retain(|offset| offset.glide.end() > cell || offset.now != 0.0);
+        self.bus_offsets.retain(|offset| offset.gain.end() > cell || offset.gain.target() != 1.0);
+        changed
+    }
+}

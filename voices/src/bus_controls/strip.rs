@@ -1,0 +1,70 @@
+//! One bus's controls, and the sends between buses.
+
+use cuewire_dsp::{Decibels, Frame};
+use cuewire_model::Id;
+use serde::{Deserialize, Serialize};
+
+use super::glide::Glide;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Strip {
+    pub id: Id,
+    /// Its place in the bank; none once it has vanished from there.
+    pub index: Option<u16>,
+    pub parent: Option<u16>,
+    pub voice_budget: Option<u32>,
+    /// The game's level and mute, which outlast the bank's.
+    pub set_volume: Option<Decibels>,
+    pub set_mute: Option<bool>,
+    pub solo: bool,
+    pub fader: Glide,
+    pub player: Glide,
+    pub unmuted: Glide,
+    pub curves: Glide,
+    /// On its own voices only, so that a soloed bus under it still gets through.
+    pub input: Glide,
+    pub tails_cleared: Option<Frame>,
+    /// Its gain for ranking: all of the above but `input`, with states and ducks.
+    pub level: f32,
+    /// The gain of the loudest way from its effects to the output.
+    pub way_out: f32,
+    pub audibility: f32,
+    /// Voices are audible on it or under it.
+    pub active: bool,
+}
+
+impl Strip {
+    pub fn new(id: Id) -> Self {
+        Self {
+            id,
+            index: None,
+            parent: None,
+            voice_budget: None,
+            set_volume: None,
+            set_mute: None,
+            solo: false,
+            fader: Glide::level(1.0),
+            player: Glide::level(1.0),
+            unmuted: Glide::level(1.0),
+            curves: Glide::level(1.0),
+            input: Glide::level(1.0),
+            tails_cleared: None,
+            level: 1.0,
+            way_out: 1.0,
+            audibility: 1.0,
+            active: false,
+        }
+    }
+
+    /// The gains that follow its effects.
+    pub fn faders(&self) -> [&Glide; 4] {
+        [&self.fader, &self.player, &self.unmuted, &self.curves]
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct BusSend {
+    pub from: u16,
+    pub to: u16,
+    pub level: Glide,
+}
