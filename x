@@ -65,6 +65,8 @@ run_tests() {
     cargo clippy --locked --workspace --all-targets --features cuewire/kira -- -D warnings
     say "Lints without net and device"
     cargo clippy --locked -p cuewire --no-default-features -- -D warnings
+    say "Lints with no thread, socket or clock"
+    cargo clippy --locked -p cuewire-engine --features net -- -D warnings
     say "Python"
     local venv=${CARGO_TARGET_DIR:-target}/python
     [[ -x $venv/bin/mypy ]] || { python3 -m venv "$venv" && "$venv/bin/pip" install --quiet "${PYTHON_PACKAGES[@]}"; }

@@ -6,6 +6,7 @@ pub mod audio;
 pub mod bank;
 mod document;
 mod find;
+pub mod output;
 mod problem;
 pub mod source;
 pub mod stream;

@@ -66,35 +66,23 @@
 //! the words of errors and `Debug`, and `Deserialize` may change at any time. `Serialize` is stable for JSON, where
 //! keys may be added. Signatures use types of `mint` 0.5, `serde` 1, `serde_json` 1 and, with its feature, `kira` 0.12.
 
-mod bank;
-mod call;
-mod check;
-mod device;
-mod draft;
-mod engine;
-mod error;
-mod growing;
-#[cfg(feature = "kira")]
-mod kira_sound;
-mod live;
-mod mix;
-mod net;
-mod osc;
-mod record;
-mod rollback;
-mod scene;
-#[cfg(feature = "net")]
-pub mod simulate;
-mod space;
-mod wav;
-
-pub use bank::{Bank, BankBuilder, BankError};
 pub use cuewire_assets::Problem;
 pub use cuewire_assets::source::{DiskFiles, FileSource, MemoryFiles, OpenFile};
 #[cfg(feature = "kira")]
 pub use cuewire_audio_core::buses::KiraEffect;
 pub use cuewire_audio_core::buses::{BusEffect, EffectSetup, Meter};
 pub use cuewire_dsp::{Cents, Decibels, Frame, Layout, SessionTime};
+pub use cuewire_engine::{
+    Audience, Axes, Bank, BankBuilder, Batch, Combine, Doppler, Duck, Emitter, Engine, EngineBuilder,
+    Happened, Listener, LiveFormat, LiveSource, LiveStatus, Name, Notice, Play, Plays, Portal, Pose,
+    PostBuilder, RecentPost, Renderer, Replay, Room, Scope, Status,
+};
+#[cfg(feature = "net")]
+pub use cuewire_engine::{HostOptions, JoinOptions, NetworkedLoop};
+pub use cuewire_error::{BankError, Error, Result};
+#[cfg(feature = "device")]
+pub use cuewire_host::device::hardware::Device;
+pub use cuewire_host::{Output, OutputStatus, WavFormat, WavWriter};
 pub use cuewire_model::Capacities;
 pub use cuewire_model::notice::{Origin, Reason};
 pub use cuewire_model::session::{Key, Peer, PeerId};
@@ -107,23 +95,9 @@ pub use cuewire_net_bridge::{
     server::{Applicant, ClientPost},
     status::{PeerStatus, SessionCounts, SessionPhase, SessionStatus},
 };
-#[cfg(feature = "device")]
-pub use device::hardware::Device;
-pub use device::{Output, OutputStatus};
-pub use engine::{
-    Audience, Batch, Emitter, Engine, EngineBuilder, Happened, Name, Notice, Play, Plays, PostBuilder,
-    RecentPost, Renderer, Scope, Status,
-};
-pub use error::{Error, Result};
-pub use live::{LiveFormat, LiveSource, LiveStatus};
-pub use mix::Duck;
 #[cfg(feature = "net")]
-pub use net::{HostOptions, JoinOptions, NetworkedLoop};
-pub use osc::{OscListener, OscServer};
-pub use record::Replay;
-pub use scene::Scene;
-pub use space::{Axes, Combine, Doppler, Listener, Portal, Pose, Room};
-pub use wav::{WavFormat, WavWriter};
+pub use cuewire_tools::simulate;
+pub use cuewire_tools::{OscListener, OscServer, Scene};
 
 /// What carries a session's messages: ENet, memory, or the game's own netcode.
 #[cfg(feature = "net")]
@@ -139,16 +113,15 @@ pub mod transport {
 #[doc(hidden)]
 pub mod internal {
     pub use cuewire_assets as assets;
+    pub use cuewire_assets::output::Draft;
     pub use cuewire_dsp::CELL;
     pub use cuewire_dsp::mix::Simd;
+    pub use cuewire_engine::{Line, list_recording};
     #[cfg(feature = "net")]
     pub use cuewire_net_bridge as net;
-
-    pub use crate::call::{Call, Caller, Cue, Verb};
     #[cfg(feature = "device")]
-    pub use crate::device::hardware::latency;
-    pub use crate::draft::Draft;
-    pub use crate::osc::{Answer, OscClient, default_socket, osc_usage};
-    pub use crate::record::{Line, list_recording};
-    pub use crate::scene::{Playback, Script, Summary};
+    pub use cuewire_tools::latency;
+    pub use cuewire_tools::{
+        Answer, Call, Caller, Cue, OscClient, Playback, Script, Summary, Verb, default_socket, osc_usage,
+    };
 }

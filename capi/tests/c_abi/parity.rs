@@ -76,19 +76,19 @@ fn assert_all(
 
 #[test]
 fn every_method_has_a_cue() {
-    let calls = source_under(&in_crate("../cuewire/src/call"));
+    let calls = source_under(&in_crate("../tools/src/call"));
     let is_called = |method: &str| calls.contains(&format!(".{method}("));
     let is_verb =
         |method: &str| Call::VERBS.iter().any(|verb| verb.name == method.trim_start_matches("set_"));
-    assert_all("cuewire/src", "Engine", "cue", WITHOUT_CUE, |method| is_verb(method) || is_called(method));
+    assert_all("engine/src", "Engine", "cue", WITHOUT_CUE, |method| is_verb(method) || is_called(method));
     let common = ["at", "start", "quantize"].map(|key| (key, "every cue has it"));
-    assert_all("cuewire/src", "PostBuilder", "key in a cue", &common, is_called);
+    assert_all("engine/src", "PostBuilder", "key in a cue", &common, is_called);
 }
 
 #[test]
 fn every_method_has_a_c_function() {
     let header = committed_header();
-    assert_all("cuewire/src", "Engine", "C function", WITHOUT_C_FUNCTION, |method| {
+    assert_all("engine/src", "Engine", "C function", WITHOUT_C_FUNCTION, |method| {
         header.contains(&format!(" cuewire_{method}("))
     });
 }
@@ -99,9 +99,10 @@ fn every_option_can_be_given_from_c() {
     let words: BTreeSet<&str> =
         source.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
     let types = [
-        ("cuewire/src", "EngineBuilder BankBuilder PostBuilder OscListener Duck"),
-        ("cuewire/src", "Renderer Replay LiveFormat LiveSource"),
-        ("cuewire/src/space", "Pose Listener Room Portal"),
+        ("engine/src", "EngineBuilder BankBuilder PostBuilder Duck"),
+        ("tools/src", "OscListener"),
+        ("engine/src", "Renderer Replay LiveFormat LiveSource"),
+        ("engine/src/space", "Pose Listener Room Portal"),
         ("net-bridge/src/server", "Applicant ClientPost"),
     ];
     for (folder, names) in types {
@@ -121,7 +122,7 @@ fn every_setting_of_a_session_is_a_field_of_the_same_name() {
     for (name, by_address) in [("HostOptions", "listen"), ("JoinOptions", "connect")] {
         let fields = c_struct(&format!("Cuewire{name}"));
         assert_all(
-            "cuewire/src",
+            "engine/src",
             name,
             "field",
             &[(by_address, "`address`"), ("over", "`transport`")],

@@ -1,0 +1,135 @@
+//! Changing an engine's bank while it plays.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use crossbeam_channel::Sender;
+use cuewire_audio_core::Loader;
+use cuewire_audio_core::buses::Effects;
+
+use super::{Engine, Mode, Shared};
+use crate::shell::{HAS_THREADS, spawn};
+use crate::{Bank, Error, Notice, Result, lock};
+
+/// More loads than this can be waiting only if something asks for them in a loop.
+const MAX_WAITING_JOBS: usize = 4096;
+
+/// The way by which banks reach the audio thread and come back.
+pub(super) struct Installer {
+    /// Absent in an inert engine.
+    pub loader: Option<Loader>,
+    pub effects: Effects,
+}
+
+impl Installer {
+    pub fn collect(&mut self) {
+        if let Some(loader) = &mut self.loader {
+            loader.collect();
+        }
+    }
+
+    /// The slow parts happen outside the engine's lock, so that posts go on.
+    fn install(&mut self, shared: &Shared, bank: Bank) -> Result<()> {
+        let mut names = shared.control().inbox().names().clone();
+        names.learn(bank.compiled());
+        shared.recorder.iter().for_each(|recorder| recorder.announce(&bank));
+        if let Some(loader) = &mut self.loader {
+            loader.swap(Arc::clone(bank.compiled()), &self.effects).map_err(Error::setup)?;
+        }
+        let mut control = shared.control();
+        let retired = control.adopt(bank, names);
+        drop(control);
+        drop(retired);
+        Ok(())
+    }
+}
+
+enum Job {
+    Load(PathBuf),
+    Unload(PathBuf),
+    Reload,
+}
+
+impl Job {
+    fn run(self, shared: &Shared) {
+        let mut installer = lock(&shared.installer);
+        let bank = shared.control().bank().clone();
+        let (built, file) = match self {
+            Self::Load(file) => (bank.with_file(&file), Some(file)),
+            Self::Unload(file) => (bank.without_file(&file), Some(file)),
+            Self::Reload => (bank.reloaded(), None),
+        };
+        let notice = match built.map_err(Error::from).and_then(|bank| installer.install(shared, bank)) {
+            Ok(()) => Notice::BankChanged { file },
+            Err(error) => Notice::BankFailed { file, message: error.to_string() },
+        };
+        shared.control().inbox().push_important(notice);
+    }
+}
+
+/// The queue of a thread that starts with the first job. Nothing joins it, so a long load never delays a shutdown.
+#[derive(Default)]
+pub(super) struct Jobs(Mutex<Option<Sender<Job>>>);
+
+impl Engine {
+    /// The bank that posts use now.
+    pub fn bank(&self) -> Bank {
+        self.control().bank().clone()
+    }
+
+    /// Replaces the bank. Running plays finish on the old one, whose memory is freed after them, and buses keep
+    /// their settings. It allocates, and waits for a load that is in progress.
+    pub fn set_bank(&self, bank: Bank) -> Result<()> {
+        lock(&self.shared().installer).install(self.shared(), bank)
+    }
+
+    /// Adds a bank file in the background. [`Notice::BankChanged`] or [`Notice::BankFailed`] follows.
+    ///
+    /// Loads, unloads and reloads happen in the order of their calls, which allocate. In an offline engine they
+    /// are done when the call returns.
+    pub fn load_bank(&self, file: impl AsRef<Path>) -> Result<()> {
+        self.change_bank(Job::Load(file.as_ref().to_owned()))
+    }
+
+    /// Removes a bank file, named as it was loaded, in the manner of [`load_bank`](Self::load_bank).
+    /// Its running plays go on until they end or are stopped.
+    pub fn unload_bank(&self, file: impl AsRef<Path>) -> Result<()> {
+        self.change_bank(Job::Unload(file.as_ref().to_owned()))
+    }
+
+    /// Reads again whichever bank and sound files have changed, in the manner of [`load_bank`](Self::load_bank).
+    pub fn reload_banks(&self) -> Result<()> {
+        self.change_bank(Job::Reload)
+    }
+
+    fn change_bank(&self, job: Job) -> Result<()> {
+        if self.shared().mode == Mode::Offline || !HAS_THREADS {
+            job.run(self.shared());
+            return Ok(());
+        }
+        let mut queue = lock(&self.inner.bank_jobs.0);
+        let job = match &*queue {
+            None => job,
+            Some(queue) if queue.len() >= MAX_WAITING_JOBS => {
+                return Err(Error::setup(format_args!(
+                    "{MAX_WAITING_JOBS} changes of bank are already waiting"
+                )));
+            }
+            Some(queue) => match queue.send(job) {
+                Ok(()) => return Ok(()),
+                // The game's own file source or effect has panicked on that thread.
+                Err(unsent) => unsent.0,
+            },
+        };
+        let (sender, later) = crossbeam_channel::unbounded();
+        let shared = Arc::downgrade(self.shared());
+        spawn("cuewire-loader", move || {
+            for job in std::iter::once(job).chain(later) {
+                let Some(shared) = shared.upgrade() else { return };
+                job.run(&shared);
+            }
+        })?;
+        *queue = Some(sender);
+        Ok(())
+    }
+}

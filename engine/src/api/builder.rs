@@ -1,0 +1,222 @@
+//! Making an engine.
+
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use cuewire_assets::stream;
+use cuewire_audio_core::buses::Effects;
+use cuewire_audio_core::{Ports, Setup};
+use cuewire_dsp::mix::Simd;
+use cuewire_dsp::{Frame, Layout};
+use cuewire_model::Capacities;
+use cuewire_model::command::When;
+
+use super::banks::Installer;
+use super::{Engine, Inner, Mode, Renderer, Shared};
+use crate::audio_port::AudioPort;
+use crate::clock::Clock;
+use crate::control::Control;
+use crate::record::Recorder;
+use crate::shell::Periodic;
+use crate::{Bank, Error, Result, check};
+
+const SIMD_VARIABLE: &str = "CUEWIRE_SIMD";
+const HOUSEKEEPING_INTERVAL: Duration = Duration::from_millis(10);
+
+/// Describes an engine; see [`Engine::builder`]. Its last call says what drives the engine, and checks the settings.
+///
+/// Safe on any thread; not real-time safe.
+#[derive(Clone)]
+#[must_use]
+pub struct EngineBuilder {
+    pub(crate) bank: Bank,
+    /// These two are absent until the game asks, so that a device may choose them.
+    pub(crate) rate_hz: Option<u32>,
+    pub(crate) layout: Option<Layout>,
+    pub(crate) effects: Effects,
+    #[cfg(feature = "host")]
+    pub(super) output: cuewire_host::Output,
+    pub(crate) recording: Option<PathBuf>,
+    capacities: Capacities,
+    seed: Option<u64>,
+    simd: Option<String>,
+    first_frame: Frame,
+}
+
+impl EngineBuilder {
+    pub(super) fn new(bank: Bank) -> Self {
+        Self {
+            bank,
+            rate_hz: None,
+            layout: None,
+            effects: Effects::default(),
+            #[cfg(feature = "host")]
+            output: Default::default(),
+            recording: None,
+            capacities: Capacities::default(),
+            seed: None,
+            simd: None,
+            first_frame: Frame(0),
+        }
+    }
+
+    /// Frames a second, from 8,000 to 384,000; 48,000 by default.
+    pub fn rate_hz(mut self, rate_hz: u32) -> Self {
+        self.rate_hz = Some(rate_hz);
+        self
+    }
+
+    /// The speakers to mix for; stereo by default.
+    pub fn layout(mut self, layout: Layout) -> Self {
+        self.layout = Some(layout);
+        self
+    }
+
+    /// The sizes of its pools and queues; by default, enough for 256 audible clips.
+    pub fn capacities(mut self, capacities: Capacities) -> Self {
+        self.capacities = capacities;
+        self
+    }
+
+    /// Decides every random draw. By default it is 0 offline, and otherwise differs from run to run.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
+    }
+
+    /// In place of `CUEWIRE_SIMD`, for tests and benchmarks that compare paths in one process.
+    #[doc(hidden)]
+    pub fn simd(mut self, name: &str) -> Self {
+        self.simd = Some(name.to_owned());
+        self
+    }
+
+    /// In place of the bank that it was begun with.
+    #[doc(hidden)]
+    pub fn with_bank(mut self, bank: Bank) -> Self {
+        self.bank = bank;
+        self
+    }
+
+    /// Where the DSP clock starts, as to match a host's own count of frames; 0 by default.
+    pub fn first_frame(mut self, frame: Frame) -> Self {
+        self.first_frame = frame;
+        self
+    }
+
+    /// An engine that the host's own audio callback drives, through the [`Renderer`].
+    pub fn build(self) -> Result<(Engine, Renderer)> {
+        let (engine, renderer) = self.with_audio(Mode::Live)?;
+        let shared = Arc::clone(engine.shared());
+        engine.keep(Periodic::start("cuewire-house", HOUSEKEEPING_INTERVAL, move || {
+            shared.keep_house();
+            true
+        })?);
+        Ok((engine, renderer))
+    }
+
+    /// An engine with no thread and no clock but its [`Renderer`], which waits for streamed data.
+    /// The same calls give the same bytes.
+    pub fn offline(self) -> Result<(Engine, Renderer)> {
+        self.with_audio(Mode::Offline)
+    }
+
+    /// An engine with no device, voices or audio thread, for a dedicated server. A post is checked, and finishes
+    /// at once. With [`BankBuilder::without_audio`](crate::BankBuilder::without_audio) no sound file need exist.
+    pub fn inert(self) -> Result<Engine> {
+        let setup = self.setup()?;
+        if self.recording.is_some() {
+            return Err(Error::setup("an inert engine mixes nothing, so it has nothing to record"));
+        }
+        Ok(self.assemble(setup, Mode::Inert, None, None))
+    }
+
+    fn with_audio(self, mode: Mode) -> Result<(Engine, Renderer)> {
+        let setup = self.setup()?;
+        let (streaming, feed) = stream::start(&setup.capacities, mode == Mode::Offline);
+        let bank = Arc::clone(self.bank.compiled());
+        let (ports, mut core) =
+            cuewire_audio_core::build(setup, bank, &self.effects, feed).map_err(Error::setup)?;
+        let start_recording = |path| Recorder::start(path, setup, mode != Mode::Offline, &self.bank);
+        let (recorder, tap) = self.recording.as_deref().map(start_recording).transpose()?.unzip();
+        tap.into_iter().for_each(|tap| core.set_tap(tap));
+        let engine = self.assemble(setup, mode, Some((ports, streaming)), recorder);
+        let renderer = Renderer::new(core, Arc::clone(engine.shared()));
+        Ok((engine, renderer))
+    }
+
+    fn assemble(
+        self,
+        setup: Setup,
+        mode: Mode,
+        audio: Option<(Ports, stream::Streaming)>,
+        recorder: Option<Recorder>,
+    ) -> Engine {
+        let seed = self
+            .seed
+            .unwrap_or_else(|| if mode == Mode::Offline { 0 } else { RandomState::new().hash_one(0) });
+        let (ports, streaming) = audio.unzip();
+        let status = ports.as_ref().map(|ports| Arc::clone(&ports.status));
+        let (port, loader) = AudioPort::new(ports);
+        let control = Control::new(self.bank, seed, &setup, port);
+        let installer = Installer { loader, effects: self.effects };
+        let (control, installer) = (Mutex::new(control), Mutex::new(installer));
+        let space = Mutex::new(crate::space::Space::new(&setup.capacities));
+        let shared = Arc::new(Shared {
+            space,
+            setup,
+            mode,
+            status,
+            streaming,
+            control,
+            installer,
+            first_frame_heard: i64::MIN.into(),
+            recorder,
+            clock: Clock::new(),
+        });
+        let inner = Inner {
+            shared,
+            workers: Mutex::default(),
+            #[cfg(feature = "host")]
+            output: Default::default(),
+            bank_jobs: Default::default(),
+        };
+        Engine { inner: Arc::new(inner), when: When::Now, tick: None }
+    }
+
+    fn setup(&self) -> Result<Setup> {
+        check::within("the first frame", self.first_frame.0, 0..=1 << 62)?;
+        check::capacities(&self.capacities)?;
+        Ok(Setup {
+            rate: check::rate(self.rate_hz.unwrap_or(48_000))?,
+            layout: self.layout.unwrap_or_default(),
+            capacities: self.capacities,
+            start: self.first_frame,
+            simd: self.chosen_simd()?,
+        })
+    }
+
+    pub(crate) fn chosen_simd(&self) -> Result<Simd> {
+        if let Some(name) = &self.simd {
+            return name.parse().map_err(Error::setup);
+        }
+        let Some(name) = std::env::var_os(SIMD_VARIABLE).filter(|name| !name.is_empty()) else {
+            return Ok(Simd::best());
+        };
+        name.to_string_lossy().parse().map_err(|cause| Error::setup(format_args!("{SIMD_VARIABLE}: {cause}")))
+    }
+}
+
+impl fmt::Debug for EngineBuilder {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("EngineBuilder")
+            .field("bank", &self.bank)
+            .field("rate_hz", &self.rate_hz)
+            .field("layout", &self.layout)
+            .field("capacities", &self.capacities)
+            .finish_non_exhaustive()
+    }
+}

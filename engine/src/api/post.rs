@@ -1,0 +1,252 @@
+//! Posting events.
+
+use arrayvec::ArrayVec;
+use cuewire_dsp::{Cents, Decibels, Frame, SessionTime};
+use cuewire_model::Id;
+use cuewire_model::bank::Clip;
+use cuewire_model::command::{Late, LiveSlot, MAX_VALUES, Post, When};
+use cuewire_model::session::Key;
+use cuewire_model::tempo::Quantize;
+use glam::Vec3;
+
+use super::Engine;
+use crate::routing::Routing;
+use crate::{Audience, Emitter, Error, LiveFormat, LiveSource, Play, Result, check};
+
+/// About three years, in seconds.
+const MAX_AGE: f64 = 1e8;
+
+impl Engine {
+    /// Plays an event on this machine.
+    ///
+    /// A post that the engine takes may still make no sound, because of a cooldown or a limit: its
+    /// [notices](Self::next_notice) and [`status`](Self::status) say why.
+    pub fn post(&self, event: &str) -> Result<Play> {
+        self.event(event).post()
+    }
+
+    /// Starts describing a post that has a place, values or a moment of its own.
+    ///
+    /// ```no_run
+    /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).inert()?;
+    /// engine.event("footstep").position([3.0, 0.0, -1.0]).switch("surface", "gravel").post()?;
+    /// # Ok::<(), cuewire::Error>(())
+    /// ```
+    pub fn event<'a>(&'a self, event: &'a str) -> PostBuilder<'a> {
+        PostBuilder {
+            engine: self,
+            event,
+            when: self.when,
+            quantize: None,
+            age: 0.0,
+            emitter: None,
+            position: None,
+            volume: Decibels(0.0),
+            pitch: Cents(0.0),
+            parameters: ArrayVec::new(),
+            switches: ArrayVec::new(),
+            has_too_many_values: false,
+            live: None,
+            routing: Routing { tick: self.tick, ..Routing::LOCAL },
+        }
+    }
+}
+
+/// A post being described; see [`Engine::event`]. All that it carries is in force from its first frame.
+///
+/// Safe on any thread, and it allocates nothing. Names and numbers are checked by [`post`](Self::post), which alone
+/// takes the engine's lock, and so is not for an audio callback.
+#[derive(Clone, Debug)]
+#[must_use = "nothing plays until `post` is called"]
+pub struct PostBuilder<'a> {
+    engine: &'a Engine,
+    event: &'a str,
+    when: When,
+    quantize: Option<Quantize>,
+    age: f64,
+    emitter: Option<Emitter>,
+    position: Option<Vec3>,
+    volume: Decibels,
+    pitch: Cents,
+    parameters: ArrayVec<(&'a str, f32), MAX_VALUES>,
+    switches: ArrayVec<(&'a str, &'a str), MAX_VALUES>,
+    has_too_many_values: bool,
+    live: Option<LiveSlot>,
+    routing: Routing<'a>,
+}
+
+impl<'a> PostBuilder<'a> {
+    /// It follows this emitter, and reads its parameters and switches.
+    pub fn emitter(mut self, emitter: Emitter) -> Self {
+        self.emitter = Some(emitter);
+        self
+    }
+
+    /// Where it is, if it has no emitter or until that has been placed. With neither, it plays in 2D.
+    pub fn position(mut self, position: impl Into<mint::Vector3<f32>>) -> Self {
+        self.position = Some(position.into().into());
+        self
+    }
+
+    /// Added to the event's level.
+    pub fn volume(mut self, volume: Decibels) -> Self {
+        self.volume = volume;
+        self
+    }
+
+    /// Added to the event's pitch.
+    pub fn pitch(mut self, pitch: Cents) -> Self {
+        self.pitch = pitch;
+        self
+    }
+
+    /// Gives it a parameter of its own; at most 8.
+    pub fn parameter(mut self, name: &'a str, value: f32) -> Self {
+        self.has_too_many_values |= !set(&mut self.parameters, name, value);
+        self
+    }
+
+    /// Gives it a switch of its own; at most 8.
+    pub fn switch(mut self, name: &'a str, value: &'a str) -> Self {
+        self.has_too_many_values |= !set(&mut self.switches, name, value);
+        self
+    }
+
+    /// It starts on this frame of the DSP clock, or at once if that has passed.
+    pub fn at(mut self, frame: Frame) -> Self {
+        self.when = When::Frame(frame);
+        self
+    }
+
+    /// It is heard at this session time. If that has passed it is skipped, unless its event says otherwise.
+    pub fn start(mut self, time: SessionTime) -> Self {
+        self.when = When::Session(time);
+        self
+    }
+
+    /// It waits for the first such line of the tempo's grid at or after its frame.
+    pub fn quantize(mut self, quantize: Quantize) -> Self {
+        self.quantize = Some(quantize);
+        self
+    }
+
+    /// It starts where it would be had it been posted this many seconds earlier.
+    pub fn age(mut self, seconds: f64) -> Self {
+        self.age = seconds;
+        self
+    }
+
+    /// Which machines hear it; this one alone by default.
+    pub fn to(mut self, audience: Audience<'a>) -> Self {
+        self.routing.audience = audience;
+        self
+    }
+
+    /// The game's own identity for it. Posts of one event with one key are one sound, with one variation,
+    /// and one handle on each machine, if they come within 10 seconds of each other.
+    pub fn key(mut self, key: Key) -> Self {
+        self.routing.key = Some(key);
+        self
+    }
+
+    /// How many keyed posts of its kind came before it, so that shuffles and sequences hold across them.
+    pub fn count(mut self, count: u64) -> Self {
+        self.routing.count = Some(count);
+        self
+    }
+
+    /// It belongs to this scene (a level): only machines that have [entered](Engine::enter_scene) that get it, and
+    /// it stops on a machine that leaves.
+    pub fn scene(mut self, scene: &str) -> Self {
+        self.routing.scene = Some(Id::of(scene));
+        self
+    }
+
+    /// Whether each machine draws its own variation for it, in place of what its event says.
+    pub fn independent(mut self, independent: bool) -> Self {
+        self.routing.independent = Some(independent);
+        self
+    }
+
+    /// Plays it as a networked loop, which the server keeps for joiners until it is stopped.
+    /// Everyone hears it, unless [`to`](Self::to) has named some.
+    #[doc(alias = "lasting")]
+    pub fn post_loop(mut self) -> Result<Play> {
+        self.routing.lasting = true;
+        if self.routing.audience == Audience::Local {
+            self.routing.audience = Audience::All;
+        }
+        self.post()
+    }
+
+    /// Plays it on this machine, with the samples that are pushed to the source in place of the `"@live"` in its
+    /// event. It allocates the source's buffer.
+    ///
+    /// ```no_run
+    /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).inert()?;
+    /// # let (speaker, packet) = (engine.new_emitter(), [0.0; 320]);
+    /// let mut voice = engine.event("chat").emitter(speaker).post_live(cuewire::LiveFormat::new(16_000, 1))?;
+    /// voice.push(&packet)?;
+    /// # Ok::<(), cuewire::Error>(())
+    /// ```
+    pub fn post_live(mut self, format: LiveFormat) -> Result<LiveSource> {
+        if self.routing.audience != Audience::Local {
+            return Err(Error::invalid(
+                "a live source's audience",
+                "this machine",
+                "others: samples never cross the network",
+            ));
+        }
+        let bank = self.engine.control().bank().clone();
+        if !bank.compiled().plays_live(bank.event(self.event)?) {
+            let expected = format_args!("one that plays \"{}\"", Clip::LIVE);
+            return Err(Error::invalid("a live source's event", expected, format_args!("`{}`", self.event)));
+        }
+        let (mut source, live) = LiveSource::open(self.engine, &format)?;
+        (self.live, self.routing.tick) = (live, None);
+        source.play = self.post()?;
+        Ok(source)
+    }
+
+    /// Plays it.
+    pub fn post(self) -> Result<Play> {
+        if self.has_too_many_values {
+            return Err(Error::invalid("a post's parameters, and its switches,", "8 at most", "more"));
+        }
+        let when = match self.quantize {
+            Some(quantize) => self.engine.on_line(self.when, quantize)?,
+            None => self.when,
+        };
+        let mut control = self.engine.control();
+        let derives_seed = self.routing.tick.or(self.routing.key.map(|key| key.tick)).is_some();
+        let (handle, seed) = control.mint_post(!derives_seed || self.routing.audience != Audience::Local);
+        let event = control.bank().event(self.event)?;
+        if event.endless && self.routing.audience != Audience::Local && !self.routing.lasting {
+            return Err(Error::endless(&event.name));
+        }
+        let mut post = Post::new(handle, event.id, self.routing.key.map_or(seed, |key| key.seed(event.id)));
+        if matches!(when, When::Session(_)) {
+            post.late = if event.net.late_starts_elapsed { Late::Elapsed } else { Late::Skip };
+        }
+        post.age = self.engine.shared().setup.rate.frames(check::within("age", self.age, 0.0..=MAX_AGE)?);
+        post.emitter = self.emitter.map(|emitter| emitter.0);
+        post.position =
+            self.position.map(|position| control.coordinates().vector("position", position)).transpose()?;
+        post.live = self.live;
+        post.volume = check::volume(self.volume)?;
+        post.pitch = check::pitch(self.pitch)?;
+        for &(name, value) in &self.parameters {
+            post.parameters.push((control.bank().parameter(name)?, check::finite("a parameter", value)?));
+        }
+        for &(name, value) in &self.switches {
+            post.switches.push(control.bank().switch(name, value)?);
+        }
+        control.submit_post(when, post, &self.routing).map(Play)
+    }
+}
+
+/// Adds a value or replaces the one of that name. False if there is no room.
+fn set<'a, T>(values: &mut ArrayVec<(&'a str, T), MAX_VALUES>, name: &'a str, value: T) -> bool {
+    values.retain(|known| known.0 != name);
+    values.try_push((name, value)).is_ok()
+}

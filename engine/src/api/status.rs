@@ -1,0 +1,86 @@
+//! What an engine is doing, for a debug overlay or a health check.
+
+use cuewire_dsp::Frame;
+
+use serde::Serialize;
+
+use super::Engine;
+use crate::{Play, RecentPost};
+
+/// An engine's counts at one moment; see [`Engine::status`].
+///
+/// Plain data: safe on any thread.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// The next frame to be mixed.
+    pub frame: Frame,
+    /// The instruction set that it mixes with.
+    pub simd: &'static str,
+    /// Posts that are alive: audible, virtual, paused or scheduled.
+    pub plays: u32,
+    /// Clips that are being mixed.
+    pub voices: u32,
+    /// Plays that keep their time without a voice.
+    pub virtual_plays: u32,
+    /// Posts and other commands that wait for their moment.
+    pub scheduled: u32,
+    /// Emitters that have been used and not destroyed.
+    pub emitters: u32,
+    /// Clips and containers that plays are using.
+    pub nodes: u32,
+    /// The share of real time that rendering has lately taken; at 1 the sound breaks up. Always 0 offline.
+    pub load: f32,
+    /// Values, emitters and steps of containers that were dropped because a [capacity](crate::Capacities) was reached.
+    pub dropped_values: u64,
+    /// Times that a bus was silenced for 128 frames because its signal was not finite.
+    pub bus_faults: u64,
+    /// Posts that failed with [`Error::Full`](crate::Error::Full).
+    pub overflowed_posts: u64,
+    /// Notices that were dropped because too many were unread.
+    pub dropped_notices: u64,
+    /// Times that a streamed clip was silent for 128 frames because its data came late.
+    pub stream_underruns: u64,
+    /// The last 64 posts to start or be refused, oldest first.
+    pub recent_posts: Vec<RecentPost>,
+}
+
+impl Engine {
+    /// Counts, load, and the recent posts with the reason for each silent one. It allocates.
+    pub fn status(&self) -> Status {
+        let shared = self.shared();
+        let mut control = shared.control();
+        control.catch_up();
+        let status = Status {
+            frame: self.frame(),
+            simd: shared.setup.simd.name(),
+            overflowed_posts: control.audio().overflowed_posts(),
+            dropped_notices: control.inbox().dropped(),
+            stream_underruns: shared.streaming.as_ref().map_or(0, |streaming| streaming.underruns()),
+            recent_posts: control.inbox().recent().cloned().collect(),
+            ..Status::default()
+        };
+        let Some(audio) = &shared.status else { return status };
+        let counts = audio.counts();
+        Status {
+            plays: counts.plays,
+            voices: counts.voices,
+            virtual_plays: counts.virtual_plays,
+            scheduled: counts.scheduled,
+            emitters: counts.emitters,
+            nodes: counts.nodes,
+            load: audio.load(),
+            dropped_values: counts.dropped + control.audio().dropped_commands(),
+            bus_faults: audio.meters.faults(),
+            dropped_notices: status.dropped_notices + audio.lost_notices(),
+            ..status
+        }
+    }
+
+    /// Seconds into the clip that a post is playing, at [`frame`](Self::frame). `None` before it has started and
+    /// after it has finished. It takes no lock.
+    pub fn playhead(&self, play: Play) -> Option<f64> {
+        let status = self.shared().status.as_ref()?;
+        status.playheads.find(play.0).map(|reading| reading.position_at(status.frame()))
+    }
+}

@@ -1,0 +1,112 @@
+//! When commands take effect, and what time it is.
+
+use std::sync::Arc;
+
+use cuewire_dsp::{Frame, SessionTime};
+use cuewire_model::command::{Command, When};
+use cuewire_model::tempo::{MusicalTime, Quantize, Tempo};
+
+use super::Engine;
+use crate::{Error, Result, check};
+
+impl Engine {
+    /// The same engine, with every command taking effect on this frame of the DSP clock, or at once if that has
+    /// passed. Starts, stops, pauses and volumes land on the very frame, and the rest within 128 frames.
+    ///
+    /// ```no_run
+    /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).inert()?;
+    /// let siren = engine.post("siren")?;
+    /// engine.at(engine.frame() + 48_000).stop(siren)?;
+    /// # Ok::<(), cuewire::Error>(())
+    /// ```
+    #[must_use = "the moment applies only to the handle that is returned"]
+    pub fn at(&self, frame: Frame) -> Self {
+        self.view(When::Frame(frame))
+    }
+
+    /// The same engine, with every command heard at this session time.
+    #[must_use = "the moment applies only to the handle that is returned"]
+    pub fn at_time(&self, time: SessionTime) -> Self {
+        self.view(When::Session(time))
+    }
+
+    /// The same engine, with every command waiting for the next such line of the tempo's grid.
+    /// After [`at`](Self::at), that is the first line at or after the frame.
+    pub fn quantized(&self, quantize: Quantize) -> Result<Self> {
+        Ok(self.view(self.on_line(self.when, quantize)?))
+    }
+
+    fn view(&self, when: When) -> Self {
+        Self { inner: Arc::clone(&self.inner), when, tick: self.tick }
+    }
+
+    pub(super) fn on_line(&self, when: When, quantize: Quantize) -> Result<When> {
+        let quantize = check::quantize(quantize)?;
+        let is_asked_for = self.control().has_tempo();
+        if !is_asked_for && self.tempo().is_none() {
+            return Err(Error::NoTempo);
+        }
+        match when {
+            When::Now => Ok(When::Line(Frame(0), quantize)),
+            When::Frame(frame) | When::Line(frame, _) => Ok(When::Line(frame, quantize)),
+            When::Session(_) => Err(Error::invalid("a moment", "a session time or a grid line", "both")),
+        }
+    }
+
+    /// Holds back every command until the batch is dropped, so that a game frame's commands reach the audio thread
+    /// together. Batches that overlap, on any threads, become one.
+    pub fn batch(&self) -> Batch {
+        self.control().dispatch().begin_batch();
+        Batch(self.clone())
+    }
+
+    /// Sets the tempo, from 1 to 1,000 beats a minute. The first starts its grid at once, and a later one takes
+    /// over on the next bar. In a session only the server may, and every machine follows it.
+    pub fn set_tempo(&self, bpm: f64, beats_per_bar: u32) -> Result<()> {
+        let bpm = check::within("tempo", bpm, Tempo::BPM)?;
+        let beats_per_bar = check::within("beats_per_bar", beats_per_bar, 1..=255)?;
+        self.submit(Command::SetTempo { bpm, beats_per_bar })
+    }
+
+    /// The next frame to be mixed; always 0 in an inert engine. Wait-free.
+    pub fn frame(&self) -> Frame {
+        self.shared().status.as_ref().map_or(Frame(0), |status| status.frame())
+    }
+
+    /// The session time that is being heard now. Outside a session it counts from the engine's first frame.
+    pub fn session_time(&self) -> SessionTime {
+        if let Some((instant, time)) = self.control().router().session.time() {
+            return time.plus_seconds(self.shared().now().seconds_since(instant));
+        }
+        let shared = self.shared();
+        let Some(status) = &shared.status else { return SessionTime(shared.now().0) };
+        // What has been mixed runs ahead of the speaker by the output's latency.
+        let played = shared
+            .first_frame_heard()
+            .map(|first| shared.setup.rate.frames(shared.now().seconds_since(first)));
+        status.timeline().time_at(status.frame().min(shared.setup.start + played.unwrap_or(u64::MAX)))
+    }
+
+    /// The bar and beat that are being heard now, if there is a tempo.
+    pub fn musical_time(&self) -> Option<MusicalTime> {
+        self.tempo().map(|tempo| tempo.place_at(self.session_time()))
+    }
+
+    fn tempo(&self) -> Option<Tempo> {
+        let of_session = self.control().router().session.tempo();
+        of_session.unwrap_or_else(|| self.shared().status.as_ref()?.tempo())
+    }
+}
+
+/// Commands are held back while this lives; see [`Engine::batch`].
+///
+/// It may be dropped on any thread, which takes the engine's lock.
+#[derive(Debug)]
+#[must_use = "the batch ends when this is dropped"]
+pub struct Batch(Engine);
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        self.0.control().dispatch().end_batch();
+    }
+}

@@ -1,0 +1,124 @@
+//! The game's queues to and from the audio thread.
+
+use std::sync::Arc;
+
+use cuewire_audio_core::live::LivePort;
+use cuewire_audio_core::{Loader, Ports, Sender, Status};
+use cuewire_dsp::Frame;
+use cuewire_model::command::{Command, Post, Timed};
+use cuewire_model::notice::{Happened, Notice, Reason};
+#[cfg(feature = "net")]
+use cuewire_net_bridge::bridge::Speaker;
+
+use crate::notice::Inbox;
+use crate::{Error, Result};
+
+struct Queues {
+    commands: Sender,
+    notices: rtrb::Consumer<Notice>,
+    status: Arc<Status>,
+    live: LivePort,
+}
+
+#[derive(Default)]
+pub(crate) struct AudioPort {
+    /// Absent in an inert engine.
+    queues: Option<Queues>,
+    /// The network's own queues, until the first session takes them.
+    #[cfg(feature = "net")]
+    speaker: Option<Speaker>,
+    overflowed_posts: u64,
+    unplayed: Option<Notice>,
+}
+
+impl AudioPort {
+    /// Also gives back the way in for banks. An inert engine has no ports.
+    pub fn new(ports: Option<Ports>) -> (Self, Option<Loader>) {
+        let Some(ports) = ports else { return (Self::default(), None) };
+        let port = Self {
+            #[cfg(feature = "net")]
+            speaker: Some(Speaker {
+                commands: ports.bridge,
+                stamps: ports.stamps,
+                status: Arc::clone(&ports.status),
+            }),
+            queues: Some(Queues {
+                commands: ports.game,
+                notices: ports.notices,
+                status: ports.status,
+                live: ports.live,
+            }),
+            overflowed_posts: 0,
+            unplayed: None,
+        };
+        (port, Some(ports.loader))
+    }
+
+    /// The next frame to be mixed; none in an inert engine.
+    #[inline]
+    pub fn frame(&self) -> Option<Frame> {
+        self.queues.as_ref().map(|queues| queues.status.frame())
+    }
+
+    #[inline]
+    pub fn sender(&mut self) -> Option<&mut Sender> {
+        self.queues.as_mut().map(|queues| &mut queues.commands)
+    }
+
+    pub fn live(&mut self) -> Option<&mut LivePort> {
+        self.queues.as_mut().map(|queues| &mut queues.live)
+    }
+
+    #[cfg(feature = "net")]
+    pub fn take_speaker(&mut self) -> Option<Speaker> {
+        self.speaker.take()
+    }
+
+    /// Gives a command to the audio thread, as it is. Only a post can be refused.
+    pub fn send(&mut self, timed: Timed, inbox: &mut Inbox) -> Result<()> {
+        let post = match &timed.command {
+            &Command::Post(Post { handle, event, origin, .. }) => Some((handle, event, origin)),
+            _ => None,
+        };
+        let notice = |frame, what| {
+            post.map(|(handle, event, origin)| Notice::Play { frame, handle, event, origin, what })
+        };
+        let Some(queues) = &mut self.queues else {
+            self.unplayed = notice(Frame(0), Happened::Finished(None));
+            self.unplayed.into_iter().for_each(|finished| inbox.receive(finished));
+            return Ok(());
+        };
+        queues.commands.send(timed).map_err(|_| {
+            self.overflowed_posts += 1;
+            self.unplayed = notice(queues.status.frame(), Happened::Refused(Reason::Full));
+            self.unplayed.into_iter().for_each(|refused| inbox.remember_only(refused));
+            Error::Full
+        })
+    }
+
+    /// The end of the post just sent, if it did not reach an audio thread. The inbox has it already.
+    #[inline]
+    pub fn take_unplayed(&mut self) -> Option<Notice> {
+        self.unplayed.take()
+    }
+
+    /// Sends what has been waiting for room, and passes on what the audio thread has said.
+    pub fn catch_up(&mut self, hear: impl FnMut(Notice)) {
+        let Some(queues) = &mut self.queues else { return };
+        queues.commands.flush();
+        (0..queues.notices.slots()).filter_map(|_| queues.notices.pop().ok()).for_each(hear);
+    }
+
+    /// Posts that found the queue full.
+    pub fn overflowed_posts(&self) -> u64 {
+        self.overflowed_posts
+    }
+
+    pub fn dropped_commands(&self) -> u64 {
+        self.queues.as_ref().map_or(0, |queues| queues.commands.dropped())
+    }
+
+    pub fn sent_and_taken(&self) -> Option<(u64, u64)> {
+        self.queues.as_ref().map(|queues| (queues.commands.sent(), queues.commands.taken()))
+    }
+}

@@ -1,0 +1,39 @@
+//! What a game calls: posts and commands, space, sessions, rollback and recording, joined up.
+//!
+//! It is told the time. With the `host` feature it can also run by itself, on the threads of `cuewire-host`.
+//!
+//! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
+
+mod api;
+mod audio_port;
+mod bank;
+mod clock;
+mod control;
+mod coordinates;
+mod handles;
+mod net;
+mod notice;
+mod record;
+mod rollback;
+mod routing;
+mod shell;
+mod space;
+
+#[cfg(feature = "net")]
+pub use api::NetworkedLoop;
+pub use api::{
+    Batch, Duck, Engine, EngineBuilder, Internals, LiveFormat, LiveSource, LiveStatus, Plays, PostBuilder,
+    Renderer, Scope, Status,
+};
+pub use bank::{Bank, BankBuilder};
+pub use coordinates::Axes;
+pub use cuewire_error::{BankError, Error, Result};
+use cuewire_error::{check, lock};
+pub use cuewire_model::Capacities;
+pub use handles::{Emitter, Play};
+#[cfg(feature = "net")]
+pub use net::{HostOptions, JoinOptions};
+pub use notice::{Happened, Name, Notice, RecentPost};
+pub use record::{Line, Replay, list_recording};
+pub use routing::Audience;
+pub use space::{Combine, Doppler, Listener, Portal, Pose, Room};

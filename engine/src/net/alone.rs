@@ -1,0 +1,71 @@
+//! Stands in for `session` in a build with no network, where every call is a local one.
+
+use std::convert::Infallible;
+
+use cuewire_model::command::{Post, Timed, When};
+use cuewire_model::session::SessionCall;
+use cuewire_model::space::Pose;
+use cuewire_model::{Capacities, EmitterId};
+
+use crate::net::Dispatch;
+use crate::routing::Routing;
+use crate::{Notice, Result};
+
+pub(crate) struct Port;
+
+impl Port {
+    pub fn new(_: &Capacities) -> Self {
+        Self
+    }
+
+    pub fn begin_batch(&mut self) {}
+
+    pub fn end_batch(&mut self) {}
+
+    pub fn adopt(&mut self, _: &crate::Bank) {}
+
+    pub fn note_move(&mut self, _: When, _: EmitterId, _: Pose, _: bool) {}
+
+    pub fn time(&self) -> Option<(cuewire_dsp::HostTime, cuewire_dsp::SessionTime)> {
+        None
+    }
+
+    pub fn tempo(&self) -> Option<Option<cuewire_model::tempo::Tempo>> {
+        None
+    }
+}
+
+impl Dispatch<'_> {
+    pub(super) fn ticket_for(
+        &mut self,
+        _: &mut Post,
+        _: &Routing<'_>,
+        _: bool,
+    ) -> Result<Option<Infallible>> {
+        Ok(None)
+    }
+
+    pub(super) fn post_to_session(
+        &mut self,
+        _: When,
+        _: Post,
+        _: &Routing<'_>,
+        ticket: Infallible,
+    ) -> Result<()> {
+        match ticket {}
+    }
+
+    pub(super) fn route_to_session(&mut self, timed: Timed) -> Result<()> {
+        self.send(timed)
+    }
+
+    pub fn call_session(&mut self, _: When, _: SessionCall) -> Result<()> {
+        Ok(())
+    }
+
+    pub(crate) fn follow_session(&mut self) {}
+
+    pub(crate) fn next_session_notice(&mut self) -> Option<Notice> {
+        None
+    }
+}

@@ -1,0 +1,241 @@
+//! The game's end of the bridge, and what it remembers for a session that starts later.
+
+use std::sync::Arc;
+
+use cuewire_dsp::{HostTime, SessionTime};
+use cuewire_model::command::{Command, When};
+use cuewire_model::session::{Listeners, PeerId, ServerCall, SessionCall};
+use cuewire_model::space::{MAX_LISTENERS, Pose};
+use cuewire_model::tempo::Tempo;
+use cuewire_model::{Capacities, EmitterId, Handle, Id, SerialMap};
+use cuewire_net_bridge::Bridge;
+use cuewire_net_bridge::exchange::{Exchange, MAX_REQUESTS, Opening, Request, Role};
+use cuewire_net_bridge::notice::News;
+use cuewire_net_bridge::replication::replicated_by;
+use cuewire_net_bridge::transport::Waker;
+use cuewire_net_bridge::wire::{Setting, Slot};
+use glam::Vec3;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::net::{Dispatch, note_in};
+use crate::{Bank, Notice, Play, Result};
+
+/// What the game has said that a session needs to know when it starts.
+#[derive(Default)]
+pub(super) struct Memory {
+    pub poses: SerialMap<EmitterId, Pose>,
+    pub listeners: [Option<Vec3>; MAX_LISTENERS],
+    pub values: FxHashMap<Slot, Setting>,
+    pub published: FxHashSet<u32>,
+    pub claimed: FxHashSet<u32>,
+    /// The last one asked for outside a session.
+    pub tempo: Option<(f64, u32)>,
+    pub playout_delay: f64,
+    pub device_offset: f64,
+    /// The networked loops on each local emitter, with whether they stop when it is destroyed.
+    pub followers: FxHashMap<EmitterId, Vec<(Handle, bool)>>,
+}
+
+impl Memory {
+    pub fn listeners(&self) -> Listeners {
+        self.listeners.iter().flatten().copied().collect()
+    }
+
+    pub fn forget(&mut self, emitter: EmitterId) {
+        self.poses.remove(&emitter);
+        if let Some(entity) = emitter.network_id() {
+            self.values.retain(|slot, _| slot.entity != Some(entity));
+            self.published.remove(&entity);
+            self.claimed.remove(&entity);
+        }
+    }
+}
+
+pub(crate) struct Port {
+    /// Made with the bridge, for the first session.
+    pub(super) exchange: Option<Arc<Exchange>>,
+    /// Absent if the bridge has no thread.
+    waker: Option<Waker>,
+    batches: u32,
+    /// The id of the name that this machine joined under.
+    pub(super) name: Id,
+    pub(super) memory: Memory,
+}
+
+impl Port {
+    pub fn new(capacities: &Capacities) -> Self {
+        let mut memory = Memory::default();
+        // At under half its capacity a table reuses its memory for ever.
+        memory.poses.reserve(2 * capacities.emitters as usize + 2);
+        memory.values.reserve(capacities.values as usize);
+        Self { exchange: None, waker: None, batches: 0, name: Id::default(), memory }
+    }
+
+    pub fn exchange(&self) -> Option<Arc<Exchange>> {
+        self.exchange.clone()
+    }
+
+    /// The caller steps the bridge, by a clock of its own.
+    pub fn is_stepped(&self) -> bool {
+        self.exchange.is_some() && self.waker.is_none()
+    }
+
+    /// This machine's id, once it has joined.
+    pub(super) fn peer(&self) -> Option<PeerId> {
+        Some(self.exchange.as_ref()?.ledger().identity?.0)
+    }
+
+    /// An instant of this machine's clock, and session time then.
+    pub fn time(&self) -> Option<(HostTime, SessionTime)> {
+        let ledger = self.exchange.as_ref()?.ledger();
+        ledger.clock.filter(|_| ledger.active)
+    }
+
+    /// The session's tempo or its lack of one, once this machine has joined.
+    pub fn tempo(&self) -> Option<Option<Tempo>> {
+        let ledger = self.exchange.as_ref()?.ledger();
+        ledger.identity.map(|_| ledger.tempo)
+    }
+
+    pub fn begin_batch(&mut self) {
+        self.batches += 1;
+    }
+
+    pub fn end_batch(&mut self) {
+        self.batches = self.batches.saturating_sub(1);
+        self.queue(None, false);
+    }
+
+    pub fn adopt(&mut self, bank: &Bank) {
+        self.request(When::Now, Request::Bank(Arc::clone(bank.compiled())));
+    }
+
+    /// Passes a request to the session, and says whether there is one.
+    #[inline]
+    pub(super) fn request(&self, when: When, request: Request) -> bool {
+        self.queue(Some((when, request)), false)
+    }
+
+    /// With `regardless`, the request goes to the bridge even if the session has just ended.
+    pub(super) fn queue(&self, request: Option<(When, Request)>, regardless: bool) -> bool {
+        let Some(mut ledger) = self.exchange.as_ref().map(|exchange| exchange.ledger()) else { return false };
+        let (active, was_idle) = (ledger.active, ledger.released == 0);
+        // Only a hook that blocks can hold the bridge up for so long, and later moves make up for these.
+        let is_spare =
+            matches!(request, Some((_, Request::Move(..)))) && ledger.requests.len() >= 32 * MAX_REQUESTS;
+        ledger.requests.extend(request.filter(|_| (active || regardless) && !is_spare));
+        if self.batches == 0 {
+            ledger.released = ledger.requests.len();
+        }
+        let wakes = was_idle && ledger.released > 0;
+        drop(ledger);
+        self.waker.as_ref().filter(|_| wakes).inspect(|waker| waker.wake());
+        active
+    }
+
+    /// Starts a session, and tells it all that the game has said so far.
+    pub(super) fn open(
+        &mut self,
+        mut opening: Opening,
+        scenes: &[(Id, String)],
+        tempo: Option<Tempo>,
+    ) -> Result<()> {
+        let exchange = self.exchange().ok_or_else(super::in_session)?;
+        let mut ledger = exchange.ledger();
+        if ledger.active {
+            return Err(super::in_session());
+        }
+        let hosts = matches!(opening.role, Role::Host(..));
+        self.name = match &opening.role {
+            Role::Guest(name, ..) => Id::of(name),
+            Role::Host(rules, _) => rules.name.unwrap_or_default(),
+        };
+        ledger.session += 1;
+        ledger.transports += 1;
+        (ledger.active, ledger.identity) = (true, hosts.then_some((PeerId::SERVER, opening.seed)));
+        (ledger.tempo, ledger.clock, opening.session) = (None, None, ledger.session);
+        drop(ledger);
+
+        let memory = &self.memory;
+        let local_tempo =
+            memory.tempo.map(|(bpm, beats_per_bar)| ServerCall::Tempo(bpm, beats_per_bar, None));
+        let wishes = [
+            SessionCall::PlayoutDelay(memory.playout_delay),
+            SessionCall::DeviceOffset(memory.device_offset),
+        ]
+        .into_iter()
+        .chain(tempo.map(ServerCall::AdoptTempo).or(local_tempo).filter(|_| hosts).map(SessionCall::Server))
+        .chain(scenes.iter().map(|scene| SessionCall::Ready(scene.1.clone())))
+        .chain(memory.published.iter().map(|&entity| SessionCall::Publish(entity, true)))
+        .chain(memory.claimed.iter().map(|&entity| SessionCall::Claim(entity)));
+        let moves = memory
+            .poses
+            .iter()
+            .filter_map(|(emitter, &pose)| Some(Request::Move(emitter.network_id()?, pose, true)));
+        let listeners = Some(memory.listeners()).filter(|listeners| !listeners.is_empty());
+        [Request::Open(Box::new(opening))]
+            .into_iter()
+            .chain(listeners.map(Request::Listeners))
+            .chain(wishes.map(Request::SessionCall))
+            .chain(moves)
+            .chain(memory.values.iter().map(|(&slot, &setting)| Request::Set(slot, setting)))
+            .for_each(|request| _ = self.request(When::Now, request));
+        Ok(())
+    }
+
+    pub fn close(&mut self) {
+        if self.request(When::Now, Request::Leave)
+            && let Some(mut ledger) = self.exchange.as_ref().map(|exchange| exchange.ledger())
+        {
+            (ledger.active, ledger.identity) = (false, None);
+        }
+    }
+}
+
+impl Dispatch<'_> {
+    /// The engine's one bridge, unless it has been made.
+    pub fn make_bridge(&mut self, waker: Option<Waker>) -> Option<Bridge> {
+        let port = &mut self.router.session;
+        if port.exchange.is_some() {
+            return None;
+        }
+        let exchange = Arc::new(Exchange::new(Arc::clone(&self.router.keys)));
+        (port.exchange, port.waker) = (Some(Arc::clone(&exchange)), waker);
+        let speaker = self.audio.take_speaker();
+        Some(Bridge::new(exchange, Arc::clone(self.bank.compiled()), self.router.rate, speaker))
+    }
+
+    /// Starts a session on the bridge. `tempo` is the one that is playing here.
+    pub fn open_session(&mut self, opening: Opening, tempo: Option<Tempo>) -> Result<()> {
+        self.follow_session();
+        let port = &mut self.router.session;
+        port.begin_batch();
+        port.queue(Some((When::Now, Request::Bank(Arc::clone(self.bank.compiled())))), true);
+        let opened = port.open(opening, &self.router.scenes, tempo);
+        port.end_batch();
+        opened
+    }
+
+    /// Takes in the values and despawns that the network has applied, so that picks follow the right branch and a
+    /// later session starts from what is playing.
+    pub(crate) fn follow_session(&mut self) {
+        let Port { exchange: Some(exchange), memory, .. } = &mut self.router.session else { return };
+        for command in exchange.ledger().applied.drain(..) {
+            memory.values.extend(replicated_by(self.bank.compiled(), &command));
+            note_in(self.chooser, &command);
+            if let Command::DestroyEmitter(emitter) = command {
+                memory.forget(emitter);
+            }
+        }
+    }
+
+    pub(crate) fn next_session_notice(&mut self) -> Option<Notice> {
+        let news = self.router.session.exchange.as_ref()?.ledger().news.pop_front()?;
+        Some(match news {
+            News::Session(notice) => Notice::Session(notice),
+            News::Rejected(handle, event, why) => {
+                Notice::Rejected { play: Play(handle), event: self.inbox.event_name(event), why }
+            }
+        })
+    }
+}

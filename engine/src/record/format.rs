@@ -1,0 +1,219 @@
+//! The entries of a recording, as `docs/recording.md` describes them. Version 1 is read for ever.
+
+use cuewire_assets::Printable;
+use cuewire_audio_core::{Setup, Source, Underrun};
+use cuewire_dsp::mix::Simd;
+use cuewire_dsp::{Frame, Layout};
+use cuewire_model::Capacities;
+use cuewire_model::command::Timed;
+use cuewire_model::record::Field;
+use cuewire_voices::player::Player;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::check;
+
+pub(super) const MAGIC: &[u8; 8] = b"CUEWREC\x1a";
+pub(super) const VERSION: u32 = 1;
+/// Where the first entry starts.
+pub(super) const FIRST_ENTRY: u64 = 12;
+/// Starts the body of an anchor, so that the last one can be found from the end of the file.
+pub(super) const ANCHOR_MARK: &[u8; 8] = b"\xf5ANCHOR\xc1";
+pub(super) const LONGEST_ENTRY: u64 = 1 << 28;
+/// The most cells from one entry to the next. It bounds how long a file of a given size can claim to be.
+pub(super) const LONGEST_GAP: u64 = 1024;
+
+pub(super) mod kind {
+    pub const SETUP: u8 = 1;
+    pub const CELL: u8 = 2;
+    pub const BANK: u8 = 3;
+    pub const CHECKPOINT: u8 = 4;
+    pub const END: u8 = 5;
+    /// Later releases may add kinds from here on, which this one passes over.
+    pub const OPTIONAL: u8 = 128;
+}
+
+pub(super) fn checksum(body: &[u8]) -> [u8; 4] {
+    (xxh3_64(body) as u32).to_le_bytes()
+}
+
+/// Appends an entry: its length, its kind with what `fill` writes, and a checksum.
+pub(super) fn append_entry(out: &mut Vec<u8>, kind: u8, fill: impl FnOnce(&mut Vec<u8>)) {
+    let mut body = vec![kind];
+    fill(&mut body);
+    (body.len() as u64).write(out);
+    out.extend(&body);
+    out.extend(checksum(&body));
+}
+
+/// A new capacity goes at the end. An older recording then gets its default.
+fn capacity_fields(all: &mut Capacities) -> [&mut u32; 13] {
+    let Capacities {
+        voices,
+        plays,
+        nodes,
+        emitters,
+        commands,
+        scheduled,
+        notices,
+        buses,
+        values,
+        streams,
+        rooms,
+        position_sets,
+        live_sources,
+        ..
+    } = all;
+    [
+        voices,
+        plays,
+        nodes,
+        emitters,
+        commands,
+        scheduled,
+        notices,
+        buses,
+        values,
+        streams,
+        rooms,
+        position_sets,
+        live_sources,
+    ]
+}
+
+pub(super) fn write_setup(setup: &Setup, out: &mut Vec<u8>) {
+    env!("CARGO_PKG_VERSION").to_owned().write(out);
+    setup.rate.0.write(out);
+    (setup.layout.channels() as u32).write(out);
+    setup.start.write(out);
+    capacity_fields(&mut { setup.capacities }).iter().for_each(|capacity| capacity.write(out));
+}
+
+/// Also gives the release that made the recording.
+pub(super) fn read_setup(input: &mut &[u8]) -> Option<(Setup, String)> {
+    let release = Printable(&String::read(input)?).to_string();
+    let rate = check::rate(u32::read(input)?).ok()?;
+    let layout = Layout::from_channels(u32::read(input)? as usize)?;
+    let start = Frame::read(input).filter(|start| start.0 <= 1 << 62)?;
+    let mut capacities = Capacities::default();
+    for capacity in capacity_fields(&mut capacities) {
+        if !input.is_empty() {
+            *capacity = u32::read(input)?;
+        }
+    }
+    check::capacities(&capacities).ok()?;
+    Some((Setup { rate, layout, capacities, start, simd: Simd::best() }, release))
+}
+
+/// One thing that happened in a cell.
+#[expect(clippy::large_enum_variant, reason = "nearly all items are commands")]
+pub(super) enum Item {
+    Command(Source, Timed),
+    Underrun(Underrun),
+    Skipped(u64),
+}
+
+impl Item {
+    pub fn write(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Command(source, timed) => {
+                out.push(u8::from(*source == Source::Bridge));
+                timed.write(out);
+            }
+            Self::Underrun(Underrun { turn, first }) => {
+                out.push(2);
+                (*turn, *first).write(out);
+            }
+            Self::Skipped(frames) => {
+                out.push(3);
+                frames.write(out);
+            }
+        }
+    }
+
+    /// All the items of a cell, unless there are more than the engine could have met.
+    pub fn read_all(mut input: &[u8], capacities: &Capacities) -> Option<Vec<Self>> {
+        let most = 2 * capacities.commands as usize + Player::mixer_slots(capacities) + 1024;
+        let (mut items, input) = (Vec::new(), &mut input);
+        while let Some(tag) = u8::read(input) {
+            items.push(match tag {
+                _ if items.len() == most => return None,
+                0 => Self::Command(Source::Game, Timed::read(input)?),
+                1 => Self::Command(Source::Bridge, Timed::read(input)?),
+                2 => Field::read(input).map(|(turn, first)| Self::Underrun(Underrun { turn, first }))?,
+                3 => Self::Skipped(u64::read(input)?),
+                _ => return None,
+            });
+        }
+        Some(items)
+    }
+
+    pub fn command(&self) -> Option<&Timed> {
+        if let Self::Command(_, timed) = self { Some(timed) } else { None }
+    }
+}
+
+/// What bank and checkpoint entries start with. They form a chain back to the first bank.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Anchor {
+    /// Where this entry starts, and where the anchor before it does; 0 for none.
+    pub offset: u64,
+    pub previous: u64,
+    /// It comes just before this cell, counted from the recording's first.
+    pub cell: u64,
+}
+
+impl Anchor {
+    pub fn write(&self, out: &mut Vec<u8>) {
+        out.extend(ANCHOR_MARK);
+        [self.offset, self.previous, self.cell].write(out);
+    }
+
+    pub fn read(input: &mut &[u8]) -> Option<Self> {
+        *input = input.strip_prefix(ANCHOR_MARK)?;
+        let [offset, previous, cell] = Field::read(input)?;
+        let is_possible = previous < offset && offset < 1 << 44 && cell <= offset * LONGEST_GAP;
+        is_possible.then_some(Self { offset, previous, cell })
+    }
+}
+
+/// One version of the bank.
+#[derive(Clone, Debug, Default)]
+pub(super) struct RecordedBank {
+    pub content_hash: u64,
+    pub files: Vec<BankFile>,
+}
+
+/// Three ways to find a bank file again. One that was not on disk has only its name.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct BankFile {
+    /// As the game named it.
+    pub named: String,
+    /// From the recording's folder.
+    pub relative: String,
+    pub absolute: String,
+}
+
+impl RecordedBank {
+    const MOST_FILES: usize = 4096;
+
+    pub fn write(&self, out: &mut Vec<u8>) {
+        self.content_hash.write(out);
+        for file in self.files.iter().take(Self::MOST_FILES) {
+            [&file.named, &file.relative, &file.absolute].iter().for_each(|path| path.write(out));
+        }
+    }
+
+    /// Its files' names, for a message.
+    pub fn names(&self) -> String {
+        self.files.iter().map(|file| Printable(&file.named).to_string()).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn read(input: &mut &[u8]) -> Option<Self> {
+        let mut bank = Self { content_hash: u64::read(input)?, files: Vec::new() };
+        while !input.is_empty() && bank.files.len() < Self::MOST_FILES {
+            let [named, relative, absolute] = Field::read(input)?;
+            bank.files.push(BankFile { named, relative, absolute });
+        }
+        Some(bank)
+    }
+}

@@ -1,0 +1,96 @@
+//! Hearing a replay from somewhere else.
+
+use cuewire_model::command::{Command, Timed, When};
+use cuewire_model::space::{Hop, MAX_LISTENERS, Pose, Rooms, WorldChange};
+use glam::Vec3;
+
+use super::Replay;
+use crate::coordinates::Coordinates;
+use crate::space::Paths;
+use crate::{Axes, Listener, Result};
+
+impl Replay {
+    /// Hears the replay from here in place of every recorded listener, as a kill-cam does. The first time it is
+    /// there at once, and later moves are smoothed. Set it before a [`seek`](Self::seek) to be there from the first
+    /// frame. Its index is ignored.
+    pub fn set_listener(&mut self, listener: impl Into<Listener>) -> Result<()> {
+        let (pose, distance_from, teleport) = listener.into().checked(&self.coordinates)?;
+        let paths = self.viewpoint.take().and_then(|old| old.paths);
+        self.viewpoint = Some(Viewpoint { pose, distance_from, teleport, is_news: true, paths });
+        Ok(())
+    }
+
+    /// The axes and units of later calls of [`set_listener`](Self::set_listener), as in
+    /// [`Engine::set_coordinates`](crate::Engine::set_coordinates).
+    pub fn set_coordinates(&mut self, axes: Axes, units_per_metre: f32) -> Result<()> {
+        self.coordinates = Coordinates::new(axes, units_per_metre)?;
+        Ok(())
+    }
+}
+
+/// A listener that stands in for the recorded ones. Their paths through portals are no use to it.
+pub(super) struct Viewpoint {
+    pose: Pose,
+    distance_from: Option<Vec3>,
+    teleport: bool,
+    is_news: bool,
+    /// Absent until it has taken over.
+    paths: Option<Paths>,
+}
+
+impl Viewpoint {
+    /// Makes it take over again, on a new player.
+    pub fn start_afresh(&mut self) {
+        self.paths = None;
+    }
+
+    /// Edits one cell's commands. `rooms` are as they were before it.
+    pub fn edit(&mut self, commands: &mut Vec<Timed>, rooms: &Rooms) -> Result<()> {
+        let mut changes = Vec::new();
+        let is_first = self.paths.is_none();
+        if is_first {
+            changes.extend((1..MAX_LISTENERS as u8).map(WorldChange::RemoveListener));
+            let slots = 0..rooms.capacity() as u16;
+            changes.extend(slots.map(|portal| WorldChange::Path { listener: 0, portal, next: Hop::Nowhere }));
+        }
+        if std::mem::take(&mut self.is_news) || is_first {
+            let (pose, distance_from) = (self.pose, self.distance_from);
+            changes.push(WorldChange::Listener {
+                index: 0,
+                pose,
+                distance_from,
+                teleport: self.teleport || is_first,
+            });
+        }
+        let mut replanned: Option<Rooms> = None;
+        commands.retain(|timed| {
+            match timed.command {
+                Command::World(
+                    WorldChange::Listener { .. } | WorldChange::RemoveListener(_) | WorldChange::Path { .. },
+                ) => return false,
+                Command::World(WorldChange::Room(slot, room)) => {
+                    replanned.get_or_insert_with(|| rooms.clone()).set_room(slot, room)
+                }
+                Command::World(WorldChange::Portal(slot, portal)) => {
+                    replanned.get_or_insert_with(|| rooms.clone()).set_portal(slot, portal)
+                }
+                _ => {}
+            }
+            true
+        });
+        let paths = self.paths.get_or_insert_with(|| Paths::new(rooms.capacity()));
+        if replanned.is_some() {
+            paths.forget_places();
+        }
+        let position = self.distance_from.unwrap_or(self.pose.position);
+        paths.follow(replanned.as_ref().unwrap_or(rooms), 0, position, &mut |change| {
+            changes.push(change);
+            Ok(())
+        })?;
+        commands.splice(
+            ..0,
+            changes.into_iter().map(|change| Timed { when: When::Now, command: Command::World(change) }),
+        );
+        Ok(())
+    }
+}

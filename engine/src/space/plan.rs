@@ -1,0 +1,156 @@
+//! The game's copy of rooms, portals and listeners. Each change goes out with the paths and ambiences that follow.
+
+use cuewire_model::Id;
+use cuewire_model::space::{MAX_LISTENERS, Portal, Room, Rooms, WorldChange};
+use glam::Vec3;
+
+use super::Outbox;
+use super::ambience::Ambiences;
+use super::paths::Paths;
+use crate::{Error, Result};
+
+pub(super) struct Plan {
+    rooms: Rooms,
+    room_names: Names,
+    portal_names: Names,
+    listeners: [Option<Vec3>; MAX_LISTENERS],
+    paths: Paths,
+    ambiences: Ambiences,
+}
+
+/// By slot.
+struct Names {
+    kind: &'static str,
+    plural: &'static str,
+    capacity: usize,
+    names: Vec<Option<(Id, String)>>,
+}
+
+impl Names {
+    fn slot(&self, name: &str) -> Option<u16> {
+        // The id makes a name the same in every normal form; it is also quicker to compare.
+        let id = Id::of(name);
+        let is_it = |known: &(Id, String)| known.0 == id && (known.1 == name || !name.is_ascii());
+        self.names.iter().position(|known| known.as_ref().is_some_and(is_it)).map(|slot| slot as u16)
+    }
+
+    fn find(&self, name: &str) -> Result<u16> {
+        let known = self.names.iter().flatten().map(|known| known.1.as_str());
+        self.slot(name).ok_or_else(|| Error::unknown(self.kind, name, known))
+    }
+
+    fn find_or_add(&mut self, name: &str) -> Result<u16> {
+        if let Some(slot) = self.slot(name) {
+            return Ok(slot);
+        }
+        let slot = self.names.iter().position(Option::is_none).unwrap_or(self.names.len());
+        if slot == self.capacity {
+            return Err(Error::no_room(self.plural, "rooms"));
+        }
+        self.names.resize(self.names.len().max(slot + 1), None);
+        self.names[slot] = Some((Id::of(name), name.to_owned()));
+        Ok(slot as u16)
+    }
+}
+
+impl Plan {
+    pub(super) fn new(capacity: u32) -> Self {
+        let rooms = Rooms::new(capacity);
+        let capacity = rooms.capacity();
+        Self {
+            rooms,
+            room_names: Names { kind: "room", plural: "rooms", capacity, names: Vec::new() },
+            portal_names: Names { kind: "portal", plural: "portals", capacity, names: Vec::new() },
+            listeners: std::array::from_fn(|index| (index == 0).then_some(Vec3::ZERO)),
+            paths: Paths::new(capacity),
+            ambiences: Ambiences::default(),
+        }
+    }
+
+    pub(super) fn room_named(&self, name: &str) -> Result<u16> {
+        self.room_names.find(name)
+    }
+
+    pub(super) fn portal_named(&self, name: &str) -> Result<Portal> {
+        let portal = self.rooms.portal(self.portal_names.find(name)?);
+        portal.copied().ok_or_else(|| Error::unknown("portal", name, []))
+    }
+
+    pub(super) fn place_listener(
+        &mut self,
+        index: u8,
+        position: Option<Vec3>,
+        outbox: &mut Outbox,
+    ) -> Result<()> {
+        if std::mem::replace(&mut self.listeners[usize::from(index)], position) == position
+            || self.rooms.is_empty()
+        {
+            return Ok(());
+        }
+        if let Some(position) = position {
+            self.paths.follow(&self.rooms, index, position, &mut |change| outbox.world(change))?;
+        }
+        self.ambiences.update(&self.rooms, &self.listeners, outbox)
+    }
+
+    pub(super) fn set_room(
+        &mut self,
+        name: &str,
+        room: Room,
+        ambience: Option<Id>,
+        outbox: &mut Outbox,
+    ) -> Result<()> {
+        let slot = self.room_names.find_or_add(name)?;
+        self.rooms.set_room(slot, Some(room));
+        outbox.world(WorldChange::Room(slot, Some(room)))?;
+        self.ambiences.assign(slot, ambience, outbox)?;
+        self.solve(outbox)
+    }
+
+    pub(super) fn remove_room(&mut self, name: &str, outbox: &mut Outbox) -> Result<()> {
+        let slot = self.room_names.find(name)?;
+        while let Some(portal) = self.first_portal_of(slot) {
+            self.clear_portal(portal, outbox)?;
+        }
+        self.room_names.names[usize::from(slot)] = None;
+        self.rooms.set_room(slot, None);
+        outbox.world(WorldChange::Room(slot, None))?;
+        self.ambiences.assign(slot, None, outbox)?;
+        self.solve(outbox)
+    }
+
+    pub(super) fn set_portal(&mut self, name: &str, portal: Portal, outbox: &mut Outbox) -> Result<()> {
+        let slot = self.portal_names.find_or_add(name)?;
+        if self.rooms.portal(slot) == Some(&portal) {
+            return Ok(());
+        }
+        self.rooms.set_portal(slot, Some(portal));
+        outbox.world(WorldChange::Portal(slot, Some(portal)))?;
+        self.solve(outbox)
+    }
+
+    pub(super) fn remove_portal(&mut self, name: &str, outbox: &mut Outbox) -> Result<()> {
+        self.clear_portal(self.portal_names.find(name)?, outbox)?;
+        self.solve(outbox)
+    }
+
+    fn first_portal_of(&self, room: u16) -> Option<u16> {
+        self.rooms.portals_of(Some(room)).next().map(|(slot, _)| slot)
+    }
+
+    fn clear_portal(&mut self, slot: u16, outbox: &mut Outbox) -> Result<()> {
+        self.portal_names.names[usize::from(slot)] = None;
+        self.rooms.set_portal(slot, None);
+        outbox.world(WorldChange::Portal(slot, None))
+    }
+
+    fn solve(&mut self, outbox: &mut Outbox) -> Result<()> {
+        self.paths.forget_places();
+        for (index, position) in (0..).zip(self.listeners) {
+            if let Some(position) = position {
+                self.paths.follow(&self.rooms, index, position, &mut |change| outbox.world(change))?;
+            }
+        }
+        self.ambiences.update(&self.rooms, &self.listeners, outbox)
+    }
+}

@@ -1,0 +1,140 @@
+//! Opens the device, watches it, and opens it again when it is lost or changed.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::Duration;
+
+use cpal::traits::HostTrait;
+use cuewire_dsp::HostTime;
+use cuewire_error::lock;
+
+use super::find::{self, Found};
+use super::latency::Tap;
+use super::stream::Stream;
+use crate::Output;
+use crate::device::driver::Driver;
+use crate::device::output::Target;
+use crate::device::timekeeper::LOST_SECONDS;
+use crate::thread::wait_until;
+
+const LOOK: Duration = Duration::from_millis(20);
+const FIRST_RETRY: Duration = Duration::from_millis(100);
+const LONGEST_RETRY: Duration = Duration::from_secs(2);
+/// How often the system is asked whether its default device has changed.
+const DEFAULT_CHECK_SECONDS: f64 = 1.0;
+/// Hosts send harmless errors too, so one counts only if the callbacks stop for this long after it.
+const FATAL_SILENCE_SECONDS: f64 = 0.1;
+/// The longest wait for the fade-out, and then for the device to play it.
+const FADE_PATIENCE: Duration = Duration::from_millis(150);
+
+pub(super) struct Supervisor {
+    driver: Arc<Driver>,
+    output: Output,
+    tap: Option<Tap>,
+    /// The host that has played.
+    host: Option<cpal::HostId>,
+    retry: Duration,
+}
+
+impl Supervisor {
+    pub fn new(driver: Arc<Driver>, output: Output, tap: Option<Tap>) -> Self {
+        Self { driver, output, tap, host: None, retry: FIRST_RETRY }
+    }
+
+    pub fn run(mut self, mut found: Result<Found, String>) {
+        loop {
+            if let Err(problem) = found.and_then(|found| self.play(&found)) {
+                self.driver.lease_until(HostTime(0));
+                if !self.driver.is_closing() {
+                    self.driver.report_lost(problem);
+                    thread::park_timeout(self.retry);
+                }
+                self.retry = (self.retry * 2).min(LONGEST_RETRY);
+            }
+            if self.driver.is_closing() {
+                return;
+            }
+            find::quiet();
+            found = find::output(&self.output, self.host);
+        }
+    }
+
+    /// Returns without an error when the engine closes, or the default device is another.
+    fn play(&mut self, found: &Found) -> Result<(), String> {
+        let stream = Stream::open(found, &self.output, &self.driver, self.tap.take());
+        let stream = stream.map_err(|cause| format!("cannot open {}: {cause}", found.id))?;
+        let outcome = self.watch(found, &stream);
+        match &outcome {
+            // Said before the stream is closed, which a dead server may hold up.
+            Err(problem) => self.driver.report_lost(problem.clone()),
+            Ok(()) if self.driver.is_closing() => {
+                if wait_until(FADE_PATIENCE, || stream.pulse.faded.load(Relaxed)) {
+                    let buffer = f64::from(stream.status.buffer_frames) / f64::from(stream.status.rate_hz);
+                    let queued = f64::from(self.driver.status().latency_ms).max(0.0) / 1e3 + 2.0 * buffer;
+                    thread::sleep(Duration::from_secs_f64(queued).min(FADE_PATIENCE));
+                }
+            }
+            Ok(()) => {}
+        }
+        outcome
+    }
+
+    fn watch(&mut self, found: &Found, stream: &Stream) -> Result<(), String> {
+        let (driver, pulse, complaints) = (&self.driver, &stream.pulse, &stream.complaints);
+        let (opened, earlier_xruns) = (driver.clock.now(), driver.xruns.load(Relaxed));
+        let (mut default_checked, mut complaint) = (opened, None);
+        let rate_hz = f64::from(stream.status.rate_hz);
+        let buffer_seconds = f64::from(stream.status.buffer_frames) / rate_hz;
+        // Counted in looks, so that time for which the whole process stood still is not blamed on the device.
+        let (mut last_called, mut silence) = (0, 0.0);
+        while !driver.is_closing() {
+            let now = driver.clock.now();
+            let called = pulse.called.load(Relaxed);
+            if std::mem::replace(&mut last_called, called) == called {
+                silence += LOOK.as_secs_f64();
+            } else {
+                (silence, complaint) = (0.0, None);
+            }
+            complaint = complaint.or(lock(&complaints.error).take());
+            if let Some(cause) =
+                complaint.as_ref().filter(|_| silence > FATAL_SILENCE_SECONDS + buffer_seconds)
+            {
+                return Err(format!("{} was lost: {cause}", found.id));
+            }
+            if silence > LOST_SECONDS + 4.0 * buffer_seconds {
+                return Err(format!("{} has stopped asking for sound", found.id));
+            }
+            if pulse.frames.load(Relaxed) as f64 / rate_hz > 2.0 * now.seconds_since(opened) + 5.0 {
+                return Err(format!("{} does not play in real time", found.id));
+            }
+
+            driver.xruns.store(
+                earlier_xruns + complaints.xruns.load(Relaxed).max(pulse.slips.load(Relaxed)),
+                Relaxed,
+            );
+            if silence == 0.0 && pulse.playing.load(Relaxed) {
+                driver.realtime.store(
+                    pulse.realtime.load(Relaxed) && !complaints.realtime_denied.load(Relaxed),
+                    Relaxed,
+                );
+                driver.report_playing(&stream.status);
+                (self.host, self.retry) = (Some(found.host.id()), FIRST_RETRY);
+                if self.output.target == Target::Device(None)
+                    && now.seconds_since(default_checked) > DEFAULT_CHECK_SECONDS
+                {
+                    default_checked = now;
+                    if found
+                        .host
+                        .default_output_device()
+                        .is_some_and(|device| find::id_of(&device) != found.id)
+                    {
+                        break;
+                    }
+                }
+            }
+            thread::park_timeout(LOOK);
+        }
+        Ok(())
+    }
+}

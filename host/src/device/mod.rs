@@ -1,0 +1,105 @@
+//! Outputs that drive an engine: on a sound device, into a WAV file, or into nothing.
+
+mod driver;
+#[cfg(feature = "device")]
+pub mod hardware;
+mod output;
+mod source;
+mod timekeeper;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use cuewire_error::{Result, lock};
+use driver::Driver;
+use output::Target;
+pub use output::{Output, OutputStatus};
+pub use source::{Attachment, OutputEvent, Preferred, Source};
+
+use crate::thread::{spawn, wait_until};
+use crate::{WavFormat, WavWriter};
+
+/// A thread that is stuck in a driver or on a disk for longer than this is left to end by itself.
+const CLOSING_TIME: Duration = Duration::from_millis(700);
+
+type Worker = JoinHandle<Result<()>>;
+
+/// An output's threads, which end when it is dropped.
+pub struct Running {
+    driver: Arc<Driver>,
+    workers: Mutex<Vec<Worker>>,
+}
+
+impl Running {
+    /// Starts the timekeeper, which joins the device's thread if there is one.
+    fn start(
+        driver: Arc<Driver>,
+        output: Output,
+        wav: Option<WavWriter>,
+        device: Option<Worker>,
+    ) -> Result<Self> {
+        let running = Self { driver: Arc::clone(&driver), workers: Mutex::new(device.into_iter().collect()) };
+        let timekeeper = spawn("cuewire-time", move || timekeeper::run(&driver, &output, wav))?;
+        lock(&running.workers).push(timekeeper);
+        Ok(running)
+    }
+
+    /// What it is playing on.
+    pub fn status(&self) -> OutputStatus {
+        self.driver.status()
+    }
+
+    /// Fades a device out or finishes a WAV file, and ends the threads.
+    pub fn close(&self) -> Result<()> {
+        self.driver.close();
+        let workers = std::mem::take(&mut *lock(&self.workers));
+        workers.iter().for_each(|worker| worker.thread().unpark());
+        if !wait_until(CLOSING_TIME, || workers.iter().all(Worker::is_finished)) {
+            tracing::warn!("the output does not answer, and is left to close by itself");
+        }
+        workers.into_iter().filter(Worker::is_finished).try_for_each(|worker| worker.join().unwrap_or(Ok(())))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // The error has been logged, and sent as a notice.
+        let _ = self.close();
+    }
+}
+
+/// Opens an output, and drives what `make` gives. `make` is told what the device prefers, if there is one.
+pub fn start<T>(
+    output: Output,
+    make: impl FnOnce(Preferred) -> Result<(T, Attachment)>,
+) -> Result<(T, Running)> {
+    output.check()?;
+    let path = match &output.target {
+        #[cfg(feature = "device")]
+        Target::Device(_) => return hardware::start(output, None, make),
+        #[cfg(not(feature = "device"))]
+        Target::Device(_) => {
+            return Err(cuewire_error::Error::setup(
+                "this build has no `device` feature; its outputs are `null` and WAV files",
+            ));
+        }
+        Target::Null => None,
+        Target::Wav(path) => Some(path),
+    };
+    let (made, attachment) = make(Preferred::default())?;
+    let driver = Arc::new(Driver::new(attachment));
+    let (rate_hz, layout) = (driver.setup.rate.0, driver.setup.layout);
+    let wav =
+        path.map(|path| WavWriter::create_live(path, rate_hz, layout, WavFormat::default())).transpose()?;
+    driver.latency_ms.store(output.latency_offset_ms.to_bits(), Relaxed);
+    driver.report_playing(&OutputStatus {
+        name: path.map_or("null".into(), |path| path.to_string_lossy().into_owned()),
+        rate_hz,
+        channels: layout.channels() as u16,
+        buffer_frames: output.buffer_frames,
+        ..OutputStatus::default()
+    });
+    Ok((made, Running::start(driver, output, wav, None)?))
+}

@@ -1,0 +1,178 @@
+//! Everything that an engine can be asked, as data. Scenes, the simulator and OSC all go through it.
+//!
+//! A call is a struct whose first field is its verb: the name of the engine's method, without `set_`.
+//! To add one, write the struct and its [`Apply`], and list it below.
+
+mod banks;
+mod caller;
+mod cue;
+mod live;
+mod mix;
+mod peers;
+mod plays;
+pub(crate) mod post;
+mod queries;
+mod recording;
+mod rollback;
+mod rooms;
+#[cfg(feature = "net")]
+mod session;
+pub(crate) mod space;
+mod values;
+
+pub use caller::{Caller, EmitterName, Yes};
+pub use cue::Cue;
+use cuewire_engine::Engine;
+use cuewire_error::Result;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::Value as Json;
+
+/// What a call does. Its moment is in `engine`.
+pub(crate) trait Apply {
+    fn apply(&self, engine: &Engine, caller: &mut Caller) -> Result<()>;
+}
+
+/// One kind of [`Call`].
+#[derive(Debug)]
+pub struct Verb {
+    /// Its key in a cue, and its OSC address without the slash.
+    pub name: &'static str,
+    /// The keys that a message's unnamed arguments fill, in order. The first is the verb.
+    pub positional: &'static [&'static str],
+    schema: fn(&mut SchemaGenerator) -> Schema,
+    parse: fn(&Json) -> serde_json::Result<Call>,
+}
+
+macro_rules! calls {
+    ($($(#[$condition:meta])* $module:ident :: $call:ident ($verb:ident $(, $key:ident)*),)*) => {
+        /// See the module's description.
+        #[derive(Clone, Debug)]
+        pub enum Call {
+            $($(#[$condition])* #[doc = concat!("`", stringify!($verb), "`.")] $call(Box<$module::$call>),)*
+        }
+
+        impl Call {
+            /// Every kind of call.
+            pub const VERBS: &[Verb] = &[$($(#[$condition])* Verb {
+                name: stringify!($verb),
+                positional: &[stringify!($verb) $(, stringify!($key))*],
+                schema: <$module::$call as JsonSchema>::json_schema,
+                parse: |keys| serde::Deserialize::deserialize(keys).map(Call::$call),
+            },)*];
+
+            /// The name of its verb.
+            pub fn verb(&self) -> &'static str {
+                match self {
+                    $($(#[$condition])* Self::$call(_) => stringify!($verb),)*
+                }
+            }
+
+            fn apply(&self, engine: &Engine, caller: &mut Caller) -> Result<()> {
+                match self {
+                    $($(#[$condition])* Self::$call(call) => call.apply(engine, caller),)*
+                }
+            }
+        }
+    };
+}
+
+calls! {
+    post::Post(post, position),
+
+    plays::Stop(stop, fade),
+    plays::StopEvent(stop_event, fade),
+    plays::StopEmitter(stop_emitter, fade),
+    plays::StopBus(stop_bus, fade),
+    plays::StopAll(stop_all, fade),
+    plays::Pause(pause),
+    plays::PauseEvent(pause_event),
+    plays::PauseEmitter(pause_emitter),
+    plays::PauseBus(pause_bus),
+    plays::PauseAll(pause_all),
+    plays::Resume(resume),
+    plays::ResumeEvent(resume_event),
+    plays::ResumeEmitter(resume_emitter),
+    plays::ResumeBus(resume_bus),
+    plays::ResumeAll(resume_all),
+    plays::Volume(volume, volume_db, fade),
+    plays::Pitch(pitch, pitch_cents),
+
+    values::Parameter(parameter, value),
+    values::Switch(switch, value),
+    values::Unset(unset),
+    values::Tempo(tempo, beats_per_bar),
+
+    mix::BusVolume(bus_volume, volume_db, fade),
+    mix::PlayerVolume(player_volume, volume_db),
+    mix::Mute(mute, on),
+    mix::Solo(solo, on),
+    mix::State(state, value),
+    mix::LeaveState(leave_state),
+    mix::Duck(duck, volume_db, hold, attack, release),
+    mix::ClearTails(clear_tails),
+    mix::Meter(meter),
+    mix::Output(output),
+
+    space::Emitter(emitter, position, velocity, forward, up),
+    space::Emitters(emitters),
+    space::DestroyEmitter(destroy_emitter),
+    space::Position(position, play),
+    space::Positions(positions, emitter, combine),
+    space::Listener(listener, forward, up, velocity),
+    space::RemoveListener(remove_listener),
+    space::Coordinates(coordinates, units_per_metre),
+    space::Doppler(doppler, speed_of_sound, limit_cents),
+    space::Occlusion(occlusion, value),
+    space::Obstruction(obstruction, value),
+    space::FullOcclusion(full_occlusion, volume_db, low_pass_hz),
+    space::FullObstruction(full_obstruction, volume_db, low_pass_hz),
+    space::Rays(rays),
+
+    rooms::Room(room, position, size),
+    rooms::RemoveRoom(remove_room),
+    rooms::Portal(portal, position, rooms),
+    rooms::Openness(openness, value),
+    rooms::RemovePortal(remove_portal),
+
+    #[cfg(feature = "net")] session::Host(host),
+    #[cfg(feature = "net")] session::Join(join, name),
+    #[cfg(feature = "net")] session::Leave(leave),
+    #[cfg(feature = "net")] session::SessionStatus(session_status),
+    #[cfg(feature = "net")] session::SessionLoops(session_loops),
+    peers::EnterScene(enter_scene),
+    peers::LeaveScene(leave_scene),
+    peers::Publish(publish, on),
+    peers::Claim(claim),
+    peers::Owner(owner, peer),
+    peers::Hide(hide, from, on),
+    peers::AddToGroup(add_to_group, peer),
+    peers::RemoveFromGroup(remove_from_group, peer),
+    peers::PeerListeners(peer_listeners, positions),
+    peers::Kick(kick, reason),
+    peers::PlayoutDelay(playout_delay),
+    peers::LatencyOffset(latency_offset),
+    peers::Resync(resync),
+    peers::SupplyTime(supply_time),
+
+    live::PostLive(post_live, name, rate_hz, channels),
+    live::Push(push, samples),
+    live::LiveStatus(live_status),
+    live::EndLive(end_live),
+
+    rollback::BeginTick(begin_tick),
+    rollback::RollBack(roll_back),
+    rollback::EndRollback(end_rollback),
+    rollback::ConfirmTick(confirm_tick),
+    rollback::ForgetTicks(forget_ticks),
+    rollback::RollbackTolerance(rollback_tolerance),
+
+    banks::LoadBank(load_bank),
+    banks::UnloadBank(unload_bank),
+    banks::ReloadBanks(reload_banks),
+
+    recording::FinishRecording(finish_recording),
+
+    queries::Status(status),
+    queries::Playhead(playhead),
+    queries::Time(time),
+}

@@ -1,0 +1,15 @@
+//! What drives an engine from outside a game: scenes and their cues, the simulator, OSC and the latency probe.
+//!
+//! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
+
+mod call;
+#[cfg(feature = "device")]
+pub mod latency;
+mod osc;
+mod scene;
+#[cfg(feature = "net")]
+pub mod simulate;
+
+pub use call::{Call, Caller, Cue, Verb};
+pub use osc::{Answer, OscClient, OscListener, OscServer, default_socket, osc_usage};
+pub use scene::{Playback, Scene, Script, Summary};

@@ -1,0 +1,214 @@
+//! Checks a scene's peers and incidents, and puts all that it scripts in order of time.
+
+use std::time::Duration;
+
+use cuewire_assets::{Place, Problems};
+use cuewire_error::{Error, Result};
+use cuewire_net_bridge::transport::Link;
+
+use crate::Scene;
+use crate::call::Call;
+use crate::scene::failure;
+use crate::scene::peer::{LinkFigures, LinkName, SceneLink, ScenePeer};
+
+/// The server's place among the machines.
+pub(super) const SERVER: usize = 0;
+const SERVER_NAME: &str = "server";
+const LONGEST_NAME_BYTES: usize = 64;
+
+pub(super) struct Plan<'a> {
+    /// The server first, which is a peer only if it plays. Each comes with its place in the scene's `peers`.
+    pub machines: Vec<Option<(usize, &'a ScenePeer)>>,
+    /// The latest first. Of those at one time, what happens to a machine comes before its cues.
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub at: Duration,
+    pub machine: usize,
+    pub deed: Deed,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Deed {
+    Leave,
+    Join,
+    Reroute(Link),
+    Partition(Duration),
+    /// A partition or a suspension may be over.
+    Mend,
+    Xrun(Duration),
+    Suspend(Duration),
+    Stall(Duration),
+    Cue(usize),
+}
+
+impl<'a> Plan<'a> {
+    pub fn of(scene: &'a Scene) -> Result<Self> {
+        let (script, mut problems) = (scene.script(), Problems::default());
+        check_peers(scene, &mut problems);
+        let peers = script.peers.iter().enumerate();
+        let host = peers.clone().find(|(_, peer)| peer.host);
+        let machines = [host].into_iter().chain(peers.filter(|(_, peer)| !peer.host).map(Some)).collect();
+        let mut plan = Self { machines, steps: Vec::new() };
+
+        for machine in 0..plan.machines.len() {
+            let peer = plan.machines[machine].map(|(_, peer)| peer);
+            if !plan.enters_by_cue(scene, machine) {
+                plan.add(peer.map_or(0.0, |peer| peer.join), machine, Deed::Join);
+            }
+            if let Some(leave) = peer.and_then(|peer| peer.leave) {
+                plan.add(leave, machine, Deed::Leave);
+            }
+        }
+        plan.add_incidents(scene, &mut problems);
+        for (index, cue) in script.cues.iter().enumerate() {
+            let place = scene.place().get("cues").at(index);
+            if let Some(machine) =
+                plan.find(cue.by.as_deref().unwrap_or(SERVER_NAME), place.get("by"), &mut problems)
+            {
+                plan.add(cue.at, machine, Deed::Cue(index));
+                match (&cue.call, machine) {
+                    (Call::Join(_), SERVER) => problems.push(
+                        place.get("join").error("the server cannot join; say which peer does with `by`"),
+                    ),
+                    (Call::Host(_), 1..) => problems.push(
+                        place
+                            .get("host")
+                            .error("only the server can host")
+                            .help("for a server that plays, give a peer `host = true`"),
+                    ),
+                    _ => {}
+                }
+            }
+            if let Call::Post(post) = &cue.call {
+                post.peers().iter().for_each(|name| _ = plan.find(name, place.get("to"), &mut problems));
+            }
+        }
+        plan.steps.sort_by_key(|step| step.at);
+        plan.steps.reverse();
+        if problems.has_errors() { Err(failure(problems)) } else { Ok(plan) }
+    }
+
+    pub fn name(&self, machine: usize) -> &'a str {
+        self.machines[machine].map_or(SERVER_NAME, |(_, peer)| &peer.name)
+    }
+
+    pub fn machine(&self, name: &str) -> Result<usize> {
+        let names = (0..self.machines.len()).map(|machine| self.name(machine));
+        let found = names.clone().position(|known| known == name).or((name == SERVER_NAME).then_some(SERVER));
+        found.ok_or_else(|| Error::unknown("peer", name, names))
+    }
+
+    /// A machine with no `join` time waits for its own `join` or `host` cue, unless it leaves before that.
+    fn enters_by_cue(&self, scene: &Scene, machine: usize) -> bool {
+        let (place, leave) = self.machines[machine].map(|(place, peer)| (place, peer.leave)).unzip();
+        let first = scene.cue_order().into_iter().map(|cue| &scene.script().cues[cue]).find(|cue| {
+            matches!(cue.call, Call::Host(_) | Call::Join(_) | Call::Leave(_))
+                && self.machine(cue.by.as_deref().unwrap_or(SERVER_NAME)).ok() == Some(machine)
+        });
+        !place.is_some_and(|place| scene.place().get("peers").at(place).has("join"))
+            && first.is_some_and(|cue| {
+                !matches!(cue.call, Call::Leave(_)) && leave.flatten().is_none_or(|leave| cue.at < leave)
+            })
+    }
+
+    fn find(&self, name: &str, place: Place<'_>, problems: &mut Problems) -> Option<usize> {
+        self.machine(name).map_err(|error| problems.push(place.error(error.to_string()))).ok()
+    }
+
+    fn add(&mut self, at: f64, machine: usize, deed: Deed) {
+        self.steps.push(Step { at: span(at), machine, deed });
+    }
+
+    fn add_incidents(&mut self, scene: &Scene, problems: &mut Problems) {
+        for (index, incident) in scene.script().incidents.iter().enumerate() {
+            let place = scene.place().get("incidents").at(index);
+            let Some(machine) = self.find(&incident.peer, place.get("peer"), problems) else { continue };
+            let deeds = [
+                incident.link.as_ref().map(|link| Deed::Reroute(link.into())),
+                incident.partition.map(span).map(Deed::Partition),
+                incident.xrun_ms.map(|ms| Deed::Xrun(span(ms / 1e3))),
+                incident.suspend.map(span).map(Deed::Suspend),
+                incident.stall.map(span).map(Deed::Stall),
+            ];
+            if deeds.iter().all(Option::is_none) {
+                let keys = "give it `link`, `partition`, `xrun_ms`, `suspend` or `stall`";
+                problems.push(place.get("peer").error("nothing happens in this incident").help(keys));
+            }
+            if machine == SERVER && incident.link.is_some() {
+                problems.push(
+                    place.get("link").error("the server has no link of its own").help("change a peer's"),
+                );
+            }
+            if self.machines[machine].is_none() && incident.xrun_ms.is_some() {
+                problems.push(place.get("xrun_ms").error("a dedicated server has no sound device"));
+            }
+            for deed in deeds.into_iter().flatten() {
+                self.add(incident.at, machine, deed);
+                if let Deed::Partition(length) | Deed::Suspend(length) = deed {
+                    self.steps.push(Step { at: span(incident.at) + length, machine, deed: Deed::Mend });
+                }
+            }
+        }
+    }
+}
+
+fn check_peers(scene: &Scene, problems: &mut Problems) {
+    let peers = &scene.script().peers;
+    if peers.is_empty() {
+        let problem = scene.place().get("peers").error("a simulation needs at least one peer");
+        problems.push(problem.help("add a `[[peers]]` table with a `name`, or use `cuewire render`"));
+    }
+    for (index, peer) in peers.iter().enumerate() {
+        let (place, earlier) = (scene.place().get("peers").at(index), &peers[..index]);
+        let is_file_name = (1..=LONGEST_NAME_BYTES).contains(&peer.name.len())
+            && !peer.name.starts_with('.')
+            && !peer.name.contains(|letter: char| letter.is_control() || matches!(letter, '/' | '\\' | ':'));
+        if !is_file_name {
+            let rule = "use 1 to 64 bytes, with no slash, colon, control character or leading dot";
+            problems.push(place.get("name").error("this name cannot be that of a WAV file").help(rule));
+        } else if peer.name == SERVER_NAME {
+            problems.push(
+                place
+                    .get("name")
+                    .error("`server` is the server's name")
+                    .help("for a server that plays, give a peer `host = true`"),
+            );
+        } else if earlier.iter().any(|other| other.name.to_lowercase() == peer.name.to_lowercase()) {
+            problems.push(
+                place.get("name").error("an earlier peer has this name, or differs from it only in case"),
+            );
+        }
+        if peer.host && earlier.iter().any(|other| other.host) {
+            problems.push(place.get("host").error("only one peer can be the host"));
+        }
+        for key in ["join", "link", "clock_ppm"].into_iter().filter(|key| peer.host && place.has(key)) {
+            problems.push(
+                place.get(key).error(format!("the host takes no `{key}`: it is the server from the start")),
+            );
+        }
+        if peer.leave.is_some_and(|leave| leave < peer.join) {
+            problems.push(place.get("leave").error("it leaves before it joins"));
+        }
+    }
+}
+
+pub(super) fn span(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).unwrap_or_default()
+}
+
+impl From<&SceneLink> for Link {
+    fn from(link: &SceneLink) -> Self {
+        match *link {
+            SceneLink::Named(LinkName::Lan) => Self::LAN,
+            SceneLink::Named(LinkName::Wifi) => Self::WIFI,
+            SceneLink::Named(LinkName::Wan) => Self::WAN,
+            SceneLink::Named(LinkName::Bad) => Self::BAD,
+            SceneLink::Figures(LinkFigures { up_ms, down_ms, jitter_ms, loss, duplicate, reorder }) => {
+                Self { up_ms, down_ms, jitter_ms, loss, duplicate, reorder }
+            }
+        }
+    }
+}
