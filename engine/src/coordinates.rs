@@ -4,7 +4,7 @@ use cuewire_model::space::FARTHEST;
 use glam::{Quat, Vec3};
 use serde::Deserialize;
 
-use crate::{Engine, Result, check};
+use crate::{Result, check};
 
 /// Which way a game's axes point.
 ///
@@ -77,14 +77,5 @@ impl Coordinates {
         let is_mirrored = matches!(self.axes, Axes::LeftHandedYUp | Axes::LeftHandedZUp);
         let axis = self.direction(rotation.xyz()) * if is_mirrored { -1.0 } else { 1.0 };
         Quat::from_xyzw(axis.x, axis.y, axis.z, rotation.w)
-    }
-}
-
-impl Engine {
-    /// Says how to read every position, size, velocity and orientation that this engine is given from now on.
-    /// Call it first. Distances in banks stay in metres, and so does all that crosses the network.
-    pub fn set_coordinates(&self, axes: Axes, units_per_metre: f32) -> Result<()> {
-        self.control().set_coordinates(Coordinates::new(axes, units_per_metre)?);
-        Ok(())
     }
 }

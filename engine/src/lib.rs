@@ -17,6 +17,7 @@ mod record;
 mod rollback;
 mod routing;
 mod shell;
+mod simd;
 mod space;
 
 #[cfg(feature = "net")]

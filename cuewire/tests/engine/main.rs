@@ -8,6 +8,8 @@ mod commands;
 mod errors;
 mod notices;
 mod scenes;
+#[cfg(all(feature = "net", target_os = "linux"))]
+mod threadless;
 mod threads;
 mod version_1;
 mod wav;

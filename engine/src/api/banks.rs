@@ -1,13 +1,13 @@
 //! Changing an engine's bank while it plays.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::Sender;
 use cuewire_audio_core::Loader;
 use cuewire_audio_core::buses::Effects;
 
-use super::{Engine, Mode, Shared};
+use super::{Mode, Shared};
 use crate::shell::{HAS_THREADS, spawn};
 use crate::{Bank, Error, Notice, Result, lock};
 
@@ -29,7 +29,7 @@ impl Installer {
     }
 
     /// The slow parts happen outside the engine's lock, so that posts go on.
-    fn install(&mut self, shared: &Shared, bank: Bank) -> Result<()> {
+    pub fn install(&mut self, shared: &Shared, bank: Bank) -> Result<()> {
         let mut names = shared.control().inbox().names().clone();
         names.learn(bank.compiled());
         shared.recorder.iter().for_each(|recorder| recorder.announce(&bank));
@@ -44,7 +44,7 @@ impl Installer {
     }
 }
 
-enum Job {
+pub(super) enum Job {
     Load(PathBuf),
     Unload(PathBuf),
     Reload,
@@ -71,43 +71,13 @@ impl Job {
 #[derive(Default)]
 pub(super) struct Jobs(Mutex<Option<Sender<Job>>>);
 
-impl Engine {
-    /// The bank that posts use now.
-    pub fn bank(&self) -> Bank {
-        self.control().bank().clone()
-    }
-
-    /// Replaces the bank. Running plays finish on the old one, whose memory is freed after them, and buses keep
-    /// their settings. It allocates, and waits for a load that is in progress.
-    pub fn set_bank(&self, bank: Bank) -> Result<()> {
-        lock(&self.shared().installer).install(self.shared(), bank)
-    }
-
-    /// Adds a bank file in the background. [`Notice::BankChanged`] or [`Notice::BankFailed`] follows.
-    ///
-    /// Loads, unloads and reloads happen in the order of their calls, which allocate. In an offline engine they
-    /// are done when the call returns.
-    pub fn load_bank(&self, file: impl AsRef<Path>) -> Result<()> {
-        self.change_bank(Job::Load(file.as_ref().to_owned()))
-    }
-
-    /// Removes a bank file, named as it was loaded, in the manner of [`load_bank`](Self::load_bank).
-    /// Its running plays go on until they end or are stopped.
-    pub fn unload_bank(&self, file: impl AsRef<Path>) -> Result<()> {
-        self.change_bank(Job::Unload(file.as_ref().to_owned()))
-    }
-
-    /// Reads again whichever bank and sound files have changed, in the manner of [`load_bank`](Self::load_bank).
-    pub fn reload_banks(&self) -> Result<()> {
-        self.change_bank(Job::Reload)
-    }
-
-    fn change_bank(&self, job: Job) -> Result<()> {
-        if self.shared().mode == Mode::Offline || !HAS_THREADS {
-            job.run(self.shared());
+impl Jobs {
+    pub fn run(&self, job: Job, shared: &Arc<Shared>) -> Result<()> {
+        if shared.mode == Mode::Offline || !HAS_THREADS {
+            job.run(shared);
             return Ok(());
         }
-        let mut queue = lock(&self.inner.bank_jobs.0);
+        let mut queue = lock(&self.0);
         let job = match &*queue {
             None => job,
             Some(queue) if queue.len() >= MAX_WAITING_JOBS => {
@@ -122,7 +92,7 @@ impl Engine {
             },
         };
         let (sender, later) = crossbeam_channel::unbounded();
-        let shared = Arc::downgrade(self.shared());
+        let shared = Arc::downgrade(shared);
         spawn("cuewire-loader", move || {
             for job in std::iter::once(job).chain(later) {
                 let Some(shared) = shared.upgrade() else { return };

@@ -2,14 +2,14 @@
 
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use cuewire_assets::stream;
-use cuewire_audio_core::buses::Effects;
+use cuewire_audio_core::buses::{BusEffect, EffectSetup, Effects};
 use cuewire_audio_core::{Ports, Setup};
-use cuewire_dsp::mix::Simd;
+
 use cuewire_dsp::{Frame, Layout};
 use cuewire_model::Capacities;
 use cuewire_model::command::When;
@@ -21,9 +21,8 @@ use crate::clock::Clock;
 use crate::control::Control;
 use crate::record::Recorder;
 use crate::shell::Periodic;
-use crate::{Bank, Error, Result, check};
+use crate::{Bank, Error, Replay, Result, check, simd};
 
-const SIMD_VARIABLE: &str = "CUEWIRE_SIMD";
 const HOUSEKEEPING_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Describes an engine; see [`Engine::builder`]. Its last call says what drives the engine, and checks the settings.
@@ -32,14 +31,14 @@ const HOUSEKEEPING_INTERVAL: Duration = Duration::from_millis(10);
 #[derive(Clone)]
 #[must_use]
 pub struct EngineBuilder {
-    pub(crate) bank: Bank,
+    bank: Bank,
     /// These two are absent until the game asks, so that a device may choose them.
-    pub(crate) rate_hz: Option<u32>,
-    pub(crate) layout: Option<Layout>,
-    pub(crate) effects: Effects,
+    pub(super) rate_hz: Option<u32>,
+    pub(super) layout: Option<Layout>,
+    effects: Effects,
     #[cfg(feature = "host")]
     pub(super) output: cuewire_host::Output,
-    pub(crate) recording: Option<PathBuf>,
+    recording: Option<PathBuf>,
     capacities: Capacities,
     seed: Option<u64>,
     simd: Option<String>,
@@ -107,6 +106,27 @@ impl EngineBuilder {
         self
     }
 
+    /// Registers an effect of the game's own, for banks to put on buses by `name`. `make` is called off the audio
+    /// thread, once for each use in each bank that is loaded.
+    pub fn effect<E: BusEffect + 'static>(
+        mut self,
+        name: &str,
+        make: impl Fn(&EffectSetup) -> E + Send + Sync + 'static,
+    ) -> Self {
+        self.effects.register(name, make);
+        self
+    }
+
+    /// Records all that the engine is told, from its first frame, for a [`Replay`](crate::Replay).
+    ///
+    /// The file can be replayed while it grows, and after a crash. If writing fails the engine plays on, and sends
+    /// [`Notice::RecordingFailed`](crate::Notice::RecordingFailed). A file that is at `path` already is renamed to
+    /// end in `.earlier`, and removed once the recording has ended well.
+    pub fn record(mut self, path: impl AsRef<Path>) -> Self {
+        self.recording = Some(path.as_ref().to_owned());
+        self
+    }
+
     /// An engine that the host's own audio callback drives, through the [`Renderer`].
     pub fn build(self) -> Result<(Engine, Renderer)> {
         let (engine, renderer) = self.with_audio(Mode::Live)?;
@@ -132,6 +152,12 @@ impl EngineBuilder {
             return Err(Error::setup("an inert engine mixes nothing, so it has nothing to record"));
         }
         Ok(self.assemble(setup, Mode::Inert, None, None))
+    }
+
+    /// Opens a recording to be replayed with this builder's bank and effects, as a game does for a kill-cam.
+    /// The rate, layout and capacities are the recording's.
+    pub fn replay(self, path: impl AsRef<Path>) -> Result<Replay> {
+        Replay::new(path.as_ref(), Some(self.bank), self.effects, self.simd.as_deref())
     }
 
     fn with_audio(self, mode: Mode) -> Result<(Engine, Renderer)> {
@@ -195,18 +221,8 @@ impl EngineBuilder {
             layout: self.layout.unwrap_or_default(),
             capacities: self.capacities,
             start: self.first_frame,
-            simd: self.chosen_simd()?,
+            simd: simd::choose(self.simd.as_deref())?,
         })
-    }
-
-    pub(crate) fn chosen_simd(&self) -> Result<Simd> {
-        if let Some(name) = &self.simd {
-            return name.parse().map_err(Error::setup);
-        }
-        let Some(name) = std::env::var_os(SIMD_VARIABLE).filter(|name| !name.is_empty()) else {
-            return Ok(Simd::best());
-        };
-        name.to_string_lossy().parse().map_err(|cause| Error::setup(format_args!("{SIMD_VARIABLE}: {cause}")))
     }
 }
 

@@ -5,7 +5,8 @@ use cuewire_dsp::{CELL, MAX_CHANNELS, SampleRate};
 use cuewire_model::command::{Command, LiveSlot, Plays, Timed, When};
 use serde::Serialize;
 
-use crate::{Engine, Error, Play, Result, check};
+use super::Engine;
+use crate::{Error, Play, Result, check};
 
 /// The fade that ends a source's play once its samples have run out, in seconds.
 const LAST_FADE: f32 = 0.005;

@@ -16,42 +16,6 @@ use crate::{Audience, Emitter, Error, LiveFormat, LiveSource, Play, Result, chec
 /// About three years, in seconds.
 const MAX_AGE: f64 = 1e8;
 
-impl Engine {
-    /// Plays an event on this machine.
-    ///
-    /// A post that the engine takes may still make no sound, because of a cooldown or a limit: its
-    /// [notices](Self::next_notice) and [`status`](Self::status) say why.
-    pub fn post(&self, event: &str) -> Result<Play> {
-        self.event(event).post()
-    }
-
-    /// Starts describing a post that has a place, values or a moment of its own.
-    ///
-    /// ```no_run
-    /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).inert()?;
-    /// engine.event("footstep").position([3.0, 0.0, -1.0]).switch("surface", "gravel").post()?;
-    /// # Ok::<(), cuewire::Error>(())
-    /// ```
-    pub fn event<'a>(&'a self, event: &'a str) -> PostBuilder<'a> {
-        PostBuilder {
-            engine: self,
-            event,
-            when: self.when,
-            quantize: None,
-            age: 0.0,
-            emitter: None,
-            position: None,
-            volume: Decibels(0.0),
-            pitch: Cents(0.0),
-            parameters: ArrayVec::new(),
-            switches: ArrayVec::new(),
-            has_too_many_values: false,
-            live: None,
-            routing: Routing { tick: self.tick, ..Routing::LOCAL },
-        }
-    }
-}
-
 /// A post being described; see [`Engine::event`]. All that it carries is in force from its first frame.
 ///
 /// Safe on any thread, and it allocates nothing. Names and numbers are checked by [`post`](Self::post), which alone
@@ -76,6 +40,25 @@ pub struct PostBuilder<'a> {
 }
 
 impl<'a> PostBuilder<'a> {
+    pub(super) fn new(engine: &'a Engine, event: &'a str) -> Self {
+        Self {
+            engine,
+            event,
+            when: engine.when,
+            quantize: None,
+            age: 0.0,
+            emitter: None,
+            position: None,
+            volume: Decibels(0.0),
+            pitch: Cents(0.0),
+            parameters: ArrayVec::new(),
+            switches: ArrayVec::new(),
+            has_too_many_values: false,
+            live: None,
+            routing: Routing { tick: engine.tick, ..Routing::LOCAL },
+        }
+    }
+
     /// It follows this emitter, and reads its parameters and switches.
     pub fn emitter(mut self, emitter: Emitter) -> Self {
         self.emitter = Some(emitter);

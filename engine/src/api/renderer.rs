@@ -16,8 +16,8 @@ const LOAD_SECONDS: f64 = 0.25;
 ///
 /// It may be on any one thread at a time. Dropping it frees the engine's pools, so do that outside the callback.
 pub struct Renderer {
-    pub(crate) core: cuewire_audio_core::Renderer,
-    pub(crate) shared: Arc<Shared>,
+    pub(super) core: cuewire_audio_core::Renderer,
+    pub(super) shared: Arc<Shared>,
     latency: f64,
 }
 
@@ -62,7 +62,7 @@ impl Renderer {
     }
 
     /// Publishes the share of real time that rendering takes, averaged over about a quarter of a second.
-    pub(crate) fn measure_load(&self, called: HostTime, frames: usize) {
+    pub(super) fn measure_load(&self, called: HostTime, frames: usize) {
         let (busy, period) =
             (self.shared.now().seconds_since(called), frames as f64 / self.shared.setup.rate.hz());
         let load = f64::from(self.core.status().load());

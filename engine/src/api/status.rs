@@ -4,10 +4,10 @@ use cuewire_dsp::Frame;
 
 use serde::Serialize;
 
-use super::Engine;
-use crate::{Play, RecentPost};
+use super::Shared;
+use crate::RecentPost;
 
-/// An engine's counts at one moment; see [`Engine::status`].
+/// An engine's counts at one moment; see [`Engine::status`](crate::Engine::status).
 ///
 /// Plain data: safe on any thread.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -45,24 +45,22 @@ pub struct Status {
     pub recent_posts: Vec<RecentPost>,
 }
 
-impl Engine {
-    /// Counts, load, and the recent posts with the reason for each silent one. It allocates.
-    pub fn status(&self) -> Status {
-        let shared = self.shared();
+impl Status {
+    pub(super) fn of(shared: &Shared) -> Self {
         let mut control = shared.control();
         control.catch_up();
-        let status = Status {
-            frame: self.frame(),
+        let status = Self {
+            frame: control.audio().frame().unwrap_or_default(),
             simd: shared.setup.simd.name(),
             overflowed_posts: control.audio().overflowed_posts(),
             dropped_notices: control.inbox().dropped(),
             stream_underruns: shared.streaming.as_ref().map_or(0, |streaming| streaming.underruns()),
             recent_posts: control.inbox().recent().cloned().collect(),
-            ..Status::default()
+            ..Self::default()
         };
         let Some(audio) = &shared.status else { return status };
         let counts = audio.counts();
-        Status {
+        Self {
             plays: counts.plays,
             voices: counts.voices,
             virtual_plays: counts.virtual_plays,
@@ -75,12 +73,5 @@ impl Engine {
             dropped_notices: status.dropped_notices + audio.lost_notices(),
             ..status
         }
-    }
-
-    /// Seconds into the clip that a post is playing, at [`frame`](Self::frame). `None` before it has started and
-    /// after it has finished. It takes no lock.
-    pub fn playhead(&self, play: Play) -> Option<f64> {
-        let status = self.shared().status.as_ref()?;
-        status.playheads.find(play.0).map(|reading| reading.position_at(status.frame()))
     }
 }

@@ -14,31 +14,9 @@ use super::format::RecordedBank;
 use super::writer::Writer;
 use crate::lock;
 use crate::shell::Periodic;
-use crate::{Bank, Engine, EngineBuilder, Error, Result};
+use crate::{Bank, Error, Result};
 
 const POLL: Duration = Duration::from_millis(10);
-
-impl EngineBuilder {
-    /// Records all that the engine is told, from its first frame, for a [`Replay`](crate::Replay).
-    ///
-    /// The file can be replayed while it grows, and after a crash. If writing fails the engine plays on, and sends
-    /// [`Notice::RecordingFailed`](crate::Notice::RecordingFailed). A file that is at `path` already is renamed to
-    /// end in `.earlier`, and removed once the recording has ended well.
-    pub fn record(mut self, path: impl AsRef<Path>) -> Self {
-        self.recording = Some(path.as_ref().to_owned());
-        self
-    }
-}
-
-impl Engine {
-    /// Ends the recording at the last frame rendered, and tells whether all of it was written. The engine plays on.
-    ///
-    /// Dropping the engine and its renderer does the same, but cannot tell of a failure. With no recording it does
-    /// nothing. It allocates, and waits for the disk.
-    pub fn finish_recording(&self) -> Result<()> {
-        self.shared().recorder.as_ref().map_or(Ok(()), Recorder::finish)
-    }
-}
 
 struct Session {
     path: PathBuf,
@@ -124,7 +102,7 @@ impl Recorder {
         (!std::mem::replace(told, true)).then(|| self.session.error(cause).to_string())
     }
 
-    fn finish(&self) -> Result<()> {
+    pub fn finish(&self) -> Result<()> {
         self.session.step(|writer| writer.finish().map(|()| false));
         lock(&self.session.failure).as_ref().map_or(Ok(()), |(cause, _)| Err(self.session.error(cause)))
     }

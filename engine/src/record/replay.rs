@@ -18,11 +18,11 @@ use super::format::{Item, RecordedBank};
 use super::index::Index;
 use super::viewpoint::Viewpoint;
 use crate::coordinates::Coordinates;
-use crate::{Bank, Engine, EngineBuilder, Error, Result};
+use crate::{Bank, Error, Result, simd};
 
 const MOST_WARNINGS: usize = 100;
 
-/// Plays a file from [`EngineBuilder::record`] again, giving the samples of the recorded engine's master bus.
+/// Plays a file from [`EngineBuilder::record`](crate::EngineBuilder::record) again, giving the samples of the recorded engine's master bus.
 ///
 /// It may be moved to any thread. It reads files and allocates, so keep it out of an audio callback.
 ///
@@ -65,32 +65,23 @@ pub(super) struct Cues {
     pub items: Vec<Item>,
 }
 
-impl EngineBuilder {
-    /// Opens a recording to be replayed with this builder's bank and effects, as a game does for a kill-cam.
-    /// The rate, layout and capacities are the recording's.
-    pub fn replay(self, path: impl AsRef<Path>) -> Result<Replay> {
-        let bank = self.bank.clone();
-        Replay::new(path.as_ref(), Some(bank), self)
-    }
-}
-
 impl Replay {
     /// Opens a recording, with the bank files that it names. For any other bank, or one with the game's own
-    /// effects, see [`EngineBuilder::replay`]. A file that is still being written is read as far as it goes now.
+    /// effects, see [`EngineBuilder::replay`](crate::EngineBuilder::replay). A file that is still being written is read as far as it goes now.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::new(path.as_ref(), None, Engine::builder(Bank::empty()))
+        Self::new(path.as_ref(), None, Effects::default(), None)
     }
 
-    fn new(path: &Path, bank: Option<Bank>, builder: EngineBuilder) -> Result<Self> {
+    pub(crate) fn new(path: &Path, bank: Option<Bank>, effects: Effects, simd: Option<&str>) -> Result<Self> {
         let mut cursor = Cursor::open(path)?;
-        cursor.setup.simd = builder.chosen_simd()?;
+        cursor.setup.simd = simd::choose(simd)?;
         let index = Index::read(&mut cursor)?;
         let finder = BankFinder::new(path, index.banks.iter().map(|bank| &bank.1), bank)?;
         let mut replay = Self {
             cursor,
             index,
             finder,
-            effects: builder.effects,
+            effects,
             upcoming: None,
             player: None,
             position: 0,

@@ -88,7 +88,7 @@ impl Ambience {
             }
             Some((handle, _)) => handle,
             None => {
-                let (handle, seed) = outbox.control.mint_post(true);
+                let (handle, seed) = outbox.mint_post();
                 let post = Post { volume: Decibels::SILENCE, ..Post::new(handle, self.event, seed) };
                 // A full queue is no fault of the move that led here, and the next one tries again.
                 if outbox.send(Command::Post(post)).is_err() {

@@ -1,11 +1,11 @@
-//! Placing listeners.
+//! A listener, as the game describes it.
 
-use cuewire_model::space::{self, MAX_LISTENERS, WorldChange};
+use cuewire_model::space::{self, MAX_LISTENERS};
 use glam::Vec3;
 use mint::Vector3;
 
 use super::{Coordinates, Pose};
-use crate::{Engine, Result, check};
+use crate::{Result, check};
 
 /// A listener's pose, with what else only a listener has. A [`Pose`] or a bare position converts into it.
 ///
@@ -36,6 +36,10 @@ impl Listener {
         self
     }
 
+    pub(super) fn slot(&self) -> Result<u8> {
+        checked_index(self.index)
+    }
+
     /// In the engine's coordinates: its pose, where distance is measured from, and whether it teleports.
     pub(crate) fn checked(&self, coordinates: &Coordinates) -> Result<(space::Pose, Option<Vec3>, bool)> {
         let distance_from =
@@ -50,29 +54,6 @@ impl<Place: Into<Pose>> From<Place> for Listener {
     }
 }
 
-fn checked_index(index: usize) -> Result<u8> {
+pub(super) fn checked_index(index: usize) -> Result<u8> {
     Ok(check::within("a listener's index", index, 0..=MAX_LISTENERS - 1)? as u8)
-}
-
-impl Engine {
-    /// Places a listener, adding it if it is new. Listener 0 is at the origin until then. The first time it is
-    /// there at once, and later moves are smoothed. Paths through portals are solved here, on the caller's thread.
-    pub fn set_listener(&self, listener: impl Into<Listener>) -> Result<()> {
-        let listener = listener.into();
-        let index = checked_index(listener.index)?;
-        self.with_space(|space, outbox| {
-            let (pose, distance_from, teleport) = listener.checked(outbox.control.coordinates())?;
-            outbox.world(WorldChange::Listener { index, pose, distance_from, teleport })?;
-            space.plan.place_listener(index, Some(distance_from.unwrap_or(pose.position)), outbox)
-        })
-    }
-
-    /// Removes a listener. With none, no 3D sound is heard.
-    pub fn remove_listener(&self, index: usize) -> Result<()> {
-        let index = checked_index(index)?;
-        self.with_space(|space, outbox| {
-            outbox.world(WorldChange::RemoveListener(index))?;
-            space.plan.place_listener(index, None, outbox)
-        })
-    }
 }

@@ -1,9 +1,8 @@
 //! The game's side of space: checked poses in the game's own coordinates, and the plan of rooms.
 
 mod ambience;
-
-mod emitters;
 mod listeners;
+mod outbox;
 mod paths;
 mod physics;
 mod plan;
@@ -12,21 +11,21 @@ mod positions;
 mod rays;
 mod rooms;
 
-use cuewire_model::Capacities;
-use cuewire_model::command::{Command, Timed, When};
-use cuewire_model::space::BodyChange;
+use cuewire_model::command::Command;
 pub use cuewire_model::space::Combine;
-use cuewire_model::space::{Physics, WorldChange};
+use cuewire_model::space::{BodyChange, POSITIONS_PER_CHANGE, Physics, WorldChange};
+use cuewire_model::{Capacities, EmitterId};
+use glam::Vec3;
 pub use listeners::Listener;
+pub(crate) use outbox::Outbox;
 pub(crate) use paths::Paths;
 pub use physics::Doppler;
+pub(crate) use physics::muffling;
 pub use pose::Pose;
 pub use rooms::{Portal, Room};
 
-use crate::control::Control;
+use crate::Result;
 use crate::coordinates::Coordinates;
-use crate::lock;
-use crate::{Engine, Result};
 
 /// What the game has said about space, as far as later commands depend on it.
 pub(crate) struct Space {
@@ -45,35 +44,59 @@ impl Space {
             rays: rays::Rays::new(capacities.plays),
         }
     }
-}
 
-/// Takes the commands of one call. They share its moment and arrive together.
-struct Outbox<'a> {
-    control: &'a mut Control,
-    when: When,
-    tick: Option<u64>,
-}
-
-impl Outbox<'_> {
-    fn send(&mut self, command: Command) -> Result<()> {
-        // Listeners, rooms and sets of positions have state on this side too, and are not rolled back.
-        let tick = match command {
-            Command::Emitter(_, BodyChange::Positions(_)) => None,
-            Command::Emitter(..) | Command::SetPosition(..) | Command::DestroyEmitter(_) => self.tick,
-            _ => None,
-        };
-        self.control.submit(Timed { when: self.when, command }, tick)
+    pub fn plan(&mut self) -> &mut plan::Plan {
+        &mut self.plan
     }
 
-    fn world(&mut self, change: WorldChange) -> Result<()> {
-        self.send(Command::World(change))
+    pub fn rays(&mut self) -> &mut rays::Rays {
+        &mut self.rays
     }
-}
 
-impl Engine {
-    fn with_space(&self, change: impl FnOnce(&mut Space, &mut Outbox) -> Result<()>) -> Result<()> {
-        let mut space = lock(&self.shared().space);
-        self.control()
-            .in_batch(|control| change(&mut space, &mut Outbox { control, when: self.when, tick: self.tick }))
+    pub fn change_physics(
+        &mut self,
+        change: impl FnOnce(Physics) -> Physics,
+        outbox: &mut Outbox,
+    ) -> Result<()> {
+        self.physics = change(self.physics);
+        outbox.world(WorldChange::Physics(self.physics))
+    }
+
+    pub fn set_listener(&mut self, listener: &Listener, outbox: &mut Outbox) -> Result<()> {
+        let index = listener.slot()?;
+        let (pose, distance_from, teleport) = listener.checked(outbox.coordinates())?;
+        outbox.world(WorldChange::Listener { index, pose, distance_from, teleport })?;
+        self.plan.place_listener(index, Some(distance_from.unwrap_or(pose.position)), outbox)
+    }
+
+    pub fn remove_listener(&mut self, index: usize, outbox: &mut Outbox) -> Result<()> {
+        let index = listeners::checked_index(index)?;
+        outbox.world(WorldChange::RemoveListener(index))?;
+        self.plan.place_listener(index, None, outbox)
+    }
+
+    /// The positions have been checked, and so has their number.
+    pub fn set_positions(
+        &mut self,
+        emitter: EmitterId,
+        positions: &[Vec3],
+        combine: Combine,
+        outbox: &mut Outbox,
+    ) -> Result<()> {
+        if positions.is_empty() {
+            self.position_sets.release(emitter);
+            return outbox.send(Command::Emitter(emitter, BodyChange::Positions(None)));
+        }
+        let (set, count) = (self.position_sets.take(emitter)?, positions.len() as u8);
+        for (part, first) in positions.chunks(POSITIONS_PER_CHANGE).zip((0..).step_by(POSITIONS_PER_CHANGE)) {
+            let positions = std::array::from_fn(|index| part.get(index).copied().unwrap_or_default());
+            outbox.world(WorldChange::Positions { set, count, first, positions })?;
+        }
+        outbox.send(Command::Emitter(emitter, BodyChange::Positions(Some((set, combine)))))
+    }
+
+    pub fn destroy_emitter(&mut self, emitter: EmitterId, outbox: &mut Outbox) -> Result<()> {
+        self.position_sets.release(emitter);
+        outbox.send(Command::DestroyEmitter(emitter))
     }
 }

@@ -1,9 +1,9 @@
 //! Settings that hold for every 3D sound.
 
 use cuewire_dsp::{Cents, Decibels};
-use cuewire_model::space::{Muffling, Physics, WorldChange};
+use cuewire_model::space::{Muffling, Physics};
 
-use crate::{Engine, Result, check};
+use crate::{Result, check};
 
 /// How motion shifts pitch. Start from [`Doppler::default`] and change fields.
 ///
@@ -27,40 +27,19 @@ impl Default for Doppler {
     }
 }
 
-pub(super) fn muffling(volume: Decibels, low_pass_hz: f32) -> Result<Muffling> {
+impl Doppler {
+    /// The change that it makes.
+    pub(crate) fn checked(self) -> Result<impl FnOnce(Physics) -> Physics> {
+        let doppler_scale = check::within("the Doppler scale", self.scale, 0.0..=1000.0)?;
+        let speed_of_sound = check::within("speed_of_sound", self.speed_of_sound, 0.01..=1e9)?;
+        let doppler_limit = Cents(check::within("limit_cents", self.limit.0, 0.0..=4800.0)?).ratio() as f32;
+        Ok(move |old| Physics { doppler_scale, speed_of_sound, doppler_limit, ..old })
+    }
+}
+
+pub(crate) fn muffling(volume: Decibels, low_pass_hz: f32) -> Result<Muffling> {
     Ok(Muffling {
         volume: Decibels(check::within("volume_db", volume.0, -1000.0..=0.0)?),
         low_pass_hz: check::within("low_pass_hz", low_pass_hz, 20.0..=200_000.0)?,
     })
-}
-
-impl Engine {
-    /// Replaces the Doppler settings.
-    pub fn set_doppler(&self, doppler: Doppler) -> Result<()> {
-        let doppler_scale = check::within("the Doppler scale", doppler.scale, 0.0..=1000.0)?;
-        let speed_of_sound = check::within("speed_of_sound", doppler.speed_of_sound, 0.01..=1e9)?;
-        let doppler_limit =
-            Cents(check::within("limit_cents", doppler.limit.0, 0.0..=4800.0)?).ratio() as f32;
-        self.change_physics(|old| Physics { doppler_scale, speed_of_sound, doppler_limit, ..old })
-    }
-
-    /// Says what an [occlusion](Self::set_occlusion) of 1 does; by default −18 dB and 600 Hz. Less of it does
-    /// that share, in decibels and in octaves below 20 kHz.
-    pub fn set_full_occlusion(&self, volume: Decibels, low_pass_hz: f32) -> Result<()> {
-        let occlusion = muffling(volume, low_pass_hz)?;
-        self.change_physics(|old| Physics { occlusion, ..old })
-    }
-
-    /// The same for an [obstruction](Self::set_obstruction); by default −9 dB and 1,500 Hz.
-    pub fn set_full_obstruction(&self, volume: Decibels, low_pass_hz: f32) -> Result<()> {
-        let obstruction = muffling(volume, low_pass_hz)?;
-        self.change_physics(|old| Physics { obstruction, ..old })
-    }
-
-    fn change_physics(&self, change: impl FnOnce(Physics) -> Physics) -> Result<()> {
-        self.with_space(|space, outbox| {
-            space.physics = change(space.physics);
-            outbox.world(WorldChange::Physics(space.physics))
-        })
-    }
 }

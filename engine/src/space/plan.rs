@@ -9,7 +9,7 @@ use super::ambience::Ambiences;
 use super::paths::Paths;
 use crate::{Error, Result};
 
-pub(super) struct Plan {
+pub(crate) struct Plan {
     rooms: Rooms,
     room_names: Names,
     portal_names: Names,
@@ -71,9 +71,12 @@ impl Plan {
         self.room_names.find(name)
     }
 
-    pub(super) fn portal_named(&self, name: &str) -> Result<Portal> {
-        let portal = self.rooms.portal(self.portal_names.find(name)?);
-        portal.copied().ok_or_else(|| Error::unknown("portal", name, []))
+    pub(crate) fn set_openness(&mut self, name: &str, openness: f32, outbox: &mut Outbox) -> Result<()> {
+        let old = self
+            .rooms
+            .portal(self.portal_names.find(name)?)
+            .ok_or_else(|| Error::unknown("portal", name, []))?;
+        self.set_portal(name, Portal { openness, ..*old }, outbox)
     }
 
     pub(super) fn place_listener(
@@ -93,7 +96,7 @@ impl Plan {
         self.ambiences.update(&self.rooms, &self.listeners, outbox)
     }
 
-    pub(super) fn set_room(
+    pub(crate) fn set_room(
         &mut self,
         name: &str,
         room: Room,
@@ -107,7 +110,7 @@ impl Plan {
         self.solve(outbox)
     }
 
-    pub(super) fn remove_room(&mut self, name: &str, outbox: &mut Outbox) -> Result<()> {
+    pub(crate) fn remove_room(&mut self, name: &str, outbox: &mut Outbox) -> Result<()> {
         let slot = self.room_names.find(name)?;
         while let Some(portal) = self.first_portal_of(slot) {
             self.clear_portal(portal, outbox)?;
@@ -119,7 +122,7 @@ impl Plan {
         self.solve(outbox)
     }
 
-    pub(super) fn set_portal(&mut self, name: &str, portal: Portal, outbox: &mut Outbox) -> Result<()> {
+    pub(crate) fn set_portal(&mut self, name: &str, portal: Portal, outbox: &mut Outbox) -> Result<()> {
         let slot = self.portal_names.find_or_add(name)?;
         if self.rooms.portal(slot) == Some(&portal) {
             return Ok(());
@@ -129,7 +132,7 @@ impl Plan {
         self.solve(outbox)
     }
 
-    pub(super) fn remove_portal(&mut self, name: &str, outbox: &mut Outbox) -> Result<()> {
+    pub(crate) fn remove_portal(&mut self, name: &str, outbox: &mut Outbox) -> Result<()> {
         self.clear_portal(self.portal_names.find(name)?, outbox)?;
         self.solve(outbox)
     }

@@ -1,6 +1,7 @@
 //! Where something is, as the game gives it.
 
-use cuewire_model::space;
+use cuewire_audio_core::Move;
+use cuewire_model::{EmitterId, space};
 use glam::{Mat3, Quat, Vec3};
 use mint::{Quaternion, Vector3};
 
@@ -60,6 +61,11 @@ impl Pose {
     pub fn teleport(mut self) -> Self {
         self.is_teleport = true;
         self
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_move(&self, emitter: EmitterId, coordinates: &Coordinates) -> Result<Move> {
+        Ok(Move { emitter, pose: self.checked(coordinates)?, is_teleport: self.is_teleport })
     }
 
     #[inline(always)]

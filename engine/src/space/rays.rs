@@ -6,15 +6,14 @@ use arrayvec::ArrayVec;
 use cuewire_model::EmitterId;
 use cuewire_voices::player::Playheads;
 
-use crate::lock;
-use crate::{Emitter, Engine};
+use crate::Emitter;
 
 const MAX_RAYS: usize = 256;
 /// A sound below this gain, −80 dB, is not worth a ray even when nothing blocks it.
 const FAINTEST: f32 = 1e-4;
 
 /// Each emitter earns credit on every call, and the richest spend theirs on a ray.
-pub(super) struct Rays {
+pub(crate) struct Rays {
     /// In order of emitter between calls.
     accounts: Vec<Account>,
     previous: Vec<Account>,
@@ -32,7 +31,7 @@ impl Rays {
         Self { accounts: Vec::with_capacity(plays as usize), previous: Vec::with_capacity(plays as usize) }
     }
 
-    fn choose(&mut self, board: &Playheads, budget: usize) -> ArrayVec<Emitter, MAX_RAYS> {
+    pub(crate) fn choose(&mut self, board: &Playheads, budget: usize) -> ArrayVec<Emitter, MAX_RAYS> {
         let Self { accounts, previous } = self;
         std::mem::swap(accounts, previous);
         accounts.clear();
@@ -58,20 +57,5 @@ impl Rays {
         }
         accounts.sort_unstable_by_key(|account| account.emitter);
         chosen
-    }
-}
-
-impl Engine {
-    /// Up to `budget` emitters, and 256 at most, that are worth a ray for [occlusion](Self::set_occlusion) on this
-    /// game frame, most urgent first.
-    ///
-    /// They are the ones with a 3D sound in range, ranked as if nothing blocked them. New ones come first; after
-    /// that louder ones come more often, and none is starved. The engine is not locked while the result is read.
-    pub fn rays(&self, budget: usize) -> impl ExactSizeIterator<Item = Emitter> + use<> {
-        let status = self.shared().status.as_ref();
-        status
-            .map(|status| lock(&self.shared().space).rays.choose(&status.playheads, budget))
-            .unwrap_or_default()
-            .into_iter()
     }
 }

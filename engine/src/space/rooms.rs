@@ -1,18 +1,21 @@
 //! Describing rooms and portals.
 
 use cuewire_dsp::Decibels;
+use cuewire_model::Id;
 use cuewire_model::space::{self, RoomShape};
 use glam::Vec3;
 use mint::Vector3;
 
 use super::Pose;
 use super::physics::muffling;
-use crate::{Engine, Error, Result, check};
+use super::plan::Plan;
+use crate::coordinates::Coordinates;
+use crate::{Bank, Error, Result, check};
 
 /// A space with walls, a reverb and an ambience. Where rooms overlap the smallest counts, and what is in none
 /// is outdoors.
 ///
-/// Plain data: safe on any thread. Its names and numbers are checked by [`Engine::set_room`].
+/// Plain data: safe on any thread. Its names and numbers are checked by [`Engine::set_room`](crate::Engine::set_room).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Room<'a> {
@@ -65,11 +68,33 @@ impl<'a> Room<'a> {
         self.walls = (volume, low_pass_hz);
         self
     }
+
+    /// In the engine's terms, with its ambience.
+    pub(crate) fn checked(
+        &self,
+        bank: &Bank,
+        coordinates: &Coordinates,
+    ) -> Result<(space::Room, Option<Id>)> {
+        let pose = self.centre.checked(coordinates)?;
+        let shape = match self.extent {
+            Extent::Radius(radius) => RoomShape::Sphere(coordinates.length("radius", radius)?),
+            Extent::Size(size) => RoomShape::Box {
+                half_size: coordinates.size("size", size)? / 2.0,
+                to_local: pose.orientation.conjugate(),
+            },
+        };
+        let reverb =
+            self.reverb.map(|(bus, send)| Ok::<_, Error>((bank.bus(bus)?, check::volume(send)?.gain())));
+        let walls = muffling(self.walls.0, self.walls.1)?;
+        let checked = space::Room { centre: pose.position, shape, reverb: reverb.transpose()?, walls };
+        let ambience = self.ambience.map(|event| bank.event(event).map(|event| event.id)).transpose()?;
+        Ok((checked, ambience))
+    }
 }
 
 /// A doorway or a window.
 ///
-/// Plain data: safe on any thread. Its names and numbers are checked by [`Engine::set_portal`].
+/// Plain data: safe on any thread. Its names and numbers are checked by [`Engine::set_portal`](crate::Engine::set_portal).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Portal<'a> {
@@ -119,82 +144,22 @@ impl<'a> Portal<'a> {
         self.closed = (volume, low_pass_hz);
         self
     }
-}
 
-impl Engine {
-    /// Adds a room, or replaces the one of this name. A new name is copied, which allocates.
-    ///
-    /// ```no_run
-    /// # use cuewire::{Decibels, Portal, Room};
-    /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).inert()?;
-    /// engine.set_room("hall", Room::cuboid([0.0, 0.0, 0.0], [8.0, 4.0, 12.0]).reverb("stone", Decibels(-6.0)))?;
-    /// engine.set_portal("gate", Portal::to_outdoors("hall", [0.0, 0.0, -6.0]))?;
-    /// engine.set_openness("gate", 0.2)?;
-    /// # Ok::<(), cuewire::Error>(())
-    /// ```
-    pub fn set_room(&self, name: &str, room: Room<'_>) -> Result<()> {
-        self.with_space(|space, outbox| {
-            let (bank, coordinates) = (outbox.control.bank(), outbox.control.coordinates());
-            let pose = room.centre.checked(coordinates)?;
-            let shape = match room.extent {
-                Extent::Radius(radius) => RoomShape::Sphere(coordinates.length("radius", radius)?),
-                Extent::Size(size) => RoomShape::Box {
-                    half_size: coordinates.size("size", size)? / 2.0,
-                    to_local: pose.orientation.conjugate(),
-                },
-            };
-            let reverb =
-                room.reverb.map(|(bus, send)| Ok::<_, Error>((bank.bus(bus)?, check::volume(send)?.gain())));
-            let walls = muffling(room.walls.0, room.walls.1)?;
-            let checked = space::Room { centre: pose.position, shape, reverb: reverb.transpose()?, walls };
-            let ambience = room.ambience.map(|event| bank.event(event).map(|event| event.id)).transpose()?;
-            space.plan.set_room(name, checked, ambience, outbox)
+    pub(crate) fn checked(&self, plan: &Plan, coordinates: &Coordinates) -> Result<space::Portal> {
+        let rooms = [Some(plan.room_named(self.from)?), self.to.map(|to| plan.room_named(to)).transpose()?];
+        if rooms[0] == rooms[1] {
+            return Err(Error::invalid(
+                "a portal's rooms",
+                "two different ones",
+                format_args!("`{}` twice", self.from),
+            ));
+        }
+        Ok(space::Portal {
+            position: coordinates.vector("position", self.position)?,
+            radius: self.width.map_or(Ok(1.0), |width| coordinates.length("width", width))? / 2.0,
+            rooms,
+            openness: check::within("openness", self.openness, 0.0..=1.0)?,
+            closed: muffling(self.closed.0, self.closed.1)?,
         })
-    }
-
-    /// Removes a room, with its portals and its ambience.
-    pub fn remove_room(&self, name: &str) -> Result<()> {
-        self.with_space(|space, outbox| space.plan.remove_room(name, outbox))
-    }
-
-    /// Adds a portal, or replaces the one of this name. Its rooms must exist. A new name is copied, which allocates.
-    pub fn set_portal(&self, name: &str, portal: Portal<'_>) -> Result<()> {
-        self.with_space(|space, outbox| {
-            let coordinates = outbox.control.coordinates();
-            let rooms = [
-                Some(space.plan.room_named(portal.from)?),
-                portal.to.map(|to| space.plan.room_named(to)).transpose()?,
-            ];
-            if rooms[0] == rooms[1] {
-                return Err(Error::invalid(
-                    "a portal's rooms",
-                    "two different ones",
-                    format_args!("`{}` twice", portal.from),
-                ));
-            }
-            let checked = space::Portal {
-                position: coordinates.vector("position", portal.position)?,
-                radius: portal.width.map_or(Ok(1.0), |width| coordinates.length("width", width))? / 2.0,
-                rooms,
-                openness: check::within("openness", portal.openness, 0.0..=1.0)?,
-                closed: muffling(portal.closed.0, portal.closed.1)?,
-            };
-            space.plan.set_portal(name, checked, outbox)
-        })
-    }
-
-    /// Opens or closes a portal, from 0 to 1. The change is smoothed over about 0.15 s, so for a slow door call
-    /// it on every game frame.
-    pub fn set_openness(&self, portal: &str, openness: f32) -> Result<()> {
-        let openness = check::within("openness", openness, 0.0..=1.0)?;
-        self.with_space(|space, outbox| {
-            let old = space.plan.portal_named(portal)?;
-            space.plan.set_portal(portal, space::Portal { openness, ..old }, outbox)
-        })
-    }
-
-    /// Removes a portal, leaving a wall.
-    pub fn remove_portal(&self, name: &str) -> Result<()> {
-        self.with_space(|space, outbox| space.plan.remove_portal(name, outbox))
     }
 }
