@@ -35,6 +35,6 @@ pub use handles::{Emitter, Play};
 #[cfg(feature = "net")]
 pub use net::{HostOptions, JoinOptions};
 pub use notice::{Happened, Name, Notice, RecentPost};
-pub use record::{Line, Replay, list_recording};
+pub use record::{ListedEntry, Replay, list_recording};
 pub use routing::Audience;
 pub use space::{Combine, Doppler, Listener, Portal, Pose, Room};

@@ -5,6 +5,7 @@
 pub mod bank;
 mod capacities;
 pub mod command;
+mod encoding;
 pub mod history;
 mod id;
 pub mod mix;

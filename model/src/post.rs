@@ -5,6 +5,7 @@ use cuewire_dsp::{Cents, Decibels};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
+use crate::encoding::{Field, Listing, structs};
 use crate::notice::Origin;
 use crate::{EmitterId, Handle, Id, Owner};
 
@@ -130,4 +131,31 @@ pub enum Admission {
     Session,
     /// Nobody: it never happened, and only sounds on. It counts against no limit, and its actions touch no other.
     Phantom,
+}
+
+// How a recording holds it. The first list is format 1's and never changes; a new field is an option with a new tag.
+structs! {
+    Post {
+        "handle": handle,
+        "event": event,
+        "seed": seed,
+        "picks": picks,
+        "emitter": emitter,
+        "position": position,
+        "volume": volume,
+        "pitch": pitch,
+        "parameters": parameters,
+        "switches": switches,
+        "age": age,
+        "late": late,
+        "origin": origin,
+        "owner": owner,
+        "live": live,
+    } options {
+        0 "admission": admission,
+    } where is_possible;
+}
+
+fn is_possible(post: &Post) -> bool {
+    post.age < 1 << 60
 }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use clap::ArgAction::Set;
-use cuewire::internal::{Line, list_recording};
+use cuewire::internal::{ListedEntry, list_recording};
 use cuewire::{Bank, BankBuilder, Engine, Pose, Replay, WavFormat, WavWriter};
 use serde_json::json;
 
@@ -65,7 +65,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
 fn list(args: &Args, bank: Option<Bank>, console: &Console) -> Outcome {
     let mut outcome = Ok(());
     list_recording(&args.file, bank, &mut |line| {
-        let Line { seconds, frame, by, what } = &line;
+        let ListedEntry { seconds, frame, by, what } = &line;
         let is_past = args.to.is_some_and(|to| *seconds > to);
         if *seconds >= args.from && !is_past {
             outcome =

@@ -96,7 +96,7 @@ fn other_files_and_later_formats_are_refused_by_name() {
         Replay::open(&tape).unwrap_err().to_string()
     };
     assert!(error(b"").ends_with("game.cwr: this is not a Cuewire recording"));
-    assert!(error(b"CUEWREC\x1a\x02\0\0\0").contains("format 2"));
+    assert!(error(b"CUEWREC\x1a\x03\0\0\0").contains("format 3"));
     assert!(Replay::open(tape.1.path()).unwrap_err().to_string().contains("not a regular file"));
 }
 

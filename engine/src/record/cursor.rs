@@ -89,11 +89,11 @@ impl Cursor {
         let version =
             head.strip_prefix(format::MAGIC).and_then(|rest| rest.try_into().ok()).map(u32::from_le_bytes);
         match version {
-            Some(format::VERSION) => {}
+            Some(format::FIRST_FORMAT..=format::NEWEST_FORMAT) => {}
             Some(version) => {
                 let cause = format_args!(
-                    "it is in format {version}, and this release reads format {}",
-                    format::VERSION
+                    "it is in format {version}, and this release reads formats up to {}",
+                    format::NEWEST_FORMAT
                 );
                 return Err(Error::recording(path, cause));
             }

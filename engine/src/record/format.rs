@@ -1,4 +1,4 @@
-//! The entries of a recording, as `docs/recording.md` describes them. Version 1 is read for ever.
+//! The entries of a recording, as `docs/recording.md` describes them. Every format is read for ever.
 
 use cuewire_assets::Printable;
 use cuewire_audio_core::{Setup, Source, Underrun};
@@ -13,7 +13,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::check;
 
 pub(super) const MAGIC: &[u8; 8] = b"CUEWREC\x1a";
-pub(super) const VERSION: u32 = 1;
+/// A recording is in the first format for as long as that can hold it, so that older releases read it too.
+pub(super) const FIRST_FORMAT: u32 = 1;
+pub(super) const NEWEST_FORMAT: u32 = 2;
 /// Where the first entry starts.
 pub(super) const FIRST_ENTRY: u64 = 12;
 /// Starts the body of an anchor, so that the last one can be found from the end of the file.

@@ -19,7 +19,7 @@ use crate::{Bank, Result};
 
 /// One thing that a recording holds.
 #[derive(Debug, serde::Serialize)]
-pub struct Line {
+pub struct ListedEntry {
     /// From the start of the recording.
     pub seconds: f64,
     /// The first frame of the cell in which it was taken.
@@ -34,13 +34,13 @@ pub struct Line {
 pub fn list_recording(
     path: &Path,
     bank: Option<Bank>,
-    take: &mut dyn FnMut(Line) -> ControlFlow<()>,
+    take: &mut dyn FnMut(ListedEntry) -> ControlFlow<()>,
 ) -> Result<()> {
     let mut cursor = Cursor::open(path)?;
     let index = Index::read(&mut cursor)?;
     let mut finder = BankFinder::new(path, index.banks.iter().map(|bank| &bank.1), bank).ok();
     let (setup, mut names) = (cursor.setup, FxHashMap::default());
-    let line = |frames: u64, by, what| Line {
+    let line = |frames: u64, by, what| ListedEntry {
         seconds: frames as f64 / setup.rate.hz(),
         frame: setup.start + frames,
         by,

@@ -15,6 +15,6 @@ mod seek;
 mod viewpoint;
 mod writer;
 
-pub use listing::{Line, list_recording};
+pub use listing::{ListedEntry, list_recording};
 pub(crate) use recorder::Recorder;
 pub use replay::Replay;

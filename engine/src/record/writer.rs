@@ -1,6 +1,6 @@
 //! Turns what the tap tells into entries.
 
-use std::io;
+use std::io::{self, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -27,6 +27,8 @@ pub(super) struct Writer {
     setup: Setup,
     tap: TapReader,
     pub file: GrowingFile,
+    /// What the file's header says.
+    format: u32,
     shadow: Shadow,
     /// The files of each bank arrive from the loading thread, ahead of the bank itself.
     announced: Receiver<RecordedBank>,
@@ -52,7 +54,10 @@ impl Writer {
         tap: TapReader,
         announced: Receiver<RecordedBank>,
     ) -> io::Result<Self> {
-        let mut start = [&format::MAGIC[..], &format::VERSION.to_le_bytes()].concat();
+        // A pipe's header cannot be corrected afterwards.
+        let is_special = std::fs::metadata(path).is_ok_and(|file| !file.is_file());
+        let format = if is_special { format::NEWEST_FORMAT } else { format::FIRST_FORMAT };
+        let mut start = [&format::MAGIC[..], &format.to_le_bytes()].concat();
         append_entry(&mut start, kind::SETUP, |out| format::write_setup(&setup, out));
         let anchor = Anchor { offset: start.len() as u64, previous: 0, cell: 0 };
         append_entry(&mut start, kind::BANK, |out| {
@@ -63,6 +68,7 @@ impl Writer {
             setup,
             tap,
             file: GrowingFile::create(path, &start)?,
+            format,
             shadow: Shadow::new(&setup, bank),
             announced,
             known_banks: FxHashMap::default(),
@@ -84,7 +90,12 @@ impl Writer {
         let mixed = self.tap.mixed();
         for _ in 0..self.tap.waiting() {
             match self.tap.take() {
-                Some(Told::Command(source, timed)) => self.items.push(Item::Command(source, timed)),
+                Some(Told::Command(source, timed)) => {
+                    if self.format == format::FIRST_FORMAT && !timed.is_format_1() {
+                        self.raise_format()?;
+                    }
+                    self.items.push(Item::Command(source, timed));
+                }
                 Some(Told::Underrun(underrun)) => self.items.push(Item::Underrun(underrun)),
                 Some(Told::Skipped(frames)) => self.items.push(Item::Skipped(frames)),
                 Some(Told::Bank(bank)) => self.banks.push(bank),
@@ -116,6 +127,14 @@ impl Writer {
 
     pub fn is_blank(&self) -> bool {
         self.tap.mixed() == self.setup.start
+    }
+
+    /// Done before the entry that needs it is written, so that an older release never takes that for damage.
+    fn raise_format(&mut self) -> io::Result<()> {
+        self.format = format::NEWEST_FORMAT;
+        self.file.file.seek(SeekFrom::Start(format::MAGIC.len() as u64))?;
+        self.file.write(&self.format.to_le_bytes())?;
+        self.file.file.seek(SeekFrom::End(0)).map(drop)
     }
 
     fn cell_of(&self, frame: Frame) -> u64 {

@@ -1,7 +1,7 @@
 //! A recording is untrusted, and the player trusts its commands. These refuse what no engine would have sent.
 
 use crate::bank::Envelope;
-use crate::command::{Command, LiveSlot, Post};
+use crate::command::{Command, LiveSlot};
 use crate::space::{Muffling, Physics};
 use crate::tempo::{Grid, GridPlace, Quantize, Tempo};
 
@@ -12,10 +12,6 @@ pub(super) fn command(command: &Command) -> bool {
         Command::SetTempo { bpm, beats_per_bar } => is_metre(bpm, beats_per_bar),
         _ => true,
     }
-}
-
-pub(super) fn post(post: &Post) -> bool {
-    post.age < 1 << 60
 }
 
 pub(super) fn live(source: &LiveSlot) -> bool {

@@ -1,10 +1,9 @@
 //! How numbers, options and lists are written, read and shown.
 
-use std::fmt::{Display, Write};
-
 use arrayvec::ArrayVec;
 use glam::{Quat, Vec3};
 
+use super::Listing;
 use crate::{EmitterId, Handle, Id};
 
 /// Something that a recording can hold.
@@ -16,63 +15,9 @@ pub trait Field: Sized {
     fn read(input: &mut &[u8]) -> Option<Self>;
     /// Describes it for people. What is absent or empty adds nothing.
     fn show(&self, listing: &mut Listing<'_>);
-}
-
-/// Text in the making.
-pub struct Listing<'a> {
-    /// The text so far.
-    pub text: String,
-    /// The name behind an id, where the bank has it.
-    pub name_of: &'a dyn Fn(Id) -> Option<&'a str>,
-}
-
-impl Listing<'_> {
-    fn plain(&mut self, value: impl Display) {
-        let _ = write!(self.text, "{value}");
-    }
-
-    /// A variant's name in snake case.
-    pub(super) fn variant(&mut self, name: &str) {
-        for (index, letter) in name.char_indices() {
-            self.text.extend((index > 0 && letter.is_uppercase()).then_some('_'));
-            self.text.push(letter.to_ascii_lowercase());
-        }
-    }
-
-    /// The items that `fill` adds, in one pair of brackets.
-    pub(super) fn group(&mut self, fill: impl FnOnce(&mut Self)) {
-        let start = self.text.len();
-        self.text.push('(');
-        fill(self);
-        match &self.text[start + 1..] {
-            "" => self.text.truncate(start),
-            _ => self.text.push(')'),
-        }
-    }
-
-    pub(super) fn item(&mut self, key: &str, value: &impl Field) {
-        let start = self.text.len();
-        if !self.text.ends_with('(') {
-            self.text.push_str(", ");
-        }
-        if !key.is_empty() {
-            self.plain(format_args!("{key}="));
-        }
-        let before_value = self.text.len();
-        value.show(self);
-        if self.text.len() == before_value {
-            self.text.truncate(start);
-        }
-    }
-
-    /// The one value of a variant, which needs no second pair of brackets if it has its own.
-    pub(super) fn payload(&mut self, value: &impl Field) {
-        let start = self.text.len();
-        value.show(self);
-        if !self.text[start..].starts_with('(') {
-            self.text.insert(start, '(');
-            self.text.push(')');
-        }
+    /// Whether a reader of format 1 knows all of it.
+    fn is_format_1(&self) -> bool {
+        true
     }
 }
 
@@ -187,6 +132,10 @@ macro_rules! flagged {
 flagged!(Handle "remote:", EmitterId "entity:");
 
 impl<T: Field> Field for Option<T> {
+    fn is_format_1(&self) -> bool {
+        self.iter().all(T::is_format_1)
+    }
+
     fn write(&self, out: &mut Vec<u8>) {
         self.is_some().write(out);
         self.iter().for_each(|value| value.write(out));
@@ -202,6 +151,10 @@ impl<T: Field> Field for Option<T> {
 }
 
 impl<A: Field, B: Field> Field for (A, B) {
+    fn is_format_1(&self) -> bool {
+        self.0.is_format_1() && self.1.is_format_1()
+    }
+
     fn write(&self, out: &mut Vec<u8>) {
         self.0.write(out);
         self.1.write(out);
@@ -223,6 +176,10 @@ fn read_items<T: Field, const N: usize>(input: &mut &[u8], count: usize) -> Opti
 }
 
 impl<T: Field, const N: usize> Field for ArrayVec<T, N> {
+    fn is_format_1(&self) -> bool {
+        self.iter().all(T::is_format_1)
+    }
+
     fn write(&self, out: &mut Vec<u8>) {
         (self.len() as u32).write(out);
         self.iter().for_each(|item| item.write(out));
@@ -239,6 +196,10 @@ impl<T: Field, const N: usize> Field for ArrayVec<T, N> {
 }
 
 impl<T: Field, const N: usize> Field for [T; N] {
+    fn is_format_1(&self) -> bool {
+        self.iter().all(T::is_format_1)
+    }
+
     fn write(&self, out: &mut Vec<u8>) {
         self.iter().for_each(|item| item.write(out));
     }
@@ -272,73 +233,9 @@ macro_rules! recorded_as {
         }
     )*};
 }
-pub(super) use recorded_as;
+pub(crate) use recorded_as;
 
 recorded_as! {
     Vec3 as [f32; 3]: |vector| vector.to_array(), |parts| Some(Vec3::from_array(parts));
     Quat as [f32; 4]: |turn| turn.to_array(), |parts| Some(Quat::from_array(parts)).filter(|turn| turn.length_squared() < 2.0);
 }
-
-/// Structs, as their fields in the order given. `where` names a check that a value must pass to be read.
-macro_rules! structs {
-    ($($type:ident { $($field:ident),* $(; $absent:ident)? } $(where $check:path)?;)*) => {$(
-        impl Field for $type {
-            fn write(&self, out: &mut Vec<u8>) {
-                $(self.$field.write(out);)*
-            }
-
-            fn read(input: &mut &[u8]) -> Option<Self> {
-                Some(Self { $($field: Field::read(input)?),* $(, $absent: Default::default())? })$(.filter($check))?
-            }
-
-            fn show(&self, listing: &mut Listing<'_>) {
-                listing.group(|listing| { $(listing.item(stringify!($field), &self.$field);)* });
-            }
-        }
-    )*};
-}
-pub(super) use structs;
-
-/// Enums, as a tag of one byte and then the variant's fields in the order given.
-macro_rules! enums {
-    ($($type:ident $(where $check:path)? {
-        $($tag:literal => $variant:ident $(as $label:literal)? $(($($item:ident),*))? $({ $($field:ident),* })?,)*
-    })*) => {$(
-        impl Field for $type {
-            fn write(&self, out: &mut Vec<u8>) {
-                match self {
-                    $(Self::$variant $(($($item),*))? $({ $($field),* })? => {
-                        out.push($tag);
-                        $($($item.write(out);)*)?
-                        $($($field.write(out);)*)?
-                    })*
-                }
-            }
-
-            fn read(input: &mut &[u8]) -> Option<Self> {
-                let value = match u8::read(input)? {
-                    $($tag => {
-                        $($(let $item = Field::read(input)?;)*)?
-                        $($(let $field = Field::read(input)?;)*)?
-                        Self::$variant $(($($item),*))? $({ $($field),* })?
-                    })*
-                    _ => return None,
-                };
-                Some(value)$(.filter($check))?
-            }
-
-            fn show(&self, listing: &mut Listing<'_>) {
-                match self {
-                    $(Self::$variant $(($($item),*))? $({ $($field),* })? => {
-                        listing.variant([$($label,)? stringify!($variant)][0]);
-                        $(enums!(@items listing $($item)*);)?
-                        $(listing.group(|listing| { $(listing.item(stringify!($field), $field);)* });)?
-                    })*
-                }
-            }
-        }
-    )*};
-    (@items $listing:ident $item:ident) => { $listing.payload($item) };
-    (@items $listing:ident $($item:ident)*) => { $listing.group(|listing| { $(listing.item("", $item);)* }) };
-}
-pub(super) use enums;
