@@ -8,7 +8,7 @@ use cuewire_voices::bus_controls::{MASTER, send_targets};
 
 use super::block::Block;
 use super::insert::{Fault, Insert};
-use super::{EffectSetup, Effects, GraphError, Meters, stock};
+use super::{EffectSetup, Effects, GraphError, Meters, effects};
 
 /// One bus of the bank.
 pub(super) struct Chain {
@@ -24,7 +24,7 @@ impl Chain {
     pub fn new(bus: &Bus, setup: &EffectSetup, effects: &Effects) -> Result<Self, GraphError> {
         let insert = |settings: &Effect| {
             let (effect, role) =
-                stock::make(settings, setup, effects).map_err(|name| GraphError::UnknownEffect {
+                effects::make(settings, setup, effects).map_err(|name| GraphError::UnknownEffect {
                     bus: bus.name.clone(),
                     effect: name.to_owned(),
                     registered: effects.names().map(str::to_owned).collect(),

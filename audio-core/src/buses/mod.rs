@@ -3,13 +3,12 @@
 mod block;
 mod chain;
 mod custom;
-mod delay;
+mod effects;
 mod graph;
 mod host;
 mod insert;
 mod meters;
 mod pairs;
-mod stock;
 
 pub use custom::{BusEffect, EffectSetup, Effects};
 pub use graph::{Graph, GraphError};

@@ -5,12 +5,14 @@
 //! Every number in a bank is finite, every index is in range, and sounds form no cycle.
 
 mod bus;
+mod effect;
 mod event;
 mod sound;
 mod spatial;
 mod value;
 
 pub use bus::*;
+pub use effect::*;
 pub use event::*;
 use rustc_hash::FxHashMap;
 pub use sound::*;

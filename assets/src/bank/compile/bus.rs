@@ -8,7 +8,6 @@ use cuewire_model::bank::{Bus, Curve, Ducking, Envelope, Input, Target};
 use rustc_hash::FxHashMap;
 
 use super::Compiler;
-use super::effect::effect;
 use crate::Place;
 use crate::bank::format::{self, seconds_or};
 
@@ -133,7 +132,7 @@ impl Compiler<'_, '_> {
             volume: Decibels(written.volume_db.map_or(0.0, |level| level.0)),
             mute: written.mute,
             voices: written.voices,
-            effects: written.effects.iter().map(effect).collect(),
+            effects: written.effects.clone(),
             sends: self.bus_levels(&written.sends_db, place.get("sends_db")),
             ducked_by,
             curves,

@@ -7,7 +7,6 @@ mod action;
 mod bus;
 mod clip;
 mod container;
-mod effect;
 mod event;
 mod names;
 mod settings;

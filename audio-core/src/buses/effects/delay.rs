@@ -10,20 +10,25 @@ use kira::effect::delay::DelayBuilder;
 use kira::effect::{Effect, EffectBuilder};
 use kira::info::Info;
 
-use super::{BusEffect, EffectSetup, KiraEffect};
+use super::{Made, Role};
+use crate::buses::{BusEffect, EffectSetup, KiraEffect};
 
 const LONGEST_SECONDS: f64 = 60.0;
 /// Any more would never die away.
 const MOST_FEEDBACK_DB: f32 = -0.1;
 
+pub(super) fn make(time: f32, feedback_db: f32, mix: f32, setup: &EffectSetup) -> Made {
+    (Box::new(Delay::new(time, Decibels(feedback_db), setup)), Role::wet(mix))
+}
+
 /// Puts out the echoes alone.
-pub(super) struct Delay {
+struct Delay {
     echoes: KiraEffect,
     clearings: Arc<AtomicU32>,
 }
 
 impl Delay {
-    pub fn new(time: f32, feedback: Decibels, setup: &EffectSetup) -> Self {
+    fn new(time: f32, feedback: Decibels, setup: &EffectSetup) -> Self {
         let frames = setup.rate().frames(f64::from(time).min(LONGEST_SECONDS)).max(1);
         // kira rounds down, and panics on a delay of no frames.
         let time = Duration::from_secs_f64((frames as f64 + 0.5) / setup.rate().hz());

@@ -1,0 +1,184 @@
+//! Bus effects as a bank writes them. These comments are what editors show beside each key.
+
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde::Deserialize;
+
+/// An effect on a bus.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[schemars(deny_unknown_fields, transform = RecursiveTransform(without_rounded_default))]
+pub enum Effect {
+    /// A resonant filter.
+    Filter {
+        /// Default "low_pass".
+        #[serde(default)]
+        mode: FilterMode,
+        /// Where it acts.
+        #[schemars(range(min = 1, max = 192_000))]
+        cutoff_hz: f32,
+        /// Default 0.
+        #[serde(default)]
+        #[schemars(range(min = 0, max = 1))]
+        resonance: f32,
+        /// From dry to wet. Default 1.
+        #[serde(default = "whole::<1>")]
+        #[schemars(range(min = 0, max = 1))]
+        mix: f32,
+    },
+    /// One band of equalisation.
+    Eq {
+        /// Default "bell".
+        #[serde(default)]
+        shape: EqShape,
+        /// Where it acts.
+        #[schemars(range(min = 1, max = 192_000))]
+        frequency_hz: f32,
+        /// The boost or cut.
+        #[schemars(range(min = -48, max = 48))]
+        gain_db: f32,
+        /// Higher is narrower. Default 0.707.
+        #[serde(default = "flat_q")]
+        #[schemars(range(min = 0.01, max = 100))]
+        q: f32,
+    },
+    /// Echoes.
+    Delay {
+        /// Seconds between echoes.
+        #[schemars(range(min = 0.001, max = 10))]
+        time: f32,
+        /// The level of each echo against the one before. Default -6.
+        #[serde(default = "whole::<-6>")]
+        #[schemars(range(min = -200, max = -0.1))]
+        feedback_db: f32,
+        /// From dry to wet. Default 0.5.
+        #[serde(default = "fraction::<1, 2>")]
+        #[schemars(range(min = 0, max = 1))]
+        mix: f32,
+    },
+    /// Clipping.
+    Distortion {
+        /// Clips hard instead of softly.
+        #[serde(default)]
+        hard: bool,
+        /// The gain into the clipper.
+        #[schemars(range(min = -48, max = 48))]
+        drive_db: f32,
+        /// From dry to wet. Default 1.
+        #[serde(default = "whole::<1>")]
+        #[schemars(range(min = 0, max = 1))]
+        mix: f32,
+    },
+    /// Lowers what is loud.
+    Compressor {
+        /// The level from which it acts.
+        #[schemars(range(min = -200, max = 0))]
+        threshold_db: f32,
+        /// Decibels in for each decibel out, above the threshold. Default 4.
+        #[serde(default = "whole::<4>")]
+        #[schemars(range(min = 1, max = 1000))]
+        ratio: f32,
+        /// Seconds. Default 0.01.
+        #[serde(default = "fraction::<1, 100>")]
+        #[schemars(range(min = 0, max = 86_400))]
+        attack: f32,
+        /// Seconds. Default 0.1.
+        #[serde(default = "fraction::<1, 10>")]
+        #[schemars(range(min = 0, max = 86_400))]
+        release: f32,
+        /// Gain afterwards. Default 0.
+        #[serde(default)]
+        #[schemars(range(min = -200, max = 48))]
+        makeup_db: f32,
+        /// From dry to wet. Default 1.
+        #[serde(default = "whole::<1>")]
+        #[schemars(range(min = 0, max = 1))]
+        mix: f32,
+    },
+    /// Reverberation.
+    Reverb {
+        /// Seconds in which it falls 60 dB. Default 1.5.
+        #[serde(default = "fraction::<3, 2>")]
+        #[schemars(range(min = 0.05, max = 60))]
+        decay: f32,
+        /// From a closet to a hall. Default 0.5.
+        #[serde(default = "fraction::<1, 2>")]
+        #[schemars(range(min = 0, max = 1))]
+        size: f32,
+        /// How much sooner high frequencies die. Default 0.5.
+        #[serde(default = "fraction::<1, 2>")]
+        #[schemars(range(min = 0, max = 1))]
+        damping: f32,
+        /// Seconds before it begins. Default 0.
+        #[serde(default)]
+        #[schemars(range(min = 0, max = 1))]
+        pre_delay: f32,
+        /// From dry to wet. Default 1, as a bus that is fed by sends needs.
+        #[serde(default = "whole::<1>")]
+        #[schemars(range(min = 0, max = 1))]
+        mix: f32,
+    },
+    /// Keeps peaks under a ceiling.
+    Limiter {
+        /// Default -1.
+        #[serde(default = "whole::<-1>")]
+        #[schemars(range(min = -60, max = 0))]
+        ceiling_db: f32,
+        /// Seconds. Default 0.1.
+        #[serde(default = "fraction::<1, 10>")]
+        #[schemars(range(min = 0, max = 86_400))]
+        release: f32,
+    },
+    /// An effect that the game supplies.
+    Custom {
+        /// The name under which the game registers it.
+        name: String,
+    },
+}
+
+/// The shapes of a filter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FilterMode {
+    /// Keeps what is below the cutoff.
+    #[default]
+    LowPass,
+    /// Keeps what is above it.
+    HighPass,
+    /// Keeps what is near it.
+    BandPass,
+    /// Removes what is near it.
+    Notch,
+}
+
+/// The shapes of a band.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EqShape {
+    /// Around the frequency.
+    #[default]
+    Bell,
+    /// Below it.
+    LowShelf,
+    /// Above it.
+    HighShelf,
+}
+
+fn whole<const N: i16>() -> f32 {
+    N.into()
+}
+
+fn fraction<const ABOVE: i16, const BELOW: i16>() -> f32 {
+    f32::from(ABOVE) / f32::from(BELOW)
+}
+
+fn flat_q() -> f32 {
+    std::f32::consts::FRAC_1_SQRT_2
+}
+
+/// JSON would show 0.1 as 0.10000000149, and each key's comment gives its default anyway.
+fn without_rounded_default(schema: &mut Schema) {
+    if schema.get("default").is_some_and(|default| default.is_number()) {
+        schema.remove("default");
+    }
+}
