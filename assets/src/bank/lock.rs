@@ -1,6 +1,6 @@
 //! Warns of locked events whose position cannot be a function of session time alone.
 
-use cuewire_model::bank::{Bank, Node, NodeKind, Order, Settings, Sync, Target};
+use cuewire_model::bank::{Bank, Node, NodeKind, Settings, Sync, Target};
 
 use super::compile::{Compiled, played};
 use crate::Problems;
@@ -67,23 +67,17 @@ fn combined(parts: &[Lock], together: bool) -> Lock {
 
 fn lock_of(node: &Node, bank: &Bank, locks: &[Lock]) -> Lock {
     let parts: Vec<Lock> = node.kind.children().into_iter().map(|child| locks[child.0 as usize]).collect();
-    let mut lock = combined(&parts, matches!(node.kind, NodeKind::Layers(_) | NodeKind::Blend(_)));
-    match &node.kind {
-        NodeKind::Clip(index) => {
-            let clip = &bank.clips[*index as usize];
-            lock.period = clip.pcm.as_ref().map(|pcm| {
-                clip.loop_region.map_or(pcm.frames, |region| region.end - region.start) as f64 / pcm.rate.hz()
-            });
-        }
-        NodeKind::Chain(chain) => {
-            lock.period = None;
-            lock.random_sequence |= matches!(chain.order, Order::Shuffle | Order::Random { .. });
-        }
-        NodeKind::Repeat(_) => lock.period = None,
-        NodeKind::Blend(blend) => lock.bends |= blend.follow_pitch,
-        NodeKind::Pick(_) | NodeKind::Layers(_) | NodeKind::Switch(_) => {}
+    let mut lock = combined(&parts, node.kind.is_simultaneous());
+    if let NodeKind::Clip(index) = &node.kind {
+        let clip = &bank.clips[*index as usize];
+        lock.period = clip.pcm.as_ref().map(|pcm| {
+            clip.loop_region.map_or(pcm.frames, |region| region.end - region.start) as f64 / pcm.rate.hz()
+        });
     }
-    lock.period = lock.period.map(|period| period / node.settings.pitch.ratio());
+    lock.random_sequence |= node.kind.has_random_steps();
+    lock.bends |= node.kind.pitch_input().is_some();
+    lock.period =
+        lock.period.filter(|_| !node.kind.takes_steps()).map(|period| period / node.settings.pitch.ratio());
     lock.bends |= bends(&node.settings);
     lock
 }

@@ -5,6 +5,7 @@
 //! Every number in a bank is finite, every index is in range, and sounds form no cycle.
 
 mod bus;
+mod container;
 mod effect;
 mod event;
 mod sound;
@@ -12,6 +13,7 @@ mod spatial;
 mod value;
 
 pub use bus::*;
+pub use container::*;
 pub use effect::*;
 pub use event::*;
 use rustc_hash::FxHashMap;

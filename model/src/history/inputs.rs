@@ -1,7 +1,7 @@
 //! Which values an event's past depends on.
 
 use crate::Id;
-use crate::bank::{Bank, Event, Input, NodeKind, OnChange, Sync, Target};
+use crate::bank::{Bank, Event, Input, Sync, Target};
 
 /// The values whose changes belong in the histories of an event's plays. The rest set only levels and tones,
 /// which have no memory.
@@ -24,16 +24,12 @@ impl Inputs {
         let sets_speed = |target| target == Target::Rate || (target == Target::Pitch && follows_pitch);
         curves.filter(|curve| sets_speed(curve.target)).for_each(|curve| inputs.add_speed(curve.input));
         for sound in &sounds {
-            match &sound.kind {
-                NodeKind::Blend(blend) if blend.follow_pitch && follows_pitch => {
-                    inputs.add_speed(blend.input)
-                }
-                NodeKind::Switch(switch) => {
-                    inputs.switches.push(switch.group);
-                    let waits = switch.quantize.is_some() && switch.on_change != OnChange::NextPost;
-                    inputs.quantized.extend(waits.then_some(switch.group));
-                }
-                _ => {}
+            if let Some(input) = sound.kind.pitch_input().filter(|_| follows_pitch) {
+                inputs.add_speed(input);
+            }
+            if let Some((group, waits)) = sound.kind.switch_input() {
+                inputs.switches.push(group);
+                inputs.quantized.extend(waits.then_some(group));
             }
         }
         for list in [&mut inputs.switches, &mut inputs.quantized, &mut inputs.speeds] {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::visits::carried;
 use super::{Draw, Visit, Visits, mix_key, nth};
-use crate::bank::{ActionKind, Bank, Event, MAX_NODES_PER_POST, NodeIndex, NodeKind, Switch};
+use crate::bank::{ActionKind, Bank, Event, MAX_NODES_PER_POST, NodeIndex, Opening, Switch};
 use crate::command::{MAX_PICKS, Picked, Post, Scope};
 use crate::{EmitterId, Id};
 
@@ -148,29 +148,24 @@ impl Walk<'_, '_> {
         self.steps_left -= 1;
         let node = self.bank.node(index);
         let looping = looping || node.settings.looping;
-        match &node.kind {
-            // What repeats keeps its own place, from the seed.
-            NodeKind::Clip(_) | NodeKind::Repeat(_) => {}
-            NodeKind::Chain(_) if looping => {}
-            NodeKind::Chain(chain) => {
+        match node.kind.opening(looping) {
+            Opening::Nothing => {}
+            Opening::Steps(chain) => {
                 for step in 0..chain.steps_per_round() {
                     let child = nth(&chain.order, chain.children.len(), Draw::Order.key(key), step);
                     self.enter(chain.children[child], mix_key(key, step), false);
                 }
             }
-            NodeKind::Pick(pick) => {
+            Opening::Pick(pick) => {
                 let child = self.pick(Visit { bank: self.bank, event: self.event, node: index, pick, key });
                 self.enter(pick.children[child], mix_key(key, child as u64), looping);
             }
-            NodeKind::Layers(layers) => self.enter_all(layers.iter().copied(), key, looping),
-            NodeKind::Blend(blend) => self.enter_all(blend.layers.iter().map(|layer| layer.1), key, looping),
-            NodeKind::Switch(switch) => self.enter_switch(switch, key, looping),
-        }
-    }
-
-    fn enter_all(&mut self, children: impl Iterator<Item = NodeIndex>, key: u64, looping: bool) {
-        for (place, child) in children.enumerate() {
-            self.enter(child, mix_key(key, place as u64), looping);
+            Opening::All => {
+                for (place, child) in (0..).map_while(|place| Some((place, node.kind.child(place)?))) {
+                    self.enter(child, mix_key(key, place as u64), looping);
+                }
+            }
+            Opening::Switch(switch) => self.enter_switch(switch, key, looping),
         }
     }
 

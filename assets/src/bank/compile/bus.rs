@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 
 use cuewire_dsp::Decibels;
 use cuewire_model::Id;
-use cuewire_model::bank::{Bus, Curve, Ducking, Envelope, Input, Target};
+use cuewire_model::bank::{Bank, Bus, Curve, Ducking, Envelope, Input, Target};
 use rustc_hash::FxHashMap;
 
-use super::Compiler;
+use super::curve::curves;
+use super::resolver::Resolver;
 use crate::Place;
 use crate::bank::format::{self, seconds_or};
 
@@ -39,113 +40,108 @@ fn fed_by(bus: &Bus) -> impl Iterator<Item = Id> {
     bus.parent.into_iter().chain(super::shape::send_targets(&bus.sends, &bus.curves))
 }
 
-impl Compiler<'_, '_> {
-    pub(super) fn buses(&mut self) {
-        let mut buses = vec![plain_master()];
-        for (name, defined) in &self.names.buses {
-            let mut bus = self.bus(name, defined.item, defined.place);
-            if bus.id != Id::MASTER {
-                buses.push(bus);
-                continue;
-            }
-            bus.parent = None;
-            if *name != "master" || defined.item.parent.is_some() || fed_by(&bus).next().is_some() {
-                let problem = defined.place.error("the master feeds only the output");
-                self.report(problem.help("remove its `parent` and its sends"));
-            } else {
-                buses[0] = bus;
-            }
+pub(super) fn buses(resolver: &mut Resolver<'_, '_>, bank: &mut Bank) {
+    let mut buses = vec![plain_master()];
+    for (name, defined) in &resolver.names().buses {
+        let mut bus = bus(resolver, name, defined.item, defined.place);
+        if bus.id != Id::MASTER {
+            buses.push(bus);
+            continue;
         }
-        self.add_in_order(&buses);
-        self.warn_of_self_ducking();
+        bus.parent = None;
+        if *name != "master" || defined.item.parent.is_some() || fed_by(&bus).next().is_some() {
+            let problem = defined.place.error("the master feeds only the output");
+            resolver.report(problem.help("remove its `parent` and its sends"));
+        } else {
+            buses[0] = bus;
+        }
     }
+    add_in_order(resolver, &buses, bank);
+    warn_of_self_ducking(resolver, bank);
+}
 
-    fn add_in_order(&mut self, buses: &[Bus]) {
-        let index_of: FxHashMap<Id, usize> =
-            buses.iter().enumerate().map(|(index, bus)| (bus.id, index)).collect();
-        let mut waits: Vec<usize> = buses.iter().map(|bus| fed_by(bus).count()).collect();
-        let mut feeders = vec![Vec::new(); buses.len()];
-        for (index, bus) in buses.iter().enumerate() {
-            fed_by(bus).for_each(|target| feeders[index_of[&target]].push(index));
-        }
-        let mut ready = VecDeque::from([0]);
-        while let Some(index) = ready.pop_front() {
-            self.bank.buses.push(buses[index].id, buses[index].clone());
-            for &feeder in &feeders[index] {
-                waits[feeder] -= 1;
-                ready.extend((waits[feeder] == 0).then_some(feeder));
-            }
-        }
-
-        // A bus that still waits feeds another that does, so following them comes round to a cycle.
-        let mut walked = vec![false; buses.len()];
-        for start in (0..buses.len()).filter(|&index| waits[index] > 0) {
-            let (mut path, mut next) = (Vec::new(), Some(start));
-            while let Some(index) = next.filter(|&index| !std::mem::replace(&mut walked[index], true)) {
-                path.push(index);
-                next =
-                    fed_by(&buses[index]).map(|target| index_of[&target]).find(|&target| waits[target] > 0);
-            }
-            if let Some(from) = path.iter().position(|&index| Some(index) == next) {
-                let cycle: Vec<&str> =
-                    path[from..].iter().chain(&next).map(|&at| buses[at].name.as_str()).collect();
-                let problem = self.names.buses[cycle[0]]
-                    .place
-                    .error(format!("buses form a cycle: {}", cycle.join(" → ")));
-                self.report(problem.help("change a `parent` or remove a send"));
-            }
+fn add_in_order(resolver: &mut Resolver<'_, '_>, buses: &[Bus], bank: &mut Bank) {
+    let index_of: FxHashMap<Id, usize> =
+        buses.iter().enumerate().map(|(index, bus)| (bus.id, index)).collect();
+    let mut waits: Vec<usize> = buses.iter().map(|bus| fed_by(bus).count()).collect();
+    let mut feeders = vec![Vec::new(); buses.len()];
+    for (index, bus) in buses.iter().enumerate() {
+        fed_by(bus).for_each(|target| feeders[index_of[&target]].push(index));
+    }
+    let mut ready = VecDeque::from([0]);
+    while let Some(index) = ready.pop_front() {
+        bank.buses.push(buses[index].id, buses[index].clone());
+        for &feeder in &feeders[index] {
+            waits[feeder] -= 1;
+            ready.extend((waits[feeder] == 0).then_some(feeder));
         }
     }
 
-    fn warn_of_self_ducking(&mut self) {
-        let buses = &self.bank.buses;
-        for (bus, defined) in
-            buses.iter().filter_map(|bus| Some((bus, self.names.buses.get(bus.name.as_str())?)))
-        {
-            let above = || std::iter::successors(Some(bus), |bus| buses.get(bus.parent?));
-            if let Some(index) = bus.ducked_by.iter().position(|duck| above().any(|bus| bus.id == duck.bus)) {
-                let message = format!("`{}` is ducked by its own sound", bus.name);
-                let problem = defined.place.get("ducked_by").at(index).warning(message);
-                self.problems.push(problem.help("name a bus that it is not under"));
-            }
+    // A bus that still waits feeds another that does, so following them comes round to a cycle.
+    let mut walked = vec![false; buses.len()];
+    for start in (0..buses.len()).filter(|&index| waits[index] > 0) {
+        let (mut path, mut next) = (Vec::new(), Some(start));
+        while let Some(index) = next.filter(|&index| !std::mem::replace(&mut walked[index], true)) {
+            path.push(index);
+            next = fed_by(&buses[index]).map(|target| index_of[&target]).find(|&target| waits[target] > 0);
+        }
+        if let Some(from) = path.iter().position(|&index| Some(index) == next) {
+            let cycle: Vec<&str> =
+                path[from..].iter().chain(&next).map(|&at| buses[at].name.as_str()).collect();
+            let problem = resolver.names().buses[cycle[0]]
+                .place
+                .error(format!("buses form a cycle: {}", cycle.join(" → ")));
+            resolver.report(problem.help("change a `parent` or remove a send"));
         }
     }
+}
 
-    fn bus(&mut self, name: &str, written: &format::Bus, place: Place<'_>) -> Bus {
-        let parent = written.parent.as_ref().and_then(|parent| self.bus_named(parent, place.get("parent")));
-        let ducked_by = (written.ducked_by.iter().enumerate())
-            .filter_map(|(index, duck)| {
-                Some(Ducking {
-                    bus: self.bus_named(&duck.bus, place.get("ducked_by").at(index).get("bus"))?,
-                    depth: Decibels(duck.shape.volume_db.0),
-                    envelope: envelope(&duck.shape, 0.0),
-                })
+fn warn_of_self_ducking(resolver: &mut Resolver<'_, '_>, bank: &Bank) {
+    let (buses, names) = (&bank.buses, resolver.names());
+    for (bus, defined) in buses.iter().filter_map(|bus| Some((bus, names.buses.get(bus.name.as_str())?))) {
+        let above = || std::iter::successors(Some(bus), |bus| buses.get(bus.parent?));
+        if let Some(index) = bus.ducked_by.iter().position(|duck| above().any(|bus| bus.id == duck.bus)) {
+            let message = format!("`{}` is ducked by its own sound", bus.name);
+            let problem = defined.place.get("ducked_by").at(index).warning(message);
+            resolver.report(problem.help("name a bus that it is not under"));
+        }
+    }
+}
+
+fn bus(resolver: &mut Resolver<'_, '_>, name: &str, written: &format::Bus, place: Place<'_>) -> Bus {
+    let parent = written.parent.as_ref().and_then(|parent| resolver.bus_named(parent, place.get("parent")));
+    let ducked_by = (written.ducked_by.iter().enumerate())
+        .filter_map(|(index, duck)| {
+            Some(Ducking {
+                bus: resolver.bus_named(&duck.bus, place.get("ducked_by").at(index).get("bus"))?,
+                depth: Decibels(duck.shape.volume_db.0),
+                envelope: envelope(&duck.shape, 0.0),
             })
-            .collect();
-        let curves = (written.curves.iter().enumerate())
-            .flat_map(|(index, curve)| self.bus_curves(curve, place.get("curves").at(index)))
-            .collect();
-        Bus {
-            name: name.into(),
-            id: Id::of(name),
-            parent: Some(parent.unwrap_or(Id::MASTER)),
-            volume: Decibels(written.volume_db.map_or(0.0, |level| level.0)),
-            mute: written.mute,
-            voices: written.voices,
-            effects: written.effects.clone(),
-            sends: self.bus_levels(&written.sends_db, place.get("sends_db")),
-            ducked_by,
-            curves,
-        }
+        })
+        .collect();
+    let curves = (written.curves.iter().enumerate())
+        .flat_map(|(index, curve)| bus_curves(resolver, curve, place.get("curves").at(index)))
+        .collect();
+    Bus {
+        name: name.into(),
+        id: Id::of(name),
+        parent: Some(parent.unwrap_or(Id::MASTER)),
+        volume: Decibels(written.volume_db.map_or(0.0, |level| level.0)),
+        mute: written.mute,
+        voices: written.voices,
+        effects: written.effects.clone(),
+        sends: resolver.bus_levels(&written.sends_db, place.get("sends_db")),
+        ducked_by,
+        curves,
     }
+}
 
-    fn bus_curves(&mut self, written: &format::BusCurve, place: Place<'_>) -> Vec<Curve> {
-        let input = match written.by.as_str() {
-            "distance" => {
-                self.fail(place.error("a bus has no distance").help("put the curve on an event or a sound"))
-            }
-            name => self.parameter_named(name, place.get("by")).map(Input::Parameter),
-        };
-        self.curves(input, &[("volume_db", Target::Volume, &written.volume_db)], &written.sends_db, place)
-    }
+fn bus_curves(resolver: &mut Resolver<'_, '_>, written: &format::BusCurve, place: Place<'_>) -> Vec<Curve> {
+    let input = match written.by.as_str() {
+        "distance" => {
+            resolver.fail(place.error("a bus has no distance").help("put the curve on an event or a sound"))
+        }
+        name => resolver.parameter_named(name, place.get("by")).map(Input::Parameter),
+    };
+    curves(resolver, input, &[("volume_db", Target::Volume, &written.volume_db)], &written.sends_db, place)
 }

@@ -7,7 +7,7 @@ use cuewire_model::bank::{Clip, NodeIndex, NodeKind, Settings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Compiler;
-use super::shape::{passes_loop_down, played};
+use super::shape::played;
 use crate::bank::files::File;
 use crate::bank::format;
 use crate::source::without_dots;
@@ -114,16 +114,16 @@ impl<'a> Compiler<'a, '_> {
             let seconds = said.loop_points.map(|points| ("loop_points", points[0].0 < points[1].0));
             let frames = said.loop_points_frames.map(|points| ("loop_points_frames", points[0] < points[1]));
             if let (Some(_), Some((key, _))) = (seconds, frames) {
-                self.report(
+                self.resolver.report(
                     place.get(key).error("the loop is given twice").help("give it in seconds or in frames"),
                 );
             }
             let reversed = seconds.into_iter().chain(frames).find(|(_, rises)| !rises);
             if let Some((key, _)) = reversed {
                 let problem = place.get(key).error(format!("the loop of `{name}` is empty or reversed"));
-                self.report(problem.help("give its start, and then a later end"));
+                self.resolver.report(problem.help("give its start, and then a later end"));
             } else if let Some((_, first)) = self.clips.said.insert(self.key(name, place), (said, place)) {
-                self.report(
+                self.resolver.report(
                     place.error(format!("`{name}` is also described at {first}")).help("describe it once"),
                 );
             }
@@ -133,15 +133,22 @@ impl<'a> Compiler<'a, '_> {
     pub(super) fn clip_node(&mut self, written: &'a str, place: Place<'a>) -> Option<NodeIndex> {
         let key = self.key(written, place);
         if key.0 != Origin::Game && !written.contains(['.', '/', '\\']) {
-            let known =
-                self.names.sounds.keys().copied().chain(self.recipe.own_clips.keys().map(String::as_str));
+            let known = self
+                .resolver
+                .names()
+                .sounds
+                .keys()
+                .copied()
+                .chain(self.recipe.own_clips.keys().map(String::as_str));
             let mut problem = place.error(format!("there is no sound `{written}`"));
-            if self.names.events.contains_key(written) {
+            if self.resolver.names().events.contains_key(written) {
                 problem =
                     problem.help(format!("`{written}` is an event; only sounds and files can be played"));
             }
-            let problem = self.with_nearest(problem, written, known);
-            return self.fail(problem.help("define it under `sounds`, or name a file with its extension"));
+            let problem = self.resolver.with_nearest(problem, written, known);
+            return self
+                .resolver
+                .fail(problem.help("define it under `sounds`, or name a file with its extension"));
         }
         let index = match self.clips.index.get(&key) {
             Some(&index) => index,
@@ -192,19 +199,19 @@ impl<'a> Compiler<'a, '_> {
                 self.clips.requests[clip as usize].usage.add(&usage, true);
             }
             for child in node.kind.children() {
-                usages[child.0 as usize].add(&usage, passes_loop_down(&node.kind));
+                usages[child.0 as usize].add(&usage, !node.kind.takes_steps());
             }
             node.settings.release.inspect(|release| usages[release.0 as usize].add(&usage, false));
         }
     }
 
     pub(super) fn unused_clips(&mut self) {
-        if self.problems.has_errors() {
+        if self.resolver.problems().has_errors() {
             return;
         }
         for (_, place) in self.clips.said.values() {
             let problem = place.warning("no sound plays this clip");
-            self.problems.push(problem.help("name it here as the sounds do, or remove it"));
+            self.resolver.report(problem.help("name it here as the sounds do, or remove it"));
         }
     }
 }

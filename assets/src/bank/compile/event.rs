@@ -8,10 +8,11 @@ use cuewire_model::bank::{
 };
 use rustc_hash::FxHashSet;
 
-use super::Compiler;
-use super::container::{Body, kind_at};
+use super::container::{Body, body, kind_at, refuse_stray_options};
 use super::names::{Defined, event_id};
 use super::shape::{distinct_sends, is_chooser, played, send_targets};
+use super::spatial::spatial;
+use super::{Compiler, action};
 use crate::Place;
 use crate::bank::format::{self, Seconds, seconds_or};
 
@@ -21,7 +22,8 @@ impl<'a> Compiler<'a, '_> {
     /// Returns where each of the bank's events is written, and whether it streams.
     pub(super) fn events(&mut self) -> (Vec<Place<'a>>, Vec<bool>) {
         let mut events: Vec<_> = self
-            .names
+            .resolver
+            .names()
             .events
             .iter()
             .map(|(name, defined)| (event_id(name, defined.item), *name, defined))
@@ -33,7 +35,8 @@ impl<'a> Compiler<'a, '_> {
             if id == next_id && Id::of(first) != Id::of(second) {
                 let message =
                     format!("the events `{second}` and `{first}`, at {}, have the same id", there.place);
-                self.report(here.place.get("id").error(message).help("give one of them another `id`"));
+                self.resolver
+                    .report(here.place.get("id").error(message).help("give one of them another `id`"));
             }
         }
         for &(id, name, defined) in &events {
@@ -65,13 +68,13 @@ impl<'a> Compiler<'a, '_> {
             bus: written
                 .bus
                 .as_ref()
-                .and_then(|bus| self.bus_named(bus, place.get("bus")))
+                .and_then(|bus| self.resolver.bus_named(bus, place.get("bus")))
                 .unwrap_or(Id::MASTER),
             quality: match written.quality.unwrap_or(defined.quality) {
                 format::Quality::Fast if net.sync != Sync::Locked => Quality::Fast,
                 _ => Quality::High,
             },
-            spatial: self.spatial(written, place),
+            spatial: spatial(&mut self.resolver, written, place),
             priority: written.priority.unwrap_or(DEFAULT_PRIORITY),
             persistent: written.persistent,
             ends_when_virtual: written.when_virtual == Some(format::WhenVirtual::End),
@@ -110,14 +113,14 @@ impl<'a> Compiler<'a, '_> {
                 Some(kind) => {
                     let problem =
                         place.get(kind).error(format!("an event has `{kind}` or `actions`, not both"));
-                    self.report(problem.help("add it to the actions, as `{ play = … }`"));
+                    self.resolver.report(problem.help("add it to the actions, as `{ play = … }`"));
                 }
-                None => self.refuse_stray_options("actions", place),
+                None => refuse_stray_options(self, "actions", place),
             }
-            return self.actions(actions, fade, place.get("actions"));
+            return action::actions(self, actions, fade, place.get("actions"));
         }
         let id = self.next_id();
-        let node = match self.body(&written.container, &written.settings, place) {
+        let node = match body(self, &written.container, &written.settings, place) {
             Some(Body::One(node)) => Some(node),
             Some(Body::Container(kind)) => {
                 // A repeat reads its rate from its own curves.
@@ -158,14 +161,15 @@ impl<'a> Compiler<'a, '_> {
         let at_once = together.chain(release.map(|node| self.shape(node).at_once)).max().unwrap_or(0);
         if at_once > MAX_NODES_PER_POST {
             let problem = place.error(format!("`{name}` can start {at_once} clips and containers at once"));
-            self.report(
+            self.resolver.report(
                 problem.help(format!("the limit is {MAX_NODES_PER_POST}: mix some layers down to one file")),
             );
         }
         if event.choosers.len() > MAX_CHILDREN {
             let message =
                 format!("`{name}` has more than {MAX_CHILDREN} containers that remember their picks");
-            self.report(place.error(message).help("split the event, or use `random` without `avoid_repeat`"));
+            self.resolver
+                .report(place.error(message).help("split the event, or use `random` without `avoid_repeat`"));
         }
         let below =
             played(&event.actions).chain(release).flat_map(|node| self.shape(node).sends.iter().copied());
@@ -173,7 +177,7 @@ impl<'a> Compiler<'a, '_> {
         if sends.len() > MAX_SENDS {
             let problem =
                 place.get("sends_db").error(format!("`{name}` sends to more than {MAX_SENDS} buses"));
-            self.report(problem.help("put the further sends on its bus"));
+            self.resolver.report(problem.help("put the further sends on its bus"));
         }
     }
 
@@ -183,12 +187,12 @@ impl<'a> Compiler<'a, '_> {
             let problem = place
                 .get("unreliable")
                 .warning(format!("`{name}` is endless, so it is always sent reliably"));
-            self.report(problem.help("remove `unreliable`"));
+            self.resolver.report(problem.help("remove `unreliable`"));
         }
         let is_limited = event.limit.instances.or(event.emitter_limit.instances).is_some();
         if place.has("at_limit") && !is_limited && !place.is_damaged() {
             let problem = place.get("at_limit").warning(format!("`{name}` has no limit to reach"));
-            self.report(problem.help("add `instances` or `instances_per_emitter`"));
+            self.resolver.report(problem.help("add `instances` or `instances_per_emitter`"));
         }
     }
 }

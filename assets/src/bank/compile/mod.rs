@@ -7,8 +7,10 @@ mod action;
 mod bus;
 mod clip;
 mod container;
+mod curve;
 mod event;
 mod names;
+mod resolver;
 mod settings;
 mod shape;
 mod sound;
@@ -19,14 +21,15 @@ pub(super) use bus::plain_master;
 pub(super) use clip::{ClipRequest, Origin};
 use cuewire_model::Id;
 use cuewire_model::bank::Bank;
-use names::Names;
+use names::{Names, one_of};
+use resolver::Resolver;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) use shape::played;
 pub(super) use value::perspective;
 
 use super::Recipe;
 use super::files::File;
-use crate::{Place, Problem, Problems};
+use crate::{Place, Problems};
 
 /// A bank, and what its clips still need.
 pub(super) struct Compiled<'a> {
@@ -40,9 +43,9 @@ pub(super) struct Compiled<'a> {
 }
 
 struct Compiler<'a, 'n> {
-    names: &'n Names<'a>,
+    resolver: Resolver<'a, 'n>,
     recipe: &'n Recipe,
-    problems: &'n mut Problems,
+
     bank: Bank,
     clips: clip::Clips<'a>,
     /// One for each of the bank's nodes.
@@ -59,9 +62,8 @@ struct Compiler<'a, 'n> {
 pub(super) fn compile<'a>(files: &'a [File], recipe: &Recipe, problems: &mut Problems) -> Compiled<'a> {
     let names = Names::gather(files, problems);
     let mut compiler = Compiler {
-        names: &names,
+        resolver: Resolver::new(&names, problems),
         recipe,
-        problems,
         bank: Bank::default(),
         clips: clip::Clips::default(),
         shapes: Vec::new(),
@@ -71,8 +73,8 @@ pub(super) fn compile<'a>(files: &'a [File], recipe: &Recipe, problems: &mut Pro
         node_ids: names.sounds.keys().map(|name| Id::of(name)).collect(),
         owner: (Id::default(), 0),
     };
-    compiler.values();
-    compiler.buses();
+    value::values(&mut compiler.resolver, &mut compiler.bank);
+    bus::buses(&mut compiler.resolver, &mut compiler.bank);
     compiler.describe_clips(files);
     let (event_places, streamed) = compiler.events();
     compiler.unused_sounds();
@@ -85,12 +87,17 @@ pub(super) fn compile<'a>(files: &'a [File], recipe: &Recipe, problems: &mut Pro
 }
 
 impl Compiler<'_, '_> {
-    fn report(&mut self, problem: Problem) {
-        self.problems.push(problem);
+    /// `value` of a switch that exists.
+    fn switch_value(&mut self, group: Id, value: &str, place: Place<'_>) -> Option<Id> {
+        let group = self.bank.switches.get(group)?;
+        let known = group.values.iter().map(|(_, name)| name.as_str());
+        one_of(&group.name, value, known, place).map_err(|problem| self.resolver.report(*problem)).ok()
     }
 
-    fn fail<T>(&mut self, problem: Problem) -> Option<T> {
-        self.report(problem);
-        None
+    /// `value` of a state group that exists.
+    fn state_value(&mut self, group: Id, value: &str, place: Place<'_>) -> Option<Id> {
+        let group = self.bank.states.get(group)?;
+        let known = group.states.iter().map(|state| state.name.as_str());
+        one_of(&group.name, value, known, place).map_err(|problem| self.resolver.report(*problem)).ok()
     }
 }

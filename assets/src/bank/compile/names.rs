@@ -1,20 +1,16 @@
-//! The one set of names that all files share, and references to them.
+//! The one set of names that all files share.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use cuewire_model::Id;
-use cuewire_model::bank::Input;
+
 use rustc_hash::FxHashMap;
 
-use super::Compiler;
 use crate::bank::files::File;
 use crate::bank::format::{self, BankFile, EventId, Quality};
 use crate::bank::hash::Digest;
-use crate::{Place, Problem, Problems, nearest};
-
-/// Searching for a near name costs as much as there are names, so only the first mistakes get one.
-const MAX_SEARCHES: usize = 100;
+use crate::{Place, Problem, Problems};
 
 /// Something with a name, and where it is written.
 pub(super) struct Defined<'a, T> {
@@ -135,83 +131,6 @@ pub(super) fn event_id(name: &str, event: &format::Event) -> Id {
         Some(EventId::Number(number)) => Id(*number),
         Some(EventId::FormerName(former)) => Id::of(former),
         None => Id::of(name),
-    }
-}
-
-impl Compiler<'_, '_> {
-    /// `problem`, with the one of `known` that `name` is probably a slip for.
-    pub(super) fn with_nearest<'k>(
-        &self,
-        problem: Problem,
-        name: &str,
-        known: impl Iterator<Item = &'k str>,
-    ) -> Problem {
-        match (self.problems.count() < MAX_SEARCHES).then(|| nearest(name, known)).flatten() {
-            Some(near) => problem.help(format!("did you mean `{near}`?")),
-            None => problem,
-        }
-    }
-
-    fn declared<T>(
-        &mut self,
-        (kind, key): (&str, &str),
-        section: &Section<'_, T>,
-        built_in: Option<&str>,
-        name: &str,
-        place: Place<'_>,
-    ) -> Option<Id> {
-        if section.contains_key(name) || built_in == Some(name) {
-            return Some(Id::of(name));
-        }
-        let problem = place.error(format!("there is no {kind} `{name}`"));
-        let problem = self.with_nearest(problem, name, section.keys().copied().chain(built_in));
-        self.fail(problem.help(format!("declare it under `[{key}.{}]`", crate::bank::key(name))))
-    }
-
-    pub(super) fn bus_named(&mut self, name: &str, place: Place<'_>) -> Option<Id> {
-        self.declared(("bus", "buses"), &self.names.buses, Some("master"), name, place)
-    }
-
-    pub(super) fn event_named(&mut self, name: &str, place: Place<'_>) -> Option<Id> {
-        self.declared(("event", "events"), &self.names.events, None, name, place)?;
-        Some(event_id(name, self.names.events[name].item))
-    }
-
-    pub(super) fn parameter_named(&mut self, name: &str, place: Place<'_>) -> Option<Id> {
-        self.declared(("parameter", "parameters"), &self.names.parameters, None, name, place)
-    }
-
-    pub(super) fn input_named(&mut self, name: &str, place: Place<'_>) -> Option<Input> {
-        let id = self.declared(
-            ("parameter", "parameters"),
-            &self.names.parameters,
-            Some("distance"),
-            name,
-            place,
-        )?;
-        Some(if name == "distance" { Input::Distance } else { Input::Parameter(id) })
-    }
-
-    pub(super) fn switch_named(&mut self, name: &str, place: Place<'_>) -> Option<Id> {
-        self.declared(("switch", "switches"), &self.names.switches, Some("perspective"), name, place)
-    }
-
-    pub(super) fn state_group_named(&mut self, name: &str, place: Place<'_>) -> Option<Id> {
-        self.declared(("state group", "states"), &self.names.states, None, name, place)
-    }
-
-    /// `value` of a switch that exists.
-    pub(super) fn switch_value(&mut self, group: Id, value: &str, place: Place<'_>) -> Option<Id> {
-        let group = self.bank.switches.get(group)?;
-        let known = group.values.iter().map(|(_, name)| name.as_str());
-        one_of(&group.name, value, known, place).map_err(|problem| self.problems.push(*problem)).ok()
-    }
-
-    /// `value` of a state group that exists.
-    pub(super) fn state_value(&mut self, group: Id, value: &str, place: Place<'_>) -> Option<Id> {
-        let group = self.bank.states.get(group)?;
-        let known = group.states.iter().map(|state| state.name.as_str());
-        one_of(&group.name, value, known, place).map_err(|problem| self.problems.push(*problem)).ok()
     }
 }
 

@@ -32,11 +32,6 @@ pub(super) fn distinct_sends(buses: impl Iterator<Item = Id>) -> Vec<Id> {
     distinct
 }
 
-/// Whether a `loop` on or above this kind reaches its children.
-pub(super) fn passes_loop_down(kind: &NodeKind) -> bool {
-    !matches!(kind, NodeKind::Chain(_) | NodeKind::Repeat(_))
-}
-
 pub(super) struct Shape {
     /// Containers on the longest way down.
     pub depth: usize,
@@ -57,17 +52,14 @@ impl Shape {
         let release = node.settings.release.map(|release| &shapes[release.0 as usize]);
         let all = || below.iter().copied().chain(release);
         let sizes = below.iter().map(|child| child.at_once);
-        let started = match node.kind {
-            NodeKind::Layers(_) | NodeKind::Blend(_) => sizes.fold(0, usize::saturating_add),
-            _ => sizes.max().unwrap_or(0),
+        let started = if node.kind.is_simultaneous() {
+            sizes.fold(0, usize::saturating_add)
+        } else {
+            sizes.max().unwrap_or(0)
         };
         let endless = [node.settings.looping, true].map(|loops| {
-            let by_itself = match &node.kind {
-                NodeKind::Clip(_) | NodeKind::Chain(_) => loops,
-                NodeKind::Repeat(repeat) => repeat.count.is_none(),
-                _ => false,
-            };
-            by_itself || below.iter().any(|child| child.is_endless(loops && passes_loop_down(&node.kind)))
+            node.kind.is_endless(loops)
+                || below.iter().any(|child| child.is_endless(loops && !node.kind.takes_steps()))
         });
         let own_sends = send_targets(&node.settings.sends, &node.settings.curves);
         Self {

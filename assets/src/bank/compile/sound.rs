@@ -4,7 +4,7 @@ use cuewire_model::Id;
 use cuewire_model::bank::{MAX_DEPTH, Node, NodeIndex, NodeKind, Settings};
 
 use super::Compiler;
-use super::container::Body;
+use super::container::{self, Body};
 use super::settings::are_plain;
 use super::shape::Shape;
 use crate::Place;
@@ -24,7 +24,7 @@ impl<'a> Compiler<'a, '_> {
     pub(super) fn child(&mut self, written: &'a Child, place: Place<'a>) -> Option<NodeIndex> {
         match written {
             Child::Inline(sound) => self.inline(sound, place),
-            Child::Named(name) if self.names.sounds.contains_key(name.as_str()) => {
+            Child::Named(name) if self.resolver.names().sounds.contains_key(name.as_str()) => {
                 self.named_sound(name, place)
             }
             Child::Named(name) => self.clip_node(name, place),
@@ -55,11 +55,12 @@ impl<'a> Compiler<'a, '_> {
                     self.trail.iter().copied().skip_while(|other| *other != name).collect();
                 let problem = used_at.error(format!("sounds form a cycle: {} → {name}", cycle.join(" → ")));
                 return self
+                    .resolver
                     .fail(problem.help("a sound cannot contain itself; to go round, use `loop = true`"));
             }
             None => {}
         }
-        let defined = &self.names.sounds[name];
+        let defined = &self.resolver.names().sounds[name];
         self.named_sounds.insert(name, Progress::Started);
         self.trail.push(name);
         // Inverted, so that a sound and an event of one name number what is inside them apart.
@@ -76,7 +77,7 @@ impl<'a> Compiler<'a, '_> {
             return self.too_deep(place);
         }
         self.nesting += 1;
-        let body = self.body(&written.container, &written.settings, place);
+        let body = container::body(self, &written.container, &written.settings, place);
         let node = self.with_settings(id, body, &written.settings, written.container.repeat.is_some(), place);
         self.nesting -= 1;
         node
@@ -121,7 +122,7 @@ impl<'a> Compiler<'a, '_> {
 
     fn too_deep(&mut self, place: Place<'_>) -> Option<NodeIndex> {
         let problem = place.error(format!("sounds are nested more than {MAX_DEPTH} deep"));
-        self.fail(problem.help("merge some of the containers"))
+        self.resolver.fail(problem.help("merge some of the containers"))
     }
 
     pub(super) fn shape(&self, node: NodeIndex) -> &Shape {
@@ -131,14 +132,19 @@ impl<'a> Compiler<'a, '_> {
     /// Checks the sounds that no event has played.
     pub(super) fn unused_sounds(&mut self) {
         // What a broken definition would have played is unknown.
-        let is_certain = !self.problems.has_errors();
-        let unused: Vec<_> =
-            self.names.sounds.iter().filter(|(name, _)| !self.named_sounds.contains_key(*name)).collect();
+        let is_certain = !self.resolver.problems().has_errors();
+        let unused: Vec<_> = self
+            .resolver
+            .names()
+            .sounds
+            .iter()
+            .filter(|(name, _)| !self.named_sounds.contains_key(*name))
+            .collect();
         for (name, defined) in unused {
             self.named_sound(name, defined.place);
             if is_certain {
                 let problem = defined.place.warning(format!("no event plays the sound `{name}`"));
-                self.report(problem.help("play it from an event, or remove it"));
+                self.resolver.report(problem.help("play it from an event, or remove it"));
             }
         }
     }

@@ -1,0 +1,244 @@
+//! The kinds of container, and all that the compiler and the rules need to know about each.
+
+use super::{Input, NodeIndex};
+use crate::Id;
+use crate::tempo::Quantize;
+
+/// The kinds of sound. No container is empty.
+#[derive(Clone, Debug)]
+pub enum NodeKind {
+    /// A place in [`Bank::clips`](super::Bank::clips).
+    Clip(u32),
+    /// One child each time: random, shuffle, or a sequence that takes one step per post.
+    Pick(Pick),
+    /// Every child in turn.
+    Chain(Chain),
+    /// Every child at once.
+    Layers(Vec<NodeIndex>),
+    /// One child again and again.
+    Repeat(Repeat),
+    /// Layers over a parameter.
+    Blend(Blend),
+    /// One child by a switch's value.
+    Switch(Switch),
+}
+
+/// Which children a post reaches as it starts, and so which picks it must carry.
+pub enum Opening<'a> {
+    /// None that needs a pick: what repeats keeps its own place, from the seed.
+    Nothing,
+    /// Every child.
+    All,
+    /// One round of these steps.
+    Steps(&'a Chain),
+    /// The child that is picked.
+    Pick(&'a Pick),
+    /// The child for the switch's value.
+    Switch(&'a Switch),
+}
+
+impl NodeKind {
+    /// The child in this place, if there are that many. A release sound is not one.
+    pub fn child(&self, place: usize) -> Option<NodeIndex> {
+        match self {
+            Self::Clip(_) => None,
+            Self::Pick(Pick { children, .. })
+            | Self::Chain(Chain { children, .. })
+            | Self::Layers(children) => children.get(place).copied(),
+            Self::Repeat(repeat) => (place == 0).then_some(repeat.child),
+            Self::Blend(blend) => blend.layers.get(place).map(|layer| layer.1),
+            Self::Switch(switch) => switch.cases.iter().map(|case| case.1).chain(switch.default).nth(place),
+        }
+    }
+
+    /// Every child. It allocates.
+    pub fn children(&self) -> Vec<NodeIndex> {
+        (0..).map_while(|place| self.child(place)).collect()
+    }
+
+    /// `looping` says that there is a `loop` on it or above it.
+    pub fn opening(&self, looping: bool) -> Opening<'_> {
+        match self {
+            Self::Clip(_) | Self::Repeat(_) => Opening::Nothing,
+            Self::Chain(_) if looping => Opening::Nothing,
+            Self::Chain(chain) => Opening::Steps(chain),
+            Self::Pick(pick) => Opening::Pick(pick),
+            Self::Layers(_) | Self::Blend(_) => Opening::All,
+            Self::Switch(switch) => Opening::Switch(switch),
+        }
+    }
+
+    /// Whether all its children sound at once.
+    pub fn is_simultaneous(&self) -> bool {
+        matches!(self.opening(false), Opening::All)
+    }
+
+    /// Whether it starts children one after another. A `loop` on it or above it then does not reach them.
+    pub fn takes_steps(&self) -> bool {
+        match self {
+            Self::Chain(_) | Self::Repeat(_) => true,
+            Self::Clip(_) | Self::Pick(_) | Self::Layers(_) | Self::Blend(_) | Self::Switch(_) => false,
+        }
+    }
+
+    /// Whether it goes on for ever even if its children end.
+    pub fn is_endless(&self, looping: bool) -> bool {
+        match self {
+            Self::Clip(_) | Self::Chain(_) => looping,
+            Self::Repeat(repeat) => repeat.count.is_none(),
+            Self::Pick(_) | Self::Layers(_) | Self::Blend(_) | Self::Switch(_) => false,
+        }
+    }
+
+    /// Whether its steps come in a drawn order.
+    pub fn has_random_steps(&self) -> bool {
+        matches!(self, Self::Chain(Chain { order: Order::Shuffle | Order::Random { .. }, .. }))
+    }
+
+    /// What sets the pitch of its children.
+    pub fn pitch_input(&self) -> Option<Input> {
+        match self {
+            Self::Blend(blend) => blend.follow_pitch.then_some(blend.input),
+            Self::Clip(_)
+            | Self::Pick(_)
+            | Self::Chain(_)
+            | Self::Layers(_)
+            | Self::Repeat(_)
+            | Self::Switch(_) => None,
+        }
+    }
+
+    /// The switch group that it reads, and whether a change of that waits for a grid line.
+    pub fn switch_input(&self) -> Option<(Id, bool)> {
+        match self {
+            Self::Switch(switch) => {
+                Some((switch.group, switch.quantize.is_some() && switch.on_change != OnChange::NextPost))
+            }
+            Self::Clip(_)
+            | Self::Pick(_)
+            | Self::Chain(_)
+            | Self::Layers(_)
+            | Self::Repeat(_)
+            | Self::Blend(_) => None,
+        }
+    }
+}
+
+/// The order in which children come.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Order {
+    /// By weight, and never one of the last `avoid_repeat`.
+    Random {
+        /// One per child, each from 1 to 2^20; or empty for even odds.
+        weights: Vec<u32>,
+        /// Less than the number of children. Weights count only if it is less than half of it.
+        avoid_repeat: u8,
+    },
+    /// All once per round, with no repeat across the join.
+    Shuffle,
+    /// First to last.
+    Forward,
+    /// Last to first.
+    Reverse,
+    /// There and back, without repeating the ends.
+    PingPong,
+}
+
+impl Order {
+    /// Whether a pick depends on the picks before it.
+    pub fn has_memory(&self) -> bool {
+        !matches!(self, Self::Random { avoid_repeat: 0, .. })
+    }
+}
+
+/// See [`NodeKind::Pick`].
+#[derive(Clone, Debug)]
+pub struct Pick {
+    /// What it picks from.
+    pub children: Vec<NodeIndex>,
+    /// How it picks.
+    pub order: Order,
+    /// The place is kept once for all emitters, instead of per emitter.
+    pub global: bool,
+}
+
+/// See [`NodeKind::Chain`].
+#[derive(Clone, Debug)]
+pub struct Chain {
+    /// The steps.
+    pub children: Vec<NodeIndex>,
+    /// Their order.
+    pub order: Order,
+    /// Seconds of silence between steps.
+    pub delay: f64,
+    /// Seconds by which steps overlap, at equal power. Zero if there is a delay.
+    pub crossfade: f64,
+}
+
+impl Chain {
+    /// How many steps it takes when it does not loop. There and back ends on the first child.
+    pub fn steps_per_round(&self) -> u64 {
+        let children = self.children.len() as u64;
+        if self.order == Order::PingPong { 2 * children - 1 } else { children }
+    }
+}
+
+/// See [`NodeKind::Repeat`].
+#[derive(Clone, Debug)]
+pub struct Repeat {
+    /// What it starts.
+    pub child: NodeIndex,
+    /// Starts a second, unless a curve with [`Target::Rate`](super::Target::Rate) on this node gives it.
+    pub rate_hz: f64,
+    /// How many starts; endless if absent.
+    pub count: Option<u32>,
+    /// A stop with no fade lets what has started play to its end.
+    pub ring_out: bool,
+}
+
+/// See [`NodeKind::Blend`].
+#[derive(Clone, Debug)]
+pub struct Blend {
+    /// What drives it.
+    pub input: Input,
+    /// Each layer with the value at which it sounds alone, in rising order of value.
+    pub layers: Vec<(f32, NodeIndex)>,
+    /// Each layer's speed is the value over its own, which is then positive.
+    pub follow_pitch: bool,
+}
+
+/// See [`NodeKind::Switch`].
+#[derive(Clone, Debug)]
+pub struct Switch {
+    /// The switch group.
+    pub group: Id,
+    /// A child per value.
+    pub cases: Vec<(Id, NodeIndex)>,
+    /// The child for any other value; silence if absent.
+    pub default: Option<NodeIndex>,
+    /// What a running play does when the value changes.
+    pub on_change: OnChange,
+    /// Seconds that the change takes.
+    pub fade: f64,
+    /// The change waits for this, if there is a tempo.
+    pub quantize: Option<Quantize>,
+}
+
+impl Switch {
+    /// The child for a value.
+    pub fn child(&self, value: Id) -> Option<NodeIndex> {
+        self.cases.iter().find(|case| case.0 == value).map(|case| case.1).or(self.default)
+    }
+}
+
+/// See [`Switch::on_change`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnChange {
+    /// Nothing.
+    #[default]
+    NextPost,
+    /// The new child fades in at the age of the old one.
+    Crossfade,
+    /// The old child fades out, and the new one starts from its top.
+    Restart,
+}
