@@ -1,23 +1,10 @@
-//! Makes both ends of an engine.
-
-use std::sync::Arc;
+//! What is fixed for an engine's life.
 
 use cuewire_dsp::mix::Simd;
-use cuewire_dsp::{Feed, Frame, Layout, SampleRate};
+use cuewire_dsp::{Frame, Layout, SampleRate};
 use cuewire_model::Capacities;
-use cuewire_model::bank::Bank;
-use cuewire_model::notice::Notice;
-use rtrb::{Consumer, RingBuffer};
 
-use crate::buses::{Effects, Graph, GraphError};
-use crate::live::{LiveFeed, LivePort};
-use crate::renderer::Rings;
-use crate::{Loader, Renderer, Sender, Stamp, Status};
-
-/// Callbacks whose stamps can wait for the bridge. Later ones are dropped.
-const STAMPS: usize = 1024;
-
-/// What is fixed for an engine's life. Its maker has checked that no capacity is zero.
+/// An engine's shape. Its maker has checked that no capacity is zero.
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
     /// The rate of the mix.
@@ -30,45 +17,4 @@ pub struct Setup {
     pub start: Frame,
     /// The mixer's path.
     pub simd: Simd,
-}
-
-/// The ends that the other threads hold.
-#[derive(Debug)]
-pub struct Ports {
-    /// Commands from the game.
-    pub game: Sender,
-    /// Commands from the network.
-    pub bridge: Sender,
-    /// New banks in, old ones out.
-    pub loader: Loader,
-    /// New live sources in, ended ones out.
-    pub live: LivePort,
-    /// What has happened.
-    pub notices: Consumer<Notice>,
-    /// When callbacks ran.
-    pub stamps: Consumer<Stamp>,
-    /// What any thread may read.
-    pub status: Arc<Status>,
-}
-
-/// Allocates all that the audio thread will ever use.
-pub fn build(
-    setup: Setup,
-    bank: Arc<Bank>,
-    effects: &Effects,
-    feed: Box<dyn Feed + Send>,
-) -> Result<(Ports, Renderer), GraphError> {
-    let capacities = &setup.capacities;
-    let graph = Box::new(Graph::new(&bank, setup.rate, setup.layout, capacities, effects)?);
-    let (game, from_game) = Sender::new(capacities.commands as usize);
-    let (bridge, from_bridge) = Sender::new(capacities.commands as usize);
-    let (loader, swaps, retired) = Loader::new(setup, bank.clone());
-    let (to_game, notices) = RingBuffer::new(capacities.notices as usize);
-    let (to_bridge, stamps) = RingBuffer::new(STAMPS);
-    let status = Arc::new(Status::new(capacities));
-    let rings =
-        Rings { commands: [from_game, from_bridge], swaps, retired, notices: to_game, stamps: to_bridge };
-    let (live, feed) = LiveFeed::new(feed, capacities.live_sources, setup.rate);
-    let renderer = Renderer::new(setup, &bank, graph, Box::new(feed), rings, status.clone());
-    Ok((Ports { game, bridge, loader, live, notices, stamps, status }, renderer))
 }

@@ -8,6 +8,7 @@ mod error;
 pub mod limits;
 mod notes;
 pub(crate) mod reader;
+pub(crate) mod streamed;
 pub(crate) mod track;
 
 use std::path::Path;
@@ -22,9 +23,9 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use self::bytes::{Bytes, SharedFile};
 use self::reader::{Reader, silence_non_finite};
+use self::streamed::StreamedClip;
 use self::track::{Track, damage_warning};
 use crate::source::FileSource;
-use crate::stream::StreamedClip;
 
 /// A decoded or streamed file, and what it says about itself.
 #[derive(Clone, Debug)]

@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use assert_no_alloc::permit_alloc;
 use cuewire_dsp::{Feed, LoopRegion, Pcm, Samples};
 
-use super::clip::{PAGE, StreamedClip};
 use super::decoders::Decoders;
 use super::worker::{Delivery, Order, PageId, WorkerLink};
+use crate::audio::streamed::{PAGE, StreamedClip};
 
 /// How many cells' worth of frames are fetched ahead: half a second at 48 kHz.
 const CELLS_AHEAD: u64 = 192;

@@ -5,9 +5,9 @@ use std::sync::{Arc, Weak};
 use crossbeam_channel::Sender;
 use cuewire_dsp::Samples;
 
-use super::clip::{PAGE, StreamedClip};
 use crate::audio::bytes::SharedFile;
 use crate::audio::reader::Reader;
+use crate::audio::streamed::{PAGE, StreamedClip};
 use crate::audio::track::{Track, damage_warning};
 use crate::audio::{Fault, guarded};
 

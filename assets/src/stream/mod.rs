@@ -4,14 +4,12 @@
 //! start, loop, pause or come back from virtual wherever a loaded clip can.
 
 mod cache;
-mod clip;
 mod decoders;
 mod worker;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub(crate) use clip::StreamedClip;
 use crossbeam_channel::Receiver;
 use cuewire_dsp::Feed;
 use cuewire_model::Capacities;

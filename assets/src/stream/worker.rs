@@ -9,8 +9,8 @@ use std::{io, thread};
 use cuewire_dsp::Samples;
 use rtrb::{Consumer, Producer, RingBuffer};
 
-use super::clip::StreamedClip;
 use super::decoders::Decoders;
+use crate::audio::streamed::StreamedClip;
 
 /// The most pages on order at once. Further ones are asked for in a later cell.
 const ORDERS: usize = 1024;

@@ -7,14 +7,14 @@ use std::sync::{Arc, OnceLock};
 use cuewire_dsp::playhead::REACH;
 use cuewire_dsp::{Pcm, Samples};
 
-use crate::audio::bytes::{Bytes, Fingerprint, SharedFile};
-use crate::audio::reader::Reader;
-use crate::audio::track::Track;
-use crate::audio::{AudioError, Fault};
+use super::bytes::{Bytes, Fingerprint, SharedFile};
+use super::reader::Reader;
+use super::track::Track;
+use super::{AudioError, Fault};
 use crate::source::FileSource;
 
 /// Frames in a page, the unit in which streams are decoded and held.
-pub(super) const PAGE: u64 = 4096;
+pub(crate) const PAGE: u64 = 4096;
 /// Kept pages are found through groups of this many.
 const GROUP: usize = 64;
 
@@ -24,7 +24,7 @@ type Group = Box<[OnceLock<Samples>; GROUP]>;
 pub(crate) struct StreamedClip {
     source: Arc<dyn FileSource>,
     path: PathBuf,
-    pub(super) track: Arc<Track>,
+    pub(crate) track: Arc<Track>,
     fingerprint: Fingerprint,
     file_len: u64,
     /// Pages are only ever added, so the audio thread reads them with no lock while a bank adds more.
@@ -56,7 +56,7 @@ impl StreamedClip {
     }
 
     /// Names the content, so that clips of one file share pages, across banks and reloads too.
-    pub(super) fn key(&self) -> u64 {
+    pub(crate) fn key(&self) -> u64 {
         self.fingerprint.hash
     }
 
@@ -74,12 +74,12 @@ impl StreamedClip {
     }
 
     /// The pages that hold some of these frames.
-    pub(super) fn pages_of(&self, frames: Range<u64>) -> Range<u32> {
+    pub(crate) fn pages_of(&self, frames: Range<u64>) -> Range<u32> {
         let end = frames.end.min(self.track.frames);
         if frames.start >= end { 0..0 } else { (frames.start / PAGE) as u32..end.div_ceil(PAGE) as u32 }
     }
 
-    pub(super) fn decode(&self, reader: &mut Reader, page: u32) -> Result<Samples, Fault> {
+    pub(crate) fn decode(&self, reader: &mut Reader, page: u32) -> Result<Samples, Fault> {
         let first = u64::from(page) * PAGE;
         reader.read(first, PAGE.min(self.track.frames - first) as usize)
     }
@@ -99,7 +99,7 @@ impl StreamedClip {
     }
 
     /// Wait-free.
-    pub(super) fn kept(&self, page: u32) -> Option<&Samples> {
+    pub(crate) fn kept(&self, page: u32) -> Option<&Samples> {
         self.kept.get(page as usize / GROUP)?.get()?[page as usize % GROUP].get()
     }
 
