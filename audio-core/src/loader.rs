@@ -16,7 +16,7 @@ const SWAPS: usize = 8;
 const RETIRED: usize = 64;
 
 /// A bank with its effects, or only the bank once those have gone.
-pub(crate) struct Cargo {
+pub(crate) struct BankSwap {
     pub bank: Arc<Bank>,
     pub graph: Option<Box<Graph>>,
 }
@@ -24,9 +24,9 @@ pub(crate) struct Cargo {
 /// The loading thread's end of an engine.
 pub struct Loader {
     setup: Setup,
-    swaps: Producer<Cargo>,
-    waiting: Option<Cargo>,
-    retired: Consumer<Cargo>,
+    swaps: Producer<BankSwap>,
+    waiting: Option<BankSwap>,
+    retired: Consumer<BankSwap>,
     newest: Arc<Bank>,
     /// Clips of earlier banks, by address. A fading voice may outlive its bank, and must not free its clip.
     outgoing: FxHashMap<usize, Arc<Pcm>>,
@@ -43,7 +43,7 @@ fn clips(bank: &Bank) -> impl Iterator<Item = (usize, &Arc<Pcm>)> {
 }
 
 impl Loader {
-    pub(crate) fn new(setup: Setup, newest: Arc<Bank>) -> (Self, Consumer<Cargo>, Producer<Cargo>) {
+    pub(crate) fn new(setup: Setup, newest: Arc<Bank>) -> (Self, Consumer<BankSwap>, Producer<BankSwap>) {
         let (swaps, arriving) = RingBuffer::new(SWAPS);
         let (leaving, retired) = RingBuffer::new(RETIRED);
         (
@@ -62,7 +62,7 @@ impl Loader {
             self.outgoing.remove(&address);
         }
         self.newest = bank.clone();
-        self.waiting = Some(Cargo { bank, graph: Some(graph) });
+        self.waiting = Some(BankSwap { bank, graph: Some(graph) });
         self.collect();
         Ok(())
     }
@@ -71,8 +71,8 @@ impl Loader {
     pub fn collect(&mut self) {
         while self.retired.pop().is_ok() {}
         self.outgoing.retain(|_, pcm| Arc::strong_count(pcm) > 1);
-        if let Some(Err(PushError::Full(cargo))) = self.waiting.take().map(|cargo| self.swaps.push(cargo)) {
-            self.waiting = Some(cargo);
+        if let Some(Err(PushError::Full(swap))) = self.waiting.take().map(|swap| self.swaps.push(swap)) {
+            self.waiting = Some(swap);
         }
     }
 }

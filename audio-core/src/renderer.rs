@@ -14,7 +14,7 @@ use cuewire_voices::space::Panner;
 use rtrb::{Consumer, Producer};
 
 use crate::buses::Graph;
-use crate::loader::Cargo;
+use crate::loader::BankSwap;
 use crate::queue::Reader;
 use crate::tap::WatchedFeed;
 use crate::{Script, Setup, Shadow, Source, Status, Tap, Told, guard};
@@ -33,8 +33,8 @@ pub struct Stamp {
 pub(crate) struct Rings {
     /// The game's, then the bridge's.
     pub commands: [Reader; 2],
-    pub swaps: Consumer<Cargo>,
-    pub retired: Producer<Cargo>,
+    pub swaps: Consumer<BankSwap>,
+    pub retired: Producer<BankSwap>,
     pub notices: Producer<Notice>,
     pub stamps: Producer<Stamp>,
 }
@@ -251,7 +251,7 @@ impl Renderer {
     /// Takes on new banks, and sends back one that has no play left. Each waits until the way back has room.
     fn swap_banks(&mut self) {
         while !self.rings.retired.is_full()
-            && let Ok(Cargo { bank, mut graph }) = self.rings.swaps.pop()
+            && let Ok(BankSwap { bank, mut graph }) = self.rings.swaps.pop()
         {
             let slot = self.direct(|player, _, out| player.vacant_bank_slot(out));
             self.tap.iter_mut().for_each(|tap| tap.tell(Told::Bank(Arc::clone(&bank))));
@@ -261,12 +261,12 @@ impl Renderer {
                 graph.inherit(&mut self.graph);
                 std::mem::swap(graph, &mut self.graph);
             }
-            let _ = self.rings.retired.push(Cargo { bank, graph });
+            let _ = self.rings.retired.push(BankSwap { bank, graph });
         }
         if !self.rings.retired.is_full()
             && let Some(bank) = self.banks.retire(&self.player)
         {
-            let _ = self.rings.retired.push(Cargo { bank, graph: None });
+            let _ = self.rings.retired.push(BankSwap { bank, graph: None });
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Effects of our own: reverb and limiter. Both give the same bits on every platform.
 
+mod delay_line;
 mod limiter;
-mod line;
 mod reverb;
 
 pub use limiter::Limiter;

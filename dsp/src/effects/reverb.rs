@@ -1,7 +1,7 @@
 //! A feedback delay network: sixteen lines joined by a Hadamard matrix, behind a few all-pass diffusers.
 
+use super::delay_line::DelayLine;
 use super::flushed;
-use super::line::Line;
 use crate::{CELL, Layout, SampleRate, Speaker};
 
 const LINES: usize = 16;
@@ -31,9 +31,9 @@ pub struct ReverbSettings {
 /// Turns a signal into its reverberation alone, with about the energy that went in. It leaves the LFE out.
 #[derive(Debug)]
 pub struct Reverb {
-    pre_delay: Line,
-    diffusers: [Line; 4],
-    lines: [Line; LINES],
+    pre_delay: DelayLine,
+    diffusers: [DelayLine; 4],
+    lines: [DelayLine; LINES],
     /// Each line's loss is a one-pole low-pass.
     feed: [f32; LINES],
     pole: [f32; LINES],
@@ -58,9 +58,10 @@ impl Reverb {
         let speakers = (layout.channels() - usize::from(lfe.is_some())) as f64;
         let energy_kept = gain.iter().map(|gain| gain * gain).sum::<f64>() / LINES as f64;
         Self {
-            pre_delay: Line::new(rate.frames(f64::from(settings.pre_delay).min(10.0)) as usize),
-            diffusers: DIFFUSER_SECONDS.map(|seconds| Line::new(next_prime(rate.frames(seconds) as usize))),
-            lines: lengths.map(Line::new),
+            pre_delay: DelayLine::new(rate.frames(f64::from(settings.pre_delay).min(10.0)) as usize),
+            diffusers: DIFFUSER_SECONDS
+                .map(|seconds| DelayLine::new(next_prime(rate.frames(seconds) as usize))),
+            lines: lengths.map(DelayLine::new),
             feed: std::array::from_fn(|n| (gain[n] * (1.0 - pole[n]) / (LINES as f64).sqrt()) as f32),
             pole: pole.map(|pole| pole as f32),
             smoothed: [0.0; LINES],
@@ -72,13 +73,17 @@ impl Reverb {
 
     /// The longest that it can stay quiet while it still holds sound.
     pub fn memory_frames(&self) -> u64 {
-        let way_in: usize = self.diffusers.iter().chain([&self.pre_delay]).map(Line::frames).sum();
+        let way_in: usize = self.diffusers.iter().chain([&self.pre_delay]).map(DelayLine::frames).sum();
         (way_in + 2 * self.lines[LINES - 1].frames()) as u64
     }
 
     /// Forgets everything.
     pub fn clear(&mut self) {
-        self.lines.iter_mut().chain(&mut self.diffusers).chain([&mut self.pre_delay]).for_each(Line::clear);
+        self.lines
+            .iter_mut()
+            .chain(&mut self.diffusers)
+            .chain([&mut self.pre_delay])
+            .for_each(DelayLine::clear);
         self.smoothed = [0.0; LINES];
     }
 

@@ -15,12 +15,12 @@ const FAINTEST: f32 = 1e-4;
 /// Each emitter earns credit on every call, and the richest spend theirs on a ray.
 pub(crate) struct Rays {
     /// In order of emitter between calls.
-    accounts: Vec<Account>,
-    previous: Vec<Account>,
+    candidates: Vec<Candidate>,
+    previous: Vec<Candidate>,
 }
 
 #[derive(Clone, Copy)]
-struct Account {
+struct Candidate {
     emitter: EmitterId,
     gain: f32,
     credit: f32,
@@ -28,34 +28,37 @@ struct Account {
 
 impl Rays {
     pub(super) fn new(plays: u32) -> Self {
-        Self { accounts: Vec::with_capacity(plays as usize), previous: Vec::with_capacity(plays as usize) }
+        Self { candidates: Vec::with_capacity(plays as usize), previous: Vec::with_capacity(plays as usize) }
     }
 
-    pub(crate) fn choose(&mut self, board: &Playheads, budget: usize) -> ArrayVec<Emitter, MAX_RAYS> {
-        let Self { accounts, previous } = self;
-        std::mem::swap(accounts, previous);
-        accounts.clear();
-        let heard =
-            board.exposed(FAINTEST).map(|(emitter, gain)| Account { emitter, gain, credit: f32::INFINITY });
-        accounts.extend(heard.take(accounts.capacity()));
+    pub(crate) fn choose(&mut self, playheads: &Playheads, budget: usize) -> ArrayVec<Emitter, MAX_RAYS> {
+        let Self { candidates, previous } = self;
+        std::mem::swap(candidates, previous);
+        candidates.clear();
+        let heard = playheads.exposed(FAINTEST).map(|(emitter, gain)| Candidate {
+            emitter,
+            gain,
+            credit: f32::INFINITY,
+        });
+        candidates.extend(heard.take(candidates.capacity()));
         // The bits of positive floats sort as the floats do.
-        accounts.sort_unstable_by_key(|account| (account.emitter, Reverse(account.gain.to_bits())));
-        accounts.dedup_by_key(|account| account.emitter);
-        for account in accounts.iter_mut() {
-            if let Ok(known) = previous.binary_search_by_key(&account.emitter, |old| old.emitter) {
+        candidates.sort_unstable_by_key(|candidate| (candidate.emitter, Reverse(candidate.gain.to_bits())));
+        candidates.dedup_by_key(|candidate| candidate.emitter);
+        for candidate in candidates.iter_mut() {
+            if let Ok(known) = previous.binary_search_by_key(&candidate.emitter, |old| old.emitter) {
                 // The root is near to how loud it seems, and keeps quiet sounds from waiting long.
-                account.credit = previous[known].credit + account.gain.sqrt();
+                candidate.credit = previous[known].credit + candidate.gain.sqrt();
             }
         }
-        accounts.sort_unstable_by_key(|account| {
-            (Reverse([account.credit, account.gain].map(f32::to_bits)), account.emitter)
+        candidates.sort_unstable_by_key(|candidate| {
+            (Reverse([candidate.credit, candidate.gain].map(f32::to_bits)), candidate.emitter)
         });
         let mut chosen = ArrayVec::new();
-        for account in accounts.iter_mut().take(budget.min(MAX_RAYS)) {
-            account.credit = 0.0;
-            chosen.push(Emitter(account.emitter));
+        for candidate in candidates.iter_mut().take(budget.min(MAX_RAYS)) {
+            candidate.credit = 0.0;
+            chosen.push(Emitter(candidate.emitter));
         }
-        accounts.sort_unstable_by_key(|account| account.emitter);
+        candidates.sort_unstable_by_key(|candidate| candidate.emitter);
         chosen
     }
 }

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use cuewire_dsp::{Frame, HostTime, SampleRate};
 
-use super::line::{Belief, Line, Scatter};
+use super::line::{Estimate, LinearOffset, Scatter};
 
 const BUCKET_SECONDS: f64 = 0.25;
 const MOST_BUCKETS: usize = 120;
@@ -31,10 +31,10 @@ pub(super) struct DeviceClock {
     origin: Option<(Frame, HostTime)>,
     /// The latest stamp's frame, and when its callback ran.
     pub latest: Option<(Frame, HostTime)>,
-    line: Line,
+    line: LinearOffset,
     /// What was known of the rate at the last step, and what is known now.
-    prior: Belief,
-    skew: Belief,
+    prior: Estimate,
+    skew: Estimate,
     buckets: VecDeque<Point>,
     bucket_noise: f64,
     stray_buckets: Vec<Point>,
@@ -52,9 +52,9 @@ impl DeviceClock {
             rate,
             origin: None,
             latest: None,
-            line: Line::default(),
-            prior: Belief::SKEW,
-            skew: Belief::SKEW,
+            line: LinearOffset::default(),
+            prior: Estimate::SKEW,
+            skew: Estimate::SKEW,
             buckets: VecDeque::new(),
             bucket_noise: 0.0,
             stray_buckets: Vec::new(),
@@ -130,7 +130,7 @@ impl DeviceClock {
 
     fn forget_buckets(&mut self) {
         // The rate outlasts a step, though less surely: the device may be another one.
-        self.prior = Belief { variance: self.skew.variance + 5e-6 * 5e-6, ..self.skew };
+        self.prior = Estimate { variance: self.skew.variance + 5e-6 * 5e-6, ..self.skew };
         self.buckets.clear();
         self.stray_buckets.clear();
     }
@@ -145,7 +145,7 @@ impl DeviceClock {
         let by_lateness = |a: &Point, b: &Point| (a.1 - line.at(a.0)).total_cmp(&(b.1 - line.at(b.0)));
         let earliest = self.open.iter().copied().min_by(by_lateness).unwrap_or(point);
         if self.buckets.is_empty() {
-            self.line = Line { time: earliest.0, offset: earliest.1, slope: self.skew.mean };
+            self.line = LinearOffset { time: earliest.0, offset: earliest.1, slope: self.skew.mean };
         }
         if closes {
             let second = *self.open.select_nth_unstable_by(1, by_lateness).1;
@@ -164,7 +164,7 @@ impl DeviceClock {
             let strays = std::mem::take(&mut self.stray_buckets);
             self.forget_buckets();
             // Either the offset or the rate has changed, and three points cannot say which.
-            self.prior.variance = Belief::SKEW.variance;
+            self.prior.variance = Estimate::SKEW.variance;
             self.buckets.extend(strays);
         } else {
             self.stray_buckets.clear();
@@ -172,7 +172,7 @@ impl DeviceClock {
         }
         if self.buckets.len() > MOST_BUCKETS {
             self.buckets.pop_front();
-            self.prior = Belief::SKEW;
+            self.prior = Estimate::SKEW;
         }
         let scatter = Scatter::of(self.buckets.iter().copied());
         self.bucket_noise = scatter.noise(4.0 * gap * gap + 2e-6 * 2e-6);

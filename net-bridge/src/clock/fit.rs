@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use super::line::{Belief, Line, Scatter, quantile};
+use super::line::{Estimate, LinearOffset, Scatter, quantile};
 
 /// No stamp is trusted beyond this many seconds.
 const RESOLUTION: f64 = 1e-7;
@@ -45,7 +45,7 @@ pub(super) struct Segment {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Fit {
-    pub line: Line,
+    pub line: LinearOffset,
     /// The standard deviation of the offset.
     pub error: f64,
     /// The newest segment's floors, at the line's time.
@@ -69,19 +69,19 @@ pub(super) fn fit(segments: &[Segment], now: f64) -> Fit {
         let (up, down) = floors.at(floor_skew.mean);
         let midway = (up - down) / 2.0 + floor_skew.mean * floors.middle;
         let variance = floors.gap * floors.gap / 2.0;
-        let mut offset = Belief { mean: midway, variance };
+        let mut offset = Estimate { mean: midway, variance };
         if let Some((scatter, noise)) = mean {
-            offset = offset.and(Belief { mean: scatter.mean_offset, variance: noise / scatter.count });
+            offset = offset.and(Estimate { mean: scatter.mean_offset, variance: noise / scatter.count });
         }
         let mean = offset.mean - skew.mean * floors.middle;
         (
-            Belief { mean, variance: offset.variance + skew.variance * floors.middle * floors.middle },
+            Estimate { mean, variance: offset.variance + skew.variance * floors.middle * floors.middle },
             up + down,
         )
     });
     let mut usable =
         offsets.zip(segments).filter(|(_, segment)| !segment.stale).map(|(offset, _)| offset).rev();
-    let (mut offset, round_trip) = usable.next().unwrap_or((Belief { mean: 0.0, variance: 1.0 }, 0.0));
+    let (mut offset, round_trip) = usable.next().unwrap_or((Estimate { mean: 0.0, variance: 1.0 }, 0.0));
     let mut stepped = false;
     for (index, (earlier, earlier_round_trip)) in usable.enumerate() {
         let explained =
@@ -96,7 +96,7 @@ pub(super) fn fit(segments: &[Segment], now: f64) -> Fit {
     let newest = &floors[floors.len() - 1];
     let (up_floor, down_floor) = newest.at(skew.mean);
     Fit {
-        line: Line { time: now, offset: offset.mean, slope: skew.mean },
+        line: LinearOffset { time: now, offset: offset.mean, slope: skew.mean },
         error: offset.variance.sqrt(),
         up_floor,
         down_floor,
@@ -183,10 +183,10 @@ impl<'a> Floors<'a> {
 }
 
 /// The mean and variance of the skew, if delays above the floors are exponential.
-fn skew_from_floors(floors: &[Floors]) -> Belief {
+fn skew_from_floors(floors: &[Floors]) -> Estimate {
     let log_likelihood = |skew: f64| {
         floors.iter().map(|floors| floors.round_trip(skew) / floors.gap).sum::<f64>()
-            - skew * skew / (2.0 * Belief::SKEW.variance)
+            - skew * skew / (2.0 * Estimate::SKEW.variance)
     };
     let likeliest = peak(log_likelihood);
     let top = log_likelihood(likeliest);
@@ -209,7 +209,7 @@ fn skew_from_floors(floors: &[Floors]) -> Belief {
         squares += weight * away * away;
     }
     let mean = sum / weights;
-    Belief { mean: likeliest + mean, variance: (squares / weights - mean * mean).max(1e-20) }
+    Estimate { mean: likeliest + mean, variance: (squares / weights - mean * mean).max(1e-20) }
 }
 
 /// The skew at which a concave function is highest, by golden section.

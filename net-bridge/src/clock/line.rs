@@ -2,14 +2,14 @@
 
 /// The offset between two clocks, in seconds, as a function of time.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Line {
+pub(super) struct LinearOffset {
     pub time: f64,
     /// The offset at `time`.
     pub offset: f64,
     pub slope: f64,
 }
 
-impl Line {
+impl LinearOffset {
     pub fn at(&self, time: f64) -> f64 {
         self.offset + self.slope * (time - self.time)
     }
@@ -17,12 +17,12 @@ impl Line {
 
 /// A quantity and its uncertainty.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Belief {
+pub(super) struct Estimate {
     pub mean: f64,
     pub variance: f64,
 }
 
-impl Belief {
+impl Estimate {
     /// The skew between two crystals, before any measurement.
     pub const SKEW: Self = Self { mean: 0.0, variance: 100e-6 * 100e-6 };
 
@@ -70,15 +70,15 @@ impl Scatter {
     }
 
     /// `prior`, updated by points with this variance.
-    pub fn slope(&self, prior: Belief, noise: f64) -> Belief {
+    pub fn slope(&self, prior: Estimate, noise: f64) -> Estimate {
         if self.time_squares <= 0.0 {
             return prior;
         }
-        prior.and(Belief { mean: self.products / self.time_squares, variance: noise / self.time_squares })
+        prior.and(Estimate { mean: self.products / self.time_squares, variance: noise / self.time_squares })
     }
 
-    pub fn line(&self, slope: f64) -> Line {
-        Line { time: self.mean_time, offset: self.mean_offset, slope }
+    pub fn line(&self, slope: f64) -> LinearOffset {
+        LinearOffset { time: self.mean_time, offset: self.mean_offset, slope }
     }
 }
 

@@ -13,7 +13,7 @@ use cuewire_model::command::ClockFix;
 use self::device::DeviceClock;
 use self::estimator::{Estimator, Finding};
 use self::fit::Sample;
-use self::line::Line;
+use self::line::LinearOffset;
 use self::pings::Pings;
 use self::supplied::Supplied;
 
@@ -84,14 +84,14 @@ enum Source {
 #[derive(Clone, Copy, Debug)]
 struct Mapping {
     origin: (HostTime, SessionTime),
-    line: Line,
+    line: LinearOffset,
     error: f64,
 }
 
 impl SharedClock {
     /// The server's clock, which reads `time` at `now`.
     pub fn server(rate: SampleRate, now: HostTime, time: SessionTime) -> Self {
-        let mapping = Some(Mapping { origin: (now, time), line: Line::default(), error: 0.0 });
+        let mapping = Some(Mapping { origin: (now, time), line: LinearOffset::default(), error: 0.0 });
         Self { source: Source::Own, mapping, ready: true, ..Self::client(rate) }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::line::{Belief, Line, Scatter};
+use super::line::{Estimate, LinearOffset, Scatter};
 
 const WINDOW_SECONDS: f64 = 20.0;
 const MOST_READINGS: usize = 2048;
@@ -16,7 +16,7 @@ pub(super) struct Supplied {
     readings: VecDeque<(f64, f64)>,
     strays: Vec<(f64, f64)>,
     deviation: f64,
-    pub line: Line,
+    pub line: LinearOffset,
     pub error: f64,
 }
 
@@ -42,7 +42,7 @@ impl Supplied {
         }
         let scatter = Scatter::of(self.readings.iter().copied());
         let noise = scatter.noise(1e-3 * 1e-3);
-        self.line = scatter.line(scatter.slope(Belief::SKEW, noise).mean);
+        self.line = scatter.line(scatter.slope(Estimate::SKEW, noise).mean);
         self.deviation = noise.sqrt();
         self.error = (noise / scatter.count).sqrt();
         stepped

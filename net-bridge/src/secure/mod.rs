@@ -39,7 +39,7 @@ pub struct Secure {
     inner: Box<dyn Transport>,
     key: Option<SessionKey>,
     is_server: bool,
-    lines: FxHashMap<Connection, Line>,
+    channels: FxHashMap<Connection, Channel>,
     /// When each handshake must be over, earliest first.
     deadlines: VecDeque<(HostTime, Connection)>,
     events: VecDeque<TransportEvent>,
@@ -48,7 +48,7 @@ pub struct Secure {
     sealed: Vec<u8>,
 }
 
-struct Line {
+struct Channel {
     state: State,
     /// When its handshake must be over; `None` once our user knows of the connection.
     deadline: Option<HostTime>,
@@ -74,7 +74,7 @@ impl Secure {
             inner,
             key,
             is_server: false,
-            lines: FxHashMap::default(),
+            channels: FxHashMap::default(),
             deadlines: VecDeque::new(),
             events: VecDeque::new(),
             room: usize::MAX,
@@ -89,7 +89,8 @@ impl Secure {
 
     fn begin(&mut self, connection: Connection, now: HostTime) -> Result<(), Hangup> {
         let Some(key) = &self.key else {
-            self.lines.insert(connection, Line { state: State::Plain, deadline: None, has_spoken: false });
+            self.channels
+                .insert(connection, Channel { state: State::Plain, deadline: None, has_spoken: false });
             self.events.push_back(TransportEvent::Connected(connection));
             return Ok(());
         };
@@ -97,23 +98,23 @@ impl Secure {
         if !self.is_server {
             send_handshake(&mut *self.inner, connection, OFFER, &mut noise)?;
         }
-        while self.lines.len() >= self.room
+        while self.channels.len() >= self.room
             && let Some(oldest) = self.deadlines.pop_front()
         {
             self.end_handshake(oldest);
         }
         let deadline = now + HANDSHAKE_PATIENCE;
         let state = State::Shaking(Box::new(noise));
-        self.lines.insert(connection, Line { state, deadline: Some(deadline), has_spoken: false });
+        self.channels.insert(connection, Channel { state, deadline: Some(deadline), has_spoken: false });
         self.deadlines.push_back((deadline, connection));
         Ok(())
     }
 
     fn take(&mut self, connection: Connection, delivery: Delivery, bytes: Vec<u8>) -> Result<(), Hangup> {
-        let Some(line) = self.lines.get_mut(&connection) else { return Ok(()) };
+        let Some(channel) = self.channels.get_mut(&connection) else { return Ok(()) };
         let reliable = delivery == Delivery::Reliable;
-        let is_first = reliable && !std::mem::replace(&mut line.has_spoken, true);
-        let message = match &mut line.state {
+        let is_first = reliable && !std::mem::replace(&mut channel.has_spoken, true);
+        let message = match &mut channel.state {
             State::Plain => match bytes[..] {
                 [OFFER, ..] if is_first && self.is_server => return Err(Hangup::KeyUnexpected),
                 [REFUSAL, code] if is_first && !self.is_server => return Err(refusal(code)),
@@ -128,11 +129,11 @@ impl Secure {
                     }
                     // The network itself doubles unreliable messages, so a bad one proves nothing.
                     self.events
-                        .extend(line.deadline.is_none().then_some(TransportEvent::Discarded(connection)));
+                        .extend(channel.deadline.is_none().then_some(TransportEvent::Discarded(connection)));
                     return Ok(());
                 };
                 // Anyone can replay an offer. Only a sealed message shows that the client has the key.
-                if line.deadline.take().is_some() {
+                if channel.deadline.take().is_some() {
                     self.events.push_back(TransportEvent::Connected(connection));
                 }
                 if is_first && self.is_server {
@@ -146,7 +147,8 @@ impl Secure {
     }
 
     fn finish_handshake(&mut self, connection: Connection, bytes: &[u8]) -> Result<(), Hangup> {
-        let Some(Line { state: State::Shaking(mut noise), deadline, .. }) = self.lines.remove(&connection)
+        let Some(Channel { state: State::Shaking(mut noise), deadline, .. }) =
+            self.channels.remove(&connection)
         else {
             return Ok(());
         };
@@ -165,9 +167,9 @@ impl Secure {
         }
         let noise = noise.into_stateless_transport_mode().map_err(|_| Hangup::BadMessage)?;
         let state = State::Sealed(Box::new(Cipher::new(noise)));
-        self.lines.insert(
+        self.channels.insert(
             connection,
-            Line { state, deadline: deadline.filter(|_| self.is_server), has_spoken: false },
+            Channel { state, deadline: deadline.filter(|_| self.is_server), has_spoken: false },
         );
         if !self.is_server {
             self.send(connection, Delivery::Reliable, &[]).map_err(|_| Hangup::Closed)?;
@@ -183,7 +185,7 @@ impl Secure {
             let _ = self.inner.send(connection, Delivery::Reliable, &[REFUSAL, code as u8]);
         }
         self.inner.disconnect(connection);
-        self.lines.remove(&connection);
+        self.channels.remove(&connection);
         self.events.push_back(TransportEvent::Disconnected(connection, why));
     }
 
@@ -195,7 +197,7 @@ impl Secure {
 
     /// Does nothing if it is over.
     fn end_handshake(&mut self, (deadline, connection): (HostTime, Connection)) {
-        if self.lines.get(&connection).is_some_and(|line| line.deadline == Some(deadline)) {
+        if self.channels.get(&connection).is_some_and(|channel| channel.deadline == Some(deadline)) {
             self.refuse(connection, Hangup::TimedOut);
         }
     }
@@ -203,7 +205,7 @@ impl Secure {
 
 impl Transport for Secure {
     fn connect(&mut self, now: HostTime) -> io::Result<()> {
-        self.lines.clear();
+        self.channels.clear();
         self.events.clear();
         self.inner.connect(now)
     }
@@ -219,7 +221,7 @@ impl Transport for Secure {
                 TransportEvent::Connected(_) => self.begin(connection, now),
                 TransportEvent::Received(_, delivery, bytes) => self.take(connection, delivery, bytes),
                 TransportEvent::Disconnected(..) => {
-                    self.lines.remove(&connection);
+                    self.channels.remove(&connection);
                     return Some(event);
                 }
                 TransportEvent::Discarded(_) => return Some(event),
@@ -232,9 +234,9 @@ impl Transport for Secure {
     }
 
     fn send(&mut self, to: Connection, delivery: Delivery, message: &[u8]) -> Result<(), SendError> {
-        match self.lines.get_mut(&to) {
-            Some(Line { state: State::Plain, .. }) => self.inner.send(to, delivery, message),
-            Some(Line { state: State::Sealed(cipher), deadline: None, .. }) => {
+        match self.channels.get_mut(&to) {
+            Some(Channel { state: State::Plain, .. }) => self.inner.send(to, delivery, message),
+            Some(Channel { state: State::Sealed(cipher), deadline: None, .. }) => {
                 if message.len() + OVERHEAD_BYTES > delivery.max_bytes() {
                     return Err(SendError::TooLong);
                 }
@@ -251,7 +253,7 @@ impl Transport for Secure {
     }
 
     fn disconnect(&mut self, connection: Connection) {
-        self.lines.remove(&connection);
+        self.channels.remove(&connection);
         self.events.retain(|event| event.connection() != connection);
         self.inner.disconnect(connection);
     }

@@ -38,13 +38,13 @@ struct Hub {
 #[derive(Default)]
 struct End {
     inbox: VecDeque<TransportEvent>,
-    lines: BTreeMap<Connection, Line>,
+    pipes: BTreeMap<Connection, Pipe>,
     waker: Option<Waker>,
 }
 
 /// One end's view of a connection, kept until that end knows that it is over.
 #[derive(Default)]
-struct Line {
+struct Pipe {
     far_end: u64,
     unread_bytes: usize,
     bytes_sent: u64,
@@ -89,8 +89,8 @@ impl Hub {
         self.last_number
     }
 
-    fn line(&mut self, end: u64, connection: Connection) -> Option<&mut Line> {
-        self.ends.get_mut(&end)?.lines.get_mut(&connection)
+    fn pipe(&mut self, end: u64, connection: Connection) -> Option<&mut Pipe> {
+        self.ends.get_mut(&end)?.pipes.get_mut(&connection)
     }
 
     fn tell(&mut self, end: u64, event: TransportEvent) {
@@ -103,17 +103,17 @@ impl Hub {
     fn close(&mut self, end: u64, connection: Connection) {
         let Some(near) = self.ends.get_mut(&end) else { return };
         near.inbox.retain(|event| event.connection() != connection);
-        if let Some(line) = near.lines.remove(&connection)
-            && self.line(line.far_end, connection).is_some()
+        if let Some(pipe) = near.pipes.remove(&connection)
+            && self.pipe(pipe.far_end, connection).is_some()
         {
-            self.tell(line.far_end, TransportEvent::Disconnected(connection, Hangup::Closed));
+            self.tell(pipe.far_end, TransportEvent::Disconnected(connection, Hangup::Closed));
         }
     }
 
     fn close_all(&mut self, end: u64) {
         let Some(near) = self.ends.get_mut(&end) else { return };
         near.inbox.clear();
-        for connection in near.lines.keys().copied().collect::<Vec<_>>() {
+        for connection in near.pipes.keys().copied().collect::<Vec<_>>() {
             self.close(end, connection);
         }
     }
@@ -132,7 +132,7 @@ impl Transport for MemoryTransport {
             return Ok(());
         }
         for (end, far_end) in [(self.end, SERVER), (SERVER, self.end)] {
-            hub.ends.entry(end).or_default().lines.insert(connection, Line { far_end, ..Line::default() });
+            hub.ends.entry(end).or_default().pipes.insert(connection, Pipe { far_end, ..Pipe::default() });
             hub.tell(end, TransportEvent::Connected(connection));
         }
         Ok(())
@@ -144,12 +144,12 @@ impl Transport for MemoryTransport {
         let event = end.inbox.pop_front()?;
         match &event {
             TransportEvent::Received(connection, _, message) => {
-                if let Some(line) = end.lines.get_mut(connection) {
-                    line.unread_bytes -= message.len() + BYTES_PER_MESSAGE;
-                    line.bytes_received += message.len() as u64;
+                if let Some(pipe) = end.pipes.get_mut(connection) {
+                    pipe.unread_bytes -= message.len() + BYTES_PER_MESSAGE;
+                    pipe.bytes_received += message.len() as u64;
                 }
             }
-            TransportEvent::Disconnected(connection, _) => drop(end.lines.remove(connection)),
+            TransportEvent::Disconnected(connection, _) => drop(end.pipes.remove(connection)),
             TransportEvent::Connected(_) | TransportEvent::Discarded(_) => {}
         }
         Some(event)
@@ -157,17 +157,17 @@ impl Transport for MemoryTransport {
 
     fn send(&mut self, to: Connection, delivery: Delivery, message: &[u8]) -> Result<(), SendError> {
         let mut hub = lock(&self.hub);
-        let far_end = hub.line(self.end, to).ok_or(SendError::NotConnected)?.far_end;
+        let far_end = hub.pipe(self.end, to).ok_or(SendError::NotConnected)?.far_end;
         if message.len() > delivery.max_bytes() {
             return Err(SendError::TooLong);
         }
-        let far = hub.line(far_end, to).ok_or(SendError::NotConnected)?;
+        let far = hub.pipe(far_end, to).ok_or(SendError::NotConnected)?;
         let unread_bytes = far.unread_bytes + message.len() + BYTES_PER_MESSAGE;
         if unread_bytes > MAX_QUEUED_BYTES {
             return Err(SendError::Full);
         }
         far.unread_bytes = unread_bytes;
-        if let Some(near) = hub.line(self.end, to) {
+        if let Some(near) = hub.pipe(self.end, to) {
             near.bytes_sent += message.len() as u64;
         }
         hub.tell(far_end, TransportEvent::Received(to, delivery, message.to_vec()));
@@ -190,11 +190,11 @@ impl Transport for MemoryTransport {
 
     fn stats(&self, connection: Connection) -> LinkStats {
         let mut hub = lock(&self.hub);
-        let Some(&mut Line { far_end, bytes_sent, bytes_received, .. }) = hub.line(self.end, connection)
+        let Some(&mut Pipe { far_end, bytes_sent, bytes_received, .. }) = hub.pipe(self.end, connection)
         else {
             return LinkStats::default();
         };
-        let bytes_queued = hub.line(far_end, connection).map_or(0, |far| far.unread_bytes);
+        let bytes_queued = hub.pipe(far_end, connection).map_or(0, |far| far.unread_bytes);
         LinkStats { bytes_sent, bytes_received, bytes_queued, ..LinkStats::default() }
     }
 }

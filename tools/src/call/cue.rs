@@ -43,7 +43,7 @@ struct Common {
     #[schemars(range(min = -1e9, max = 1e9))]
     start: Option<f64>,
     /// It waits for the next "beat", the next "bar", or the next multiple of this many beats.
-    quantize: Option<Line>,
+    quantize: Option<GridLine>,
     /// The tick of the game's simulation that it belongs to, so that it can be rolled back.
     tick: Option<u64>,
 }
@@ -52,14 +52,14 @@ const COMMON_KEYS: [&str; 5] = ["at", "by", "start", "quantize", "tick"];
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "`quantize` takes \"beat\", \"bar\" or a number of beats")]
-enum Line {
-    Named(NamedLine),
+enum GridLine {
+    Named(NamedGridLine),
     Beats(f64),
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum NamedLine {
+enum NamedGridLine {
     Beat,
     Bar,
 }
@@ -88,9 +88,9 @@ impl Verb {
         let common: Map<_, _> = COMMON_KEYS.iter().filter_map(|key| keys.remove_entry(*key)).collect();
         let Common { at, by, start, quantize, tick } = serde_json::from_value(common.into())?;
         let quantize = quantize.map(|line| match line {
-            Line::Named(NamedLine::Beat) => Quantize::Beat,
-            Line::Named(NamedLine::Bar) => Quantize::Bar,
-            Line::Beats(beats) => Quantize::Beats(beats),
+            GridLine::Named(NamedGridLine::Beat) => Quantize::Beat,
+            GridLine::Named(NamedGridLine::Bar) => Quantize::Bar,
+            GridLine::Beats(beats) => Quantize::Beats(beats),
         });
         Ok(Cue { at, by, start, quantize, tick, call: (self.parse)(&keys.into())? })
     }

@@ -12,7 +12,7 @@ use cuewire_net_bridge::{Bridge, Trace};
 use serde_json::Value as Json;
 
 use super::hardware::{Device, HostClock};
-use super::plan::{Deed, Plan, SERVER};
+use super::plan::{Action, Plan, SERVER};
 use super::{ClockReport, PeerReport};
 use crate::Scene;
 use crate::call::Caller;
@@ -37,7 +37,7 @@ pub(super) struct Machine {
     pub asleep_until: Duration,
     pub stalled_until: Duration,
     /// The calls that its game has yet to make.
-    pub owed: VecDeque<Deed>,
+    pub pending: VecDeque<Action>,
     pub notices: Vec<(f64, Notice)>,
     bridge: Bridge,
     bridge_due: Duration,
@@ -86,7 +86,7 @@ impl Machine {
             partitioned_until: Duration::ZERO,
             asleep_until: Duration::ZERO,
             stalled_until: Duration::ZERO,
-            owed: VecDeque::new(),
+            pending: VecDeque::new(),
             notices: Vec::new(),
             bridge,
             bridge_due: Duration::ZERO,
@@ -100,7 +100,7 @@ impl Machine {
         let others = [
             network.next_arrival(self.node),
             self.device.as_ref().map(Device::next_callback),
-            (!self.owed.is_empty()).then_some(self.stalled_until),
+            (!self.pending.is_empty()).then_some(self.stalled_until),
         ];
         others.into_iter().flatten().fold(self.bridge_due, Duration::min).max(self.asleep_until)
     }

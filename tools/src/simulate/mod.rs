@@ -8,12 +8,12 @@
 //! # Ok::<(), cuewire::Error>(())
 //! ```
 
-mod deeds;
+mod actions;
 mod hardware;
-mod ledger;
 mod machine;
 mod output;
 mod plan;
+mod post_log;
 mod report;
 mod timeline;
 
@@ -26,9 +26,9 @@ use cuewire_net_bridge::Trace;
 use cuewire_net_bridge::transport::VirtualNetwork;
 pub use report::{Answer, ClockReport, Hearing, PeerReport, PostReport, Report, WhyNot};
 
-use self::ledger::Ledger;
 use self::machine::Machine;
 use self::plan::{Plan, SERVER, span};
+use self::post_log::PostLog;
 use cuewire_engine::{Engine, HostOptions, JoinOptions, Notice};
 use cuewire_error::{Error, Result, check};
 use cuewire_net_bridge::notice::SessionNotice;
@@ -49,7 +49,7 @@ pub struct Simulation<'a> {
     /// When each machine next has something to do.
     due: Vec<Duration>,
     now: Duration,
-    ledger: Ledger,
+    post_log: PostLog,
     answers: Vec<Answer>,
     host_hook: HostHook<'a>,
     join_hook: JoinHook<'a>,
@@ -90,7 +90,7 @@ impl<'a> Simulation<'a> {
             plan,
             network,
             now: Duration::ZERO,
-            ledger: Ledger::default(),
+            post_log: PostLog::default(),
             answers: Vec::new(),
             host_hook: Box::new(|options| options),
             join_hook: Box::new(|_, options| options),
@@ -135,7 +135,7 @@ impl<'a> Simulation<'a> {
     /// Lets go of the notices and of all that is kept for the report, so that a soak sees only the engines' memory.
     #[doc(hidden)]
     pub fn forget_the_past(&mut self) {
-        self.ledger = Ledger::default();
+        self.post_log = PostLog::default();
         self.machines.iter_mut().for_each(Machine::forget_the_past);
     }
 
@@ -187,7 +187,7 @@ impl<'a> Simulation<'a> {
             seconds: script.seconds,
             seed: script.seed,
             peers: self.machines.iter().filter_map(peer).collect(),
-            posts: self.ledger.posts(&self.machines, script.seconds),
+            posts: self.post_log.posts(&self.machines, script.seconds),
             server_notices: self.machines[SERVER].news(),
             answers: std::mem::take(&mut self.answers),
         };
@@ -200,7 +200,7 @@ impl<'a> Simulation<'a> {
         let due = due.max(self.now);
         if let Some(step) = self.plan.steps.pop_if(|step| step.at <= due.min(end)) {
             self.advance_to(step.at);
-            self.befall(step.machine, step.deed)?;
+            self.perform(step.machine, step.action)?;
             self.refresh(step.machine);
         } else if due < end {
             self.advance_to(due);
@@ -229,7 +229,7 @@ impl<'a> Simulation<'a> {
 
     fn run_machine(&mut self, index: usize) -> Result<()> {
         self.machines[index].show_time(self.now);
-        self.make_owed_calls(index)?;
+        self.make_pending_calls(index)?;
         self.run_bridge(index);
         self.machines[index].run_device(self.now, &mut self.scratch);
         self.read_notices(index)
@@ -239,9 +239,9 @@ impl<'a> Simulation<'a> {
         let machine = &mut self.machines[index];
         for step in machine.run_bridge(self.now, &self.network) {
             if let Trace::Received(sound, event, _) = step {
-                self.ledger.name_event(sound, || machine.engine.internals().event_name(event).to_string());
+                self.post_log.name_event(sound, || machine.engine.internals().event_name(event).to_string());
             }
-            if let Some((name, play)) = self.ledger.trace(self.now.as_secs_f64(), index, step) {
+            if let Some((name, play)) = self.post_log.trace(self.now.as_secs_f64(), index, step) {
                 machine.caller.plays.insert(name.to_owned(), play);
             }
         }
@@ -252,7 +252,7 @@ impl<'a> Simulation<'a> {
         while let Some(notice) = self.machines[index].engine.next_notice() {
             match &notice {
                 Notice::Play { play, event, frame, origin, what, .. } => {
-                    self.ledger.notice(at, (index, *play), event, *frame, *origin, what);
+                    self.post_log.notice(at, (index, *play), event, *frame, *origin, what);
                 }
                 Notice::BankFailed { message, .. } | Notice::StreamFailed { message, .. } => {
                     return Err(Error::Setup(format!(
@@ -265,7 +265,9 @@ impl<'a> Simulation<'a> {
                     self.machines[index].set_connected(at, false);
                 }
                 Notice::Session(SessionNotice::PeerJoined { peer, name, .. }) => {
-                    self.ledger.machines.extend(self.plan.machine(name).ok().map(|machine| (*peer, machine)));
+                    self.post_log
+                        .machines
+                        .extend(self.plan.machine(name).ok().map(|machine| (*peer, machine)));
                 }
                 _ => {}
             }

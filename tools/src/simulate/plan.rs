@@ -27,17 +27,17 @@ pub(super) struct Plan<'a> {
 pub(super) struct Step {
     pub at: Duration,
     pub machine: usize,
-    pub deed: Deed,
+    pub action: Action,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Deed {
+pub(super) enum Action {
     Leave,
     Join,
     Reroute(Link),
     Partition(Duration),
     /// A partition or a suspension may be over.
-    Mend,
+    Reconnect,
     Xrun(Duration),
     Suspend(Duration),
     Stall(Duration),
@@ -56,10 +56,10 @@ impl<'a> Plan<'a> {
         for machine in 0..plan.machines.len() {
             let peer = plan.machines[machine].map(|(_, peer)| peer);
             if !plan.enters_by_cue(scene, machine) {
-                plan.add(peer.map_or(0.0, |peer| peer.join), machine, Deed::Join);
+                plan.add(peer.map_or(0.0, |peer| peer.join), machine, Action::Join);
             }
             if let Some(leave) = peer.and_then(|peer| peer.leave) {
-                plan.add(leave, machine, Deed::Leave);
+                plan.add(leave, machine, Action::Leave);
             }
         }
         plan.add_incidents(scene, &mut problems);
@@ -68,7 +68,7 @@ impl<'a> Plan<'a> {
             if let Some(machine) =
                 plan.find(cue.by.as_deref().unwrap_or(SERVER_NAME), place.get("by"), &mut problems)
             {
-                plan.add(cue.at, machine, Deed::Cue(index));
+                plan.add(cue.at, machine, Action::Cue(index));
                 match (&cue.call, machine) {
                     (Call::Join(_), SERVER) => problems.push(
                         place.get("join").error("the server cannot join; say which peer does with `by`"),
@@ -118,22 +118,22 @@ impl<'a> Plan<'a> {
         self.machine(name).map_err(|error| problems.push(place.error(error.to_string()))).ok()
     }
 
-    fn add(&mut self, at: f64, machine: usize, deed: Deed) {
-        self.steps.push(Step { at: span(at), machine, deed });
+    fn add(&mut self, at: f64, machine: usize, action: Action) {
+        self.steps.push(Step { at: span(at), machine, action });
     }
 
     fn add_incidents(&mut self, scene: &Scene, problems: &mut Problems) {
         for (index, incident) in scene.script().incidents.iter().enumerate() {
             let place = scene.place().get("incidents").at(index);
             let Some(machine) = self.find(&incident.peer, place.get("peer"), problems) else { continue };
-            let deeds = [
-                incident.link.as_ref().map(|link| Deed::Reroute(link.into())),
-                incident.partition.map(span).map(Deed::Partition),
-                incident.xrun_ms.map(|ms| Deed::Xrun(span(ms / 1e3))),
-                incident.suspend.map(span).map(Deed::Suspend),
-                incident.stall.map(span).map(Deed::Stall),
+            let actions = [
+                incident.link.as_ref().map(|link| Action::Reroute(link.into())),
+                incident.partition.map(span).map(Action::Partition),
+                incident.xrun_ms.map(|ms| Action::Xrun(span(ms / 1e3))),
+                incident.suspend.map(span).map(Action::Suspend),
+                incident.stall.map(span).map(Action::Stall),
             ];
-            if deeds.iter().all(Option::is_none) {
+            if actions.iter().all(Option::is_none) {
                 let keys = "give it `link`, `partition`, `xrun_ms`, `suspend` or `stall`";
                 problems.push(place.get("peer").error("nothing happens in this incident").help(keys));
             }
@@ -145,10 +145,14 @@ impl<'a> Plan<'a> {
             if self.machines[machine].is_none() && incident.xrun_ms.is_some() {
                 problems.push(place.get("xrun_ms").error("a dedicated server has no sound device"));
             }
-            for deed in deeds.into_iter().flatten() {
-                self.add(incident.at, machine, deed);
-                if let Deed::Partition(length) | Deed::Suspend(length) = deed {
-                    self.steps.push(Step { at: span(incident.at) + length, machine, deed: Deed::Mend });
+            for action in actions.into_iter().flatten() {
+                self.add(incident.at, machine, action);
+                if let Action::Partition(length) | Action::Suspend(length) = action {
+                    self.steps.push(Step {
+                        at: span(incident.at) + length,
+                        machine,
+                        action: Action::Reconnect,
+                    });
                 }
             }
         }

@@ -50,7 +50,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     let title = daemon.to_string();
     if args.once || console.json || !io::stdout().is_terminal() {
         let lines: Vec<String> =
-            view::draw(&answers, &title, None, PLAIN_SIZE).iter().map(text::Line::plain).collect();
+            view::draw(&answers, &title, None, PLAIN_SIZE).iter().map(text::StyledText::plain).collect();
         return console.report(&answers, lines.join("\n"));
     }
 

@@ -7,7 +7,7 @@ use crossterm::event::{self, Event, KeyCode, KeyModifiers};
 use crossterm::style::{PrintStyledContent, Stylize};
 use crossterm::{cursor, execute, queue, terminal};
 
-use super::text::{Ink, Line};
+use super::text::{Style, StyledText};
 
 pub struct Screen(());
 
@@ -20,20 +20,21 @@ impl Screen {
     }
 
     /// `draw` is given the columns and rows. Every cell is overwritten, since clearing first would flicker.
-    pub fn show(&self, draw: impl FnOnce((usize, usize)) -> Vec<Line>) -> io::Result<()> {
+    pub fn show(&self, draw: impl FnOnce((usize, usize)) -> Vec<StyledText>) -> io::Result<()> {
         let (columns, rows) = terminal::size()?;
-        let lines = draw((columns.into(), rows.into())).into_iter().chain(std::iter::repeat(Line::default()));
+        let lines =
+            draw((columns.into(), rows.into())).into_iter().chain(std::iter::repeat(StyledText::default()));
         let mut picture = Vec::new();
         for (row, line) in (0..rows).zip(lines) {
             queue!(picture, cursor::MoveTo(0, row))?;
-            for (ink, text) in line.fitted(columns.into()).0 {
-                let styled = match ink {
-                    Ink::Plain => text.stylize(),
-                    Ink::Faint => text.dim(),
-                    Ink::Heading => text.dark_cyan().bold(),
-                    Ink::Good => text.dark_green(),
-                    Ink::Warning => text.dark_yellow(),
-                    Ink::Bad => text.red(),
+            for (style, text) in line.fitted(columns.into()).0 {
+                let styled = match style {
+                    Style::Plain => text.stylize(),
+                    Style::Faint => text.dim(),
+                    Style::Heading => text.dark_cyan().bold(),
+                    Style::Good => text.dark_green(),
+                    Style::Warning => text.dark_yellow(),
+                    Style::Bad => text.red(),
                 };
                 queue!(picture, PrintStyledContent(styled))?;
             }

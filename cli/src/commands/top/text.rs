@@ -6,7 +6,7 @@ use cuewire::internal::assets::Printable;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Ink {
+pub enum Style {
     Plain,
     Faint,
     Heading,
@@ -16,7 +16,7 @@ pub enum Ink {
 }
 
 #[derive(Clone, Default)]
-pub struct Line(pub Vec<(Ink, String)>);
+pub struct StyledText(pub Vec<(Style, String)>);
 
 /// The start of `text` that fits in `width` columns, with an ellipsis if that is not all of it.
 fn shortened(text: &str, width: usize) -> String {
@@ -31,24 +31,24 @@ fn shortened(text: &str, width: usize) -> String {
     text.chars().take_while(fits).chain((width > 0).then_some('…')).collect()
 }
 
-impl Line {
-    pub fn of(ink: Ink, text: impl Display) -> Self {
-        Self::default().add(ink, text)
+impl StyledText {
+    pub fn of(style: Style, text: impl Display) -> Self {
+        Self::default().add(style, text)
     }
 
-    pub fn add(mut self, ink: Ink, text: impl Display) -> Self {
-        self.0.push((ink, Printable(&text.to_string()).to_string()));
+    pub fn add(mut self, style: Style, text: impl Display) -> Self {
+        self.0.push((style, Printable(&text.to_string()).to_string()));
         self
     }
 
     /// A column of exactly `width`, and a space.
-    pub fn cell(self, ink: Ink, text: impl Display, width: usize) -> Self {
-        self.beside(Self::of(ink, text).fitted(width)).add(Ink::Plain, " ")
+    pub fn cell(self, style: Style, text: impl Display, width: usize) -> Self {
+        self.beside(Self::of(style, text).fitted(width)).add(Style::Plain, " ")
     }
 
     /// A faint label and its value.
-    pub fn field(self, label: &str, ink: Ink, value: impl Display) -> Self {
-        self.add(Ink::Faint, format_args!("{label} ")).add(ink, value).add(Ink::Plain, "   ")
+    pub fn field(self, label: &str, style: Style, value: impl Display) -> Self {
+        self.add(Style::Faint, format_args!("{label} ")).add(style, value).add(Style::Plain, "   ")
     }
 
     pub fn beside(mut self, other: Self) -> Self {
@@ -62,7 +62,7 @@ impl Line {
             *text = shortened(text, width);
             width = width.saturating_sub(text.width());
         }
-        self.add(Ink::Plain, " ".repeat(width))
+        self.add(Style::Plain, " ".repeat(width))
     }
 
     pub fn plain(&self) -> String {
@@ -76,7 +76,7 @@ mod tests {
 
     #[test]
     fn a_cell_keeps_its_width_with_wide_letters_and_escapes() {
-        let row = |name| Line::default().cell(Ink::Plain, name, 8).add(Ink::Plain, "|").plain();
+        let row = |name| StyledText::default().cell(Style::Plain, name, 8).add(Style::Plain, "|").plain();
         assert_eq!(row("door"), "door     |");
         assert_eq!(row("足音足音足音"), "足音足…  |");
         assert_eq!(row("\u{1b}[2J\n"), "\\u{1b}[… |");

@@ -3,7 +3,7 @@
 use indicatif::HumanBytes;
 use serde_json::Value;
 
-use super::text::{Ink, Line};
+use super::text::{Style, StyledText};
 
 /// From this many columns on, panels stand side by side.
 const WIDE: usize = 80;
@@ -41,11 +41,11 @@ fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn graded(value: f64, warning: f64, bad: f64) -> Ink {
-    [(bad, Ink::Bad), (warning, Ink::Warning)]
+fn graded(value: f64, warning: f64, bad: f64) -> Style {
+    [(bad, Style::Bad), (warning, Style::Warning)]
         .into_iter()
         .find(|step| value >= step.0)
-        .map_or(Ink::Good, |step| step.1)
+        .map_or(Style::Good, |step| step.1)
 }
 
 /// `trouble` says why the answers are no longer fresh.
@@ -54,13 +54,13 @@ pub fn draw(
     title: &str,
     trouble: Option<&str>,
     (columns, rows): (usize, usize),
-) -> Vec<Line> {
+) -> Vec<StyledText> {
     let mut lines = vec![
-        Line::of(Ink::Heading, "cuewire top  ")
-            .add(if trouble.is_some() { Ink::Bad } else { Ink::Faint }, trouble.unwrap_or(title)),
+        StyledText::of(Style::Heading, "cuewire top  ")
+            .add(if trouble.is_some() { Style::Bad } else { Style::Faint }, trouble.unwrap_or(title)),
     ];
     lines.extend([output(answers), engine(answers), session(answers)]);
-    let warnings = panel(Line::of(Ink::Heading, "Warnings"), warnings(answers), MAX_WARNINGS + 2);
+    let warnings = panel(StyledText::of(Style::Heading, "Warnings"), warnings(answers), MAX_WARNINGS + 2);
 
     let names = (columns * 2 / 13).clamp(12, 32);
     let width = if columns >= WIDE { (columns / 2).min(columns - names - RIGHT_COLUMNS) } else { columns };
@@ -81,22 +81,22 @@ pub fn draw(
 }
 
 /// A heading and its rows.
-type Panel = (Line, Vec<Line>);
+type Panel = (StyledText, Vec<StyledText>);
 
 /// In at most `room` lines, with a blank one above. One with no rows is left out.
-fn panel(heading: Line, mut rows: Vec<Line>, room: usize) -> Vec<Line> {
+fn panel(heading: StyledText, mut rows: Vec<StyledText>, room: usize) -> Vec<StyledText> {
     if rows.is_empty() || room < 3 {
         return Vec::new();
     }
     if rows.len() > room - 2 {
         let hidden = rows.drain(room - 3..).len();
-        rows.push(Line::of(Ink::Faint, format_args!("and {hidden} more")));
+        rows.push(StyledText::of(Style::Faint, format_args!("and {hidden} more")));
     }
-    [Line::default(), heading].into_iter().chain(rows).collect()
+    [StyledText::default(), heading].into_iter().chain(rows).collect()
 }
 
 /// Shares `room` evenly, and gives what a short panel does not need to the others.
-fn stacked(panels: Vec<Panel>, room: usize) -> Vec<Line> {
+fn stacked(panels: Vec<Panel>, room: usize) -> Vec<StyledText> {
     let needed = |most: usize| {
         panels
             .iter()
@@ -108,52 +108,53 @@ fn stacked(panels: Vec<Panel>, room: usize) -> Vec<Line> {
     panels.into_iter().flat_map(|(heading, rows)| panel(heading, rows, most)).collect()
 }
 
-fn output(answers: &Value) -> Line {
-    let (output, line) = (&answers["output"], Line::default().cell(Ink::Heading, "Output", 8));
+fn output(answers: &Value) -> StyledText {
+    let (output, line) = (&answers["output"], StyledText::default().cell(Style::Heading, "Output", 8));
     if output.is_null() {
-        return line.add(Ink::Faint, "the game's own callback");
+        return line.add(Style::Faint, "the game's own callback");
     }
     let format = format!("{} Hz × {}   ", output["rate_hz"], output["channels"]);
-    line.add(if output["playing"] == true { Ink::Plain } else { Ink::Bad }, text(&output["name"]) + "   ")
-        .add(Ink::Plain, format)
-        .field("buffer", Ink::Plain, &output["buffer_frames"])
-        .field("latency", Ink::Plain, format_args!("{:.1} ms", number(&output["latency_ms"])))
+    line.add(if output["playing"] == true { Style::Plain } else { Style::Bad }, text(&output["name"]) + "   ")
+        .add(Style::Plain, format)
+        .field("buffer", Style::Plain, &output["buffer_frames"])
+        .field("latency", Style::Plain, format_args!("{:.1} ms", number(&output["latency_ms"])))
         .field("xruns", graded(number(&output["xruns"]), 1.0, 10.0), &output["xruns"])
 }
 
-fn engine(answers: &Value) -> Line {
+fn engine(answers: &Value) -> StyledText {
     let (status, music) = (&answers["status"], &answers["time"]["musical_time"]);
     let load = number(&status["load"]);
-    let line = Line::default()
-        .cell(Ink::Heading, "Engine", 8)
+    let line = StyledText::default()
+        .cell(Style::Heading, "Engine", 8)
         .field("load", graded(load, 0.5, 0.8), format_args!("{:.1}%", load * 100.0))
-        .field("voices", Ink::Plain, &status["voices"])
-        .field("virtual", Ink::Plain, &status["virtual_plays"])
-        .field("scheduled", Ink::Plain, &status["scheduled"]);
+        .field("voices", Style::Plain, &status["voices"])
+        .field("virtual", Style::Plain, &status["virtual_plays"])
+        .field("scheduled", Style::Plain, &status["scheduled"]);
     if music.is_null() {
         return line;
     }
     let (bar, beat) = (number(&music["bar"]) + 1.0, number(&music["beat"]).floor() + 1.0);
-    line.field("tempo", Ink::Plain, number(&music["tempo"])).field(
+    line.field("tempo", Style::Plain, number(&music["tempo"])).field(
         "bar",
-        Ink::Plain,
+        Style::Plain,
         format_args!("{bar}.{beat}"),
     )
 }
 
-fn session(answers: &Value) -> Line {
-    let (session, line) = (&answers["session_status"], Line::default().cell(Ink::Heading, "Session", 8));
+fn session(answers: &Value) -> StyledText {
+    let (session, line) =
+        (&answers["session_status"], StyledText::default().cell(Style::Heading, "Session", 8));
     let Some(phase) = session["phase"].as_str().filter(|phase| *phase != "offline") else {
-        return line.add(Ink::Faint, "none");
+        return line.add(Style::Faint, "none");
     };
     let line = line
         .add(
-            if matches!(phase, "joined" | "hosting") { Ink::Good } else { Ink::Warning },
+            if matches!(phase, "joined" | "hosting") { Style::Good } else { Style::Warning },
             format_args!("{phase}   "),
         )
-        .field("peers", Ink::Plain, list(&session["peers"]).len())
-        .field("loops", Ink::Plain, &session["loops"])
-        .field("posts received", Ink::Plain, &session["posts_received"]);
+        .field("peers", Style::Plain, list(&session["peers"]).len())
+        .field("loops", Style::Plain, &session["loops"])
+        .field("posts received", Style::Plain, &session["posts_received"]);
     match session["clock_error"].as_f64().map(|seconds| seconds * 1e3) {
         Some(error_ms) => {
             line.field("clock error", graded(error_ms, 1.0, 3.0), format_args!("{error_ms:.2} ms"))
@@ -167,24 +168,24 @@ fn buses(answers: &Value, names: usize, width: usize) -> Panel {
     let (mut rows, mut stack) = (Vec::new(), Vec::from_iter(all.first().map(|master| (master, 0))));
     while let Some((bus, depth)) = stack.pop().filter(|_| rows.len() < all.len()) {
         let name = format!("{}{}", " ".repeat(depth.min(MAX_BUS_DEPTH)), text(&bus["bus"]));
-        rows.push(Line::default().cell(Ink::Plain, name, names).beside(meter(bus, cells)));
+        rows.push(StyledText::default().cell(Style::Plain, name, names).beside(meter(bus, cells)));
         stack.extend(
             all.iter().rev().filter(|other| other["parent"] == bus["bus"]).map(|child| (child, depth + 1)),
         );
     }
-    (Line::default().cell(Ink::Heading, "Buses", names + cells).add(Ink::Faint, "peak dB"), rows)
+    (StyledText::default().cell(Style::Heading, "Buses", names + cells).add(Style::Faint, "peak dB"), rows)
 }
 
 /// Solid up to the mean level, and shaded up to the peak.
-fn meter(bus: &Value, cells: usize) -> Line {
+fn meter(bus: &Value, cells: usize) -> StyledText {
     let peak_db = number(&bus["peak_db"]);
     let reach = |level: f64| ((1.0 - level / METER_FLOOR_DB).clamp(0.0, 1.0) * cells as f64).round() as usize;
     let solid = reach(number(&bus["rms_db"]));
-    let (lit, ink) = (reach(peak_db).max(solid), graded(peak_db, -6.0, 0.0));
+    let (lit, style) = (reach(peak_db).max(solid), graded(peak_db, -6.0, 0.0));
     let reading = if peak_db > METER_FLOOR_DB { format!("{peak_db:7.1}") } else { String::new() };
-    Line::of(ink, "█".repeat(solid) + &"▒".repeat(lit - solid))
-        .add(Ink::Faint, "·".repeat(cells - lit))
-        .add(ink, reading)
+    StyledText::of(style, "█".repeat(solid) + &"▒".repeat(lit - solid))
+        .add(Style::Faint, "·".repeat(cells - lit))
+        .add(style, reading)
 }
 
 fn peer_name(id: &Value, answers: &Value) -> String {
@@ -200,49 +201,49 @@ fn peer_name(id: &Value, answers: &Value) -> String {
 fn peers(answers: &Value, names: usize) -> Panel {
     let row = |peer: &Value| {
         let (round_trip_ms, loss) = (number(&peer["round_trip"]) * 1e3, number(&peer["loss"]) * 100.0);
-        Line::default()
-            .cell(Ink::Plain, peer_name(&peer["peer"], answers), names - 4)
+        StyledText::default()
+            .cell(Style::Plain, peer_name(&peer["peer"], answers), names - 4)
             .add(graded(round_trip_ms, 100.0, 250.0), format_args!("{round_trip_ms:7.1} ms"))
             .add(graded(loss, 2.0, 10.0), format_args!("{loss:6.1}%"))
             .add(
-                Ink::Plain,
+                Style::Plain,
                 format_args!("{:>11}", HumanBytes(number(&peer["bytes_sent"]) as u64).to_string()),
             )
     };
-    let heading = Line::default()
-        .cell(Ink::Heading, "Peers", names - 4)
-        .add(Ink::Faint, "round trip   loss       sent");
+    let heading = StyledText::default()
+        .cell(Style::Heading, "Peers", names - 4)
+        .add(Style::Faint, "round trip   loss       sent");
     (heading, list(&answers["session_status"]["peers"]).iter().map(row).collect())
 }
 
 fn loops(answers: &Value, names: usize) -> Panel {
     let row = |record: &Value| {
         let owner = peer_name(&record["owner"], answers);
-        Line::default().cell(Ink::Plain, text(&record["event"]), names).add(Ink::Plain, owner)
+        StyledText::default().cell(Style::Plain, text(&record["event"]), names).add(Style::Plain, owner)
     };
-    let heading = Line::default().cell(Ink::Heading, "Net loops", names).add(Ink::Faint, "owner");
+    let heading = StyledText::default().cell(Style::Heading, "Net loops", names).add(Style::Faint, "owner");
     (heading, list(&answers["session_loops"]["loops"]).iter().map(row).collect())
 }
 
 fn recent_posts(answers: &Value, names: usize) -> Panel {
     let row = |post: &Value| {
         let reason = post["reason"].as_str().map(|reason| reason.replace('_', " "));
-        let (ink, fate) = match (reason, post["heard"] == true, post["over"] == true) {
-            (None, _, false) => (Ink::Good, "playing".into()),
-            (None, _, true) => (Ink::Faint, "finished".into()),
-            (Some(reason), true, true) => (Ink::Faint, reason),
-            (Some(reason), ..) => (Ink::Warning, format!("silent: {reason}")),
+        let (style, fate) = match (reason, post["heard"] == true, post["over"] == true) {
+            (None, _, false) => (Style::Good, "playing".into()),
+            (None, _, true) => (Style::Faint, "finished".into()),
+            (Some(reason), true, true) => (Style::Faint, reason),
+            (Some(reason), ..) => (Style::Warning, format!("silent: {reason}")),
         };
-        Line::default()
-            .cell(Ink::Plain, text(&post["event"]), names)
-            .cell(Ink::Faint, text(&post["origin"]), 8)
-            .add(ink, fate)
+        StyledText::default()
+            .cell(Style::Plain, text(&post["event"]), names)
+            .cell(Style::Faint, text(&post["origin"]), 8)
+            .add(style, fate)
     };
-    let heading = Line::default().cell(Ink::Heading, "Recent posts", names).add(Ink::Faint, "from");
+    let heading = StyledText::default().cell(Style::Heading, "Recent posts", names).add(Style::Faint, "from");
     (heading, list(&answers["status"]["recent_posts"]).iter().rev().map(row).collect())
 }
 
-fn warnings(answers: &Value) -> Vec<Line> {
+fn warnings(answers: &Value) -> Vec<StyledText> {
     let output = answers["output"]["problem"].as_str().map(str::to_owned);
     let session = list(&answers["session_status"]["warnings"]).iter().map(text);
     let faults = FAULTS.map(|(key, meaning)| (&answers["status"][key], meaning)).into_iter();
@@ -258,7 +259,7 @@ fn warnings(answers: &Value) -> Vec<Line> {
         .chain(session)
         .chain(faults)
         .chain(bank)
-        .map(|warning| Line::of(Ink::Warning, warning))
+        .map(|warning| StyledText::of(Style::Warning, warning))
         .collect()
 }
 
@@ -279,7 +280,7 @@ mod tests {
         for size in [(0, 7), (20, 8), (80, 24), (200, 60)] {
             assert!(draw(&answers, "", None, size).len() <= size.1, "{size:?}");
         }
-        let lines: Vec<String> = draw(&answers, "", None, (46, 24)).iter().map(Line::plain).collect();
+        let lines: Vec<String> = draw(&answers, "", None, (46, 24)).iter().map(StyledText::plain).collect();
         assert!(
             lines.contains(&format!("{:13}{}{}    9.0", "master", "█".repeat(12), "▒".repeat(12))),
             "{lines:#?}"

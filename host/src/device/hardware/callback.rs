@@ -20,7 +20,7 @@ const FAR_SECONDS: f64 = 2.0;
 
 /// What a stream's callback tells its supervisor.
 #[derive(Default)]
-pub(super) struct Pulse {
+pub(super) struct CallbackStatus {
     /// The host time of the latest callback.
     pub called: AtomicI64,
     pub frames: AtomicU64,
@@ -34,7 +34,7 @@ pub(super) struct Pulse {
 
 pub(super) struct Callback {
     driver: Arc<Driver>,
-    pulse: Arc<Pulse>,
+    callbacks: Arc<CallbackStatus>,
     shape: Shape,
     clock: StreamClock,
     converter: Converter,
@@ -50,7 +50,7 @@ pub(super) struct Callback {
 impl Callback {
     pub fn new(
         driver: Arc<Driver>,
-        pulse: Arc<Pulse>,
+        callbacks: Arc<CallbackStatus>,
         shape: Shape,
         buffer_frames: u32,
         offset_ms: f32,
@@ -59,7 +59,7 @@ impl Callback {
         let setup = driver.setup;
         Self {
             driver,
-            pulse,
+            callbacks,
             shape,
             clock: StreamClock::new(shape.rate.0),
             converter: Converter::new(setup.rate, setup.layout, shape),
@@ -104,8 +104,8 @@ impl Callback {
             write(start, chunk);
         }
         self.next = timeline.map(|timeline| timeline.source.frame());
-        self.pulse.playing.store(self.next.is_some(), Relaxed);
-        self.pulse.faded.store(closing && (self.next.is_none() || self.converter.is_silent()), Relaxed);
+        self.callbacks.playing.store(self.next.is_some(), Relaxed);
+        self.callbacks.faded.store(closing && (self.next.is_none() || self.converter.is_silent()), Relaxed);
     }
 
     fn stall_seconds(&self) -> f64 {
@@ -114,15 +114,15 @@ impl Callback {
 
     /// When this callback's first frame will be heard; nothing until the stream is steady.
     fn keep_time(&mut self, now: HostTime, latency: f64, frames: usize) -> Option<HostTime> {
-        let last = HostTime(self.pulse.called.swap(now.0, Relaxed));
+        let last = HostTime(self.callbacks.called.swap(now.0, Relaxed));
         if now.seconds_since(last) > self.stall_seconds() {
             self.clock.restart();
         }
         let heard = self.clock.tick(now.plus_seconds(latency), frames);
-        self.pulse.frames.fetch_add(frames as u64, Relaxed);
-        self.pulse.slips.store(self.clock.slips, Relaxed);
+        self.callbacks.frames.fetch_add(frames as u64, Relaxed);
+        self.callbacks.slips.store(self.clock.slips, Relaxed);
         if heard.is_some() && !std::mem::replace(&mut self.promoted, true) {
-            self.pulse.realtime.store(priority::promote(), Relaxed);
+            self.callbacks.realtime.store(priority::promote(), Relaxed);
         }
         heard
     }

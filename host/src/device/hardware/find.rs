@@ -81,7 +81,7 @@ impl Direction {
     }
 }
 
-/// Keeps ALSA's complaints on this thread off standard error, and discards those gathered so far.
+/// Keeps ALSA's errors on this thread off standard error, and discards those gathered so far.
 pub(super) fn quiet() {
     #[cfg(target_os = "linux")]
     drop(alsa::Output::local_error_handler());

@@ -9,7 +9,7 @@ use cuewire_audio_core::guard::without_allocating;
 use cuewire_dsp::SampleRate;
 
 use super::PATIENCE;
-use super::callback::{Callback, Pulse};
+use super::callback::{Callback, CallbackStatus};
 use super::convert::{Shape, encode};
 use super::find::Found;
 use super::latency::Tap;
@@ -36,14 +36,14 @@ pub(super) use with_sample_type;
 
 /// What the host has said. Some say it on the audio thread, and some in a busy loop.
 #[derive(Default)]
-pub(super) struct Complaints {
+pub(super) struct StreamErrors {
     pub xruns: AtomicU64,
     pub realtime_denied: AtomicBool,
     /// The first error that the supervisor has not yet read.
     pub error: Mutex<Option<cpal::Error>>,
 }
 
-impl Complaints {
+impl StreamErrors {
     fn hear(&self, error: cpal::Error) {
         match error.kind() {
             ErrorKind::Xrun => drop(self.xruns.fetch_add(1, Relaxed)),
@@ -61,8 +61,8 @@ impl Complaints {
 pub(super) struct Stream {
     _stream: cpal::Stream,
     pub status: OutputStatus,
-    pub pulse: Arc<Pulse>,
-    pub complaints: Arc<Complaints>,
+    pub callbacks: Arc<CallbackStatus>,
+    pub errors: Arc<StreamErrors>,
 }
 
 impl Stream {
@@ -97,10 +97,10 @@ impl Stream {
             channels: config.channels.into(),
             alsa_order: found.id.starts_with("alsa:"),
         };
-        let (pulse, complaints) = (Arc::<Pulse>::default(), Arc::<Complaints>::default());
+        let (callbacks, errors) = (Arc::<CallbackStatus>::default(), Arc::<StreamErrors>::default());
         let mut callback = Callback::new(
             Arc::clone(driver),
-            Arc::clone(&pulse),
+            Arc::clone(&callbacks),
             shape,
             asked,
             output.latency_offset_ms,
@@ -113,10 +113,10 @@ impl Stream {
                 callback.run(data.len(), latency, &mut |start, samples| write(data, start, samples))
             });
         };
-        let listener = Arc::clone(&complaints);
-        let complain = move |error| listener.hear(error);
+        let listener = Arc::clone(&errors);
+        let on_error = move |error| listener.hear(error);
         let stream =
-            found.device.build_output_stream_raw(config, found.format, fill, complain, Some(PATIENCE))?;
+            found.device.build_output_stream_raw(config, found.format, fill, on_error, Some(PATIENCE))?;
         stream.play()?;
         let status = OutputStatus {
             name: found.id.clone(),
@@ -125,7 +125,7 @@ impl Stream {
             buffer_frames: stream.buffer_size().unwrap_or(asked),
             ..OutputStatus::default()
         };
-        Ok(Self { _stream: stream, status, pulse, complaints })
+        Ok(Self { _stream: stream, status, callbacks, errors })
     }
 }
 

@@ -69,7 +69,7 @@ impl Supervisor {
             // Said before the stream is closed, which a dead server may hold up.
             Err(problem) => self.driver.report_lost(problem.clone()),
             Ok(()) if self.driver.is_closing() => {
-                if wait_until(FADE_PATIENCE, || stream.pulse.faded.load(Relaxed)) {
+                if wait_until(FADE_PATIENCE, || stream.callbacks.faded.load(Relaxed)) {
                     let buffer = f64::from(stream.status.buffer_frames) / f64::from(stream.status.rate_hz);
                     let queued = f64::from(self.driver.status().latency_ms).max(0.0) / 1e3 + 2.0 * buffer;
                     thread::sleep(Duration::from_secs_f64(queued).min(FADE_PATIENCE));
@@ -81,41 +81,39 @@ impl Supervisor {
     }
 
     fn watch(&mut self, found: &Found, stream: &Stream) -> Result<(), String> {
-        let (driver, pulse, complaints) = (&self.driver, &stream.pulse, &stream.complaints);
+        let (driver, callbacks, errors) = (&self.driver, &stream.callbacks, &stream.errors);
         let (opened, earlier_xruns) = (driver.clock.now(), driver.xruns.load(Relaxed));
-        let (mut default_checked, mut complaint) = (opened, None);
+        let (mut default_checked, mut error) = (opened, None);
         let rate_hz = f64::from(stream.status.rate_hz);
         let buffer_seconds = f64::from(stream.status.buffer_frames) / rate_hz;
         // Counted in looks, so that time for which the whole process stood still is not blamed on the device.
         let (mut last_called, mut silence) = (0, 0.0);
         while !driver.is_closing() {
             let now = driver.clock.now();
-            let called = pulse.called.load(Relaxed);
+            let called = callbacks.called.load(Relaxed);
             if std::mem::replace(&mut last_called, called) == called {
                 silence += LOOK.as_secs_f64();
             } else {
-                (silence, complaint) = (0.0, None);
+                (silence, error) = (0.0, None);
             }
-            complaint = complaint.or(lock(&complaints.error).take());
-            if let Some(cause) =
-                complaint.as_ref().filter(|_| silence > FATAL_SILENCE_SECONDS + buffer_seconds)
-            {
+            error = error.or(lock(&errors.error).take());
+            if let Some(cause) = error.as_ref().filter(|_| silence > FATAL_SILENCE_SECONDS + buffer_seconds) {
                 return Err(format!("{} was lost: {cause}", found.id));
             }
             if silence > LOST_SECONDS + 4.0 * buffer_seconds {
                 return Err(format!("{} has stopped asking for sound", found.id));
             }
-            if pulse.frames.load(Relaxed) as f64 / rate_hz > 2.0 * now.seconds_since(opened) + 5.0 {
+            if callbacks.frames.load(Relaxed) as f64 / rate_hz > 2.0 * now.seconds_since(opened) + 5.0 {
                 return Err(format!("{} does not play in real time", found.id));
             }
 
             driver.xruns.store(
-                earlier_xruns + complaints.xruns.load(Relaxed).max(pulse.slips.load(Relaxed)),
+                earlier_xruns + errors.xruns.load(Relaxed).max(callbacks.slips.load(Relaxed)),
                 Relaxed,
             );
-            if silence == 0.0 && pulse.playing.load(Relaxed) {
+            if silence == 0.0 && callbacks.playing.load(Relaxed) {
                 driver.realtime.store(
-                    pulse.realtime.load(Relaxed) && !complaints.realtime_denied.load(Relaxed),
+                    callbacks.realtime.load(Relaxed) && !errors.realtime_denied.load(Relaxed),
                     Relaxed,
                 );
                 driver.report_playing(&stream.status);

@@ -5,7 +5,7 @@ use cuewire_error::{Error, Result};
 use cuewire_model::session::PeerId;
 use cuewire_net_bridge::transport::Dice;
 
-use super::plan::{Deed, SERVER};
+use super::plan::{Action, SERVER};
 use super::{Answer, Simulation};
 use crate::call::Call;
 
@@ -13,39 +13,41 @@ use crate::call::Call;
 const FIRST_STREAM: u64 = 1 << 48;
 
 impl Simulation<'_> {
-    pub(super) fn befall(&mut self, index: usize, deed: Deed) -> Result<()> {
+    pub(super) fn perform(&mut self, index: usize, action: Action) -> Result<()> {
         let (machine, now) = (&mut self.machines[index], self.now);
-        match deed {
-            Deed::Reroute(link) => self.network.set_link(machine.node, link),
-            Deed::Partition(length) => {
+        match action {
+            Action::Reroute(link) => self.network.set_link(machine.node, link),
+            Action::Partition(length) => {
                 machine.partitioned_until = machine.partitioned_until.max(now + length)
             }
-            Deed::Suspend(length) => machine.suspend(now, length),
-            Deed::Stall(length) => machine.stalled_until = machine.stalled_until.max(now + length),
-            Deed::Xrun(length) => {
+            Action::Suspend(length) => machine.suspend(now, length),
+            Action::Stall(length) => machine.stalled_until = machine.stalled_until.max(now + length),
+            Action::Xrun(length) => {
                 machine.device.iter_mut().for_each(|device| device.play_silence(length.as_secs_f64()))
             }
-            Deed::Mend => {}
-            Deed::Leave | Deed::Join | Deed::Cue(_) => {
-                machine.owed.push_back(deed);
-                return self.make_owed_calls(index);
+            Action::Reconnect => {}
+            Action::Leave | Action::Join | Action::Cue(_) => {
+                machine.pending.push_back(action);
+                return self.make_pending_calls(index);
             }
         }
         self.network.set_partitioned(machine.node, now < machine.partitioned_until.max(machine.asleep_until));
         Ok(())
     }
 
-    pub(super) fn make_owed_calls(&mut self, index: usize) -> Result<()> {
+    pub(super) fn make_pending_calls(&mut self, index: usize) -> Result<()> {
         if self.now < self.machines[index].stalled_until.max(self.machines[index].asleep_until) {
             return Ok(());
         }
-        while let Some(deed) = self.machines[index].owed.pop_front() {
+        while let Some(action) = self.machines[index].pending.pop_front() {
             self.machines[index].show_time(self.now);
-            let cue = if let Deed::Cue(cue) = deed { Some(cue) } else { None };
+            let cue = if let Action::Cue(cue) = action { Some(cue) } else { None };
             let call = cue.map(|cue| &self.scene.script().cues[cue].call);
-            let outcome = match (deed, call) {
-                (Deed::Join, _) | (_, Some(Call::Join(_) | Call::Host(_))) => self.enter(index, call),
-                (Deed::Cue(cue), Some(call)) if !matches!(call, Call::Leave(_)) => self.make_call(index, cue),
+            let outcome = match (action, call) {
+                (Action::Join, _) | (_, Some(Call::Join(_) | Call::Host(_))) => self.enter(index, call),
+                (Action::Cue(cue), Some(call)) if !matches!(call, Call::Leave(_)) => {
+                    self.make_call(index, cue)
+                }
                 _ => {
                     self.leave(index);
                     Ok(())
@@ -64,7 +66,7 @@ impl Simulation<'_> {
     /// Makes the calls that lie past the end, so that a misspelt name in one is still found.
     pub(super) fn check_unmade_calls(&mut self) -> Result<()> {
         while let Some(step) = self.plan.steps.pop() {
-            if let Deed::Cue(cue) = step.deed
+            if let Action::Cue(cue) = step.action
                 && let Err(error @ (Error::Unknown { .. } | Error::Endless { .. })) =
                     self.make_call(step.machine, cue)
             {
@@ -102,7 +104,7 @@ impl Simulation<'_> {
             }
             machine.engine.host((self.host_hook)(options.name(&machine.name).seed(seed)))?;
             machine.set_connected(self.now.as_secs_f64(), true);
-            self.ledger.machines.insert(PeerId::SERVER, SERVER);
+            self.post_log.machines.insert(PeerId::SERVER, SERVER);
         } else {
             let mut options =
                 JoinOptions::over(Box::new(self.network.client(machine.node).map_err(Error::setup)?));
@@ -124,7 +126,7 @@ impl Simulation<'_> {
             (posted @ (Ok(_) | Err(Error::Full)), Call::Post(post)) => {
                 let play =
                     posted.ok().flatten().and_then(|answer| answer["play"].as_u64()).map(Play::from_bits);
-                self.ledger.cue(at, index, number, post, play);
+                self.post_log.cue(at, index, number, post, play);
                 // Elsewhere the name touches nothing until the post arrives, unless that machine uses it itself.
                 for (machine, name) in self.machines.iter_mut().zip(post.name.iter().cycle()) {
                     machine.caller.plays.entry(name.clone()).or_insert(Play::from_bits(0));

@@ -15,7 +15,7 @@ use crate::call::post::{Post, Selection, To, Word};
 const IN_FLIGHT: f64 = 0.5;
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct PostLog {
     entries: Vec<Entry>,
     /// The entry of each post, by its poster's machine and handle, and by its id in the session.
     by_handle: FxHashMap<(usize, Play), usize>,
@@ -38,7 +38,7 @@ struct Entry {
     relays: FxHashMap<PeerId, Result<f64, WhyNot>>,
     skips: FxHashMap<usize, WhyNot>,
     /// What kept it from everyone else.
-    fate: Option<WhyNot>,
+    failure: Option<WhyNot>,
     rejection: Option<String>,
 }
 
@@ -50,14 +50,14 @@ struct Track {
     silence: Option<Reason>,
 }
 
-impl Ledger {
+impl PostLog {
     /// `play` is absent if the engine's queue was full.
     pub fn cue(&mut self, at: f64, machine: usize, cue: usize, post: &Post, play: Option<Play>) {
         let index = self.entries.len();
         let (event, cue) = (post.post.clone(), Some((cue, post.clone())));
-        let fate = play.is_none().then_some(WhyNot::Engine(Reason::Full));
+        let failure = play.is_none().then_some(WhyNot::Engine(Reason::Full));
         let plays = play.iter().map(|&play| (machine, play)).collect();
-        self.entries.push(Entry { at, machine, event, cue, plays, fate, ..Entry::default() });
+        self.entries.push(Entry { at, machine, event, cue, plays, failure, ..Entry::default() });
         self.by_handle.extend(play.map(|play| ((machine, play), index)));
     }
 
@@ -79,10 +79,10 @@ impl Ledger {
         match step {
             Trace::Posted(..) => entry.is_networked = true,
             Trace::Rejected(_, why) => {
-                (entry.fate, entry.rejection) =
+                (entry.failure, entry.rejection) =
                     (Some(WhyNot::Engine(Reason::Rejected)), Some(why.to_string()));
             }
-            Trace::Merged(..) => entry.fate = Some(WhyNot::Duplicate),
+            Trace::Merged(..) => entry.failure = Some(WhyNot::Duplicate),
             Trace::Relayed(_, peer) => drop(entry.relays.insert(peer, Ok(at))),
             Trace::Withheld(_, peer, why) => drop(entry.relays.insert(peer, Err(why.into()))),
             Trace::Skipped(_, why) => drop(entry.skips.insert(machine, why.into())),
@@ -200,7 +200,7 @@ impl Ledger {
         let relays = entry.relays.iter().filter(|(peer, _)| self.machines.get(peer) == Some(&index));
         let relay = relays.max_by_key(|(peer, _)| **peer).map(|(_, relay)| *relay);
         let unarrived = |sent: f64| if end - sent < IN_FLIGHT { WhyNot::SceneEnded } else { WhyNot::Lost };
-        match (entry.skips.get(&index).copied(), relay, entry.fate) {
+        match (entry.skips.get(&index).copied(), relay, entry.failure) {
             _ if !is_addressed => WhyNot::NotAddressed,
             (Some(why), ..) | (_, Some(Err(why)), _) | (.., Some(why)) => why,
             _ if entry.plays.iter().any(|play| play.0 == index) => WhyNot::SceneEnded,

@@ -3,13 +3,13 @@
 use super::flushed;
 
 #[derive(Debug)]
-pub(super) struct Line {
+pub(super) struct DelayLine {
     samples: Box<[f32]>,
     /// The oldest sample, which the next write replaces.
     at: usize,
 }
 
-impl Line {
+impl DelayLine {
     pub fn new(frames: usize) -> Self {
         Self { samples: vec![0.0; frames].into(), at: 0 }
     }
