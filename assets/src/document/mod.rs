@@ -3,6 +3,7 @@
 //! A type's JSON Schema is the one description of its keys: editors complete from it, and files are checked by it.
 
 mod check;
+mod paths;
 mod schema;
 mod text;
 mod tree;
