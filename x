@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 # Debian packages.
 BUILD_PACKAGES=(pkg-config libasound2-dev)
 command -v cc > /dev/null || BUILD_PACKAGES+=(gcc libc6-dev)
-TEST_PACKAGES=(pulseaudio pulseaudio-utils liblo-tools libenet-dev sox ffmpeg flac vorbis-tools lame opus-tools)
+TEST_PACKAGES=(pulseaudio pulseaudio-utils liblo-tools libenet-dev sox ffmpeg flac vorbis-tools lame mpg123 opus-tools)
 TEST_PACKAGES+=(python3 python3-venv g++ procps strace)
 BENCH_PACKAGES=(libopenal1 pulseaudio pulseaudio-utils)
 

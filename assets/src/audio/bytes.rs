@@ -143,6 +143,22 @@ impl Bytes {
         Ok(None)
     }
 
+    /// The offset of the first `pattern` that starts in `from..to`.
+    pub fn search<const N: usize>(
+        &mut self,
+        pattern: &[u8; N],
+        mut from: u64,
+        to: u64,
+    ) -> Result<Option<u64>, Fault> {
+        while let Some(found) = self.find(pattern[0], from, to)? {
+            if &self.array(found)? == pattern {
+                return Ok(Some(found));
+            }
+            from = found + 1;
+        }
+        Ok(None)
+    }
+
     pub fn fingerprint(&mut self) -> Result<Fingerprint, Fault> {
         let mut sums = Vec::new();
         self.visit(0, self.len(), &mut |block| sums.push(xxh3_64(block).to_le_bytes()))?;

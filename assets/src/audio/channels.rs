@@ -25,7 +25,7 @@ const OTHER_RIGHTS: u32 = RIGHT_OF_CENTRE | 0x4000 | 0x20000;
 pub(crate) struct ChannelMap {
     pub speakers: Speakers,
     /// For each of our channels, the file's.
-    pub sources: [usize; MAX_CHANNELS],
+    sources: [usize; MAX_CHANNELS],
 }
 
 impl ChannelMap {
@@ -53,6 +53,15 @@ impl ChannelMap {
             _ => &[],
         };
         Self::from_labels(count, labels)
+    }
+
+    /// The file's channel, if any, for each of `speakers`. Mono plays on both sides where there is no centre.
+    pub fn sources_for(&self, speakers: Speakers) -> impl Iterator<Item = Option<usize>> {
+        let doubled = self.speakers == Speakers::MONO && speakers.0 & C == 0;
+        speakers.iter().map(move |speaker| match speaker {
+            Speaker::Left | Speaker::Right if doubled => Some(0),
+            _ => self.speakers.channel_of(speaker).map(|channel| self.sources[channel]),
+        })
     }
 
     /// A label per channel. One that we lack, or a repeat, takes a free speaker on its own side.

@@ -36,6 +36,9 @@ pub enum Fault {
     /// It breaks its format's rules.
     #[error("the file is damaged: {0}")]
     Damaged(String),
+    /// Its samples are not the ones that its encoder was given.
+    #[error("its samples do not match the MD5 sum in its header; encode it again from the original")]
+    Checksum,
     /// It was overwritten while it was in use.
     #[error("it has changed on disk since it was opened; load the bank again")]
     Changed,

@@ -7,6 +7,7 @@ mod container;
 mod error;
 pub mod limits;
 mod notes;
+mod part;
 pub(crate) mod reader;
 pub(crate) mod streamed;
 pub(crate) mod track;
@@ -44,7 +45,7 @@ pub struct Loaded {
     pub hash: u64,
 }
 
-/// Decodes a file whole, or with `stream` only measures it and keeps its head and its own loop start.
+/// Decodes a file whole, or with `stream` only measures and checks it and keeps its head and its own loop start.
 pub fn load(source: &Arc<dyn FileSource>, path: &Path, stream: bool) -> Result<Loaded, AudioError> {
     guarded(|| load_unguarded(source, path, stream))
         .map_err(|fault| AudioError { path: path.to_owned(), fault })
@@ -59,13 +60,16 @@ fn load_unguarded(source: &Arc<dyn FileSource>, path: &Path, stream: bool) -> Re
         return Err(Fault::DecodedTooLarge);
     }
     let mut warnings = notes.warnings;
-    let mut looping = None;
-    if let Some((start, end)) = notes.looping {
-        let (region, warning) =
-            loop_region(start, end.unwrap_or(track.frames.max(start.saturating_add(1))), track.frames)?;
-        looping = Some(region);
-        warnings.extend(warning);
-    }
+    let region_of = |(start, end): (u64, Option<u64>)| {
+        loop_region(start, end.unwrap_or(track.frames.max(start.saturating_add(1))), track.frames)
+    };
+    let (looping, warning) = match (notes.looping, notes.loop_hint.map(region_of)) {
+        (Some(points), _) => region_of(points).map(|(region, warning)| (Some(region), warning))?,
+        (None, Some(Ok((region, warning)))) => (Some(region), warning),
+        (None, Some(Err(fault))) => (None, Some(format!("{fault}, so its loop tags are ignored"))),
+        (None, None) => (None, None),
+    };
+    warnings.extend(warning);
     let markers = markers_within(notes.markers, track.frames, &mut warnings);
 
     let fingerprint = file.fingerprint()?;
@@ -73,12 +77,13 @@ fn load_unguarded(source: &Arc<dyn FileSource>, path: &Path, stream: bool) -> Re
     let file_len = file.len();
     let mut reader = Reader::new(track.clone(), file);
     let samples = if stream {
+        reader.verify()?;
         let clip = StreamedClip::new(source.clone(), path, track.clone(), fingerprint, file_len);
         clip.keep(&mut reader, 0)?;
         looping.map_or(Ok(()), |region| clip.keep(&mut reader, region.start))?;
         Samples::External(Arc::new(clip))
     } else {
-        reader.read(0, track.frames as usize)?
+        reader.read_all()?
     };
     warnings.extend(reader.first_damage.map(|frame| damage_warning(frame, track.rate)));
     warnings.extend(non_finite_warning(reader.not_finite));
@@ -167,11 +172,7 @@ pub fn memory_bytes(pcm: &Pcm) -> usize {
     }
 }
 
-/// Whether a file's content is in one of the formats that [`load`] knows, be it damaged or not.
-pub fn is_audio(source: &dyn FileSource, path: &Path) -> bool {
-    let header = guarded(|| container::open(&mut Bytes::new(SharedFile::open(source, path)?, None)));
-    !matches!(
-        header,
-        Err(Fault::NotAudio | Fault::Io(_) | Fault::LfsPointer | Fault::Empty | Fault::FileTooLarge(_))
-    )
+/// Reads a file's headers alone, and fails unless [`load`] can make use of them.
+pub fn recognise(source: &dyn FileSource, path: &Path) -> Result<(), Fault> {
+    guarded(|| container::open(&mut Bytes::new(SharedFile::open(source, path)?, None))).map(drop)
 }

@@ -3,15 +3,40 @@
 use super::bytes::{after, field, little};
 use super::limits;
 
+/// A loop's first frame, and one past its last unless it runs to the end.
+pub(crate) type LoopPoints = (u64, Option<u64>);
+
+/// The names of a loop's start, length and end.
+type LoopKeys = [&'static [&'static str]; 3];
+const USUAL_KEYS: LoopKeys = [&["LOOPSTART"], &["LOOPLENGTH"], &["LOOPEND"]];
+const ALL_KEYS: LoopKeys = [
+    &["LOOPSTART", "LOOPBEGIN", "LOOPPOINT", "XIPHCUELOOPSTART"],
+    &["LOOPLENGTH", "LOOPLEN"],
+    &["LOOPEND", "XIPHCUELOOPEND"],
+];
+
 /// Collected while a file's headers are read, and checked once its length is known.
 #[derive(Default)]
 pub(crate) struct Notes {
-    /// The loop's first frame, and one past its last unless it runs to the end.
-    pub looping: Option<(u64, Option<u64>)>,
+    /// From where the format customarily has its loop. A wrong one is an error.
+    pub looping: Option<LoopPoints>,
+    /// From a rarer tag or place, which an editor may have left stale. A wrong one is ignored.
+    pub loop_hint: Option<LoopPoints>,
     pub markers: Vec<(u64, String)>,
     pub warnings: Vec<String>,
     /// Why a loop over the whole file would have a gap.
     pub loop_warning: Option<String>,
+}
+
+impl Notes {
+    /// Takes a loop from `tags` by any spelling, or from the text of their comments, unless it has one.
+    pub(super) fn look_for_loop(&mut self, tags: &Tags, rate: u32) {
+        if self.looping.is_none() && self.loop_hint.is_none() {
+            let usual = tags.loop_points(ALL_KEYS, rate, &mut self.warnings);
+            self.loop_hint =
+                usual.or_else(|| tags.in_comments().loop_points(ALL_KEYS, rate, &mut Vec::new()));
+        }
+    }
 }
 
 /// Text tags, with keys in upper case and without separators.
@@ -54,24 +79,41 @@ impl Tags {
         Some((word(1)?, word(3)?)).filter(|&(delay, frames)| delay < 1 << 20 && frames > 0)
     }
 
+    /// The `KEY=value` words of its comments, for editors that offer no other field.
+    fn in_comments(&self) -> Self {
+        let mut found = Self::default();
+        for (_, text) in self.0.iter().filter(|(key, _)| matches!(&key[..], "" | "COMMENT" | "DESCRIPTION")) {
+            let words = text.split([' ', ',', ';', '\r', '\n']).filter_map(|word| word.split_once('='));
+            words.for_each(|(key, value)| found.insert(key, value));
+        }
+        found
+    }
+
+    fn loop_points(&self, keys: LoopKeys, rate: u32, warnings: &mut Vec<String>) -> Option<LoopPoints> {
+        let [start, length, end] = keys.map(|spellings| {
+            let (key, text) = spellings.iter().find_map(|key| Some((key, self.get(key)?)))?;
+            frame_of(text, rate).or_else(|| {
+                let warning = format!("its tag {key}={text:?} is neither a frame nor a time, and is ignored");
+                warnings.extend((!warnings.contains(&warning)).then_some(warning));
+                None
+            })
+        });
+        // Editors write 0 for what is not set.
+        let (first, end) = (start.unwrap_or(0), end.filter(|&end| end > 0));
+        let length = length.filter(|&length| length > 0 || (first > 0 && end.is_none()));
+        start.or(length).or(end).map(|_| (first, length.map(|length| length.saturating_add(first)).or(end)))
+    }
+
     /// The loop points and chapter marks among the tags.
     pub fn notes(&self, rate: u32) -> Notes {
         let mut notes = Notes::default();
-        let mut point = |key: &str| {
-            let text = self.get(key)?;
-            let frame = frame_of(text, rate);
-            if frame.is_none() {
-                notes
-                    .warnings
-                    .push(format!("its tag {key}={text:?} is neither a frame nor a time, and is ignored"));
-            }
-            frame
-        };
-        let (start, length, end) = (point("LOOPSTART"), point("LOOPLENGTH"), point("LOOPEND"));
-        let end = length.map(|length| length.saturating_add(start.unwrap_or(0))).or(end);
-        if start.is_some() || end.is_some() {
-            notes.looping = Some((start.unwrap_or(0), end));
+        notes.looping = self.loop_points(USUAL_KEYS, rate, &mut notes.warnings);
+        // One point may have a rarer name than the other.
+        let fuller = self.loop_points(ALL_KEYS, rate, &mut notes.warnings);
+        if fuller != notes.looping {
+            (notes.looping, notes.loop_hint) = (None, fuller);
         }
+        notes.look_for_loop(self, rate);
         for (key, value) in &self.0 {
             if let Some(number) = key.strip_prefix("CHAPTER").filter(|number| number.parse::<u16>().is_ok())
                 && let Some(frame) = frame_of(value, rate)

@@ -1,89 +1,131 @@
 //! A file that has been measured, and can be decoded from any frame.
 
-use cuewire_dsp::{Pcm, SampleRate, Samples};
+use cuewire_dsp::{MAX_CHANNELS, Pcm, SampleRate, Samples, Speakers};
 
 use super::bytes::Bytes;
-use super::channels::ChannelMap;
-use super::codec::Coding;
-use super::container::{self, Container, Header, Place, Step};
+use super::container::{self, Header};
 use super::notes::Notes;
+use super::part::Part;
 use super::{Fault, limits};
-
-/// Frames between bookmarks, at least: 64 kB of them in an hour.
-const BOOKMARK_SPACING: i64 = 1 << 16;
 
 pub(crate) struct Track {
     pub rate: SampleRate,
-    pub channels: ChannelMap,
+    pub speakers: Speakers,
     pub frames: u64,
-    pub(super) coding: Coding,
-    pub(super) container: Box<dyn Container>,
-    pub(super) pre_roll: i64,
-    /// The first is the start of the file.
-    bookmarks: Vec<Place>,
+    /// Each with its first frame. None is empty.
+    parts: Vec<(u64, Part)>,
 }
 
 impl Track {
-    /// Reads the headers and counts the frames that are really there, without decoding them.
+    /// Reads the headers, and measures each part.
     pub fn measure(file: &mut Bytes) -> Result<(Self, Notes), Fault> {
-        let Header { rate, channels, coding, container, start, mut notes } = container::open(file)?;
-        if !limits::RATES.contains(&rate) {
-            return Err(Fault::Rate(rate));
+        let mut header = container::open(file)?;
+        if !limits::RATES.contains(&header.rate) {
+            return Err(Fault::Rate(header.rate));
         }
-        let mut bookmarks = vec![start];
-        let mut place = container.locate(i64::MAX).unwrap_or(start);
-        let (mut packet, mut smallest_packet) = (Vec::new(), usize::MAX);
-        let mut first_damage = None;
-        let (frames, flaw) = loop {
-            if place.frame > Pcm::MAX_FRAMES as i64 {
-                return Err(Fault::TooLong);
-            }
-            if bookmarks.last().is_some_and(|last| place.frame - last.frame >= BOOKMARK_SPACING) {
-                bookmarks.push(place);
-            }
-            packet.clear();
-            match container.step(file, &mut place, &mut packet)? {
-                Step::Packet(frames) => {
-                    smallest_packet = smallest_packet.min(packet.len());
-                    place.frame += i64::from(frames);
-                }
-                Step::Lost(frames) => {
-                    first_damage.get_or_insert(place.frame.max(0));
-                    place.frame += i64::from(frames);
-                }
-                Step::End { frames, flaw } => break (frames.min(Pcm::MAX_FRAMES as i64), flaw),
-            }
-        };
-        if frames <= 0 {
+        let mut notes = std::mem::take(&mut header.notes);
+        let mut track =
+            Self { rate: SampleRate(header.rate), speakers: Speakers::MONO, frames: 0, parts: Vec::new() };
+        let flaw = track.add_parts(file, header, &mut notes)?;
+        if track.frames == 0 {
             return Err(flaw.map_or(Fault::Empty, |flaw| Fault::damaged(format!("{flaw}, before any audio"))));
         }
-        notes.warnings.extend(first_damage.map(|frame| damage_warning(frame as u64, SampleRate(rate))));
-        notes.warnings.extend(flaw.map(|flaw| format!("{flaw}: {frames} frames are used")));
-        bookmarks.shrink_to_fit();
-        let pre_roll = coding.pre_roll(smallest_packet);
-        let (rate, frames) = (SampleRate(rate), frames as u64);
-        Ok((Self { rate, channels, frames, coding, container, pre_roll, bookmarks }, notes))
+        notes.warnings.extend(flaw.map(|flaw| format!("{flaw}: {} frames are used", track.frames)));
+        Ok((track, notes))
     }
 
-    /// A packet that starts at or before `frame`, or else the first.
-    pub(super) fn place_before(&self, frame: i64) -> Place {
-        let later = || self.bookmarks.partition_point(|place| place.frame <= frame);
-        self.container.locate(frame).unwrap_or_else(|| self.bookmarks[later().saturating_sub(1)])
+    /// Returns the first reason why they are not all of the file.
+    fn add_parts(
+        &mut self,
+        file: &mut Bytes,
+        mut header: Header,
+        notes: &mut Notes,
+    ) -> Result<Option<String>, Fault> {
+        let (mut flaw, mut first_damage, mut high_efficiency) = (None, None, false);
+        for count in 1.. {
+            let rate = header.rate;
+            let (part, found) = Part::measure(file, header)?;
+            let following = part.container.following(file, &found.end);
+            first_damage = first_damage.or(found.first_damage.map(|frame| self.frames + frame));
+            high_efficiency |= found.high_efficiency;
+            flaw = flaw.or(self.add(part, rate).err()).or(found.flaw.map(String::from));
+            if self.frames > Pcm::MAX_FRAMES {
+                return Err(Fault::TooLong);
+            }
+            let cause = match following {
+                Ok(None) => break,
+                Ok(Some(next)) if count < limits::PARTS => {
+                    header = next;
+                    continue;
+                }
+                Ok(Some(_)) => format!("it has more than {} parts", limits::PARTS),
+                Err(fault @ Fault::Io(_)) => return Err(fault),
+                Err(fault) => format!("its part at {:.2} s cannot be read ({fault})", self.seconds()),
+            };
+            flaw.get_or_insert(cause);
+            break;
+        }
+        notes.warnings.extend(first_damage.map(|frame| damage_warning(frame, self.rate)));
+        if high_efficiency {
+            notes.warnings.push("only the lower band of HE-AAC is decoded; save it as AAC-LC or Opus".into());
+        }
+        Ok(flaw)
+    }
+
+    /// Appends a part, or says why it cannot join the others.
+    fn add(&mut self, part: Part, rate: u32) -> Result<(), String> {
+        if part.frames == 0 {
+            return Ok(());
+        }
+        let speakers = match (self.speakers, part.channels.speakers) {
+            (Speakers::MONO, only) | (only, Speakers::MONO) => only,
+            (ours, theirs) => Speakers(ours.0 | theirs.0),
+        };
+        let change = if rate != self.rate.0 {
+            format!("its rate changes from {} to {rate} Hz", self.rate.0)
+        } else if speakers.count() > MAX_CHANNELS {
+            "its speakers change".into()
+        } else {
+            let first = self.frames;
+            (self.speakers, self.frames) = (speakers, first + part.frames);
+            self.parts.push((first, part));
+            return Ok(());
+        };
+        Err(format!("{change} at {:.2} s, and that part is left out", self.seconds()))
+    }
+
+    fn seconds(&self) -> f64 {
+        self.frames as f64 / self.rate.hz()
+    }
+
+    /// The part that holds `frame`, and its first frame.
+    pub(super) fn part_at(&self, frame: u64) -> (u64, &Part) {
+        let (first, part) = &self.parts[self.parts.partition_point(|(first, _)| *first <= frame) - 1];
+        (*first, part)
+    }
+
+    /// Each part, with its first frame.
+    pub(super) fn parts(&self) -> &[(u64, Part)] {
+        &self.parts
+    }
+
+    /// Whether 16 bits hold every sample exactly.
+    pub fn fits_16_bits(&self) -> bool {
+        self.parts.iter().all(|(_, part)| part.coding.fits_16_bits())
     }
 
     /// The bytes that this many decoded frames take.
     pub fn decoded_bytes(&self, frames: u64) -> u64 {
-        frames * self.channels.speakers.count() as u64 * if self.coding.fits_16_bits() { 2 } else { 4 }
+        frames * self.speakers.count() as u64 * if self.fits_16_bits() { 2 } else { 4 }
     }
 
     /// The size of its tables.
     pub fn memory_bytes(&self) -> usize {
-        let headers = if let Coding::Vorbis { packets, .. } = &self.coding { packets.setup.len() } else { 0 };
-        size_of_val(&self.bookmarks[..]) + self.container.memory_bytes() + headers
+        self.parts.iter().map(|(_, part)| part.memory_bytes()).sum()
     }
 
     pub fn clip(&self, samples: Samples) -> Pcm {
-        Pcm { rate: self.rate, speakers: self.channels.speakers, frames: self.frames, samples }
+        Pcm { rate: self.rate, speakers: self.speakers, frames: self.frames, samples }
     }
 }
 

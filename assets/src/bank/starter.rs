@@ -23,7 +23,7 @@ pub struct Starter {
     pub events: Vec<String>,
     /// How many sound files they play.
     pub files: usize,
-    /// The files that look like sounds and cannot be used, each with the cause.
+    /// Every other file, and each folder that was not searched, with the cause.
     pub left_out: Vec<(PathBuf, String)>,
 }
 
@@ -85,7 +85,7 @@ impl Found {
 /// Writes an event for each sound under `folder`, and one shuffle for each family of numbered or lettered ones.
 pub fn starter(folder: &Path, progress: &super::Progress) -> io::Result<Starter> {
     let (mut paths, mut left_out) = (Vec::new(), Vec::new());
-    walk(folder, 0, &mut paths)?;
+    walk(folder, 0, &mut paths, &mut left_out)?;
     paths.sort();
     // Opened as streams, they are checked and measured without being held.
     let files: Vec<_> = paths.iter().map(|path| (path.clone(), true)).collect();
@@ -104,29 +104,44 @@ pub fn starter(folder: &Path, progress: &super::Progress) -> io::Result<Starter>
             }
         }
     }
+    left_out.sort();
     let (text, events) = write_events(&found);
     Ok(Starter { text, events, files: found.len(), left_out })
 }
 
-fn walk(folder: &Path, depth: usize, paths: &mut Vec<PathBuf>) -> io::Result<()> {
+fn walk(
+    folder: &Path,
+    depth: usize,
+    paths: &mut Vec<PathBuf>,
+    left_out: &mut Vec<(PathBuf, String)>,
+) -> io::Result<()> {
     const ENDINGS: [&str; 10] = ["wav", "aif", "aiff", "flac", "ogg", "oga", "opus", "mp3", "m4a", "aac"];
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let path = entry.path();
         let ending = path.extension().unwrap_or_default();
-        if entry.file_name().as_encoded_bytes().starts_with(b".") {
-            continue;
-        }
-        // A link to a folder is not followed, since it may lead back here.
-        if entry.file_type()?.is_dir() {
-            if depth < MAX_FOLDER_DEPTH {
-                walk(&path, depth + 1, paths)?;
+        let cause = if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            "its name starts with a dot".into()
+        } else if !path.is_dir() {
+            // A file with a sound's ending gets its exact fault from loading.
+            let has_ending = ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
+            match if has_ending { Ok(()) } else { audio::recognise(&DiskFiles, &path) } {
+                Ok(()) => {
+                    paths.push(path);
+                    continue;
+                }
+                Err(fault) => fault.to_string(),
             }
-        } else if ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
-            || audio::is_audio(&DiskFiles, &path)
-        {
-            paths.push(path);
-        }
+        } else if entry.file_type()?.is_symlink() {
+            "it is a link to a folder, which may lead back here".into()
+        } else if depth >= MAX_FOLDER_DEPTH {
+            format!("it is a folder more than {MAX_FOLDER_DEPTH} deep")
+        } else if let Err(error) = walk(&path, depth + 1, paths, left_out) {
+            format!("the folder cannot be read: {error}")
+        } else {
+            continue;
+        };
+        left_out.push((path, cause));
     }
     Ok(())
 }

@@ -33,11 +33,13 @@ pub(super) struct Decoders {
     clips: Vec<OpenClip>,
     capacity: usize,
     faults: Sender<String>,
+    /// An offline render stops at a fault, so there damage is only logged, as it is for a loaded clip.
+    damage_is_fault: bool,
 }
 
 impl Decoders {
-    pub fn new(streams: usize, faults: Sender<String>) -> Self {
-        Self { clips: Vec::new(), capacity: streams + 8, faults }
+    pub fn new(streams: usize, faults: Sender<String>, offline: bool) -> Self {
+        Self { clips: Vec::new(), capacity: streams + 8, faults, damage_is_fault: !offline }
     }
 
     /// Decodes a page, or reports why it cannot. `now` counts cells.
@@ -61,8 +63,10 @@ impl Decoders {
         if let Some(fault) = fault {
             let message = clip.error(fault).to_string();
             tracing::warn!("streaming {message}");
-            // A full queue holds enough faults that nobody is reading.
-            let _ = self.faults.try_send(message);
+            if samples.is_none() || self.damage_is_fault {
+                // A full queue holds enough faults that nobody is reading.
+                let _ = self.faults.try_send(message);
+            }
         }
         samples
     }

@@ -44,7 +44,7 @@ impl Streaming {
 pub fn start(capacities: &Capacities, offline: bool) -> (Streaming, Box<dyn Feed + Send>) {
     let mut streams = capacities.streams as usize;
     let (report, faults) = crossbeam_channel::bounded(UNREAD_FAULTS);
-    let decoders = || Decoders::new(capacities.streams as usize, report.clone());
+    let decoders = || Decoders::new(capacities.streams as usize, report.clone(), offline);
     let supply = if offline {
         Supply::Inline(decoders())
     } else {

@@ -22,7 +22,14 @@ fn what_is_not_audio_says_what_it_is() {
     let noise: Vec<u8> = (0..300_000).map(|_| random(256) as u8).collect();
     assert!(refusal(&noise).contains("not a WAV"));
     let files = MemoryFiles::new().with("a.wav", noise).with("b.txt", sweep(8000, 1, 9));
-    assert!(!audio::is_audio(&files, Path::new("a.wav")) && audio::is_audio(&files, Path::new("b.txt")));
+    assert_eq!(
+        ["a.wav", "b.txt"].map(|name| audio::recognise(&files, Path::new(name)).is_ok()),
+        [false, true]
+    );
+    for (kind, name) in [("caf", "CAF"), ("matroska", "Matroska"), ("w64", "Wave64"), ("au", "Sun AU")] {
+        let command = format!("ffmpeg -v error -i in.wav -c:a pcm_mulaw -fflags +bitexact -f {kind} out");
+        assert!(refusal(&convert(&sweep(8000, 1, 90), &command)).contains(name), "{kind}");
+    }
 }
 
 #[test]
@@ -110,11 +117,12 @@ fn damage_in_the_middle_is_named_and_sounds_the_same_loaded_or_streamed() {
 }
 
 #[test]
-fn of_two_joined_ogg_files_the_first_plays() {
-    let first = convert(&sweep(8000, 1, 1000), VORBIS);
-    let loaded = load(&[&first[..], &first].concat());
-    assert_eq!(loaded.pcm.frames, 1000);
-    assert_warns(&loaded, "joined");
+fn of_two_joined_uncompressed_files_the_first_plays() {
+    for command in ["cp in.wav out", "sox -R in.wav -t aiff out"] {
+        let loaded = load(&convert(&sweep(8000, 1, 1000), command).repeat(2));
+        assert_eq!(loaded.pcm.frames, 1000);
+        assert_warns(&loaded, "joined");
+    }
 }
 
 /// `CUEWIRE_MUTATIONS` sets the number of tries per format.

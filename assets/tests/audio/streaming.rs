@@ -33,6 +33,43 @@ fn a_stream_started_anywhere_has_the_loaded_clips_samples() {
 }
 
 #[test]
+fn a_damaged_stream_started_anywhere_has_the_loaded_clips_samples() {
+    let source = bursts(100_000);
+    let small_pages =
+        "ffmpeg -v error -i in.wav -c:a libvorbis -page_duration 30000 -fflags +bitexact -f ogg out";
+    let opus = "opusenc --quiet --serial 1 --max-delay 40 in.wav out";
+    for command in [FLAC, small_pages, MP3, "lame --quiet -b 48 --resample 48 in.wav out", opus, M4A] {
+        let whole = convert(&source, command);
+        for (seed, spacing) in [(0, 1), (1, 7), (2, 40), (3, 150), (4, 900), (5, 2500)] {
+            let (mut file, mut random) = (whole.clone(), random(seed));
+            // Headers are spared where they can be told, since only then does a decoder see the damage.
+            for at in (whole.len() * 2 / 5..whole.len() * 4 / 5).step_by(spacing) {
+                if !whole[at - 3..at + 2].windows(2).any(|pair| pair == [0xff, 0xfb]) {
+                    file[at] = random(256) as u8;
+                }
+            }
+            let (expected, pcm) = (channel(&load(&file).pcm, 0), streamed(&file));
+            for first in (16_384..expected.len() - 4096).step_by(8192) {
+                let pulled = pull(&mut *offline_feed(), &pcm, None, first as u64, 2400).unwrap();
+                assert!(pulled == expected[first..][..2400], "{command}, seed {seed}, from {first}");
+            }
+        }
+    }
+}
+
+#[test]
+fn damage_does_not_stop_an_offline_render() {
+    let mut file = convert(&bursts(60_000), M4A);
+    let middle = file.len() / 2;
+    file[middle..middle + 3000].fill(0xff);
+    let (streaming, mut feed) = stream::start(&Capacities::default(), true);
+    let heard = pull(&mut *feed, &streamed(&file), None, 20_000, 30_000).unwrap();
+    assert!(heard.windows(2048).any(|run| run.iter().all(|&sample| sample == 0.0)));
+    assert!(heard == channel(&load(&file).pcm, 0)[20_000..50_000]);
+    assert_eq!(streaming.next_fault(), None);
+}
+
+#[test]
 fn any_window_of_a_looped_signal_is_covered() {
     let file = bursts(60_000);
     let (expected, pcm) = (channel(&load(&file).pcm, 0), streamed(&file));

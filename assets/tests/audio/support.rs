@@ -143,6 +143,53 @@ pub const MP3: &str = "lame --quiet -V 2 in.wav out";
 pub const OPUS: &str = "opusenc --quiet --serial 1 in.wav out";
 pub const M4A: &str = "ffmpeg -v error -i in.wav -c:a aac -aac_coder fast -b:a 192k -f ipod out";
 
+/// The channels of a clip.
+pub fn channels(pcm: &Arc<Pcm>) -> Vec<Vec<f32>> {
+    (0..pcm.speakers.count()).map(|index| channel(pcm, index)).collect()
+}
+
+/// The channels of a file that must load with no warning, and stream with the same samples.
+pub fn clean(file: &[u8]) -> Vec<Vec<f32>> {
+    let loaded = load(file);
+    assert_eq!(loaded.warnings, [""; 0]);
+    let planes = channels(&loaded.pcm);
+    assert!(planes == channels(&try_load(file, true).unwrap().pcm), "the stream differs");
+    planes
+}
+
+/// Clips one after another, with mono on both sides.
+pub fn in_stereo(clips: &[&[Vec<f32>]]) -> Vec<Vec<f32>> {
+    (0..2).map(|side| clips.iter().flat_map(|clip| clip[side % clip.len()].clone()).collect()).collect()
+}
+
+pub fn assert_close(planes: &[Vec<f32>], expected: &[Vec<f32>], tolerance: f32) {
+    assert_eq!(planes.len(), expected.len());
+    for (plane, expected) in planes.iter().zip(expected) {
+        let error = rms_error(plane, expected);
+        assert!(error <= tolerance, "{error}");
+    }
+}
+
+/// Bits, from the top of each byte down.
+#[derive(Default)]
+pub struct Bits(pub Vec<bool>);
+
+impl Bits {
+    /// Appends values, each with its width.
+    pub fn put(&mut self, fields: &[(u64, u32)]) {
+        for &(value, width) in fields {
+            self.0.extend((0..width).rev().map(|bit| value >> bit & 1 == 1));
+        }
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        self.0
+            .chunks(8)
+            .map(|bits| (0..).zip(bits).map(|(at, &bit)| u8::from(bit) << (7 - at)).sum())
+            .collect()
+    }
+}
+
 pub fn rms_error(a: &[f32], b: &[f32]) -> f32 {
     assert_eq!(a.len(), b.len());
     (a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f32>() / a.len() as f32).sqrt()

@@ -126,6 +126,35 @@ fn a_channel_mask_gives_the_labels() {
 }
 
 #[test]
+fn an_aiffs_layout_has_its_own_order() {
+    // Channel n holds n + 1.
+    let source = |count: u32| wav(8000, count, &Vec::from_iter(1..=count as i16), &[]);
+    let order = |file: &[u8]| {
+        let pcm = load(file).pcm;
+        (pcm.speakers.0, Vec::from_iter(channels(&pcm).iter().map(|plane| (plane[0] * 32768.0) as u32)))
+    };
+    for (layout, mask) in [("4.1", 0x10f_u32), ("3.1", 0xf), ("2.1", 0xb), ("6.1", 0x70f)] {
+        let map = Vec::from_iter((0..mask.count_ones()).map(|channel| channel.to_string())).join("|");
+        let command = format!(
+            "ffmpeg -v error -i in.wav -af channelmap=channel_layout={layout}:map='{map}' -f aiff out"
+        );
+        let (speakers, held) = order(&convert(&source(mask.count_ones()), &command));
+        assert_eq!(speakers, mask, "{layout}");
+        assert!(held.is_sorted(), "{layout}: {held:?}");
+    }
+    for (tag, mask, expected) in [
+        // L R Ls Rs LFE; C L R Cs LFE; L C R Ls Rs LFE Rls Rrs.
+        (138, 0x3b, &[1, 2, 5, 3, 4][..]),
+        (169, 0x10f, &[2, 3, 1, 5, 4]),
+        (160, 0x63f, &[1, 3, 2, 6, 7, 8, 4, 5]),
+    ] {
+        let mut file = convert(&source(expected.len() as u32), "sox -R in.wav -t aiff out");
+        file.extend([&b"CHAN\0\0\0\x0c\0"[..], &[tag, 0, expected.len() as u8], &[0; 8]].concat());
+        assert_eq!(order(&file), (mask, expected.to_vec()), "{tag}");
+    }
+}
+
+#[test]
 fn the_games_own_samples_are_checked_and_hashed() {
     let clip = |samples: &[f32]| audio::from_samples(48_000, 2, samples);
     assert_eq!(channel(&clip(&[1.0, 2.0, 3.0, 4.0]).unwrap().pcm, 1), [2.0, 4.0]);

@@ -82,10 +82,16 @@ fn init_groups_families_quotes_any_name_and_overwrites_nothing() {
     names.iter().for_each(|name| write_sound(folder.path(), name, 0.5, 10));
     fs::write(folder.path().join("broken.ogg"), "no sound").unwrap();
     fs::write(folder.path().join("notes.txt"), "no sound").unwrap();
+    write_sound(folder.path(), ".hidden/a.wav", 0.5, 10);
+    fs::write(folder.path().join("tune.mid"), "MThd").unwrap();
 
     let ran = run(folder.path(), &["init", "."]);
     assert_eq!(ran.status, Some(0), "{}", ran.stderr);
-    assert!(ran.stderr.contains("broken.ogg") && !ran.stderr.contains("notes.txt"));
+    for (file, cause) in
+        [("broken.ogg", "not a WAV"), ("notes.txt", "not a WAV"), (".hidden", "dot"), ("tune.mid", "MIDI")]
+    {
+        assert!(ran.stderr.lines().any(|line| line.contains(file) && line.contains(cause)), "{}", ran.stderr);
+    }
     let text = fs::read_to_string(folder.path().join("bank.toml")).unwrap();
     assert!(
         text.contains("[events.jump]\nshuffle = [\n    \"jump-a.wav\",\n    \"jump-b.wav\",\n]"),

@@ -1,27 +1,24 @@
 //! From packets to samples.
 
+mod aac;
 mod codebooks;
+mod flac;
+mod mp3;
 mod opus;
 mod pcm;
+mod stock;
+mod survey;
 mod vorbis;
 
+pub(crate) use aac::{AAC_RATES, AacConfig};
+pub(crate) use flac::{FlacFormat, StreamInfo};
+pub(crate) use mp3::{Mp3Decoder, Mp3Frame};
 pub(crate) use opus::OpusLayout;
 pub(crate) use pcm::{PcmFormat, SampleKind};
-use symphonia::core::audio::Channels;
-use symphonia::core::codecs::audio::well_known as codecs;
-use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
-use symphonia::core::errors::Error;
-use symphonia::core::packet::PacketRef;
-use symphonia::core::units::{Duration, Timestamp};
-use symphonia::default::codecs::{AacDecoder, AdpcmDecoder, FlacDecoder, MpaDecoder};
+pub(crate) use survey::Survey;
 pub(crate) use vorbis::VorbisPackets;
 
 use super::Fault;
-use super::channels::ChannelMap;
-
-/// The rates that AAC headers name by index.
-pub(crate) const AAC_RATES: [u32; 13] =
-    [96_000, 88_200, 64_000, 48_000, 44_100, 32_000, 24_000, 22_050, 16_000, 12_000, 11_025, 8000, 7350];
 
 /// One packet's samples, a vector per channel in the file's order.
 pub(crate) type Planes = Vec<Vec<f32>>;
@@ -29,6 +26,24 @@ pub(crate) type Planes = Vec<Vec<f32>>;
 pub(crate) trait Decoder: Send {
     /// Replaces the samples in `planes` with a packet's `frames`, or returns `false` if it is damaged.
     fn decode(&mut self, packet: &[u8], frames: usize, planes: &mut Planes) -> bool;
+
+    /// Packets are missing before the next one.
+    fn note_gap(&mut self) {}
+
+    /// Whether it was started to verify, and all that it has decoded differs from the file's checksum.
+    fn fails_checksum(&mut self) -> bool {
+        false
+    }
+}
+
+/// How a decoder starts.
+#[derive(Clone, Copy)]
+pub(crate) struct Start {
+    pub rate: u32,
+    pub channels: usize,
+    /// Its first packet is not the stream's first.
+    pub mid_stream: bool,
+    pub verify: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -42,18 +57,11 @@ pub(crate) enum Adpcm {
 pub(crate) enum Coding {
     Pcm(PcmFormat),
     Adpcm { kind: Adpcm, block_frames: u32 },
-    Flac { stream_info: [u8; 34], bits: u32 },
+    Flac(StreamInfo),
     Vorbis { packets: VorbisPackets, long_block: u32 },
-    Mp3,
-    Aac { configuration: u8 },
+    Mp3(Mp3Decoder),
+    Aac { high_efficiency: bool },
     Opus(OpusLayout),
-}
-
-pub(crate) fn aac_channels(configuration: u8) -> Result<ChannelMap, Fault> {
-    match configuration {
-        1 | 2 => ChannelMap::customary(configuration.into()),
-        _ => Err(Fault::Unsupported("AAC with more than two channels".into())),
-    }
 }
 
 impl Coding {
@@ -62,88 +70,49 @@ impl Coding {
         match self {
             Self::Pcm(format) => format.fits_16_bits(),
             Self::Adpcm { .. } => true,
-            Self::Flac { bits, .. } => *bits <= 16,
+            Self::Flac(info) => info.format().bits <= 16,
             _ => false,
         }
     }
 
     /// Frames to decode and drop before a new decoder's output is right.
-    pub fn pre_roll(&self, smallest_packet: usize) -> i64 {
+    pub fn pre_roll(&self, survey: &Survey) -> i64 {
         match self {
-            Self::Pcm(_) | Self::Adpcm { .. } | Self::Flac { .. } => 0,
+            Self::Pcm(_) | Self::Adpcm { .. } | Self::Flac(_) => 0,
             Self::Vorbis { long_block, .. } => i64::from(*long_block),
             // A frame's bits may start 511 bytes back, among earlier frames' payloads.
-            Self::Mp3 => 1152 * (3 + 511 / smallest_packet.saturating_sub(38).max(2) as i64),
+            Self::Mp3(_) => 1152 * (3 + 511 / survey.smallest_packet().saturating_sub(38).max(2) as i64),
             Self::Aac { .. } => 2048,
             Self::Opus(_) => 24_000,
         }
     }
 
-    /// Opus and AAC never quite forget where their decoder started. So it is started again at every multiple
-    /// of this many frames, loaded or streamed, which makes each sample depend on the file alone.
-    pub fn restart_every(&self) -> Option<u64> {
+    /// Opus and AAC never quite forget where their decoder started, nor does MP3 in a damaged stretch. So it is
+    /// started again at every multiple of this many frames, loaded or streamed, which makes each sample depend on
+    /// the file alone.
+    pub fn restart_every(&self, pre_roll: i64) -> Option<u64> {
         match self {
             Self::Aac { .. } | Self::Opus(_) => Some(1 << 17),
+            Self::Mp3(_) => Some((2 * pre_roll as u64).max(1 << 16)),
             _ => None,
         }
     }
 
-    pub fn decoder(&self, rate: u32, channels: usize) -> Result<Box<dyn Decoder>, Fault> {
-        let mut params = AudioCodecParameters::new();
-        params.with_sample_rate(rate).with_channels(Channels::Discrete(channels as u16));
-        let options = AudioDecoderOptions::default().gapless(false);
-        let mut packet_frames = 0;
-        let decoder = match self {
-            Self::Pcm(format) => return Ok(Box::new(*format)),
-            Self::Opus(layout) => return Ok(Box::new(opus::Opus::new(layout))),
-            Self::Adpcm { kind, block_frames } => {
-                packet_frames = u64::from(*block_frames);
-                params.with_frames_per_block(packet_frames).with_max_frames_per_packet(packet_frames);
-                params.for_codec(match kind {
-                    Adpcm::Microsoft => codecs::CODEC_ID_ADPCM_MS,
-                    Adpcm::Ima => codecs::CODEC_ID_ADPCM_IMA_WAV,
-                    Adpcm::QuickTime => codecs::CODEC_ID_ADPCM_IMA_QT,
-                });
-                AdpcmDecoder::try_new(&params, &options).map(boxed)
-            }
-            Self::Flac { stream_info, .. } => {
-                params.for_codec(codecs::CODEC_ID_FLAC).with_extra_data(Box::new(*stream_info));
-                FlacDecoder::try_new(&params, &options).map(boxed)
-            }
-            Self::Vorbis { packets, .. } => return Ok(Box::new(vorbis::Vorbis::new(packets)?)),
-            Self::Mp3 => MpaDecoder::try_new(params.for_codec(codecs::CODEC_ID_MP3), &options).map(boxed),
-            Self::Aac { configuration } => {
-                params.with_channels(Channels::Discrete((*configuration).into()));
-                AacDecoder::try_new(params.for_codec(codecs::CODEC_ID_AAC), &options).map(boxed)
-            }
-        };
-        match decoder {
-            Ok(decoder) => Ok(Box::new(Symphonia { decoder, packet_frames })),
-            Err(Error::Unsupported(what)) => Err(Fault::Unsupported(format!("its coding ({what})"))),
-            Err(error) => Err(Fault::damaged(error.to_string())),
-        }
+    /// Whether the file has a checksum of its decoded samples.
+    pub fn has_checksum(&self) -> bool {
+        matches!(self, Self::Flac(info) if info.checksum().is_some())
     }
-}
 
-fn boxed(decoder: impl AudioDecoder + 'static) -> Box<dyn AudioDecoder> {
-    Box::new(decoder)
-}
-
-struct Symphonia {
-    decoder: Box<dyn AudioDecoder>,
-    /// Only ADPCM needs to be told.
-    packet_frames: u64,
-}
-
-impl Decoder for Symphonia {
-    fn decode(&mut self, packet: &[u8], _: usize, planes: &mut Planes) -> bool {
-        let packet = PacketRef::new(0, Timestamp::ZERO, Duration::new(self.packet_frames), packet);
-        match self.decoder.decode_ref(&packet) {
-            Ok(decoded) if decoded.num_planes() == planes.len() => {
-                decoded.copy_to_vecs_planar(planes);
-                true
-            }
-            _ => false,
-        }
+    pub fn decoder(&self, start: Start) -> Result<Box<dyn Decoder>, Fault> {
+        Ok(match self {
+            Self::Pcm(format) => Box::new(*format),
+            Self::Adpcm { kind, block_frames } => stock::adpcm(start, *kind, (*block_frames).into())?,
+            Self::Flac(info) if info.is_wide() => Box::new(flac::WideFlac::new(*info, start.verify)),
+            Self::Flac(info) => stock::flac(start, *info)?,
+            Self::Vorbis { packets, .. } => Box::new(vorbis::Vorbis::new(packets)?),
+            Self::Mp3(decoder) => Box::new(mp3::Mp3::new(*decoder, start)?),
+            Self::Aac { .. } => Box::new(aac::Aac::new(start)?),
+            Self::Opus(layout) => Box::new(opus::Opus::new(layout)),
+        })
     }
 }

@@ -68,8 +68,7 @@ impl Decoder for Vorbis {
             packet,
             &mut self.overlap,
         ) else {
-            self.overlap = PreviousWindowRight::new();
-            self.early.iter_mut().for_each(Vec::clear);
+            self.note_gap();
             return false;
         };
         let most_early = ((1 << self.headers.identification.blocksize_1)
@@ -84,5 +83,11 @@ impl Decoder for Vorbis {
             early.extend(plane.drain(frames..).take(most_early));
         }
         true
+    }
+
+    // Windows that do not fit would shift all that follows, and only for a decoder that met the gap.
+    fn note_gap(&mut self) {
+        self.overlap = PreviousWindowRight::new();
+        self.early.iter_mut().for_each(Vec::clear);
     }
 }

@@ -1,18 +1,18 @@
 //! AIFF and AIFF-C.
 
+use super::aiff_layout::channel_map;
 use super::blocks::Blocks;
 use super::chunks::Chunk;
-use super::{Header, Place};
+use super::{Header, JOINED, Place};
 use crate::audio::bytes::{Bytes, after, big, field};
-use crate::audio::channels::{BC, BL, BR, C, ChannelMap, L, LEFT_OF_CENTRE, LFE, R, RIGHT_OF_CENTRE, SL, SR};
 use crate::audio::codec::{Adpcm, Coding, PcmFormat, SampleKind};
-use crate::audio::notes::{Notes, text_of};
+use crate::audio::notes::{Notes, Tags, text_of};
 use crate::audio::{Fault, limits};
 
 pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
     let compressed = &file.array(start + 8)? == b"AIFC";
     let [mut common, mut layout, mut marks, mut instrument] = [const { Vec::new() }; 4];
-    let (mut sound, mut piped) = (None, false);
+    let (mut sound, mut piped, mut joined, mut tags) = (None, false, false, Tags::default());
     let mut next = Chunk::at(file, start + 12, big)?;
     while let Some(mut chunk) = next {
         match &chunk.id {
@@ -28,7 +28,8 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
                 let skip = 8 + big(&file.array::<4>(chunk.offset)?, 0, 4);
                 sound = Some((chunk.offset + skip, chunk.len.saturating_sub(skip)));
             }
-            _ => {}
+            b"FORM" => joined = true,
+            _ => chunk.add_tags(file, &mut tags)?,
         }
         next = chunk.next(file, big)?;
     }
@@ -71,7 +72,9 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
     // An 80-bit float: an exponent, and a mantissa with its point after the top bit.
     let rate =
         (big(&common, 10, 8) as f64 * 2f64.powi(big(&common, 8, 2) as i32 - 16383 - 63)).round() as u32;
-    let notes = notes(&marks, &instrument);
+    let mut notes = notes(&marks, &instrument);
+    notes.look_for_loop(&tags, rate);
+    notes.warnings.extend(joined.then(|| JOINED.into()));
     Ok(Header { rate, channels, coding, container: Box::new(blocks), start: Place::default(), notes })
 }
 
@@ -90,54 +93,9 @@ fn notes(marks: &[u8], instrument: &[u8]) -> Notes {
     let frame = |at| Some(notes.markers[ids.iter().position(|&id| id == big(instrument, at, 2))?].0);
     if big(instrument, 8, 2) != 0
         && let (Some(start), Some(end)) = (frame(10), frame(12))
+        && (start, end) != (0, 0)
     {
         notes.looping = Some((start, Some(end)));
     }
     notes
-}
-
-/// Reads a Core Audio channel layout.
-fn channel_map(count: usize, layout: &[u8]) -> Result<ChannelMap, Fault> {
-    let described: Vec<u32>;
-    let labels: &[u32] = match big(layout, 0, 2) {
-        0 => {
-            let label = |description| match big(description, 0, 4) {
-                label @ 1..=18 => 1 << (label - 1),
-                // Rear surrounds, which push the plain surrounds to the sides.
-                33 => BL,
-                34 => BR,
-                _ => 0,
-            };
-            let descriptions = after(layout, 12).chunks_exact(20).take(count);
-            let has_rears = descriptions.clone().any(|description| big(description, 0, 4) == 33);
-            described = descriptions
-                .map(|description| match big(description, 0, 4) {
-                    5 if has_rears => SL,
-                    6 if has_rears => SR,
-                    _ => label(description),
-                })
-                .collect();
-            if described.contains(&0) { &[] } else { &described }
-        }
-        1 => return ChannelMap::from_mask(count, big(layout, 4, 4) as u32),
-        114 => &[C, L, R],
-        115 => &[L, R, C, BC],
-        116 => &[C, L, R, BC],
-        118 => &[L, R, BL, BR, C],
-        119 => &[L, C, R, BL, BR],
-        120 => &[C, L, R, BL, BR],
-        122 => &[L, R, BL, BR, C, LFE],
-        123 => &[L, C, R, BL, BR, LFE],
-        124 => &[C, L, R, BL, BR, LFE],
-        125 => &[L, R, C, LFE, SL, SR, BC],
-        126 => &[L, R, C, LFE, BL, BR, LEFT_OF_CENTRE, RIGHT_OF_CENTRE],
-        127 => &[C, LEFT_OF_CENTRE, RIGHT_OF_CENTRE, L, R, BL, BR, LFE],
-        128 => &[L, R, C, LFE, SL, SR, BL, BR],
-        131 => &[L, R, BC],
-        133 => &[L, R, LFE],
-        135 => &[L, R, LFE, BL, BR],
-        136 => &[L, R, C, LFE],
-        _ => &[],
-    };
-    ChannelMap::from_labels(count, labels)
 }

@@ -1,7 +1,9 @@
 //! The chunks of WAV and AIFF files.
 
+use super::id3;
 use crate::audio::Fault;
 use crate::audio::bytes::{Bytes, big, little};
+use crate::audio::notes::{Tags, text_of};
 
 /// Reads a number in one byte order.
 pub(super) type Number = fn(&[u8], usize, usize) -> u64;
@@ -48,6 +50,18 @@ impl Chunk {
         }
         let placeholder = matches!(self.len, 0x7eff_ff00..=0x7f00_0100 | 0x7ffe_0000..=0x8000_0000 | 0xffff_ff00..=0xffff_ffff);
         Ok(placeholder && (self.offset + self.len > len || self.len == 0xffff_ffff))
+    }
+
+    /// Collects the chunk's text if it is an ID3 tag or a comment.
+    pub fn add_tags(&self, file: &mut Bytes, tags: &mut Tags) -> Result<(), Fault> {
+        match &self.id {
+            b"id3 " | b"ID3 " => drop(id3::skip_leading(file, self.offset, tags)?),
+            b"ICMT" | b"ANNO" => {
+                tags.insert("COMMENT", &text_of(&file.table(self.offset, self.len.min(512))?))
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     pub fn content(&self, file: &mut Bytes) -> Result<Vec<u8>, Fault> {

@@ -1,104 +1,39 @@
 //! FLAC in its own container.
 
-use symphonia::core::checksum::{Crc8Ccitt, Crc16Ansi};
+use symphonia::core::checksum::Crc16Ansi;
 use symphonia::core::io::Monitor;
 
-use super::{CUT_SHORT, Container, Header, Place, Step, id3};
+use super::flac_frame::FrameHeader;
+use super::{CUT_SHORT, Container, Header, Place, Step, id3, wav};
 use crate::audio::Fault;
-use crate::audio::bytes::{Bytes, big};
+use crate::audio::bytes::{Bytes, after, big, little};
 use crate::audio::channels::ChannelMap;
-use crate::audio::codec::Coding;
-use crate::audio::notes::Tags;
+use crate::audio::codec::{Coding, FlacFormat, StreamInfo};
+use crate::audio::notes::{Notes, Tags};
 
 const STREAM_INFO: u8 = 0;
+const APPLICATION: u8 = 2;
 pub(super) const COMMENTS: u8 = 4;
 
-/// The block that describes the whole stream.
-pub(super) struct StreamInfo(pub [u8; 34]);
+/// A [`Place`]'s index once the frames have stopped at another file that is joined on.
+const AT_NEXT_FILE: u32 = 1;
 
-impl StreamInfo {
-    pub fn rate(&self) -> u32 {
-        (big(&self.0, 10, 3) >> 4) as u32
-    }
-
-    fn channel_count(&self) -> u64 {
-        u64::from(self.0[12] >> 1 & 7) + 1
-    }
-
-    fn bits(&self) -> u64 {
-        (big(&self.0, 12, 2) >> 4 & 31) + 1
-    }
-
-    pub fn channels(&self, tags: &Tags) -> Result<ChannelMap, Fault> {
-        let mask = tags
-            .get("WAVEFORMATEXTENSIBLECHANNELMASK")
-            .and_then(|text| u32::from_str_radix(text.get(2..)?, 16).ok());
-        ChannelMap::from_mask(self.channel_count() as usize, mask.unwrap_or(0))
-    }
-
-    pub fn coding(&self) -> Coding {
-        Coding::Flac { stream_info: self.0, bits: self.bits() as u32 }
-    }
-}
-
-/// The header of one frame.
-#[derive(Clone, Copy)]
-pub(super) struct FrameHeader {
-    pub frames: u32,
-    /// Its number, and that of the frame which should follow.
-    number: u64,
-    next_number: u64,
-    /// The bits that are the same in every frame of a file.
-    format: [u8; 3],
-}
-
-impl FrameHeader {
-    pub fn parse(bytes: &[u8]) -> Option<Self> {
-        let &[0xff, sync @ (0xf8 | 0xf9), sizes, layout, lead, ..] = bytes else { return None };
-        // The number is coded as UTF-8 is.
-        let (more, top) = match lead.leading_ones() as usize {
-            0 => (0, lead),
-            ones @ 2..=7 => (ones - 1, lead & (0x7f >> ones)),
-            _ => return None,
-        };
-        let number = bytes
-            .get(5..5 + more)?
-            .iter()
-            .fold(u64::from(top), |number, &byte| number << 6 | u64::from(byte & 0x3f));
-        let (frames, size_len) = match u32::from(sizes >> 4) {
-            0 => return None,
-            1 => (192, 0),
-            code @ 2..=5 => (144 << code, 0),
-            code @ (6 | 7) => (big(bytes, 5 + more, code as usize - 5) as u32 + 1, code as usize - 5),
-            code => (1 << code, 0),
-        };
-        let rate_len = match sizes & 15 {
-            12 => 1,
-            13 | 14 => 2,
-            _ => 0,
-        };
-        let mut crc = Crc8Ccitt::new(0);
-        crc.process_buf_bytes(bytes.get(..6 + more + size_len + rate_len)?);
-        let next_number = number + if sync == 0xf9 { u64::from(frames) } else { 1 };
-        (crc.crc() == 0).then_some(Self {
-            frames,
-            number,
-            next_number,
-            format: [sync, sizes & 15, layout & 15],
-        })
-    }
+pub(super) fn channels(format: FlacFormat, tags: &Tags) -> Result<ChannelMap, Fault> {
+    let mask = tags
+        .get("WAVEFORMATEXTENSIBLECHANNELMASK")
+        .and_then(|text| u32::from_str_radix(text.get(2..)?, 16).ok());
+    ChannelMap::from_mask(format.channels.into(), mask.unwrap_or(0))
 }
 
 struct Frames {
     end: u64,
-    /// The bytes that one frame of all channels takes at most.
-    frame_bytes: u64,
-    /// 0 if the encoder did not know.
-    stated_frames: i64,
+    info: StreamInfo,
+    /// That of the first frame. The part ends where it changes.
+    format: FlacFormat,
 }
 
 pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
-    let (mut info, mut tags) = (None, Tags::default());
+    let (mut info, mut tags, mut sampler_loop) = (None, Tags::default(), None);
     let mut offset = start + 4;
     loop {
         let header: [u8; 4] = file.array(offset)?;
@@ -110,6 +45,10 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
             STREAM_INFO if len == 34 && info.is_none() => info = Some(StreamInfo(file.array(offset + 4)?)),
             STREAM_INFO => return Err(Fault::damaged("its STREAMINFO block is wrong")),
             COMMENTS => tags.add_comments(&file.table(offset + 4, len)?),
+            // A chunk that was kept from the WAV it was made of.
+            APPLICATION if &file.array(offset + 4)? == b"riffsmpl" => {
+                sampler_loop = wav::sampler_loop(after(&file.table(offset + 4, len.min(72))?, 12), little);
+            }
             _ => {}
         }
         offset += 4 + len;
@@ -118,18 +57,22 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
         }
     }
     let info = info.ok_or(Fault::damaged("it has no STREAMINFO block"))?;
-    let frames = Frames {
-        end: id3::before_trailing(file)?,
-        frame_bytes: info.channel_count() * (info.bits() / 8 + 2),
-        stated_frames: (big(&info.0, 13, 5) & 0xf_ffff_ffff) as i64,
-    };
+    let mut notes = tags.notes(info.format().rate);
+    notes.loop_hint = notes.loop_hint.or(sampler_loop);
+    Ok(Header { notes, ..part(file, offset, info, &tags)? })
+}
+
+fn part(file: &mut Bytes, offset: u64, info: StreamInfo, tags: &Tags) -> Result<Header, Fault> {
+    let stated = info.format();
+    let first = FrameHeader::parse(&file.array::<16>(offset)?).map_or(stated, |first| first.format(stated));
+    let format = FlacFormat { rate: first.rate, ..stated };
     Ok(Header {
-        rate: info.rate(),
-        channels: info.channels(&tags)?,
-        coding: info.coding(),
-        container: Box::new(frames),
+        rate: stated.rate,
+        channels: channels(stated, tags)?,
+        coding: Coding::Flac(info),
+        container: Box::new(Frames { end: id3::before_trailing(file, &mut Tags::default())?, info, format }),
         start: Place { offset, ..Place::default() },
-        notes: tags.notes(info.rate()),
+        notes: Notes::default(),
     })
 }
 
@@ -153,44 +96,93 @@ impl Frames {
         Ok(None)
     }
 
+    /// Where the frame after the one at `start` begins. A frame does not state its size.
+    fn next_frame(
+        &self,
+        file: &mut Bytes,
+        header: FrameHeader,
+        start: u64,
+        limit: u64,
+        end: u64,
+    ) -> Result<Option<u64>, Fault> {
+        let (from, limit) = (start + 6, limit.min(end));
+        if let Some(next) =
+            self.find(file, from, limit, &|next| next.is_like(&header) && next.follows(&header))?
+        {
+            return Ok(Some(next));
+        }
+        // A change of format is believed if this frame's checksum ends there.
+        if let Some(next) = self.find(file, from, limit, &|next| next.follows(&header))?
+            && is_intact(&file.table(start, next - start)?)
+        {
+            return Ok(Some(next));
+        }
+        self.find(file, from, end, &|next| next.is_like(&header) && next.is_after(&header))
+    }
+
     fn end(&self, place: &Place, cut_short: bool) -> Step {
-        let cut_short = cut_short || place.frame < self.stated_frames;
+        let cut_short = cut_short || place.frame < self.info.frames() as i64;
         Step::End { frames: place.frame, flaw: cut_short.then_some(CUT_SHORT) }
+    }
+
+    fn header_at(&self, file: &mut Bytes, offset: u64) -> Result<Option<FrameHeader>, Fault> {
+        Ok(FrameHeader::parse(&file.array::<16>(offset)?).filter(|_| offset < self.end))
     }
 }
 
 impl Container for Frames {
-    // A frame does not state its size: it ends where the one with the next number starts.
     fn step(&self, file: &mut Bytes, place: &mut Place, data: &mut Vec<u8>) -> Result<Step, Fault> {
         let start = place.offset;
-        let header = FrameHeader::parse(&file.array::<16>(start)?).filter(|_| start < self.end);
-        let Some(header) = header else {
+        if place.index == AT_NEXT_FILE {
+            return Ok(self.end(place, false));
+        }
+        let Some(header) = self.header_at(file, start)? else {
             let Some(found) = self.find(file, start + 1, self.end, &|_| true)? else {
                 return Ok(self.end(place, false));
             };
             place.offset = found;
             return Ok(Step::Lost(0));
         };
-        let limit = self.end.min(start + 4096 + 2 * u64::from(header.frames) * self.frame_bytes);
-        let follows = |next: FrameHeader| next.format == header.format && next.number == header.next_number;
-        let later = |next: FrameHeader| next.format == header.format && next.number > header.number;
-        let next = match self.find(file, start + 6, limit, &follows)? {
-            None => self.find(file, start + 6, self.end, &later)?,
-            found => found,
-        };
-        place.offset = next.unwrap_or(self.end);
-        file.append(start, place.offset.min(limit) - start, data)?;
-        let mut crc = Crc16Ansi::new(0);
-        crc.process_buf_bytes(data);
-        // Junk after the last frame spoils its checksum, but then the stated length vouches for it.
-        let completes = place.frame + i64::from(header.frames) == self.stated_frames;
+        let format = header.format(self.info.format());
+        let frame_bytes = u64::from(format.channels) * u64::from(format.bits / 8 + 2);
+        let limit = self.end.min(start + 4096 + 2 * u64::from(header.frames) * frame_bytes);
+        let completes = place.frame + i64::from(header.frames) == self.info.frames() as i64;
+        let next_file = if completes { file.search(b"fLaC\0\0\0\x22", start, self.end)? } else { None };
+        let next = self.next_frame(file, header, start, limit, next_file.unwrap_or(self.end))?;
+        let stop = next.or(next_file).unwrap_or(self.end);
+        file.append(start, stop.min(limit) - start, data)?;
+        // Junk after the last frame spoils its checksum, but then the stated length vouches for it, if there is one.
+        let may_be_last = next.is_none() && (completes || self.info.frames() == 0);
+        let is_whole = is_intact(data) || (may_be_last && has_whole_frame(data));
+        if is_whole && format != self.format {
+            return Ok(Step::End { frames: place.frame, flaw: None });
+        }
+        place.offset = stop;
+        if next.is_none() && next_file.is_some() {
+            place.index = AT_NEXT_FILE;
+        }
         Ok(match next {
-            _ if crc.crc() == 0 => Step::Packet(header.frames),
+            _ if is_whole => Step::Packet(header.frames),
             Some(_) => Step::Lost(header.frames),
-            None if completes && has_whole_frame(data) => Step::Packet(header.frames),
             None => self.end(place, true),
         })
     }
+
+    fn following(&self, file: &mut Bytes, end: &Place) -> Result<Option<Header>, Fault> {
+        if end.index == AT_NEXT_FILE {
+            return open(file, end.offset).map(Some);
+        }
+        let Some(header) = self.header_at(file, end.offset)? else { return Ok(None) };
+        let frames = self.info.frames().saturating_sub(end.frame as u64);
+        let info = self.info.of_part(header.format(self.info.format()), frames);
+        part(file, end.offset, info, &Tags::default()).map(Some)
+    }
+}
+
+fn is_intact(frame: &[u8]) -> bool {
+    let mut crc = Crc16Ansi::new(0);
+    crc.process_buf_bytes(frame);
+    crc.crc() == 0
 }
 
 fn has_whole_frame(data: &[u8]) -> bool {

@@ -4,15 +4,19 @@
 //! and a loaded clip and a streamed one count their frames in the same way.
 
 mod aiff;
+mod aiff_layout;
 mod blocks;
 mod chunks;
 mod flac;
+mod flac_frame;
 mod id3;
 mod mp4;
 mod mp4_boxes;
 mod mp4_table;
 mod mpeg;
+mod mpeg_frame;
 mod ogg;
+mod ogg_page;
 mod wav;
 mod xiph;
 
@@ -44,6 +48,20 @@ pub(crate) enum Step {
 }
 
 const CUT_SHORT: &str = "it is cut short";
+const JOINED: &str = "it is several files joined, and only the first is read";
+
+/// How some formats start that are not read, so that the error can name them.
+const OTHER_FORMATS: [(&[u8], &str); 9] = [
+    (b"caff", "CAF"),
+    (b"\x1a\x45\xdf\xa3", "Matroska or WebM"),
+    (b"\x30\x26\xb2\x75", "WMA"),
+    (b"riff\x2e\x91", "Wave64"),
+    (b".snd\0", "Sun AU"),
+    (b"wvpk", "WavPack"),
+    (b"#!AMR", "AMR"),
+    (b"MThd", "MIDI"),
+    (b"FSB5", "FMOD's FSB"),
+];
 
 pub(crate) trait Container: Send + Sync {
     /// Appends the packet at `place` to `data`, and moves all of `place` but its frame on.
@@ -52,6 +70,11 @@ pub(crate) trait Container: Send + Sync {
     /// The packet that holds `frame`, or the end, if arithmetic can tell.
     fn locate(&self, _frame: i64) -> Option<Place> {
         None
+    }
+
+    /// The headers of the part that follows this one, whose packets stopped at `end`.
+    fn following(&self, _file: &mut Bytes, _end: &Place) -> Result<Option<Header>, Fault> {
+        Ok(None)
     }
 
     /// The size of its tables.
@@ -73,9 +96,10 @@ pub(crate) struct Header {
 /// Tells the format by the content, and reads its headers.
 pub(crate) fn open(file: &mut Bytes) -> Result<Header, Fault> {
     let mut tags = Tags::default();
-    let start = id3::skip_leading(file, &mut tags)?;
+    let start = id3::skip_leading(file, 0, &mut tags)?;
     let magic: [u8; 32] = file.array(start)?;
-    match (&magic[..4], &magic[4..8], &magic[8..12]) {
+    let end = id3::before_trailing(file, &mut Tags::default())?;
+    let mut header = match (&magic[..4], &magic[4..8], &magic[8..12]) {
         _ if file.len() == 0 => Err(Fault::Empty),
         _ if magic.starts_with(b"version https://git-lfs") => Err(Fault::LfsPointer),
         (b"RIFF" | b"RIFX" | b"RF64" | b"BW64", _, b"WAVE") => wav::open(file, start),
@@ -83,9 +107,15 @@ pub(crate) fn open(file: &mut Bytes) -> Result<Header, Fault> {
         (b"fLaC", ..) => flac::open(file, start),
         (b"OggS", ..) => ogg::open(file, start),
         (_, b"ftyp", _) => mp4::open(file, start),
-        _ => {
-            let end = id3::before_trailing(file)?;
-            mpeg::open(file, start..end, &tags)
-        }
-    }
+        _ => mpeg::open(file, start..end, &tags).map_err(|fault| {
+            match (fault, OTHER_FORMATS.iter().find(|(start, _)| magic.starts_with(start))) {
+                (Fault::NotAudio, Some((_, name))) => Fault::Unsupported((*name).into()),
+                (fault, _) => fault,
+            }
+        }),
+    }?;
+    // Taggers put ID3 and APE tags around files of any format.
+    id3::before_trailing(file, &mut tags)?;
+    header.notes.look_for_loop(&tags, header.rate);
+    Ok(header)
 }

@@ -1,11 +1,13 @@
 //! AAC in MP4, plain or fragmented.
 
+use std::collections::BTreeMap;
+
 use super::mp4_boxes::{Mp4Box, field_after_dates};
 use super::mp4_table::PacketTable;
 use super::{CUT_SHORT, Container, Header, Place, Step};
 use crate::audio::Fault;
 use crate::audio::bytes::{Bytes, after, big, field};
-use crate::audio::codec::{AAC_RATES, Coding, aac_channels};
+use crate::audio::codec::AacConfig;
 use crate::audio::notes::{Tags, text_of};
 
 struct Packets {
@@ -25,16 +27,16 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
     }
     let track = sound.ok_or(Fault::Empty)?;
     let samples = track.find(file, "mdia/minf/stbl")?.ok_or(Fault::damaged("it has no sample table"))?;
-    let config = AacConfig::read(file, samples)?;
+    let config = read_config(file, samples)?;
 
     let mut table = PacketTable::default();
     table.add_samples(file, samples)?;
     if let Some(extension) = movie.find(file, "mvex")? {
         let id = field_after_dates(&track.read(file, "tkhd")?);
-        let mut defaults = Vec::new();
-        for candidate in extension.all(file, b"trex")? {
-            defaults =
-                Some(candidate.content(file)?).filter(|content| big(content, 4, 4) == id).unwrap_or(defaults);
+        let mut defaults = BTreeMap::new();
+        for track in extension.all(file, b"trex")? {
+            let content: [u8; 24] = file.array(track.start)?;
+            defaults.insert(big(&content, 4, 4), content);
         }
         for fragment in top.all(file, b"moof")? {
             table.add_fragment(file, fragment, id, &defaults)?;
@@ -64,14 +66,15 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
             "it does not record its encoder's delay, so its loop has a gap; save it as Ogg Vorbis or FLAC";
         notes.loop_warning = Some(warning.into());
     }
-    if config.high_efficiency {
-        notes.warnings.push("only the lower band of HE-AAC is decoded; save it as AAC-LC or Opus".into());
+    notes.look_for_loop(&other_tags(file, movie)?, config.rate);
+    if big(&samples.read(file, "stsd")?, 4, 4) > 1 {
+        notes.warnings.push("it changes its format part way, and all of it is decoded as the first".into());
     }
     let (delay, length) = gap.unwrap_or((0, total));
     Ok(Header {
         rate: config.rate,
-        channels: aac_channels(config.channels)?,
-        coding: Coding::Aac { configuration: config.channels },
+        channels: config.channels()?,
+        coding: config.coding(),
         container: Box::new(Packets { table, stated_frames: length.min(1 << 40) as i64 }),
         start: Place { frame: -(delay as i64), ..Place::default() },
         notes,
@@ -100,48 +103,47 @@ fn tags(file: &mut Bytes, movie: Mp4Box) -> Result<Tags, Fault> {
     Ok(tags)
 }
 
-struct AacConfig {
-    rate: u32,
-    /// The channel configuration.
-    channels: u8,
-    high_efficiency: bool,
-}
-
-impl AacConfig {
-    fn read(file: &mut Bytes, samples: Mp4Box) -> Result<Self, Fault> {
-        let unreadable = || Fault::damaged("its description of the audio is unreadable");
-        let descriptions = samples.find(file, "stsd")?.ok_or_else(unreadable)?;
-        let entry = descriptions.skip(8).first_child(file)?.ok_or_else(unreadable)?;
-        if &entry.kind != b"mp4a" {
-            return Err(Fault::Unsupported(format!("\"{}\" audio in MP4", entry.kind.escape_ascii())));
+/// The comment, and the tags that are named by QuickTime's table of keys.
+fn other_tags(file: &mut Bytes, movie: Mp4Box) -> Result<Tags, Fault> {
+    let mut tags = Tags::default();
+    for (path, fields) in [("udta/meta", 4), ("meta", 0)] {
+        let Some(meta) = movie.find(file, path)?.map(|meta| meta.skip(fields)) else { continue };
+        let mut keys = Vec::new();
+        if let Some(table) = meta.find(file, "keys")? {
+            keys = table.skip(8).all(file, b"mdta")?;
         }
-        // QuickTime's later versions of the entry are longer, and nest the descriptors once more.
-        let descriptors = match big(&file.array::<2>(entry.start + 8)?, 0, 2) {
-            0 => entry.skip(28).read(file, "esds")?,
-            version => entry.skip(if version == 1 { 44 } else { 64 }).read(file, "wave/esds")?,
-        };
-        let stream = descriptor(after(&descriptors, 4), 3).ok_or_else(unreadable)?;
-        let decoder = descriptor(after(stream, 3), 4).ok_or_else(unreadable)?;
-        if !matches!(big(decoder, 0, 1), 0x40 | 0x67) {
-            return Err(Fault::Unsupported("MP4 audio other than AAC".into()));
-        }
-        let config = descriptor(after(decoder, 13), 5).ok_or_else(unreadable)?;
-        let mut bits = (0..16).fold(0u128, |bits, at| bits << 8 | u128::from(big(config, at, 1)));
-        let mut take = |count: u32| {
-            bits = bits.rotate_left(count);
-            (bits & ((1 << count) - 1)) as u32
-        };
-        let object = take(5);
-        let rate = match take(4) {
-            15 => take(24),
-            index => *AAC_RATES.get(index as usize).ok_or_else(unreadable)?,
-        };
-        let channels = take(4) as u8;
-        match object {
-            2 | 5 | 29 => Ok(Self { rate, channels, high_efficiency: object != 2 }),
-            _ => Err(Fault::Unsupported("AAC other than the low-complexity profile".into())),
+        let Some(mut rest) = meta.find(file, "ilst")? else { continue };
+        while let Some(item) = rest.first_child(file)? {
+            rest.start = item.end;
+            let key = match keys.get((u32::from_be_bytes(item.kind) as usize).wrapping_sub(1)) {
+                Some(key) => text_of(&file.table(key.start, (key.end - key.start).min(512))?),
+                None if &item.kind == b"\xa9cmt" => "COMMENT".into(),
+                None => continue,
+            };
+            tags.insert(&key, &text_of(after(&item.read(file, "data")?, 8)));
         }
     }
+    Ok(tags)
+}
+
+fn read_config(file: &mut Bytes, samples: Mp4Box) -> Result<AacConfig, Fault> {
+    let unreadable = || Fault::damaged("its description of the audio is unreadable");
+    let descriptions = samples.find(file, "stsd")?.ok_or_else(unreadable)?;
+    let entry = descriptions.skip(8).first_child(file)?.ok_or_else(unreadable)?;
+    if &entry.kind != b"mp4a" {
+        return Err(Fault::Unsupported(format!("\"{}\" audio in MP4", entry.kind.escape_ascii())));
+    }
+    // QuickTime's later versions of the entry are longer, and nest the descriptors once more.
+    let descriptors = match big(&file.array::<2>(entry.start + 8)?, 0, 2) {
+        0 => entry.skip(28).read(file, "esds")?,
+        version => entry.skip(if version == 1 { 44 } else { 64 }).read(file, "wave/esds")?,
+    };
+    let stream = descriptor(after(&descriptors, 4), 3).ok_or_else(unreadable)?;
+    let decoder = descriptor(after(stream, 3), 4).ok_or_else(unreadable)?;
+    if !matches!(big(decoder, 0, 1), 0x40 | 0x67) {
+        return Err(Fault::Unsupported("MP4 audio other than AAC".into()));
+    }
+    AacConfig::read(descriptor(after(decoder, 13), 5).ok_or_else(unreadable)?)
 }
 
 /// The content of the descriptor that starts `bytes`, if it has this tag.

@@ -1,5 +1,7 @@
 //! Where an MP4 track's packets lie, at two bytes a packet.
 
+use std::collections::BTreeMap;
+
 use cuewire_dsp::Pcm;
 
 use super::mp4_boxes::Mp4Box;
@@ -69,41 +71,55 @@ impl PacketTable {
         Ok(())
     }
 
-    /// Adds the packets of a fragment. `defaults` is the track's `trex` box.
+    /// Adds the packets of a fragment. `defaults` has each track's `trex` box.
     pub fn add_fragment(
         &mut self,
         file: &mut Bytes,
         fragment: Mp4Box,
         track: u64,
-        defaults: &[u8],
+        defaults: &BTreeMap<u64, [u8; 24]>,
     ) -> Result<(), Fault> {
+        // With no offset of its own, a track's data follows that of the track before it.
+        let mut offset = fragment.header;
         for part in fragment.all(file, b"traf")? {
             let header = part.read(file, "tfhd")?;
-            if big(&header, 4, 4) != track {
-                continue;
-            }
+            let id = big(&header, 4, 4);
+            let defaults = defaults.get(&id).unwrap_or(&[0; 24]);
             let mut fields = OptionalFields { flags: big(&header, 0, 4), bytes: after(&header, 8) };
-            let base = fields.take(0x1, 8).unwrap_or(fragment.header);
+            let stated = fields.take(0x1, 8).or((fields.flags & 0x2_0000 != 0).then_some(fragment.header));
+            let base = stated.unwrap_or(offset);
             fields.take(0x2, 4);
             let duration = fields.take(0x8, 4).unwrap_or(big(defaults, 12, 4));
             let size = fields.take(0x10, 4).unwrap_or(big(defaults, 16, 4));
-            let mut offset = base;
+            offset = base;
             for run in part.all(file, b"trun")? {
                 let run = run.content(file)?;
                 let mut fields = OptionalFields { flags: big(&run, 0, 4), bytes: after(&run, 8) };
                 if let Some(from_base) = fields.take(0x1, 4) {
-                    offset = base.saturating_add_signed(i64::from(from_base as i32));
+                    let from = |base: u64| base.saturating_add_signed(i64::from(from_base as i32));
+                    // Some writers count from the fragment without saying so.
+                    if stated.is_some() || from(fragment.header) != offset {
+                        offset = from(base);
+                    }
                 }
                 fields.take(0x4, 4);
-                for _ in 0..big(&run, 4, 4) {
-                    self.duration = self.duration.saturating_add(fields.take(0x100, 4).unwrap_or(duration));
+                let count = big(&run, 4, 4);
+                if id != track && fields.flags & 0x200 == 0 {
+                    offset = offset.saturating_add(count * size);
+                    continue;
+                }
+                for _ in 0..if id == track { count } else { count.min(run.len() as u64 / 4) } {
+                    let duration = fields.take(0x100, 4).unwrap_or(duration);
                     let size = fields.take(0x200, 4).unwrap_or(size);
                     fields.take(0x400, 4);
                     fields.take(0x800, 4);
-                    if !self.push(file.len(), offset, size)? {
-                        return Ok(());
+                    if id == track {
+                        self.duration = self.duration.saturating_add(duration);
+                        if !self.push(file.len(), offset, size)? {
+                            return Ok(());
+                        }
                     }
-                    offset += size;
+                    offset = offset.saturating_add(size);
                 }
             }
         }

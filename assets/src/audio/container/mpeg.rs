@@ -2,104 +2,18 @@
 
 use std::ops::Range;
 
-use super::{CUT_SHORT, Container, Header, Place, Step};
+use super::mpeg_frame::{Format, Frame, Search, find_frame, free_len};
+use super::{CUT_SHORT, Container, Header, Place, Step, id3};
 use crate::audio::Fault;
 use crate::audio::bytes::{Bytes, after, big, field};
 use crate::audio::channels::ChannelMap;
-use crate::audio::codec::{AAC_RATES, Coding, aac_channels};
+use crate::audio::codec::{AacConfig, Coding, Mp3Decoder, Mp3Frame};
 use crate::audio::notes::Tags;
 
 /// How far into a file the first frame may lie.
 const LEADING_JUNK: u64 = 1 << 17;
 /// Frames by which an MP3 decoder delays its output.
 const DECODER_DELAY: u64 = 529;
-
-/// What all the frames of one file share.
-#[derive(Clone, Copy, PartialEq)]
-struct Format {
-    /// The MPEG audio layer, or 0 for AAC.
-    layer: u8,
-    rate: u32,
-    /// For AAC, the channel configuration.
-    channels: u8,
-    frames: u32,
-}
-
-#[derive(Clone, Copy)]
-struct Frame {
-    format: Format,
-    len: u64,
-    /// The bytes before the payload: for MP3, up to the end of the side information.
-    header_len: u64,
-}
-
-impl Frame {
-    fn at(file: &mut Bytes, offset: u64) -> Result<Option<Self>, Fault> {
-        let header: [u8; 7] = file.array(offset)?;
-        Ok(match header {
-            [0xff, second, ..] if second & 0xf6 == 0xf0 => Self::aac(header),
-            [0xff, second, ..] if second & 0xe0 == 0xe0 => Self::mp3(header),
-            _ => None,
-        })
-    }
-
-    fn aac(header: [u8; 7]) -> Option<Self> {
-        let rate = *AAC_RATES.get(usize::from(header[2] >> 2 & 15))?;
-        let format = Format { layer: 0, rate, channels: (big(&header, 2, 2) >> 6 & 7) as u8, frames: 1024 };
-        let (len, header_len) = (big(&header, 3, 3) >> 5 & 0x1fff, if header[1] & 1 == 0 { 9 } else { 7 });
-        (len > header_len).then_some(Self { format, len, header_len })
-    }
-
-    fn mp3(header: [u8; 7]) -> Option<Self> {
-        let (version, layer) = (header[1] >> 3 & 3, 4 - (header[1] >> 1 & 3));
-        let halvings = [Some(2), None, Some(1), Some(0)][usize::from(version)]?;
-        let rate = [44_100, 48_000, 32_000].get(usize::from(header[2] >> 2 & 3))? >> halvings;
-        let kilobits: [u64; 14] = match (layer, halvings) {
-            (3, 0) => [32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320],
-            (2, 0) => [32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384],
-            (2 | 3, _) => [8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160],
-            _ => return None,
-        };
-        let kilobits = kilobits.get(usize::from(header[2] >> 4).checked_sub(1)?)?;
-        let frames = if layer == 3 && halvings > 0 { 576 } else { 1152 };
-        let channels = if header[3] >> 6 == 3 { 1 } else { 2 };
-        let side_information = match (halvings, channels) {
-            (0, 2) => 32,
-            (0, _) | (_, 2) => 17,
-            _ => 9,
-        };
-        Some(Self {
-            format: Format { layer, rate, channels, frames },
-            len: u64::from(frames) * kilobits * 125 / u64::from(rate) + u64::from(header[2] >> 1 & 1),
-            header_len: 4 + side_information,
-        })
-    }
-}
-
-/// The first frame in `starts` that `run` more like it follow, or fewer up to exactly `end`.
-fn find_frame(
-    file: &mut Bytes,
-    starts: Range<u64>,
-    end: u64,
-    run: u32,
-) -> Result<Option<(u64, Frame)>, Fault> {
-    let mut from = starts.start;
-    while let Some(offset) = file.find(0xff, from, starts.end)? {
-        if let Some(first) = Frame::at(file, offset)? {
-            let (mut next, mut found) = (offset + first.len, 0);
-            while found < run
-                && let Some(frame) = Frame::at(file, next)?.filter(|frame| frame.format == first.format)
-            {
-                (next, found) = (next + frame.len, found + 1);
-            }
-            if found == run || next == end || (next > end && offset == starts.start && found > 0) {
-                return Ok(Some((offset, first)));
-            }
-        }
-        from = offset + 1;
-    }
-    Ok(None)
-}
 
 struct Frames {
     format: Format,
@@ -112,17 +26,34 @@ struct Frames {
 
 pub(super) fn open(file: &mut Bytes, range: Range<u64>, tags: &Tags) -> Result<Header, Fault> {
     let starts = range.start..range.end.min(range.start + LEADING_JUNK);
-    let (mut offset, first) = find_frame(file, starts, range.end, 4)?.ok_or(Fault::NotAudio)?;
+    let search = Search { run: 4, free_len: 0, whole_file: true };
+    let mut found = find_frame(file, starts.clone(), range.end, search)?;
+    if found.is_none()
+        && let Some(free_len) = free_len(file, starts.clone(), range.end)?
+    {
+        found = find_frame(file, starts, range.end, Search { free_len, ..search })?;
+    }
+    part(file, found.ok_or(Fault::NotAudio)?, range.end, tags)
+}
+
+fn part(file: &mut Bytes, (mut offset, first): (u64, Frame), end: u64, tags: &Tags) -> Result<Header, Fault> {
     let format = first.format;
-    let mut frames = Frames { format, end: range.end, stated: None, padding: 0 };
+    let mut frames = Frames { format, end, stated: None, padding: 0 };
     let mut notes = tags.notes(format.rate);
     let mut delay = None;
+    let leader = file.table(offset, first.len)?;
     let (coding, channels) = match format.layer {
-        0 => (Coding::Aac { configuration: format.channels }, aac_channels(format.channels)?),
-        3 => (Coding::Mp3, ChannelMap::customary(format.channels.into())?),
+        0 if big(&leader, 6, 1) & 3 != 0 => {
+            return Err(Fault::Unsupported("raw AAC with several packets in a frame".into()));
+        }
+        0 => {
+            let packet = after(&leader, first.header_len as usize);
+            let config = AacConfig::of_stream(format.rate, format.configuration, packet)?;
+            (config.coding(), config.channels()?)
+        }
+        3 => (Coding::Mp3(Mp3Decoder::default()), ChannelMap::customary(Mp3Frame(&leader).channels())?),
         _ => return Err(Fault::Unsupported("MPEG layer II".into())),
     };
-    let leader = file.table(offset, first.len)?;
     if format.layer == 3
         && let Some(summary) = Summary::read(&leader, first.header_len as usize)
     {
@@ -181,6 +112,12 @@ impl Summary {
 }
 
 impl Frames {
+    /// The first frame of any format from `offset` on.
+    fn find(&self, file: &mut Bytes, offset: u64) -> Result<Option<(u64, Frame)>, Fault> {
+        let search = Search { run: 2, free_len: self.format.free_len, whole_file: false };
+        find_frame(file, offset..self.end, self.end, search)
+    }
+
     fn end(&self, place: &Place, cut_short: bool) -> Step {
         match self.stated {
             Some((packets, _)) if place.index + 1 < packets => {
@@ -197,16 +134,24 @@ impl Frames {
 
 impl Container for Frames {
     fn step(&self, file: &mut Bytes, place: &mut Place, data: &mut Vec<u8>) -> Result<Step, Fault> {
+        // Files that are joined keep their tags.
+        if &file.array(place.offset)? == b"TAG" {
+            place.offset += 128;
+        }
+        if matches!(file.array(place.offset)?, [b'I', b'D', b'3', 2..=4, 0]) {
+            place.offset = id3::skip_leading(file, place.offset, &mut Tags::default())?;
+        }
         if place.offset >= self.end {
             return Ok(self.end(place, false));
         }
-        let Some(frame) = Frame::at(file, place.offset)?.filter(|frame| frame.format == self.format) else {
-            return Ok(match find_frame(file, place.offset + 1..self.end, self.end, 2)? {
-                Some((offset, _)) => {
+        let frame = Frame::at(file, place.offset, self.format.free_len)?;
+        let Some(frame) = frame.filter(|frame| frame.format == self.format) else {
+            return Ok(match self.find(file, place.offset)? {
+                Some((offset, _)) if offset > place.offset => {
                     place.offset = offset;
                     Step::Lost(0)
                 }
-                None => self.end(place, false),
+                _ => self.end(place, false),
             });
         };
         if place.offset + frame.len > self.end {
@@ -217,5 +162,12 @@ impl Container for Frames {
         place.offset += frame.len;
         place.index += 1;
         Ok(Step::Packet(self.format.frames))
+    }
+
+    fn following(&self, file: &mut Bytes, end: &Place) -> Result<Option<Header>, Fault> {
+        let found = self
+            .find(file, end.offset)?
+            .filter(|(offset, frame)| *offset == end.offset && frame.format != self.format);
+        found.map(|found| part(file, found, self.end, &Tags::default())).transpose()
     }
 }

@@ -1,79 +1,60 @@
-//! Ogg pages. A [`Place`] is a page's offset and an index into its table of segments.
+//! Ogg streams. A [`Place`] is a page's offset and an index into its table of segments.
 
-use symphonia::core::checksum::Crc32;
-use symphonia::core::io::Monitor;
-
+use super::ogg_page::{CONTINUED, FIRST, LAST, Page};
 use super::xiph::{self, Timing};
 use super::{CUT_SHORT, Container, Header, Place, Step};
-use crate::audio::bytes::{Bytes, little};
+use crate::audio::bytes::Bytes;
 use crate::audio::{Fault, limits};
 
-const HEADER_LEN: usize = 27;
-const CONTINUED: u8 = 1;
-const FIRST: u8 = 2;
-const LAST: u8 = 4;
-
-struct Page {
-    offset: u64,
-    header: [u8; HEADER_LEN + 255],
+/// The pages of one stream, which is one link of a chained file.
+#[derive(Clone, Copy)]
+struct Link {
+    serial: u64,
+    /// The offset of its last page with data.
+    last_data: u64,
+    /// Whether its last page says so. The flag means nothing on any other.
+    is_whole: bool,
+    last_granule: Option<i64>,
+    /// Where the next link's audio starts.
+    next: Option<u64>,
 }
 
-impl Page {
-    fn at(file: &mut Bytes, offset: u64) -> Result<Self, Fault> {
-        Ok(Self { offset, header: file.array(offset)? })
-    }
-
-    fn has(&self, flag: u8) -> bool {
-        self.header[5] & flag != 0
-    }
-
-    /// The frames decoded by the end of the page's last whole packet.
-    fn granule(&self) -> i64 {
-        little(&self.header, 6, 8) as i64
-    }
-
-    fn serial(&self) -> u64 {
-        little(&self.header, 14, 4)
-    }
-
-    fn segments(&self) -> &[u8] {
-        &self.header[HEADER_LEN..][..self.header[HEADER_LEN - 1].into()]
-    }
-
-    /// Where a segment starts, or the page ends.
-    fn offset_of(&self, segment: usize) -> u64 {
-        let before: u64 = self.segments().iter().take(segment).map(|&len| u64::from(len)).sum();
-        self.offset + (HEADER_LEN + self.segments().len()) as u64 + before
-    }
-
-    fn end(&self) -> u64 {
-        self.offset_of(usize::MAX)
-    }
-
-    fn is_intact(&self, file: &mut Bytes) -> Result<bool, Fault> {
-        if !self.header.starts_with(b"OggS\0") || self.end() > file.len() {
-            return Ok(false);
-        }
-        let mut crc = Crc32::new(0);
-        crc.process_buf_bytes(&self.header[..22]);
-        crc.process_buf_bytes(&[0; 4]);
-        file.visit(self.offset + 26, self.end() - self.offset - 26, &mut |piece| {
-            crc.process_buf_bytes(piece)
-        })?;
-        Ok(u64::from(crc.crc()) == little(&self.header, 22, 4))
-    }
-
-    /// The first intact page from `offset` on.
-    fn find(file: &mut Bytes, mut offset: u64) -> Result<Option<Self>, Fault> {
-        while let Some(found) = file.find(b'O', offset, u64::MAX)? {
-            let page = Self::at(file, found)?;
-            if page.is_intact(file)? {
-                return Ok(Some(page));
+impl Link {
+    fn scan(file: &mut Bytes, first: &Page) -> Result<Self, Fault> {
+        let mut link = Self {
+            serial: first.serial(),
+            last_data: first.offset,
+            is_whole: false,
+            last_granule: None,
+            next: None,
+        };
+        let (mut offset, mut past_first_pages) = (first.end(), false);
+        while let Some(page) = Page::find(file, offset, u64::MAX)? {
+            if past_first_pages && page.has(FIRST) && starts_audio(file, &page)? {
+                link.next = Some(page.offset);
+                break;
             }
-            offset = found + 1;
+            past_first_pages |= !page.has(FIRST);
+            offset = page.end();
+            if page.serial() != link.serial {
+                continue;
+            }
+            link.is_whole = page.has(LAST) || (link.is_whole && !page.has_data());
+            // Some writers leave a granule at 0.
+            let is_stated = page.granule() > 0 || (page.granule() == 0 && link.last_granule <= Some(0));
+            if is_stated || page.has_data() {
+                link.last_granule = is_stated.then(|| page.granule());
+            }
+            if page.has_data() {
+                link.last_data = page.offset;
+            }
         }
-        Ok(None)
+        Ok(link)
     }
+}
+
+fn starts_audio(file: &mut Bytes, page: &Page) -> Result<bool, Fault> {
+    Ok(xiph::is_audio(&file.array::<8>(page.offset_of(0))?))
 }
 
 enum Found {
@@ -83,7 +64,7 @@ enum Found {
 }
 
 /// Appends the next packet of one logical stream to `data`. Afterwards `place` is on the page where it ended.
-fn next_packet(file: &mut Bytes, serial: u64, place: &mut Place, data: &mut Vec<u8>) -> Result<Found, Fault> {
+fn next_packet(file: &mut Bytes, link: &Link, place: &mut Place, data: &mut Vec<u8>) -> Result<Found, Fault> {
     let mut page = Page::at(file, place.offset)?;
     // Set while passing over the rest of a packet whose start is lost.
     let mut lost = false;
@@ -100,28 +81,31 @@ fn next_packet(file: &mut Bytes, serial: u64, place: &mut Place, data: &mut Vec<
         if ends_at.is_some() {
             return Ok(if lost { Found::Gap } else { Found::Packet });
         }
-        if page.has(LAST) {
-            return Ok(Found::End);
-        }
-        let mut expected = page.end();
-        page = loop {
-            let Some(found) = Page::find(file, expected)? else { return Ok(Found::End) };
-            lost |= found.offset != expected;
-            if found.serial() == serial {
+        let (mut expected, mut skipped) = (page.end(), false);
+        let next = loop {
+            let Some(found) = Page::find(file, expected, link.last_data + 1)? else { return Ok(Found::End) };
+            skipped |= found.offset != expected;
+            if found.serial() == link.serial {
                 break found;
             }
             expected = found.end();
         };
+        // With no page missing, the lengths of the segments tell more surely than the flag whether a packet goes on.
+        let is_next = next.follows(&page);
+        page = next;
         (place.offset, place.index) = (page.offset, 0);
-        if !page.has(CONTINUED) && (lost || !data.is_empty()) {
-            return Ok(Found::Gap);
+        if !is_next {
+            lost |= skipped;
+            if !page.has(CONTINUED) && (lost || !data.is_empty()) {
+                return Ok(Found::Gap);
+            }
+            lost |= page.has(CONTINUED) && data.is_empty();
         }
-        lost |= page.has(CONTINUED) && data.is_empty();
     }
 }
 
 struct Packets {
-    serial: u64,
+    link: Link,
     timing: Timing,
     /// The granule of the clip's frame 0.
     origin: i64,
@@ -132,23 +116,23 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
     loop {
         if !page.is_intact(file)? {
             return Err(Fault::damaged("its first pages are unreadable"));
+        } else if starts_audio(file, &page)? {
+            break;
         } else if !page.has(FIRST) {
             return Err(Fault::Unsupported("an Ogg file with no Vorbis, Opus or FLAC in it".into()));
-        } else if xiph::is_audio(&file.array::<8>(page.offset_of(0))?) {
-            break;
         }
         page = Page::at(file, page.end())?;
     }
-    let serial = page.serial();
+    let link = Link::scan(file, &page)?;
     let mut place = Place { offset: page.offset, ..Place::default() };
     let stream = xiph::read_headers(&mut || {
         let mut packet = Vec::new();
-        match next_packet(file, serial, &mut place, &mut packet)? {
+        match next_packet(file, &link, &mut place, &mut packet)? {
             Found::Packet => Ok(packet),
             _ => Err(Fault::damaged("its headers are incomplete")),
         }
     })?;
-    let mut packets = Packets { serial, timing: stream.timing, origin: 0 };
+    let mut packets = Packets { link, timing: stream.timing, origin: 0 };
     // A stream cut from a longer one starts at a later granule; an earlier one marks frames to drop.
     let first_granule = packets.first_granule(file, place)?;
     packets.origin = first_granule.max(0) + stream.pre_skip;
@@ -175,7 +159,8 @@ impl Packets {
         let Some(offset) = first_page else { return Ok(0) };
         let page = Page::at(file, offset)?;
         // On a last page, a short granule trims the end instead.
-        let known = (0..1 << 62).contains(&page.granule()) && !page.has(LAST);
+        let known =
+            (0..1 << 62).contains(&page.granule()) && !(self.link.is_whole && offset == self.link.last_data);
         Ok(if known { page.granule() - frames } else { 0 })
     }
 }
@@ -183,7 +168,7 @@ impl Packets {
 impl Container for Packets {
     fn step(&self, file: &mut Bytes, place: &mut Place, data: &mut Vec<u8>) -> Result<Step, Fault> {
         loop {
-            match next_packet(file, self.serial, place, data)? {
+            match next_packet(file, &self.link, place, data)? {
                 Found::Packet if data.is_empty() => {}
                 Found::Packet => {
                     return Ok(self
@@ -192,19 +177,18 @@ impl Container for Packets {
                         .map_or(Step::Lost(0), Step::Packet));
                 }
                 Found::Gap => return Ok(Step::Lost(0)),
+                Found::End if !self.link.is_whole => {
+                    return Ok(Step::End { frames: place.frame, flaw: Some(CUT_SHORT) });
+                }
                 Found::End => {
-                    let page = Page::at(file, place.offset)?;
-                    if !page.has(LAST) {
-                        return Ok(Step::End { frames: place.frame, flaw: Some(CUT_SHORT) });
-                    }
-                    let stated = if page.granule() < 0 { i64::MAX } else { page.granule() - self.origin };
-                    let after = Page::at(file, page.end())?;
-                    let chained = after.has(FIRST) && after.is_intact(file)?;
-                    let flaw =
-                        chained.then_some("it is several Ogg files joined, and only the first is read");
-                    return Ok(Step::End { frames: place.frame.min(stated), flaw });
+                    let stated = self.link.last_granule.map_or(i64::MAX, |granule| granule - self.origin);
+                    return Ok(Step::End { frames: place.frame.min(stated), flaw: None });
                 }
             }
         }
+    }
+
+    fn following(&self, file: &mut Bytes, _: &Place) -> Result<Option<Header>, Fault> {
+        self.link.next.map(|start| open(file, start)).transpose()
     }
 }

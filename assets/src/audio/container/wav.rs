@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::blocks::Blocks;
 use super::chunks::{Chunk, Number, byte_order};
-use super::{Header, Place, mpeg};
+use super::{Header, JOINED, Place, id3, mpeg};
 use crate::audio::bytes::{Bytes, after};
 use crate::audio::channels::ChannelMap;
 use crate::audio::codec::{Adpcm, Coding, PcmFormat, SampleKind};
-use crate::audio::notes::{Notes, Tags, text_of};
+use crate::audio::notes::{LoopPoints, Notes, Tags, text_of};
 use crate::audio::{Fault, limits};
 
 const PCM: u64 = 1;
@@ -29,6 +29,7 @@ struct Contents {
     cues: Vec<(u64, u64)>,
     labels: BTreeMap<u64, String>,
     notes: Notes,
+    tags: Tags,
 }
 
 pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
@@ -38,7 +39,10 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
     // The outer size is wrong too often to be of use.
     let mut next = Chunk::at(file, start + 12, number)?;
     while let Some(mut chunk) = next {
-        if &chunk.id == b"data" && contents.data.is_none() {
+        if &chunk.id == b"RIFF" && contents.data.is_some() {
+            contents.notes.warnings.push(JOINED.into());
+            break;
+        } else if &chunk.id == b"data" && contents.data.is_none() {
             match contents.long_data_len {
                 Some(len) if chunk.len == 0xffff_ffff => chunk.len = len,
                 _ if chunk.is_unsized(file, number)? => chunk.len = file.len() - chunk.offset,
@@ -51,12 +55,14 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
         next = chunk.next(file, number)?;
     }
 
-    let Contents { format, data, stated_frames, cues, labels, mut notes, .. } = contents;
+    let Contents { format, data, stated_frames, cues, labels, mut notes, tags, .. } = contents;
     let name = |id: u64| labels.get(&id).filter(|name| !name.is_empty()).cloned().unwrap_or(id.to_string());
     notes.markers = cues.into_iter().map(|(id, frame)| (frame, name(id))).collect();
     let format =
         format.filter(|format| format.len() >= 16).ok_or(Fault::damaged("it has no format chunk"))?;
     let data = data.ok_or(Fault::damaged("it has no data chunk"))?;
+    let rate = number(&format, 4, 4) as u32;
+    notes.look_for_loop(&tags, rate);
     let count = number(&format, 2, 2);
     let (tag, mask) = match number(&format, 0, 2) {
         // Big-endian writers disagree on whether the subformat starts with 16 bits or 32.
@@ -88,13 +94,15 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
         }
         MP3 => {
             let end = data.offset.saturating_add(data.len).min(file.len());
+            let mut tags = Tags::default();
+            id3::skip_leading(file, data.offset, &mut tags)?;
+            notes.look_for_loop(&tags, rate);
             let mut header = mpeg::open(file, data.offset..end, &Tags::default())?;
             header.notes = Notes { loop_warning: header.notes.loop_warning, ..notes };
             return Ok(header);
         }
         _ => return Err(Fault::Unsupported(format!("WAV coding {tag:#06x} with {bits} bits"))),
     };
-    let rate = number(&format, 4, 4) as u32;
     Ok(Header { rate, channels, coding, container: Box::new(blocks), start: Place::default(), notes })
 }
 
@@ -111,10 +119,8 @@ impl Contents {
             b"fact" => self.stated_frames = Some(number(&file.array::<4>(chunk.offset)?, 0, 4)),
             b"smpl" => {
                 let sampler = file.table(chunk.offset, chunk.len.min(60))?;
-                let (start, last) = (number(&sampler, 44, 4), number(&sampler, 48, 4));
-                // Samplers write a loop of zeros to say that there is none.
-                if number(&sampler, 28, 4) > 0 && (start, last) != (0, 0) {
-                    self.notes.looping = Some((start, Some(last + 1)));
+                if let Some(points) = sampler_loop(&sampler, number) {
+                    self.notes.looping = Some(points);
                     if number(&sampler, 40, 4) != 0 {
                         self.notes.loop_warning =
                             Some("its loop is marked to run backwards, and runs forwards".into());
@@ -130,20 +136,28 @@ impl Contents {
                 };
                 self.cues = after(&cues, 4).chunks_exact(24).take(count).map(point).collect();
             }
-            b"LIST" if &file.array(chunk.offset)? == b"adtl" => {
+            b"LIST" if matches!(&file.array(chunk.offset)?, b"adtl" | b"INFO") => {
                 let mut next = Chunk::at(file, chunk.offset + 4, number)?;
                 while let Some(item) = next.filter(|item| item.offset < chunk.offset + chunk.len) {
                     if &item.id == b"labl" && self.labels.len() < limits::MARKERS {
                         let label = file.table(item.offset, item.len.min(512))?;
                         self.labels.insert(number(&label, 0, 4), text_of(after(&label, 4)));
                     }
+                    item.add_tags(file, &mut self.tags)?;
                     next = item.next(file, number)?;
                 }
             }
-            _ => {}
+            _ => chunk.add_tags(file, &mut self.tags)?,
         }
         Ok(())
     }
+}
+
+/// The first loop of a `smpl` chunk.
+pub(super) fn sampler_loop(sampler: &[u8], number: Number) -> Option<LoopPoints> {
+    let (start, last) = (number(sampler, 44, 4), number(sampler, 48, 4));
+    // Samplers write a loop of zeros to say that there is none.
+    (number(sampler, 28, 4) > 0 && (start, last) != (0, 0)).then_some((start, Some(last + 1)))
 }
 
 fn adpcm_blocks(

@@ -1,10 +1,11 @@
 //! The codecs that Ogg carries: their header packets, and how many frames a packet holds.
 
-use super::flac::{self, FrameHeader, StreamInfo};
+use super::flac;
+use super::flac_frame::FrameHeader;
 use crate::audio::Fault;
 use crate::audio::bytes::{after, field, little};
 use crate::audio::channels::ChannelMap;
-use crate::audio::codec::{Coding, OpusLayout, VorbisPackets};
+use crate::audio::codec::{Coding, OpusLayout, StreamInfo, VorbisPackets};
 use crate::audio::notes::Tags;
 
 /// Tells a packet's length from its first bytes.
@@ -83,11 +84,11 @@ pub(super) fn read_headers(next: NextPacket) -> Result<Stream, Fault> {
                 }
                 block = if kind & 0x80 == 0 { next()? } else { Vec::new() };
             }
-            let channels = info.channels(&tags)?;
+            let channels = flac::channels(info.format(), &tags)?;
             Ok(Stream {
-                rate: info.rate(),
+                rate: info.format().rate,
                 channels,
-                coding: info.coding(),
+                coding: Coding::Flac(info),
                 timing: Timing::Flac,
                 pre_skip: 0,
                 tags,
