@@ -122,38 +122,61 @@ impl CuewirePost {
         mut post: PostBuilder<'a>,
         listed: &'a mut Vec<Peer>,
     ) -> Outcome<PostBuilder<'a>> {
+        let Self {
+            struct_size: _,
+            to,
+            emitter,
+            position,
+            volume_db,
+            pitch_cents,
+            parameters,
+            parameter_count,
+            switches,
+            switch_count,
+            at,
+            start,
+            quantize: beats,
+            age,
+            peers,
+            peer_count,
+            ref group,
+            key,
+            count,
+            ref scene,
+            independent,
+        } = *self;
         // SAFETY: as the caller has promised.
         let (parameters, switches, peers) = unsafe {
             (
-                array(self.parameters, self.parameter_count, "parameters")?,
-                array(self.switches, self.switch_count, "switches")?,
-                array(self.peers, self.peer_count, "peers")?,
+                array(parameters, parameter_count, "parameters")?,
+                array(switches, switch_count, "switches")?,
+                array(peers, peer_count, "peers")?,
             )
         };
         // SAFETY: the same.
         let (position, start, key, count) =
-            unsafe { (self.position.as_ref(), self.start.as_ref(), self.key.as_ref(), self.count.as_ref()) };
-        post = post.volume(Decibels(self.volume_db)).pitch(Cents(self.pitch_cents)).age(self.age);
+            unsafe { (position.as_ref(), start.as_ref(), key.as_ref(), count.as_ref()) };
+        post = post.volume(Decibels(volume_db)).pitch(Cents(pitch_cents)).age(age);
         for CuewireParameter { name, value } in parameters {
             post = post.parameter(name.get("a parameter's name")?, *value);
         }
         for CuewireSwitch { name, value } in switches {
             post = post.switch(name.get("a switch's name")?, value.get("a switch's value")?);
         }
-        if self.emitter != 0 {
-            post = post.emitter(Emitter::from_bits(self.emitter));
+        if emitter != 0 {
+            post = post.emitter(Emitter::from_bits(emitter));
         }
         if let Some(position) = position {
             post = post.position(position.get());
         }
-        if self.at != 0 {
-            post = post.at(Frame(self.at));
+        if at != 0 {
+            post = post.at(Frame(at));
         }
         if let Some(&start) = start {
             post = post.start(session_time(start)?);
         }
-        if self.quantize != 0.0 {
-            post = post.quantize(quantize(self.quantize));
+        if beats != 0.0 {
+            post = post.quantize(quantize(beats));
         }
         if let Some(&CuewireKey { tick, emitter, ordinal }) = key {
             post = post.key(Key { tick, emitter, ordinal });
@@ -161,14 +184,14 @@ impl CuewirePost {
         if let Some(&count) = count {
             post = post.count(count);
         }
-        if let Some(scene) = self.scene.optional("scene")? {
+        if let Some(scene) = scene.optional("scene")? {
             post = post.scene(scene);
         }
         // SAFETY: as the caller has promised.
-        if let Some(&independent) = unsafe { self.independent.as_ref() } {
+        if let Some(&independent) = unsafe { independent.as_ref() } {
             post = post.independent(independent);
         }
-        Ok(post.to(match (self.to, peers) {
+        Ok(post.to(match (to, peers) {
             (CUEWIRE_TO_LOCAL, _) => Audience::Local,
             (CUEWIRE_TO_ALL, _) => Audience::All,
             (CUEWIRE_TO_ALL_BUT, [peer]) => Audience::AllBut(peer.get()?),
@@ -179,7 +202,7 @@ impl CuewirePost {
                 *listed = peers.iter().map(CuewirePeer::get).collect::<Outcome<_>>()?;
                 Audience::Peers(listed)
             }
-            (CUEWIRE_TO_GROUP, _) => Audience::Group(self.group.get("group")?),
+            (CUEWIRE_TO_GROUP, _) => Audience::Group(group.get("group")?),
             (other, _) => return Err(Failure::no_constant("to", other)),
         }))
     }

@@ -1,9 +1,11 @@
-//! The engine's methods about itself: its settings, banks, notices, status and recording.
+//! The engine's methods about itself: its settings, banks, notices, status, recording and output.
 
 use std::path::Path;
 use std::sync::{Arc, MutexGuard};
 
 use cuewire_dsp::Layout;
+#[cfg(feature = "host")]
+use cuewire_host::{OutputStatus, device::Running};
 use cuewire_model::command::{Command, Timed};
 
 use super::banks::Job;
@@ -122,5 +124,19 @@ impl Engine {
     /// Keeps `worker` until the last handle is dropped.
     pub(super) fn keep(&self, worker: impl Send + 'static) {
         lock(&self.inner.workers).push(Box::new(worker));
+    }
+}
+
+#[cfg(feature = "host")]
+impl Engine {
+    /// What it is playing on; nothing unless it was made by [`EngineBuilder::start`]. Allocates.
+    pub fn output(&self) -> Option<OutputStatus> {
+        self.inner.output.get().map(Running::status)
+    }
+
+    /// Fades a device out or finishes a WAV file, and stops the engine's time for good. It waits for under a
+    /// second. Dropping the last handle does the same, but cannot tell of a file that failed.
+    pub fn close_output(&self) -> Result<()> {
+        self.inner.output.get().map_or(Ok(()), Running::close)
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use cuewire_dsp::{Frame, HostTime};
+use cuewire_host::Output;
 use cuewire_host::device::{self, Attachment, OutputEvent, Preferred, Running, Source};
-use cuewire_host::{Output, OutputStatus};
 
 use super::{Engine, EngineBuilder, Renderer};
 use crate::{Notice, Result};
@@ -55,19 +55,7 @@ fn keep_output((engine, running): (Engine, Running)) -> Engine {
     engine
 }
 
-impl Engine {
-    /// What it is playing on; nothing unless it was made by [`EngineBuilder::start`]. Allocates.
-    pub fn output(&self) -> Option<OutputStatus> {
-        self.inner.output.get().map(Running::status)
-    }
-
-    /// Fades a device out or finishes a WAV file, and stops the engine's time for good. It waits for under a
-    /// second. Dropping the last handle does the same, but cannot tell of a file that failed.
-    pub fn close_output(&self) -> Result<()> {
-        self.inner.output.get().map_or(Ok(()), Running::close)
-    }
-}
-
+#[doc(hidden)]
 impl Source for Renderer {
     fn frame(&self) -> Frame {
         self.core.frame()

@@ -5,7 +5,8 @@ use cuewire_model::Id;
 use cuewire_model::session::{Listeners, Peer, ServerCall, SessionCall};
 use mint::Vector3;
 
-use crate::{Emitter, Engine, Error, Result, check};
+use super::Engine;
+use crate::{Emitter, Error, Result, check};
 
 fn network_id(entity: Emitter) -> Result<u32> {
     entity

@@ -2,14 +2,14 @@
 
 use arrayvec::ArrayVec;
 use cuewire_dsp::{Cents, Decibels, Frame, SessionTime};
-use cuewire_model::Id;
 use cuewire_model::bank::Clip;
-use cuewire_model::command::{Late, LiveSlot, MAX_VALUES, Post, When};
+use cuewire_model::command::{Late, MAX_VALUES, Post, When};
 use cuewire_model::session::Key;
 use cuewire_model::tempo::Quantize;
-use glam::Vec3;
+use cuewire_model::{Handle, Id};
 
 use super::Engine;
+use crate::coordinates::Coordinates;
 use crate::routing::Routing;
 use crate::{Audience, Emitter, Error, LiveFormat, LiveSource, Play, Result, check};
 
@@ -28,14 +28,12 @@ pub struct PostBuilder<'a> {
     when: When,
     quantize: Option<Quantize>,
     age: f64,
-    emitter: Option<Emitter>,
-    position: Option<Vec3>,
-    volume: Decibels,
-    pitch: Cents,
+    /// As the game gave it: not yet checked, and without what needs the bank or the engine's lock.
+    post: Post,
     parameters: ArrayVec<(&'a str, f32), MAX_VALUES>,
     switches: ArrayVec<(&'a str, &'a str), MAX_VALUES>,
     has_too_many_values: bool,
-    live: Option<LiveSlot>,
+
     routing: Routing<'a>,
 }
 
@@ -47,39 +45,36 @@ impl<'a> PostBuilder<'a> {
             when: engine.when,
             quantize: None,
             age: 0.0,
-            emitter: None,
-            position: None,
-            volume: Decibels(0.0),
-            pitch: Cents(0.0),
+            post: Post::new(Handle(0), Id::default(), 0),
             parameters: ArrayVec::new(),
             switches: ArrayVec::new(),
             has_too_many_values: false,
-            live: None,
+
             routing: Routing { tick: engine.tick, ..Routing::LOCAL },
         }
     }
 
     /// It follows this emitter, and reads its parameters and switches.
     pub fn emitter(mut self, emitter: Emitter) -> Self {
-        self.emitter = Some(emitter);
+        self.post.emitter = Some(emitter.0);
         self
     }
 
     /// Where it is, if it has no emitter or until that has been placed. With neither, it plays in 2D.
     pub fn position(mut self, position: impl Into<mint::Vector3<f32>>) -> Self {
-        self.position = Some(position.into().into());
+        self.post.position = Some(position.into().into());
         self
     }
 
     /// Added to the event's level.
     pub fn volume(mut self, volume: Decibels) -> Self {
-        self.volume = volume;
+        self.post.volume = volume;
         self
     }
 
     /// Added to the event's pitch.
     pub fn pitch(mut self, pitch: Cents) -> Self {
-        self.pitch = pitch;
+        self.post.pitch = pitch;
         self
     }
 
@@ -186,46 +181,78 @@ impl<'a> PostBuilder<'a> {
             return Err(Error::invalid("a live source's event", expected, format_args!("`{}`", self.event)));
         }
         let (mut source, live) = LiveSource::open(self.engine, &format)?;
-        (self.live, self.routing.tick) = (live, None);
+        (self.post.live, self.routing.tick) = (live, None);
         source.play = self.post()?;
         Ok(source)
     }
 
     /// Plays it.
     pub fn post(self) -> Result<Play> {
-        if self.has_too_many_values {
+        let Self {
+            engine,
+            event,
+            when,
+            quantize,
+            age,
+            mut post,
+            parameters,
+            switches,
+            has_too_many_values,
+            routing,
+        } = self;
+        if has_too_many_values {
             return Err(Error::invalid("a post's parameters, and its switches,", "8 at most", "more"));
         }
-        let when = match self.quantize {
-            Some(quantize) => self.engine.on_line(self.when, quantize)?,
-            None => self.when,
-        };
-        let mut control = self.engine.control();
-        let derives_seed = self.routing.tick.or(self.routing.key.map(|key| key.tick)).is_some();
-        let (handle, seed) = control.mint_post(!derives_seed || self.routing.audience != Audience::Local);
-        let event = control.bank().event(self.event)?;
-        if event.endless && self.routing.audience != Audience::Local && !self.routing.lasting {
+        let when = quantize.map_or(Ok(when), |quantize| engine.on_line(when, quantize))?;
+
+        let mut control = engine.control();
+        let (derives_seed, is_local) =
+            (routing.tick.is_some() || routing.key.is_some(), routing.audience == Audience::Local);
+        (post.handle, post.seed) = control.mint_post(!derives_seed || !is_local);
+        let (bank, coordinates) = (control.bank(), control.coordinates());
+        let event = bank.event(event)?;
+        if event.endless && !is_local && !routing.lasting {
             return Err(Error::endless(&event.name));
         }
-        let mut post = Post::new(handle, event.id, self.routing.key.map_or(seed, |key| key.seed(event.id)));
+        (post.event, post.seed) = (event.id, routing.key.map_or(post.seed, |key| key.seed(event.id)));
         if matches!(when, When::Session(_)) {
             post.late = if event.net.late_starts_elapsed { Late::Elapsed } else { Late::Skip };
         }
-        post.age = self.engine.shared().setup.rate.frames(check::within("age", self.age, 0.0..=MAX_AGE)?);
-        post.emitter = self.emitter.map(|emitter| emitter.0);
-        post.position =
-            self.position.map(|position| control.coordinates().vector("position", position)).transpose()?;
-        post.live = self.live;
-        post.volume = check::volume(self.volume)?;
-        post.pitch = check::pitch(self.pitch)?;
-        for &(name, value) in &self.parameters {
-            post.parameters.push((control.bank().parameter(name)?, check::finite("a parameter", value)?));
+        post.age = engine.shared().setup.rate.frames(check::within("age", age, 0.0..=MAX_AGE)?);
+        check_numbers(&mut post, coordinates)?;
+        for (name, value) in parameters {
+            post.parameters.push((bank.parameter(name)?, check::finite("a parameter", value)?));
         }
-        for &(name, value) in &self.switches {
-            post.switches.push(control.bank().switch(name, value)?);
+        for (name, value) in switches {
+            post.switches.push(bank.switch(name, value)?);
         }
-        control.submit_post(when, post, &self.routing).map(Play)
+        control.submit_post(when, post, &routing).map(Play)
     }
+}
+
+/// Checks what the game put straight into the post. Every field is named, so that a new one cannot be missed.
+fn check_numbers(post: &mut Post, coordinates: &Coordinates) -> Result<()> {
+    let Post {
+        position,
+        volume,
+        pitch,
+        handle: _,
+        event: _,
+        seed: _,
+        picks: _,
+        emitter: _,
+        parameters: _,
+        switches: _,
+        age: _,
+        late: _,
+        origin: _,
+        owner: _,
+        live: _,
+        admission: _,
+    } = post;
+    *position = position.map(|position| coordinates.vector("position", position)).transpose()?;
+    (*volume, *pitch) = (check::volume(*volume)?, check::pitch(*pitch)?);
+    Ok(())
 }
 
 /// Adds a value or replaces the one of that name. False if there is no room.

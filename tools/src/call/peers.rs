@@ -19,6 +19,7 @@ pub enum PeerName {
     Id(u32),
 }
 
+#[doc(hidden)]
 impl From<&PeerName> for Peer {
     fn from(peer: &PeerName) -> Self {
         match peer {

@@ -106,34 +106,51 @@ impl Post {
 
 impl Apply for Post {
     fn apply(&self, engine: &Engine, caller: &mut Caller) -> Result<()> {
+        let Self {
+            post: ref event,
+            ref name,
+            ref emitter,
+            position,
+            volume_db,
+            pitch_cents,
+            ref parameters,
+            ref switches,
+            age,
+            ref to,
+            lasting,
+            key,
+            count,
+            ref scene,
+            independent,
+        } = *self;
         let peers: Vec<Peer> = self.peers().iter().map(|name| name.as_str().into()).collect();
-        let audience = match self.to.as_ref().filter(|_| !caller.is_alone) {
+        let audience = match to.as_ref().filter(|_| !caller.is_alone) {
             None | Some(To::Word(Word::Local)) => Audience::Local,
             Some(To::Word(Word::All)) => Audience::All,
             Some(To::Peers(_)) => Audience::Peers(&peers),
             Some(To::Some(Selection::AllBut(name))) => Audience::AllBut(name.as_str().into()),
             Some(To::Some(Selection::Group(name))) => Audience::Group(name),
         };
-        let mut post = engine.event(&self.post).to(audience).age(self.age);
-        post = post.volume(Decibels(self.volume_db)).pitch(Cents(self.pitch_cents));
-        post = self.parameters.iter().fold(post, |post, (name, value)| post.parameter(name, *value));
-        post = self.switches.iter().fold(post, |post, (name, value)| post.switch(name, value));
-        if let Some(emitter) = &self.emitter {
+        let mut post = engine.event(event).to(audience).age(age);
+        post = post.volume(Decibels(volume_db)).pitch(Cents(pitch_cents));
+        post = parameters.iter().fold(post, |post, (name, value)| post.parameter(name, *value));
+        post = switches.iter().fold(post, |post, (name, value)| post.switch(name, value));
+        if let Some(emitter) = emitter {
             post = post.emitter(caller.emitter(engine, emitter));
         }
-        if let Some(position) = self.position {
+        if let Some(position) = position {
             post = post.position(position);
         }
-        if let Some(PostKey { tick, emitter, ordinal }) = self.key {
+        if let Some(PostKey { tick, emitter, ordinal }) = key {
             post = post.key(Key { tick, emitter, ordinal });
         }
-        if let Some(count) = self.count {
+        if let Some(count) = count {
             post = post.count(count);
         }
-        post = self.scene.iter().fold(post, |post, scene| post.scene(scene));
-        post = self.independent.into_iter().fold(post, |post, independent| post.independent(independent));
-        let posted: Result<Play, Error> = if self.lasting { post.post_loop() } else { post.post() };
-        if let Some(name) = &self.name {
+        post = scene.iter().fold(post, |post, scene| post.scene(scene));
+        post = independent.into_iter().fold(post, |post, independent| post.independent(independent));
+        let posted: Result<Play, Error> = if lasting { post.post_loop() } else { post.post() };
+        if let Some(name) = name {
             match posted {
                 Ok(play) => drop(caller.plays.insert(name.clone(), play)),
                 // Later cues that use the name are no new mistake. They touch nothing.
