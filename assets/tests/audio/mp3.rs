@@ -49,6 +49,16 @@ fn blocks_may_be_mixed() {
 }
 
 #[test]
+fn an_impossible_frame_among_mixed_blocks_is_silent_and_named() {
+    let mut file = noise(false, 0, true);
+    // The frame claims 4,095 bits for one channel, and holds 3,048.
+    file[30 * 417 + 6..][..2].copy_from_slice(&[0x0f, 0xff]);
+    let loaded = load(&file);
+    assert_warns(&loaded, "damaged from 0.78 s");
+    assert!(channel(&loaded.pcm, 0)[30 * 1152..31 * 1152] == [0.0; 1152]);
+}
+
+#[test]
 fn restarting_the_decoder_leaves_no_trace() {
     for options in ["-b 320", "-V 9", "-b 8 -m m --resample 8", "-p -b 32 --resample 22.05"] {
         assert_matches_mpg123(&convert(&bursts(420_000), &format!("lame --quiet -q 9 {options} in.wav out")));

@@ -54,23 +54,47 @@ impl Mp3Frame<'_> {
         8 + usize::from(self.is_mpeg_1())
     }
 
-    /// Whether `symphonia` refuses or garbles it: free format, a mixed block, or joint stereo over unlike blocks.
-    pub fn defeats_symphonia(self) -> bool {
+    /// The side information of each granule's channels in turn.
+    fn blocks(self) -> impl Iterator<Item = Block> + Clone {
         let channels = self.channels();
         let (granules, first, width, switch) = match self.is_mpeg_1() {
             true => (2, [18, 20][channels - 1], 59, 33),
             false => (1, 8 + channels, 63, 38),
         };
-        // Two bits of type and one that says mixed; a long block has none.
-        let block = |index: usize| {
-            let at = 8 * self.side().start + first + index * width + switch;
-            self.bits(at, 1) * self.bits(at + 1, 3)
-        };
+        (0..granules * channels).map(move |index| {
+            let at = 8 * self.side().start + first + index * width;
+            let window = (self.bits(at + switch, 1) == 1).then(|| self.bits(at + switch + 1, 3));
+            Block { bits: self.bits(at, 12), pairs: self.bits(at + 12, 9), window }
+        })
+    }
+
+    /// How many bytes before its own payload its bits start.
+    fn reach(self) -> usize {
+        self.bits(8 * self.side().start, self.reach_bits())
+    }
+
+    /// Whether its side information is possible. That of a damaged frame seldom is.
+    pub fn is_plausible(self) -> bool {
+        let held = self.reach() + self.0.len().saturating_sub(self.side().end);
+        self.blocks().all(|block| block.pairs <= 288 && !matches!(block.window, Some(0 | 1)))
+            && self.blocks().map(|block| block.bits).sum::<usize>() <= 8 * held
+    }
+
+    /// Whether `symphonia` refuses or garbles it: free format, a mixed block, or joint stereo over unlike blocks.
+    pub fn defeats_symphonia(self) -> bool {
+        let windows = self.blocks().map(|block| block.window);
         let is_joint = self.bits(24, 2) == 1 && self.bits(26, 2) != 0;
         self.is_free_format()
-            || (0..granules * channels).any(|index| block(index) & 1 == 1)
-            || (is_joint && (0..granules).any(|granule| block(2 * granule) != block(2 * granule + 1)))
+            || windows.clone().flatten().any(|window| window & 1 == 1)
+            || (is_joint && !windows.clone().step_by(2).eq(windows.skip(1).step_by(2)))
     }
+}
+
+struct Block {
+    bits: usize,
+    pairs: usize,
+    /// Two bits of type and one that says mixed. A plain long block has none.
+    window: Option<usize>,
 }
 
 /// A decoder, and what keeps from it the frames that it would mishandle.
@@ -104,8 +128,7 @@ impl Decoder for Mp3 {
         if packet.len() < side.end || !(self.takes_any_channels || frame.channels() == planes.len()) {
             return false;
         }
-        let reach = frame.bits(8 * side.start, frame.reach_bits());
-        let Some(held) = self.filling.take().filter(|&held| held < reach) else {
+        let Some(held) = self.filling.take().filter(|&held| held < frame.reach()) else {
             return self.decoder.decode(packet, frames, planes);
         };
         // A silent frame with the same payload fills the reservoir with no noise, and no warning in the game's log.
@@ -121,6 +144,10 @@ impl Decoder for Mp3 {
 impl Decoder for Mp3Decode {
     fn decode(&mut self, packet: &[u8], _: usize, planes: &mut Planes) -> bool {
         let frame = Mp3Frame(packet);
+        // It would decode such a frame to loud noise.
+        if !frame.is_plausible() {
+            return false;
+        }
         let (side, channels) = (frame.side(), frame.channels());
         // It refuses a free-format header, and has no use for the bit rate once it is given the payload.
         let header = FrameHeader::parse([packet[0], packet[1], packet[2] & 0x0f | 0x10, packet[3]]);

@@ -13,7 +13,8 @@ pub(crate) struct Survey {
     packets: u32,
     smallest_packet: Option<usize>,
     with_upper_band: u32,
-    needs_rusty: bool,
+    /// MP3 frames that `symphonia` cannot decode, less those that are damaged and may only seem so.
+    beyond_symphonia: i64,
     /// Those of the last MP3 frame.
     channels: usize,
     /// Whether two frames in a row had one channel, and two. A lone frame is taken for damage.
@@ -27,7 +28,8 @@ impl Survey {
         match coding {
             Coding::Mp3(_) => {
                 let frame = Mp3Frame(packet);
-                self.needs_rusty |= frame.defeats_symphonia();
+                self.beyond_symphonia +=
+                    if frame.is_plausible() { frame.defeats_symphonia().into() } else { -1 };
                 self.runs[frame.channels() - 1] |= frame.channels() == self.channels;
                 self.channels = frame.channels();
             }
@@ -46,7 +48,7 @@ impl Survey {
     pub fn mp3(&self) -> Result<(Mp3Decoder, ChannelMap), Fault> {
         let channels =
             self.runs.iter().rposition(|&seen| seen).map_or(self.channels.max(1), |index| index + 1);
-        let needs_rusty = self.needs_rusty || self.runs == [true; 2];
+        let needs_rusty = self.beyond_symphonia > 0 || self.runs == [true; 2];
         Ok((
             if needs_rusty { Mp3Decoder::Rusty } else { Mp3Decoder::Symphonia },
             ChannelMap::customary(channels)?,
