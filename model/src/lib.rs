@@ -4,6 +4,7 @@
 
 pub mod bank;
 mod capacities;
+mod clone_in_place;
 pub mod command;
 mod encoding;
 pub mod history;

@@ -3,6 +3,10 @@
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
 pub mod bus_controls;
+mod play;
 pub mod player;
 pub mod published;
 pub mod space;
+mod store;
+mod time;
+mod tree;

@@ -69,7 +69,7 @@ fn lock_of(node: &Node, bank: &Bank, locks: &[Lock]) -> Lock {
     let parts: Vec<Lock> = node.kind.children().into_iter().map(|child| locks[child.0 as usize]).collect();
     let mut lock = combined(&parts, node.kind.is_simultaneous());
     if let NodeKind::Clip(index) = &node.kind {
-        let clip = &bank.clips[*index as usize];
+        let clip = bank.clip(*index);
         lock.period = clip.pcm.as_ref().map(|pcm| {
             clip.loop_region.map_or(pcm.frames, |region| region.end - region.start) as f64 / pcm.rate.hz()
         });

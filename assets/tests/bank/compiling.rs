@@ -16,7 +16,7 @@ fn top<'a>(bank: &'a Bank, event: &str) -> &'a Node {
 
 fn file_of(bank: &Bank, node: NodeIndex) -> &str {
     let NodeKind::Clip(clip) = bank.node(node).kind else { panic!("not a clip") };
-    &bank.clips[clip as usize].name
+    &bank.clip(clip).name
 }
 
 #[test]

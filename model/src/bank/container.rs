@@ -7,8 +7,8 @@ use crate::tempo::Quantize;
 /// The kinds of sound. No container is empty.
 #[derive(Clone, Debug)]
 pub enum NodeKind {
-    /// A place in [`Bank::clips`](super::Bank::clips).
-    Clip(u32),
+    /// One sound file.
+    Clip(super::ClipIndex),
     /// One child each time: random, shuffle, or a sequence that takes one step per post.
     Pick(Pick),
     /// Every child in turn.

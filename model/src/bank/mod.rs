@@ -124,13 +124,20 @@ impl Bank {
 
     /// Whether an event of this bank can play a live source. It allocates.
     pub fn plays_live(&self, event: &Event) -> bool {
-        let is_live = |node: &&Node| matches!(node.kind, NodeKind::Clip(clip) if self.clips[clip as usize].name == Clip::LIVE);
+        let is_live =
+            |node: &&Node| matches!(node.kind, NodeKind::Clip(clip) if self.clip(clip).name == Clip::LIVE);
         self.sounds_of(event).iter().any(is_live)
     }
 
     /// Whether a bus is `top` or lies under it.
     pub fn is_under(&self, bus: Id, top: Id) -> bool {
         std::iter::successors(Some(bus), |&bus| self.buses.get(bus)?.parent).any(|bus| bus == top)
+    }
+
+    /// A clip of this bank.
+    #[inline]
+    pub fn clip(&self, index: ClipIndex) -> &Clip {
+        &self.clips[index.0 as usize]
     }
 
     /// A sound of this bank.

@@ -12,6 +12,10 @@ use crate::Id;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct NodeIndex(pub u32);
 
+/// A place in [`Bank::clips`](super::Bank::clips).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ClipIndex(pub u32);
+
 /// A sound file with its loop and markers.
 #[derive(Clone, Debug)]
 pub struct Clip {

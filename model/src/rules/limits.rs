@@ -18,13 +18,15 @@ fn limits(event: &Event, emitter: Option<EmitterId>) -> impl Iterator<Item = (Op
 }
 
 /// The cooldowns that are running. It allocates only in [`Self::reserve`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Cooldowns {
     /// When each ends, and the post that began it.
     running: FxHashMap<(Id, Option<EmitterId>), (i128, Handle)>,
     ticks_per_second: f64,
     capacity: usize,
 }
+
+crate::clone_in_place!(Cooldowns { running, ticks_per_second, capacity });
 
 impl Cooldowns {
     /// None yet. Beyond `capacity` at once, a post begins none.
@@ -36,12 +38,6 @@ impl Cooldowns {
     pub fn reserve(&mut self, capacity: usize) {
         self.capacity = capacity;
         self.running.reserve((2 * capacity + 2).saturating_sub(self.running.len()));
-    }
-
-    /// Becomes a copy of another, within the room that it has.
-    pub fn copy_from(&mut self, other: &Self) {
-        self.running.clear();
-        self.running.extend(other.running.iter().map(|(&key, &cooldown)| (key, cooldown)));
     }
 
     fn length(&self, limit: &Limit) -> i128 {

@@ -69,18 +69,22 @@ pub struct Portal {
 }
 
 /// Slots for rooms and portals. Nothing allocates after [`Self::new`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Rooms {
     rooms: Slots<Room>,
     portals: Slots<Portal>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+crate::clone_in_place!(Rooms { rooms, portals });
+
+#[derive(Debug, Serialize, Deserialize)]
 struct Slots<T> {
     items: Box<[Option<T>]>,
     /// Slots from here on are empty, so that searches cost nothing in a game without rooms.
     used: usize,
 }
+
+crate::clone_in_place!(Slots<T> { items, used });
 
 impl<T: Copy> Slots<T> {
     fn new(capacity: usize) -> Self {

@@ -5,7 +5,7 @@ mod order;
 mod visits;
 
 pub use chooser::{Chooser, Places, Turns};
-pub use order::nth;
+pub use order::{Period, nth};
 pub use visits::{Visit, Visits};
 
 /// The hash behind every draw and derived seed. Peers and recordings rely on its exact value.

@@ -5,6 +5,70 @@ use crate::bank::{MAX_CHILDREN, Order};
 
 /// The place among `children` on turn `turn` of the run that `key` names.
 pub fn nth(order: &Order, children: usize, key: u64, turn: u64) -> usize {
+    drawn(order, children, Keys { key, period: Period(u64::MAX) }, turn)
+}
+
+/// The turns after which a looping sequence makes its draws again, so that whole periods of an old one can be
+/// skipped. The first period stands apart, and the second recurs.
+#[derive(Clone, Copy, Debug)]
+pub struct Period(u64);
+
+impl Period {
+    /// About this many turns.
+    const TURNS: u64 = 960;
+
+    /// A whole number of the order's rounds. Where it can be, that number divides by most small ones, so that
+    /// sequences under this one keep their order.
+    pub fn of(order: &Order, children: usize) -> Self {
+        let count = children as u64;
+        let round = match *order {
+            Order::PingPong => (2 * count - 2).max(1),
+            Order::Random { avoid_repeat, .. } if 2 * u64::from(avoid_repeat) < count => {
+                block_length(avoid_repeat.into())
+            }
+            _ => count,
+        };
+        Self(round * if round <= 8 { 120 * (8 / round) } else { (Self::TURNS / round).max(2) })
+    }
+
+    /// Its length.
+    pub fn turns(self) -> u64 {
+        self.0
+    }
+
+    /// The turn whose draws this one takes.
+    pub fn wrap(self, turn: u64) -> u64 {
+        if turn < self.0 { turn } else { self.0 + turn % self.0 }
+    }
+
+    /// As [`nth`] with draws that recur. What an order promises holds across the joins too.
+    pub fn nth(self, order: &Order, children: usize, key: u64, turn: u64) -> usize {
+        drawn(order, children, Keys { key, period: self }, turn)
+    }
+}
+
+/// The keys of one run's draws.
+#[derive(Clone, Copy)]
+struct Keys {
+    key: u64,
+    period: Period,
+}
+
+impl Keys {
+    fn of_turn(self, turn: u64) -> u64 {
+        mix_key(self.key, self.period.wrap(turn))
+    }
+
+    fn of_round(self, round: u64, count: u64) -> u64 {
+        mix_key(self.key, self.period.wrap(round * count) / count)
+    }
+}
+
+fn block_length(avoid: u64) -> u64 {
+    (3 * avoid).max(16)
+}
+
+fn drawn(order: &Order, children: usize, key: Keys, turn: u64) -> usize {
     let count = children.min(MAX_CHILDREN) as u64;
     if count < 2 {
         return 0;
@@ -18,7 +82,7 @@ pub fn nth(order: &Order, children: usize, key: u64, turn: u64) -> usize {
         }
         Order::Shuffle => shuffled(count, key, turn),
         Order::Random { weights, avoid_repeat } => match u64::from(*avoid_repeat).min(count - 1) {
-            0 => weighted(count, weights, mix_key(key, turn), &[false; MAX_CHILDREN]),
+            0 => weighted(count, weights, key.of_turn(turn), &[false; MAX_CHILDREN]),
             avoid if 2 * avoid < count => between_anchors(count, weights, avoid, key, turn),
             avoid => within_groups(count, avoid, key, turn),
         },
@@ -38,14 +102,16 @@ fn permutation(count: u64, key: u64) -> [u8; MAX_CHILDREN] {
     places
 }
 
-fn shuffled(count: u64, key: u64, turn: u64) -> u64 {
+fn shuffled(count: u64, key: Keys, turn: u64) -> u64 {
     if count == 2 {
-        return (key ^ turn) & 1;
+        return (key.key ^ turn) & 1;
     }
     let (round, place) = (turn / count, (turn % count) as usize);
-    let mut places = permutation(count, mix_key(key, round));
+    let mut places = permutation(count, key.of_round(round, count));
     // The swap leaves a round's last place alone, so no round depends on more than the one before.
-    if round > 0 && place < 2 && places[0] == permutation(count, mix_key(key, round - 1))[count as usize - 1]
+    if round > 0
+        && place < 2
+        && places[0] == permutation(count, key.of_round(round - 1, count))[count as usize - 1]
     {
         places.swap(0, 1);
     }
@@ -69,9 +135,9 @@ fn weighted(count: u64, weights: &[u32], key: u64, barred: &[bool; MAX_CHILDREN]
 
 /// Each block of turns opens with `avoid` anchors that depend on nothing before them. The turns between avoid
 /// both the picks behind and the anchors ahead, which always leaves a child.
-fn between_anchors(count: u64, weights: &[u32], avoid: u64, key: u64, turn: u64) -> u64 {
+fn between_anchors(count: u64, weights: &[u32], avoid: u64, key: Keys, turn: u64) -> u64 {
     const LONGEST: usize = 2 * MAX_CHILDREN;
-    let length = (3 * avoid).max(16);
+    let length = block_length(avoid);
     let (block, wanted) = (turn / length, (turn % length) as usize);
     let (length, avoid) = (length as usize, avoid as usize);
     let mut picks = [0_u8; LONGEST];
@@ -79,7 +145,7 @@ fn between_anchors(count: u64, weights: &[u32], avoid: u64, key: u64, turn: u64)
         let mut barred = [false; MAX_CHILDREN];
         behind.chain(ahead).for_each(|other| barred[usize::from(picks[other])] = true);
         let turn = (block * length as u64).wrapping_add(place as u64);
-        picks[place] = weighted(count, weights, mix_key(key, turn), &barred) as u8;
+        picks[place] = weighted(count, weights, key.of_turn(turn), &barred) as u8;
     };
     for anchor in length..length + avoid {
         draw(anchor, length..anchor, 0..0);
@@ -91,11 +157,11 @@ fn between_anchors(count: u64, weights: &[u32], avoid: u64, key: u64, turn: u64)
 }
 
 /// With few children to spare, each round shuffles them only within groups too small to bring one back early.
-fn within_groups(count: u64, avoid: u64, key: u64, turn: u64) -> u64 {
+fn within_groups(count: u64, avoid: u64, key: Keys, turn: u64) -> u64 {
     let (size, place) = (count - avoid, turn % count);
     let first = place / size * size;
-    let group = permutation(size.min(count - first), mix_key(key, turn - place + first));
-    u64::from(permutation(count, key)[first as usize + usize::from(group[(place - first) as usize])])
+    let group = permutation(size.min(count - first), key.of_turn(turn - place + first));
+    u64::from(permutation(count, key.key)[first as usize + usize::from(group[(place - first) as usize])])
 }
 
 #[cfg(test)]
@@ -133,6 +199,21 @@ mod tests {
                     "{order:?}"
                 );
                 assert!((0..children).all(|child| picks.contains(&child)));
+            }
+        }
+    }
+
+    #[test]
+    fn a_looping_order_recurs_and_repeats_no_child_at_the_joins() {
+        let random = |avoid_repeat| Order::Random { weights: Vec::new(), avoid_repeat };
+        for (order, children) in [(Order::Shuffle, 3), (Order::Shuffle, 11), (random(1), 3), (random(3), 5)] {
+            let period = Period::of(&order, children);
+            let length = period.turns() as usize;
+            for key in 0..8 {
+                let picks: Vec<_> =
+                    (0..4 * length as u64).map(|turn| period.nth(&order, children, key, turn)).collect();
+                assert!(picks.windows(2).all(|pair| pair[0] != pair[1]), "{order:?}");
+                assert_eq!(picks[2 * length..3 * length], picks[3 * length..], "{order:?}");
             }
         }
     }

@@ -29,10 +29,8 @@ impl Visits {
         else {
             return at.by_chance();
         };
-        carried(picks, chooser, visit).filter(|&child| child < children).unwrap_or_else(|| {
-            let run = mix_key(Draw::Order.key(seed), u64::from(at.bank.node(at.node).id.0));
-            nth(&at.pick.order, children, run, u64::from(visit))
-        })
+        let carried = carried(picks, chooser, visit).filter(|&child| child < children);
+        carried.unwrap_or_else(|| at.on_turn(seed, visit.into()))
     }
 }
 
@@ -60,6 +58,15 @@ impl Visit<'_> {
     /// The container's place among the event's choosers, if it has memory.
     pub(super) fn chooser(&self) -> Option<u8> {
         self.event.choosers.iter().position(|&node| node == self.node).and_then(|place| place.try_into().ok())
+    }
+
+    /// The child to play on a given turn of the post with this seed.
+    pub fn on_turn(&self, seed: u64, turn: u64) -> usize {
+        if !self.pick.order.has_memory() {
+            return self.by_chance();
+        }
+        let run = mix_key(Draw::Order.key(seed), u64::from(self.bank.node(self.node).id.0));
+        nth(&self.pick.order, self.pick.children.len(), run, turn)
     }
 
     pub(super) fn by_chance(&self) -> usize {

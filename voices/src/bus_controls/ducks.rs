@@ -32,6 +32,21 @@ impl Duck {
         Self { slot, gain: Glide::level(1.0), rule, envelope, release: Some(Frame(0)) }
     }
 
+    /// Whether both come from one rule, or from one action at one time.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.slot, self.rule) == (other.slot, other.rule)
+            && (self.rule.is_some() || self.release == other.release)
+    }
+
+    /// The same, let go and back up.
+    pub fn lifted(&self) -> Self {
+        Self {
+            gain: Glide::level(1.0),
+            release: self.release.filter(|_| self.rule.is_none()).or(Some(Frame(0))),
+            ..*self
+        }
+    }
+
     fn press(&mut self, pace: Pace, frame: Frame, depth: Decibels) {
         match self.release.take() {
             Some(release) if release < frame || self.gain.end() == Frame(0) => {

@@ -107,6 +107,28 @@ impl Glide {
         self.lines.push(Line { start, frames, from, to });
     }
 
+    /// Its target, if it is on a line of at most `longest` frames that is not over at `frame`.
+    pub fn nearing(&self, frame: Frame, longest: u64) -> Option<f32> {
+        let line = self.lines.last().filter(|line| line.frames <= longest && self.end() > frame)?;
+        Some(line.to)
+    }
+
+    /// Goes from where `heard` stands to its own course, in `frames` from `frame`. Tells whether they differ.
+    pub fn ease_from(&mut self, heard: &Self, frame: Frame, frames: u64) -> bool {
+        let (before, joined) = (Frame(frame.0.saturating_sub(1)), frame + frames);
+        if self.at(before) == heard.at(before) {
+            return false;
+        }
+        let course = std::mem::replace(self, Self::level(heard.at(before)));
+        self.then(frame, course.at(joined), frames);
+        let in_force = course.lines.iter().rposition(|line| line.start <= joined).unwrap_or(0);
+        for line in course.lines[in_force..].iter().filter(|line| line.start + line.frames > joined) {
+            let start = line.start.max(joined);
+            self.then(start, line.to, line.start + line.frames - start);
+        }
+        true
+    }
+
     /// Drops the lines that would start at or after a frame.
     pub fn cancel_from(&mut self, frame: Frame) {
         self.lines.retain(|line| line.start < frame);

@@ -33,7 +33,7 @@ pub const MASTER: u16 = 0;
 pub const LINKS_PER_BUS: usize = 4;
 
 /// See the module's description.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct BusControls {
     pace: Pace,
     next_cell: Frame,
@@ -50,6 +50,22 @@ pub struct BusControls {
     moving_until: Frame,
     moving: bool,
 }
+
+cuewire_model::clone_in_place!(BusControls {
+    pace,
+    next_cell,
+    strips,
+    order,
+    sends,
+    ducks,
+    chosen,
+    bus_offsets,
+    parameter_offsets,
+    offsets_jumped,
+    levels_stale,
+    moving_until,
+    moving
+});
 
 impl BusControls {
     /// A bus controls with only a master, for an engine whose first frame is `first`.
@@ -146,6 +162,53 @@ impl BusControls {
             }
         }
         offsets_changed
+    }
+
+    /// Holds the plays on and under a slot, or lets them go.
+    pub fn set_paused(&mut self, slot: u16, paused: bool) {
+        self.strips[usize::from(slot)].paused = paused;
+    }
+
+    /// Whether a slot or one above it is paused.
+    pub fn is_paused(&self, slot: u16) -> bool {
+        self.way_up(slot).any(|slot| self.strips[usize::from(slot)].paused)
+    }
+
+    /// Takes the place of `heard` before the next cell: each gain starts from where that one's stands.
+    pub fn ease_from(&mut self, heard: &Self) {
+        let (frame, frames) = (self.next_cell, self.pace.ramp(0.0, 1.0));
+        let mut moves = false;
+        let mut ease = |gain: &mut Glide, old: &Glide| moves |= gain.ease_from(old, frame, frames);
+        let open = Glide::level(1.0);
+        for (strip, old) in self.strips.iter_mut().zip(heard.strips.iter()) {
+            let Strip { fader, player, unmuted, curves, input, .. } = strip;
+            let old_gains = old.faders().into_iter().chain([&old.input]);
+            [fader, player, unmuted, curves, input]
+                .into_iter()
+                .zip(old_gains)
+                .for_each(|(new, old)| ease(new, old));
+            strip.tails_cleared = strip.tails_cleared.max(old.tails_cleared);
+        }
+        for (send, old) in self.sends.iter_mut().zip(heard.sends.iter()) {
+            ease(&mut send.level, &old.level);
+        }
+        for old in heard.bus_offsets.iter() {
+            self.bus_offsets.find_or_push(|offset| offset.is_like(old), || old.lifted());
+        }
+        for offset in self.bus_offsets.iter_mut() {
+            let old = heard.bus_offsets.iter().find(|old| old.is_like(offset));
+            ease(&mut offset.gain, old.map_or(&open, |old| &old.gain));
+        }
+        for old in heard.ducks.iter() {
+            self.ducks.find_or_push(|duck| duck.is_like(old), || old.lifted());
+        }
+        for duck in self.ducks.iter_mut() {
+            let old = heard.ducks.iter().find(|old| old.is_like(duck));
+            ease(&mut duck.gain, old.map_or(&open, |old| &old.gain));
+        }
+        if moves {
+            self.rank(frame);
+        }
     }
 
     fn strip_named(&mut self, bus: Id) -> Option<&mut Strip> {

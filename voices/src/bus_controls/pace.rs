@@ -39,6 +39,15 @@ impl Pace {
     /// Moves a gain over `seconds`. With none, a move on the first frame is in force at once.
     pub fn fade(&self, glide: &mut Glide, frame: Frame, to: f32, seconds: f32) {
         let at_once = seconds <= 0.0 && self.is_first(frame);
+        let (shortest, frames) = (self.ramp(0.0, 1.0), self.frames(seconds));
+        // A level that was set just before is where the fade starts, so that is reached first.
+        let set = glide
+            .nearing(frame, self.ramp(0.0, glide.target() - glide.at(frame)).max(shortest) + CELL as u64);
+        if let Some(set) = set.filter(|_| frames > glide.end() - frame + shortest) {
+            let left = glide.end() - frame;
+            glide.set(self.cell_of(frame), frame, set + (to - set) * left as f32 / frames as f32, left);
+            return glide.then(frame + left, to, frames - left);
+        }
         glide.set(
             self.cell_of(frame),
             frame,

@@ -134,7 +134,7 @@ impl BusControls {
     }
 
     /// A slot, its parent, and so on to the master.
-    pub(super) fn way_up(&self, slot: u16) -> impl Iterator<Item = u16> {
+    pub fn way_up(&self, slot: u16) -> impl Iterator<Item = u16> {
         std::iter::successors(Some(slot), |&slot| self.parent(slot)).take(self.strips.len())
     }
 

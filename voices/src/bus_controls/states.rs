@@ -23,6 +23,17 @@ pub(super) struct BusOffset {
     pub gain: Glide,
 }
 
+impl BusOffset {
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.group, self.slot) == (other.group, other.slot)
+    }
+
+    /// The same with no effect.
+    pub fn lifted(&self) -> Self {
+        Self { gain: Glide::level(1.0), ..*self }
+    }
+}
+
 /// What one group adds to one parameter.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct ParameterOffset {

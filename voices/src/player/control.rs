@@ -1,249 +1,445 @@
-//! Stopping, pausing and adjusting plays.
+//! Carrying out commands and actions.
 
-use arrayvec::ArrayVec;
-use cuewire_dsp::mix::Shape;
-use cuewire_dsp::{Decibels, Frame};
-use cuewire_model::Id;
-use cuewire_model::bank::{NodeIndex, NodeKind};
-use cuewire_model::command::Plays;
+use cuewire_dsp::{CELL, Frame, SessionTime};
+use cuewire_model::bank::{Bank, OnDestroy};
+use cuewire_model::command::{ClockFix, Command, Plays, Scope};
+use cuewire_model::mix::MixChange;
 use cuewire_model::notice::Reason;
+use cuewire_model::rules::{Outcome, Selection};
+use cuewire_model::space::{BodyChange, Pose};
+use cuewire_model::tempo::Tempo;
+use cuewire_model::{EmitterId, Handle, Id, Owner};
 
-use super::fade::Fade;
-use super::part::Role;
-use super::play::Play;
-use super::playhead::fine;
-use super::unfold::Entrance;
-use super::{Outlets, Player};
+use super::Player;
+use super::intake::Arrival;
+use crate::play::{Glide, Outlets, ValueTable};
+use crate::space::Body;
+use crate::store::{EmitterIndex, PlayIndex};
+use crate::tree::{Asked, Stop, follow_switch};
 
-/// One stop starts at most this many release sounds.
-const MOST_RELEASES: usize = 8;
-/// Keeps the keys of release sounds apart from those of actions.
-const FIRST_RELEASE_PLACE: u64 = 1 << 32;
+/// Seconds over which a post that is taken back fades out.
+pub(super) const CANCEL_FADE: f32 = 0.03;
+/// Stands for a destroyed emitter in the actions of a play that was left on it.
+const DESTROYED: EmitterId = EmitterId(u64::MAX >> 1);
 
-/// How a play is stopped.
+/// A [`Scope`] that exists.
 #[derive(Clone, Copy)]
-pub(super) struct Stop {
-    pub reason: Reason,
-    /// Seconds; 0 for the event's own.
-    pub fade: f32,
-    pub shape: Shape,
-    /// With no release sound, ringing out or fade of the event's own.
-    pub outright: bool,
-}
-
-impl Stop {
-    pub fn plain(reason: Reason) -> Self {
-        Self { reason, fade: 0.0, shape: Shape::Linear, outright: false }
-    }
+enum Holder {
+    Play(PlayIndex),
+    Emitter(EmitterIndex),
+    Global,
 }
 
 impl Player {
-    /// Calls `each` for a set of plays. Of those that wait, it takes only the ones sent before the command.
-    pub(super) fn for_set(
+    pub(super) fn apply(
         &mut self,
-        set: Plays,
+        command: &Command,
         sequence: u64,
+        arrival: Arrival,
         out: &mut Outlets<'_>,
-        mut each: impl FnMut(&mut Self, u32, &mut Outlets<'_>),
     ) {
-        let bank = out.bank(self.newest_bank);
-        let gather = |player: &Self, plays: &mut Vec<u32>| {
-            let on_bus = |slot: Option<u16>, bus: Id| {
-                slot.zip(player.bus_controls.slot_of(bus))
-                    .is_some_and(|(slot, bus)| player.bus_controls.is_under(slot, bus))
-            };
-            let is_in = |play: &Play, slot: &dyn Fn() -> Option<u16>| match set {
-                Plays::Event(event) => play.event == event,
-                Plays::Emitter(emitter) => play.emitter_id == Some(emitter),
-                Plays::Bus(bus) => on_bus(slot(), bus),
-                Plays::Handle(_) | Plays::All => true,
-            };
-            if let Plays::Handle(handle) = set {
-                return plays.extend(player.handles.get(&handle));
+        let (bank, now) = (out.bank(self.banks.newest()), self.env.timing.now());
+        match *command {
+            Command::Post(ref post) => {
+                self.post_now(post, sequence, Arrival { waited: false, ..arrival }, out)
             }
-            plays.extend(
-                player.running().filter(|&play| is_in(&player.plays[play], &|| Some(player.plays[play].bus))),
-            );
-            plays.extend(player.waiting.iter().filter(|&&play| {
-                let play = &player.plays[play];
-                play.sequence < sequence
-                    && is_in(play, &|| player.bus_controls.slot_of(bank.events.get(play.event)?.bus))
-            }));
-        };
-        self.for_plays(gather, |player, play| each(player, play, out));
+            Command::History(..) => {}
+            Command::Retrace { handle, age, at } => self.retrace(handle, age, at, out),
+            Command::Stop { plays, fade } => {
+                let stop = Stop { fade, outright: plays == Plays::All, ..Stop::plain(Reason::Stopped) };
+                self.for_named(plays, sequence, bank, |player, play| {
+                    player.stop_after_steps(play, stop, out)
+                });
+            }
+            Command::Cancel(handle, reason) => self.cancel(handle, reason, out),
+            Command::Pause(plays) | Command::Resume(plays) => {
+                match (plays, matches!(command, Command::Pause(_))) {
+                    (Plays::Bus(bus), paused) => self.pause_bus(bus, paused, out),
+                    (_, paused) => {
+                        self.for_named(plays, sequence, bank, |player, play| player.pause(play, paused, out))
+                    }
+                }
+            }
+            Command::SetVolume { handle, volume, fade } => {
+                self.plays
+                    .find(handle)
+                    .into_iter()
+                    .for_each(|play| self.tree(play, out).set_volume(volume, fade));
+            }
+            Command::SetPitch(handle, pitch) => {
+                if let Some(play) =
+                    self.plays.find(handle).filter(|&play| !self.plays[play].clock.is_locked())
+                {
+                    self.plays[play].post.pitch = pitch;
+                    self.tree(play, out).stir(now);
+                }
+            }
+            Command::SetPosition(handle, position) => {
+                self.plays
+                    .find(handle)
+                    .into_iter()
+                    .for_each(|play| self.move_play(play, Pose { position, ..Pose::default() }));
+            }
+            Command::SetOwner(handle, owner) => {
+                self.plays.find(handle).into_iter().for_each(|play| self.plays[play].post.owner = owner);
+            }
+            Command::SetParameter { scope, parameter, value, glide } => {
+                self.holder(scope)
+                    .into_iter()
+                    .for_each(|on| self.set_parameter(on, (parameter, value), glide, out));
+            }
+            Command::SetSwitch { scope, group, value, at_once } => {
+                self.holder(scope)
+                    .into_iter()
+                    .for_each(|on| self.set_switch(on, (group, value), at_once, arrival, out));
+            }
+            Command::Unset(Scope::Emitter(emitter), _) if self.env.emitters.find(emitter).is_none() => {}
+            Command::Unset(scope, id) => {
+                let Some(holder) = self.holder(scope) else { return };
+                self.values_of(holder).forget(id);
+                self.parameters_change(holder, now, out);
+                self.switch_changes(holder, id, false, arrival, out);
+            }
+            Command::Emitter(emitter, ref change) => self.change_emitter(emitter, change),
+            Command::DestroyEmitter(emitter) => self.destroy_emitter(emitter, sequence, out),
+            Command::World(ref change) => self.env.world.apply(change),
+            Command::Mix(ref change) => self.env.buses.apply(change, now, bank),
+            Command::SetTempo { bpm, beats_per_bar } => {
+                let tempo = Tempo::changed(self.tempo(), self.env.timing.session_now(), bpm, beats_per_bar);
+                self.env.timing.set_tempo(Some(tempo), false);
+            }
+            Command::AdoptTempo(tempo) => self.env.timing.set_tempo(tempo, true),
+            Command::Clock(ref fix) => self.fix_clock(fix, out),
+        }
     }
 
-    pub(super) fn stop(&mut self, index: u32, stop: Stop, out: &mut Outlets<'_>) {
-        let play = &self.plays[index];
-        let Some(root) = play.parts.first() else { return self.refuse(index, stop.reason, out) };
-        let again = play.stopping.is_some();
-        if again && !stop.outright && stop.fade == 0.0 {
+    /// Carries out one of a play's actions, which was due some frames ago.
+    pub(super) fn act(&mut self, actor: PlayIndex, place: usize, frames_ago: i64, out: &mut Outlets<'_>) {
+        let (bank, timing, play) = (out.bank(self.banks.newest()), self.env.timing, &self.plays[actor]);
+        let mut identity = play.identity();
+        identity.emitter = play.emitter.map(|_| identity.emitter.unwrap_or(DESTROYED));
+        let Some(outcome) = Outcome::of(&out.event(play).actions[place].kind, identity) else { return };
+        if identity.owner != Owner::Local && outcome.is_replicated(bank) {
             return;
         }
-        let seconds = if stop.fade > 0.0 || stop.outright { stop.fade } else { out.event(play).fade_out };
-        let frames = self.fade_frames(seconds.into());
-        if !play.is_live() || (stop.outright && frames == self.ramp) {
-            return self.finish(index, Some(stop.reason), out);
-        }
-        let time = play.time(self.now);
-        let releases = if again || stop.outright { ArrayVec::new() } else { self.releases(index, out) };
-        self.plays[index].stopping = Some(stop.reason);
-        self.parts[root].goes_on = false;
-        self.parts[root].due = time;
-        let rings_out = !stop.outright && seconds == 0.0 && self.ring_out(index, time, out);
-        let mut end = |player: &mut Self, part: u32| match frames == player.ramp {
-            true => player.cut(index, part, time, frames, out),
-            false => player.fade_out(index, part, time, (frames, stop.shape), out),
-        };
-        if rings_out {
-            self.for_all_but_ringing(index, root, &mut end);
-        } else {
-            self.for_children(index, root, end);
-        }
-        for (place, node) in (FIRST_RELEASE_PLACE..).zip(releases) {
-            self.unfold(
-                index,
-                Entrance { start: fine(time), once: true, ..self.entrance(root, node, place, time) },
-                out,
-            );
-        }
-        self.book_next_step(index);
-    }
-
-    /// The release sounds of the event, and of its sounds that are running.
-    fn releases(&self, play: u32, out: &Outlets<'_>) -> ArrayVec<NodeIndex, MOST_RELEASES> {
-        let play = &self.plays[play];
-        let (bank, mut releases) = (out.bank(play.bank), ArrayVec::new());
-        for part in self.part_links.iter(play.parts) {
-            let settings =
-                self.parts[part].node.map_or(&out.event(play).settings, |node| &bank.node(node).settings);
-            if let Some(release) = settings.release.filter(|release| !releases.contains(release))
-                && self.lineage(part).all(|part| self.parts[part].deadline == super::playhead::NEVER)
-                && !releases.is_full()
-            {
-                releases.push(release);
+        let emitter = play.emitter;
+        let holder =
+            |scope| emitter.filter(|_| scope != Scope::Global).map_or(Holder::Global, Holder::Emitter);
+        let due = i128::from(timing.now().0) - i128::from(frames_ago);
+        let selected = |selection| {
+            move |player: &Self, plays: &mut Vec<PlayIndex>| {
+                plays.extend(player.running_in(selection).filter(|&play| player.plays[play].posted <= due));
             }
-        }
-        releases
-    }
-
-    /// Ends the starts of repeats that ring out, and marks them and their parents. Says whether there is one.
-    fn ring_out(&mut self, play: u32, time: i64, out: &Outlets<'_>) -> bool {
-        let bank = out.bank(self.plays[play].bank);
-        let mut next = self.plays[play].parts.last();
-        while let Some(index) = next {
-            next = self.part_links.before(index);
-            let part = &mut self.parts[index];
-            let kind = part.node.map(|node| &bank.node(node).kind);
-            part.rings_out |= matches!(kind, Some(NodeKind::Repeat(repeat)) if repeat.ring_out);
-            if part.rings_out {
-                (part.goes_on, part.due) = (false, time);
-                if let Some(parent) = part.parent {
-                    self.parts[parent].rings_out = true;
+        };
+        match outcome {
+            Outcome::Stop { plays, fade, equal_power } => {
+                let stop = Stop { fade, equal_power, ..Stop::plain(Reason::Stopped) };
+                self.for_plays(selected(plays), |player, play| player.stop(play, stop, out));
+            }
+            Outcome::Pause { plays, paused } => {
+                self.for_plays(selected(plays), |player, play| player.pause(play, paused, out))
+            }
+            Outcome::PauseBus { bus, paused } => self.pause_bus(bus, paused, out),
+            Outcome::SetParameter { scope, parameter, value } => {
+                self.set_parameter(holder(scope), (parameter, value), None, out)
+            }
+            Outcome::SetSwitch { scope, group, value } if bank.switches.get(group).is_some() => {
+                self.set_switch(holder(scope), (group, value), false, Arrival::default(), out);
+            }
+            Outcome::SetSwitch { .. } => {}
+            Outcome::SetState { group, state } => {
+                self.env.buses.apply(
+                    &MixChange::State { group, state: Some(state), at_once: false },
+                    timing.now(),
+                    bank,
+                );
+            }
+            Outcome::Duck { bus, depth, mut envelope } => {
+                envelope.hold -= (frames_ago as f64 / timing.rate().hz()) as f32;
+                if envelope.hold >= 0.0 {
+                    self.env.buses.apply(&MixChange::Duck { bus, depth, envelope }, timing.now(), bank);
                 }
             }
         }
-        self.plays[play].parts.first().is_some_and(|root| self.parts[root].rings_out)
     }
 
-    /// Calls `end` for what lies under a marked part, except for the shots that a repeat has fired.
-    fn for_all_but_ringing(&mut self, play: u32, parent: u32, end: &mut dyn FnMut(&mut Self, u32)) {
-        let now = fine(self.plays[play].time(self.now));
-        self.for_children(play, parent, |player, child| {
-            let is_shot =
-                matches!(player.parts[parent].role, Role::Repeat(_)) && player.parts[child].start < now;
-            if player.parts[child].rings_out {
-                player.for_all_but_ringing(play, child, end);
-            } else if !is_shot || player.is_endless(play, child) {
-                end(player, child);
-            }
-        });
+    fn is_under(&self, slot: Option<u16>, bus: Id) -> bool {
+        let buses = &self.env.buses;
+        slot.zip(buses.slot_of(bus)).is_some_and(|(slot, top)| buses.is_under(slot, top))
     }
 
-    /// Whether a running part, or one under it, loops or repeats.
-    fn is_endless(&self, play: u32, top: u32) -> bool {
-        self.part_links.iter(self.plays[play].parts).any(|index| {
-            let part = &self.parts[index];
-            let repeats = part.tuning.looping || (matches!(part.role, Role::Repeat(_)) && part.goes_on);
-            repeats && self.lineage(index).any(|part| part == top)
+    fn running_in(&self, selection: Selection) -> impl Iterator<Item = PlayIndex> {
+        self.ranking.running().filter(move |&index| {
+            let play = &self.plays[index];
+            selection.includes(&play.identity(), |bus| self.is_under(Some(play.source.bus), bus))
         })
     }
 
-    pub(super) fn pause(&mut self, play: u32, paused: bool, out: &mut Outlets<'_>) {
-        self.plays[play].paused_itself = paused;
+    /// Of the posts that wait, a command takes only those that were sent before it.
+    fn waiting_in(&self, named: Plays, sequence: u64, bank: &Bank) -> impl Iterator<Item = PlayIndex> {
+        self.plays.waiting().iter().copied().filter(move |&index| {
+            let play = &self.plays[index];
+            let slot = || self.env.buses.slot_of(bank.events.get(play.post.event)?.bus);
+            play.sequence < sequence
+                && Selection::of(named).includes(&play.identity(), |bus| self.is_under(slot(), bus))
+        })
+    }
+
+    /// Calls `each` for the plays that a command names.
+    fn for_named(
+        &mut self,
+        named: Plays,
+        sequence: u64,
+        bank: &Bank,
+        each: impl FnMut(&mut Self, PlayIndex),
+    ) {
+        let gather = |player: &Self, plays: &mut Vec<PlayIndex>| {
+            if let Plays::Handle(handle) = named {
+                return plays.extend(player.plays.find(handle));
+            }
+            plays.extend(
+                player.running_in(Selection::of(named)).chain(player.waiting_in(named, sequence, bank)),
+            );
+        };
+        self.for_plays(gather, each);
+    }
+
+    /// A sound that ends on the frame of its stop has ended by itself, and plays no release.
+    fn stop_after_steps(&mut self, index: PlayIndex, stop: Stop, out: &mut Outlets<'_>) {
+        if self.queues.is_due(index, self.env.timing.now()) {
+            self.run(index, out);
+        }
+        if !self.plays[index].progress.is_over {
+            self.stop(index, stop, out);
+        }
+    }
+
+    fn stop(&mut self, index: PlayIndex, stop: Stop, out: &mut Outlets<'_>) {
+        if self.plays.waiting().contains(index) {
+            self.refuse(index, stop.reason, out);
+        } else if self.tree(index, out).stop(stop) {
+            self.finish(index, Some(stop.reason), out);
+        }
+    }
+
+    fn cancel(&mut self, handle: Handle, reason: Reason, out: &mut Outlets<'_>) {
+        let was_stolen = reason == Reason::Stolen;
+        let stop =
+            Stop { fade: if was_stolen { 0.0 } else { CANCEL_FADE }, outright: true, ..Stop::plain(reason) };
+        self.plays.find(handle).into_iter().for_each(|play| self.stop_after_steps(play, stop, out));
+        if !was_stolen {
+            self.limits.cooldowns.lift(handle);
+        }
+    }
+
+    fn pause(&mut self, play: PlayIndex, paused: bool, out: &mut Outlets<'_>) {
+        self.plays[play].clock.pause(paused);
         self.follow_pauses(play, out);
     }
 
-    pub(super) fn pause_bus(&mut self, bus: Id, paused: bool, out: &mut Outlets<'_>) {
-        let Some(slot) = self.bus_controls.slot_of(bus) else { return };
-        self.ranking.paused_buses[usize::from(slot)] = paused;
+    fn pause_bus(&mut self, bus: Id, paused: bool, out: &mut Outlets<'_>) {
+        let Some(slot) = self.env.buses.slot_of(bus) else { return };
+        self.env.buses.set_paused(slot, paused);
         self.for_plays(
-            |player, plays| plays.extend(player.running()),
-            |player, play| {
-                player.plays[play].paused_by_bus = player.bus_holds(play, out);
-                player.follow_pauses(play, out);
-            },
+            |player, plays| plays.extend(player.ranking.running()),
+            |player, play| player.follow_bus_pause(play, out),
         );
     }
 
     /// An event that plays nothing is never held, so that one can resume a bus.
-    pub(super) fn bus_holds(&self, play: u32, out: &Outlets<'_>) -> bool {
-        let play = &self.plays[play];
-        self.bus_path(play.bus).any(|slot| self.ranking.paused_buses[usize::from(slot)])
-            && out.event(play).plays_sound()
+    pub(super) fn follow_bus_pause(&mut self, index: PlayIndex, out: &mut Outlets<'_>) {
+        let play = &mut self.plays[index];
+        play.clock.pause_by_bus(self.env.buses.is_paused(play.source.bus) && out.event(play).plays_sound());
+        self.follow_pauses(index, out);
     }
 
-    /// Stops or restarts a running play's clock, as its own pause and its bus's require.
-    pub(super) fn follow_pauses(&mut self, index: u32, out: &mut Outlets<'_>) {
-        let play = &mut self.plays[index];
-        if play.parts.first().is_none() {
+    fn follow_pauses(&mut self, index: PlayIndex, out: &mut Outlets<'_>) {
+        let (play, now) = (&mut self.plays[index], self.env.timing.now());
+        if play.parts.is_empty() {
             return;
         }
-        let time = play.time(self.now);
-        match (play.paused_at.is_some(), play.paused_itself || play.paused_by_bus) {
-            (false, true) => play.paused_at = Some(time),
-            (true, false) => {
-                (play.paused_at, play.zero) = (None, self.now.0.wrapping_sub(time as u64));
-                self.relock(index, out);
-                self.stir(index, self.now);
-            }
+        let was_paused = play.clock.is_paused();
+        play.clock.follow_pauses(now);
+        match (was_paused, play.clock.is_paused()) {
             (false, false) => return,
-            (true, true) => {}
+            (true, false) => self.tree(index, out).stir(now),
+            (_, true) => self.take_voices(index, out),
         }
-        if !self.plays[index].is_live() {
-            self.take_voices(index, out);
-        }
-        self.unsettled.insert(index);
-        self.book_next_step(index);
+        self.queues.unsettled.insert(index);
+        self.tree(index, out).book_next_step();
     }
 
-    pub(super) fn set_volume(&mut self, index: u32, volume: Decibels, fade: f32, out: &mut Outlets<'_>) {
-        let (frames, at) = (self.fade_frames(fade.into()), self.at());
-        let play = &mut self.plays[index];
-        let time = if self.waiting.contains(index) { 0 } else { play.time(self.now) };
-        // A play that has not been heard yet, or is paused, has no level to click from.
-        let unheard = !play.started || play.paused_at.is_some();
-        play.level = match fade == 0.0 && unheard {
-            true => Fade::steady(volume.gain()),
-            false => play.level.towards(volume.gain(), time, frames, Shape::Linear),
+    fn holder(&mut self, scope: Scope) -> Option<Holder> {
+        match scope {
+            Scope::Play(handle) => self.plays.find(handle).map(Holder::Play),
+            Scope::Emitter(emitter) => self.emitter_or_new(emitter).map(Holder::Emitter),
+            Scope::Global => Some(Holder::Global),
+        }
+    }
+
+    fn values_of(&mut self, holder: Holder) -> &mut dyn ValueTable {
+        match holder {
+            Holder::Play(play) => &mut self.plays[play].values,
+            Holder::Emitter(emitter) => self.env.emitters.values_mut(emitter),
+            Holder::Global => &mut self.env.globals,
+        }
+    }
+
+    fn for_readers(&mut self, holder: Holder, each: impl FnMut(&mut Self, PlayIndex)) {
+        let gather = |player: &Self, plays: &mut Vec<PlayIndex>| match holder {
+            Holder::Play(play) => plays.push(play),
+            Holder::Emitter(emitter) => plays.extend(player.env.emitters.plays(emitter)),
+            Holder::Global => plays.extend(player.ranking.running()),
         };
-        for part in self.part_links.iter(play.parts) {
-            if let (Role::Clip(clip), Some(mixer)) = (&self.parts[part].role, &mut out.mixer) {
-                clip.slot.into_iter().for_each(|slot| mixer.set_level(slot, at, play.level.ramp(time)));
-            }
+        self.for_plays(gather, each);
+    }
+
+    fn set_parameter(
+        &mut self,
+        holder: Holder,
+        (id, value): (Id, f32),
+        glide: Option<f32>,
+        out: &mut Outlets<'_>,
+    ) {
+        let bank = out.bank(self.banks.newest());
+        let Some(parameter) = bank.parameters.get(id) else { return };
+        let (to, old) = (parameter.clamp(value), self.values_of(holder).parameter(id));
+        // A game sets the same value every frame, which must not start its glide again.
+        if glide.is_none() && old.is_some_and(|old| old.to == to) {
+            return;
         }
-        if !self.waiting.contains(index) {
-            self.unsettled.insert(index);
-            self.stir(index, self.now + frames.into());
+        let (env, now) = (&self.env, self.env.timing.now());
+        let is_unheard = |play: PlayIndex| !self.plays[play].progress.started;
+        // What has not been heard yet has nothing to be smoothed from.
+        let (from, unheard) = match holder {
+            Holder::Play(play) => (env.parameter(&self.plays[play], id, now, bank), is_unheard(play)),
+            Holder::Emitter(emitter) => (
+                env.parameter_on(Some(emitter), id, now, bank),
+                old.is_none() && env.emitters.plays(emitter).all(is_unheard),
+            ),
+            Holder::Global => (env.parameter_on(None, id, now, bank), false),
+        };
+        let seconds = glide.unwrap_or(if unheard { 0.0 } else { parameter.smoothing(from, to) });
+        let frames = env.timing.rate().frames(seconds.into()).min(u32::MAX.into()) as u32;
+        let new = Glide { from, to, since: now, frames };
+        self.dropped += u64::from(!self.values_of(holder).set_parameter(id, new));
+        self.parameters_change(holder, new.end(), out);
+    }
+
+    fn parameters_change(&mut self, holder: Holder, until: Frame, out: &mut Outlets<'_>) {
+        match holder {
+            Holder::Global => self.env.globals.change_until(until + CELL as u64),
+            _ => self.for_readers(holder, |player, play| player.tree(play, out).stir(until)),
         }
     }
 
-    /// Has a running play's settings worked out again at every grid point up to the first from `until` on.
-    pub(super) fn stir(&mut self, index: u32, until: Frame) {
+    fn set_switch(
+        &mut self,
+        holder: Holder,
+        (group, value): (Id, Id),
+        at_once: bool,
+        arrival: Arrival,
+        out: &mut Outlets<'_>,
+    ) {
+        self.dropped += u64::from(!self.values_of(holder).set_switch(group, value));
+        self.switch_changes(holder, group, at_once, arrival, out);
+    }
+
+    fn switch_changes(
+        &mut self,
+        holder: Holder,
+        group: Id,
+        at_once: bool,
+        arrival: Arrival,
+        out: &mut Outlets<'_>,
+    ) {
+        let timing = self.env.timing;
+        let is_shared = out
+            .bank(self.banks.newest())
+            .switches
+            .get(group)
+            .is_some_and(|group| group.replication.is_some());
+        // A shared change has one moment for everyone, however late it came here.
+        let moment = arrival.time.filter(|_| is_shared || arrival.waited);
+        let line = |line| timing.frames_to_line(moment.unwrap_or_else(|| timing.session_now()), line);
+        let late = moment.map_or(0, |_| arrival.late.min(1 << 40) as i64);
+        self.for_readers(holder, |player, index| {
+            let has_changed =
+                follow_switch(&mut player.tree(index, out), Asked { group, at_once, late, line: &line });
+            let progress = &mut player.plays[index].progress;
+            progress.has_own_past |= has_changed && progress.started && !is_shared;
+        });
+    }
+
+    pub(super) fn emitter_or_new(&mut self, id: EmitterId) -> Option<EmitterIndex> {
+        let emitter = self.env.emitters.find_or_add(id);
+        self.dropped += u64::from(emitter.is_none());
+        emitter
+    }
+
+    #[inline]
+    pub(super) fn change_emitter(&mut self, id: EmitterId, change: &BodyChange) {
+        let Some(emitter) = self.emitter_or_new(id) else { return };
+        self.env
+            .emitters
+            .change(emitter, change, &self.env.world, |play| self.ranking.sounding().contains(play));
+    }
+
+    fn move_play(&mut self, index: PlayIndex, pose: Pose) {
         let play = &mut self.plays[index];
-        (play.out_of_tune, play.restless_until) = (true, play.restless_until.max(until));
-        if !self.waiting.contains(index) {
-            self.restless.insert(index);
+        play.body.apply(&BodyChange::Move(pose), &self.env.world);
+        if play.voicing.voices > 0 {
+            play.refresh.body_is_moving = true;
+            self.queues.restless.insert(index);
+        } else {
+            play.body.settle();
         }
+    }
+
+    fn destroy_emitter(&mut self, id: EmitterId, sequence: u64, out: &mut Outlets<'_>) {
+        let bank = out.bank(self.banks.newest());
+        let emitter = self.env.emitters.find(id);
+        let on_it = |player: &Self, plays: &mut Vec<PlayIndex>| {
+            plays.extend(player.waiting_in(Plays::Emitter(id), sequence, bank));
+            plays.extend(emitter.into_iter().flat_map(|emitter| player.env.emitters.plays(emitter)));
+        };
+        let place = emitter.and_then(|emitter| self.env.emitters.body(emitter)).map(Body::position);
+        self.for_plays(on_it, |player, index| {
+            let is_waiting = player.plays.waiting().contains(index);
+            let play = &mut player.plays[index];
+            play.post.emitter = None;
+            let event = if is_waiting { bank.events.get(play.post.event) } else { Some(out.event(play)) };
+            match place {
+                _ if !is_waiting => player.tree(index, out).publish(),
+                Some(place) => play.body = Body::at(place),
+                None => {}
+            }
+            match event.map(|event| event.on_destroy) {
+                Some(OnDestroy::Stop) => player.stop_after_steps(index, Stop::plain(Reason::Stopped), out),
+                Some(OnDestroy::Pause) => player.pause(index, true, out),
+                Some(OnDestroy::Leave) | None => {}
+            }
+        });
+        self.limits.cooldowns.forget(id);
+        self.env.emitters.destroy(id);
+    }
+
+    fn fix_clock(&mut self, fix: &ClockFix, out: &mut Outlets<'_>) {
+        let Some(jump) = self.env.timing.fix(fix) else { return };
+        let (now, trim) = (self.env.timing.now(), self.env.timing.trim());
+        self.for_plays(
+            |player, plays| plays.extend(player.ranking.running()),
+            |player, index| {
+                let play = &mut player.plays[index];
+                let Some(anchor) = play.clock.anchor() else { return };
+                if play.post.owner == Owner::Local && jump.spares_local_plays {
+                    play.clock.lock(SessionTime(anchor.0.saturating_add(jump.nanoseconds)));
+                } else {
+                    play.clock.set_drift(trim);
+                    player.tree(index, out).relock();
+                }
+                player.tree(index, out).stir(now);
+            },
+        );
     }
 }

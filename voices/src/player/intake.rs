@@ -1,221 +1,206 @@
-//! Taking commands in, holding them until their moment, and carrying them out.
+//! Taking commands in, and holding them until their moment.
 
-use cuewire_dsp::CELL;
-use cuewire_dsp::mix::Shape;
-use cuewire_model::command::{Command, Plays, Post, Scope, Timed, When};
+use cuewire_dsp::SessionTime;
+use cuewire_model::command::{Command, Post, Timed, When};
+use cuewire_model::history::{Change, History};
 use cuewire_model::notice::Reason;
-use cuewire_model::tempo::{Quantize, Tempo};
+use cuewire_model::tempo::Quantize;
+use cuewire_model::{Capacities, Handle, clone_in_place};
 use serde::{Deserialize, Serialize};
 
-use super::control::Stop;
-use super::play::Play;
-use super::posting::Arrival;
-use super::schedule::{Appointment, Called, Item, until};
-use super::{Outlets, Player};
+use super::Player;
+use crate::play::{Outlets, Play, play_slots};
+use crate::store::{CommandIndex, PlayIndex, Pool};
+use crate::time::Timing;
+use crate::time::schedule::{Item, Moment, Next, Schedule, until};
+use crate::tree::recall;
 
-/// Seconds over which a post that is taken back fades out.
-const CANCEL_FADE: f32 = 0.03;
+/// How a command's moment came.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Arrival {
+    /// Frames since it.
+    pub late: u64,
+    /// Its session time, if it was named by that or by a beat.
+    pub time: Option<SessionTime>,
+    /// The command was here before it.
+    pub waited: bool,
+}
 
-/// A command, other than a post, that waits for its moment.
+/// Where a moment stands.
+enum Due {
+    Come(Arrival),
+    /// With the grid line to wait for after it.
+    Ahead(Moment, Option<Quantize>),
+    NoTempo,
+}
+
+impl Due {
+    #[inline]
+    fn of(when: When, timing: &Timing) -> Self {
+        let at = |wait: i64, moment, time| match wait {
+            1.. => Self::Ahead(moment, None),
+            _ => Self::Come(Arrival { late: wait.unsigned_abs(), time, waited: false }),
+        };
+        match when {
+            When::Now => Self::Come(Arrival::default()),
+            When::Frame(frame) => at(until(frame, timing.now()), Moment::Frame(frame), None),
+            When::Session(time) => at(timing.frames_until(time), Moment::Session(time), Some(time)),
+            When::Line(frame, line) if frame > timing.now() => Self::Ahead(Moment::Frame(frame), Some(line)),
+            When::Line(_, line) => timing.tempo().map_or(Self::NoTempo, |tempo| {
+                Self::Ahead(Moment::Beat(tempo.next_line(timing.session_now(), line)), None)
+            }),
+        }
+    }
+}
+
+/// A command, other than a new post, that waits for its moment.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Scheduled {
+struct Scheduled {
     command: Command,
     sequence: u64,
     /// A grid line that it waits for next.
     line: Option<Quantize>,
 }
 
-/// Where a moment stands.
-enum Moment {
-    Come(Arrival),
-    /// With the grid line to wait for after it.
-    Ahead(Appointment, Option<Quantize>),
-    NoTempo,
+/// What has been taken and not yet carried out.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Intake {
+    /// Commands taken so far.
+    sequence: u64,
+    schedule: Schedule,
+    scheduled: Pool<CommandIndex, Scheduled>,
+    /// The history that is arriving, change by change, and whose it is.
+    history: History,
+    history_for: Option<Handle>,
+}
+
+clone_in_place!(Intake { sequence, schedule, scheduled, history, history_for });
+
+impl Intake {
+    pub fn reserve(&mut self, capacities: &Capacities) {
+        self.schedule.reserve(play_slots(capacities));
+        self.scheduled.reserve(capacities.scheduled as usize);
+    }
+
+    pub fn scheduled(&self) -> usize {
+        self.scheduled.len()
+    }
+
+    pub fn cancel_post(&mut self, play: PlayIndex) {
+        self.schedule.cancel(Item::Post(play));
+    }
+
+    fn add_to_history(&mut self, handle: Handle, change: Change) {
+        if self.history_for.replace(handle) != Some(handle) {
+            self.history = History::default();
+        }
+        self.history.record(change);
+    }
+
+    /// The history that has come for a handle, once.
+    pub fn take_history(&mut self, handle: Handle) -> Option<History> {
+        self.history_for.take_if(|owner| *owner == handle).map(|_| self.history.clone())
+    }
 }
 
 impl Player {
     /// Takes one command, between [`Self::begin_cell`] and [`Self::end_cell`].
     #[inline]
     pub fn take(&mut self, timed: &Timed, out: &mut Outlets<'_>) {
-        self.sequence += 1;
-        let sequence = self.sequence;
-        match (&timed.command, self.moment(timed.when)) {
-            // One that takes a running play's place waits as a command, so that the old one plays until then.
-            (Command::Post(post), moment)
-                if !matches!(moment, Moment::Ahead(..)) || !self.has_begun(post) =>
-            {
-                self.post(post, moment, sequence, out);
+        self.intake.sequence += 1;
+        let sequence = self.intake.sequence;
+        match (&timed.command, Due::of(timed.when, &self.env.timing)) {
+            (Command::Emitter(emitter, change), Due::Come(_)) => {
+                return self.change_emitter(*emitter, change);
             }
-            (command, Moment::Ahead(at, line)) if self.has_room_to_schedule() => {
+            (&Command::History(handle, change), _) => self.intake.add_to_history(handle, change),
+            // One that takes a running play's place waits as a command, so that the old one plays until then.
+            (Command::Post(post), due) if !matches!(due, Due::Ahead(..)) || !self.has_begun(post.handle) => {
+                self.take_post(post, due, sequence, out);
+            }
+            (command, Due::Ahead(at, line)) if self.has_room_to_schedule() => {
                 if let Some(slot) =
-                    self.scheduled.insert(Scheduled { command: command.clone(), sequence, line })
+                    self.intake.scheduled.insert(Scheduled { command: command.clone(), sequence, line })
                 {
-                    self.schedule.book(Item::Command(slot), at, sequence);
+                    self.intake.schedule.book(Item::Command(slot), at, sequence);
                 }
             }
-            (command, _) => self.apply(command, sequence, out),
+            (command, Due::Come(arrival)) => self.apply(command, sequence, arrival, out),
+            (command, _) => self.apply(command, sequence, Arrival::default(), out),
         }
-        // What a command sets off on this frame comes before the next command, as it does for scheduled ones.
-        if !matches!(timed.command, Command::Emitter(..)) && self.schedule.may_be_due(self.now) {
-            self.run_agenda(0, out);
-        }
+        self.carry_out_due(out);
     }
 
-    fn has_begun(&self, post: &Post) -> bool {
-        self.handles.get(&post.handle).is_some_and(|&play| !self.waiting.contains(play))
+    fn has_begun(&self, handle: Handle) -> bool {
+        self.plays.find(handle).is_some_and(|play| !self.plays.waiting().contains(play))
     }
 
     fn has_room_to_schedule(&self) -> bool {
-        self.waiting.len() + self.scheduled.len() < self.capacities.scheduled as usize
+        self.plays.waiting().len() + self.intake.scheduled() < self.capacities.scheduled as usize
     }
 
-    #[inline]
-    fn moment(&self, when: When) -> Moment {
-        let at = |wait: i64, appointment, time| match wait {
-            1.. => Moment::Ahead(appointment, None),
-            _ => Moment::Come(Arrival { late: wait.unsigned_abs(), time, waited: false }),
-        };
-        match when {
-            When::Now => Moment::Come(Arrival::default()),
-            When::Frame(frame) => at(until(frame, self.now), Appointment::Frame(frame), None),
-            When::Session(time) => {
-                at(self.servo.line.frames_until(time, self.now), Appointment::Session(time), Some(time))
-            }
-            When::Line(frame, line) if frame > self.now => {
-                Moment::Ahead(Appointment::Frame(frame), Some(line))
-            }
-            When::Line(_, line) => self.tempo.map_or(Moment::NoTempo, |tempo| {
-                Moment::Ahead(Appointment::Beat(tempo.next_line(self.session_now(), line)), None)
-            }),
-        }
+    pub(super) fn post_now(&mut self, post: &Post, sequence: u64, arrival: Arrival, out: &mut Outlets<'_>) {
+        self.take_post(post, Due::Come(arrival), sequence, out);
     }
 
-    fn post(&mut self, post: &Post, moment: Moment, sequence: u64, out: &mut Outlets<'_>) {
+    fn take_post(&mut self, post: &Post, due: Due, sequence: u64, out: &mut Outlets<'_>) {
         let mut play = Play::new(post, sequence);
-        if let Some(&old) = self.handles.get(&post.handle) {
-            play.replaces = self.plays[old].started || self.plays[old].replaces;
+        if let Some(old) = self.plays.find(post.handle) {
+            play.progress.replaces = self.plays[old].progress.started || self.plays[old].progress.replaces;
             self.discard(old, out);
         }
-        let is_full = matches!(moment, Moment::Ahead(..)) && !self.has_room_to_schedule();
-        let Some(index) = self.plays.insert(play) else { return };
-        self.handles.insert(post.handle, index);
-        self.waiting.insert(index);
-        if is_full { self.refuse(index, Reason::Full, out) } else { self.meet(index, moment, out) }
+        let is_full = matches!(due, Due::Ahead(..)) && !self.has_room_to_schedule();
+        let Some(index) = self.plays.add(play) else { return };
+        if let Some(history) = self.intake.take_history(post.handle) {
+            recall(&mut self.tree(index, out), &history);
+        }
+        if is_full { self.refuse(index, Reason::Full, out) } else { self.meet(index, due, out) }
     }
 
-    fn meet(&mut self, play: u32, moment: Moment, out: &mut Outlets<'_>) {
-        match moment {
-            Moment::Come(arrival) => self.begin(play, arrival, out),
-            Moment::NoTempo => self.refuse(play, Reason::NoTempo, out),
-            Moment::Ahead(at, line) => {
+    fn meet(&mut self, play: PlayIndex, due: Due, out: &mut Outlets<'_>) {
+        match due {
+            Due::Come(arrival) => self.begin(play, arrival, out),
+            Due::NoTempo => self.refuse(play, Reason::NoTempo, out),
+            Due::Ahead(at, line) => {
                 self.plays[play].line = line;
-                self.schedule.book(Item::Play(play), at, self.plays[play].sequence);
+                self.intake.schedule.book(Item::Post(play), at, self.plays[play].sequence);
             }
         }
     }
 
-    /// Carries out all that is due up to frame `last` of the cell. Voices are settled before time moves on.
-    pub(super) fn run_agenda(&mut self, last: u64, out: &mut Outlets<'_>) {
-        // Far more turns than a play can need in a cell. Only a forged checkpoint gets to the end of them.
-        for _ in 0..(self.plays.len() + self.scheduled.len() + 1) * 64 * CELL {
-            let next = self.schedule.first(self.now, &self.servo.line, self.tempo.as_ref());
-            match next.filter(|called| called.wait <= (self.cell + last - self.now) as i64) {
-                Some(called) if called.wait <= 0 => self.call(called, out),
-                _ if last > 0 && !self.unsettled.is_empty() => self.settle(out),
-                Some(called) => self.now = self.now + called.wait as u64,
-                None => return,
+    /// Carries out the posts and commands whose moment has come, and returns the frames until the next.
+    #[inline]
+    pub(super) fn carry_out_due(&mut self, out: &mut Outlets<'_>) -> i64 {
+        // Each can come up twice: for its frame, and for a grid line after that.
+        for _ in 0..=2 * (self.plays.waiting().len() + self.intake.scheduled()) {
+            match self.intake.schedule.first(&self.env.timing) {
+                Some(next) if next.wait <= 0 => self.carry_out(next, out),
+                next => return next.map_or(i64::MAX, |next| next.wait),
             }
         }
-        self.stuck = true;
+        1
     }
 
-    fn call(&mut self, Called { item, wait, time }: Called, out: &mut Outlets<'_>) {
+    fn carry_out(&mut self, Next { item, wait, time }: Next, out: &mut Outlets<'_>) {
+        self.intake.schedule.cancel(item);
+        let (timing, arrival) = (&self.env.timing, Arrival { late: wait.unsigned_abs(), time, waited: true });
+        let after = |line: Option<Quantize>| {
+            line.map_or(Due::Come(arrival), |line| Due::of(When::Line(timing.now(), line), timing))
+        };
         match item {
-            Item::Play(play) if !self.waiting.contains(play) => self.run(play, out),
-            Item::Play(play) => {
-                self.schedule.cancel(item);
-                let come = Moment::Come(Arrival { late: wait.unsigned_abs(), time, waited: true });
-                let line = self.plays[play].line.take();
-                self.meet(play, line.map_or(come, |line| self.moment(When::Line(self.now, line))), out);
+            Item::Post(play) => {
+                let due = after(self.plays[play].line.take());
+                self.meet(play, due, out);
             }
             Item::Command(slot) => {
-                self.schedule.cancel(item);
-                let (sequence, line) = (self.scheduled[slot].sequence, self.scheduled[slot].line.take());
-                if let Some(Moment::Ahead(at, _)) = line.map(|line| self.moment(When::Line(self.now, line))) {
-                    return self.schedule.book(item, at, sequence);
+                let Scheduled { sequence, line, .. } = &mut self.intake.scheduled[slot];
+                let sequence = *sequence;
+                if let Due::Ahead(at, _) = after(line.take()) {
+                    return self.intake.schedule.book(item, at, sequence);
                 }
-                self.scheduled.remove(slot);
-                self.apply(&self.scheduled[slot].command.clone(), sequence, out);
+                self.intake.scheduled.remove(slot);
+                self.apply(&self.intake.scheduled[slot].command.clone(), sequence, arrival, out);
             }
-        }
-    }
-
-    fn apply(&mut self, command: &Command, sequence: u64, out: &mut Outlets<'_>) {
-        let bank = out.bank(self.newest_bank);
-        let play_of = |handle| self.handles.get(handle).copied();
-        match command {
-            Command::Post(post) => self.post(post, Moment::Come(Arrival::default()), sequence, out),
-            &Command::Stop { plays, fade } => {
-                let stop = Stop { fade, outright: plays == Plays::All, ..Stop::plain(Reason::Stopped) };
-                self.for_set(plays, sequence, out, |player, play, out| player.stop(play, stop, out));
-            }
-            Command::Cancel(handle, reason) => {
-                if let Some(play) = play_of(handle) {
-                    self.stop(
-                        play,
-                        Stop { reason: *reason, fade: CANCEL_FADE, shape: Shape::Linear, outright: true },
-                        out,
-                    );
-                }
-                self.limits.lift_cooldowns(*handle);
-            }
-            &(Command::Pause(plays) | Command::Resume(plays)) => {
-                match (plays, matches!(command, Command::Pause(_))) {
-                    (Plays::Bus(bus), paused) => self.pause_bus(bus, paused, out),
-                    (_, paused) => self
-                        .for_set(plays, sequence, out, |player, play, out| player.pause(play, paused, out)),
-                }
-            }
-            Command::SetVolume { handle, volume, fade } => {
-                play_of(handle).into_iter().for_each(|play| self.set_volume(play, *volume, *fade, out));
-            }
-            Command::SetPitch(handle, pitch) => {
-                if let Some(play) = play_of(handle).filter(|&play| self.plays[play].locked.is_none()) {
-                    self.plays[play].pitch = *pitch;
-                    self.stir(play, self.now);
-                }
-            }
-            Command::SetPosition(handle, position) => {
-                play_of(handle).into_iter().for_each(|play| self.move_play(play, *position));
-            }
-            Command::SetOwner(handle, owner) => {
-                play_of(handle).into_iter().for_each(|play| self.plays[play].owner = *owner);
-            }
-            &Command::SetParameter { scope, parameter, value, glide } => {
-                self.holder(scope)
-                    .into_iter()
-                    .for_each(|on| self.set_parameter(on, parameter, value, glide, bank));
-            }
-            &Command::SetSwitch { scope, group, value, at_once } => {
-                self.holder(scope).into_iter().for_each(|on| self.set_switch(on, group, value, at_once, out));
-            }
-            Command::Unset(Scope::Emitter(emitter), _) if !self.emitter_ids.contains_key(emitter) => {}
-            &Command::Unset(scope, id) => {
-                self.holder(scope).into_iter().for_each(|on| self.unset(on, id, out))
-            }
-            Command::Emitter(emitter, change) => self.change_emitter(*emitter, change),
-            &Command::DestroyEmitter(emitter) => self.destroy_emitter(emitter, sequence, out),
-            Command::World(change) => self.world.apply(change),
-            Command::Mix(change) => self.change_desk(change, bank),
-            &Command::SetTempo { bpm, beats_per_bar } => {
-                self.set_tempo(
-                    Some(Tempo::changed(self.tempo, self.session_now(), bpm, beats_per_bar)),
-                    false,
-                );
-            }
-            &Command::AdoptTempo(tempo) => self.set_tempo(tempo, true),
-            Command::History(..) | Command::Retrace { .. } => {}
-            Command::Clock(fix) => self.fix_clock(fix, out),
         }
     }
 }

@@ -7,72 +7,44 @@ use std::mem::offset_of;
 
 use cuewire_dsp::cache::{prefetch, prefetch_bytes};
 
-use super::emitters::Emitter;
-use super::part::Role;
-use super::play::Play;
-use super::{Outlets, Player};
+use super::Player;
+use crate::play::{Outlets, Play};
+use crate::store::PlayIndex;
 
 /// Turns of a loop between asking for a link and reading it.
-const STRIDE: usize = 2;
+pub(super) const STRIDE: usize = 2;
 
-impl Player {
-    /// For the loop that walks down the moving emitters, and is at `place`.
-    #[inline]
-    pub(super) fn look_ahead_of_emitter(&self, place: usize, out: &Outlets<'_>) {
-        let emitter = |turns: usize| Some(&self.emitters[*self.moving.get(place.checked_sub(turns)?)?]);
-        if let Some(emitter) = emitter(4 * STRIDE) {
-            prefetch_bytes(emitter, offset_of!(Emitter, values));
-        }
-        self.look_ahead(|turns| emitter(turns)?.plays.first(), out);
-    }
+/// For the loop that walks down the moving emitters, and is at `place`.
+#[inline]
+pub(super) fn for_emitters(player: &Player, place: usize, out: &Outlets<'_>) {
+    let emitters = &player.env.emitters;
+    let emitter = |turns: usize| emitters.moving().get(place.checked_sub(turns)?).copied();
+    emitter(4 * STRIDE).into_iter().for_each(|emitter| emitters.prefetch(emitter));
+    for_sounding(player, |turns| emitters.first_play(emitter(turns)?), out);
+}
 
-    /// For a loop over sounding plays; `coming` gives the play of so many turns from now.
-    #[inline]
-    pub(super) fn look_ahead(&self, coming: impl Fn(usize) -> Option<u32>, out: &Outlets<'_>) {
-        if let Some(play) = coming(3 * STRIDE) {
-            self.fetch_play(play);
-        }
-        let parts = |turns| coming(turns).map(|play| self.plays[play].parts);
-        if let Some(parts) = parts(2 * STRIDE)
-            && let (Some(root), Some(leaf)) = (parts.first(), parts.last())
-        {
-            prefetch_bytes(&self.parts[root].role, 1);
-            prefetch(&self.parts[leaf].role);
-            prefetch(&self.parts[leaf].tuning);
-        }
-        if let Some(leaf) = parts(STRIDE).and_then(|parts| parts.last())
-            && let Role::Clip(clip) = &self.parts[leaf].role
-            && let (Some(slot), Some(mixer)) = (clip.slot, &out.mixer)
-        {
-            mixer.expect_change(slot);
-        }
+/// For a loop over sounding plays; `coming` gives the play of so many turns from now.
+#[inline]
+pub(super) fn for_sounding(player: &Player, coming: impl Fn(usize) -> Option<PlayIndex>, out: &Outlets<'_>) {
+    coming(3 * STRIDE)
+        .into_iter()
+        .for_each(|play| prefetch_bytes(&player.plays[play], offset_of!(Play, sequence)));
+    coming(2 * STRIDE).into_iter().for_each(|play| player.parts.prefetch(player.plays[play].parts, false));
+    if let (Some(play), Some(mixer)) = (coming(STRIDE), &out.mixer) {
+        player.parts.prefetch_voice(player.plays[play].parts, mixer);
     }
+}
 
-    /// For a loop that gives plays their voices or takes them, which reads most of each.
-    #[inline]
-    pub(super) fn look_ahead_of_settling(&self, coming: impl Fn(usize) -> Option<u32>) {
-        if let Some(play) = coming(2) {
-            prefetch_bytes(&self.plays[play], offset_of!(Play, picks));
-        }
-        if let Some(parts) = coming(1).map(|play| self.plays[play].parts)
-            && let (Some(root), Some(leaf)) = (parts.first(), parts.last())
-        {
-            prefetch(&self.parts[root]);
-            prefetch(&self.parts[leaf]);
-        }
-    }
+/// For a loop that gives plays their voices or takes them, which reads most of each.
+#[inline]
+pub(super) fn for_settling(player: &Player, coming: impl Fn(usize) -> Option<PlayIndex>) {
+    coming(2).into_iter().for_each(|play| prefetch_bytes(&player.plays[play], offset_of!(Play, visits)));
+    coming(1).into_iter().for_each(|play| player.parts.prefetch(player.plays[play].parts, true));
+}
 
-    /// For the rota of virtual plays, which is at `place`.
-    #[inline]
-    pub(super) fn look_ahead_of_virtual(&self, place: usize) {
-        if let Some(&play) = self.quiet.get(place + 2 * STRIDE) {
-            self.fetch_play(play);
-            prefetch(&self.plays[play].body);
-        }
-    }
-
-    #[inline]
-    fn fetch_play(&self, play: u32) {
-        prefetch_bytes(&self.plays[play], offset_of!(Play, handle));
-    }
+/// For the rota of virtual plays.
+#[inline]
+pub(super) fn for_virtual(play: &Play) {
+    prefetch_bytes(play, offset_of!(Play, sequence));
+    prefetch(&play.body);
 }

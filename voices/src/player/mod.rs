@@ -1,69 +1,40 @@
 //! Everything that is playing, as plain data.
 //!
-//! A post becomes a *play*: a tree of *parts*, one for each container and clip that is running. Parts know by
-//! arithmetic when they next have something to do, so a steady play costs nothing, with or without a voice, and a
-//! play starts at an age by running through its history with no sound. The player tells the mixer what changes
-//! and never reads it back.
-//!
-//! A post's way: `intake` → `posting` → `unfold` and `steps` → `ranking` → `voicing` → the mixer.
+//! A post's way: `intake` holds it until its moment, `posting` admits it, its tree of parts runs, and `settling`
+//! gives it voices. On any one frame, commands come before the steps of running plays.
 
-mod actions;
-mod banks;
-mod clips;
+mod cell;
 mod control;
-mod emitters;
-mod fade;
-mod grid;
 mod intake;
 mod limits;
 mod lookahead;
-mod outlets;
-mod part;
-mod play;
-mod playhead;
-mod playheads;
 mod posting;
 mod ranking;
-mod restore;
-mod schedule;
-mod steps;
-mod store;
-mod timeline;
-mod timing;
-mod tree;
-mod tuning;
-mod unfold;
-mod values;
-mod voicing;
+mod settling;
+mod table;
+mod takeover;
 
-use cuewire_dsp::{CELL, Frame, SampleRate};
-use cuewire_model::bank::Bank;
+use cuewire_dsp::{Frame, SampleRate};
+use cuewire_model::bank::{Bank, MAX_NODES_PER_POST};
+use cuewire_model::notice::Reason;
 use cuewire_model::space::Rooms;
 use cuewire_model::tempo::Tempo;
-use cuewire_model::{Capacities, EmitterId, Handle, SerialMap};
+use cuewire_model::{Capacities, Handle, clone_in_place};
 use serde::{Deserialize, Serialize};
 
-pub use self::banks::{BANK_SLOTS, Banks};
-use self::emitters::Emitter;
-use self::intake::Scheduled;
+use self::intake::Intake;
 use self::limits::Limits;
-pub use self::outlets::Outlets;
-use self::part::Part;
-use self::play::Play;
-pub use self::playheads::{PlayheadReading, Playheads};
 use self::ranking::Ranking;
-use self::schedule::Schedule;
-use self::store::{Lists, Pool, Set};
-use self::timeline::Servo;
-pub use self::timeline::Timeline;
-use self::values::Globals;
+use self::settling::Settling;
+use self::table::PlayTable;
 use crate::bus_controls::BusControls;
-use crate::space::World;
+pub use crate::play::{BANK_SLOTS, BankUse, Banks, Outlets, PlayheadReading, Playheads};
+use crate::play::{Environment, Queues, play_slots};
+use crate::store::{self, PlayIndex};
+pub use crate::time::{RAMP_SECONDS, Timeline};
+use crate::tree::{Parts, Quota, Tree};
 
-/// The shortest change of level that does not click, in seconds.
-pub const RAMP_SECONDS: f64 = 0.01;
-
-/// How full the player is, and what it has had to drop.
+/// How full a player is, and what it has had to drop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
     /// Clips that are audible.
@@ -78,217 +49,243 @@ pub struct Counts {
     pub emitters: u32,
     /// Running clips and containers.
     pub nodes: u32,
-    /// Values, emitters and steps that found no room.
+    /// Values, emitters, steps and histories that found no room.
     pub dropped: u64,
-}
-
-/// Running plays, those that wait, and one that is arriving.
-fn play_slots(capacities: &Capacities) -> usize {
-    capacities.plays as usize + capacities.scheduled as usize + 1
 }
 
 /// See the module's description. Each cell is [`begin_cell`](Self::begin_cell), any number of
 /// [`take`](Self::take), and [`end_cell`](Self::end_cell); none of them allocates.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Player {
-    rate: SampleRate,
     capacities: Capacities,
-    /// [`RAMP_SECONDS`] in frames.
-    ramp: u32,
-    /// The first frame of the cell being prepared.
-    cell: Frame,
-    /// The frame in it whose events are being carried out.
-    now: Frame,
-    /// Commands taken so far.
-    sequence: u64,
-
-    plays: Pool<Play>,
-    handles: SerialMap<Handle, u32>,
-    /// Each play is in exactly one of these three.
-    waiting: Set,
-    sounding: Set,
-    quiet: Set,
-    /// Plays whose voices must be decided before time moves on.
-    unsettled: Set,
-    /// Plays to be refreshed at the next grid point.
-    restless: Set,
-    parts: Pool<Part>,
-    part_links: Lists,
-
-    emitters: Pool<Emitter>,
-    emitter_ids: SerialMap<EmitterId, u32>,
-    emitter_links: Lists,
-    moving: Set,
-
-    schedule: Schedule,
-    scheduled: Pool<Scheduled>,
-    servo: Servo,
-    tempo: Option<Tempo>,
-    /// The tempo is the session's.
-    tempo_is_shared: bool,
-    next_beat: u64,
-
-    globals: Globals,
+    env: Environment,
+    plays: PlayTable,
+    parts: Parts,
+    queues: Queues,
+    intake: Intake,
     limits: Limits,
     ranking: Ranking,
-    bus_controls: BusControls,
-    world: World,
-
-    newest_bank: u8,
-    bank_users: [u32; BANK_SLOTS],
-    /// What is left of this cell's quota for working through histories.
-    spare_steps: u32,
+    banks: BankUse,
     virtual_plays: u32,
     dropped: u64,
     /// See [`Self::is_stuck`].
     stuck: bool,
-    /// Plays, while they are worked on one by one.
     #[serde(skip)]
-    batch: Vec<u32>,
+    quota: Quota,
+    #[serde(skip)]
+    settling: Settling,
+    /// Plays, while they are worked on one by one. Work on one may stack up a further batch.
+    #[serde(skip)]
+    batches: Vec<PlayIndex>,
 }
 
+clone_in_place!(Player { capacities, env, plays, parts, queues, intake, limits, ranking, banks, virtual_plays, dropped, stuck; quota, settling, batches });
+
 impl Player {
+    /// Names the serialized form. It changes with any change to this crate.
+    pub const LAYOUT: &str = env!("CUEWIRE_PLAYER_LAYOUT");
+
     /// An empty player whose grid starts at `start`.
     pub fn new(rate: SampleRate, capacities: &Capacities, start: Frame, bank: &Bank) -> Self {
         let mut player = Self {
-            rate,
             capacities: *capacities,
-            ramp: (rate.frames(RAMP_SECONDS) as u32).max(CELL as u32),
-            cell: start,
-            now: start,
-            sequence: 0,
-            plays: Pool::default(),
-            handles: SerialMap::default(),
-            waiting: Set::default(),
-            sounding: Set::default(),
-            quiet: Set::default(),
-            unsettled: Set::default(),
-            restless: Set::default(),
-            parts: Pool::default(),
-            part_links: Lists::default(),
-            emitters: Pool::default(),
-            emitter_ids: SerialMap::default(),
-            emitter_links: Lists::default(),
-            moving: Set::default(),
-            schedule: Schedule::default(),
-            scheduled: Pool::default(),
-            servo: Servo::new(start, rate),
-            tempo: None,
-            tempo_is_shared: false,
-            next_beat: 0,
-            globals: Globals::default(),
-            limits: Limits::default(),
+            env: Environment::new(rate, capacities, start),
+            plays: PlayTable::default(),
+            parts: Parts::default(),
+            queues: Queues::default(),
+            intake: Intake::default(),
+            limits: Limits::new(rate),
             ranking: Ranking::default(),
-            bus_controls: BusControls::new(rate, capacities, start),
-            world: World::new(rate, capacities),
-            newest_bank: 0,
-            bank_users: [0; BANK_SLOTS],
-            spare_steps: 0,
+            banks: BankUse::default(),
             virtual_plays: 0,
             dropped: 0,
             stuck: false,
-            batch: Vec::new(),
+            quota: Quota::default(),
+            settling: Settling::default(),
+            batches: Vec::new(),
         };
         player.reserve();
-        player.bus_controls.adopt(bank);
+        player.env.buses.adopt(bank);
         player
     }
 
-    /// Makes the room that the capacities ask for. A deserialized player needs this before it runs.
+    /// Makes the room that the capacities ask for. A clone or a deserialized player needs this before it runs.
     pub fn reserve(&mut self) {
-        let capacities = self.capacities;
-        let (plays, nodes) = (play_slots(&capacities), capacities.nodes as usize);
-        // A destroyed emitter keeps its slot for as long as a play is left on it.
-        let emitters = capacities.emitters as usize + capacities.plays as usize;
+        let (capacities, plays) = (&self.capacities, play_slots(&self.capacities));
+        self.env.reserve(capacities);
         self.plays.reserve(plays);
-        store::reserve_map(&mut self.handles, plays);
-        for set in
-            [&mut self.waiting, &mut self.sounding, &mut self.quiet, &mut self.unsettled, &mut self.restless]
-        {
-            set.reserve(plays);
-        }
-        self.parts.reserve(nodes);
-        self.part_links.reserve(nodes);
-        self.emitters.reserve(emitters);
-        store::reserve_map(&mut self.emitter_ids, capacities.emitters as usize);
-        self.emitter_links.reserve(plays);
-        self.moving.reserve(emitters);
-        self.schedule.reserve(plays);
-        self.scheduled.reserve(capacities.scheduled as usize);
-        self.globals.reserve(&capacities);
+        self.parts.reserve(capacities);
+        self.queues.reserve(plays);
+        self.intake.reserve(capacities);
         self.limits.reserve(plays);
-        self.ranking.reserve(&capacities);
-        store::reserve(&mut self.batch, plays);
+        self.ranking.reserve(capacities);
+        self.settling.reserve(capacities);
+        store::reserve(&mut self.batches, 2 * plays);
+    }
+
+    /// Readies a deserialized player to run on a fresh mixer, if it is the one that was expected.
+    ///
+    /// Nonsense in it can still end in a failed bounds check or in [`Self::is_stuck`], but not in an endless loop.
+    pub fn restored(mut self, rate: SampleRate, capacities: &Capacities, cell: Frame) -> Option<Self> {
+        let (timing, buses) = (&self.env.timing, &self.env.buses);
+        let reaches_master = |slot| buses.way_up(slot).last().is_none_or(|top| buses.parent(top).is_none());
+        let fits = (timing.rate(), self.capacities, timing.cell(), timing.now())
+            == (rate, *capacities, cell, cell)
+            && usize::from(self.banks.newest()) < BANK_SLOTS
+            && (0..=u16::MAX).all(reaches_master);
+        fits.then(|| {
+            self.reserve();
+            self
+        })
+    }
+
+    /// Has every sounding play start its voices again at the next cell, as it must on a fresh mixer.
+    pub fn forget_voices(&mut self) {
+        for &play in self.ranking.sounding().iter() {
+            self.queues.unsettled.insert(play);
+            self.parts.forget_voices(&self.plays[play]);
+        }
+    }
+
+    /// Becomes a copy, with no mixer, of a player of the same capacities. Call it between cells. It does not
+    /// allocate.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.clone_from(other);
+        self.ranking.sounding().iter().for_each(|&play| self.parts.forget_slots(&self.plays[play]));
+    }
+
+    /// Goes on from where a player with no mixer stands, between cells and at the same one. Voices that are in the
+    /// same place play on, and the rest are crossfaded. `corrected` is left with this one's old state.
+    pub fn take_over(&mut self, corrected: &mut Self, out: &mut Outlets<'_>) {
+        std::mem::swap(self, corrected);
+        takeover::carry_on(corrected, self, out);
+    }
+
+    /// Whether a cell's work once failed to come to an end, and was broken off.
+    pub fn is_stuck(&self) -> bool {
+        self.stuck
     }
 
     /// How many slots the mixer needs: voices fade out beside those that took their place.
     pub fn mixer_slots(capacities: &Capacities) -> usize {
-        2 * capacities.voices as usize + cuewire_model::bank::MAX_NODES_PER_POST
+        2 * capacities.voices as usize + MAX_NODES_PER_POST
     }
 
     /// The first frame of the next cell.
     pub fn cell(&self) -> Frame {
-        self.cell
+        self.env.timing.cell()
+    }
+
+    /// Whether a post is running or waits for its moment.
+    pub fn has(&self, handle: Handle) -> bool {
+        self.plays.find(handle).is_some()
     }
 
     /// The controls of the mix.
     pub fn bus_controls(&self) -> &BusControls {
-        &self.bus_controls
+        &self.env.buses
     }
 
     /// The rooms and portals.
     pub fn rooms(&self) -> &Rooms {
-        self.world.rooms()
+        self.env.world.rooms()
     }
 
     /// Session time against frames.
     pub fn timeline(&self) -> Timeline {
-        self.servo.line
+        *self.env.timing.timeline()
     }
 
     /// The musical grid, if a tempo has been set.
     pub fn tempo(&self) -> Option<Tempo> {
-        self.tempo
+        self.env.timing.tempo().copied()
     }
 
     /// How full it is.
     pub fn counts(&self) -> Counts {
         Counts {
             voices: self.ranking.voices(),
-            plays: self.plays.len() as u32,
+            plays: self.plays.count() as u32,
             virtual_plays: self.virtual_plays,
-            scheduled: (self.waiting.len() + self.scheduled.len()) as u32,
-            emitters: self.emitter_ids.len() as u32,
-            nodes: self.parts.len() as u32,
-            dropped: self.dropped,
+            scheduled: (self.plays.waiting().len() + self.intake.scheduled()) as u32,
+            emitters: self.env.emitters.count() as u32,
+            nodes: self.parts.count() as u32,
+            dropped: self.dropped + self.parts.dropped(),
         }
     }
 
-    /// The place of the present frame in its cell.
-    fn at(&self) -> usize {
-        (self.now - self.cell) as usize
+    /// The slots of the banks that it needs, the newest first.
+    pub fn bank_slots(&self) -> impl Iterator<Item = u8> {
+        let newest = self.banks.newest();
+        let in_use = move |&slot: &u8| slot != newest && self.banks.has_plays(slot);
+        std::iter::once(newest).chain((0..BANK_SLOTS as u8).filter(in_use))
     }
 
-    /// A length in frames, never so short as to click.
-    fn fade_frames(&self, seconds: f64) -> u32 {
-        self.rate.frames(seconds).clamp(self.ramp.into(), u32::MAX.into()) as u32
+    /// A slot for a new version of the bank. If all are in use, the plays of the one whose most important play
+    /// matters least are stolen. Call it between cells, or right after [`Self::begin_cell`].
+    pub fn vacant_bank_slot(&mut self, out: &mut Outlets<'_>) -> u8 {
+        let mut scores = [None; BANK_SLOTS];
+        for play in self.ranking.running().map(|play| &self.plays[play]) {
+            let score = &mut scores[usize::from(play.source.bank)];
+            *score = (*score).max(Some(play.importance.score().to_bits()));
+        }
+        let oldest_first =
+            (1..BANK_SLOTS).map(|later| (usize::from(self.banks.newest()) + later) % BANK_SLOTS);
+        let slot = oldest_first.min_by_key(|&slot| scores[slot]).unwrap_or_default() as u8;
+        self.for_plays(
+            |player, plays| {
+                plays.extend(player.ranking.running().filter(|&play| player.plays[play].source.bank == slot))
+            },
+            |player, play| player.finish(play, Some(Reason::Stolen), out),
+        );
+        slot
+    }
+
+    /// Makes new posts use the bank that has been put in `slot`.
+    pub fn adopt_bank(&mut self, slot: u8, banks: &Banks) {
+        self.banks.adopt(slot);
+        self.env.buses.adopt(banks.get(slot));
+        self.ranking.recount(&self.env.buses);
+    }
+
+    #[inline(always)]
+    fn tree<'a, 'o>(&'a mut self, index: PlayIndex, out: &'a mut Outlets<'o>) -> Tree<'a, 'o> {
+        Tree::new((index, &mut self.plays[index]), &mut self.parts, &mut self.queues, &self.env, out)
     }
 
     /// Calls `each` for the plays that `gather` lists, unless an earlier call has ended them.
-    fn for_plays(&mut self, gather: impl FnOnce(&Self, &mut Vec<u32>), mut each: impl FnMut(&mut Self, u32)) {
-        let mut batch = std::mem::take(&mut self.batch);
-        gather(self, &mut batch);
-        for &play in &batch {
-            if self.plays[play].alive {
+    fn for_plays(
+        &mut self,
+        gather: impl FnOnce(&Self, &mut Vec<PlayIndex>),
+        mut each: impl FnMut(&mut Self, PlayIndex),
+    ) {
+        let (first, mut batches) = (self.batches.len(), std::mem::take(&mut self.batches));
+        gather(self, &mut batches);
+        self.batches = batches;
+        for place in first..self.batches.len() {
+            let play = self.batches[place];
+            if !self.plays[play].progress.is_over {
                 each(self, play);
             }
         }
-        batch.clear();
-        self.batch = batch;
+        self.batches.truncate(first);
     }
 
-    /// Plays that have begun.
-    fn running(&self) -> impl Iterator<Item = u32> {
-        self.sounding.iter().chain(self.quiet.iter()).copied()
+    fn hold_voices(&mut self, index: PlayIndex, voices: u32) {
+        self.ranking.hold(index, &mut self.plays[index], voices, &self.env);
+    }
+
+    /// Fades out a play's voices. It keeps its time.
+    fn take_voices(&mut self, index: PlayIndex, out: &mut Outlets<'_>) {
+        if self.plays[index].voicing.voices > 0 {
+            self.tree(index, out).silence();
+            self.hold_voices(index, 0);
+        }
+    }
+}
+
+impl AsRef<BankUse> for Player {
+    fn as_ref(&self) -> &BankUse {
+        &self.banks
     }
 }

@@ -1,169 +1,217 @@
-//! How a play begins and ends.
+//! How a play begins, runs and ends.
 
 use cuewire_dsp::SessionTime;
-use cuewire_model::bank::{Event, MAX_NODES_PER_POST, Sync};
-use cuewire_model::command::Late;
+use cuewire_model::Handle;
+use cuewire_model::bank::{MAX_NODES_PER_POST, Sync};
+use cuewire_model::command::{Admission, Late};
 use cuewire_model::notice::{Happened, Origin, Reason};
+use cuewire_model::rules::Victims;
 
-use super::playhead::{Fine, fine, fine_frames};
-use super::schedule::Item;
-use super::{Outlets, Player};
+use super::Player;
+use super::intake::Arrival;
+use crate::play::{Importance, Outlets, Source};
+use crate::store::PlayIndex;
+use crate::tree::{Reached, retrace};
 
 /// About a year at 48 kHz. A greater age is taken as this one.
 const OLDEST: u64 = 1 << 40;
 
-/// How a post's moment came.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Arrival {
-    /// Frames since it.
-    pub late: u64,
-    /// Its session time, if it was named by that.
-    pub time: Option<SessionTime>,
-    /// The post was here before its moment.
-    pub waited: bool,
-}
-
 impl Player {
     /// Begins a waiting play, or refuses it.
-    pub(super) fn begin(&mut self, index: u32, arrival: Arrival, out: &mut Outlets<'_>) {
-        let victims = self.prepare(index, arrival, out).and_then(|()| self.admit(index, out));
-        let victims = match victims {
-            Ok(victims) => victims,
+    pub(super) fn begin(&mut self, index: PlayIndex, arrival: Arrival, out: &mut Outlets<'_>) {
+        let admitted = self.prepare(index, arrival, out).and_then(|age| Ok((age, self.admit(index, out)?)));
+        let (age, victims) = match admitted {
+            Ok(admitted) => admitted,
             Err(reason) => return self.refuse(index, reason, out),
         };
         victims.into_iter().for_each(|victim| self.finish(victim, Some(Reason::Stolen), out));
-        let play = &self.plays[index];
-        let (event, start) = (out.event(play), self.root_start(index, play.age));
-        if self.plant_root(index, start, out).is_none() {
+        if !self.tree(index, out).plant(age) {
             return self.refuse(index, Reason::Full, out);
         }
-        self.waiting.remove(index);
-        self.quiet.insert(index);
-        self.unsettled.insert(index);
-        self.bank_users[usize::from(self.newest_bank)] += 1;
-        self.enter_limits(index, event);
-        let mut gliding_until = self.plays[index].values.steady_from();
-        if let Some(emitter) = self.plays[index].emitter_id.and_then(|id| self.emitter_ids.get(&id).copied())
-        {
-            self.plays[index].emitter = Some(emitter);
-            self.emitter_links.push(&mut self.emitters[emitter].plays, index);
-            gliding_until = gliding_until.max(self.emitters[emitter].values.steady_from());
+        self.plays.begin(index);
+        self.ranking.enter(index);
+        self.queues.unsettled.insert(index);
+        let play = &self.plays[index];
+        self.banks.enter(play.source.bank);
+        self.limits.enter(index, play, out.event(play), &self.env);
+        let mut gliding_until = play.values.steady_from();
+        if let Some(emitter) = play.emitter {
+            self.env.emitters.attach(emitter, index);
+            gliding_until = gliding_until.max(self.env.emitters.values(emitter).steady_from());
         }
-        if gliding_until > self.now || self.plays[index].locked.is_some() {
-            self.stir(index, gliding_until);
+        if gliding_until > self.env.timing.now() || play.clock.is_locked() {
+            self.tree(index, out).stir(gliding_until);
         }
         self.run(index, out);
-        if self.plays[index].alive {
-            self.plays[index].paused_by_bus = self.bus_holds(index, out);
-            self.follow_pauses(index, out);
+        if !self.plays[index].progress.is_over {
+            self.follow_bus_pause(index, out);
         }
     }
 
     /// Ties a post to the newest bank and to this frame, and guesses its importance from its event alone.
-    fn prepare(&mut self, index: u32, arrival: Arrival, out: &Outlets<'_>) -> Result<(), Reason> {
-        let bank = out.bank(self.newest_bank);
-        let event_index = bank.events.index_of(self.plays[index].event).ok_or(Reason::UnknownEvent)?;
-        let event = &bank.events[event_index];
-        if self.parts.room() < MAX_NODES_PER_POST.min(self.capacities.nodes as usize / 8).max(2) {
+    /// Returns its age.
+    fn prepare(&mut self, index: PlayIndex, arrival: Arrival, out: &mut Outlets<'_>) -> Result<u64, Reason> {
+        let bank = out.bank(self.banks.newest());
+        let place = bank.events.index_of(self.plays[index].post.event).ok_or(Reason::UnknownEvent)?;
+        let event = &bank.events[place];
+        self.make_way(index, out);
+        if self.is_short_of_parts() {
             return Err(Reason::Full);
         }
-        let emitter =
-            self.plays[index].emitter_id.map(|id| self.emitter_or_new(id).ok_or(Reason::Full)).transpose()?;
-        let play = &mut self.plays[index];
-        let locked = event.net.sync == Sync::Locked;
-        let late = match play.late {
+        let emitter = self.plays[index]
+            .post
+            .emitter
+            .map(|id| self.emitter_or_new(id).ok_or(Reason::Full))
+            .transpose()?;
+        let (play, timing) = (&mut self.plays[index], &self.env.timing);
+        let late = match play.post.late {
             // A trim of the timeline can move a moment by a frame.
             Late::Skip if arrival.late > u64::from(arrival.time.is_some()) => return Err(Reason::Late),
             Late::Elapsed | Late::Returns => arrival.late,
             Late::FromStart | Late::Skip => 0,
         };
-        if locked {
-            let moment = arrival.time.unwrap_or_else(|| {
-                self.servo.line.time_at(self.now).plus_seconds(-(late as f64) / self.rate.hz())
-            });
-            play.locked = Some(moment.plus_seconds(-(play.age.min(OLDEST) as f64) / self.rate.hz()));
-            play.drift = self.servo.trim;
+        let seconds = |frames: u64| frames as f64 / timing.rate().hz();
+        if event.net.sync == Sync::Locked {
+            let moment = arrival.time.unwrap_or_else(|| timing.session_now().plus_seconds(-seconds(late)));
+            play.clock.lock(moment.plus_seconds(-seconds(play.post.age.min(OLDEST))));
+            play.clock.set_drift(timing.trim());
         }
-        play.age = play.age.saturating_add(late).min(OLDEST);
-        play.posted = i128::from(self.now.0) - i128::from(play.age);
-        if play.origin == Origin::Snapshot && !arrival.waited || play.was_admitted() {
-            let age = play.age as f64 / self.rate.hz();
-            play.acted = event.actions.iter().take_while(|action| action.delay <= age).count() as u8;
+        let age = play.post.age.saturating_add(late).min(OLDEST);
+        if play.post.origin == Origin::Snapshot && !arrival.waited || play.was_admitted() {
+            play.progress.acted =
+                event.actions.iter().take_while(|action| action.delay <= seconds(age)).count() as u8;
         }
-        (play.bank, play.event_index, play.zero) = (self.newest_bank, event_index as u32, self.now.0);
-        (play.bus, play.weight) = (self.bus_controls.slot_of(event.bus).unwrap_or(0), weight(event));
-        (play.emitter, play.loudest) = (emitter, [event.settings.volume.gain(), 0.0]);
-        self.locate(index, out);
-        self.score(index, out);
-        Ok(())
+        let bus = self.env.buses.slot_of(event.bus).unwrap_or(0);
+        play.source = Source { event: place as u32, bus, bank: self.banks.newest() };
+        (play.posted, play.emitter) = (i128::from(timing.now().0) - i128::from(age), emitter);
+        play.importance = Importance::of(event);
+        play.clock.start(timing.now());
+        let mut tree = self.tree(index, out);
+        tree.locate();
+        tree.score();
+        Ok(age)
     }
 
-    /// When a play's root started, on its own clock.
-    pub(super) fn root_start(&self, play: u32, age: u64) -> Fine {
-        let play = &self.plays[play];
-        let age = play.locked.map_or(fine(age as i64), |anchor| {
-            let frames = self.servo.line.time_at(self.now).seconds_since(anchor) * self.rate.hz();
-            // Times are whole nanoseconds, so what is this near a frame is on it.
-            let whole = libm::round(frames);
-            let frames = frames.clamp(-(OLDEST as f64), OLDEST as f64);
-            if (frames - whole).abs() < 1e-3 { fine(whole as i64) } else { fine_frames(frames) }
-        });
-        fine(play.time(self.now)) - age
+    fn is_short_of_parts(&self) -> bool {
+        self.parts.room() < MAX_NODES_PER_POST.min(self.capacities.nodes as usize / 8).max(2)
     }
 
-    pub(super) fn tell_started(&mut self, play: u32, out: &mut Outlets<'_>) {
-        let play = &mut self.plays[play];
-        if !std::mem::replace(&mut play.started, true) && !play.replaces {
-            out.tell(play, self.now, Happened::Started);
+    fn is_full(&self) -> bool {
+        self.ranking.running_count() >= self.capacities.plays as usize
+    }
+
+    /// Lets the plays that end on this frame do so before they can keep a post out.
+    fn make_way(&mut self, index: PlayIndex, out: &mut Outlets<'_>) {
+        let now = self.env.timing.now();
+        while let Some((_, play)) = self.queues.first_step().filter(|step| step.0 <= now) {
+            if !self.is_full() && !self.is_short_of_parts() {
+                let rivals = |player: &Self, plays: &mut Vec<PlayIndex>| {
+                    let rivals = |on_emitter| {
+                        player.limits.rivals(&player.plays[index], on_emitter, &player.plays, &player.env)
+                    };
+                    plays.extend(
+                        rivals(true)
+                            .chain(rivals(false))
+                            .filter(|&rival| player.queues.is_due(rival, now))
+                            .take(player.plays.count()),
+                    );
+                };
+                return self.for_plays(rivals, |player, rival| player.run(rival, out));
+            }
+            self.run(play, out);
         }
     }
 
-    /// Ends a play that has not begun.
-    pub(super) fn refuse(&mut self, index: u32, reason: Reason, out: &mut Outlets<'_>) {
+    /// The plays that must end for a post that has been scored to begin.
+    fn admit(&mut self, index: PlayIndex, out: &Outlets<'_>) -> Result<Victims<PlayIndex>, Reason> {
+        let (play, event) = (&self.plays[index], out.event(&self.plays[index]));
+        let mut victims = self.limits.admit(index, event, &self.plays, &self.env)?;
+        if victims.is_empty() && self.is_full() {
+            // Persistent plays rank above all others.
+            let weakest = self.limits.weakest(play.importance.score(), &self.plays, self.ranking.running());
+            victims.push(
+                weakest.filter(|&weakest| !out.event(&self.plays[weakest]).persistent).ok_or(Reason::Full)?,
+            );
+        }
+        let is_wasted = event.plays_sound() && !event.endless && !victims.is_empty();
+        play.unheard_because().filter(|_| is_wasted).map_or(Ok(victims), Err)
+    }
+
+    /// Does all that a play has due by now, or as much as the quota allows.
+    pub(super) fn run(&mut self, index: PlayIndex, out: &mut Outlets<'_>) {
+        self.quota.next_play();
+        loop {
+            let mut quota = self.quota;
+            let reached = self.tree(index, out).run(&mut quota);
+            self.quota = quota;
+            match reached {
+                Reached::Rest => return,
+                Reached::Action { .. } if self.plays[index].post.admission == Admission::Phantom => {}
+                Reached::Action { place, frames_ago } => self.act(index, place, frames_ago, out),
+                Reached::End => break,
+            }
+        }
         let play = &self.plays[index];
-        out.tell(
-            play,
-            self.now,
-            if play.replaces { Happened::Finished(Some(reason)) } else { Happened::Refused(reason) },
-        );
+        let was_never_voiced =
+            play.voicing.since == cuewire_dsp::Frame::NEVER && play.voicing.silence.is_none();
+        let began_here = play.posted
+            == i128::from(self.env.timing.now().0) - i128::from(play.clock.time(self.env.timing.now()));
+        let had_no_clip =
+            (!play.progress.found_clip || (was_never_voiced && began_here)) && out.event(play).plays_sound();
+        self.finish(index, play.progress.stopping.or(had_no_clip.then_some(Reason::Inaudible)), out);
+    }
+
+    /// See [`Command::Retrace`](cuewire_model::command::Command::Retrace).
+    pub(super) fn retrace(&mut self, handle: Handle, age: f64, at: SessionTime, out: &mut Outlets<'_>) {
+        let history = self.intake.take_history(handle).unwrap_or_default();
+        let Some(index) = self.plays.find(handle).filter(|&play| !self.plays.waiting().contains(play)) else {
+            return;
+        };
+        let (clock, timing) = (&mut self.plays[index].clock, &self.env.timing);
+        if clock.is_locked() {
+            clock.lock(at.plus_seconds(-age));
+        }
+        let since = if clock.stands_still() { 0.0 } else { timing.session_now().seconds_since(at) };
+        let age = timing.rate().frames((age + since).max(0.0));
+        retrace(&mut self.tree(index, out), &history, age);
+        self.run(index, out);
+    }
+
+    /// Ends a play that has not been heard.
+    pub(super) fn refuse(&mut self, index: PlayIndex, reason: Reason, out: &mut Outlets<'_>) {
+        let replaces = self.plays[index].progress.replaces;
+        self.tree(index, out).tell(if replaces {
+            Happened::Finished(Some(reason))
+        } else {
+            Happened::Refused(reason)
+        });
         self.discard(index, out);
     }
 
     /// Ends a play that has begun. Its voices fade out on their own.
-    pub(super) fn finish(&mut self, index: u32, reason: Option<Reason>, out: &mut Outlets<'_>) {
-        self.tell_started(index, out);
-        out.tell(&self.plays[index], self.now, Happened::Finished(reason));
+    pub(super) fn finish(&mut self, index: PlayIndex, reason: Option<Reason>, out: &mut Outlets<'_>) {
+        let mut tree = self.tree(index, out);
+        tree.tell_started();
+        tree.tell(Happened::Finished(reason));
         self.discard(index, out);
     }
 
     /// Frees all that a play holds, and tells nobody.
-    pub(super) fn discard(&mut self, index: u32, out: &mut Outlets<'_>) {
-        if self.waiting.contains(index) {
-            self.waiting.remove(index);
+    pub(super) fn discard(&mut self, index: PlayIndex, out: &mut Outlets<'_>) {
+        self.tree(index, out).clear();
+        if self.plays.waiting().contains(index) {
+            self.intake.cancel_post(index);
         } else {
-            if let Some(root) = self.plays[index].parts.first() {
-                self.cut(index, root, self.plays[index].time(self.now), self.ramp, out);
-            }
             self.hold_voices(index, 0);
-            self.leave_emitter(index);
+            self.ranking.leave(index);
             let play = &self.plays[index];
-            self.limits.remove(index, out.event(play));
-            self.bank_users[usize::from(play.bank)] -= 1;
-            self.virtual_plays -= u32::from(play.silence.is_some());
-            [&mut self.quiet, &mut self.unsettled, &mut self.restless]
-                .into_iter()
-                .for_each(|set| set.remove(index));
+            play.emitter.into_iter().for_each(|emitter| self.env.emitters.detach(emitter, index));
+            self.limits.leave(index, out.event(play));
+            self.banks.leave(play.source.bank);
+            self.virtual_plays -= u32::from(play.voicing.silence.is_some());
             out.playheads.publish(index, None);
         }
-        self.schedule.cancel(Item::Play(index));
-        self.plays[index].alive = false;
-        self.handles.remove(&self.plays[index].handle);
+        self.queues.forget(index);
         self.plays.remove(index);
     }
-}
-
-/// Each five points of priority double a play's importance, so 50 points outweigh 60 dB.
-fn weight(event: &Event) -> f32 {
-    const PERSISTENT: f32 = 1e16;
-    libm::exp2f((f32::from(event.priority) - 50.0) / 5.0) * if event.persistent { PERSISTENT } else { 1.0 }
 }

@@ -1,34 +1,39 @@
-//! Which plays have voices.
+//! Who holds the voices, and who must give them up for whom.
 
 use arrayvec::ArrayVec;
-use cuewire_model::Capacities;
-use cuewire_model::notice::{Happened, Reason};
+use cuewire_model::notice::Reason;
+use cuewire_model::{Capacities, clone_in_place};
 use serde::{Deserialize, Serialize};
 
-use super::play::Play;
-use super::{Outlets, Player, store};
+use super::table::PlayTable;
+use crate::bus_controls::{BusControls, MASTER};
+use crate::play::{Environment, Play, play_slots};
+use crate::store::{self, PlayIndex, Set};
 
-/// A play below this gain, just under −96 dB, gives up its voices.
-const INAUDIBLE: f32 = 1.5e-5;
 /// A virtual play must be 3 dB more important than a real one to take its voices.
 const HYSTERESIS: f32 = std::f32::consts::SQRT_2;
 /// With more new voices than this, sorting afresh is quicker than finding each a place.
 const MOST_NEWCOMERS: usize = 16;
-/// The master's slot, under which every voice counts.
-const MASTER: u16 = 0;
 
-/// Score, sequence and index. Scores are never negative, so their bits sort as they do.
-type Rank = (u32, u64, u32);
+/// Score, sequence and index.
+pub(super) type Rank = (u32, u64, PlayIndex);
+
+pub(super) fn rank(play: &Play, index: PlayIndex) -> Rank {
+    (play.importance.score().to_bits(), play.sequence, index)
+}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Ranking {
+    /// Each running play is in exactly one of these two.
+    sounding: Set<PlayIndex>,
+    quiet: Set<PlayIndex>,
     /// Voices on each bus slot itself.
-    pub on_bus: Vec<u32>,
+    on_bus: Vec<u32>,
     /// Voices on each slot and under it.
     under_bus: Vec<u32>,
-    pub paused_buses: Vec<bool>,
-    /// Where the rota of virtual plays has got to.
-    pub rota: usize,
+    most_voices: u32,
+    /// Where the rota of quiet plays has got to.
+    rota: usize,
     /// Sounding plays, strongest first. Made when a cell first runs short of voices.
     #[serde(skip)]
     order: Vec<Rank>,
@@ -36,27 +41,70 @@ pub(super) struct Ranking {
     /// them on their frame, so that can wait.
     #[serde(skip)]
     newcomers: Vec<Rank>,
-    /// Plays to be settled, each under its turn.
+    /// Buses on which a stronger play has failed to get even one voice on this frame.
     #[serde(skip)]
-    turns: Vec<(u128, u32)>,
-    #[serde(skip)]
-    victims: Vec<u32>,
+    full_buses: ArrayVec<u16, 8>,
 }
+
+clone_in_place!(Ranking { sounding, quiet, on_bus, under_bus, most_voices, rota; order, newcomers, full_buses });
 
 impl Ranking {
     pub fn reserve(&mut self, capacities: &Capacities) {
         let buses = capacities.buses.max(1) as usize;
+        self.most_voices = capacities.voices;
+        self.sounding.reserve(play_slots(capacities));
+        self.quiet.reserve(play_slots(capacities));
         self.on_bus.resize(buses, 0);
         self.under_bus.resize(buses, 0);
-        self.paused_buses.resize(buses, false);
         store::reserve(&mut self.order, 2 * capacities.voices as usize + MOST_NEWCOMERS);
         store::reserve(&mut self.newcomers, MOST_NEWCOMERS + 1);
-        store::reserve(&mut self.turns, super::play_slots(capacities));
-        store::reserve(&mut self.victims, capacities.voices as usize + 1);
+    }
+
+    #[inline]
+    pub fn sounding(&self) -> &Set<PlayIndex> {
+        &self.sounding
+    }
+
+    pub fn running(&self) -> impl Iterator<Item = PlayIndex> {
+        self.sounding.iter().chain(self.quiet.iter()).copied()
+    }
+
+    pub fn running_count(&self) -> usize {
+        self.sounding.len() + self.quiet.len()
+    }
+
+    pub fn quiet_count(&self) -> usize {
+        self.quiet.len()
     }
 
     pub fn voices(&self) -> u32 {
         self.under_bus[usize::from(MASTER)]
+    }
+
+    pub fn voices_on_buses(&self) -> &[u32] {
+        &self.on_bus
+    }
+
+    /// Adds a play that begins, with no voice.
+    pub fn enter(&mut self, index: PlayIndex) {
+        self.quiet.insert(index);
+    }
+
+    /// Removes a play that has no voice.
+    pub fn leave(&mut self, index: PlayIndex) {
+        self.quiet.remove(index);
+    }
+
+    /// The next quiet play on the rota, and the one that comes `ahead` turns later.
+    #[inline]
+    pub fn next_on_rota(&mut self, ahead: usize) -> (PlayIndex, Option<PlayIndex>) {
+        self.rota = if self.rota + 1 < self.quiet.len() { self.rota + 1 } else { 0 };
+        (self.quiet[self.rota], self.quiet.get(self.rota + ahead).copied())
+    }
+
+    /// The sounding play that is `place` from the weakest, as last ranked.
+    pub fn weakest(&self, place: usize) -> Option<PlayIndex> {
+        Some(self.order.get(self.order.len().checked_sub(place + 1)?)?.2)
     }
 
     pub fn forget_ranks(&mut self) {
@@ -64,210 +112,97 @@ impl Ranking {
         self.newcomers.clear();
     }
 
-    fn rank_newcomers(&mut self, voices: u32) {
-        if self.newcomers.len() > MOST_NEWCOMERS || self.order.len() > 2 * voices as usize {
+    /// Comes before the voices of a frame are decided.
+    pub fn begin_round(&mut self) {
+        self.full_buses.clear();
+        if self.newcomers.len() > MOST_NEWCOMERS || self.order.len() > 2 * self.most_voices as usize {
             return self.forget_ranks();
         }
         for rank in self.newcomers.drain(..) {
             self.order.insert(self.order.partition_point(|other| *other > rank), rank);
         }
     }
-}
 
-fn rank(play: &Play, index: u32) -> Rank {
-    (play.score.to_bits(), play.sequence, index)
-}
-
-impl Player {
-    /// A bus slot and those above it.
-    pub(super) fn bus_path(&self, slot: u16) -> impl Iterator<Item = u16> {
-        std::iter::successors(Some(slot), |&slot| self.bus_controls.parent(slot))
+    fn budget(&self, slot: u16, buses: &BusControls) -> u32 {
+        let own = buses.voice_budget(slot).unwrap_or(u32::MAX);
+        if slot == MASTER { own.min(self.most_voices) } else { own }
     }
 
-    fn budget(&self, slot: u16) -> u32 {
-        let own = self.bus_controls.voice_budget(slot).unwrap_or(u32::MAX);
-        if slot == MASTER { own.min(self.capacities.voices) } else { own }
+    /// The most voices that a play on a bus can have.
+    pub fn most_on(&self, bus: u16, buses: &BusControls) -> u32 {
+        buses.way_up(bus).map(|slot| self.budget(slot, buses).max(1)).fold(u32::MAX, u32::min)
     }
 
-    /// Works out a play's audibility and importance from its last known reach.
-    #[inline(always)]
-    pub(super) fn score(&mut self, index: u32, out: &Outlets<'_>) {
-        let play = &mut self.plays[index];
-        let loudest = (play.loudest[0] * play.reach).max(play.loudest[1]);
-        let level = play.level.peak(play.time(self.now)) * self.bus_controls.audibility(play.bus);
-        play.audibility = loudest * level;
-        // Even an inaudible play keeps its priority, for when the pool is full.
-        play.score = play.audibility.max(INAUDIBLE) * play.weight;
-        out.playheads.publish_audibility(index, play.audibility, play.loudest[0] * play.exposure * level);
-    }
-
-    #[inline]
-    pub(super) fn unheard_because(&self, play: &Play) -> Option<Reason> {
-        let floor = if play.silence.is_some() { INAUDIBLE * 1.05 } else { INAUDIBLE };
-        let reason = if play.reach < 1e-3 { Reason::OutOfRange } else { Reason::Inaudible };
-        (play.audibility < floor).then_some(reason)
+    /// The voices that are free to a play on a bus.
+    pub fn spare_on(&self, bus: u16, buses: &BusControls) -> u32 {
+        let spare = |slot: u16| self.budget(slot, buses).saturating_sub(self.under_bus[usize::from(slot)]);
+        buses.way_up(bus).map(spare).fold(u32::MAX, u32::min)
     }
 
     /// The score that a virtual play needs for any chance of a voice.
-    pub(super) fn score_to_beat(&self) -> f32 {
-        if self.ranking.voices() < self.budget(MASTER) {
+    pub fn score_to_beat(&self, plays: &PlayTable, buses: &BusControls) -> f32 {
+        if self.voices() < self.budget(MASTER, buses) {
             return 0.0;
         }
-        self.sounding.iter().map(|&play| self.plays[play].score).fold(f32::INFINITY, f32::min) * HYSTERESIS
+        self.sounding.iter().map(|&play| plays[play].importance.score()).fold(f32::INFINITY, f32::min)
+            * HYSTERESIS
     }
 
-    /// Decides the voices of every play that has changed on this frame, most important first.
-    pub(super) fn settle(&mut self, out: &mut Outlets<'_>) {
-        if self.unsettled.is_empty() {
-            return;
-        }
-        self.ranking.rank_newcomers(self.capacities.voices);
-        let mut turns = std::mem::take(&mut self.ranking.turns);
-        for place in 0..self.unsettled.len() {
-            let index = self.unsettled[place];
-            self.look_ahead_of_settling(|turns| self.unsettled.get(place + turns).copied());
-            self.appraise(index, out);
-            let play = &self.plays[index];
-            // Those that give voices back go before those that need them.
-            let needs = play.clips > play.voices && self.unheard_because(play).is_none();
-            let importance = u128::from(needs) << 32 | u128::from(!play.score.to_bits());
-            turns.push((importance << 64 | u128::from(play.sequence), index));
-        }
-        turns.sort_unstable_by_key(|turn| turn.0);
-        let mut full_buses = ArrayVec::new();
-        for (place, &(_, index)) in turns.iter().enumerate() {
-            self.look_ahead_of_settling(|ahead| Some(turns.get(place + ahead)?.1));
-            if self.plays[index].alive {
-                self.place(index, &mut full_buses, out);
+    /// Says whether a play can have a number of voices, and lists the weaker plays that must give theirs up for
+    /// that. It takes from none unless it gets all.
+    pub fn claim(
+        &mut self,
+        index: PlayIndex,
+        wanted: u32,
+        plays: &PlayTable,
+        env: &Environment,
+        victims: &mut Vec<PlayIndex>,
+    ) -> bool {
+        let Play { voicing, source, .. } = &plays[index];
+        for bus in env.buses.way_up(source.bus).take_while(|_| wanted > voicing.voices) {
+            let short = (self.under_bus[usize::from(bus)] + wanted - voicing.voices)
+                .saturating_sub(self.budget(bus, &env.buses));
+            let hopeless = short > 0 && voicing.silence.is_some() && self.full_buses.contains(&bus);
+            if hopeless || (short > 0 && !self.find_victims(index, (bus, short), plays, env, victims)) {
+                if short == 1 && !hopeless && !self.full_buses.is_full() {
+                    self.full_buses.push(bus);
+                }
+                victims.clear();
+                return false;
             }
         }
-        turns.clear();
-        self.ranking.turns = turns;
-        self.unsettled.clear();
-    }
-
-    fn place(&mut self, index: u32, full_buses: &mut ArrayVec<u16, 8>, out: &mut Outlets<'_>) {
-        let play = &self.plays[index];
-        let silence = if play.paused_by_bus {
-            Some(Reason::PausedBus)
-        } else if play.paused_at.is_some() {
-            None
-        } else if play.behind || play.clips == 0 {
-            play.silence.filter(|&reason| reason != Reason::PausedBus)
-        } else {
-            self.unheard_because(play)
-                .or_else(|| (!self.find_voices(index, full_buses, out)).then_some(Reason::Virtual))
-        };
-        let play = &self.plays[index];
-        if silence.is_none() && play.is_live() && play.clips > 0 {
-            self.give_voices(index, out);
-        } else {
-            self.take_voices(index, out);
-        }
-        self.tell_silence(index, silence, out);
-    }
-
-    fn tell_silence(&mut self, index: u32, silence: Option<Reason>, out: &mut Outlets<'_>) {
-        let play = &self.plays[index];
-        let event = out.event(play);
-        if let Some(reason) = silence.filter(|&reason| event.ends_when_virtual && reason != Reason::PausedBus)
-        {
-            return match (play.started, reason) {
-                (false, _) => self.refuse(index, reason, out),
-                (true, Reason::Virtual) => self.finish(index, Some(Reason::Stolen), out),
-                (true, _) => self.finish(index, Some(reason), out),
-            };
-        }
-        self.tell_started(index, out);
-        let play = &mut self.plays[index];
-        if play.silence != silence {
-            self.virtual_plays =
-                self.virtual_plays + u32::from(silence.is_some()) - u32::from(play.silence.is_some());
-            play.silence = silence;
-            out.tell(play, self.now, silence.map_or(Happened::Audible, Happened::Silent));
-        }
-        self.publish(index, out);
-    }
-
-    /// Gets a play the voices for its clips. A repeat that cannot have them all gives up its oldest tails.
-    fn find_voices(&mut self, index: u32, full_buses: &mut ArrayVec<u16, 8>, out: &mut Outlets<'_>) -> bool {
-        let Play { bus, clips, .. } = self.plays[index];
-        let most = self.bus_path(bus).map(|slot| self.budget(slot).max(1)).fold(u32::MAX, u32::min);
-        if clips <= most && self.win_voices(index, clips, full_buses, out) {
-            return true;
-        }
-        // Layers are never parted, so a play with more of them than a budget allows takes the whole of it.
-        let needed = clips.saturating_sub(self.tails(index)).clamp(1, most);
-        if needed == clips || !self.win_voices(index, needed, full_buses, out) {
-            return false;
-        }
-        let spare = |slot: u16| self.budget(slot).saturating_sub(self.ranking.under_bus[usize::from(slot)]);
-        let allowed = needed + self.bus_path(bus).map(spare).fold(clips, u32::min);
-        while self.plays[index].clips > allowed && self.cut_oldest_tail(index, out) {}
-        self.hold_voices(index, self.plays[index].clips.min(allowed));
         true
     }
 
-    /// Gets a play a number of voices, from weaker plays if need be. It takes from none unless it gets all.
-    fn win_voices(
-        &mut self,
-        index: u32,
-        wanted: u32,
-        full_buses: &mut ArrayVec<u16, 8>,
-        out: &mut Outlets<'_>,
-    ) -> bool {
-        let Play { bus, voices, .. } = self.plays[index];
-        let mut victims = std::mem::take(&mut self.ranking.victims);
-        let mut slot = Some(bus).filter(|_| wanted > voices);
-        while let Some(bus) = slot {
-            let short =
-                (self.ranking.under_bus[usize::from(bus)] + wanted - voices).saturating_sub(self.budget(bus));
-            let hopeless = short > 0 && self.plays[index].silence.is_some() && full_buses.contains(&bus);
-            if hopeless || (short > 0 && !self.find_victims(index, bus, short, &mut victims)) {
-                if short == 1 && !hopeless && !full_buses.is_full() {
-                    full_buses.push(bus);
-                }
-                victims.clear();
-                break;
-            }
-            slot = self.bus_controls.parent(bus);
-        }
-        for victim in victims.drain(..) {
-            let order = &self.ranking.order;
-            self.look_ahead_of_settling(|turns| Some(order.get(order.len().checked_sub(turns + 1)?)?.2));
-            self.take_voices(victim, out);
-            self.tell_silence(victim, Some(Reason::Virtual), out);
-        }
-        self.ranking.victims = victims;
-        if slot.is_none() {
-            self.hold_voices(index, wanted);
-        }
-        slot.is_none()
-    }
-
     /// Adds the weakest plays under a bus to `victims` until they hold `short` voices there.
-    fn find_victims(&mut self, index: u32, bus: u16, short: u32, victims: &mut Vec<u32>) -> bool {
-        let (plays, order) = (&self.plays, &mut self.ranking.order);
+    fn find_victims(
+        &mut self,
+        index: PlayIndex,
+        (bus, short): (u16, u32),
+        plays: &PlayTable,
+        env: &Environment,
+        victims: &mut Vec<PlayIndex>,
+    ) -> bool {
+        let order = &mut self.order;
         let is_current =
             |&(_, sequence, play): &Rank| self.sounding.contains(play) && plays[play].sequence == sequence;
-        while order.last().is_some_and(|rank| !is_current(rank)) {
-            order.pop();
-        }
+        while order.pop_if(|rank| !is_current(rank)).is_some() {}
         if order.is_empty() {
-            self.ranking.newcomers.clear();
+            self.newcomers.clear();
             order.extend(self.sounding.iter().map(|&play| rank(&plays[play], play)));
             order.sort_unstable_by(|a, b| b.cmp(a));
         }
-        let voices_there =
-            |play: u32| if self.bus_controls.is_under(plays[play].bus, bus) { plays[play].voices } else { 0 };
+        let voices_there = |play: PlayIndex| {
+            if env.buses.is_under(plays[play].source.bus, bus) { plays[play].voicing.voices } else { 0 }
+        };
         let mut freed: u32 = victims.iter().map(|&victim| voices_there(victim)).sum();
         let claimant = &plays[index];
-        let is_new = claimant.silence.is_none_or(|reason| reason == Reason::PausedBus);
-        let reach = if is_new { claimant.score } else { claimant.score / HYSTERESIS };
+        let is_new = claimant.voicing.silence.is_none_or(|reason| reason == Reason::PausedBus);
+        let reach = (claimant.importance.score() / if is_new { 1.0 } else { HYSTERESIS }).to_bits();
         for &(score, _, play) in order.iter().rev().filter(|rank| is_current(rank)) {
             // Among equals a new sound takes over from an older one, but not from one of its own frame.
-            let tied = score == reach.to_bits() && (!is_new || plays[play].sounded == self.now);
-            if freed >= short || score > reach.to_bits() || tied {
+            let tied = score == reach && (!is_new || plays[play].voicing.since == env.timing.now());
+            if freed >= short || score > reach || tied {
                 break;
             }
             if play != index && voices_there(play) > 0 && !victims.contains(&play) {
@@ -279,37 +214,32 @@ impl Player {
     }
 
     /// Books a number of voices to a running play.
-    pub(super) fn hold_voices(&mut self, index: u32, voices: u32) {
-        let (play, ranking) = (&mut self.plays[index], &mut self.ranking);
-        let before = std::mem::replace(&mut play.voices, voices);
+    pub fn hold(&mut self, index: PlayIndex, play: &mut Play, voices: u32, env: &Environment) {
+        let before = std::mem::replace(&mut play.voicing.voices, voices);
         if before == voices {
             return;
         }
         let change = |count: &mut u32| *count = (*count + voices).saturating_sub(before);
-        change(&mut ranking.on_bus[usize::from(play.bus)]);
-        for slot in std::iter::successors(Some(play.bus), |&slot| self.bus_controls.parent(slot)) {
-            change(&mut ranking.under_bus[usize::from(slot)]);
-        }
+        change(&mut self.on_bus[usize::from(play.source.bus)]);
+        env.buses.way_up(play.source.bus).for_each(|slot| change(&mut self.under_bus[usize::from(slot)]));
         if voices == 0 {
             self.sounding.remove(index);
             self.quiet.insert(index);
         } else if before == 0 {
             self.quiet.remove(index);
             self.sounding.insert(index);
-            play.sounded = self.now;
-            if !ranking.order.is_empty() && ranking.newcomers.len() <= MOST_NEWCOMERS {
-                ranking.newcomers.push(rank(play, index));
+            play.voicing.since = env.timing.now();
+            if !self.order.is_empty() && self.newcomers.len() <= MOST_NEWCOMERS {
+                self.newcomers.push(rank(play, index));
             }
         }
     }
 
     /// Sums voices up a tree of buses that a new bank may have changed.
-    pub(super) fn recount_voices(&mut self) {
-        self.ranking.under_bus.fill(0);
-        for (bus, &voices) in self.ranking.on_bus.iter().enumerate().filter(|bus| *bus.1 > 0) {
-            for slot in std::iter::successors(Some(bus as u16), |&slot| self.bus_controls.parent(slot)) {
-                self.ranking.under_bus[usize::from(slot)] += voices;
-            }
+    pub fn recount(&mut self, buses: &BusControls) {
+        self.under_bus.fill(0);
+        for (bus, &voices) in self.on_bus.iter().enumerate().filter(|bus| *bus.1 > 0) {
+            buses.way_up(bus as u16).for_each(|slot| self.under_bus[usize::from(slot)] += voices);
         }
     }
 }

@@ -29,7 +29,7 @@ pub(super) struct Arrival {
     pub direction: Vec3,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Listener {
     pub active: bool,
     /// The game has placed it and a cell has passed, so a jump could be heard.
@@ -52,6 +52,23 @@ pub(super) struct Listener {
     /// The next arrivals are taken at once.
     jumped: bool,
 }
+
+cuewire_model::clone_in_place!(Listener {
+    active,
+    running,
+    placed,
+    motion,
+    camera,
+    centre,
+    velocity,
+    right,
+    ahead,
+    whereabouts,
+    hops,
+    arrivals,
+    settling,
+    jumped
+});
 
 fn lanes(pose: &Pose, centre: Vec3, turn: Quat) -> [f32; 13] {
     let (at, from, speed) = (bounded(pose.position), bounded(centre), bounded(pose.velocity));

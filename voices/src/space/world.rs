@@ -18,7 +18,7 @@ pub(super) struct Spot {
 }
 
 /// Plain data; nothing allocates after [`Self::new`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct World {
     pub(super) pace: Pace,
     pub(super) physics: Physics,
@@ -37,6 +37,20 @@ pub struct World {
     /// The plan at the last two advances, the older first.
     plans_seen: [u32; 2],
 }
+
+cuewire_model::clone_in_place!(World {
+    pace,
+    physics,
+    rooms,
+    plan,
+    listeners,
+    sole,
+    new_portals,
+    sets,
+    spots,
+    changed,
+    plans_seen
+});
 
 impl World {
     /// One listener at the origin, and no rooms.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cuewire_model::Id;
-use cuewire_model::bank::{Clip, NodeIndex, NodeKind, Settings};
+use cuewire_model::bank::{Clip, ClipIndex, NodeIndex, NodeKind, Settings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Compiler;
@@ -155,7 +155,7 @@ impl<'a> Compiler<'a, '_> {
             None => {
                 let index = self.bank.clips.len() as u32;
                 // No id from the file's name, which may differ from one language to the next.
-                let bare = self.add_plain_node(Id::default(), NodeKind::Clip(index), place)?;
+                let bare = self.add_plain_node(Id::default(), NodeKind::Clip(ClipIndex(index)), place)?;
                 let (origin, said) = (key.0.clone(), self.clips.said.remove(&key));
                 self.clips.requests.push(ClipRequest {
                     origin,
@@ -180,8 +180,8 @@ impl<'a> Compiler<'a, '_> {
         Some(self.clips.requests[index as usize].bare)
     }
 
-    pub(super) fn is_bare_clip(&self, clip: u32, node: NodeIndex) -> bool {
-        self.clips.requests[clip as usize].bare == node
+    pub(super) fn is_bare_clip(&self, clip: ClipIndex, node: NodeIndex) -> bool {
+        self.clips.requests[clip.0 as usize].bare == node
     }
 
     /// Carries `stream`, `loop` and `offset` down to the clips. `streamed` has a flag for each event.
@@ -196,7 +196,7 @@ impl<'a> Compiler<'a, '_> {
             let usage =
                 std::mem::take(&mut usages[index]).through(&node.settings, self.shapes[index].streams);
             if let NodeKind::Clip(clip) = node.kind {
-                self.clips.requests[clip as usize].usage.add(&usage, true);
+                self.clips.requests[clip.0 as usize].usage.add(&usage, true);
             }
             for child in node.kind.children() {
                 usages[child.0 as usize].add(&usage, !node.kind.takes_steps());

@@ -1,0 +1,163 @@
+//! The work of one cell.
+
+use cuewire_dsp::CELL;
+use cuewire_model::notice::Reason;
+
+use super::settling::Settling;
+use super::{Player, lookahead};
+use crate::play::Outlets;
+use crate::store::PlayIndex;
+use crate::time::schedule::until;
+use crate::tree::Quota;
+
+/// Virtual plays looked at in each cell. With more than this, each waits its turn to return.
+const ROTA: usize = 128;
+
+impl Player {
+    /// Carries out the commands that were scheduled for the cell's first frame.
+    pub fn begin_cell(&mut self, out: &mut Outlets<'_>) {
+        self.quota = Quota::FULL;
+        self.env.timing.begin_cell();
+        self.carry_out_due(out);
+    }
+
+    /// Moves everything on by a grid step and carries out the rest of the cell. The mixer can then mix it.
+    pub fn end_cell(&mut self, out: &mut Outlets<'_>) {
+        self.run_until(0, out);
+        self.refresh_what_changes(out);
+        self.review_virtual_plays(out);
+        self.run_until(CELL - 1, out);
+        self.env.timing.take_beat().into_iter().for_each(&mut out.notices);
+        let (env, bank) = (&mut self.env, out.bank(self.banks.newest()));
+        let (cell, end) = (env.timing.cell(), env.timing.cell() + CELL as u64);
+        let global = |id| env.globals.value(id, end, bank);
+        if env.buses.advance(cell, bank, self.ranking.voices_on_buses(), &global) {
+            env.globals.change_until(end + 1);
+        }
+        self.ranking.forget_ranks();
+        self.limits.forget_ranks();
+        self.env.timing.end_cell();
+    }
+
+    /// Carries out all that is due up to frame `last` of the cell. Voices are settled before time moves on.
+    fn run_until(&mut self, last: usize, out: &mut Outlets<'_>) {
+        // Far more turns than a play can need in a cell. Only a forged checkpoint gets to the end of them.
+        for _ in 0..(self.plays.count() + self.intake.scheduled() + 1) * 64 * CELL {
+            let command = self.carry_out_due(out);
+            let timing = &self.env.timing;
+            let step = self.queues.first_step().map(|(frame, play)| (until(frame, timing.now()), play));
+            let wait = step.map_or(command, |(wait, _)| wait.min(command));
+            match step {
+                Some((..=0, play)) => self.run(play, out),
+                _ if wait > (last - timing.at()) as i64
+                    && (last == 0 || self.queues.unsettled.is_empty()) =>
+                {
+                    return;
+                }
+                _ if !self.queues.unsettled.is_empty() => Settling::run(self, out),
+                _ => self.env.timing.pass(wait as u64),
+            }
+        }
+        self.stuck = true;
+    }
+
+    fn refresh_what_changes(&mut self, out: &mut Outlets<'_>) {
+        let env = &mut self.env;
+        let world_changed = env.world.advance();
+        if env.world.rooms_changed() {
+            let emitters = self.ranking.sounding().iter().filter_map(|&play| self.plays[play].emitter);
+            emitters.for_each(|emitter| env.emitters.set_moving(emitter));
+        }
+        if env.globals.are_changing(env.timing.cell()) {
+            for play in self.ranking.running() {
+                let refresh = &mut self.plays[play].refresh;
+                if refresh.reads_parameters {
+                    refresh.out_of_tune = true;
+                    self.queues.restless.insert(play);
+                }
+            }
+        }
+        for &index in self.queues.restless.iter() {
+            let play = &mut self.plays[index];
+            play.refresh.body_is_moving = play.refresh.body_is_moving && play.body.advance(&env.world);
+        }
+        self.refresh_moving_emitters(out);
+        for place in (0..self.queues.restless.len()).rev() {
+            self.refresh_restless(self.queues.restless[place], out);
+        }
+        if world_changed || self.env.buses.levels_changed() {
+            self.refresh_sounding(world_changed, out);
+        }
+    }
+
+    fn refresh_moving_emitters(&mut self, out: &mut Outlets<'_>) {
+        for place in (0..self.env.emitters.moving().len()).rev() {
+            lookahead::for_emitters(self, place, out);
+            let emitter = self.env.emitters.moving()[place];
+            self.env.emitters.advance(emitter, &self.env.world);
+            let mut next = self.env.emitters.first_play(emitter);
+            while let Some(play) = next {
+                if self.plays[play].voicing.voices > 0 {
+                    self.tree(play, out).refresh();
+                }
+                next = self.env.emitters.play_after(play);
+            }
+        }
+    }
+
+    fn refresh_restless(&mut self, index: PlayIndex, out: &mut Outlets<'_>) {
+        self.tree(index, out).refresh();
+        if self.plays[index].refresh.fades_overlap {
+            self.tree(index, out).send_fades();
+        }
+        let (play, timing) = (&mut self.plays[index], &self.env.timing);
+        let (is_moving_on, steered) = (play.is_moving_on(), play.clock.is_locked() && timing.is_steering());
+        let refresh = &mut play.refresh;
+        let gliding = refresh.until > timing.cell();
+        refresh.out_of_tune |= gliding && refresh.reads_parameters;
+        if !(gliding || steered || refresh.fades_overlap || refresh.body_is_moving) || !is_moving_on {
+            self.queues.restless.remove(index);
+        }
+    }
+
+    fn refresh_sounding(&mut self, world_changed: bool, out: &mut Outlets<'_>) {
+        for place in 0..self.ranking.sounding().len() {
+            lookahead::for_sounding(self, |turns| self.ranking.sounding().get(place + turns).copied(), out);
+            let index = self.ranking.sounding()[place];
+            let play = &self.plays[index];
+            if play.voicing.has_sends || (world_changed && self.env.body_of(play).is_some()) {
+                self.tree(index, out).refresh();
+            } else {
+                self.tree(index, out).score();
+                if self.plays[index].unheard_because().is_some() {
+                    self.queues.unsettled.insert(index);
+                }
+            }
+        }
+    }
+
+    /// Looks at the next virtual plays on the rota, and puts forward those whose lot may have changed.
+    fn review_virtual_plays(&mut self, out: &mut Outlets<'_>) {
+        let mut score_to_beat = None;
+        for _ in 0..self.ranking.quiet_count().min(ROTA) {
+            let (index, coming) = self.ranking.next_on_rota(2 * lookahead::STRIDE);
+            coming.into_iter().for_each(|play| lookahead::for_virtual(&self.plays[play]));
+            let play = &self.plays[index];
+            if play.voicing.silence.is_none() || play.voicing.clips == 0 || !play.is_live() {
+                continue;
+            }
+            self.tree(index, out).refresh();
+            let play = &self.plays[index];
+            let changed = match play.unheard_because() {
+                None if play.voicing.silence == Some(Reason::Virtual) => {
+                    let weakest = || self.ranking.score_to_beat(&self.plays, &self.env.buses);
+                    play.importance.score() > *score_to_beat.get_or_insert_with(weakest)
+                }
+                reason => reason != play.voicing.silence,
+            };
+            if changed {
+                self.queues.unsettled.insert(index);
+            }
+        }
+    }
+}

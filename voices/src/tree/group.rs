@@ -1,0 +1,43 @@
+//! Containers that start their children at once and keep no time: layers, blends, and those that pick one.
+
+use cuewire_model::bank::{NodeIndex, Order, Pick};
+use cuewire_model::variation::Visit;
+
+use super::Tree;
+use crate::store::PartIndex;
+
+/// A child's turn on its parent's `turn`. A sound that stands among the children several times takes one for each.
+pub(super) fn turn_among(children: impl Iterator<Item = NodeIndex> + Clone, place: usize, turn: u64) -> u64 {
+    let child = children.clone().nth(place);
+    let count =
+        |within: usize| children.clone().take(within).filter(|&other| Some(other) == child).count() as u64;
+    turn.wrapping_mul(count(usize::MAX)).wrapping_add(count(place))
+}
+
+pub(super) fn enter_layers(
+    tree: &mut Tree<'_, '_>,
+    index: PartIndex,
+    layers: impl Iterator<Item = NodeIndex> + Clone,
+) {
+    let time = tree.parts[index].due;
+    for (place, child) in layers.clone().enumerate() {
+        let mut entrance = tree.entrance(index, child, place as u64, time);
+        entrance.branch.turn = entrance.branch.turn.map(|turn| turn_among(layers.clone(), place, turn));
+        tree.enter(entrance);
+    }
+}
+
+pub(super) fn enter_pick(tree: &mut Tree<'_, '_>, index: PartIndex, node: NodeIndex, pick: &Pick) {
+    let (branch, time) = (tree.parts[index].branch, tree.parts[index].due);
+    let visit = Visit { bank: tree.bank(), event: tree.event(), node, pick, key: branch.key };
+    let post = &tree.play.post;
+    let place = match branch.turn {
+        Some(turn) => visit.on_turn(post.seed, turn),
+        None => tree.play.visits.choose(visit, post.seed, &post.picks),
+    };
+    let mut entrance = tree.entrance(index, pick.children[place], place as u64, time);
+    if matches!(pick.order, Order::Forward | Order::Reverse | Order::Shuffle) {
+        entrance.branch.turn = branch.turn.map(|turn| turn / pick.children.len() as u64);
+    }
+    tree.enter(entrance);
+}

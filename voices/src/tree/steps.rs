@@ -1,0 +1,268 @@
+//! Moving a play on in time: sounds start, and each part does what is due, in order.
+
+use cuewire_dsp::CELL;
+use cuewire_dsp::playhead::ONE;
+use cuewire_model::bank::{NodeIndex, NodeKind};
+use cuewire_model::variation::mix_key;
+
+use super::chain::Chain;
+use super::clip::Clip;
+use super::part::{Branch, Part, Role};
+use super::repeat::Repeat;
+use super::script::Script;
+use super::switch::Switch;
+use super::{Tree, group, handover, replay};
+use crate::store::PartIndex;
+use crate::time::fade::Fade;
+use crate::time::playhead::{Fine, NEVER, Playhead, fine, fine_frames, nearest_whole, round_up};
+
+/// About a year at 48 kHz. A greater age is taken as this one.
+const OLDEST: f64 = (1_u64 << 40) as f64;
+
+/// Bounds the steps of one cell.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Quota {
+    shared: u32,
+    taken: u32,
+}
+
+impl Quota {
+    /// Any play may take this many steps at a time.
+    const OWN: u32 = 24;
+    /// No play takes more of the shared steps at a time, so a long past holds up no other.
+    const MOST: u32 = 2048;
+
+    /// That of a new cell.
+    pub const FULL: Self = Self { shared: 8192, taken: 0 };
+
+    /// Starts a play's turn.
+    pub fn next_play(&mut self) {
+        self.taken = 0;
+    }
+
+    fn take(&mut self) -> bool {
+        if self.taken >= Self::OWN {
+            if self.shared == 0 || self.taken >= Self::MOST {
+                return false;
+            }
+            self.shared -= 1;
+        }
+        self.taken += 1;
+        true
+    }
+}
+
+/// How far [`Tree::run`] got.
+pub enum Reached {
+    /// The present, or as near as the quota allows.
+    Rest,
+    /// An action that reaches beyond the play, by its place among the event's. Carry it out and run on.
+    Action { place: usize, frames_ago: i64 },
+    /// The play has nothing left.
+    End,
+}
+
+/// What a parent decides about a child.
+#[derive(Clone, Copy)]
+pub(super) struct Entrance {
+    pub branch: Branch,
+    /// Before `time` for a child that joins at an age, after it for one that is made early.
+    pub start: Fine,
+    /// The time of the step that makes it.
+    pub time: i64,
+    pub lead: u32,
+    pub fade: Fade,
+    /// It does not take `loop` from its parent.
+    pub once: bool,
+}
+
+impl Tree<'_, '_> {
+    /// Makes the part that runs the event's actions, as if the play were `age` frames old; a locked one is as old
+    /// as session time says. Says whether there was room.
+    pub fn plant(&mut self, age: u64) -> bool {
+        let age = self.session_age().unwrap_or(fine(age.min(OLDEST as u64) as i64));
+        let start = fine(self.now()) - age;
+        replay::begin(self, start);
+        let branch = Branch { parent: None, node: None, layer: 0, key: self.play.post.seed, turn: None };
+        let Some(root) = self.add(branch, start, NEVER) else { return false };
+        (self.parts[root].role, self.parts[root].goes_on) = (Role::Script(Script::default()), true);
+        true
+    }
+
+    /// The age of a locked play.
+    fn session_age(&self) -> Option<Fine> {
+        let timing = &self.env.timing;
+        let frames = timing.session_now().seconds_since(self.play.clock.anchor()?) * timing.rate().hz();
+        // Times are whole nanoseconds, so what is this near a frame is on it.
+        let (whole, frames) = (libm::round(frames), frames.clamp(-OLDEST, OLDEST));
+        Some(if (frames - whole).abs() < 1e-3 { fine(whole as i64) } else { fine_frames(frames) })
+    }
+
+    /// Crossfades a locked play to where session time says that it is.
+    pub fn relock(&mut self) {
+        let Some((root, age)) = self.play.parts.first().zip(self.session_age()) else { return };
+        let behind_by = age - self.parts[root].playhead.at(self.now());
+        self.silence();
+        // No step can be undone, so far back there is nothing for it but to start again.
+        if behind_by < -fine(self.env.timing.rate().frames(1.0) as i64)
+            && self.play.progress.stopping.is_none()
+        {
+            self.clear();
+            self.play.visits = Default::default();
+            self.plant(0);
+        } else {
+            let whole = nearest_whole(behind_by);
+            self.play.clock.skip((whole >> 32) as i64);
+            self.parts.update(self.play.parts, |part| {
+                part.playhead.nudge(behind_by - whole);
+                part.due = if part.due == NEVER { NEVER } else { part.due - 1 };
+            });
+        }
+        self.unsettle();
+        self.book_next_step();
+    }
+
+    /// The usual entrance for a child: with its parent, and keyed by its place.
+    pub(super) fn entrance(&self, parent: PartIndex, node: NodeIndex, place: u64, time: i64) -> Entrance {
+        let Part { branch: Branch { key, turn, .. }, start, lead, .. } = self.parts[parent];
+        let branch = Branch {
+            parent: Some(parent),
+            node: Some(node),
+            layer: place as u8,
+            key: mix_key(key, place),
+            turn,
+        };
+        Entrance { branch, start, time, lead, fade: Fade::FULL, once: false }
+    }
+
+    fn add(&mut self, branch: Branch, start: Fine, time: i64) -> Option<PartIndex> {
+        let part = Part {
+            role: Role::Group,
+            playhead: Playhead::starting(start, 0, self.timer_step(start, 1.0)),
+            tuning: self.tune(branch),
+            due: time.min(round_up(start)),
+            branch,
+            start,
+            end: start,
+            fade: Fade::FULL,
+            deadline: NEVER,
+            lead: 0,
+            children: 0,
+            open: 0,
+            goes_on: false,
+            announced: false,
+            rings_out: false,
+        };
+        self.parts.add(&mut self.play.parts, part)
+    }
+
+    /// Starts a sound, and whatever it starts at once.
+    pub(super) fn enter(&mut self, Entrance { branch, start, time, lead, fade, once }: Entrance) {
+        let Some((index, node)) = self.add(branch, start, time).zip(branch.node) else { return };
+        let (sound, part) = (self.bank().node(node), &mut self.parts[index]);
+        (part.lead, part.fade) = (lead, fade);
+        if once {
+            part.tuning.looping = sound.settings.looping;
+        }
+        match &sound.kind {
+            NodeKind::Clip(clip) => Clip::enter(self, index, *clip),
+            NodeKind::Layers(layers) => group::enter_layers(self, index, layers.iter().copied()),
+            NodeKind::Blend(blend) => {
+                group::enter_layers(self, index, blend.layers.iter().map(|layer| layer.1))
+            }
+            NodeKind::Pick(pick) => group::enter_pick(self, index, node, pick),
+            NodeKind::Switch(switch) => Switch::enter(self, index, switch),
+            NodeKind::Chain(_) => Chain::enter(self, index),
+            NodeKind::Repeat(repeat) => Repeat::enter(self, index, repeat),
+        }
+    }
+
+    /// Does all that is due by now, or as much as the quota allows. On one frame, what the history holds comes
+    /// before the steps.
+    pub fn run(&mut self, quota: &mut Quota) -> Reached {
+        let (now, mut behind) = (self.now(), false);
+        while let Some((time, part)) = self.first_due() {
+            let change = replay::change_before(self, time.min(now + 1)).filter(|&change| change <= now);
+            if change.is_none() && time > now {
+                break;
+            }
+            if !quota.take() {
+                behind = true;
+                break;
+            }
+            match change {
+                Some(time) => replay::apply_next(self, time),
+                None => {
+                    if let Some(place) = self.step(part, time) {
+                        return Reached::Action { place, frames_ago: now - time };
+                    }
+                }
+            }
+        }
+        if self.play.parts.is_empty() {
+            return Reached::End;
+        }
+        if std::mem::replace(&mut self.play.progress.behind, behind) != behind {
+            self.stir(self.env.timing.now());
+            self.unsettle();
+        }
+        if !behind {
+            replay::end(self);
+            handover::take_former_voices(self);
+        }
+        self.book_next_step();
+        Reached::Rest
+    }
+
+    /// Returns the place of an action that is the player's to carry out.
+    fn step(&mut self, index: PartIndex, time: i64) -> Option<usize> {
+        let part = &mut self.parts[index];
+        if time >= part.deadline {
+            self.cut(index, time);
+            return None;
+        }
+        part.due = part.deadline;
+        let mut action = None;
+        let next = match (part.role, self.kind(index)) {
+            (Role::Script(script), _) => script.step(self, index, time, &mut action),
+            (Role::Clip(clip), _) => clip.step(self, index, time),
+            (Role::Chain(state), Some(NodeKind::Chain(chain))) => state.step(self, index, chain, time),
+            (Role::Repeat(state), Some(NodeKind::Repeat(repeat))) => state.step(self, index, repeat, time),
+            (Role::Switch(state), Some(NodeKind::Switch(switch))) => state.step(self, index, switch, time),
+            _ => NEVER,
+        };
+        let part = &mut self.parts[index];
+        part.due = part.due.min(next.max(time));
+        let (end, children) = (part.end, part.children);
+        if !part.goes_on && part.open == 0 {
+            self.parts.announce_end(index, end, time);
+            if children == 0 {
+                self.remove(index, time);
+            }
+        }
+        action
+    }
+
+    /// How far a part at `time` in the past may skip, since nothing changes until then. None near the present.
+    pub(super) fn horizon(&self, time: i64) -> Option<i64> {
+        let now = self.now();
+        (time < now - CELL as i64).then(|| replay::change_before(self, now).unwrap_or(now))
+    }
+
+    /// Doppler and trim are known for the present only, so the past runs without them.
+    #[inline]
+    pub(super) fn drift_since(&self, start: Fine) -> f64 {
+        if start >= fine(self.now() - 1) { self.play.clock.drift() } else { 1.0 }
+    }
+
+    /// The step of a timer that has run since `start`, at `speed` times real time.
+    pub(super) fn timer_step(&self, start: Fine, speed: f64) -> u64 {
+        let trim = if self.play.clock.is_locked() { self.drift_since(start) } else { 1.0 };
+        (speed * trim * ONE as f64 + 0.5) as u64
+    }
+
+    /// Whole frames, so that clips stay bit-exact, unless peers at other rates must agree.
+    pub(super) fn on_a_frame(&self, frames: Fine) -> Fine {
+        if self.play.clock.is_locked() { frames } else { nearest_whole(frames) }
+    }
+}
