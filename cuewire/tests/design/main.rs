@@ -1,7 +1,9 @@
 //! What a bank's events sound like, and when, in rendered audio whose right answer is known by arithmetic.
 
 mod actions;
+mod ages;
 mod any_calls;
+mod changes;
 mod containers;
 mod parameters;
 mod properties;

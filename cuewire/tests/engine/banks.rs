@@ -105,3 +105,28 @@ fn many_banks_in_a_row_leave_only_the_last_in_memory() {
     assert_eq!(rig.render(1024)[..2], [1.0, 0.0]);
     assert_eq!(watched.strong_count(), 0);
 }
+
+#[test]
+fn when_every_version_of_the_bank_has_a_play_the_least_important_is_stolen() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("bank.toml");
+    write_level(&folder.path().join("a.wav"), 0.5);
+    let write = |version: u32| {
+        let quiet =
+            format!("events.quiet = {{ play = 'a.wav', loop = true, volume_db = -{} }}", 100 + version % 2);
+        fs::write(&file, format!("events.music = {{ play = 'a.wav', loop = true }}\n{quiet}")).unwrap();
+    };
+    write(0);
+    let mut rig = Rig::new(Engine::builder(Bank::open(&file).unwrap()).layout(Layout::Mono));
+    let music = rig.post("music").unwrap();
+    for version in 1..=40 {
+        assert_eq!(rig.render(256), [0.5; 256]);
+        write(version);
+        rig.reload_banks().unwrap();
+        rig.post("quiet").unwrap();
+    }
+    assert_eq!(rig.render(256), [0.5; 256]);
+    let stolen = Happened::Finished(Some(cuewire::Reason::Stolen));
+    let ended: Vec<_> = rig.happenings().into_iter().filter(|entry| entry.2 == stolen).collect();
+    assert!(ended.len() == 41 - 32 && ended.iter().all(|entry| entry.0 != music), "{ended:?}");
+}

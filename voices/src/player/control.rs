@@ -426,7 +426,7 @@ impl Player {
 
     fn fix_clock(&mut self, fix: &ClockFix, out: &mut Outlets<'_>) {
         let Some(jump) = self.env.timing.fix(fix) else { return };
-        let (now, trim) = (self.env.timing.now(), self.env.timing.trim());
+        let now = self.env.timing.now();
         self.for_plays(
             |player, plays| plays.extend(player.ranking.running()),
             |player, index| {
@@ -435,7 +435,6 @@ impl Player {
                 if play.post.owner == Owner::Local && jump.spares_local_plays {
                     play.clock.lock(SessionTime(anchor.0.saturating_add(jump.nanoseconds)));
                 } else {
-                    play.clock.set_drift(trim);
                     player.tree(index, out).relock();
                 }
                 player.tree(index, out).stir(now);

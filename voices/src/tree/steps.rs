@@ -103,6 +103,9 @@ impl Tree<'_, '_> {
         let Some((root, age)) = self.play.parts.first().zip(self.session_age()) else { return };
         let behind_by = age - self.parts[root].playhead.at(self.now());
         self.silence();
+        // What is skipped runs with no trim, as any past does.
+        self.play.clock.set_drift(1.0);
+        self.set_speeds(self.now(), false);
         // No step can be undone, so far back there is nothing for it but to start again.
         if behind_by < -fine(self.env.timing.rate().frames(1.0) as i64)
             && self.play.progress.stopping.is_none()
