@@ -12,7 +12,7 @@ pub mod support;
 mod voices;
 
 use cuewire::{Capacities, Engine, Happened, Layout, Play};
-use support::{RATE, Rig, bank_builder};
+use support::{RATE, Rig, bank_builder, seeds};
 
 /// The engine's shortest ramp, in frames.
 const RAMP: usize = 480;
@@ -44,13 +44,6 @@ fn runs(samples: &[f32]) -> Vec<(f32, usize)> {
 /// The frames on which things happened to one play.
 fn story(happenings: &[(Play, u64, Happened)], play: Play) -> Vec<(u64, Happened)> {
     happenings.iter().filter(|entry| entry.0 == play).map(|entry| (entry.1, entry.2.clone())).collect()
-}
-
-/// The seeds that `CUEWIRE_SEEDS` names, as a count or a range, or else the first `usual`.
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    let Ok(text) = std::env::var("CUEWIRE_SEEDS") else { return 0..usual };
-    let (first, end) = text.split_once("..").unwrap_or(("0", &text));
-    first.parse().unwrap()..end.parse().unwrap()
 }
 
 fn gain(decibels: f32) -> f32 {

@@ -4,6 +4,7 @@
 
 mod cues;
 mod dial;
+mod history;
 mod locked;
 mod report;
 #[path = "../support/mod.rs"]

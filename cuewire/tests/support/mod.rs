@@ -126,3 +126,10 @@ pub fn assert_close(actual: &[f32], expected: &[f32], tolerance: f32) {
         assert!((actual - expected).abs() <= tolerance, "sample {index} is {actual}, not {expected}");
     }
 }
+
+/// The seeds that `CUEWIRE_SEEDS` names, as a count or a range, or else the first `usual`.
+pub fn seeds(usual: u64) -> std::ops::Range<u64> {
+    let Ok(text) = std::env::var("CUEWIRE_SEEDS") else { return 0..usual };
+    let (first, end) = text.split_once("..").unwrap_or(("0", &text));
+    first.parse().unwrap()..end.parse().unwrap()
+}

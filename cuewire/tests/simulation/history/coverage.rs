@@ -1,0 +1,68 @@
+//! Every key and word of a bank, and every cue with its options, is in the cases or is excused here.
+
+use super::case::Kind::{self, Rollback, Seek, Session};
+use super::{generate, schema};
+
+const ALL: &[Kind] = &[Session, Rollback, Seek];
+const ALONE: &[Kind] = &[Rollback, Seek];
+
+/// Where, what and why. A name also excuses what lies under it.
+#[rustfmt::skip]
+const EXCUSES: &[(&[Kind], &str, &str)] = &[
+    (ALL, "Cue.status Cue.playhead Cue.time Cue.meter Cue.rays Cue.output Cue.session_status Cue.session_loops",
+        "a question changes no sound"),
+    (ALL, "Cue.post_live Cue.push Cue.live_status Cue.end_live",
+        "the game's live samples are in no history and no recording"),
+    (ALL, "Clip.from_game Effect.custom", "a scene cannot supply the game's own samples or code"),
+    (ALL, "Bank.include Cue.load_bank Cue.unload_bank Cue.reload_banks Cue.finish_recording",
+        "they are about files, and a case has one bank file"),
+    (ALL, "Cue.host Cue.claim Cue.supply_time RetryName Cue.join.retry Cue.join.key Cue.join.name Cue.join.ticket \
+        Cue.join.confirm_time Cue.join.max_post_age Cue.join.repeats",
+        "they set a session up, and those here have the default settings, which allow no claims"),
+    (ALL, "SentTo=owner Cue.publish.on Cue.remove_from_group", "they keep something from a peer on purpose"),
+    (&[Session], "Action.pause Action.pause_bus Action.resume Action.resume_bus Cue.pause Cue.resume Word=local \
+        Cue.room.ambience WhenVirtual=end",
+        "it happens on one machine alone"),
+    (&[Session, Rollback], "Cue.emitter.velocity Emitter.velocity Cue.listener.velocity",
+        "Doppler moves a play only while it is heard, and is in no history"),
+    (&[Session, Rollback], "Bus.voices", "a play keeps its voice against one that is up to 3 dB more important"),
+    (&[Session, Seek], "Cue.tick Cue.begin_tick Cue.roll_back Cue.end_rollback Cue.confirm_tick Cue.forget_ticks \
+        Cue.rollback_tolerance",
+        "only rollback has ticks"),
+    (ALONE, "Parameter.replicate SwitchGroup.replicate StateGroup.replicate Replication SetBy SentTo=all \
+        Event.server_only Event.resume_seconds Event.max_post_rate_hz Event.max_post_distance Cue.by Word=all \
+        Selection Cue.post.lasting Cue.post.scene Cue.enter_scene Cue.leave_scene Cue.join.join Cue.leave Cue.kick \
+        Cue.publish.publish Cue.owner Cue.hide Cue.add_to_group Cue.peer_listeners Cue.playout_delay \
+        Cue.latency_offset Cue.resync",
+        "it takes a session"),
+];
+
+fn is_under(name: &str, excused: &str) -> bool {
+    name.strip_prefix(excused).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '=']))
+}
+
+#[test]
+fn every_key_word_and_cue_is_generated_or_excused() {
+    let (all, mut faults) = (schema::all_names(), Vec::new());
+    let cases: Vec<_> = (0..5000).map(generate::case).collect();
+    for &kind in ALL {
+        let mut used = schema::Names::new();
+        for case in cases.iter().filter(|case| case.kind == kind) {
+            schema::add_used_names(&case.bank, &case.scene()["cues"], &mut used);
+        }
+        let excuses = EXCUSES.iter().filter(|(kinds, ..)| kinds.contains(&kind));
+        let excused: Vec<_> = excuses.flat_map(|(_, names, _)| names.split_whitespace()).collect();
+        for name in
+            all.difference(&used).filter(|name| !excused.iter().any(|excused| is_under(name, excused)))
+        {
+            faults.push(format!("{kind:?} cases never have `{name}`: generate it, or excuse it"));
+        }
+        for excused in excused {
+            let mut names = all.iter().filter(|name| is_under(name, excused)).peekable();
+            if names.peek().is_none() || names.any(|name| used.contains(name)) {
+                faults.push(format!("`{excused}` needs no excuse in {kind:?} cases"));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
