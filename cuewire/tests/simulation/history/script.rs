@@ -58,7 +58,10 @@ impl Script<'_> {
             let axes = ["right_handed_y_up", "left_handed_y_up", "right_handed_z_up", "left_handed_z_up"];
             self.push_everywhere(0.0, json!({ "coordinates": self.draw.pick(&axes), "units_per_metre": 2 }));
         }
-        // A local emitter's id, and so its draws, depend on how many were made before it.
+        if self.draw.chance(0.15) {
+self.acoustics(0.0, json!(1));
+}
+// A local emitter's id, and so its draws, depend on how many were made before it.
         if matches!(self.plan.kind, Kind::Absence | Kind::Seek) {
             self.emitters[1] = json!("car");
         }
@@ -243,7 +246,14 @@ impl Script<'_> {
         }
     }
 
-    fn surroundings(&mut self, at: f64) {
+    fn acoustics(&mut self, at: f64, emitter: Json) {
+// An ambience starts when its own listener comes near.
+let has_ambience = matches!(self.plan.kind, Kind::Rollback | Kind::Seek);
+let cues = surroundings::acoustics(self.draw, emitter, has_ambience);
+cues.into_iter().for_each(|cue| self.push_everywhere(at, cue));
+}
+
+fn surroundings(&mut self, at: f64) {
         let (draw, emitter) = (self.draw, self.draw.pick(&self.emitters));
         let cues = match draw.whole(0, 3) {
             0 => {
