@@ -7,7 +7,7 @@ use cuewire_dsp::HostTime;
 use cuewire_error::{Error, Result, check};
 use cuewire_net_bridge::Bridge;
 use cuewire_net_bridge::bridge::BridgeThread;
-use cuewire_net_bridge::transport::{EnetTransport, Transport, Waker};
+use cuewire_net_bridge::transport::{Dialer, EnetTransport, Transport, Waker, system_resolver};
 
 /// A server's transport at `HOST:PORT`, and the address that it got. One that is not guarded stays on loopback.
 pub fn listen(address: &str, slots: usize, is_guarded: bool) -> Result<(Box<dyn Transport>, SocketAddr)> {
@@ -27,9 +27,11 @@ pub fn listen(address: &str, slots: usize, is_guarded: bool) -> Result<(Box<dyn 
     Ok((Box::new(transport), bound))
 }
 
-/// A client's transport to `HOST:PORT`.
-pub fn connect(address: &str) -> Result<Box<dyn Transport>> {
-    let address = resolve(address)?;
+/// A client's transport to `HOST:PORT`. It looks a name up later, in the background.
+pub fn connect(text: &str) -> Result<Box<dyn Transport>> {
+    let Ok(address) = text.parse::<SocketAddr>() else {
+        return Ok(Box::new(Dialer::new(text, system_resolver()).map_err(|cause| unusable(text, &cause))?));
+    };
     check::within("the server's port", address.port(), 1..=u16::MAX)?;
     let transport = EnetTransport::client(address)
         .map_err(|cause| Error::Session(format!("cannot reach {address}: {cause}")))?;
@@ -46,12 +48,14 @@ pub fn run_bridge(
     make(waker.clone()).map(|bridge| BridgeThread::start(bridge, waker, now).map_err(no_thread)).transpose()
 }
 
-/// Of a name's addresses both ends take IPv4 first, so that `localhost` means the same to them.
+/// Of a name's addresses a server takes IPv4, which is what a client tries first.
 fn resolve(text: &str) -> Result<SocketAddr> {
     let found = text
         .to_socket_addrs()
         .and_then(|found| found.min_by_key(SocketAddr::is_ipv6).ok_or(io::ErrorKind::NotFound.into()));
-    found.map_err(|cause| {
-        Error::Session(format!("cannot use `{}` as HOST:PORT: {cause}", text.escape_debug()))
-    })
+    found.map_err(|cause| unusable(text, &cause))
+}
+
+fn unusable(text: &str, cause: &io::Error) -> Error {
+    Error::Session(format!("cannot use `{}` as HOST:PORT: {cause}", text.escape_debug()))
 }

@@ -171,6 +171,21 @@ fn a_flood_of_forged_messages_or_of_noise_is_no_cheaper() {
 }
 
 #[test]
+fn a_flood_of_enets_own_pings_is_no_cheaper() {
+    let mut game = Match::start();
+    game.greet("");
+    let pings = [0x05, 0xff, 0, 0].repeat(250);
+    for round in 0..100 {
+        game.rogue().inject(&pings);
+        game.run(STEP);
+        assert!(round > 64 || game.farewell().is_none(), "cut off before its 16,000");
+    }
+    game.run(0.2);
+    assert_eq!(game.farewell(), Some(Ending::Flood));
+    assert_eq!(game.finish().floods, 1);
+}
+
+#[test]
 fn an_oversized_message_ends_the_connection_wherever_in_a_datagram_it_begins() {
     let ping = [5, 0xff, 0, 0];
     let fragment =

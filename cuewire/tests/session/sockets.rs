@@ -150,6 +150,7 @@ fn mistakes_in_starting_a_session_each_name_their_cause() {
         (second.host(HostOptions::listen("0.0.0.0:0")).map(drop), "--open"),
         (second.host(HostOptions::listen("127.0.0.1:0").max_peers(5000)).map(drop), "max_peers"),
         (second.join(JoinOptions::connect("127.0.0.1")), "HOST:PORT"),
+        (second.join(JoinOptions::connect("localhost:0")), "from 1 to 65535"),
         (second.join(JoinOptions::connect(address).ticket([0; 5000])), "ticket"),
         (second.join(JoinOptions::connect(address).name(&"n".repeat(65))), "64 bytes"),
     ];

@@ -45,7 +45,7 @@ impl Engine {
     /// [inert](crate::EngineBuilder::inert). Gives the address that it listens on, unless it has a transport of the
     /// game's own.
     ///
-    /// It starts a thread, and may wait for a name to be looked up.
+    /// It starts a thread.
     ///
     /// ```
     /// # use cuewire::{Bank, Engine, HostOptions, JoinOptions, SessionKey};
@@ -72,7 +72,7 @@ impl Engine {
     /// Starts to join a session, and returns at once. A `Joined` notice follows, or within 5 seconds one that says
     /// why not. Until it has joined, its posts are local.
     ///
-    /// It starts a thread, and may wait for a name to be looked up.
+    /// It starts a thread.
     pub fn join(&self, options: JoinOptions) -> Result<()> {
         self.prepare_session(options.has_address())?;
         let (parts, role) = options.dial()?;

@@ -1,12 +1,12 @@
 //! What a server or a client is sent before it trusts the other end: datagrams, the key exchange and the greeting.
 
-use std::net::UdpSocket;
+use std::net::{SocketAddr, UdpSocket};
 
 use cuewire::transport::{Delivery, HostTime, MemoryTransport, Transport};
 use cuewire::{Engine, HostOptions, JoinOptions, Notice, Retry, SessionKey, SessionNotice};
 use cuewire_net_bridge::Bridge;
 use cuewire_net_bridge::secure::Secure;
-use cuewire_net_bridge::transport::EnetTransport;
+use cuewire_net_bridge::transport::{Datagrams, EnetTransport};
 
 use super::Target;
 use super::game::{self, BANK};
@@ -107,10 +107,23 @@ fn run(input: &[u8]) -> bool {
     victim.has_trusted
 }
 
-/// A server on ENet, and a socket that reaches only that.
+struct Loopback(UdpSocket);
+
+impl Datagrams for Loopback {
+    fn send(&mut self, to: SocketAddr, datagram: &[u8]) {
+        let _ = self.0.send_to(datagram, to);
+    }
+
+    fn receive(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
+        self.0.recv_from(buffer).ok().map(|(length, from)| (from, length))
+    }
+}
+
+/// A server on ENet, and a socket that reaches only that. It is seeded, so that a captured opening works again.
 fn enet_server(victim: &Victim) -> UdpSocket {
-    let server = EnetTransport::listen(([127, 0, 0, 1], 0).into(), 2).unwrap();
-    let socket = loopback_socket();
+    let (own, socket) = (loopback_socket(), loopback_socket());
+    let local = own.local_addr().unwrap();
+    let server = EnetTransport::new(Box::new(Loopback(own)), local, None, 2, 1).unwrap();
     socket.connect(server.local_address()).unwrap();
     victim.host(Box::new(server), None);
     socket

@@ -165,6 +165,10 @@ impl Secure {
         if self.is_server {
             send_handshake(&mut *self.inner, connection, ANSWER, &mut noise)?;
         }
+        // The key is hashed into it, so someone who has only watched the handshake cannot work it out.
+        if let Some(secret) = noise.get_handshake_hash().first_chunk() {
+            self.inner.set_secret(connection, *secret);
+        }
         let noise = noise.into_stateless_transport_mode().map_err(|_| Hangup::BadMessage)?;
         let state = State::Sealed(Box::new(Cipher::new(noise)));
         self.channels.insert(

@@ -1,8 +1,11 @@
 //! What carries messages between machines.
 
+mod dialer;
 mod enet;
 mod link;
+mod lookup;
 mod memory;
+mod pin;
 mod virtual_network;
 mod waker;
 
@@ -10,8 +13,11 @@ use std::io;
 use std::time::Duration;
 
 use cuewire_dsp::HostTime;
+
+pub use dialer::Dialer;
 pub use enet::{Datagrams, EnetTransport};
 pub use link::{Dice, Link};
+pub use lookup::{Resolver, system_resolver};
 pub use memory::{MemoryAddress, MemoryTransport};
 pub use virtual_network::{Node, Traffic, VirtualNetwork};
 pub use waker::Waker;
@@ -57,6 +63,10 @@ pub trait Transport: Send {
     fn stats(&self, _connection: Connection) -> LinkStats {
         LinkStats::default()
     }
+
+    /// Takes a secret that the two ends have agreed without sending it. ENet has a new address proved by it.
+    #[doc(hidden)]
+    fn set_secret(&mut self, _connection: Connection, _secret: [u8; 16]) {}
 }
 
 /// A transport's own number for one connection. It may come again once that connection has ended.
@@ -98,7 +108,8 @@ pub enum TransportEvent {
     Received(Connection, Delivery, Vec<u8>),
     /// A connection has ended, or an attempt to connect has failed, whichever end made it.
     Disconnected(Connection, Hangup),
-    /// An unreliable message was forged, damaged or replayed, and has been dropped.
+    /// An unreliable message was forged, damaged or replayed, and has been dropped. ENet also reports each command
+    /// of a flood that brings no message.
     Discarded(Connection),
 }
 
@@ -141,6 +152,9 @@ pub enum Hangup {
     /// A message was too long, or a reliable one failed authentication.
     #[error("the other end sent a message that was too long or not authentic")]
     BadMessage,
+    /// The server's name could not be looked up.
+    #[error("no address was found for the server's name")]
+    UnknownName,
 }
 
 /// Why a message was not queued.

@@ -107,9 +107,7 @@ impl VirtualNetwork {
 
     /// A client's transport, on a new port of its machine.
     pub fn client(&self, node: Node) -> io::Result<EnetTransport> {
-        let mut wires = self.wires();
-        wires.machines[node.0].port = wires.machines[node.0].port.wrapping_add(1);
-        drop(wires);
+        self.rebind(node);
         self.transport(node, Some(address(Node::SERVER, 1)), 1)
     }
 
@@ -121,6 +119,12 @@ impl VirtualNetwork {
     /// Loses, or stops losing, everything that a machine sends or is sent from now on.
     pub fn set_partitioned(&self, node: Node, partitioned: bool) {
         self.wires().machines[node.0].partitioned = partitioned;
+    }
+
+    /// Has a client's NAT give it a new port. What is sent to the old one is lost.
+    pub fn rebind(&self, node: Node) {
+        let machine = &mut self.wires().machines[node.0];
+        machine.port = machine.port.wrapping_add(1);
     }
 
     /// Moves true time on.
@@ -189,6 +193,9 @@ impl Datagrams for VirtualSocket {
         let SocketAddr::V6(to) = to else { return };
         let target = to.ip().to_bits() as usize;
         let wires = &mut *self.network.wires();
+        if wires.machines[self.node.0].sockets == self.number {
+            self.port = wires.machines[self.node.0].port;
+        }
         let partitioned = wires.machines[self.node.0].partitioned || wires.machines[target].partitioned;
         let towards_server = self.node != Node::SERVER;
         let client = &mut wires.machines[if towards_server { self.node.0 } else { target }];
@@ -216,6 +223,7 @@ impl Datagrams for VirtualSocket {
         if wires.machines[self.node.0].sockets != self.number {
             return None;
         }
+        self.port = wires.machines[self.node.0].port;
         let datagram =
             std::iter::from_fn(|| wires.take_arrived(self.node)).find(|next| next.port == self.port)?;
         buffer.get_mut(..datagram.bytes.len())?.copy_from_slice(&datagram.bytes);

@@ -102,3 +102,8 @@ impl Rig {
         }
     }
 }
+
+/// Gives a datagram on loopback the time to arrive.
+pub fn pause() {
+    std::thread::sleep(Duration::from_micros(500));
+}

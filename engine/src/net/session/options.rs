@@ -269,7 +269,8 @@ pub struct JoinOptions {
 }
 
 impl JoinOptions {
-    /// A client of the ENet server at `HOST:PORT`.
+    /// A client of the ENet server at `HOST:PORT`. A name is looked up in the background for each attempt to connect,
+    /// and all its addresses are tried.
     pub fn connect(address: impl Display) -> Self {
         Self::new(Carrier::Address(address.to_string()))
     }

@@ -2,45 +2,83 @@
 #![allow(unsafe_code)]
 
 use std::io;
-use std::net::{SocketAddr, UdpSocket};
+use std::net::{IpAddr, UdpSocket};
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 
 use rusty_enet::MTU_MAX;
 use socket2::{SockAddr, SockAddrStorage};
 
+use super::packet_info::{self, Control};
+use super::path::Path;
+
 const BATCH: usize = 32;
+
+pub(super) struct Syscalls {
+    incoming: Incoming,
+    outgoing: Outgoing,
+}
+
+impl Syscalls {
+    pub fn new(socket: &UdpSocket, is_wildcard: bool) -> Self {
+        if is_wildcard && let Err(error) = packet_info::enable(socket) {
+            tracing::warn!(%error, "answers will come from the default address");
+        }
+        Self { incoming: Incoming::default(), outgoing: Outgoing::default() }
+    }
+
+    pub fn send(&mut self, socket: &UdpSocket, to: Path, datagram: &[u8]) {
+        self.outgoing.send(socket, to, datagram);
+    }
+
+    pub fn flush(&mut self, socket: &UdpSocket) {
+        self.outgoing.flush(socket);
+    }
+
+    pub fn receive(&mut self, socket: &UdpSocket, buffer: &mut [u8]) -> io::Result<(usize, Path)> {
+        self.incoming.receive(socket, buffer)
+    }
+}
 
 /// Datagrams that wait to be sent.
 #[derive(Default)]
-pub(super) struct Outgoing {
+struct Outgoing {
     bytes: Vec<u8>,
-    datagrams: Vec<(SockAddr, Range<usize>)>,
+    datagrams: Vec<(SockAddr, Option<IpAddr>, Range<usize>)>,
 }
 
 impl Outgoing {
-    pub fn send(&mut self, socket: &UdpSocket, to: SocketAddr, datagram: &[u8]) {
-        self.datagrams.push((to.into(), self.bytes.len()..self.bytes.len() + datagram.len()));
+    fn send(&mut self, socket: &UdpSocket, to: Path, datagram: &[u8]) {
+        self.datagrams.push((
+            to.remote.into(),
+            to.local,
+            self.bytes.len()..self.bytes.len() + datagram.len(),
+        ));
         self.bytes.extend_from_slice(datagram);
         if self.datagrams.len() == BATCH {
             self.flush(socket);
         }
     }
 
-    pub fn flush(&mut self, socket: &UdpSocket) {
+    fn flush(&mut self, socket: &UdpSocket) {
         if self.datagrams.is_empty() {
             return;
         }
         let (mut headers, mut parts) = blank();
-        for ((header, part), (to, range)) in headers.iter_mut().zip(&mut parts).zip(&self.datagrams) {
+        let mut controls = [Control::default(); BATCH];
+        let places = headers.iter_mut().zip(&mut parts).zip(&mut controls);
+        for (((header, part), control), (to, from, range)) in places.zip(&self.datagrams) {
             let datagram = &self.bytes[range.clone()];
             *part = libc::iovec { iov_base: datagram.as_ptr().cast_mut().cast(), iov_len: datagram.len() };
             point(header, to.as_ptr().cast_mut().cast(), to.len(), part);
+            if let Some(from) = *from {
+                control.set_source(&mut header.msg_hdr, from);
+            }
         }
         let mut rest = &mut headers[..self.datagrams.len()];
         while !rest.is_empty() {
-            // SAFETY: each of these headers points to an address, a part and its bytes, which outlive the call and
-            // which the kernel only reads.
+            // SAFETY: each of these headers points to an address, a part, its bytes and at most one control message,
+            // which outlive the call and which the kernel only reads.
             let sent = unsafe { libc::sendmmsg(socket.as_raw_fd(), rest.as_mut_ptr(), rest.len() as _, 0) };
             if sent < 0 {
                 tracing::trace!(error = %io::Error::last_os_error(), "a datagram was not sent");
@@ -54,10 +92,10 @@ impl Outgoing {
 }
 
 /// Datagrams that have been read from the socket.
-pub(super) struct Incoming {
+struct Incoming {
     buffers: Vec<u8>,
     /// Each with its place in `buffers`, the next one last.
-    unread: Vec<(SocketAddr, Range<usize>)>,
+    unread: Vec<(Path, Range<usize>)>,
     /// The last call emptied the socket, which has yet to be reported.
     emptied: bool,
 }
@@ -69,7 +107,7 @@ impl Default for Incoming {
 }
 
 impl Incoming {
-    pub fn receive(&mut self, socket: &UdpSocket, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
+    fn receive(&mut self, socket: &UdpSocket, buffer: &mut [u8]) -> io::Result<(usize, Path)> {
         if self.unread.is_empty() && !std::mem::take(&mut self.emptied) {
             self.read(socket)?;
         }
@@ -81,14 +119,16 @@ impl Incoming {
 
     fn read(&mut self, socket: &UdpSocket) -> io::Result<()> {
         let (mut headers, mut parts) = blank();
+        let mut controls = [Control::default(); BATCH];
         let mut senders: [_; BATCH] = std::array::from_fn(|_| SockAddrStorage::zeroed());
-        let places = senders.iter_mut().zip(self.buffers.chunks_exact_mut(MTU_MAX));
-        for ((header, part), (sender, buffer)) in headers.iter_mut().zip(&mut parts).zip(places) {
+        let places = senders.iter_mut().zip(self.buffers.chunks_exact_mut(MTU_MAX)).zip(&mut controls);
+        for ((header, part), ((sender, buffer), control)) in headers.iter_mut().zip(&mut parts).zip(places) {
             *part = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
             let length = sender.size_of();
             point(header, std::ptr::from_mut(sender).cast(), length, part);
+            control.lend(&mut header.msg_hdr);
         }
-        // SAFETY: every header points to an address, a part and its buffer, of the lengths that it gives, which
+        // SAFETY: every header points to an address, a part and two buffers, of the lengths that it gives, which
         // outlive the call and which nothing else uses meanwhile.
         let count = unsafe {
             libc::recvmmsg(socket.as_raw_fd(), headers.as_mut_ptr(), BATCH as _, 0, std::ptr::null_mut())
@@ -98,7 +138,10 @@ impl Incoming {
             let (header, start) = (&headers[index], index * MTU_MAX);
             // SAFETY: the kernel has written an address of that length there.
             let sender = unsafe { SockAddr::new(sender, header.msg_hdr.msg_namelen) };
-            self.unread.extend(sender.as_socket().map(|from| (from, start..start + header.msg_len as usize)));
+            // SAFETY: the kernel has filled this header, and `controls` is alive.
+            let local = unsafe { packet_info::called(&header.msg_hdr) };
+            let range = start..start + header.msg_len as usize;
+            self.unread.extend(sender.as_socket().map(|remote| (Path { remote, local }, range)));
         }
         self.emptied = count < BATCH;
         Ok(())

@@ -1,6 +1,15 @@
 //! The built-in transport.
 
+mod caller;
 mod commands;
+mod connector;
+mod datagrams;
+mod listener;
+mod overhead;
+#[cfg(target_os = "linux")]
+mod packet_info;
+mod path;
+mod proof;
 mod route;
 mod slot;
 mod socket;
@@ -8,6 +17,7 @@ mod socket;
 #[cfg_attr(not(target_os = "linux"), path = "single.rs")]
 mod syscalls;
 mod udp;
+mod unanswered;
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
@@ -19,10 +29,14 @@ use std::time::Duration;
 use cuewire_dsp::HostTime;
 use rusty_enet::{Event, EventNoRef, Host, HostSettings, PeerID, PeerState};
 
+use self::connector::Connector;
+pub use self::datagrams::Datagrams;
+use self::listener::Listener;
+use self::path::{Address, Path};
+use self::proof::Secrets;
 use self::route::Route;
 use self::slot::{Phase, RELIABLE_CHANNEL, Slot};
-pub use self::socket::Datagrams;
-use self::socket::Socket;
+use self::socket::{Side, Socket};
 use self::udp::Udp;
 use super::{
     Connection, Delivery, Hangup, LinkStats, MAX_QUEUED_BYTES, MAX_RELIABLE_BYTES, SendError, Transport,
@@ -69,8 +83,8 @@ pub struct EnetTransport {
 impl EnetTransport {
     /// A server for up to `max_peers` clients, from 1 to 4,095. Port 0 takes any free port.
     pub fn listen(address: SocketAddr, max_peers: usize) -> io::Result<Self> {
-        let (udp, local) = Udp::bind(address)?;
-        Self::new(Box::new(udp), local, None, max_peers, random_seed()?)
+        let (udp, local) = Udp::listen(address)?;
+        Self::with_key(Box::new(udp), local, None, max_peers, random_key()?)
     }
 
     /// A client of the server at `server`, not yet connected.
@@ -88,7 +102,7 @@ impl EnetTransport {
         }
         let (udp, local) =
             Udp::bind(SocketAddr::new(if server.ip().is_loopback() { loopback } else { any }, 0))?;
-        Self::new(Box::new(udp), local, Some(server), 1, random_seed()?)
+        Self::with_key(Box::new(udp), local, Some(server), 1, random_key()?)
     }
 
     /// The address that its socket is bound to.
@@ -96,7 +110,8 @@ impl EnetTransport {
         self.local
     }
 
-    /// A server, or the client of `server`, on any socket.
+    /// A server, or the client of `server`, on any socket. All its secrets follow from `seed`, so it is for
+    /// simulations and tests.
     pub fn new(
         datagrams: Box<dyn Datagrams>,
         local: SocketAddr,
@@ -104,6 +119,17 @@ impl EnetTransport {
         max_peers: usize,
         seed: u32,
     ) -> io::Result<Self> {
+        Self::with_key(datagrams, local, server, max_peers, u128::from(seed).to_le_bytes())
+    }
+
+    fn with_key(
+        datagrams: Box<dyn Datagrams>,
+        local: SocketAddr,
+        server: Option<SocketAddr>,
+        max_peers: usize,
+        key: [u8; 16],
+    ) -> io::Result<Self> {
+        let mut secrets = Secrets::new(key);
         let milliseconds = Arc::new(AtomicU64::new(0));
         let clock = Arc::clone(&milliseconds);
         let settings = HostSettings {
@@ -111,10 +137,14 @@ impl EnetTransport {
             channel_limit: CHANNELS,
             // ENet takes a time of 0 to mean "never".
             time: Box::new(move || Duration::from_millis(1000 + clock.load(Ordering::Relaxed))),
-            seed: Some(seed),
+            seed: Some(u32::from_le_bytes(secrets.draw())),
             ..HostSettings::default()
         };
-        let mut host = Host::new(Socket::new(datagrams, server), settings).map_err(|_| {
+        let side = match server {
+            Some(server) => Side::Client(Connector::new(server.into())),
+            None => Side::Server(Listener::new(max_peers.min(PeerID::MAX), secrets)),
+        };
+        let mut host = Host::new(Socket::new(datagrams, side), settings).map_err(|_| {
             io::Error::new(ErrorKind::InvalidInput, format!("ENet takes 1 to 4095 peers, not {max_peers}"))
         })?;
         host.set_mtu(MTU).map_err(io::Error::other)?;
@@ -164,6 +194,10 @@ impl EnetTransport {
         (self.slots.get(slot)?.phase == Phase::Open(connection)).then_some(slot)
     }
 
+    fn path_of(&self, slot: usize) -> Option<Path> {
+        self.host.get_peer(PeerID(slot))?.address().map(Address::path)
+    }
+
     /// ENet visits every peer in each service, so it is called only for a datagram or a timer, and not per message.
     fn service(&mut self) {
         for _ in 0..SERVICES_PER_ROUND {
@@ -173,12 +207,15 @@ impl EnetTransport {
             self.next_service = self.now + BUSY_INTERVAL;
             let Ok(first) = self.host.service();
             let mut next = first.map(Event::no_ref);
+            for (slot, path) in self.host.socket_mut().moves.drain(..) {
+                self.slots[slot].path = Some(path);
+            }
             while let Some(event) = next {
                 self.take(event);
                 next = self.host.check_events().map(Event::no_ref);
             }
             while let Some((slot, from)) = self.host.socket_mut().offenders.pop() {
-                if self.host.get_peer(PeerID(slot)).is_some_and(|peer| peer.address() == Some(from)) {
+                if self.path_of(slot) == Some(from) {
                     self.cut(slot, Hangup::BadMessage);
                 }
             }
@@ -204,7 +241,7 @@ impl EnetTransport {
         self.sweep();
         for (from, call) in calls {
             let is_answered = self.host.socket().recalls.iter().any(|recall| recall.0 == from)
-                || self.host.peers().any(|peer| peer.address() == Some(from));
+                || (0..self.slots.len()).any(|slot| self.path_of(slot) == Some(from));
             let idle =
                 self.slots.iter().enumerate().filter_map(|(index, slot)| Some((slot.idle_since()?, index)));
             if let Some((_, oldest)) = idle.min().filter(|_| !is_answered) {
@@ -225,6 +262,9 @@ impl EnetTransport {
                 if packet.data().len() > delivery.max_bytes() {
                     self.cut(peer.0, Hangup::BadMessage);
                 } else {
+                    self.slots[peer.0]
+                        .overhead
+                        .count_message(packet.data().len(), delivery == Delivery::Reliable);
                     self.events.push_back(TransportEvent::Received(
                         connection,
                         delivery,
@@ -237,22 +277,22 @@ impl EnetTransport {
 
     fn open(&mut self, slot: usize) {
         // A client that calls again from the same port has given up its earlier connection.
-        let address = self.host.peer(PeerID(slot)).address();
-        if let Some(address) = address {
-            if self.host.socket().routes.contains_key(&address)
-                && let Some(earlier) = self.slots.iter().position(|other| other.address == Some(address))
+        let path = self.path_of(slot);
+        if let Some(path) = path {
+            if self.host.socket().routes.contains_key(&path)
+                && let Some(earlier) = self.slots.iter().position(|other| other.path == Some(path))
             {
                 self.host.peer_mut(PeerID(earlier)).reset();
                 self.forget(earlier, Hangup::Closed);
             }
-            self.host.socket_mut().routes.insert(address, Route::default());
+            self.host.socket_mut().routes.insert(path, Route::default());
         }
         let connection = match self.slots[slot].phase {
             Phase::Calling(connection) => connection,
             _ => self.number(slot),
         };
         self.slots[slot] = Slot::new(Phase::Open(connection), self.now);
-        self.slots[slot].address = address;
+        self.slots[slot].path = path;
         let peer = self.host.peer_mut(PeerID(slot));
         // With no deceleration, ENet stops dropping unreliable packets whenever the round trip grows.
         peer.set_throttle(5000, 2, 0);
@@ -268,11 +308,7 @@ impl EnetTransport {
     fn cut(&mut self, slot: usize, why: Hangup) {
         // A word to an address that has called again since would end its new connection.
         let is_replaced = self.slots[slot].idle_since().is_some()
-            && self
-                .host
-                .peer(PeerID(slot))
-                .address()
-                .is_some_and(|to| self.host.socket().routes.contains_key(&to));
+            && self.path_of(slot).is_some_and(|to| self.host.socket().routes.contains_key(&to));
         let peer = self.host.peer_mut(PeerID(slot));
         if is_replaced {
             peer.reset()
@@ -285,13 +321,14 @@ impl EnetTransport {
     /// Frees a slot, and gives the phase that it was in.
     fn clear(&mut self, slot: usize) -> Phase {
         let slot = std::mem::take(&mut self.slots[slot]);
-        if let Some(address) = slot.address {
-            self.host.socket_mut().routes.remove(&address);
+        if let Some(path) = slot.path {
+            self.host.socket_mut().routes.remove(&path);
         }
         slot.phase
     }
 
     fn forget(&mut self, slot: usize, why: Hangup) {
+        self.host.socket_mut().forget(slot);
         match self.clear(slot) {
             Phase::Open(connection) => self.events.push_back(TransportEvent::Disconnected(connection, why)),
             Phase::Calling(connection) => {
@@ -313,10 +350,18 @@ impl EnetTransport {
                 (Phase::Free, true) => {}
                 (Phase::Free, false) => *slot = Slot::new(Phase::Answering, self.now),
                 (_, true) => self.forget(index, Hangup::Closed),
-                (_, false) if slot.is_overdue(self.host.socket().counts_of(slot.address), self.now) => {
+                (_, false) if slot.is_overdue(self.host.socket().counts_of(slot.path), self.now) => {
                     self.cut(index, Hangup::TimedOut)
                 }
-                (_, false) => self.busy |= slot.awaits_answer(),
+                (phase, false) => {
+                    self.busy |= slot.awaits_answer();
+                    if let (Phase::Open(connection), None) = (phase, self.server) {
+                        let excess =
+                            slot.overhead.take_excess(self.host.socket().counts_of(slot.path), self.now);
+                        self.events
+                            .extend(std::iter::repeat_n(TransportEvent::Discarded(connection), excess));
+                    }
+                }
             }
         }
     }
@@ -339,7 +384,7 @@ impl Transport for EnetTransport {
             self.server.ok_or_else(|| io::Error::new(ErrorKind::Unsupported, "a server cannot connect"))?;
         self.set_time(now);
         self.hang_up_on_everyone();
-        self.host.connect(server, CHANNELS, 0).map_err(io::Error::other)?;
+        self.host.connect(Address::Proven(server.into()), CHANNELS, 0).map_err(io::Error::other)?;
         self.slots[0] = Slot::new(Phase::Calling(self.number(0)), self.now);
         self.unflushed = true;
         self.busy = true;
@@ -387,6 +432,12 @@ impl Transport for EnetTransport {
         }
     }
 
+    fn set_secret(&mut self, connection: Connection, secret: [u8; 16]) {
+        if let Some(slot) = self.slot_of(connection) {
+            self.host.socket_mut().set_secret(slot, secret);
+        }
+    }
+
     fn set_waker(&mut self, waker: Waker) {
         self.watched = self.host.socket_mut().datagrams.watch(&waker).is_ok();
     }
@@ -406,7 +457,7 @@ impl Transport for EnetTransport {
     fn stats(&self, connection: Connection) -> LinkStats {
         let Some(index) = self.slot_of(connection) else { return LinkStats::default() };
         let slot = &self.slots[index];
-        slot.stats(self.host.peer(PeerID(index)), self.host.socket().counts_of(slot.address))
+        slot.stats(self.host.peer(PeerID(index)), self.host.socket().counts_of(slot.path))
     }
 }
 
@@ -416,6 +467,8 @@ impl Drop for EnetTransport {
     }
 }
 
-fn random_seed() -> io::Result<u32> {
-    getrandom::u32().map_err(|error| io::Error::other(error.to_string()))
+fn random_key() -> io::Result<[u8; 16]> {
+    let mut key = [0; 16];
+    getrandom::fill(&mut key).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(key)
 }

@@ -3,13 +3,13 @@
 //! ENet acknowledges each reliable datagram at once, which on a busy link doubles the datagrams. There they ride at the
 //! end of the next one instead. ENet takes the wait for part of the round trip, so it does not resend too soon.
 
-use std::net::SocketAddr;
-
 use cuewire_dsp::HostTime;
 
 use super::MTU;
-use super::commands::{acknowledgements, is_reliable};
-use super::socket::Datagrams;
+use super::commands::{ACKNOWLEDGE, acknowledgements, commands, is_reliable};
+use super::datagrams::Datagrams;
+use super::path::Path;
+use super::unanswered::Unanswered;
 
 /// A link is busy once it has sent this many more reliable datagrams and acknowledgements than this rate allows.
 const BUSY: (f64, f64) = (16.0, 40.0);
@@ -18,11 +18,15 @@ const LONGEST_WAIT: f64 = 0.025;
 /// A header and eight acknowledgements. More would hold up a sender that has filled its window.
 const MOST_HELD_BYTES: usize = 2 + 8 * 8;
 
-/// Bytes of UDP payload. ENet's own counts start again every second.
+/// ENet's own counts start again every second.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Counts {
+    /// Bytes of UDP payload.
     pub sent: u64,
     pub received: u64,
+    pub reliable_commands_sent: u64,
+    /// A datagram with none counts as one.
+    pub commands_received: u64,
 }
 
 #[derive(Default)]
@@ -30,20 +34,41 @@ pub(super) struct Route {
     pub counts: Counts,
     /// Empty, or a whole datagram.
     held: Vec<u8>,
+    unanswered: Unanswered,
     last_sent: HostTime,
     /// The excess over the busy rate, as of when.
     load: (f64, HostTime),
 }
 
 impl Route {
+    pub fn count_received(&mut self, datagram: &[u8]) {
+        self.counts.received += datagram.len() as u64;
+        self.counts.commands_received += commands(datagram).count().max(1) as u64;
+        self.unanswered.clear();
+    }
+
+    /// Sends its new path what went to the old one in vain.
+    pub fn catch_up(&mut self, out: &mut dyn Datagrams, to: Path, now: HostTime) {
+        self.unanswered.drain(now, |datagram| {
+            to.send(out, datagram);
+            self.counts.sent += datagram.len() as u64;
+        });
+        self.send_held(out, to, now);
+    }
+
     /// Gives the time by which [`Self::release`] is to be called, if this is the first that it holds back.
     pub fn send(
         &mut self,
         out: &mut dyn Datagrams,
-        to: SocketAddr,
+        to: Path,
         datagram: &[u8],
         now: HostTime,
     ) -> Option<HostTime> {
+        if is_reliable(datagram) {
+            self.unanswered.keep(datagram, now);
+            self.counts.reliable_commands_sent +=
+                commands(datagram).filter(|(_, head)| head[0] & ACKNOWLEDGE != 0).count() as u64;
+        }
         let alone = acknowledgements(datagram);
         if alone.is_some() || is_reliable(datagram) {
             let forgiven = now.seconds_since(self.load.1).max(0.0) * BUSY.1;
@@ -61,14 +86,14 @@ impl Route {
             self.send_held(out, to, now);
         } else {
             self.send_held(out, to, now);
-            out.send(to, datagram);
+            to.send(out, datagram);
             (self.counts.sent, self.last_sent) = (self.counts.sent + datagram.len() as u64, now);
         }
         None
     }
 
     /// Sends what has found no lift in time.
-    pub fn release(&mut self, out: &mut dyn Datagrams, to: SocketAddr, now: HostTime) {
+    pub fn release(&mut self, out: &mut dyn Datagrams, to: Path, now: HostTime) {
         if now >= self.due() {
             self.send_held(out, to, now);
         }
@@ -78,9 +103,9 @@ impl Route {
         self.last_sent.plus_seconds(LONGEST_WAIT)
     }
 
-    fn send_held(&mut self, out: &mut dyn Datagrams, to: SocketAddr, now: HostTime) {
+    fn send_held(&mut self, out: &mut dyn Datagrams, to: Path, now: HostTime) {
         if !self.held.is_empty() {
-            out.send(to, &self.held);
+            to.send(out, &self.held);
             (self.counts.sent, self.last_sent) = (self.counts.sent + self.held.len() as u64, now);
             self.held.clear();
         }

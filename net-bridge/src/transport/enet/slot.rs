@@ -1,12 +1,13 @@
 //! What is kept beside each of ENet's peers: a bound on its queues, and the timeouts.
 
 use std::collections::VecDeque;
-use std::net::SocketAddr;
 use std::sync::Arc;
 
 use cuewire_dsp::HostTime;
 use rusty_enet::{Packet, Peer};
 
+use super::overhead::Overhead;
+use super::path::Path;
 use super::route::Counts;
 use super::socket::Socket;
 use crate::transport::{BYTES_PER_MESSAGE, Connection, Delivery, LinkStats, MAX_QUEUED_BYTES, SendError};
@@ -36,7 +37,8 @@ pub(super) enum Phase {
 pub(super) struct Slot {
     pub phase: Phase,
     /// Where it leads, while it is open.
-    pub address: Option<SocketAddr>,
+    pub path: Option<Path>,
+    pub overhead: Overhead,
     /// When the phase began or, while open, when the peer was last heard.
     since: HostTime,
     /// Every reliable message from the oldest that ENet still holds. Counting the acknowledged ones behind it

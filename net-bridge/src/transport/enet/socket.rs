@@ -3,73 +3,54 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::convert::Infallible;
-use std::io;
-use std::net::SocketAddr;
 
 use cuewire_dsp::HostTime;
 use rustc_hash::FxHashMap;
 use rusty_enet::{MTU_MAX, PacketReceived};
 
-use super::commands::{
-    ACKNOWLEDGE, CONNECT, DISCONNECT, SEND_UNSEQUENCED, VERIFY_CONNECT, call_id, commands, offender,
-};
+use super::commands::{ACKNOWLEDGE, DISCONNECT, commands, offender};
+use super::connector::Connector;
+use super::datagrams::Datagrams;
+use super::listener::{Listener, Verdict};
+use super::path::{Address, Path};
+use super::proof::{Header, Secret};
 use super::route::{Counts, Route};
-use crate::transport::Waker;
 
-/// Enough for ENet's handshake, the key exchange and the greeting.
-const OPENING_DATAGRAMS: u32 = 8;
 /// Datagrams that one look at the socket may throw away, so that a flood of them cannot hold the thread.
 const MOST_STRAYS: usize = 256;
-const MOST_FAREWELLS: usize = 4096;
-/// Seconds after which one is forgotten. A peer that speaks later than that times out by itself.
-const FAREWELL_TIME: f64 = 300.0;
 /// Calls of one round that room is made for. Further callers have to call again.
 const MOST_CALLS: usize = 16;
 
-/// A real or virtual UDP socket. What cannot be sent is lost, as it might have been anyway.
-pub trait Datagrams: Send {
-    /// Sends a datagram, at the next flush if not before.
-    fn send(&mut self, to: SocketAddr, datagram: &[u8]);
-    /// Sends those that wait.
-    fn flush(&mut self) {}
-    /// The sender and the length of the next datagram, if one has come.
-    fn receive(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)>;
-    /// Has `waker` woken by every datagram.
-    fn watch(&mut self, _waker: &Waker) -> io::Result<()> {
-        Ok(())
-    }
+pub(super) enum Side {
+    Server(Listener),
+    Client(Connector),
 }
 
 pub(super) struct Socket {
-    /// Kept for the addresses that are put here.
-    pub routes: FxHashMap<SocketAddr, Route>,
+    /// Kept for the paths that are put here.
+    pub routes: FxHashMap<Path, Route>,
     /// When each route that holds something back is to be looked at.
-    holding: BinaryHeap<Reverse<(HostTime, SocketAddr)>>,
+    holding: BinaryHeap<Reverse<(HostTime, Path)>>,
     pub now: HostTime,
     pub datagrams: Box<dyn Datagrams>,
-    /// The slots and addresses of peers that have sent what no session sends.
-    pub offenders: Vec<(usize, SocketAddr)>,
+    /// The slots and paths of peers that have sent what no session sends.
+    pub offenders: Vec<(usize, Path)>,
     /// The attempts to connect that ENet has been given, and has ignored if it had no free slot.
-    pub calls: Vec<(SocketAddr, Vec<u8>)>,
+    pub calls: Vec<(Path, Vec<u8>)>,
     /// Those that it is to be given again.
-    pub recalls: Vec<(SocketAddr, Vec<u8>)>,
+    pub recalls: Vec<(Path, Vec<u8>)>,
+    /// The slots of peers whose routes have moved, and where to.
+    pub moves: Vec<(usize, Path)>,
     /// Nothing more has come, as of the last look.
     pub is_empty: bool,
-    /// A client hears only its server.
-    only_from: Option<SocketAddr>,
-    /// The last word to each peer that was cut off. One that was asleep or out of reach gets it again when it speaks,
-    /// and need not wait out its own timeout.
-    farewells: FxHashMap<SocketAddr, (HostTime, Vec<u8>)>,
+    side: Side,
     buffer: Box<[u8; MTU_MAX]>,
-    held: Option<(SocketAddr, usize)>,
+    held: Option<(Address, usize)>,
     handed_over: bool,
-    still_to_double: u32,
-    /// Of a client's latest call.
-    call_id: Option<[u8; 4]>,
 }
 
 impl Socket {
-    pub fn new(datagrams: Box<dyn Datagrams>, only_from: Option<SocketAddr>) -> Self {
+    pub fn new(datagrams: Box<dyn Datagrams>, side: Side) -> Self {
         Self {
             datagrams,
             routes: FxHashMap::default(),
@@ -78,14 +59,12 @@ impl Socket {
             offenders: Vec::new(),
             calls: Vec::new(),
             recalls: Vec::new(),
+            moves: Vec::new(),
             is_empty: true,
-            farewells: FxHashMap::default(),
-            only_from,
+            side,
             buffer: Box::new([0; MTU_MAX]),
             held: None,
             handed_over: false,
-            still_to_double: 0,
-            call_id: None,
         }
     }
 
@@ -95,8 +74,23 @@ impl Socket {
         self.peek().is_some()
     }
 
-    pub fn counts_of(&self, address: Option<SocketAddr>) -> Counts {
-        address.and_then(|address| self.routes.get(&address)).map(|route| route.counts).unwrap_or_default()
+    pub fn counts_of(&self, path: Option<Path>) -> Counts {
+        path.and_then(|path| self.routes.get(&path)).map(|route| route.counts).unwrap_or_default()
+    }
+
+    /// Replaces the secret by which the client in that slot proves a new address.
+    pub fn set_secret(&mut self, slot: usize, secret: Secret) {
+        match &mut self.side {
+            Side::Server(listener) => listener.set_secret(slot, secret),
+            Side::Client(connector) => connector.set_secret(secret),
+        }
+    }
+
+    /// For a slot that ENet has freed.
+    pub fn forget(&mut self, slot: usize) {
+        if let Side::Server(listener) = &mut self.side {
+            listener.forget(slot);
+        }
     }
 
     /// Puts all that is due on the wire.
@@ -116,101 +110,101 @@ impl Socket {
         !self.is_empty || !self.recalls.is_empty()
     }
 
-    fn peek(&mut self) -> Option<(SocketAddr, usize)> {
+    fn peek(&mut self) -> Option<(Address, usize)> {
         for _ in 0..MOST_STRAYS {
             if self.held.is_some() {
                 break;
             }
-            let recalled = self.recalls.pop().map(|(from, call)| {
+            if let Some((from, call)) = self.recalls.pop() {
                 self.buffer[..call.len()].copy_from_slice(&call);
-                (from, call.len())
-            });
-            let next = recalled.or_else(|| self.datagrams.receive(&mut self.buffer[..]));
-            self.is_empty = next.is_none();
-            let (from, length) = next?;
-            // The answer to an earlier call, from a server that was held up, would make ENet give up this one.
-            let is_stale = || {
-                let first = commands(&self.buffer[..length]).next();
-                matches!(first, Some((VERIFY_CONNECT, head)) if call_id(head) != self.call_id)
-            };
-            if self.only_from.is_none_or(|server| server == from && !is_stale()) {
-                self.held = Some((from, length));
+                (self.held, self.is_empty) = (Some((Address::Unproven(from), call.len())), false);
+                break;
             }
+            let next = self.datagrams.receive(&mut self.buffer[..]);
+            self.is_empty = next.is_none();
+            let (remote, length) = next?;
+            self.held = self.admit(Path { remote, local: self.datagrams.called() }, length);
         }
         self.held
+    }
+
+    /// How much of the datagram in the buffer ENet is to be given, and as whose.
+    fn admit(&mut self, from: Path, length: usize) -> Option<(Address, usize)> {
+        let (out, datagram) = (&mut *self.datagrams, &mut self.buffer[..length]);
+        let listener = match &mut self.side {
+            Side::Server(listener) => listener,
+            Side::Client(connector) => {
+                let server = Address::Proven(from.remote.into());
+                return connector.admit(out, from, datagram, self.now).then_some((server, length));
+            }
+        };
+        match listener.judge(out, from, datagram, |path| self.routes.contains_key(&path)) {
+            Verdict::Drop => None,
+            Verdict::Call(length) => Some((Address::Unproven(from), length)),
+            Verdict::Pass => Some((Address::Proven(from), length)),
+            Verdict::Move(slot, left) => {
+                let mut route = self.routes.remove(&left)?;
+                route.catch_up(out, from, self.now);
+                self.routes.insert(from, route);
+                self.moves.push((slot, from));
+                Some((Address::Moved(from), size_of::<Header>()))
+            }
+        }
     }
 }
 
 impl rusty_enet::Socket for Socket {
-    type Address = SocketAddr;
+    type Address = Address;
     type Error = Infallible;
 
-    fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> Result<usize, Infallible> {
-        // Until it has measured a round trip ENet waits 500 ms to resend, so the opening is sent twice.
-        let twice = match commands(datagram).next() {
-            Some((CONNECT, head)) => {
-                (self.still_to_double, self.call_id) = (OPENING_DATAGRAMS, call_id(head));
-                true
+    fn send(&mut self, address: Address, datagram: &[u8]) -> Result<usize, Infallible> {
+        let (out, to) = (&mut *self.datagrams, address.path());
+        let mut route = self.routes.get_mut(&to);
+        let copies = match (&mut self.side, address) {
+            (Side::Client(connector), _) => connector.copies(datagram),
+            (Side::Server(listener), Address::Unproven(_)) => {
+                listener.send_unproven(out, to, datagram);
+                0
             }
-            Some((VERIFY_CONNECT, _)) => {
-                self.farewells.remove(&to);
-                true
-            }
-            Some((DISCONNECT, command))
-                if command[0] & ACKNOWLEDGE == 0
-                    && self.only_from.is_none()
-                    && self.routes.contains_key(&to) =>
-            {
-                self.farewells.retain(|_, word| self.now.seconds_since(word.0) < FAREWELL_TIME);
-                if self.farewells.len() == MOST_FAREWELLS {
-                    self.farewells.clear();
+            (Side::Server(listener), _) => {
+                if let Some((DISCONNECT, command)) = commands(datagram).next()
+                    && command[0] & ACKNOWLEDGE == 0
+                    && route.is_some()
+                {
+                    listener.keep_farewell(to, datagram, self.now);
                 }
-                self.farewells.insert(to, (self.now, datagram.to_vec()));
-                false
+                1
             }
-            Some((command, _)) if command != SEND_UNSEQUENCED && self.still_to_double > 0 => {
-                self.still_to_double -= 1;
-                true
-            }
-            _ => false,
         };
-        for _ in 0..=u8::from(twice) {
-            match self.routes.get_mut(&to) {
+        for _ in 0..copies {
+            match &mut route {
                 Some(route) => {
-                    let due = route.send(&mut *self.datagrams, to, datagram, self.now);
-                    self.holding.extend(due.map(|due| Reverse((due, to))));
+                    self.holding.extend(route.send(out, to, datagram, self.now).map(|due| Reverse((due, to))))
                 }
-                None => self.datagrams.send(to, datagram),
+                None => to.send(out, datagram),
             }
         }
         Ok(datagram.len())
     }
 
-    fn receive(
-        &mut self,
-        into: &mut [u8; MTU_MAX],
-    ) -> Result<Option<(SocketAddr, PacketReceived)>, Infallible> {
-        let Some((from, length)) = self.peek() else { return Ok(None) };
-        let datagram = &self.buffer[..length];
-        let first = commands(datagram).next().map(|(number, _)| number);
-        match first {
-            // A disconnect makes ENet discard messages not yet taken, such as the reason for it.
-            Some(DISCONNECT) if self.handed_over => return Ok(None),
-            Some(CONNECT) if self.only_from.is_none() && self.calls.len() < MOST_CALLS => {
+    fn receive(&mut self, into: &mut [u8; MTU_MAX]) -> Result<Option<(Address, PacketReceived)>, Infallible> {
+        let Some((address, length)) = self.peek() else { return Ok(None) };
+        let (from, datagram) = (address.path(), &self.buffer[..length]);
+        // A disconnect makes ENet discard messages not yet taken, such as the reason for it.
+        if self.handed_over && matches!(commands(datagram).next(), Some((DISCONNECT, _))) {
+            return Ok(None);
+        }
+        if let Address::Unproven(_) = address {
+            if self.calls.len() < MOST_CALLS {
                 self.calls.push((from, datagram.to_vec()));
             }
-            None | Some(CONNECT | DISCONNECT) => {}
-            Some(_) => {
-                self.farewells.get(&from).into_iter().for_each(|word| self.datagrams.send(from, &word.1))
-            }
+        } else if let Some(route) = self.routes.get_mut(&from) {
+            route.count_received(datagram);
         }
         self.offenders.extend(offender(datagram).map(|slot| (slot, from)));
         into[..length].copy_from_slice(datagram);
-        if let Some(route) = self.routes.get_mut(&from) {
-            route.counts.received += length as u64;
-        }
         self.held = None;
         self.handed_over = true;
-        Ok(Some((from, PacketReceived::Complete(length))))
+        Ok(Some((address, PacketReceived::Complete(length))))
     }
 }

@@ -1,13 +1,14 @@
 //! The system's UDP socket.
 
 use std::io::{self, ErrorKind};
-use std::net::{SocketAddr, UdpSocket};
+use std::net::{IpAddr, SocketAddr, UdpSocket};
 use std::sync::Arc;
 
 use socket2::{Domain, Protocol, Type};
 
-use super::socket::Datagrams;
-use super::syscalls::{Incoming, Outgoing};
+use super::datagrams::Datagrams;
+use super::path::Path;
+use super::syscalls::Syscalls;
 use crate::transport::Waker;
 use crate::transport::waker::Watch;
 
@@ -19,12 +20,23 @@ const MOST_ERRORS: usize = 64;
 pub(super) struct Udp {
     socket: Arc<UdpSocket>,
     watch: Option<Watch>,
-    incoming: Incoming,
-    outgoing: Outgoing,
+    syscalls: Syscalls,
+    called: Option<IpAddr>,
 }
 
 impl Udp {
+    /// On a wildcard address it answers each datagram from the address that was called. The system would take that of
+    /// the route back, which the caller does not know for its server's.
+    pub fn listen(address: SocketAddr) -> io::Result<(Self, SocketAddr)> {
+        Self::open(address, address.ip().to_canonical().is_unspecified())
+    }
+
+    /// For a client, whose address follows the machine's routes.
     pub fn bind(address: SocketAddr) -> io::Result<(Self, SocketAddr)> {
+        Self::open(address, false)
+    }
+
+    fn open(address: SocketAddr, is_wildcard: bool) -> io::Result<(Self, SocketAddr)> {
         let socket = socket2::Socket::new(Domain::for_address(address), Type::DGRAM, Some(Protocol::UDP))?;
         if address.is_ipv6() {
             // Where the system allows it, `[::]` takes IPv4 clients too.
@@ -36,30 +48,41 @@ impl Udp {
         socket.bind(&address.into())?;
         let socket = UdpSocket::from(socket);
         let bound = socket.local_addr()?;
-        let (incoming, outgoing) = Default::default();
-        Ok((Self { socket: Arc::new(socket), watch: None, incoming, outgoing }, bound))
+        let syscalls = Syscalls::new(&socket, is_wildcard);
+        Ok((Self { socket: Arc::new(socket), watch: None, syscalls, called: None }, bound))
     }
 }
 
 impl Datagrams for Udp {
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) {
-        self.outgoing.send(&self.socket, to, datagram);
+        self.syscalls.send(&self.socket, to.into(), datagram);
+    }
+
+    fn send_from(&mut self, from: IpAddr, to: SocketAddr, datagram: &[u8]) {
+        self.syscalls.send(&self.socket, Path { remote: to, local: Some(from) }, datagram);
     }
 
     fn flush(&mut self) {
-        self.outgoing.flush(&self.socket);
+        self.syscalls.flush(&self.socket);
     }
 
     fn receive(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
         for _ in 0..MOST_ERRORS {
-            match self.incoming.receive(&self.socket, buffer) {
-                Ok((length, from)) => return Some((from, length)),
+            match self.syscalls.receive(&self.socket, buffer) {
+                Ok((length, from)) => {
+                    self.called = from.local;
+                    return Some((from.remote, length));
+                }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
                 // Windows reports a dead peer or a long datagram here. Neither concerns the other peers.
                 Err(error) => tracing::trace!(%error, "a datagram was not received"),
             }
         }
         None
+    }
+
+    fn called(&self) -> Option<IpAddr> {
+        self.called
     }
 
     fn watch(&mut self, waker: &Waker) -> io::Result<()> {

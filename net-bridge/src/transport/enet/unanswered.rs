@@ -1,0 +1,43 @@
+//! The reliable datagrams sent since a peer was last heard, which are lost if its address has changed.
+//!
+//! ENet doubles its wait with each resend, so left to itself it would make the gap two or three times as long.
+
+use cuewire_dsp::HostTime;
+
+/// Beyond this the rest is left to ENet.
+const MOST_BYTES: usize = 16 * 1024;
+
+#[derive(Default)]
+pub(super) struct Unanswered {
+    bytes: Vec<u8>,
+    /// The length of each, and when it was sent.
+    datagrams: Vec<(usize, HostTime)>,
+}
+
+impl Unanswered {
+    pub fn keep(&mut self, datagram: &[u8], now: HostTime) {
+        if self.bytes.len() + datagram.len() <= MOST_BYTES {
+            self.bytes.extend_from_slice(datagram);
+            self.datagrams.push((datagram.len(), now));
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.datagrams.clear();
+    }
+
+    /// Hands each over with the present time in its header, or ENet would take the gap for a round trip.
+    pub fn drain(&mut self, now: HostTime, mut send: impl FnMut(&[u8])) {
+        let mut rest = &mut self.bytes[..];
+        for &(length, sent) in &self.datagrams {
+            let (datagram, after) = rest.split_at_mut(length);
+            let waited_ms = (now.seconds_since(sent) * 1e3) as u16;
+            let time = u16::from_be_bytes([datagram[2], datagram[3]]).wrapping_add(waited_ms);
+            datagram[2..4].copy_from_slice(&time.to_be_bytes());
+            send(datagram);
+            rest = after;
+        }
+        self.clear();
+    }
+}
