@@ -5,6 +5,7 @@ mod clients;
 mod lifetime;
 mod misbehaving;
 mod names;
+mod patterns;
 mod recording;
 mod rig;
 mod sessions;

@@ -22,7 +22,8 @@ pub(super) fn keys_of(
         if shape.is_implied {
             // A button sends a 1 with its address, which is a value only where one is expected.
             args.take_if(|arg| {
-                *arg == OscType::Bool(true) || (positional.len() == 1 && flag(arg) == Some(true))
+                matches!(arg, OscType::Bool(true) | OscType::Inf)
+                    || (positional.len() == 1 && flag(arg) == Some(true))
             });
             keys.insert(key.into(), true.into());
             continue;
@@ -38,6 +39,7 @@ pub(super) fn keys_of(
                 || flag(arg).is_some()
         };
         match args.0.first() {
+            Some(OscType::Inf) if !shape.is_required && !shape.flag => break,
             Some(arg) if is_name || (!is_key(arg) && fits(arg)) => {}
             _ => break,
         }
@@ -54,6 +56,10 @@ pub(super) fn keys_of(
         keys.insert(key.into(), value);
     }
     while let Some(arg) = args.take_if(|_| true) {
+        // Senders use `I` as an impulse, which adds nothing to the message that it triggers.
+        if *arg == OscType::Inf {
+            continue;
+        }
         let Some(path) = text(arg) else {
             return Err(format!("expected the name of a key, not {}", described(arg)));
         };
@@ -204,6 +210,7 @@ fn number(arg: &OscType) -> Option<f64> {
 fn flag(arg: &OscType) -> Option<bool> {
     match arg {
         OscType::Bool(flag) => Some(*flag),
+        OscType::Inf => Some(true),
         _ => text(arg).and_then(|text| text.parse().ok()).or(match number(arg) {
             Some(0.0) => Some(false),
             Some(1.0) => Some(true),
@@ -217,6 +224,7 @@ fn described(arg: &OscType) -> String {
         (OscType::String(text), _) => format!("`{}`", text.chars().take(60).collect::<String>()),
         (_, Some(number)) => number.to_string(),
         (OscType::Bool(flag), _) => flag.to_string(),
+        (OscType::Inf, _) => "infinity".into(),
         (OscType::Array(_), _) => "an array".into(),
         _ => "an argument of that type".into(),
     }

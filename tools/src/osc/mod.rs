@@ -13,6 +13,7 @@ mod member;
 mod namespace;
 mod outbox;
 mod packet;
+mod pattern;
 mod report;
 mod request;
 mod shape;

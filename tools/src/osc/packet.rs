@@ -2,6 +2,7 @@
 //!
 //! Bundles are taken apart here rather than by `rosc`, which recurses without limit and passes over a bad element.
 
+use std::borrow::Cow;
 use std::io::{self, ErrorKind, Read};
 
 use rosc::{OscMessage, OscPacket, OscType};
@@ -84,7 +85,13 @@ pub(super) fn decode(bytes: &[u8]) -> Result<OscMessage, String> {
     {
         return Err("the type tags of a message are malformed".into());
     }
-    match rosc::decoder::decode_udp(bytes) {
+    // `rosc` lacks `S`, a symbol, which is encoded as a string is.
+    let mut bytes = Cow::from(bytes);
+    if tags.contains(&b'S') {
+        let tags = bytes.to_mut()[address.len()..].iter_mut().skip_while(|byte| **byte == 0).take(tags.len());
+        tags.filter(|tag| **tag == b'S').for_each(|tag| *tag = b's');
+    }
+    match rosc::decoder::decode_udp(&bytes) {
         Ok((_, OscPacket::Message(message))) => Ok(message),
         Err(rosc::OscError::BadArg(cause)) => Err(cause),
         Err(rosc::OscError::StringError(_)) => Err("a string is not UTF-8".into()),
@@ -139,6 +146,12 @@ mod tests {
         let packet = bundle(1, &[MESSAGE, &bundle(100, &[&inner[0], &inner[1], &inner[2]])]);
         let tags: Vec<_> = split(&packet).unwrap().into_iter().map(|(tag, _)| tag.map(|tag| tag.0)).collect();
         assert_eq!(tags, [None, Some(100), Some(100), Some(200)]);
+    }
+
+    #[test]
+    fn a_symbol_is_a_string() {
+        let message = decode(b"/S\0\0,SiS\0\0\0\0S\0\0\0\0\0\0SSS\0\0").unwrap();
+        assert_eq!((&*message.addr, message.args), ("/S", vec!["S".into(), 0x53.into(), "SS".into()]));
     }
 
     #[test]

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 use cuewire_assets::Printable;
 use cuewire_engine::{Engine, Notice};
+use rosc::OscMessage;
 use rustc_hash::FxHashMap;
 
 use super::connection::{ClientId, Input, PacketBegun};
@@ -20,6 +21,7 @@ use super::member::Client;
 use super::namespace::Namespaces;
 use super::outbox::{Outbox, Weight};
 use super::packet::{self, Tag};
+use super::pattern::is_pattern;
 use super::report;
 use super::request::{Label, Routes};
 use super::timetable::{Held, LEAD, Timetable};
@@ -30,6 +32,8 @@ const TICK: Duration = Duration::from_millis(5);
 const MAX_UDP_CLIENTS: usize = 1024;
 /// An error costs far more than the message that earns it, so a bundle is given up after this many.
 const MAX_ERRORS_IN_A_BUNDLE: usize = 32;
+/// So does a pattern, which is tried on every address.
+const MAX_PATTERNS_IN_A_BUNDLE: usize = 64;
 const TOO_MANY_HELD: &str = "too many timed messages are waiting; send them nearer their time";
 
 pub(super) struct Dispatcher {
@@ -117,11 +121,11 @@ impl Dispatcher {
         };
         // A bundle reaches the audio thread in one piece.
         let _batch = (messages.len() > 1).then(|| self.engine.batch());
-        let (mut messages, mut errors) = (messages.into_iter(), 0);
+        let (mut messages, mut errors, mut patterns) = (messages.into_iter(), 0, 0);
         while errors < MAX_ERRORS_IN_A_BUNDLE
             && let Some((tag, bytes)) = messages.next()
         {
-            errors += usize::from(!self.receive_message(id, tag, bytes));
+            errors += self.receive_message(id, tag, bytes, &mut patterns);
         }
         if let skipped @ 1.. = messages.len() {
             self.counts.commands_refused.add(skipped);
@@ -131,21 +135,53 @@ impl Dispatcher {
         self.run_due();
     }
 
-    /// False if the message is mistaken in itself. One that the engine refuses may have been right a moment ago.
-    fn receive_message(&mut self, id: ClientId, tag: Option<Tag>, bytes: &[u8]) -> bool {
-        let (label, request) = match packet::decode(bytes) {
-            // Answering an answer could go on for ever between two daemons.
-            Ok(message)
-                if ["/reply", "/error"].contains(&&*message.addr) || message.addr.starts_with("/news/") =>
-            {
-                return true;
-            }
-            Ok(message) => self.routes.parse(&message),
+    /// Gives the number of its mistakes. `patterns` counts those of its packet.
+    fn receive_message(
+        &mut self,
+        id: ClientId,
+        tag: Option<Tag>,
+        bytes: &[u8],
+        patterns: &mut usize,
+    ) -> usize {
+        let mut message = match packet::decode(bytes) {
+            Ok(message) => message,
             Err(cause) => {
                 self.malformed(id, &cause);
-                return false;
+                return 1;
             }
         };
+        // Answering an answer could go on for ever between two daemons.
+        if ["/reply", "/error"].contains(&&*message.addr) || message.addr.starts_with("/news/") {
+            return 0;
+        }
+        if !is_pattern(&message.addr) {
+            return usize::from(!self.route(id, tag, &message, bytes.len()));
+        }
+        *patterns += 1;
+        let addresses = match *patterns {
+            ..=MAX_PATTERNS_IN_A_BUNDLE => self.routes.matching(&message.addr),
+            _ => Err(format!("a bundle may hold at most {MAX_PATTERNS_IN_A_BUNDLE} address patterns")),
+        };
+        let addresses = match addresses {
+            Ok(addresses) => addresses,
+            Err(cause) => {
+                let label = Label::of(&message);
+                self.fail(id, &label, &format!("`{}`: {cause}", Printable(&label.address)));
+                return 1;
+            }
+        };
+        let _batch = (addresses.len() > 1).then(|| self.engine.batch());
+        let mut mistakes = 0;
+        for address in addresses {
+            message.addr = address;
+            mistakes += usize::from(!self.route(id, tag, &message, bytes.len()));
+        }
+        mistakes
+    }
+
+    /// False if the message is mistaken in itself. One that the engine refuses may have been right a moment ago.
+    fn route(&mut self, id: ClientId, tag: Option<Tag>, message: &OscMessage, bytes: usize) -> bool {
+        let (label, request) = self.routes.parse(message);
         let is_understood = request.is_ok();
         match (request, tag) {
             (Err(cause), _) => self.fail(id, &label, &cause),
@@ -153,7 +189,7 @@ impl Dispatcher {
                 self.fail(id, &label, "this engine can only be watched");
             }
             (Ok(request), Some(tag)) if tag.seconds_since(Tag::now()) > 0.0 => {
-                self.hold(Held { client: id, tag, label, request, bytes: bytes.len() });
+                self.hold(Held { client: id, tag, label, request, bytes });
             }
             (Ok(request), _) => self.carry_out(id, label, request, None),
         }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::arguments::keys_of;
+use super::pattern::Pattern;
 use super::shape::Shape;
 use crate::call::{Call, Cue, Verb, Yes};
 
@@ -50,6 +51,8 @@ const UNTIMED: &[&str] = &[
     "push",
     "end_live",
 ];
+/// The most addresses that one pattern may match. It keeps `/*` from giving every command there is.
+const MAX_MATCHES: usize = 32;
 /// A scene's keys, whose place is taken by the time tag and the daemon itself.
 const SCENE_KEYS: [&str; 2] = ["at", "by"];
 
@@ -140,6 +143,12 @@ pub(super) struct Label {
     pub reply_id: i32,
 }
 
+impl Label {
+    pub fn of(message: &OscMessage) -> Self {
+        Self { address: message.addr.chars().take(256).collect(), reply_id: stated_id(&message.args) }
+    }
+}
+
 struct Route {
     /// Absent for one of [`Own`].
     verb: Option<&'static Verb>,
@@ -168,9 +177,25 @@ impl Routes {
         Self(routes)
     }
 
+    fn addresses(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str).chain(["/net/post"])
+    }
+
+    /// The addresses that a pattern matches, in alphabetical order.
+    pub fn matching(&self, pattern: &str) -> Result<Vec<String>, String> {
+        let pattern = Pattern::parse(pattern)?;
+        let mut found =
+            Vec::from_iter(self.addresses().filter(|&address| pattern.matches(address)).map(str::to_owned));
+        found.sort();
+        match found.len() {
+            0 => Err("the pattern matches no address".into()),
+            1..=MAX_MATCHES => Ok(found),
+            count => Err(format!("the pattern matches {count} addresses, over the limit of {MAX_MATCHES}")),
+        }
+    }
+
     pub fn parse(&self, message: &OscMessage) -> (Label, Result<Request, String>) {
-        let mut label =
-            Label { address: message.addr.chars().take(256).collect(), reply_id: stated_id(&message.args) };
+        let mut label = Label::of(message);
         // An error quotes what was sent, and its reader may print it.
         let request = self.request(message, &mut label).map_err(|cause| Printable(&cause).to_string());
         (label, request)
@@ -179,8 +204,8 @@ impl Routes {
     fn request(&self, message: &OscMessage, label: &mut Label) -> Result<Request, String> {
         let is_networked = message.addr == "/net/post";
         let route = self.0.get(if is_networked { "/post" } else { &message.addr }).ok_or_else(|| {
-            let known = self.0.keys().map(String::as_str).chain(["/net/post"]);
-            let near = nearest(&message.addr, known).map(|near| format!("; did you mean `{near}`?"));
+            let near =
+                nearest(&message.addr, self.addresses()).map(|near| format!("; did you mean `{near}`?"));
             format!("there is no address `{}`{}", label.address, near.unwrap_or_default())
         })?;
         let mut keys = keys_of(&message.args, &route.shape, route.positional)?;

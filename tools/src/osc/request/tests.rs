@@ -2,11 +2,12 @@ use serde_json::json;
 
 use super::*;
 
-/// Integers, floats and strings, as their spelling suggests.
+/// Integers, floats, strings and the tag `I`, as their spelling suggests.
 fn message(line: &str) -> OscMessage {
     let mut words = line.split(' ');
-    let arg = |word: &str| {
-        word.parse().map(OscType::Int).or(word.parse().map(OscType::Float)).unwrap_or(word.into())
+    let arg = |word: &str| match word {
+        "I" => OscType::Inf,
+        _ => word.parse().map(OscType::Int).or(word.parse().map(OscType::Float)).unwrap_or(word.into()),
     };
     OscMessage { addr: words.next().unwrap().into(), args: words.map(arg).collect() }
 }
@@ -118,6 +119,11 @@ fn unnamed_values_come_first_and_any_kind_of_number_serves() {
         ("/stop_all 1", json!({ "stop_all": true, "fade": 1.0 })),
         ("/sync 1", json!({ "sync": true, "reply_id": 1 })),
         ("/pause_all 1", json!({ "pause_all": true })),
+        ("/stop_all I", json!({ "stop_all": true })),
+        ("/stop_all I 0.5", json!({ "stop_all": true, "fade": 0.5 })),
+        ("/post door I", json!({ "post": "door" })),
+        ("/post door lasting I", json!({ "post": "door", "lasting": true })),
+        ("/mute sfx I", json!({ "mute": "sfx", "on": true })),
     ] {
         assert_eq!(keys(&routes, line), expected, "{line}");
     }
@@ -132,6 +138,7 @@ fn errors_name_the_cause_and_keep_the_reply_id() {
         ("/post door 1 2 3 4", "expected the name of a key, not 4"),
         ("/post door volume 1", "did you mean `volume_db`?"),
         ("/post door volume_db NaN", "`volume_db` takes a number, not NaN"),
+        ("/post door volume_db I", "`volume_db` takes a number, not infinity"),
         ("/post door name a name b", "`name` is given twice"),
         ("/parameter rpm", "`value` is missing"),
         ("/parameter rpm fast", "`value` takes a number, not `fast`"),
@@ -154,6 +161,7 @@ fn any_arguments_give_a_request_or_an_error() {
             OscType::Double(1e300),
             OscType::Float(1.0),
             OscType::Nil,
+            OscType::Inf,
             OscType::Blob(vec![1]),
             OscType::Array(rosc::OscArray { content: Vec::new() }),
         ]);
