@@ -80,12 +80,16 @@ static CuewireTransport transport_of(End *end) {
 static const char *admit(void *user, const CuewireApplicant *applicant) {
     EXPECT(!strcmp(applicant->name, "ana") && applicant->ticket_size == 4 && !memcmp(applicant->ticket, user, 4));
     OK(cuewire_applicant_add_to_group(applicant, "red"));
+    // Her posts are made from here, and the server allows them only a metre from her listener.
+    OK(cuewire_applicant_add_listener(applicant, &(CuewireVector){3, 0, 0}));
     return NULL;
 }
 
 static const char *validate(void *user, const CuewireClientPost *post) {
     float level;
     EXPECT(user && !strcmp(post->event, "hum") && post->is_loop && post->position && post->position->x == 3);
+    OK(cuewire_client_post_has_switch(post, "surface", "gravel"));
+    EXPECT(cuewire_client_post_has_switch(post, "surface", "stone") == CUEWIRE_NOTHING);
     return cuewire_client_post_parameter(post, "level", &level) == CUEWIRE_OK && level > 0.5 ? "too loud" : NULL;
 }
 
@@ -115,7 +119,8 @@ static void await_level(float level) {
 }
 
 int main(void) {
-    CuewireBank *bank = bank_of("parameters.level = {}\nevents.hum = { play = 'half', loop = true, range = [5, 10] }");
+    CuewireBank *bank = bank_of("parameters.level = {}\nswitches.surface.values = ['stone', 'gravel']\n"
+                                "events.hum = { play = 'half', loop = true, range = [5, 10] }");
     CuewireEngineConfig mono = {.struct_size = sizeof mono, .channels = 1};
     OK(cuewire_engine_inert(bank, NULL, &server));
     OK(cuewire_engine_build(bank, &mono, &client, &renderer));
@@ -124,7 +129,8 @@ int main(void) {
     char ticket[] = "t\0kt";
     CuewireTransport server_end = transport_of(&ends[0]), client_end = transport_of(&ends[1]);
     CuewireHostOptions host = {.struct_size = sizeof host, .transport = &server_end, .passphrase = "a test's own",
-                               .admission = admit, .validator = validate, .user = ticket, .name = "referee"};
+                               .admission = admit, .validator = validate, .user = ticket, .name = "referee",
+                               .max_post_distance = 1};
     CuewireJoinOptions join = {.struct_size = sizeof join, .transport = &client_end, .passphrase = host.passphrase,
                                .name = "ana", .ticket = (uint8_t *)ticket, .ticket_size = 4};
     FAILS(cuewire_host(NULL, &host, NULL), NULL_POINTER, "CuewireEngine");
@@ -145,7 +151,10 @@ int main(void) {
 
     const CuewireParameter loud = {"level", 1};
     const CuewireVector place = {3, 0, 0};
-    OK(cuewire_post_loop(client, "hum", POST(.position = &place, .parameters = &loud, .parameter_count = 1), &own));
+    const CuewireSwitch gravel = {"surface", "gravel"};
+    const CuewirePost *options =
+        POST(.position = &place, .parameters = &loud, .parameter_count = 1, .switches = &gravel, .switch_count = 1);
+    OK(cuewire_post_loop(client, "hum", options, &own));
     await_notice(client, CUEWIRE_NOTICE_REJECTED);
     EXPECT(notice.play == own && !strcmp(notice.text, "too loud"));
     OK(cuewire_stop(server, red, 0));

@@ -1,29 +1,24 @@
-// Each argument reaches the engine: the samples are what arithmetic says.
+// Posts, plays, values and buses: the samples are what arithmetic says.
 
-#include "support.h"
-
-#include <arpa/inet.h>
-#include <poll.h>
-#include <sys/socket.h>
-#include <unistd.h>
+#include "either_way.h"
 
 static const char *BANK =
     "buses.sfx = {}\n"
     "buses.flipped.effects = [{ type = 'custom', name = 'flip' }]\n"
+    "buses.echo.effects = [{ type = 'delay', time = 1.5, feedback_db = -20, mix = 1 }]\n"
     "parameters.level = { default = 0 }\n"
     "switches.surface.values = ['stone', 'gravel']\n"
     "states.menu.values.open.buses_db = { sfx = -20 }\n"
     "events.click.play = 'click'\n"
     "events.flipped = { play = 'click', bus = 'flipped' }\n"
+    "events.echoed = { play = 'click', bus = 'echo' }\n"
     "events.step = { by = 'surface', switch = { stone = 'click', gravel = { play = 'click', volume_db = -20 } } }\n"
+    "events.turns.sequence = ['click', { play = 'click', volume_db = -20 }, { play = 'click', volume_db = -40 }]\n"
     "events.hum = { play = 'half', loop = true, bus = 'sfx',"
     "  curves = [{ by = 'level', volume_db = [[0, 0], [1, -20]] }] }\n"
-    "events.chat.play = '@live'\n"
-    "events.torch = { play = 'half', loop = true, range = [1, 11] }\n";
+    "events.drone = { play = 'half', loop = true, volume_db = -20 }\n"
+    "events.chat.play = '@live'\n";
 
-static CuewireEngine *engine;
-static CuewireRenderer *renderer;
-static float out[48000];
 static int states;
 
 static void *flip_create(void *user, uint32_t rate_hz, uint32_t channels, size_t max_frames) {
@@ -41,55 +36,38 @@ static void flip_destroy(void *state) {
     states--;
 }
 
-static void start(void) {
-    static float factor = -2;
-    CuewireEffect flip = {.struct_size = sizeof flip, .name = "flip", .user = &factor,
-                          .create = flip_create, .process = flip_process, .destroy = flip_destroy};
-    const CuewireEffect *effects[] = {&flip};
-    CuewireEngineConfig config = {.struct_size = sizeof config, .channels = 1, .effects = effects, .effect_count = 1};
-    CuewireBank *bank = bank_of(BANK);
-    OK(cuewire_engine_offline(bank, &config, &engine, &renderer));
-    OK(cuewire_bank_destroy(bank));
-}
-
-static void end(void) {
-    OK(cuewire_engine_destroy(engine));
-    OK(cuewire_renderer_destroy(renderer));
-    EXPECT(states == 0);
-}
-
-// Renders a second, and returns its last sample.
-static float settled(void) {
-    OK(cuewire_render(renderer, out, 48000));
-    return out[47999];
-}
-
 static void posts(void) {
-    CuewireEngine *timed;
-    CuewireBatch *batch;
-    const double quarter = 0.25;
+    CuewireEngine *timed, *on_the_bar;
+    const double quarter = 0.25, later = 0.6;
     const CuewireSwitch gravel = {"surface", "gravel"};
-    OK(cuewire_batch(engine, &batch));
-    OK(cuewire_set_tempo(engine, 120, 4));
-    OK(cuewire_post(engine, "flipped", NULL, NULL));
+    DO(cuewire_set_tempo(engine, 120, 3), "/tempo 120 3");
+    DO(cuewire_post(engine, "flipped", NULL, NULL), "/post flipped");
     OK(cuewire_post(engine, "click", POST(.at = 101, .volume_db = -20), NULL));
-    OK(cuewire_post(engine, "click", POST(.start = &quarter), NULL));
-    OK(cuewire_post(engine, "step", POST(.at = 1, .quantize = 1, .switches = &gravel, .switch_count = 1), NULL));
+    DO(cuewire_post(engine, "click", POST(.start = &quarter), NULL), "/post click start 0.25");
     OK(cuewire_at(engine, 30001, &timed));
     OK(cuewire_post(timed, "step", NULL, NULL));
     OK(cuewire_engine_destroy(timed));
-    OK(cuewire_batch_end(batch));
+    OK(cuewire_at_time(engine, 0.75, &timed));
+    DO(cuewire_post(timed, "click", NULL, NULL), "/post click start 0.75");
+    OK(cuewire_engine_destroy(timed));
+    DO(cuewire_post(engine, "step", POST(.start = &later, .switches = &gravel, .switch_count = 1), NULL),
+       "/post step start 0.6 switches.surface gravel");
     settled();
     NEAR(out[0], -2);
     NEAR(out[101], 0.1);
     NEAR(out[12000], 1);
-    NEAR(out[24000], 0.1);
+    NEAR(out[28800], 0.1);
     NEAR(out[30001], 1);
+    NEAR(out[36000], 1);
 
-    uint64_t bar;
-    double beat;
-    OK(cuewire_musical_time(engine, &bar, &beat, NULL, NULL));
-    NEAR((double)bar * 4 + beat, 2);
+    uint64_t bar, frame;
+    uint32_t beats_per_bar;
+    double beat, bpm, seconds;
+    NEAR(NUMBER(cuewire_musical_time(engine, &bar, &beat, NULL, NULL), (double)bar * 3 + beat, "beat", "/time"), 2);
+    NEAR(NUMBER(cuewire_musical_time(engine, NULL, NULL, &bpm, NULL), bpm, "tempo", "/time"), 120);
+    NEAR(NUMBER(cuewire_musical_time(engine, NULL, NULL, NULL, &beats_per_bar), beats_per_bar, "beats_per_bar", "/time"), 3);
+    NEAR(NUMBER(cuewire_frame(engine, &frame), frame, "frame", "/time"), 48000);
+    NEAR(NUMBER(cuewire_session_time(engine, &seconds), seconds, "session_time", "/time"), 1);
     int started = 0, beats = 0;
     CuewireNotice notice = {.struct_size = sizeof notice};
     while (cuewire_next_notice(engine, &notice) == CUEWIRE_OK) {
@@ -97,207 +75,213 @@ static void posts(void) {
         started += notice.kind == CUEWIRE_NOTICE_STARTED && !strcmp(notice.event, "step");
     }
     EXPECT(started == 2 && beats == 2);
+
+    // The next bar is at 1.5 s, and the next multiple of 2.5 beats at 1.25 s.
+    OK(cuewire_quantized(engine, CUEWIRE_BAR, &on_the_bar));
+    DO(cuewire_post(on_the_bar, "click", NULL, NULL), "/post click quantize bar");
+    DO(cuewire_post(engine, "flipped", POST(.quantize = 2.5), NULL), "/post flipped quantize 2.5");
+    OK(cuewire_engine_destroy(on_the_bar));
+    settled();
+    NEAR(out[12000], -2);
+    NEAR(out[24000], 1);
 }
 
-static void levels(void) {
-    CuewirePlay hum;
-    CuewireEmitter fridge;
-    double playhead;
-    float peak_db;
+static void keys(void) {
+    const CuewireKey key = {.tick = 9, .emitter = 2, .ordinal = 1};
+    const uint64_t count = 2;
+    for (int copy = 0; copy < 2; copy++) {
+        DO(cuewire_post(engine, "turns", POST(.key = &key, .count = &count), NULL),
+           "/post turns key.tick 9 key.emitter 2 key.ordinal 1 count 2");
+    }
+    settled();
+    NEAR(out[0], 0.01);
+}
+
+static void batches(void) {
+    CuewireBatch *batch;
+    OK(cuewire_batch(engine, &batch));
+    OK(cuewire_post(engine, "hum", NULL, NULL));
+    NEAR(settled(), 0);
+    OK(cuewire_batch_end(batch));
+    NEAR(settled(), 0.5);
+}
+
+// The hum is 0.5, on `sfx` and entity 1. The drone is 0.05, and only the calls for all plays may touch it.
+static void plays(void) {
+    CuewirePlay hum = 0;
+    const CuewireEmitter fridge = cuewire_entity(1);
+#define HUM() GIVES(0.55, cuewire_post(engine, "hum", POST(.emitter = fridge), &hum), "/post hum emitter 1 name hum")
+#define FADES(...) (GIVES(0.05, __VA_ARGS__), EXPECT(fabs(out[12000] - 0.3) < 0.002))
+    DO(cuewire_post(engine, "drone", NULL, NULL), "/post drone");
+    HUM();
+    GIVES(0.05, cuewire_pause(engine, hum), "/pause hum");
+    GIVES(0.55, cuewire_resume(engine, hum), "/resume hum");
+    GIVES(0.05, cuewire_pause_event(engine, "hum"), "/pause_event hum");
+    GIVES(0.55, cuewire_resume_event(engine, "hum"), "/resume_event hum");
+    GIVES(0.05, cuewire_pause_emitter(engine, fridge), "/pause_emitter 1");
+    GIVES(0.55, cuewire_resume_emitter(engine, fridge), "/resume_emitter 1");
+    GIVES(0.05, cuewire_pause_bus(engine, "sfx"), "/pause_bus sfx");
+    GIVES(0.55, cuewire_resume_bus(engine, "sfx"), "/resume_bus sfx");
+    GIVES(0, cuewire_pause_all(engine), "/pause_all");
+    GIVES(0.55, cuewire_resume_all(engine), "/resume_all");
+    CuewireStatus status = {.struct_size = sizeof status};
+    NEAR(NUMBER(cuewire_status(engine, &status), status.plays, "plays", "/status"), 2);
+
+    FADES(cuewire_stop(engine, hum, 0.5f), "/stop hum 0.5");
+    HUM();
+    FADES(cuewire_stop_event(engine, "hum", 0.5f), "/stop_event hum 0.5");
+    HUM();
+    FADES(cuewire_stop_emitter(engine, fridge, 0.5f), "/stop_emitter 1 0.5");
+    HUM();
+    FADES(cuewire_stop_bus(engine, "sfx", 0.5f), "/stop_bus sfx 0.5");
+    HUM();
+    GIVES(0, cuewire_stop_all(engine, 0.5f), "/stop_all 0.5");
+    EXPECT(fabs(out[12000] - 0.275) < 0.002);
+}
+
+// The clip is a second long, so a second at a speed of s moves the playhead by s, less any whole number.
+static void pitch(void) {
+    CuewirePlay hum = 0;
+    double seconds;
+#define PLAYHEAD() NUMBER(cuewire_playhead(engine, hum, &seconds), seconds, "playhead", "/playhead hum")
+    GIVES(0.5, cuewire_post(engine, "hum", POST(.age = 0.25), &hum), "/post hum age 0.25 name hum");
+    NEAR(PLAYHEAD(), 0.25);
+    DO(cuewire_set_pitch(engine, hum, -1200), "/pitch hum -1200");
+    settled();
+    EXPECT(fabs(PLAYHEAD() - 0.75) < 0.02);
+    DO(cuewire_post(engine, "hum", POST(.pitch_cents = -2400), &hum), "/post hum pitch_cents -2400 name hum");
+    settled();
+    NEAR(PLAYHEAD(), 0.25);
+    GIVES(0, cuewire_stop_all(engine, 0), "/stop_all");
+    EXPECT(OVER_OSC ? isnan(PLAYHEAD()) : cuewire_playhead(engine, hum, &seconds) == CUEWIRE_NOTHING);
+}
+
+static void values(void) {
+    CuewirePlay hum = 0;
+    CuewireEmitter fridge, other;
     const CuewireParameter low = {"level", 1};
     OK(cuewire_new_emitter(engine, &fridge));
-    OK(cuewire_post(engine, "hum", POST(.emitter = fridge, .age = 0.25, .parameters = &low, .parameter_count = 1),
-                    &hum));
-    NEAR(settled(), 0.05);
-    OK(cuewire_playhead(engine, hum, &playhead));
-    NEAR(playhead, 0.25);
-
-#define GIVES(call, level) (OK(call), NEAR(settled(), level))
-    GIVES(cuewire_unset(engine, CUEWIRE_SCOPE_PLAY, hum, "level"), 0.5);
-    GIVES(cuewire_set_parameter(engine, CUEWIRE_SCOPE_GLOBAL, 0, "level", 1), 0.05);
-    GIVES(cuewire_glide_parameter(engine, CUEWIRE_SCOPE_EMITTER, fridge, "level", 0, 0.1f), 0.5);
-    GIVES(cuewire_set_volume(engine, hum, 20, 0.1f), 5);
-    GIVES(cuewire_set_bus_volume(engine, "sfx", -20, 0.1f), 0.5);
-    GIVES(cuewire_set_player_volume(engine, "sfx", 20), 5);
-    GIVES(cuewire_set_state(engine, "menu", "open"), 0.5);
-    GIVES(cuewire_leave_state(engine, "menu"), 5);
-    GIVES(cuewire_duck(engine, "sfx", -20, 0.1f, 1.2f, 0.2f), 0.5);
-    GIVES(cuewire_set_mute(engine, "sfx", true), 0);
-    GIVES(cuewire_set_mute(engine, "sfx", false), 5);
-    GIVES(cuewire_set_solo(engine, "flipped", true), 0);
-    GIVES(cuewire_set_solo(engine, "flipped", false), 5);
-    OK(cuewire_meter(engine, "sfx", &peak_db, NULL, NULL));
-    NEAR(peak_db, 20 * log10(5));
-    GIVES(cuewire_pause_emitter(engine, fridge), 0);
-    GIVES(cuewire_resume_emitter(engine, fridge), 5);
-    GIVES(cuewire_pause_bus(engine, "sfx"), 0);
-    GIVES(cuewire_resume_bus(engine, "sfx"), 5);
-    GIVES(cuewire_stop_event(engine, "hum", 0.5f), 0);
-    EXPECT(fabs(out[12000] - 2.5) < 0.01 && cuewire_playhead(engine, hum, &playhead) == CUEWIRE_NOTHING);
+    OK(cuewire_new_emitter(engine, &other));
+    GIVES(0.05, cuewire_post(engine, "hum", POST(.emitter = fridge, .parameters = &low, .parameter_count = 1), &hum),
+          "/post hum emitter fridge parameters.level 1 name hum");
+    GIVES(0.5, cuewire_unset(engine, CUEWIRE_SCOPE_PLAY, hum, "level"), "/unset level play hum");
+    GIVES(0.05, cuewire_set_parameter(engine, CUEWIRE_SCOPE_GLOBAL, 0, "level", 1), "/parameter level 1");
+    GIVES(0.05, cuewire_set_parameter(engine, CUEWIRE_SCOPE_EMITTER, other, "level", 0), "/parameter level 0 emitter other");
+    GIVES(0.5, cuewire_glide_parameter(engine, CUEWIRE_SCOPE_EMITTER, fridge, "level", 0, 0.5f),
+          "/parameter level 0 emitter fridge glide 0.5");
+    EXPECT(fabs(out[12000] - 0.5 / sqrt(10)) < 0.005);
+    GIVES(5, cuewire_set_volume(engine, hum, 20, 0.1f), "/volume hum 20 0.1");
+    DO(cuewire_set_switch(engine, CUEWIRE_SCOPE_GLOBAL, 0, "surface", "gravel"), "/switch surface gravel");
+    settled();
+    GIVES(5, cuewire_post(engine, "step", NULL, NULL), "/post step");
+    NEAR(out[0], 5.1);
 }
 
-static void space(void) {
-    const CuewireEmitter torch = cuewire_entity(7);
-    CuewireEmitter rays[4];
-    size_t count;
-    OK(cuewire_set_coordinates(engine, CUEWIRE_AXES_LEFT_HANDED_Z_UP, 100));
-    OK(cuewire_set_emitters(engine, &torch, &(CuewirePose){.position = {200, 0, 0}}, 1));
-    // The gain at d metres is (1 / d) * (11 - d) / 10.
-    GIVES(cuewire_post(engine, "torch", POST(.emitter = torch), NULL), 0.5 * 0.45);
-    OK(cuewire_rays(engine, rays, 4, &count));
-    EXPECT(count == 1 && rays[0] == torch);
-    GIVES(cuewire_set_listener(engine, 0, &(CuewirePose){.position = {-300, 0, 0}}, NULL), 0.5 * 0.12);
-    GIVES(cuewire_set_listener(engine, 0, &(CuewirePose){0}, &(CuewireVector){100, 0, 0}), 0.5);
-    OK(cuewire_set_full_occlusion(engine, -20, 5000));
-    GIVES(cuewire_set_occlusion(engine, torch, 1), 0.05);
-    GIVES(cuewire_set_occlusion(engine, torch, 0), 0.5);
+static void buses(void) {
+    float peak_db;
+    GIVES(5, cuewire_post(engine, "hum", POST(.volume_db = 20), NULL), "/post hum volume_db 20");
+    GIVES(0.5, cuewire_set_bus_volume(engine, "sfx", -20, 0.1f), "/bus_volume sfx -20 0.1");
+    GIVES(5, cuewire_set_player_volume(engine, "sfx", 20), "/player_volume sfx 20");
+    GIVES(0.5, cuewire_set_state(engine, "menu", "open"), "/state menu open");
+    GIVES(5, cuewire_leave_state(engine, "menu"), "/leave_state menu");
+    GIVES(0.5, cuewire_duck(engine, "sfx", -20, 0.1f, 1.2f, 0.2f), "/duck sfx -20 attack 0.1 hold 1.2 release 0.2");
+    NEAR(settled(), 5);
+    GIVES(0, cuewire_set_mute(engine, "sfx", true), "/mute sfx");
+    GIVES(5, cuewire_set_mute(engine, "sfx", false), "/mute sfx 0");
+    GIVES(0, cuewire_set_solo(engine, "flipped", true), "/solo flipped");
+    GIVES(5, cuewire_set_solo(engine, "flipped", false), "/solo flipped 0");
+    NEAR(NUMBER(cuewire_meter(engine, "sfx", &peak_db, NULL, NULL), peak_db, "peak_db", "/meter sfx"), 20 * log10(5));
+}
 
-    CuewireRoom cell = {.struct_size = sizeof cell, .pose.position = {200, 0, 0}, .radius = 20,
-                        .walls_db = -20, .walls_low_pass_hz = 5000};
-    GIVES(cuewire_set_room(engine, "cell", &cell), 0.05);
-    CuewirePortal door = {.struct_size = sizeof door, .room = "cell", .position = {180, 0, 0}, .openness = 1};
-    OK(cuewire_set_portal(engine, "door", &door));
-    EXPECT(settled() > 0.4);
-    GIVES(cuewire_remove_portal(engine, "door"), 0.05);
-    GIVES(cuewire_remove_room(engine, "cell"), 0.5);
-    GIVES(cuewire_destroy_emitter(engine, torch), 0);
+static float loudest(void) {
+    float peak = settled();
+    for (int frame = 0; frame < 48000; frame++) peak = fmaxf(peak, fabsf(out[frame]));
+    return peak;
+}
+
+// The echoes are 0.1 at 1.5 s, and 0.01 at 3 s.
+static void tails(void) {
+    DO(cuewire_post(engine, "echoed", NULL, NULL), "/post echoed");
+    settled();
+    NEAR(loudest(), 0.1);
+    DO(cuewire_clear_tails(engine, "echo"), "/clear_tails echo");
+    EXPECT(loudest() == 0 && loudest() == 0);
 }
 
 static void live(void) {
-    static float packet[2400];
-    CuewireLiveSource *source;
+    float packet[100];
+    char list[512] = "[0.25";
+    CuewireLiveSource *source = NULL;
     CuewireLiveStatus status = {.struct_size = sizeof status};
     CuewireLiveFormat format = {.struct_size = sizeof format, .rate_hz = 24000, .no_drift_correction = true};
-    size_t taken;
-    for (int frame = 0; frame < 2400; frame++) packet[frame] = 0.25f;
-    OK(cuewire_post_live(engine, "chat", POST(.volume_db = 20), &format, &source, NULL));
-    OK(cuewire_push(source, packet, 2400, &taken));
-    OK(cuewire_live_status(source, &status));
-    EXPECT(taken == 2400);
-    EXPECT(fabs(status.buffered - 0.1) < 0.005);
+    size_t taken = 100;
+    for (int frame = 0; frame < 100; frame++) packet[frame] = 0.25f, strcat(list, frame < 99 ? ",0.25" : "]");
+    DO(cuewire_post_live(engine, "chat", POST(.volume_db = 20), &format, &source, NULL),
+       "/post_live chat voice 24000 volume_db 20 drift_correction 0");
+    for (int packets = 0; packets < 24; packets++) DO(cuewire_push(source, packet, 100, &taken), "/push voice %s", list);
+    EXPECT(taken == 100);
+    EXPECT(fabs(NUMBER(cuewire_live_status(source, &status), status.buffered, "buffered", "/live_status voice") - 0.1) < 0.005);
     NEAR(settled(), 0);
     EXPECT(fabs(out[2400] - 2.5) < 0.01);
-    OK(cuewire_end_live(source));
+    CuewireStatus counts = {.struct_size = sizeof counts};
+    NEAR(NUMBER(cuewire_status(engine, &counts), counts.plays, "plays", "/status"), 1);
+    GIVES(0, cuewire_end_live(source), "/end_live voice");
+    NEAR(NUMBER(cuewire_status(engine, &counts), counts.plays, "plays", "/status"), 0);
 }
 
-// A datagram to the engine's own loopback port posts an event.
-static void osc(void) {
-    static const char MESSAGE[] = "/post\0\0\0,s\0\0hum";
-    CuewireOscServer *server;
-    uint16_t port;
-    OK(cuewire_osc_serve(engine, &(CuewireOscOptions){.struct_size = sizeof(CuewireOscOptions), .udp = "127.0.0.1:0"},
-                         &server, &port));
-    struct sockaddr_in to = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    int sender = socket(AF_INET, SOCK_DGRAM, 0);
-    EXPECT(sendto(sender, MESSAGE, sizeof MESSAGE, 0, (struct sockaddr *)&to, sizeof to) == sizeof MESSAGE);
-    for (int waited = 0; waited < 3000 && settled() == 0; waited++) poll(NULL, 0, 20);
-    NEAR(out[47999], 0.5);
-    close(sender);
-    OK(cuewire_osc_destroy(server));
+static void post_on_tick(uint64_t number, const char *event) {
+    CuewireEngine *tick = NULL;
+    DO(cuewire_tick(engine, number, &tick), "/begin_tick %d", (int)number);
+    if (event) DO(cuewire_post(tick, event, NULL, NULL), "/post %s tick %d", event, (int)number);
+    if (tick) OK(cuewire_engine_destroy(tick));
+}
+
+static bool rolls_back_to(int tick) {
+    char line[32];
+    snprintf(line, sizeof line, "/roll_back %d", tick);
+    return OVER_OSC ? try_line(engine, line) != NULL : cuewire_roll_back(engine, (uint64_t)tick) == CUEWIRE_OK;
 }
 
 // A loop from a tick that is played again without it fades out, and one that is posted again plays on.
 static void rollback(void) {
-    CuewireEngine *tick;
-    OK(cuewire_set_rollback_tolerance(engine, 0));
-    OK(cuewire_tick(engine, 5, &tick));
-    OK(cuewire_post(tick, "torch", POST(.volume_db = -20), NULL));
-    GIVES(cuewire_post(tick, "hum", NULL, NULL), 0.55);
-    OK(cuewire_engine_destroy(tick));
-
-    OK(cuewire_roll_back(engine, 5));
-    OK(cuewire_tick(engine, 5, &tick));
-    OK(cuewire_post(tick, "hum", NULL, NULL));
-    OK(cuewire_engine_destroy(tick));
-    GIVES(cuewire_end_rollback(engine), 0.5);
+    DO(cuewire_set_rollback_tolerance(engine, 0), "/rollback_tolerance 0");
+    post_on_tick(5, "drone");
+    post_on_tick(5, "hum");
+    NEAR(settled(), 0.55);
+    EXPECT(rolls_back_to(5));
+    post_on_tick(5, "hum");
+    GIVES(0.5, cuewire_end_rollback(engine), "/end_rollback");
     for (int frame = 0; frame < 48000; frame++) EXPECT(out[frame] >= 0.5f && out[frame] < 0.551f);
-    OK(cuewire_confirm_tick(engine, 5));
-    FAILS(cuewire_roll_back(engine, 5), INVALID, "");
-    OK(cuewire_forget_ticks(engine));
+    post_on_tick(6, NULL);
+    DO(cuewire_confirm_tick(engine, 5), "/confirm_tick 5");
+    EXPECT(!rolls_back_to(5) && rolls_back_to(6));
+    DO(cuewire_end_rollback(engine), "/end_rollback");
+    DO(cuewire_forget_ticks(engine), "/forget_ticks");
+    post_on_tick(1, "drone");
+    NEAR(settled(), 0.55);
+    EXPECT(rolls_back_to(1));
+    post_on_tick(1, NULL);
+    GIVES(0.5, cuewire_end_rollback(engine), "/end_rollback");
 }
 
-static void replay(void) {
-    static float replayed[48000];
-    CuewireBank *bank = bank_of("events.torch = { play = 'half', loop = true, range = [1, 11] }");
-    CuewireEngineConfig config = {.struct_size = sizeof config, .channels = 1, .record = "run.cuerec"};
-    end();
-    OK(cuewire_engine_offline(bank, &config, &engine, &renderer));
-    OK(cuewire_post(engine, "torch", POST(.at = 1001, .position = &(CuewireVector){2, 0, 0}), NULL));
-    NEAR(settled(), 0.5 * 0.45);
-    OK(cuewire_finish_recording(engine));
-
-    CuewireReplay *again;
-    CuewireReplayStatus status = {.struct_size = sizeof status};
-    size_t frames;
-    OK(cuewire_replay_open("run.cuerec", bank, NULL, &again));
-    OK(cuewire_replay_status(again, &status));
-    EXPECT(status.frames == 48000 && status.channels == 1 && !strcmp(status.warnings, ""));
-    OK(cuewire_replay_render(again, replayed, 48000, &frames));
-    EXPECT(frames == 48000 && !memcmp(replayed, out, sizeof out));
-    OK(cuewire_replay_set_listener(again, &(CuewirePose){.position = {-3, 0, 0}}, NULL));
-    OK(cuewire_replay_seek(again, 0.5));
-    OK(cuewire_replay_render(again, replayed, 48000, &frames));
-    EXPECT(frames == 24000);
-    NEAR(replayed[23999], 0.5 * 0.12);
-    OK(cuewire_replay_destroy(again));
-    OK(cuewire_bank_destroy(bank));
-}
-
-// An archive with one file, and a count of what is open, the source itself included.
-static const char ARCHIVED[] = "events.late = { play = 'click', volume_db = -20 }";
-static int open_things = 1;
-
-static void *archive_open(void *user, const char *path, uint64_t *size) {
-    if (strcmp(path, "levels/late.toml")) return NULL;
-    *size = sizeof ARCHIVED - 1;
-    open_things++;
-    return user;
-}
-
-static bool archive_read(void *file, uint64_t offset, uint8_t *bytes, size_t count) {
-    memcpy(bytes, (const char *)file + offset, count);
-    return true;
-}
-
-static void archive_close(void *thing) {
-    open_things -= thing == ARCHIVED;
-}
-
-static void banks(void) {
-    CuewireBank *bank;
-    const char *name;
-    CuewireBankBuilder *builder = builder_of("");
-    CuewireFileSource source = {.struct_size = sizeof source, .user = (void *)ARCHIVED, .open = archive_open,
-                                .read = archive_read, .close = archive_close, .release = archive_close};
-    OK(cuewire_bank_builder_source(builder, &source));
-    OK(cuewire_bank_builder_build(builder, &bank));
-    OK(cuewire_set_bank(engine, bank));
-    OK(cuewire_bank_destroy(bank));
-
+// A post that a rollback moves by three ticks is the same sound only if the tolerance is raised from 2.
+static void tolerance(void) {
+    DO(cuewire_set_rollback_tolerance(engine, 3), "/rollback_tolerance 3");
+    for (int tick = 1; tick <= 4; tick++) post_on_tick(tick, tick == 1 ? "hum" : NULL), settled();
+    EXPECT(rolls_back_to(1));
+    for (int tick = 1; tick <= 4; tick++) post_on_tick(tick, tick == 4 ? "hum" : NULL);
+    GIVES(0.5, cuewire_end_rollback(engine), "/end_rollback");
+    int started = 0;
     CuewireNotice notice = {.struct_size = sizeof notice};
-    OK(cuewire_load_bank(engine, "absent.toml"));
-    OK(cuewire_next_notice(engine, &notice));
-    EXPECT(notice.kind == CUEWIRE_NOTICE_BANK_FAILED && strstr(notice.text, "absent.toml"));
-    OK(cuewire_load_bank(engine, "levels/late.toml"));
-    OK(cuewire_next_notice(engine, &notice));
-    EXPECT(notice.kind == CUEWIRE_NOTICE_BANK_CHANGED && strstr(notice.json, "\"file\":\"levels/late.toml\""));
-    OK(cuewire_post(engine, "late", NULL, NULL));
-    settled();
-    NEAR(out[0], 0.1);
-
-    OK(cuewire_bank(engine, &bank));
-    OK(cuewire_bank_event(bank, 0, &name));
-    EXPECT(!strcmp(name, "late") && cuewire_bank_event(bank, 1, &name) == CUEWIRE_NOTHING);
-    OK(cuewire_bank_destroy(bank));
+    while (cuewire_next_notice(engine, &notice) == CUEWIRE_OK) started += notice.kind == CUEWIRE_NOTICE_STARTED;
+    EXPECT(started == 1);
 }
 
 int main(void) {
-    void (*const tests[])(void) = {posts, levels, space, live, osc, rollback, replay, banks};
-    for (size_t index = 0; index < sizeof tests / sizeof *tests; index++) {
-        start();
-        tests[index]();
-        end();
-    }
-    EXPECT(open_things == 0);
+    static float factor = -2;
+    CuewireEffect flip = {.struct_size = sizeof flip, .name = "flip", .user = &factor,
+                          .create = flip_create, .process = flip_process, .destroy = flip_destroy};
+    RUN(BANK, &flip, posts, keys, batches, plays, pitch, values, buses, tails, live, rollback, tolerance);
+    EXPECT(states == 0);
     return 0;
 }

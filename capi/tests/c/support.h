@@ -9,6 +9,14 @@
 
 #include "cuewire.h"
 
+// Reports a call that has succeeded. The test's runner writes `reported.h`, which puts this round every function.
+static inline CuewireResult reported(const char *function, CuewireResult result) {
+    if (result == CUEWIRE_OK) printf("called %s\n", function);
+    return result;
+}
+
+#include "reported.h"
+
 #define EXPECT(condition) expect((condition), #condition, __LINE__)
 #define OK(call) EXPECT((call) == CUEWIRE_OK)
 #define FAILS(call, code, message) EXPECT((call) == CUEWIRE_ERROR_##code && strstr(cuewire_last_error(), message))

@@ -1,9 +1,14 @@
 //! The C interface, as C and Python programs use it.
 
+#[cfg(unix)]
+mod effects;
 mod header;
+#[cfg(unix)]
 mod parity;
 #[cfg(unix)]
 mod programs;
+#[cfg(unix)]
+mod toolchain;
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,5 @@
-//! Every way in can do what the Rust API can. The daemon's OSC addresses are the cues' verbs.
+//! Every way in can do what the Rust API can. Its methods are listed from its source, and each must have been seen
+//! to work in the programs of [`crate::effects`].
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -6,6 +7,7 @@ use std::path::Path;
 
 use cuewire::internal::Call;
 
+use crate::effects::{answered, called};
 use crate::{committed_header, in_crate};
 
 /// Methods that need no cue, and why.
@@ -20,6 +22,20 @@ const WITHOUT_CUE: &[(&str, &str)] = &[
     ("bank", "a cue can hold only a bank's path"),
     ("set_bank", "the same"),
     ("post", "the cue calls `event`"),
+];
+
+/// Methods that a cue reaches by another verb, or by a key.
+const UNDER_ANOTHER_NAME: &[(&str, &str)] = &[
+    ("event", "post"),
+    ("at_time", "start"),
+    ("quantized", "quantize"),
+    ("fade_out", "stop"),
+    ("glide_parameter", "glide"),
+    ("new_emitter", "emitter"),
+    ("tick", "begin_tick"),
+    ("frame", "time"),
+    ("session_time", "time"),
+    ("musical_time", "time"),
 ];
 
 /// Methods that need no C function of their own name, and why.
@@ -75,41 +91,42 @@ fn assert_all(
 }
 
 #[test]
-fn every_method_has_a_cue() {
-    let calls = source_under(&in_crate("../tools/src/call"));
-    let is_called = |method: &str| calls.contains(&format!(".{method}("));
-    let is_verb =
-        |method: &str| Call::VERBS.iter().any(|verb| verb.name == method.trim_start_matches("set_"));
-    assert_all("engine/src", "Engine", "cue", WITHOUT_CUE, |method| is_verb(method) || is_called(method));
-    let common = ["at", "start", "quantize"].map(|key| (key, "every cue has it"));
-    assert_all("engine/src", "PostBuilder", "key in a cue", &common, is_called);
+fn every_cue_has_been_seen_to_work_over_osc() {
+    let answered = BTreeSet::from_iter(answered().into_iter().map(|message| message[0]));
+    let idle =
+        Vec::from_iter(Call::VERBS.iter().map(|verb| verb.name).filter(|verb| !answered.contains(verb)));
+    assert!(idle.is_empty(), "give these beside their C calls in a program in tests/c: {idle:?}");
 }
 
 #[test]
-fn every_method_has_a_c_function() {
-    let header = committed_header();
-    assert_all("engine/src", "Engine", "C function", WITHOUT_C_FUNCTION, |method| {
-        header.contains(&format!(" cuewire_{method}("))
+fn every_method_has_a_cue_that_works() {
+    let answered = answered();
+    assert_all("engine/src", "Engine", "cue", WITHOUT_CUE, |method| {
+        let other = UNDER_ANOTHER_NAME.iter().find(|pair| pair.0 == method);
+        let word = other.map_or(method.trim_start_matches("set_"), |pair| pair.1);
+        answered
+            .iter()
+            .any(|message| if other.is_some() { message.contains(&word) } else { message[0] == word })
     });
 }
 
 #[test]
-fn every_option_can_be_given_from_c() {
-    let source = source_under(&in_crate("src"));
-    let words: BTreeSet<&str> =
-        source.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
-    let types = [
-        ("engine/src", "EngineBuilder BankBuilder PostBuilder Duck"),
-        ("tools/src", "OscListener"),
-        ("engine/src", "Renderer Replay LiveFormat LiveSource"),
-        ("engine/src/space", "Pose Listener Room Portal"),
-        ("net-bridge/src/server", "Applicant ClientPost"),
-    ];
-    for (folder, names) in types {
-        for name in names.split(' ') {
-            assert_all(folder, name, "way in from C", &[], |method| words.contains(method));
-        }
-    }
+fn every_method_has_a_c_function_that_works() {
+    let called = called();
+    assert_all("engine/src", "Engine", "C function", WITHOUT_C_FUNCTION, |method| {
+        called.contains(&*format!("cuewire_{method}"))
+    });
+}
+
+/// Each message stands beside a C call with the same effect, so this covers `CuewirePost` too.
+#[test]
+fn every_option_of_a_post_has_a_key_that_works() {
+    let posts = answered().into_iter().filter(|message| message[0].starts_with("post"));
+    let keys = BTreeSet::from_iter(posts.flatten().filter_map(|word| word.split('.').next()));
+    let excused = [("at", "a bundle's time tag"), ("post_loop", "`lasting`")];
+    assert_all("engine/src", "PostBuilder", "key", &excused, |method| {
+        ["", "s", "es", "_db", "_cents"].iter().any(|ending| keys.contains(&*format!("{method}{ending}")))
+    });
 }
 
 fn c_struct(name: &str) -> String {

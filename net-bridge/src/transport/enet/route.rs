@@ -41,10 +41,10 @@ pub(super) struct Route {
 }
 
 impl Route {
-    pub fn count_received(&mut self, datagram: &[u8]) {
+    pub fn count_received(&mut self, datagram: &[u8], now: HostTime) {
         self.counts.received += datagram.len() as u64;
         self.counts.commands_received += commands(datagram).count().max(1) as u64;
-        self.unanswered.clear();
+        self.unanswered.heard(now);
     }
 
     /// Sends its new path what went to the old one in vain.

@@ -1,34 +1,62 @@
-//! The reliable datagrams sent since a peer was last heard, which are lost if its address has changed.
+//! The reliable datagrams that a peer has missed if its address has changed since it was last heard.
 //!
 //! ENet doubles its wait with each resend, so left to itself it would make the gap two or three times as long.
 
 use cuewire_dsp::HostTime;
 
-/// Beyond this the rest is left to ENet.
+/// In each stretch. The rest is left to ENet.
 const MOST_BYTES: usize = 16 * 1024;
+/// Seconds for a round trip. Hearing from a peer says nothing of what was sent to it within that time.
+const IN_FLIGHT: f64 = 0.2;
 
 #[derive(Default)]
 pub(super) struct Unanswered {
+    earlier: Stretch,
+    latest: Stretch,
+    latest_began: HostTime,
+}
+
+impl Unanswered {
+    pub fn keep(&mut self, datagram: &[u8], now: HostTime) {
+        self.latest.keep(datagram, now);
+    }
+
+    pub fn heard(&mut self, now: HostTime) {
+        if now.seconds_since(self.latest_began).abs() >= IN_FLIGHT {
+            std::mem::swap(&mut self.earlier, &mut self.latest);
+            self.latest.clear();
+            self.latest_began = now;
+        }
+    }
+
+    pub fn drain(&mut self, now: HostTime, mut send: impl FnMut(&[u8])) {
+        self.earlier.drain(now, &mut send);
+        self.latest.drain(now, &mut send);
+    }
+}
+
+#[derive(Default)]
+struct Stretch {
     bytes: Vec<u8>,
     /// The length of each, and when it was sent.
     datagrams: Vec<(usize, HostTime)>,
 }
 
-impl Unanswered {
-    pub fn keep(&mut self, datagram: &[u8], now: HostTime) {
+impl Stretch {
+    fn keep(&mut self, datagram: &[u8], now: HostTime) {
         if self.bytes.len() + datagram.len() <= MOST_BYTES {
             self.bytes.extend_from_slice(datagram);
             self.datagrams.push((datagram.len(), now));
         }
     }
 
-    pub fn clear(&mut self) {
+    fn clear(&mut self) {
         self.bytes.clear();
         self.datagrams.clear();
     }
 
     /// Hands each over with the present time in its header, or ENet would take the gap for a round trip.
-    pub fn drain(&mut self, now: HostTime, mut send: impl FnMut(&[u8])) {
+    fn drain(&mut self, now: HostTime, mut send: impl FnMut(&[u8])) {
         let mut rest = &mut self.bytes[..];
         for &(length, sent) in &self.datagrams {
             let (datagram, after) = rest.split_at_mut(length);
