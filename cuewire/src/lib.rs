@@ -90,7 +90,7 @@ pub use cuewire_model::tempo::{MusicalTime, Quantize};
 #[cfg(feature = "net")]
 pub use cuewire_net_bridge::{
     exchange::Retry,
-    notice::{Ending, Rejection, SessionNotice},
+    notice::{Addressee, Ending, Rejection, SessionNotice},
     secure::SessionKey,
     server::{Applicant, ClientPost},
     status::{PeerStatus, SessionCounts, SessionPhase, SessionStatus},

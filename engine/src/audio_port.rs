@@ -26,7 +26,7 @@ pub(crate) struct AudioPort {
     queues: Option<Queues>,
     /// The network's own queues, until the first session takes them.
     #[cfg(feature = "net")]
-    speaker: Option<Speaker>,
+    speaker: Option<Box<dyn Speaker>>,
     overflowed_posts: u64,
     unplayed: Option<Notice>,
 }
@@ -37,11 +37,11 @@ impl AudioPort {
         let Some(ports) = ports else { return (Self::default(), None) };
         let port = Self {
             #[cfg(feature = "net")]
-            speaker: Some(Speaker {
+            speaker: Some(Box::new(bridge::Queues {
                 commands: ports.bridge,
                 stamps: ports.stamps,
                 status: Arc::clone(&ports.status),
-            }),
+            })),
             queues: Some(Queues {
                 commands: ports.game,
                 notices: ports.notices,
@@ -70,7 +70,7 @@ impl AudioPort {
     }
 
     #[cfg(feature = "net")]
-    pub fn take_speaker(&mut self) -> Option<Speaker> {
+    pub fn take_speaker(&mut self) -> Option<Box<dyn Speaker>> {
         self.speaker.take()
     }
 
@@ -120,5 +120,38 @@ impl AudioPort {
 
     pub fn sent_and_taken(&self) -> Option<(u64, u64)> {
         self.queues.as_ref().map(|queues| (queues.commands.sent(), queues.commands.taken()))
+    }
+}
+
+/// The bridge's own queues to and from the audio thread.
+#[cfg(feature = "net")]
+mod bridge {
+    use cuewire_net_bridge::bridge::Stamp;
+
+    use super::{Arc, Sender, Speaker, Status, Timed};
+
+    pub(super) struct Queues {
+        pub commands: Sender,
+        pub stamps: rtrb::Consumer<cuewire_audio_core::Stamp>,
+        pub status: Arc<Status>,
+    }
+
+    impl Speaker for Queues {
+        fn frame(&self) -> cuewire_dsp::Frame {
+            self.status.frame()
+        }
+
+        fn next_stamp(&mut self) -> Option<Stamp> {
+            let cuewire_audio_core::Stamp { frame, called, latency } = self.stamps.pop().ok()?;
+            Some(Stamp { frame, called, latency })
+        }
+
+        fn send(&mut self, commands: &mut dyn Iterator<Item = Timed>) -> u64 {
+            self.commands.flush();
+            self.commands.begin_batch();
+            let refused = commands.map(|timed| u64::from(self.commands.send(timed).is_err())).sum();
+            self.commands.end_batch();
+            refused
+        }
     }
 }

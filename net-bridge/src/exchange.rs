@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cuewire_dsp::{HostTime, SessionTime};
 use cuewire_model::bank::Bank;
-use cuewire_model::command::{Command, Plays, Post, When};
+use cuewire_model::command::{Command, Plays, Post, Scope, When};
 use cuewire_model::session::{Key, Keys, PeerId, SessionCall};
 use cuewire_model::space::Pose;
 use cuewire_model::tempo::Tempo;
@@ -13,31 +13,16 @@ use cuewire_model::{Handle, Id};
 use glam::Vec3;
 use rustc_hash::FxHashSet;
 
+use crate::limits::LoopLimits;
 use crate::notice::News;
 use crate::server::Rules;
+pub use crate::settings::Settings;
 use crate::status::{LoopRecord, SessionStatus};
 use crate::transport::Transport;
 use crate::wire::{Adjustment, Audience, Listeners, Setting, Slot};
 
 /// Requests that may wait for the bridge. Beyond it posts are refused, and the rest are queued all the same.
 pub const MAX_REQUESTS: usize = 4096;
-
-/// Settings that a server and a client both have.
-#[derive(Clone, Copy, Debug)]
-pub struct Habits {
-    /// A one-shot older than this many seconds is not played.
-    pub max_post_age: f64,
-    /// How many more times an unreliable post is sent.
-    pub repeats: u8,
-    /// Seconds in which the server must answer a prediction.
-    pub confirm_time: f64,
-}
-
-impl Default for Habits {
-    fn default() -> Self {
-        Self { max_post_age: 1.0, repeats: 1, confirm_time: 3.0 }
-    }
-}
 
 /// When a client tries to connect again. A wrong key or version, or a refusal by the server's game, is always final.
 ///
@@ -58,11 +43,11 @@ pub enum Retry {
 pub struct Opening {
     /// Wrapped for encryption already.
     pub transport: Box<dyn Transport>,
-    /// See [`Habits`].
-    pub habits: Habits,
+    /// See [`Settings`].
+    pub settings: Settings,
     /// The server's session seed, or the client's token.
     pub seed: u64,
-    /// The [`Ledger::session`] that it belongs to.
+    /// The [`Shared::session`] that it belongs to.
     pub session: u64,
     /// Which end this is.
     pub role: Role,
@@ -81,7 +66,7 @@ pub enum Role {
 pub struct OwnPost {
     /// As this machine plays it.
     pub post: Post,
-    /// From [`Ledger::mint`].
+    /// From [`Shared::mint`].
     pub number: u16,
     /// Where it or its emitter is.
     pub position: Option<Vec3>,
@@ -99,6 +84,17 @@ pub struct OwnPost {
     pub independent: bool,
 }
 
+/// Whether the game's side has given a value to the audio thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Applied {
+    /// It leaves that to the bridge, since the server chooses the moment.
+    No,
+    /// It has just done so.
+    Yes,
+    /// It did so before the session began.
+    BeforeSession,
+}
+
 /// What the game asks of the bridge.
 #[expect(clippy::large_enum_variant, reason = "a post must not allocate")]
 pub enum Request {
@@ -112,10 +108,10 @@ pub enum Request {
     Post(OwnPost),
     /// Stops networked sounds, with a fade. The flag says that they have been stopped here already.
     Stop(Plays, f32, bool),
-    /// Changes a loop, as has been done here.
-    Adjust(Handle, Adjustment),
-    /// Sets a replicated value, as has been done here unless it is scheduled.
-    Set(Slot, Setting),
+    /// Changes a loop. The flag says that it has been changed here already.
+    Adjust(Handle, Adjustment, bool),
+    /// Sets a replicated value.
+    Set(Slot, Setting, Applied),
     /// Notes where the game has put an entity, and whether by a teleport.
     Move(u32, Pose, bool),
     /// Notes that the game has destroyed an entity.
@@ -127,7 +123,7 @@ pub enum Request {
 }
 
 /// The state that both sides touch often, under one short lock.
-pub struct Ledger {
+pub struct Shared {
     /// Each with its moment.
     pub requests: Vec<(When, Request)>,
     /// How many of them the bridge may take; the rest belong to an open batch.
@@ -140,6 +136,12 @@ pub struct Ledger {
     pub identity: Option<(PeerId, u64)>,
     /// The game's handles that stand for networked sounds.
     pub networked: FxHashSet<Handle>,
+    /// The values whose changes must wait for a moment from the server.
+    pub timed: FxHashSet<(Scope, Id)>,
+    /// There is a server that holds loops to their limits for everyone.
+    pub server_admits_loops: bool,
+    /// What it is likely to say.
+    pub limits: LoopLimits,
     /// Values and despawns that the network has applied, for the game's side to follow.
     pub applied: Vec<Command>,
     /// Unread notices.
@@ -155,7 +157,7 @@ pub struct Ledger {
     numbers: Box<[u64; 1024]>,
 }
 
-impl Ledger {
+impl Shared {
     /// The number of a new post, or none if too many wait or are alive.
     pub fn mint(&mut self, handle: Handle) -> Option<u16> {
         if self.requests.len() >= MAX_REQUESTS {
@@ -164,13 +166,18 @@ impl Ledger {
         let free = |number: &u16| self.numbers[usize::from(number / 64)] >> (number % 64) & 1 == 0;
         let number = (0..=u16::MAX).map(|step| self.next_number.wrapping_add(step)).find(free)?;
         self.next_number = number.wrapping_add(1);
-        self.reserve(number);
-        self.networked.insert(handle);
+        self.hold(handle, Some(number));
         Some(number)
     }
 
-    pub(crate) fn reserve(&mut self, number: u16) {
-        self.numbers[usize::from(number / 64)] |= 1 << (number % 64);
+    pub(crate) fn number_from(&mut self, number: u16) {
+        self.next_number = number;
+    }
+
+    /// Notes that a handle stands for a networked sound, and that its number here, if it has one, is taken.
+    pub(crate) fn hold(&mut self, handle: Handle, number: Option<u16>) {
+        self.networked.insert(handle);
+        number.inspect(|number| self.numbers[usize::from(number / 64)] |= 1 << (number % 64));
     }
 
     /// Lets a number be used again.
@@ -182,12 +189,13 @@ impl Ledger {
     pub fn release(&mut self, number: u16, handle: Handle) {
         self.free(number);
         self.networked.remove(&handle);
+        self.limits.leave(handle);
     }
 }
 
 /// See the module's description.
 pub struct Exchange {
-    ledger: Mutex<Ledger>,
+    shared: Mutex<Shared>,
     status: Mutex<(SessionStatus, Vec<LoopRecord>)>,
     keys: Arc<Mutex<Keys>>,
 }
@@ -199,13 +207,16 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Exchange {
     /// An exchange with no session.
     pub fn new(keys: Arc<Mutex<Keys>>) -> Self {
-        let ledger = Ledger {
+        let shared = Shared {
             requests: Vec::with_capacity(MAX_REQUESTS),
             released: 0,
             session: 0,
             active: false,
             identity: None,
             networked: FxHashSet::with_capacity_and_hasher(6 * MAX_REQUESTS, Default::default()),
+            timed: FxHashSet::default(),
+            server_admits_loops: false,
+            limits: LoopLimits::new(),
             applied: Vec::new(),
             news: VecDeque::new(),
             tempo: None,
@@ -214,12 +225,12 @@ impl Exchange {
             next_number: 0,
             numbers: Box::new([0; 1024]),
         };
-        Self { ledger: Mutex::new(ledger), status: Mutex::default(), keys }
+        Self { shared: Mutex::new(shared), status: Mutex::default(), keys }
     }
 
     /// No other lock is taken while this one is held.
-    pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        lock(&self.ledger)
+    pub fn shared(&self) -> MutexGuard<'_, Shared> {
+        lock(&self.shared)
     }
 
     /// What the bridge published last.

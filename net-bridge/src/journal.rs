@@ -1,5 +1,6 @@
 //! What a server or a client has to report: notices, counts, and for the simulator each post's fate.
 
+use cuewire_model::notice::Reason;
 use cuewire_model::session::PeerId;
 use cuewire_model::{Handle, Id};
 
@@ -14,6 +15,8 @@ pub enum Trace {
     Posted(SoundId, Handle),
     /// The server rejected it.
     Rejected(SoundId, Rejection),
+    /// Its event's limits refused it for everyone.
+    Refused(SoundId, Reason),
     /// The server took it as one with the second, which has the same key.
     Merged(SoundId, SoundId),
     /// The server keeps it as a loop, which the server's game can stop by this handle.

@@ -3,16 +3,20 @@
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
 pub mod bridge;
+mod catalog;
 mod client;
 pub mod clock;
 pub mod exchange;
 mod journal;
+pub mod limits;
 pub mod notice;
 pub mod replication;
 pub mod secure;
 pub mod server;
+mod settings;
 pub mod status;
 pub mod transport;
+mod version;
 pub mod wire;
 
 pub use bridge::Bridge;

@@ -5,7 +5,7 @@ use cuewire_model::{Handle, Id};
 use serde::Serialize;
 
 use crate::transport::Hangup;
-use crate::wire::VERSION;
+use crate::version::{FIRST_VERSION, VERSION};
 
 /// Something that happened to the session, or to a peer of the session that this machine hosts.
 ///
@@ -38,11 +38,20 @@ pub enum SessionNotice {
         /// Why.
         cause: Ending,
     },
-    /// Another machine's bank has other definitions. The session goes on, and skips unknown events.
+    /// Another machine's bank has other definitions, on joining or after a change of either bank. The session goes on, and skips unknown events.
     #[non_exhaustive]
     BankMismatch {
         /// The other machine.
         peer: PeerId,
+    },
+    /// This machine has posted to a peer, a group or a scene that the session does not have. The post stands for
+    /// any other addressee, and a loop waits for this one. It is told once in 10 s for each event.
+    #[non_exhaustive]
+    UnknownAddressee {
+        /// The post's event.
+        event: String,
+        /// What is missing.
+        addressee: Addressee,
     },
     /// This machine has gained or lost an entity.
     #[non_exhaustive]
@@ -102,6 +111,21 @@ pub enum SessionNotice {
     },
 }
 
+/// See [`SessionNotice::UnknownAddressee`].
+///
+/// Plain data: safe on any thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Addressee {
+    /// A peer that has not joined, or has left.
+    Peer,
+    /// A group with no member.
+    Group,
+    /// A scene in which no machine is ready.
+    Scene,
+}
+
 /// Why a connection or a session ended.
 ///
 /// Plain data: safe on any thread.
@@ -153,7 +177,7 @@ impl Ending {
     pub(crate) fn from_wire(code: u8, text: String) -> Self {
         match code {
             0 => Self::Closed,
-            1 => Self::Version(VERSION),
+            1 => Self::Version(FIRST_VERSION),
             2 => Self::Full,
             4 => Self::Malformed(text),
             5 => Self::Flood,

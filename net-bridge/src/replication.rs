@@ -23,8 +23,10 @@ pub(crate) fn within_bank(bank: &Bank, slot: Slot, setting: Setting) -> Option<S
     let known = match (slot.kind, setting) {
         (_, Setting::Unset) | (SlotKind::State, Setting::Choice(NO_STATE)) => true,
         (SlotKind::Parameter, Setting::Number(value)) => {
-            let [low, high] = bank.parameters.get(slot.id)?.range;
-            return Some(Setting::Number(value.max(low).min(high)));
+            return Some(Setting::Number(bank.parameters.get(slot.id)?.clamp(value)));
+        }
+        (SlotKind::Parameter, Setting::Glide(value, seconds)) => {
+            return Some(Setting::Glide(bank.parameters.get(slot.id)?.clamp(value), seconds));
         }
         (SlotKind::Switch, Setting::Choice(id)) => {
             bank.switches.get(slot.id)?.values.iter().any(|value| value.0 == id)
@@ -40,9 +42,12 @@ pub(crate) fn within_bank(bank: &Bank, slot: Slot, setting: Setting) -> Option<S
 /// The replicated value that a command sets, if it sets one.
 pub fn replicated_by(bank: &Bank, command: &Command) -> Option<(Slot, Setting)> {
     let (scope, kind, id, setting) = match *command {
-        Command::SetParameter { scope, parameter, value, .. } => {
-            (scope, SlotKind::Parameter, parameter, Setting::Number(value))
-        }
+        Command::SetParameter { scope, parameter, value, glide } => (
+            scope,
+            SlotKind::Parameter,
+            parameter,
+            glide.map_or(Setting::Number(value), |it| Setting::Glide(value, it)),
+        ),
         Command::SetSwitch { scope, group, value, .. } => {
             (scope, SlotKind::Switch, group, Setting::Choice(value))
         }
@@ -64,18 +69,32 @@ pub fn replicated_by(bank: &Bank, command: &Command) -> Option<(Slot, Setting)> 
     rule_of(bank, slot).map(|_| (slot, setting))
 }
 
-pub(crate) fn scope_of(slot: Slot) -> Scope {
+/// Where a slot's value is kept on the audio thread.
+pub fn scope_of(slot: Slot) -> Scope {
     slot.entity.map_or(Scope::Global, |entity| Scope::Emitter(EmitterId::entity(entity)))
+}
+
+/// The state that a setting stands for.
+pub(crate) fn state_of(bank: &Bank, group: Id, setting: Setting) -> Option<Id> {
+    match setting {
+        Setting::Choice(state) => (state != NO_STATE).then_some(state),
+        _ => bank.states.get(group)?.default,
+    }
 }
 
 /// The command that sets a value. A `glide` of 0 also spares switches and states their transitions.
 pub(crate) fn command_for(bank: &Bank, slot: Slot, setting: Setting, glide: Option<f32>) -> Command {
     let (scope, at_once) = (scope_of(slot), glide == Some(0.0));
-    let enter = |state| Command::Mix(MixChange::State { group: slot.id, state, at_once });
     match (slot.kind, setting) {
-        (SlotKind::State, Setting::Choice(state)) => enter((state != NO_STATE).then_some(state)),
-        (SlotKind::State, _) => enter(bank.states.get(slot.id).and_then(|group| group.default)),
+        (SlotKind::State, _) => Command::Mix(MixChange::State {
+            group: slot.id,
+            state: state_of(bank, slot.id, setting),
+            at_once,
+        }),
         (_, Setting::Number(value)) => Command::SetParameter { scope, parameter: slot.id, value, glide },
+        (_, Setting::Glide(value, seconds)) => {
+            Command::SetParameter { scope, parameter: slot.id, value, glide: Some(seconds) }
+        }
         (_, Setting::Choice(value)) => Command::SetSwitch { scope, group: slot.id, value, at_once },
         (_, Setting::Unset) => Command::Unset(scope, slot.id),
     }
@@ -88,10 +107,4 @@ pub(crate) fn slots_of(entity: Option<u32>) -> std::ops::RangeInclusive<Slot> {
         kind: SlotKind::State,
         id: Id(u32::MAX),
     }
-}
-
-/// Whether an event's own bus is `bus` or lies under it.
-pub(crate) fn plays_on(bank: &Bank, event: Id, bus: Id) -> bool {
-    let own = bank.events.get(event).map(|event| event.bus);
-    std::iter::successors(own, |&child| bank.buses.get(child)?.parent).any(|ancestor| ancestor == bus)
 }

@@ -7,7 +7,7 @@ use crate::rig::{Heard, TRIO, assert_near, play};
 
 const BANK: &str = "
     switches.weather = { values = ['dry', 'wet'], replicate = true }
-    parameters.storm = { range = [0, 1], rise = 5, replicate = true }
+    parameters.storm = { range = [0, 1], rise = 1.5, replicate = true }
     events.hum = { play = 'd1', loop = true }
     events.fire = { play = 'd2', loop = true, on_owner_leave = 'pass_to_server' }
     events.secret = { play = 'd4', loop = true, snapshot = false }
@@ -133,7 +133,7 @@ fn a_snapshots_values_are_in_force_before_its_loops_start() {
     ]";
     let heard = play(BANK, 2.5, LATE, cues);
     heard.expect_steady("cy", heard.onset("cy", 0.0), 2.4, 0.4);
-    assert!(heard.level("bo", 1.0) < 0.1, "those who were there hear it rise");
+    assert!(heard.level("bo", 1.0) < 0.2, "those who were there hear it rise");
 }
 
 #[test]

@@ -4,16 +4,20 @@
 
 mod convergence;
 mod emitters;
+mod history;
 mod interest;
 mod loops;
 mod misbehaviour;
 mod posts;
 mod prediction;
+mod recovery;
 mod rig;
 mod rogue;
 mod scheduling;
 mod sockets;
 mod state;
+mod stepped;
 #[path = "../support/mod.rs"]
 pub mod support;
 mod trust;
+mod versions;

@@ -61,7 +61,7 @@ impl Engine {
         let time = self.session_time();
         self.open_session(Opening {
             transport: Box::new(Secure::server(parts.transport, parts.key).with_room_for(room(&rules))),
-            habits: parts.habits,
+            settings: parts.settings,
             seed: parts.seed.unwrap_or_else(unguessable),
             session: 0,
             role: Role::Host(rules, time),
@@ -78,7 +78,7 @@ impl Engine {
         let (parts, role) = options.dial()?;
         self.open_session(Opening {
             transport: Box::new(Secure::client(parts.transport, parts.key)),
-            habits: parts.habits,
+            settings: parts.settings,
             seed: parts.seed.map_or_else(unguessable, |seed| seed.max(1)),
             session: 0,
             role,
@@ -97,8 +97,8 @@ impl Engine {
             return SessionStatus::default();
         };
         let (active, identity) = {
-            let ledger = exchange.ledger();
-            (ledger.active, ledger.identity)
+            let shared = exchange.shared();
+            (shared.active, shared.identity)
         };
         let mut status = exchange.status().0.clone();
         // The bridge may not have taken the game's last call yet.
@@ -143,10 +143,10 @@ impl Engine {
         }
         let Some(exchange) = control.router().session.exchange() else { return Ok(()) };
         drop(control);
-        if exchange.ledger().active {
+        if exchange.shared().active {
             return Err(in_session());
         }
-        shell::wait_until(PORT_PATIENCE, || !needs_socket || exchange.ledger().transports == 0);
+        shell::wait_until(PORT_PATIENCE, || !needs_socket || exchange.shared().transports == 0);
         Ok(())
     }
 

@@ -35,7 +35,7 @@ const SCENE_PLAYS: usize = 4096;
 /// What decides where the game's commands go.
 pub(crate) struct Router {
     rate: SampleRate,
-    /// Shared with the bridge, since a twin may come from either side.
+    /// Shared with the bridge, since a duplicate may come from either side.
     keys: Arc<Mutex<Keys>>,
     /// The scenes that this machine is ready in.
     scenes: Vec<(Id, String)>,
@@ -127,11 +127,11 @@ impl Dispatch<'_> {
         routing: &Routing<'_>,
         note_loop: impl FnOnce(&Post),
     ) -> Result<Handle> {
-        let twin = self.claim_key(&post, routing.key);
-        post.handle = twin.unwrap_or(post.handle);
+        let duplicate = self.claim_key(&post, routing.key);
+        post.handle = duplicate.unwrap_or(post.handle);
         let handle = post.handle;
-        let sent = match self.ticket_for(&mut post, routing, twin.is_some()) {
-            Ok(None) if twin.is_some() => Ok(()),
+        let sent = match self.ticket_for(&mut post, routing, duplicate.is_some()) {
+            Ok(None) if duplicate.is_some() => Ok(()),
             Ok(ticket) => {
                 let bank = self.bank.compiled();
                 let places = routing.key.is_none().then(|| self.chooser.choose(bank, &mut post));
@@ -152,13 +152,13 @@ impl Dispatch<'_> {
             }
             Err(error) => Err(error),
         };
-        if sent.is_err() && twin.is_none() {
+        if sent.is_err() && duplicate.is_none() {
             lock(&self.router.keys).forget(handle);
         }
         sent.map(|()| handle)
     }
 
-    /// Gives a key to a post, unless it has a twin already.
+    /// Gives a key to a post, unless it has a duplicate already.
     pub(crate) fn claim_key(&mut self, post: &Post, key: Option<Key>) -> Option<Handle> {
         let (key, now) = (key?, self.key_clock()?);
         lock(&self.router.keys).claim(post.event, key, post.handle, now)

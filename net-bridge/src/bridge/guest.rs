@@ -6,11 +6,11 @@ use cuewire_model::session::{PeerId, fold_seed};
 use super::Clock;
 use crate::client::Client;
 use crate::clock::{ClockReading, SharedClock};
-use crate::exchange::{Habits, Retry};
+use crate::exchange::{Retry, Settings};
 use crate::notice::{Ending, SessionNotice};
 use crate::status::{PeerStatus, SessionPhase, SessionStatus};
 use crate::transport::{Connection, Delivery, Hangup, SendError, Transport, TransportEvent};
-use crate::wire::{Bounds, Down, Hello, Outbox, Serials, Unpacker, Up, Way};
+use crate::wire::{Bounds, Capabilities, Down, FIRST_VERSION, Hello, Outbox, Serials, Unpacker, Up, Way};
 
 /// Seconds in which a transport must connect, and then the server answer the hello.
 const PATIENCE: f64 = 4.9;
@@ -32,7 +32,7 @@ enum Phase {
 pub(super) struct Guest {
     hello: Hello,
     retry: Retry,
-    habits: Habits,
+    settings: Settings,
     phase: Phase,
     failures: u32,
     last_failure: Option<Ending>,
@@ -50,13 +50,13 @@ impl Guest {
         ticket: Vec<u8>,
         token: u64,
         retry: Retry,
-        habits: Habits,
+        settings: Settings,
         now: HostTime,
     ) -> Self {
         Self {
-            hello: Hello { name, ticket, token, ..Hello::default() },
+            hello: Hello { name, ticket, token, capabilities: Some(Capabilities::ALL), ..Hello::default() },
             retry,
-            habits,
+            settings,
             phase: Phase::Waiting(now),
             failures: 0,
             last_failure: None,
@@ -90,7 +90,7 @@ impl Guest {
     ) -> Result<(), Ending> {
         let outcome = match event {
             TransportEvent::Connected(connection) if matches!(self.phase, Phase::Connecting(_)) => {
-                let now = client.now.host;
+                let now = client.now().host;
                 self.phase = Phase::Greeting(connection, now.plus_seconds(PATIENCE));
                 (self.outbox, self.serials, self.offset) = (Outbox::default(), Serials::default(), None);
                 (self.hello.fingerprint, self.hello.listeners) = (client.fingerprint(), client.listeners());
@@ -102,11 +102,11 @@ impl Guest {
                 self.read(from, &packet, client, clock)
             }
             TransportEvent::Disconnected(_, hangup) if !matches!(self.phase, Phase::Waiting(_)) => {
-                self.phase = Phase::Waiting(client.now.host);
+                self.phase = Phase::Waiting(client.now().host);
                 Err(Ending::Transport(hangup))
             }
             TransportEvent::Discarded(_) => {
-                client.journal.counts.messages_discarded += 1;
+                client.journal().counts.messages_discarded += 1;
                 Ok(())
             }
             _ => Ok(()),
@@ -121,8 +121,8 @@ impl Guest {
         client: &mut Client,
         clock: &mut SharedClock,
     ) -> Result<(), Ending> {
-        let now = client.now.host;
-        let mut unpacker = Unpacker::new(packet, self.bounds, client.now.session);
+        let now = client.now().host;
+        let mut unpacker = Unpacker::new(packet, self.bounds, client.now().session);
         loop {
             let joined = matches!(self.phase, Phase::Joined(_));
             let next = match unpacker.next::<Down>(&mut self.serials) {
@@ -130,7 +130,7 @@ impl Guest {
                 // It has overtaken the welcome, whose bounds it needs.
                 Err(_) if !joined && packet.first().is_some_and(|&tag| tag < 0x10) => None,
                 Err(fault) => {
-                    client.journal.counts.malformed_messages += 1;
+                    client.journal().counts.malformed_messages += 1;
                     return Err(Ending::Malformed(fault.to_string()));
                 }
             };
@@ -145,15 +145,16 @@ impl Guest {
                     (self.phase, self.bounds, self.failures, self.last_failure) =
                         (Phase::Joined(from), welcome.bounds, 0, None);
                     self.offset = self.offset.max(Some(welcome.time.0.saturating_sub(now.0)));
-                    if !clock.is_ready() {
-                        client.now.session = self.rough_time(now, clock).unwrap_or(welcome.time);
+                    let rough = self.rough_time(now, clock).unwrap_or(welcome.time);
+                    client.welcomed(welcome, if clock.is_ready() { client.now().session } else { rough });
+                    if self.hello.fingerprint != client.fingerprint() && welcome.has(Capabilities::WARNINGS) {
+                        self.outbox.push(Way::Reliable, &Up::Bank(client.fingerprint()), &self.bounds);
                     }
-                    client.welcomed(welcome);
                 }
                 Some((message, bytes)) if joined => {
                     if matches!(message, Down::Post(_) | Down::Start(_)) {
-                        client.journal.counts.posts_received += 1;
-                        client.journal.counts.post_bytes_received += bytes as u64;
+                        client.journal().counts.posts_received += 1;
+                        client.journal().counts.post_bytes_received += bytes as u64;
                     }
                     client.receive(message);
                 }
@@ -173,11 +174,18 @@ impl Guest {
         self.connection().inspect(|&connection| transport.disconnect(connection));
         client.disconnected();
         clock.disconnected();
+        // A server of version 1 turns a later hello away, and is greeted again in its own. The next may be newer.
+        let falls_back = cause == Ending::Version(FIRST_VERSION) && self.hello.capabilities.is_some();
+        self.hello.capabilities = (!falls_back).then_some(Capabilities::ALL);
+        if falls_back {
+            self.phase = Phase::Waiting(client.now().host);
+            return Ok(());
+        }
         // Peers that lost one server together must not all come back together.
         let spread =
             0.75 + (fold_seed(self.hello.token, self.failures.into()) >> 40) as f64 / (1 << 25) as f64;
         let wait = (BACK_OFF.0 * f64::from(1 << self.failures.min(8))).min(BACK_OFF.1) * spread;
-        self.phase = Phase::Waiting(client.now.host.plus_seconds(wait));
+        self.phase = Phase::Waiting(client.now().host.plus_seconds(wait));
         self.failures += 1;
         let retries = match cause {
             Ending::Transport(Hangup::WrongKey | Hangup::KeyNeeded | Hangup::KeyUnexpected) => false,
@@ -189,7 +197,7 @@ impl Guest {
             return Err(cause);
         }
         if self.last_failure.replace(cause.clone()).as_ref() != Some(&cause) {
-            client.journal.tell(SessionNotice::Retrying { cause });
+            client.journal().tell(SessionNotice::Retrying { cause });
         }
         Ok(())
     }
@@ -202,7 +210,7 @@ impl Guest {
         transport: &mut dyn Transport,
         read: Clock,
     ) -> Result<Option<HostTime>, Ending> {
-        let now = client.now.host;
+        let now = client.now().host;
         let outcome = match self.phase {
             Phase::Waiting(until) if now >= until => {
                 self.phase = Phase::Connecting(now.plus_seconds(PATIENCE));
@@ -232,13 +240,17 @@ impl Guest {
             && self.pings.is_multiple_of(PINGS_PER_REPORT)
             && let Some(reading) = reading()
         {
-            let latency = (client.now.latency + client.now.period).max(0.0) as f32;
+            let latency = (client.now().latency + client.now().period).max(0.0) as f32;
             self.outbox.push(
                 Way::Fleeting,
                 &Up::Report { round_trip: reading.slow_round_trip as f32, latency },
                 &self.bounds,
             );
         }
+    }
+
+    fn queue(&mut self, client: &mut Client) {
+        client.take_messages().for_each(|(way, message)| _ = self.outbox.push(way, &message, &self.bounds));
     }
 
     fn flush(
@@ -248,11 +260,9 @@ impl Guest {
         now: HostTime,
     ) -> Result<(), Ending> {
         let Some(connection) = self.connection() else { return Ok(()) };
-        for (way, message) in client.messages.drain(..) {
-            self.outbox.push(way, &message, &self.bounds);
-        }
+        self.queue(client);
         let mut full = false;
-        self.outbox.flush(now, self.habits.repeats, |delivery, packet| {
+        self.outbox.flush(now, self.settings.repeats, |delivery, packet| {
             full |= transport.send(connection, delivery, packet) == Err(SendError::Full)
                 && delivery == Delivery::Reliable;
         });
@@ -261,7 +271,8 @@ impl Guest {
 
     pub fn say_goodbye(&mut self, client: &mut Client, transport: &mut dyn Transport, now: HostTime) {
         if let Some(connection) = self.connection() {
-            client.messages.push((Way::Reliable, Up::Goodbye));
+            self.queue(client);
+            self.outbox.push(Way::Reliable, &Up::Goodbye, &self.bounds);
             // If it cannot be sent, the server finds out by the silence.
             let _ = self.flush(client, transport, now);
             transport.disconnect(connection);
@@ -276,7 +287,7 @@ impl Guest {
         status: &mut SessionStatus,
     ) {
         status.phase =
-            if client.welcome.is_some() { SessionPhase::Reconnecting } else { SessionPhase::Connecting };
+            if client.welcome().is_some() { SessionPhase::Reconnecting } else { SessionPhase::Connecting };
         status.warnings.extend(self.last_failure.as_ref().map(|cause| format!("not connected: {cause}")));
         if let Phase::Joined(connection) = self.phase {
             let (link, pinged) =
@@ -292,7 +303,7 @@ impl Guest {
                 loops: 0,
             });
         }
-        if client.welcome.is_some_and(|welcome| welcome.fingerprint != client.fingerprint()) {
+        if client.has_other_bank() {
             status.warnings.push("the server's bank differs from this one".into());
         }
     }

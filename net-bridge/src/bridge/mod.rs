@@ -10,16 +10,18 @@ use std::sync::Arc;
 use cuewire_dsp::{Frame, HostTime, SampleRate};
 use cuewire_model::bank::Bank;
 use cuewire_model::command::{Command, Timed, When};
-use cuewire_model::session::{PeerId, SessionCall, fold_seed};
-pub use output::Speaker;
+use cuewire_model::rules::{Identity, Selection};
+use cuewire_model::session::{SessionCall, fold_seed};
+pub use output::{Speaker, Stamp};
 pub use thread::BridgeThread;
 
 use self::guest::Guest;
 use self::output::Output;
 use self::session::{End, Session};
-use crate::client::{Client, Now, is_among};
+use crate::catalog::Catalog;
+use crate::client::{Client, Leftovers, Now};
 use crate::clock::SharedClock;
-use crate::exchange::{Exchange, MAX_REQUESTS, Opening, Request, Role};
+use crate::exchange::{Applied, Exchange, MAX_REQUESTS, Opening, OwnPost, Request, Role};
 use crate::journal::{Journal, Trace};
 use crate::notice::{Ending, News, SessionNotice};
 use crate::replication::command_for;
@@ -43,7 +45,7 @@ const MAX_NEWS: usize = 1 << 16;
 /// One for each engine, for all of its sessions.
 pub struct Bridge {
     exchange: Arc<Exchange>,
-    bank: Arc<Bank>,
+    bank: Arc<Catalog>,
     rate: SampleRate,
     output: Output,
     waker: Option<Waker>,
@@ -52,19 +54,22 @@ pub struct Bridge {
     requests: Vec<(When, Request)>,
     /// Requests for a later frame.
     later: Vec<(Frame, Request)>,
-    handles: u64,
-    /// The entities that the last session left on the audio thread.
-    entities: Vec<u32>,
+    leftovers: Leftovers,
     journal: Journal,
     published: Option<HostTime>,
 }
 
 impl Bridge {
     /// A bridge with no session. An inert engine has no speaker.
-    pub fn new(exchange: Arc<Exchange>, bank: Arc<Bank>, rate: SampleRate, speaker: Option<Speaker>) -> Self {
+    pub fn new(
+        exchange: Arc<Exchange>,
+        bank: Arc<Bank>,
+        rate: SampleRate,
+        speaker: Option<Box<dyn Speaker>>,
+    ) -> Self {
         Self {
             exchange,
-            bank,
+            bank: Catalog::new(bank),
             rate,
             output: Output::new(speaker, rate),
             waker: None,
@@ -72,8 +77,7 @@ impl Bridge {
             lingering: Vec::new(),
             requests: Vec::with_capacity(MAX_REQUESTS),
             later: Vec::new(),
-            handles: 0,
-            entities: Vec::new(),
+            leftovers: Leftovers::default(),
             journal: Journal::default(),
             published: None,
         }
@@ -93,10 +97,10 @@ impl Bridge {
     /// whose time is that of the step that takes them, and as soon as a packet arrives.
     pub fn step(&mut self, clock: Clock) -> HostTime {
         let mut requests = std::mem::take(&mut self.requests);
-        let mut ledger = self.exchange.ledger();
-        let released = std::mem::take(&mut ledger.released);
-        requests.extend(ledger.requests.drain(..released));
-        drop(ledger);
+        let mut shared = self.exchange.shared();
+        let released = std::mem::take(&mut shared.released);
+        requests.extend(shared.requests.drain(..released));
+        drop(shared);
         let now = clock();
         self.keep_time(now);
         let frame = self.output.frame();
@@ -129,10 +133,14 @@ impl Bridge {
 
     fn take(&mut self, request: Request, when: When, now: HostTime) {
         if let (Request::Stop(plays, ..), When::Now) = (&request, when) {
-            let stopped = |later: &mut (Frame, Request)| matches!(&later.1, Request::Post(own) if is_among(*plays, &self.bank, own.post.handle, own.post.event, own.post.emitter));
+            let takes = |own: &OwnPost| {
+                Selection::of(*plays)
+                    .includes(&Identity::of(&own.post), |bus| self.bank.plays_on(own.post.event, bus))
+            };
+            let stopped = |later: &mut (Frame, Request)| matches!(&later.1, Request::Post(own) if takes(own));
             for (_, later) in self.later.extract_if(.., stopped) {
                 if let Request::Post(own) = later {
-                    self.exchange.ledger().release(own.number, own.post.handle);
+                    self.exchange.shared().release(own.number, own.post.handle);
                 }
             }
         }
@@ -146,14 +154,14 @@ impl Bridge {
                 self.output.device_offset = seconds
             }
             (Request::Bank(bank), session) => {
-                session.iter_mut().for_each(|session| session.adopt(&bank));
-                self.bank = bank;
+                self.bank = Catalog::new(bank);
+                session.iter_mut().for_each(|session| session.adopt(&self.bank));
             }
             (request, None) => self.do_without(request, when),
             (request, Some(session)) => {
                 let (present, played_here) =
-                    (session.client.now.session, matches!(&request, Request::Post(own) if !own.heard));
-                let time_of = |frame| self.output.time_of(frame, &session.client.now);
+                    (session.client.now().session, matches!(&request, Request::Post(own) if !own.heard));
+                let time_of = |frame| self.output.time_of(frame, session.client.now());
                 let timing = match when {
                     When::Frame(frame) if frame > self.output.frame() && played_here => {
                         Timing::At(time_of(frame))
@@ -176,47 +184,44 @@ impl Bridge {
     fn do_without(&mut self, request: Request, when: When) {
         let command = match request {
             Request::Post(own) => {
-                self.exchange.ledger().release(own.number, own.post.handle);
+                self.exchange.shared().release(own.number, own.post.handle);
                 (!own.heard).then_some(Command::Post(own.post))
             }
             Request::Stop(plays, fade, _) => Some(Command::Stop { plays, fade }),
-            Request::Set(slot, setting) if matches!(when, When::Session(_) | When::Line(..)) => {
-                Some(command_for(&self.bank, slot, setting, None))
-            }
+            Request::Set(slot, setting, Applied::No) => Some(command_for(&self.bank, slot, setting, None)),
+            Request::Adjust(handle, adjustment, false) => Some(adjustment.command(handle)),
             _ => None,
         };
-        self.output
-            .send(&mut command.map(|command| Timed { when, command }).into_iter().collect(), &self.exchange);
+        self.output.send(command.map(|command| Timed { when, command }).into_iter(), &self.exchange);
     }
 
-    fn open(&mut self, Opening { mut transport, habits, seed, session, role }: Opening, now: HostTime) {
+    fn open(&mut self, Opening { mut transport, settings, seed, session, role }: Opening, now: HostTime) {
         self.close(Ending::Left, now);
         if let Some(waker) = &self.waker {
             transport.set_waker(waker.clone());
         }
-        let (bank, tracing) = (self.bank.clone(), self.journal.trace.is_some());
+        let (bank, tracing, leftovers) =
+            (self.bank.clone(), self.journal.trace.is_some(), std::mem::take(&mut self.leftovers));
         let mut client = Client::new(
             bank.clone(),
             self.exchange.clone(),
-            habits,
+            settings,
             self.rate,
             fold_seed(seed, 1),
-            self.handles,
+            leftovers,
         );
-        client.journal = Journal::new(tracing);
-        client.inherit_entities(std::mem::take(&mut self.entities));
+        *client.journal() = Journal::new(tracing);
         let (clock, end) = match role {
             Role::Host(rules, time) => {
-                let mut server = Server::new(bank, rules, habits, seed, time, self.output.has_speaker());
-                server.journal = Journal::new(tracing);
-                client.now = Now { host: now, session: time, ..Now::default() };
-                client.welcomed(server.welcome(PeerId::SERVER));
-                client.open_as_host();
+                let mut server = Server::new(bank, rules, settings, seed, time, self.output.has_speaker());
+                *server.journal() = Journal::new(tracing);
+                client.set_time(Now { host: now, ..Now::default() });
+                client.welcomed(server.own_welcome(), time);
                 (SharedClock::server(self.rate, now, time), End::Host(Box::new(server)))
             }
             Role::Guest(name, ticket, retry) => (
                 SharedClock::client(self.rate),
-                End::Guest(Box::new(Guest::new(name, ticket, seed, retry, habits, now))),
+                End::Guest(Box::new(Guest::new(name, ticket, seed, retry, settings, now))),
             ),
         };
         self.session = Some(Session { number: session, transport, clock, client, end });
@@ -229,17 +234,16 @@ impl Bridge {
     fn close(&mut self, cause: Ending, now: HostTime) {
         let Some(mut session) = self.session.take() else { return };
         session.say_farewell(now);
-        self.handles = session.client.finish();
-        self.entities = session.client.mentioned_entities();
+        self.leftovers = session.client.finish();
         self.collect(&mut session);
         for (frame, request) in std::mem::take(&mut self.later) {
             self.do_without(request, When::Frame(frame));
         }
-        let mut ledger = self.exchange.ledger();
-        if ledger.session == session.number {
-            (ledger.active, ledger.identity) = (false, None);
+        let mut shared = self.exchange.shared();
+        if shared.session == session.number {
+            (shared.active, shared.identity) = (false, None);
         }
-        drop(ledger);
+        drop(shared);
         self.journal.tell(SessionNotice::Ended { cause });
         self.lingering.push((now.plus_seconds(LINGER), session.transport));
         let mut published = self.exchange.status();
@@ -254,15 +258,15 @@ impl Bridge {
             now < *until
         });
         if self.lingering.len() < before {
-            self.exchange.ledger().transports -= before - self.lingering.len();
+            self.exchange.shared().transports -= before - self.lingering.len();
         }
     }
 
     /// Passes on what a session has to say to the audio thread, and gathers its notices.
     fn collect(&mut self, session: &mut Session) {
-        self.output.send(&mut session.client.commands, &self.exchange);
-        let server = if let End::Host(server) = &mut session.end { Some(&mut server.journal) } else { None };
-        for journal in [Some(&mut session.client.journal), server].into_iter().flatten() {
+        self.output.send(session.client.take_commands(), &self.exchange);
+        let server = if let End::Host(server) = &mut session.end { Some(server.journal()) } else { None };
+        for journal in [Some(session.client.journal()), server].into_iter().flatten() {
             self.journal.news.append(&mut journal.news);
             if let Some((all, new)) = self.journal.trace.as_mut().zip(journal.trace.as_mut()) {
                 all.append(new);
@@ -273,27 +277,27 @@ impl Bridge {
     fn report(&mut self, now: HostTime) {
         if let Some(mut session) = self.session.take() {
             self.collect(&mut session);
-            self.publish(&session, now);
+            self.publish(&mut session, now);
             self.session = Some(session);
         }
-        let mut ledger = self.exchange.ledger();
+        let mut shared = self.exchange.shared();
         for news in self.journal.news.drain(..) {
             // A game that reads nothing but sees its posts rejected must not crowd out the comings and goings.
             let room = if matches!(news, News::Rejected(..)) { MAX_NEWS / 16 } else { MAX_NEWS };
-            if ledger.news.len() < room {
-                ledger.news.push_back(news);
+            if shared.news.len() < room {
+                shared.news.push_back(news);
             } else {
                 self.journal.counts.notices_dropped += 1;
             }
         }
     }
 
-    fn publish(&mut self, session: &Session, now: HostTime) {
-        let client = &session.client;
-        let mut counts = match &session.end {
-            End::Host(server) => server.journal.counts,
-            End::Guest(_) => client.journal.counts,
+    fn publish(&mut self, session: &mut Session, now: HostTime) {
+        let mut counts = match &mut session.end {
+            End::Host(server) => server.journal().counts,
+            End::Guest(_) => session.client.journal().counts,
         };
+        let client = &session.client;
         counts.notices_dropped = self.journal.counts.notices_dropped;
         counts.posts_dropped += self.output.dropped;
         // Whoever reads a notice finds it reflected in the status, unless there are too many peers for that.
@@ -305,11 +309,11 @@ impl Bridge {
             *self.exchange.status() = described;
         }
         self.exchange.status().0.counts = counts;
-        let mut ledger = self.exchange.ledger();
-        if ledger.session == session.number && ledger.active {
-            ledger.identity = client.welcome.map(|welcome| (welcome.peer, welcome.seed));
-            ledger.clock = client.welcome.map(|_| (client.now.host, client.now.session));
-            ledger.tempo = client.tempo;
+        let mut shared = self.exchange.shared();
+        if shared.session == session.number && shared.active {
+            shared.identity = client.welcome().map(|welcome| (welcome.peer, welcome.seed));
+            shared.clock = client.welcome().map(|_| (client.now().host, client.now().session));
+            shared.tempo = client.tempo();
         }
     }
 }

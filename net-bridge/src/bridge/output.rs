@@ -1,8 +1,5 @@
 //! The bridge's end of the audio thread: commands out, and the device's clock in.
 
-use std::sync::Arc;
-
-use cuewire_audio_core::{Sender, Stamp, Status};
 use cuewire_dsp::{Frame, HostTime, SampleRate, SessionTime};
 use cuewire_model::command::{ClockFix, Command, Scope, Timed, When};
 
@@ -13,18 +10,30 @@ use crate::exchange::Exchange;
 /// A game's side that falls this far behind in following values has stopped.
 const MAX_APPLIED: usize = 1 << 14;
 
-/// The queues between the bridge and the audio thread.
-pub struct Speaker {
-    /// The bridge's own.
-    pub commands: Sender,
-    /// One for each callback.
-    pub stamps: rtrb::Consumer<Stamp>,
-    /// What the audio thread publishes.
-    pub status: Arc<Status>,
+/// When a callback ran.
+#[derive(Clone, Copy, Debug)]
+pub struct Stamp {
+    /// The first frame that it rendered.
+    pub frame: Frame,
+    /// When it was called.
+    pub called: HostTime,
+    /// Seconds from then until that frame leaves the speaker.
+    pub latency: f64,
+}
+
+/// The audio thread, as the bridge reaches it.
+pub trait Speaker: Send {
+    /// The next frame to be mixed.
+    fn frame(&self) -> Frame;
+    /// The oldest callback that has yet to be taken.
+    fn next_stamp(&mut self) -> Option<Stamp>;
+    /// Queues commands so that they take effect together, after any that found no room before. Gives how many posts
+    /// were refused for want of room.
+    fn send(&mut self, commands: &mut dyn Iterator<Item = Timed>) -> u64;
 }
 
 pub(super) struct Output {
-    speaker: Option<Speaker>,
+    speaker: Option<Box<dyn Speaker>>,
     rate: SampleRate,
     pub playout_delay: f64,
     pub device_offset: f64,
@@ -38,7 +47,7 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn new(speaker: Option<Speaker>, rate: SampleRate) -> Self {
+    pub fn new(speaker: Option<Box<dyn Speaker>>, rate: SampleRate) -> Self {
         Self {
             speaker,
             rate,
@@ -63,7 +72,7 @@ impl Output {
 
     /// The next frame to be mixed. With no audio thread, every frame has passed.
     pub fn frame(&self) -> Frame {
-        self.speaker.as_ref().map_or(Frame::NEVER, |speaker| speaker.status.frame())
+        self.speaker.as_ref().map_or(Frame::NEVER, |speaker| speaker.frame())
     }
 
     /// Gives the clock the device's stamps, and the audio thread the clock's fixes.
@@ -72,12 +81,13 @@ impl Output {
         if let Some(clock) = &mut clock {
             clock.set_device_offset(self.device_offset);
         }
-        self.is_stamped |= !speaker.stamps.is_empty();
-        let frame = speaker.status.frame();
+        let first = speaker.next_stamp();
+        self.is_stamped |= first.is_some();
+        let frame = speaker.frame();
         let moved =
             !self.is_stamped && self.stamp.as_ref().map_or(frame > Frame(0), |last| frame > last.frame);
         let seen = moved.then_some(Stamp { frame, called: now, latency: 0.0 });
-        for stamp in std::iter::from_fn(|| speaker.stamps.pop().ok()).chain(seen) {
+        for stamp in std::iter::successors(first, |_| speaker.next_stamp()).chain(seen) {
             // Stamps from before the session have waited in the queue.
             if let Some(clock) = clock.as_mut().filter(|_| now.seconds_since(stamp.called) < 1.0) {
                 clock.stamp(stamp.frame, stamp.called, stamp.latency);
@@ -88,8 +98,7 @@ impl Output {
         }
         if let Some(fix) = clock.and_then(|clock| clock.take_fix(now)) {
             self.fix = Some(fix);
-            // Only a post can be refused.
-            let _ = speaker.commands.send(Timed { when: When::Now, command: Command::Clock(fix) });
+            speaker.send(&mut std::iter::once(Timed { when: When::Now, command: Command::Clock(fix) }));
         }
     }
 
@@ -119,25 +128,18 @@ impl Output {
     }
 
     /// Sends commands as one batch.
-    pub fn send(&mut self, commands: &mut Vec<Timed>, exchange: &Exchange) {
-        let Some(speaker) = &mut self.speaker else { return commands.clear() };
-        speaker.commands.flush();
-        if commands.is_empty() {
-            return;
-        }
-        speaker.commands.begin_batch();
-        for timed in commands.drain(..) {
+    pub fn send(&mut self, commands: impl Iterator<Item = Timed>, exchange: &Exchange) {
+        let Some(speaker) = &mut self.speaker else { return };
+        self.dropped += speaker.send(&mut commands.inspect(|timed| {
             if let Command::SetSwitch { scope: Scope::Global | Scope::Emitter(_), .. }
             | Command::Unset(Scope::Global | Scope::Emitter(_), _)
             | Command::SetParameter { scope: Scope::Global | Scope::Emitter(_), .. }
             | Command::Mix(_)
             | Command::DestroyEmitter(_) = timed.command
             {
-                let applied = &mut exchange.ledger().applied;
+                let applied = &mut exchange.shared().applied;
                 applied.extend((applied.len() < MAX_APPLIED).then(|| timed.command.clone()));
             }
-            self.dropped += u64::from(speaker.commands.send(timed).is_err());
-        }
-        speaker.commands.end_batch();
+        }));
     }
 }

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use cuewire_dsp::{HostTime, SessionTime};
-use cuewire_model::bank::Bank;
-use cuewire_model::command::{Plays, When};
+use cuewire_model::command::When;
 use cuewire_model::session::{PeerId, ServerCall, SessionCall};
 
 use super::guest::Guest;
 use super::output::Output;
 use super::{Clock, EVENTS_PER_STEP};
+use crate::catalog::Catalog;
 use crate::client::Client;
 use crate::clock::SharedClock;
 use crate::exchange::Request;
@@ -25,7 +25,7 @@ pub(super) enum End {
 }
 
 pub(super) struct Session {
-    /// See [`Ledger::session`](crate::exchange::Ledger::session).
+    /// See [`Shared::session`](crate::exchange::Shared::session).
     pub number: u64,
     pub transport: Box<dyn Transport>,
     pub clock: SharedClock,
@@ -42,7 +42,7 @@ impl Session {
     fn converse(&mut self) {
         let End::Host(server) = &mut self.end else { return };
         loop {
-            self.client.messages.drain(..).for_each(|(_, message)| server.handle(PeerId::SERVER, message));
+            self.client.take_messages().for_each(|(_, message)| server.handle(PeerId::SERVER, message));
             let answers = server.take_local();
             if answers.is_empty() {
                 return;
@@ -58,35 +58,39 @@ impl Session {
 
     pub fn tell_time(&mut self, now: HostTime, output: &Output) {
         let time = self.time_at(now);
-        self.client.now = output.now(now, time, &self.clock);
+        self.client.set_time(output.now(now, time, &self.clock));
         if let End::Host(server) = &mut self.end {
             server.set_time(time);
         }
     }
 
-    pub fn adopt(&mut self, bank: &Arc<Bank>) {
+    pub fn adopt(&mut self, bank: &Arc<Catalog>) {
         self.client.adopt(bank.clone());
         if let End::Host(server) = &mut self.end {
             server.adopt(bank.clone());
         }
+        self.converse();
     }
 
     pub fn take(&mut self, request: Request, when: When, timing: Timing, now: HostTime) {
         match (request, &mut self.end) {
-            (Request::SessionCall(SessionCall::Resync), _) => self.clock.resync(now),
-            (Request::SessionCall(SessionCall::Time(read, time)), _) => self.clock.supply(read, time),
-            (Request::SessionCall(SessionCall::Server(mut order)), End::Host(server)) => {
-                if let (ServerCall::Tempo(.., from), Timing::At(time)) = (&mut order, timing) {
-                    *from = Some(time);
-                }
-                server.obey(order);
-            }
-            (request, end) => {
-                if let (Request::Stop(Plays::Handle(handle), fade, _), End::Host(server)) = (&request, end) {
-                    server.stop_unheard(*handle, *fade, timing);
-                }
+            (request @ Request::SessionCall(SessionCall::Resync), _) => {
+                self.clock.resync(now);
                 self.client.request(request, when, timing);
             }
+            (Request::SessionCall(SessionCall::Time(read, time)), _) => self.clock.supply(read, time),
+            (Request::SessionCall(SessionCall::Server(mut call)), End::Host(server)) => {
+                if let (ServerCall::Tempo(.., from), Timing::At(time)) = (&mut call, timing) {
+                    *from = Some(time);
+                }
+                server.call(call);
+            }
+            (request @ Request::Stop(plays, fade, _), End::Host(server)) => {
+                self.client.request(request, when, timing);
+                self.client.take_messages().for_each(|(_, message)| server.handle(PeerId::SERVER, message));
+                server.stop_unheard(plays, fade, timing);
+            }
+            (request, _) => self.client.request(request, when, timing),
         }
         self.converse();
     }
@@ -151,8 +155,8 @@ impl Session {
         let reading = self.clock.reading(now).filter(|_| self.clock.is_ready());
         let mut status = SessionStatus {
             phase: SessionPhase::Hosting,
-            peer: self.client.welcome.map(|welcome| welcome.peer),
-            time: self.client.welcome.map(|_| self.time_at(now).seconds()),
+            peer: self.client.welcome().map(|welcome| welcome.peer),
+            time: self.client.welcome().map(|_| self.time_at(now).seconds()),
             clock_error: reading.map(|reading| reading.error),
             clock_skew_ppm: reading.map(|reading| reading.skew_ppm),
             ..SessionStatus::default()

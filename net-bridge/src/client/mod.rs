@@ -1,326 +1,378 @@
 //! One game's part in a session: its requests become messages, and the server's messages become commands.
 //!
-//! The server's own game has one too, so that a listen server hears exactly as a client does.
+//! The server's own game has one too, so that a listen server hears exactly as a client does. `Client` only passes
+//! work between its parts: values, entities and sounds.
 
+mod context;
 mod entities;
-mod own;
 mod pacer;
-mod playing;
 mod scenes;
 mod sounds;
 mod track;
 mod values;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cuewire_dsp::{Frame, HostTime, SampleRate, SessionTime};
-use cuewire_model::bank::Bank;
-use cuewire_model::command::{Command, Timed, When};
+use cuewire_dsp::{SampleRate, SessionTime};
+use cuewire_model::command::{Command, Plays, Timed, When};
+use cuewire_model::mix::MixChange;
 use cuewire_model::session::{PeerId, SessionCall};
 use cuewire_model::tempo::Tempo;
-use cuewire_model::variation::Chooser;
-use rustc_hash::{FxHashMap, FxHashSet};
+use cuewire_model::{EmitterId, Handle, Id};
+use rustc_hash::FxHashSet;
 
-use self::entities::Entity;
-use self::own::OwnLoop;
-pub(crate) use self::own::is_among;
+use self::context::Context;
+pub(crate) use self::context::Now;
+use self::entities::Entities;
 use self::pacer::Pacer;
-use self::playing::Held;
-use self::scenes::Scenes;
-use self::sounds::Sounds;
-use self::values::Value;
-use crate::exchange::{Exchange, Habits, Request};
+use self::sounds::{End, Sounds};
+use self::values::Values;
+use crate::catalog::Catalog;
+use crate::exchange::{Exchange, Request, Settings};
 use crate::journal::Journal;
 use crate::notice::SessionNotice;
-use crate::wire::{Adjustment, Down, Listeners, Moment, Slot, SoundId, Timing, Up, Way, Welcome};
+use crate::status::LoopRecord;
+use crate::wire::{Capabilities, Down, Listeners, Optional, SoundId, Timing, Up, ValueKind, Way, Welcome};
 
-/// Stands for this machine in the ids of its own posts, since a new server gives it a new id.
-const ME: PeerId = PeerId(u32::MAX);
-/// The most commands that wait for the clock.
-const MAX_EARLY: usize = 4096;
-
-/// The present, as the bridge knows it.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Now {
-    pub host: HostTime,
-    /// Rough until `in_time`.
-    pub session: SessionTime,
-    /// The audio thread has session time, well enough to play by.
-    pub in_time: bool,
-    /// The next frame to be mixed.
-    pub frame: Frame,
-    /// Seconds until that frame is heard.
-    pub latency: f64,
-    /// Seconds between the device's callbacks.
-    pub period: f64,
-    pub playout_delay: f64,
+/// What an engine's last session leaves to its next.
+#[derive(Debug, Default)]
+pub(crate) struct Leftovers {
+    /// How many handles have been minted.
+    handles: u64,
+    /// The entities that servers have put on the audio thread.
+    entities: Vec<u32>,
 }
 
 pub(crate) struct Client {
-    bank: Arc<Bank>,
-    exchange: Arc<Exchange>,
-    habits: Habits,
-    rate: SampleRate,
-    pub now: Now,
-    pub journal: Journal,
-    /// For the server.
-    pub messages: Vec<(Way, Up)>,
-    /// For the audio thread.
-    pub commands: Vec<Timed>,
-    pub tempo: Option<Tempo>,
-    /// The last one, which outlasts its connection.
-    pub welcome: Option<Welcome>,
-    connected: bool,
-    /// For independent variation.
-    chooser: Chooser,
-    own_seed: u64,
+    cx: Context,
+    values: Values,
+    entities: Entities,
     sounds: Sounds,
-    held: Vec<Held>,
-    /// Scheduled commands that wait for the clock, or else for their time.
-    early: Vec<(SessionTime, Command)>,
+    tempo: Option<Tempo>,
     tempo_is_new: bool,
-    loops: BTreeMap<u16, OwnLoop>,
-    /// The posts that await an answer, with when it is due.
-    unanswered: BTreeMap<u16, HostTime>,
-    adjustments: Vec<(SoundId, Adjustment)>,
-    next_adjustments: HostTime,
-    scenes: Scenes,
-    values: BTreeMap<Slot, Value>,
-    unsent_values: Vec<Slot>,
-    entities: FxHashMap<u32, Entity>,
-    /// The entities with motions to send or to play.
-    stirring: FxHashSet<u32>,
-    /// Seconds that motions take to come, smoothed.
-    motion_lag: Option<f64>,
-    moved: HostTime,
-    swept: HostTime,
+    /// Those that the session has paused.
+    paused_buses: FxHashSet<Id>,
     listeners: Pacer<Listeners>,
     listener_reports: u32,
+    other_bank: bool,
 }
 
 impl Client {
-    /// `handles` is how many handles earlier sessions have minted.
     pub fn new(
-        bank: Arc<Bank>,
+        bank: Arc<Catalog>,
         exchange: Arc<Exchange>,
-        habits: Habits,
+        settings: Settings,
         rate: SampleRate,
         seed: u64,
-        handles: u64,
+        leftovers: Leftovers,
     ) -> Self {
+        let cx = Context::new(bank, exchange, settings, rate);
         Self {
-            bank,
-            sounds: Sounds::new(exchange.clone(), handles),
-            exchange,
-            habits,
-            rate,
-            now: Now::default(),
-            journal: Journal::default(),
-            messages: Vec::new(),
-            commands: Vec::new(),
+            values: Values::default(),
+            entities: Entities::new(leftovers.entities),
+            sounds: Sounds::new(&cx, seed, leftovers.handles),
+            cx,
             tempo: None,
-            welcome: None,
-            connected: false,
-            chooser: Chooser::new(seed),
-            own_seed: seed,
-            held: Vec::new(),
-            early: Vec::new(),
             tempo_is_new: false,
-            loops: BTreeMap::new(),
-            unanswered: BTreeMap::new(),
-            adjustments: Vec::new(),
-            next_adjustments: HostTime(i64::MIN),
-            scenes: Scenes::default(),
-            values: BTreeMap::new(),
-            unsent_values: Vec::new(),
-            entities: FxHashMap::default(),
-            stirring: FxHashSet::default(),
-            motion_lag: None,
-            moved: HostTime(i64::MIN),
-            swept: HostTime(i64::MIN),
+            paused_buses: FxHashSet::default(),
             listeners: Pacer::default(),
             listener_reports: 0,
+            other_bank: false,
         }
     }
 
-    pub fn adopt(&mut self, bank: Arc<Bank>) {
-        self.bank = bank;
+    pub fn now(&self) -> &Now {
+        &self.cx.now
+    }
+
+    pub fn set_time(&mut self, now: Now) {
+        self.cx.now = now;
+    }
+
+    pub fn journal(&mut self) -> &mut Journal {
+        &mut self.cx.journal
+    }
+
+    /// The last one, which outlasts its connection.
+    pub fn welcome(&self) -> Option<Welcome> {
+        self.cx.welcome
+    }
+
+    pub fn tempo(&self) -> Option<Tempo> {
+        self.tempo
     }
 
     pub fn fingerprint(&self) -> u64 {
-        self.bank.fingerprint
+        self.cx.bank.fingerprint
+    }
+
+    pub fn has_other_bank(&self) -> bool {
+        self.other_bank
     }
 
     pub fn listeners(&self) -> Listeners {
         self.listeners.latest().cloned().unwrap_or_default()
     }
 
+    /// The loops that this machine owns or is sent.
+    pub fn loops(&self) -> Vec<LoopRecord> {
+        self.sounds.loops()
+    }
+
+    pub fn handle_of(&self, id: SoundId) -> Option<Handle> {
+        self.sounds.handle_of(self.cx.local(id))
+    }
+
+    /// For the server.
+    pub fn take_messages(&mut self) -> impl Iterator<Item = (Way, Up)> {
+        self.cx.messages.drain(..)
+    }
+
+    /// For the audio thread.
+    pub fn take_commands(&mut self) -> impl ExactSizeIterator<Item = Timed> {
+        self.cx.commands.drain(..)
+    }
+
+    pub fn adopt(&mut self, bank: Arc<Catalog>) {
+        if std::mem::replace(&mut self.cx.bank, bank).fingerprint != self.fingerprint() {
+            self.cx.say(Up::Bank(self.fingerprint()));
+            self.compare_banks();
+        }
+        self.sounds.publish_timed_values(&self.cx, true);
+    }
+
+    fn compare_banks(&mut self) {
+        let differs = self
+            .cx
+            .welcome
+            .is_some_and(|it| it.peer != PeerId::SERVER && it.fingerprint != self.fingerprint());
+        if !std::mem::replace(&mut self.other_bank, differs) && differs {
+            self.cx.journal.tell(SessionNotice::BankMismatch { peer: PeerId::SERVER });
+        }
+    }
+
     /// Acts on a request of the game's. `when` is its moment as the game gave it, and `timing` the same in session time.
     pub fn request(&mut self, request: Request, when: When, timing: Timing) {
+        let Self { cx, values, entities, sounds, .. } = self;
         match request {
-            Request::Post(own) => self.post(own, when, timing),
-            Request::Stop(plays, fade, stopped_here) => self.stop(plays, fade, stopped_here, when, timing),
-            Request::Adjust(handle, adjustment) => self.adjust(handle, adjustment),
-            Request::Set(slot, setting) => self.set(slot, setting, when, timing),
-            Request::Move(entity, pose, teleport) => self.note_move(entity, pose, teleport),
-            Request::Destroy(entity) => self.note_destroyed(entity),
-            Request::SessionCall(SessionCall::Publish(entity, published)) => self.publish(entity, published),
-            Request::SessionCall(SessionCall::Claim(entity)) => self.claim(entity),
+            Request::Post(own) => {
+                if own.lasting {
+                    // It starts from the values that it finds here, so the server must have them first.
+                    values.flush(cx, true);
+                }
+                sounds.post(cx, entities, own, when, timing)
+            }
+            Request::Stop(plays, fade, stopped_here) => {
+                sounds.send_adjustments(cx, true);
+                sounds.stop(cx, plays, fade, stopped_here, when, timing)
+            }
+            Request::Adjust(handle, adjustment, applied) => {
+                sounds.adjust(cx, handle, adjustment, applied, when, timing)
+            }
+            Request::Set(slot, setting, applied) => values.set(cx, slot, setting, applied, when, timing),
+            Request::Move(entity, pose, teleport) => entities.note_move(cx, entity, pose, teleport),
+            Request::Destroy(entity) => {
+                let speaks_for_it = entities.note_destroyed(cx, entity);
+                values.forget(cx, entity, false);
+                sounds.stop_with_entity(cx, entity);
+                sounds.detach(entity);
+                if speaks_for_it {
+                    cx.say(Up::Despawn(entity));
+                }
+            }
             Request::Listeners(listeners) => {
                 self.listeners.set(listeners);
                 self.send_listeners();
             }
-            Request::SessionCall(SessionCall::Ready(scene)) => self.enter_scene(scene),
-            Request::SessionCall(SessionCall::LeaveScene(scene)) => self.leave_scene(scene),
+            Request::SessionCall(SessionCall::Publish(entity, published)) => {
+                entities.publish(cx, entity, published)
+            }
+            Request::SessionCall(SessionCall::Claim(entity)) => entities.claim(cx, entity),
+            Request::SessionCall(SessionCall::Ready(scene)) => {
+                cx.scenes.enter(scene).into_iter().for_each(|ready| cx.say(ready))
+            }
+            Request::SessionCall(SessionCall::LeaveScene(scene)) => {
+                cx.scenes.leave(scene);
+                cx.say(Up::Leave(scene));
+                sounds.leave_scene(cx, scene);
+            }
+            Request::SessionCall(SessionCall::Resync) => sounds.restore_silenced(cx),
             Request::Open(_) | Request::Leave | Request::Bank(_) | Request::SessionCall(_) => {}
         }
     }
 
     /// Acts on a message of the server's, other than those about the connection and the clock.
     pub fn receive(&mut self, message: Down) {
+        let Self { cx, values, entities, sounds, .. } = self;
         match message {
             Down::Welcome(_) | Down::Farewell(_) | Down::Pong(_) => {}
-            Down::SnapshotBegins(visit) => self.begin_snapshot(visit),
+            Down::SnapshotBegins(visit) => {
+                cx.scenes.begin_snapshot(visit, cx.now.session);
+                if visit.is_none() {
+                    // Those that are still paused follow.
+                    self.paused_buses.drain().for_each(|bus| cx.command(Command::Resume(Plays::Bus(bus))));
+                }
+            }
             Down::SnapshotEnds => self.end_snapshot(),
-            Down::Post(post) => self.take_one_shot(post),
-            Down::Start(start) => self.take(start),
-            Down::Stop(sound, fade, moment) => self.take_stop(self.local(sound), fade, moment),
-            Down::Withdraw(sound) => self.withdraw(self.local(sound)),
-            Down::Accepted(number) => self.accepted(number),
-            Down::Merged(number, first) => self.merged(number, self.local(first)),
-            Down::Rejected(number, why) => self.rejected(number, why),
-            Down::Adjust(sound, adjustment) => self.take_adjustment(self.local(sound), adjustment),
-            Down::Handover(sound, owner) => self.hand_over(self.local(sound), owner),
-            Down::Value(slot, setting, kind) => self.take_value(slot, setting, kind),
-            Down::Motion(motion) => self.take_motion(motion),
-            Down::Owned(entity, owned) => self.take_ownership(entity, owned),
-            Down::OutOfSight(entity, time) => self.lose_sight(entity, time),
-            Down::Despawn(entity, time) => self.take_despawn(entity, time),
+            Down::Post(post) => sounds.take_one_shot(cx, entities, post),
+            Down::Start(start) => sounds.take(cx, entities, start),
+            Down::Stop(sound, fade, moment) => sounds.take_end(cx, cx.local(sound), End::Stop(fade), moment),
+            Down::Withdraw(sound) => sounds.withdraw(cx, cx.local(sound)),
+            Down::Accepted(number) => sounds.accepted(number),
+            Down::Merged(number, first) => sounds.merged(cx, number, cx.local(first)),
+            Down::Rejected(number, why) => sounds.rejected(cx, number, why),
+            Down::Adjust(sound, adjustment) => sounds.take_adjustment(cx, cx.local(sound), adjustment, None),
+            Down::Handover(sound, owner) => sounds.hand_over(cx, cx.local(sound), owner),
+            Down::Value(slot, setting, kind) => {
+                slot.entity
+                    .filter(|_| kind != ValueKind::Answer)
+                    .inspect(|&entity| entities.note_mention(entity));
+                values.take(cx, slot, setting, kind)
+            }
+            Down::Motion(motion) => entities.take_motion(cx, motion),
+            Down::Owned(entity, owned) => entities.take_ownership(cx, entity, owned),
+            Down::OutOfSight(entity, time) => entities.lose_sight(entity, time),
+            Down::Despawn(entity, time) => self.despawn(entity, time),
             Down::Tempo(tempo) => (self.tempo, self.tempo_is_new) = (Some(tempo), true),
+            Down::Optional(message) => self.receive_optional(message),
+        }
+    }
+
+    fn receive_optional(&mut self, message: Optional) {
+        let Self { cx, values, sounds, .. } = self;
+        match message {
+            Optional::Retrace(sound, time, past) => sounds.retrace(cx, cx.local(sound), time, past),
+            Optional::Cancel(sound, reason, moment) => {
+                sounds.take_end(cx, cx.local(sound), End::Cancel(reason), moment)
+            }
+            Optional::Pause(sound, paused) => sounds.take_pause(cx, cx.local(sound), paused),
+            Optional::PauseBus(bus, true) if cx.bank.buses.get(bus).is_some() => {
+                self.paused_buses.insert(bus);
+                cx.command(Command::Pause(Plays::Bus(bus)));
+            }
+            Optional::PauseBus(bus, _) => {
+                self.paused_buses.remove(&bus);
+                cx.command(Command::Resume(Plays::Bus(bus)));
+            }
+            Optional::AdjustAt(sound, adjustment, time) => {
+                sounds.take_adjustment(cx, cx.local(sound), adjustment, Some(time))
+            }
+            Optional::Transition(transition) => values.take_transition(cx, transition),
+            Optional::Duck(bus, depth, envelope) => {
+                cx.command(Command::Mix(MixChange::Duck { bus, depth, envelope }))
+            }
+            Optional::Bank(fingerprint) => {
+                cx.welcome.iter_mut().for_each(|welcome| welcome.fingerprint = fingerprint);
+                self.compare_banks();
+            }
+            Optional::Unaddressed(event, addressee) => {
+                let event = cx.bank.events.get(event).map(|event| event.name.clone());
+                event
+                    .into_iter()
+                    .for_each(|event| cx.journal.tell(SessionNotice::UnknownAddressee { event, addressee }));
+            }
+        }
+    }
+
+    fn end_snapshot(&mut self) {
+        let scene = self.cx.scenes.end_snapshot();
+        if scene == Some(None) {
+            self.values.settle_stale(&mut self.cx);
+        }
+        // A switch that waits for a beat needs the tempo, and a sound the changes that fell due before it.
+        self.follow_clock();
+        self.sounds.play_held(&mut self.cx, &mut self.entities);
+        scene.into_iter().for_each(|scene| self.cx.journal.tell(SessionNotice::SnapshotApplied { scene }));
+    }
+
+    fn despawn(&mut self, entity: u32, time: SessionTime) {
+        let Some(done_here) = self.entities.take_despawn(&mut self.cx, entity, time) else { return };
+        self.values.forget(&mut self.cx, entity, done_here);
+        self.sounds.detach(entity);
+        if !done_here {
+            self.cx.command(Command::DestroyEmitter(EmitterId::entity(entity)));
         }
     }
 
     /// Starts a connection's part in the session, and tells the server all that it should know already.
-    pub fn welcomed(&mut self, welcome: Welcome) {
-        let earlier = self.welcome.replace(welcome);
-        let same_session = earlier.is_some_and(|earlier| earlier.seed == welcome.seed);
-        self.connected = true;
-        if welcome.peer != PeerId::SERVER {
-            self.journal.tell(SessionNotice::Joined { peer: welcome.peer });
+    pub fn welcomed(&mut self, welcome: Welcome, time: SessionTime) {
+        let earlier = self.cx.welcome.replace(welcome);
+        (self.cx.connected, self.cx.now.session, self.other_bank) = (true, time, false);
+        if welcome.peer == PeerId::SERVER {
+            // The server's own game needs no snapshot of the session.
+            self.cx.scenes.begin_snapshot(None, time);
+            self.cx.scenes.end_snapshot();
+        } else {
+            self.cx.journal.tell(SessionNotice::Joined { peer: welcome.peer });
             (self.tempo, self.tempo_is_new) = (None, true);
         }
-        if welcome.fingerprint != self.bank.fingerprint {
-            self.journal.tell(SessionNotice::BankMismatch { peer: PeerId::SERVER });
-        }
-        if !same_session {
-            self.sounds.forget_one_shots();
-        }
+        self.compare_banks();
+        let Self { cx, values, entities, sounds, .. } = self;
+        welcome
+            .extension
+            .and_then(|it| it.next_number)
+            .inspect(|&number| cx.exchange.shared().number_from(number));
+        cx.exchange.shared().server_admits_loops = cx.has(Capabilities::HISTORY);
         self.listeners.repeat();
-        self.announce_scenes();
-        self.announce_entities();
-        self.announce_values();
-        self.announce_loops(same_session, earlier.is_some_and(|earlier| earlier.peer == welcome.peer));
+        cx.scenes.announcements().into_iter().for_each(|ready| cx.say(ready));
+        entities.announce(cx);
+        values.announce(cx);
+        let same_session = earlier.is_some_and(|earlier| earlier.seed == welcome.seed);
+        sounds.announce(cx, same_session, earlier.is_some_and(|earlier| earlier.peer == welcome.peer));
+        sounds.publish_timed_values(cx, true);
     }
 
     /// The connection has ended: others' loops fade, and this machine's play on.
     pub fn disconnected(&mut self) {
-        if std::mem::take(&mut self.connected) {
-            self.messages.clear();
-            self.adjustments.clear();
-            self.scenes.disconnect();
-            self.fade_others();
-            self.disconnect_entities();
+        let Self { cx, values, entities, sounds, .. } = self;
+        if std::mem::take(&mut cx.connected) {
+            cx.exchange.shared().server_admits_loops = false;
+            cx.messages.clear();
+            cx.scenes.disconnect();
+            values.disconnect(cx);
+            sounds.disconnect(cx);
+            sounds.publish_timed_values(cx, true);
+            entities.disconnect();
         }
     }
 
-    /// The session is over. Gives how many handles have been minted.
-    pub fn finish(&mut self) -> u64 {
+    /// The session is over.
+    pub fn finish(&mut self) -> Leftovers {
         self.disconnected();
-        self.release_own_waiting();
-        self.exchange.keys().clear();
-        self.sounds.clear()
+        let handles = self.sounds.finish(&mut self.cx);
+        self.cx.now.in_time = false;
+        self.cx.release_early(true);
+        self.cx.exchange.keys().clear();
+        Leftovers { handles, entities: self.entities.mentioned() }
+    }
+
+    fn follow_clock(&mut self) {
+        if self.cx.now.in_time && std::mem::take(&mut self.tempo_is_new) {
+            self.cx.command(Command::AdoptTempo(self.tempo));
+        }
+        self.cx.release_early(false);
     }
 
     /// Does what time has made due.
     pub fn advance(&mut self) {
-        if self.now.in_time && std::mem::take(&mut self.tempo_is_new) {
-            self.command(Command::AdoptTempo(self.tempo));
+        self.follow_clock();
+        let sounding = || self.sounds.loops().into_iter().filter_map(|record| record.entity).collect();
+        for abandoned in self.entities.advance(&mut self.cx, sounding) {
+            self.despawn(abandoned, self.cx.now.session);
         }
-        self.move_entities();
-        self.play_held();
-        let (now, heard) = (self.now, self.heard_now());
-        for (time, command) in self.early.extract_if(.., |early| now.in_time || early.0 <= heard) {
-            self.commands
-                .push(Timed { when: if now.in_time { When::Session(time) } else { When::Now }, command });
-        }
+        self.sounds.play_held(&mut self.cx, &mut self.entities);
         self.send_listeners();
-        self.send_values();
-        self.send_adjustments();
-        self.give_up_on_unanswered();
+        self.values.flush(&mut self.cx, false);
+        self.sounds.send_adjustments(&mut self.cx, false);
+        self.sounds.give_up_on_unanswered(&mut self.cx);
+        self.sounds.publish_timed_values(&self.cx, false);
     }
 
     fn send_listeners(&mut self) {
-        if let Some((listeners, resting)) = self.listeners.take(self.now.host) {
+        if let Some((listeners, resting)) = self.listeners.take(self.cx.now.host) {
             self.listener_reports = self.listener_reports.saturating_add(1);
             let way = if resting { Way::Reliable } else { Way::Fleeting };
-            self.say_by(way, Up::Listeners(self.listener_reports, listeners));
-        }
-    }
-
-    fn me(&self) -> PeerId {
-        self.welcome.map_or(ME, |welcome| welcome.peer)
-    }
-
-    fn is_host(&self) -> bool {
-        self.me() == PeerId::SERVER
-    }
-
-    fn local(&self, id: SoundId) -> SoundId {
-        if id.poster == self.me() { SoundId { poster: ME, ..id } } else { id }
-    }
-
-    fn on_wire(&self, id: SoundId) -> SoundId {
-        if id.poster == ME { SoundId { poster: self.me(), ..id } } else { id }
-    }
-
-    /// The session time at which the next frame to be mixed is heard.
-    fn heard_now(&self) -> SessionTime {
-        self.now.session.plus_seconds(self.now.latency)
-    }
-
-    fn say(&mut self, message: Up) {
-        self.say_by(Way::Reliable, message);
-    }
-
-    fn say_by(&mut self, way: Way, message: Up) {
-        if self.connected {
-            self.messages.push((way, message));
-        }
-    }
-
-    fn command(&mut self, command: Command) {
-        self.commands.push(Timed { when: When::Now, command });
-    }
-
-    /// Gives a command its scheduled time or, if another machine made it, its playout delay.
-    fn command_at(&mut self, moment: Moment, command: Command) {
-        let when = match moment {
-            Moment { time, scheduled: true } if self.now.in_time => When::Session(time),
-            Moment { time, scheduled: true } if self.early.len() < MAX_EARLY => {
-                return self.early.push((time, command));
-            }
-            Moment { time, .. } => self.played_out(time),
-        };
-        self.commands.push(Timed { when, command });
-    }
-
-    fn played_out(&self, time: SessionTime) -> When {
-        let delayed = self.now.in_time && self.now.playout_delay > 0.0;
-        if delayed {
-            When::Session(time.min(self.heard_now()).plus_seconds(self.now.playout_delay))
-        } else {
-            When::Now
+            self.cx.say_by(way, Up::Listeners(self.listener_reports, listeners));
         }
     }
 }

@@ -3,8 +3,6 @@
 use cuewire_dsp::SessionTime;
 use cuewire_model::Id;
 
-use super::{Client, ME};
-use crate::notice::SessionNotice;
 use crate::wire::Up;
 
 #[derive(Debug)]
@@ -44,63 +42,39 @@ impl Scenes {
     fn visit(&mut self, (scene, number): (Id, u16)) -> Option<&mut Visit> {
         self.visits.iter_mut().find(|visit| visit.scene == scene && visit.number == number)
     }
-}
 
-impl Client {
-    /// The server's own game needs no snapshot of the session.
-    pub fn open_as_host(&mut self) {
-        self.scenes.joined = Some(self.now.session);
+    /// Gives the message that says so, unless this machine was ready in it already.
+    pub fn enter(&mut self, name: String) -> Option<Up> {
+        let (scene, number) = (Id::of(&name), self.visit_count);
+        self.visits.iter().all(|visit| visit.scene != scene).then(|| {
+            self.visit_count = number.wrapping_add(1);
+            self.visits.push(Visit { scene, name: name.clone(), number, since: None });
+            Up::Ready(name, number)
+        })
     }
 
-    pub(super) fn enter_scene(&mut self, name: String) {
-        let scene = Id::of(&name);
-        if self.scenes.visits.iter().all(|visit| visit.scene != scene) {
-            let number = self.scenes.visit_count;
-            self.scenes.visit_count = number.wrapping_add(1);
-            self.say(Up::Ready(name.clone(), number));
-            self.scenes.visits.push(Visit { scene, name, number, since: None });
-        }
+    pub fn leave(&mut self, scene: Id) {
+        self.visits.retain(|visit| visit.scene != scene);
     }
 
-    pub(super) fn leave_scene(&mut self, scene: Id) {
-        self.scenes.visits.retain(|visit| visit.scene != scene);
-        self.say(Up::Leave(scene));
-        for sound in self.sounds.matching(|_, sound| sound.scene == Some(scene)) {
-            self.withdraw(sound);
-            // The server's loops go on without its game. A client's stop, or pass to the server.
-            if sound.poster == ME && !self.is_host() {
-                self.forget(sound);
-            }
-        }
+    /// The messages that tell a new connection of them all.
+    pub fn announcements(&self) -> Vec<Up> {
+        self.visits.iter().map(|visit| Up::Ready(visit.name.clone(), visit.number)).collect()
     }
 
-    pub(super) fn announce_scenes(&mut self) {
-        let ready: Vec<_> =
-            self.scenes.visits.iter().map(|visit| Up::Ready(visit.name.clone(), visit.number)).collect();
-        ready.into_iter().for_each(|ready| self.say(ready));
-    }
-
-    pub(super) fn begin_snapshot(&mut self, visit: Option<(Id, u16)>) {
-        let now = Some(self.now.session);
-        self.scenes.arriving = Some(visit);
+    pub fn begin_snapshot(&mut self, visit: Option<(Id, u16)>, now: SessionTime) {
+        self.arriving = Some(visit);
         match visit {
-            None => self.scenes.joined = now,
-            Some(visit) => _ = self.scenes.visit(visit).map(|visit| visit.since = now),
+            None => self.joined = Some(now),
+            Some(visit) => _ = self.visit(visit).map(|visit| visit.since = Some(now)),
         }
     }
 
-    pub(super) fn end_snapshot(&mut self) {
-        let scene = match self.scenes.arriving.take() {
-            Some(None) => {
-                self.settle_stale_values();
-                Some(None)
-            }
-            Some(Some(visit)) => self.scenes.visit(visit).map(|visit| Some(visit.name.clone())),
-            None => None,
-        };
-        self.play_held();
-        if let Some(scene) = scene {
-            self.journal.tell(SessionNotice::SnapshotApplied { scene });
+    /// Gives the name of its scene, or none for the session's, unless it is of a visit that is over.
+    pub fn end_snapshot(&mut self) -> Option<Option<String>> {
+        match self.arriving.take()? {
+            None => Some(None),
+            Some(visit) => self.visit(visit).map(|visit| Some(visit.name.clone())),
         }
     }
 }

@@ -14,6 +14,8 @@ const RUN: usize = 24;
 /// So are this many packets under a floor, within [`TRUSTED`] samples.
 const UNDER_FLOOR: usize = 4;
 const MOST_SEGMENTS: usize = 8;
+/// Enough that a hitch which straddles two leaves most untouched.
+const STRETCHES: usize = 5;
 
 /// What a sample showed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -131,7 +133,7 @@ impl Estimator {
         let samples = self.newest();
         let now = samples[samples.len() - 1].time;
         let mut round_trips: Vec<_> = samples.iter().rev().take(256).map(Sample::round_trip).collect();
-        self.slow_round_trip = quantile(&mut round_trips, 0.99);
+        self.slow_round_trip = slow_round_trip(&round_trips);
         self.median_round_trip = quantile(&mut round_trips, 0.5);
 
         // A long memory averages out jitter, and a short one follows a crystal as it warms.
@@ -161,6 +163,14 @@ impl Finding {
     fn or_doubt(self) -> Self {
         if self == Self::Nothing { Self::Doubt } else { self }
     }
+}
+
+/// What all but a few in a hundred round trips beat. A hitch delays a run of pings, and a bad link some in every
+/// stretch, so this is the middle one of the stretches' slowest.
+fn slow_round_trip(round_trips: &[f64]) -> f64 {
+    let length = round_trips.len().div_ceil(STRETCHES).max(1);
+    let slowest = |stretch: &[f64]| stretch.iter().copied().fold(0.0, f64::max);
+    quantile(&mut round_trips.chunks(length).map(slowest).collect::<Vec<_>>(), 0.5)
 }
 
 /// False if, by the fit, the packet arrived before it was sent.

@@ -1,123 +1,151 @@
-//! The actions of a networked event that touch what the server keeps: stops of loops, and replicated values.
+//! The actions of networked events, which wait here until they are due.
+//!
+//! Every machine that gets a post carries out its actions too. The server does so for what outlasts the post, so
+//! that peers which never get it agree.
 
-use cuewire_model::bank::{ActionKind, Event, Selector, Selects};
+use std::collections::VecDeque;
+
+use cuewire_dsp::{Decibels, SessionTime};
+use cuewire_model::bank::{ActionKind, Envelope, Event};
+use cuewire_model::rules::{Identity, Outcome};
 use cuewire_model::session::PeerId;
+use cuewire_model::{EmitterId, Id};
+use rustc_hash::FxHashMap;
 
-use super::{Server, Timer, TimerKey};
-use crate::replication::{plays_on, rule_of};
-use crate::wire::{Moment, Setting, Slot, SlotKind, SoundId, WirePost};
+use super::context::Context;
+use super::timers::{TimerKey, Timers};
+use crate::wire::{Ask, Audience, Down, Moment, Optional, SoundId};
 
-/// The most timers in a session, beyond which a client's delayed actions are left to the peers.
-const MAX_TIMERS: usize = 1 << 18;
+/// The most that wait in a session, beyond which a client's are left to the peers.
+const MAX_WAITING: usize = 1 << 18;
+/// The most ducks that a joiner is told of.
+const MAX_DUCKS: usize = 64;
 
 /// One action of one post.
 #[derive(Debug)]
-pub(super) struct Deed {
-    post: SoundId,
-    entity: Option<u32>,
-    moment: Moment,
-    effect: Effect,
+pub(super) struct Action {
+    pub post: SoundId,
+    pub scene: Option<Id>,
+    pub moment: Moment,
+    /// When the post went out, unless joiners get it too.
+    pub relayed: Option<SessionTime>,
+    kind: ActionKind,
+    actor: Identity,
+    /// When the server carries it out.
+    due: SessionTime,
 }
 
-#[derive(Debug)]
-enum Effect {
-    Stop(Selector, f32),
-    Set(Slot, Setting),
-}
-
-impl Server {
-    pub(super) fn deeds_of(&self, post: &WirePost, event: &Event, start: Moment) -> Vec<Deed> {
-        let set = |kind, id, on_emitter: bool, setting| {
-            let slot = Slot { entity: post.entity.filter(|_| on_emitter), kind, id };
-            rule_of(&self.bank, slot).map(|_| Effect::Set(slot, setting))
-        };
-        let deeds = event.actions.iter().filter_map(|action| {
-            let effect = match action.kind {
-                ActionKind::Stop { aim, fade, .. } => Effect::Stop(aim, fade),
-                ActionKind::SetParameter { parameter, value, on_emitter } => {
-                    set(SlotKind::Parameter, parameter, on_emitter, Setting::Number(value))?
-                }
-                ActionKind::SetSwitch { group, value, on_emitter } => {
-                    set(SlotKind::Switch, group, on_emitter, Setting::Choice(value))?
-                }
-                ActionKind::SetState { group, state } => {
-                    set(SlotKind::State, group, false, Setting::Choice(state))?
-                }
-                _ => return None,
-            };
-            let time = start.time.plus_seconds(action.delay - post.age_micros as f64 / 1e6).max(start.time);
+impl Action {
+    /// Those of a post that are the server's to carry out.
+    pub fn all_of(cx: &Context, ask: &Ask, event: &Event, start: Moment) -> Vec<Self> {
+        let post = &ask.post;
+        let (emitter, owner) = (post.entity.map(EmitterId::entity), post.id.poster.as_owner());
+        let actor = Identity { handle: post.id.as_handle(), event: event.id, emitter, owner };
+        let relayed = (!ask.lasting && !start.scheduled && event.net.resume_seconds == 0.0).then_some(cx.now);
+        let actions = event.actions.iter().filter_map(|action| {
+            let outcome = Outcome::of(&action.kind, actor)?;
+            // Stops and replicated values hold for everyone, and peers must hear of them in time. The rest hold for
+            // the post's audience, which needs no warning.
+            let is_announced = matches!(outcome, Outcome::Stop { .. }) || outcome.is_replicated(&cx.bank);
+            let is_for_all = ask.audience == Audience::All
+                && (post.scene.is_none() || matches!(outcome, Outcome::Pause { .. }));
+            let time = start.time.plus_seconds(action.delay - post.age()).max(start.time);
             let moment = Moment { time, scheduled: start.scheduled || time > start.time };
-            Some(Deed { post: post.id, entity: post.entity, moment, effect })
+            let due = time.plus_seconds(if is_announced { -cx.peers.lead() } else { 0.0 });
+            let (kind, due) = (action.kind.clone(), if moment.scheduled { due } else { cx.now });
+            (is_announced || is_for_all).then_some(Self {
+                post: post.id,
+                scene: post.scene,
+                moment,
+                relayed,
+                kind,
+                actor,
+                due,
+            })
         });
-        deeds.collect()
+        actions.collect()
     }
 
-    /// Carries a deed out just early enough for every peer to hear it on time. Until then a stop cancels it.
-    pub(super) fn schedule(&mut self, deed: Deed) {
-        let (post, due) = (deed.post, deed.moment.time.plus_seconds(-self.lead));
-        if !deed.moment.scheduled || due <= self.now {
-            self.act(deed);
-        } else if self.timers.len() < MAX_TIMERS || post.poster == PeerId::SERVER {
-            let key = self.set_timer(due, Timer::Act(deed));
-            self.deeds.entry(post).or_default().push(key);
-        } else {
-            self.journal.counts.changes_refused += 1;
+    /// What it comes to, now that its post is this peer's.
+    pub fn outcome(&self, owner: PeerId) -> Option<Outcome> {
+        Outcome::of(&self.kind, Identity { owner: owner.as_owner(), ..self.actor })
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Actions {
+    waiting: Timers<Action>,
+    by_post: FxHashMap<SoundId, Vec<TimerKey>>,
+}
+
+impl Actions {
+    /// Keeps an action until it is due, or gives it back if it is.
+    pub fn schedule(&mut self, cx: &mut Context, action: Action) -> Option<Action> {
+        if action.due <= cx.now {
+            return Some(action);
         }
+        if self.waiting.len() < MAX_WAITING || action.post.poster == PeerId::SERVER {
+            self.by_post.entry(action.post).or_default().push(self.waiting.set(action.due, action));
+        } else {
+            cx.refuse_change();
+        }
+        None
     }
 
-    pub(super) fn act_on_time(&mut self, key: TimerKey, deed: Deed) {
-        self.keep_deeds(deed.post, |_, other| other != key);
-        self.act(deed);
+    pub fn next_timer(&self) -> Option<SessionTime> {
+        self.waiting.next()
+    }
+
+    pub fn pop_due(&mut self, now: SessionTime) -> Option<Action> {
+        let action = self.waiting.pop_due(now)?;
+        self.retain(action.post, |_| true);
+        Some(action)
     }
 
     /// Cancels what a post would do from the moment at which it is stopped.
-    pub(super) fn cancel_deeds(&mut self, post: SoundId, stop: Moment) {
-        self.keep_deeds(post, |deed, _| stop.scheduled && deed.moment.time < stop.time);
+    pub fn cancel(&mut self, post: SoundId, stop: Moment) {
+        self.retain(post, |action| stop.scheduled && action.moment.time < stop.time);
     }
 
-    fn keep_deeds(&mut self, post: SoundId, keep: impl Fn(&Deed, TimerKey) -> bool) {
-        let Some(mut keys) = self.deeds.remove(&post) else { return };
-        keys.retain(|key| {
-            let kept = matches!(self.timers.get(key), Some(Timer::Act(deed)) if keep(deed, *key));
-            if !kept {
-                self.timers.remove(key);
-            }
-            kept
-        });
-        if !keys.is_empty() {
-            self.deeds.insert(post, keys);
+    fn retain(&mut self, post: SoundId, keep: impl Fn(&Action) -> bool) {
+        let Some(keys) = self.by_post.get_mut(&post) else { return };
+        let dropped: Vec<_> = keys.extract_if(.., |key| !self.waiting.get(*key).is_some_and(&keep)).collect();
+        dropped.into_iter().for_each(|key| self.waiting.cancel(key));
+        if keys.is_empty() {
+            self.by_post.remove(&post);
         }
     }
+}
 
-    fn act(&mut self, deed: Deed) {
-        let actor = self.sounds.get(&deed.post).map_or(deed.post.poster, |sound| sound.owner);
-        match deed.effect {
-            Effect::Set(slot, setting) if self.may_set(actor, slot) => {
-                self.store(slot, setting, deed.moment, None)
-            }
-            Effect::Set(..) => self.journal.counts.changes_refused += 1,
-            Effect::Stop(aim, fade) => {
-                let mut aimed: Vec<_> = match deed.entity.filter(|_| aim.this_emitter) {
-                    Some(entity) => {
-                        self.entities.get(&entity).map(|entity| entity.sounds.clone()).unwrap_or_default()
-                    }
-                    None if actor == PeerId::SERVER => self.sounds.keys().copied().collect(),
-                    None => self.all_sounds_of(actor).collect(),
-                };
-                aimed.retain(|id| {
-                    let sound = &self.sounds[id];
-                    let hit = match aim.at {
-                        Selects::Event(event) => sound.post.event == event,
-                        Selects::Bus(bus) => plays_on(&self.bank, sound.post.event, bus),
-                    };
-                    let started = !sound.moment.scheduled || sound.moment.time <= deed.moment.time;
-                    let here = !aim.this_emitter || sound.post.entity == deed.entity;
-                    hit && started
-                        && here
-                        && *id != deed.post
-                        && (actor == PeerId::SERVER || actor == sound.owner)
-                });
-                aimed.into_iter().for_each(|id| self.end(id, fade, deed.moment));
+/// The latest ducks by actions, each with when it began.
+#[derive(Debug, Default)]
+pub(super) struct Ducks(VecDeque<(SessionTime, Id, Decibels, Envelope)>);
+
+impl Ducks {
+    /// Notes a duck, and sends it to the peers that joined after its post went out.
+    pub fn begin(&mut self, cx: &mut Context, action: &Action, bus: Id, depth: Decibels, envelope: Envelope) {
+        self.0.truncate(MAX_DUCKS - 1);
+        self.0.push_front((action.moment.time, bus, depth, envelope));
+        let Some(relayed) = action.relayed.filter(|&relayed| relayed < cx.now) else { return };
+        let late: Vec<_> =
+            cx.peers.presences().filter(|(.., it)| it.since() > relayed).map(|late| late.0).collect();
+        cx.peers.send_to(&late, &Down::Optional(Optional::Duck(bus, depth, envelope)));
+    }
+
+    /// Sends a joiner what is left of each.
+    pub fn send(&self, cx: &mut Context, peer: PeerId) {
+        for &(since, bus, depth, Envelope { attack, hold, release }) in &self.0 {
+            let left = attack + hold + release - cx.now.seconds_since(since).max(0.0) as f32;
+            let share = if left < release { left / release } else { 1.0 };
+            let rest = Envelope {
+                attack: (left - hold - release).max(0.0),
+                hold: (left - release).clamp(0.0, hold),
+                release: left.min(release),
+            };
+            if left > 0.0 {
+                let depth = Decibels::from_gain(1.0 + (depth.gain() - 1.0) * share);
+                cx.peers
+                    .send(peer, &Down::Optional(Optional::Duck(bus, Decibels(depth.0.max(-1000.0)), rest)));
             }
         }
     }

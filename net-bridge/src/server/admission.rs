@@ -1,264 +1,294 @@
-//! Connections: who is admitted, what they may send, and what becomes of a peer that goes.
+//! Peers' comings and goings: who is admitted, their snapshots and scenes, and what becomes of a peer that goes.
 
 use cuewire_dsp::SessionTime;
 use cuewire_model::Id;
 use cuewire_model::session::{Peer, PeerId};
+use rustc_hash::FxHashSet;
 
 use super::Server;
-use super::bucket::Bucket;
+use super::peers::Presence;
 use super::rules::{Applicant, ask_game};
-use super::seats::{Line, Seat};
 use crate::notice::{Ending, SessionNotice};
 use crate::transport::{Connection, Delivery, Hangup};
-use crate::wire::{Down, Hello, Listeners, MAX_PEER_ID, Serials, Timing, Unpacker, Up, Welcome};
+use crate::wire::{Capabilities, Down, Extension, Hello, Listeners, Unpacker, Up, Welcome};
 
-/// Seconds in which a connection must be admitted.
-const HELLO_TIME: f64 = 5.0;
 /// Seconds for which a lost peer's id, groups and entities are kept for it.
-const SEAT_TIME: f64 = 60.0;
-/// Seconds' worth of its message rate that a peer may send at once, as it does after a stall.
-const BURST_SECONDS: f64 = 4.0;
-/// What a message that makes the server look at every loop counts as.
-const SURVEY_COST: f64 = 100.0;
+const RETURN_TIME: f64 = 60.0;
+/// Seconds of silence after which a peer counts as crashed, if another comes with its ticket. It pings five times in
+/// as long.
+const CRASH_SILENCE: f64 = 1.0;
 
+/// A hello with the ticket of a peer that may or may not be alive.
 #[derive(Debug)]
-pub(super) struct Link {
-    peer: Option<PeerId>,
+pub(super) struct Undecided {
+    connection: Connection,
+    hello: Hello,
     since: SessionTime,
-    serials: Serials,
-    sent: Bucket,
 }
 
 impl Server {
     pub fn connected(&mut self, connection: Connection) {
-        self.closing.retain(|closing| closing.0 != connection);
-        let link = Link { peer: None, since: self.now, serials: Serials::default(), sent: Bucket::default() };
-        self.links.insert(connection, link);
+        self.undecided.retain(|undecided| undecided.connection != connection);
+        self.connections.open(connection, self.cx.now);
     }
 
     pub fn disconnected(&mut self, connection: Connection, hangup: Hangup) {
-        if self.closing.extract_if(.., |closing| closing.0 == connection).count() > 0 {
+        let (Some(peer), counts) = (self.connections.lose(connection), &mut self.cx.journal.counts) else {
             return;
-        }
-        let (peer, counts) =
-            (self.links.remove(&connection).and_then(|link| link.peer), &mut self.journal.counts);
+        };
         match (hangup, peer) {
             (Hangup::BadMessage, _) => counts.malformed_messages += 1,
             (_, Some(_)) => counts.peers_lost += 1,
             (_, None) => counts.connections_refused += 1,
         }
-        if let Some(peer) = peer {
-            self.depart(peer, Ending::Transport(hangup));
-        }
+        peer.inspect(|&peer| self.depart(peer, Ending::Transport(hangup)));
     }
 
     /// A message that failed authentication costs its sender as much as an empty one.
     pub fn discarded(&mut self, connection: Connection) {
-        self.journal.counts.messages_discarded += 1;
+        self.cx.journal.counts.messages_discarded += 1;
         self.received(connection, Delivery::Unreliable, &[]);
     }
 
     pub fn received(&mut self, connection: Connection, delivery: Delivery, packet: &[u8]) {
-        let mut unpacker = Unpacker::new(packet, self.seats.bounds, self.now);
-        let rate = self.rules.max_message_rate_hz;
+        if let Err(cause) = self.read(connection, delivery, packet) {
+            self.close(connection, cause);
+        }
+    }
+
+    fn read(&mut self, connection: Connection, delivery: Delivery, packet: &[u8]) -> Result<(), Ending> {
+        let now = self.cx.now;
+        let mut unpacker = Unpacker::new(packet, self.cx.rules.bounds, now);
         // A packet counts too, or empty ones and copies would be free.
-        let mut cost = 1.0 + packet.len() as f64 / 256.0;
-        while let Some(link) = self.links.get_mut(&connection) {
-            if !link.sent.take(cost, self.now, rate, (rate * BURST_SECONDS).max(4.0 * SURVEY_COST)) {
-                return self.close(connection, Ending::Flood);
-            }
-            let (message, bytes) = match unpacker.next::<Up>(&mut link.serials) {
-                Ok(Some(next)) => next,
-                Ok(None) => return,
-                Err(fault) => return self.close(connection, Ending::Malformed(fault.to_string())),
-            };
-            if delivery == Delivery::Unreliable && !may_be_unreliable(&message) {
-                return self.close(connection, Ending::Malformed("it must be sent reliably".into()));
-            }
-            cost = match &message {
-                Up::Ready(..) | Up::Leave(_) => SURVEY_COST,
-                Up::Listeners(_, listeners) if listeners.is_empty() => SURVEY_COST,
-                _ => 1.0,
-            };
-            match (link.peer, message) {
-                (_, Up::Ping(id)) => self.pongs.push((connection, id, self.now)),
+        self.connections.charge(connection, 1.0 + packet.len() as f64 / 256.0, now)?;
+        while let Some((message, bytes, peer)) =
+            self.connections.read(connection, delivery, &mut unpacker, now)?
+        {
+            match (peer, message) {
                 (Some(peer), message) => {
                     if matches!(message, Up::Ask(_)) {
-                        self.journal.counts.posts_received += 1;
-                        self.journal.counts.post_bytes_received += bytes as u64;
+                        self.cx.journal.counts.posts_received += 1;
+                        self.cx.journal.counts.post_bytes_received += bytes as u64;
                     }
                     self.handle(peer, message);
                 }
-                (None, Up::Hello(hello)) => {
-                    if let Err(ending) = self.admit(connection, &hello) {
-                        self.close(connection, ending);
-                    }
+                (None, Up::Hello(hello)) if self.undecided.iter().all(|it| it.connection != connection) => {
+                    self.greet(Undecided { connection, hello, since: now })?
                 }
-                (None, Up::OtherVersion(version)) => self.close(connection, Ending::Version(version)),
+                (None, Up::OtherVersion(version)) => return Err(Ending::Version(version)),
                 // It has overtaken the hello.
                 (None, _) if delivery == Delivery::Unreliable => {}
-                (None, _) => {
-                    self.close(connection, Ending::Malformed("the first message is not a hello".into()))
-                }
+                (None, _) => return Err(Ending::Malformed("the first message is not a hello".into())),
+            }
+        }
+        Ok(())
+    }
+
+    /// Finds out whether a hello is from a peer that has been here. One that was restarted has a new token, and is
+    /// known by its ticket once its earlier connection has proved dead.
+    fn greet(&mut self, greeting: Undecided) -> Result<(), Ending> {
+        let (peers, Undecided { connection, hello, since }) = (&self.cx.peers, &greeting);
+        if let Some(peer) = peers.with_token(hello.token) {
+            return self.admit(*connection, hello, Some(peer), false);
+        }
+        // Only from version 2 on can it be told where to go on numbering its posts.
+        let earlier = peers.with_ticket(hello).filter(|_| hello.capabilities.is_some());
+        let last_heard =
+            earlier.and_then(|peer| self.connections.last_heard(peers.presence(peer)?.connection()?));
+        match last_heard {
+            Some(heard) if heard > *since => self.admit(*connection, hello, None, false),
+            Some(heard) if self.cx.now.seconds_since(heard) < CRASH_SILENCE => {
+                self.undecided.push(greeting);
+                Ok(())
+            }
+            _ => self.admit(*connection, hello, earlier, earlier.is_some()),
+        }
+    }
+
+    pub(super) fn greet_undecided(&mut self) {
+        for greeting in std::mem::take(&mut self.undecided) {
+            let connection = greeting.connection;
+            if self.connections.last_heard(connection).is_some()
+                && let Err(cause) = self.greet(greeting)
+            {
+                self.close(connection, cause);
             }
         }
     }
 
-    fn admit(&mut self, connection: Connection, hello: &Hello) -> Result<(), Ending> {
-        let name_id = Id::of(&hello.name);
-        if hello.name == "server" || !hello.name.is_empty() && self.rules.name == Some(name_id) {
+    fn admit(
+        &mut self,
+        connection: Connection,
+        hello: &Hello,
+        returning: Option<PeerId>,
+        restarted: bool,
+    ) -> Result<(), Ending> {
+        let (name_id, peers) = (Id::of(&hello.name), &self.cx.peers);
+        if hello.name == "server" || !hello.name.is_empty() && self.cx.rules.name == Some(name_id) {
             return Err(Ending::Refused("that name is the server's".into()));
         }
-        let returning = self.seats.iter().find(|(_, seat)| hello.token != 0 && seat.token == hello.token);
-        let replaces = returning.is_some_and(|(_, seat)| seat.line.is_some());
-        if !replaces && self.seats.present.len() > self.rules.max_peers {
+        let replaces = returning.is_some_and(|peer| peers.present().has(peer));
+        if !replaces && peers.present().len() > self.cx.rules.max_peers {
             return Err(Ending::Full);
         }
-        let kept_for_name =
-            |seat: &Seat| seat.line.is_none() && seat.away_since.is_none() && seat.name_id == name_id;
-        let known = returning
-            .or_else(|| self.seats.iter().find(|(_, seat)| kept_for_name(seat)))
-            .map(|found| found.0);
+        let known = returning.or_else(|| peers.reserved_for(name_id));
         let peer = known.or_else(|| self.free_id()).ok_or(Ending::Full)?;
         let mut applicant = Applicant { peer, hello, groups: Vec::new(), listeners: Listeners::new() };
-        if let Some(hook) = &mut self.rules.admission {
+        if let Some(hook) = &mut self.cx.rules.admission {
             ask_game(|| hook(&mut applicant)).map_err(Ending::Refused)?;
         }
         match known {
             // The server may not have noticed yet that the earlier connection is dead.
             Some(_) => self.expel(peer, Ending::Transport(Hangup::TimedOut)),
-            None => self.vacate(peer),
+            None => self.reserve(peer, name_id),
         }
 
-        let other_bank = hello.fingerprint != 0 && hello.fingerprint != self.bank.fingerprint;
-        let mut line = Line::new(Some(connection), self.now, true);
-        (line.other_bank, line.reported.1) = (other_bank, hello.listeners.clone());
-        self.lead = self.lead.max(line.lead.min(self.rules.max_lead));
-        let seat = self.seats.place(peer).get_or_insert_default();
-        (seat.name, seat.name_id, seat.token) = (hello.name.clone(), name_id, hello.token);
-        (seat.away_since, seat.line) = (None, Some(line));
-        seat.groups.retain(|group| !applicant.groups.contains(group));
-        seat.groups.extend(applicant.groups);
+        let cx = &mut self.cx;
+        cx.peers.identify(peer, hello);
+        applicant.groups.into_iter().for_each(|group| cx.peers.set_group(peer, group, true));
         if !applicant.listeners.is_empty() {
-            seat.supplied = applicant.listeners;
+            cx.peers.supply_listeners(peer, applicant.listeners);
         }
-        self.seats.present.set(peer, true);
-        self.seats.relocate(peer);
-        if let Some(link) = self.links.get_mut(&connection) {
-            link.peer = Some(peer);
-        }
-
-        self.journal.tell(SessionNotice::PeerJoined { peer, name: hello.name.clone() });
-        if other_bank {
-            self.journal.tell(SessionNotice::BankMismatch { peer });
-        }
-        self.seats.send(peer, &Down::Welcome(self.welcome(peer)));
+        cx.peers.arrive(peer, Presence::of_client(connection, cx.now, hello));
+        self.connections.admit(connection, peer);
+        cx.journal.tell(SessionNotice::PeerJoined { peer, name: hello.name.clone() });
+        self.compare_banks(peer, None);
+        let next_number = self.cx.peers.next_number(peer).filter(|_| restarted);
+        let extension = hello.capabilities.map(|its| Extension { capabilities: its.known(), next_number });
+        let welcome = Welcome { peer, extension, ..self.own_welcome() };
+        self.cx.peers.send(peer, &Down::Welcome(welcome));
         self.send_snapshot(peer, None);
         Ok(())
     }
 
-    pub fn welcome(&self, peer: PeerId) -> Welcome {
-        let (fingerprint, bounds) = (self.bank.fingerprint, self.seats.bounds);
-        Welcome { peer, fingerprint, seed: self.seed, time: self.now, bounds }
+    /// That of the server's own game.
+    pub fn own_welcome(&self) -> Welcome {
+        let (cx, extension) =
+            (&self.cx, Some(Extension { capabilities: Capabilities::ALL, next_number: None }));
+        let (fingerprint, bounds) = (cx.bank.fingerprint, cx.rules.bounds);
+        Welcome { peer: PeerId::SERVER, fingerprint, seed: cx.seed, time: cx.now, bounds, extension }
     }
 
-    /// Ids come in turn, so that a stale one is slow to name someone else. The id of a peer whose loops live on is
-    /// taken only when there is no other, and the seat of a lost peer last of all.
+    /// Tells the server's game if a peer's bank, which may be `new`, has come to differ from its own.
+    pub(super) fn compare_banks(&mut self, peer: PeerId, new: Option<u64>) {
+        let (cx, is_client) = (&mut self.cx, peer != PeerId::SERVER);
+        if is_client
+            && cx.peers.presence_mut(peer).is_some_and(|it| it.compare_banks(new, cx.bank.fingerprint))
+        {
+            cx.journal.tell(SessionNotice::BankMismatch { peer });
+        }
+    }
+
     fn free_id(&self) -> Option<PeerId> {
-        let in_turn = (0..MAX_PEER_ID).map(|step| PeerId((self.last_seated.0 + step) % MAX_PEER_ID + 1));
-        let mut empty = in_turn.filter(|&peer| self.seats.get(peer).is_none());
-        let posters: rustc_hash::FxHashSet<_> = self.sounds.keys().map(|sound| sound.poster).collect();
-        let longest_away =
-            || self.seats.iter().filter_map(|(peer, seat)| Some((seat.away_since?, peer))).min();
-        empty
-            .clone()
-            .find(|peer| !posters.contains(peer))
-            .or_else(|| empty.next())
-            .or_else(|| Some(longest_away()?.1))
+        let posters: FxHashSet<_> = self.sounds.ids().map(|sound| sound.poster).collect();
+        self.cx.peers.free_id(|peer| posters.contains(&peer))
     }
 
-    /// Clears an id of all that an earlier peer left under it.
-    fn vacate(&mut self, peer: PeerId) {
+    /// Gives an id to a name, clear of all that an earlier peer left under it.
+    fn reserve(&mut self, peer: PeerId, name: Id) {
         self.retire(peer);
-        let left: Vec<_> = self.sounds.keys().copied().filter(|sound| sound.poster == peer).collect();
-        left.into_iter().for_each(|sound| self.end_now(sound));
-        self.last_seated = peer;
+        self.sounds.end_posted_by(&mut self.cx, &mut self.entities, peer);
+        self.cx.peers.reserve(peer, name);
     }
 
-    /// The seat of a peer, which is set aside if the peer is named and has yet to join.
-    pub(super) fn seat_for(&mut self, wanted: Peer) -> Option<PeerId> {
-        self.seats.find(wanted).or_else(|| {
-            let Peer::Named(name_id) = wanted else { return None };
-            let peer = self.free_id()?;
-            self.vacate(peer);
-            *self.seats.place(peer) = Some(Seat { name_id, ..Seat::default() });
-            Some(peer)
+    /// The id of a peer, which is set aside if the peer is named and has yet to join.
+    pub(super) fn id_for(&mut self, wanted: Peer) -> Option<PeerId> {
+        self.cx.peers.find(wanted).or_else(|| {
+            let Peer::Named(name) = wanted else { return None };
+            self.free_id().inspect(|&peer| self.reserve(peer, name))
         })
+    }
+
+    /// Sends the snapshot of the session, or of a scene with the number of the peer's visit.
+    fn send_snapshot(&mut self, peer: PeerId, visit: Option<(&str, u16)>) {
+        let Self { cx, entities, sounds, .. } = self;
+        let scene = visit.map(|visit| visit.0.to_owned());
+        cx.journal.tell(SessionNotice::SnapshotStarted { peer, scene: scene.clone() });
+        cx.peers.send(peer, &Down::SnapshotBegins(visit.map(|(name, number)| (Id::of(name), number))));
+        if visit.is_none() {
+            cx.tempo.inspect(|&tempo| cx.peers.send(peer, &Down::Tempo(tempo)));
+            entities.send_values(cx, peer, None, true);
+            sounds.send_paused_buses(cx, peer);
+            self.ducks.send(cx, peer);
+        }
+        sounds.survey(cx, entities, peer, visit.is_none());
+        cx.peers.send(peer, &Down::SnapshotEnds);
+        cx.journal.tell(SessionNotice::SnapshotSent { peer, scene });
+    }
+
+    pub(super) fn enter_scene(&mut self, peer: PeerId, name: &str, number: u16) {
+        self.leave_scene(peer, Id::of(name));
+        let Some(presence) = self.cx.peers.presence_mut(peer) else { return };
+        if !presence.enter_scene(name, self.cx.now) {
+            return self.expel(peer, Ending::Malformed("it is ready in too many scenes".into()));
+        }
+        self.cx.journal.tell(SessionNotice::PeerReady { peer, scene: name.to_owned() });
+        self.send_snapshot(peer, Some((name, number)));
+    }
+
+    pub(super) fn leave_scene(&mut self, peer: PeerId, scene: Id) {
+        let Self { cx, entities, sounds, .. } = self;
+        let Some(name) = cx.peers.presence_mut(peer).and_then(|presence| presence.leave_scene(scene)) else {
+            return;
+        };
+        if peer != PeerId::SERVER {
+            sounds.orphan(cx, entities, peer, Some(scene));
+        }
+        sounds.survey(cx, entities, peer, false);
+        cx.journal.tell(SessionNotice::PeerLeftScene { peer, scene: name });
     }
 
     /// Ends a peer's connection, if it has one.
     pub(super) fn expel(&mut self, peer: PeerId, cause: Ending) {
-        if let Some(connection) = self.seats.line(peer).and_then(|line| line.connection) {
+        if let Some(connection) = self.cx.peers.presence(peer).and_then(Presence::connection) {
             self.close(connection, cause);
         }
     }
 
     pub(super) fn close(&mut self, connection: Connection, cause: Ending) {
-        let Some(link) = self.links.remove(&connection) else { return };
-        tracing::debug!(?connection, %cause, "closing a connection");
-        let counts = &mut self.journal.counts;
+        let (Some(peer), counts) = (self.connections.close(connection, &cause), &mut self.cx.journal.counts)
+        else {
+            return;
+        };
         match cause {
             Ending::Malformed(_) => counts.malformed_messages += 1,
             Ending::Flood => counts.floods += 1,
             Ending::TooSlow => counts.slow_peers += 1,
-            _ => counts.connections_refused += u64::from(link.peer.is_none()),
+            _ => counts.connections_refused += u64::from(peer.is_none()),
         }
-        self.closing.push((connection, cause.clone()));
-        if let Some(peer) = link.peer {
+        if let Some(peer) = peer {
             self.depart(peer, cause);
         }
     }
 
-    /// Ends the session for every peer.
-    pub fn close_all(&mut self) {
-        self.closing.extend(self.links.drain().map(|(connection, _)| (connection, Ending::Closed)));
-    }
-
     fn depart(&mut self, peer: PeerId, cause: Ending) {
-        self.seats.hang_up(peer);
-        self.lose_sight_of(peer);
-        self.orphan_sounds(peer, None);
-        match (&cause, self.seats.get_mut(peer)) {
-            (Ending::Transport(_) | Ending::TooSlow, Some(seat)) => seat.away_since = Some(self.now),
-            _ => self.retire(peer),
+        self.cx.peers.depart(peer, self.cx.now);
+        self.entities.lose_sight_of(peer);
+        self.sounds.lose_sight_of(peer);
+        self.sounds.orphan(&mut self.cx, &mut self.entities, peer, None);
+        if !matches!(cause, Ending::Transport(_) | Ending::TooSlow) {
+            self.retire(peer);
         }
-        self.journal.tell(SessionNotice::PeerDisconnected { peer, cause });
+        self.propagate();
+        self.cx.journal.tell(SessionNotice::PeerDisconnected { peer, cause });
     }
 
-    /// Gives up the seat of a peer that is not coming back.
+    /// Forgets a peer that is not coming back. What it claimed ends with it, unless a loop is left on that.
     fn retire(&mut self, peer: PeerId) {
-        if self.seats.place(peer).take().is_some() {
-            self.orphan_entities(peer);
+        if !self.cx.peers.remove(peer) {
+            return;
+        }
+        for (entity, claimed) in self.entities.left_by(peer) {
+            let sounds = self.entities.sounds(entity).into_iter().any(|sound| self.sounds.is_playing(sound));
+            if claimed && !sounds { self.despawn(entity, None) } else { self.set_owner(entity, None, false) }
         }
     }
 
     pub(super) fn sweep_connections(&mut self) {
-        let silent = |link: &Link| link.peer.is_none() && self.now.seconds_since(link.since) > HELLO_TIME;
-        let silent: Vec<_> = self.links.iter().filter(|(_, link)| silent(link)).map(|(&id, _)| id).collect();
-        for connection in silent {
+        for connection in self.connections.overdue(self.cx.now) {
             self.close(connection, Ending::Transport(Hangup::TimedOut));
         }
-        let gone =
-            |seat: &Seat| seat.away_since.is_some_and(|since| self.now.seconds_since(since) > SEAT_TIME);
-        let gone: Vec<_> = self.seats.iter().filter(|(_, seat)| gone(seat)).map(|(peer, _)| peer).collect();
+        let gone = self.cx.peers.away_since_before(self.cx.now.plus_seconds(-RETURN_TIME));
         gone.into_iter().for_each(|peer| self.retire(peer));
-    }
-}
-
-fn may_be_unreliable(message: &Up) -> bool {
-    match message {
-        Up::Ask(ask) => !ask.lasting && matches!(ask.timing, Timing::Now(_)),
-        Up::Ping(_) | Up::Report { .. } | Up::Listeners(..) | Up::Motion(_) => true,
-        _ => false,
     }
 }

@@ -1,218 +1,205 @@
-//! A post's way through the server: checked, merged with its twin, and relayed or kept.
+//! A post's way through the server: checked, merged with its duplicate, relayed or kept, and acted on.
 
-use cuewire_dsp::Decibels;
+use cuewire_model::Id;
 use cuewire_model::bank::Event;
+use cuewire_model::command::Scope;
+use cuewire_model::rules::Outcome;
 use cuewire_model::session::PeerId;
-use glam::Vec3;
 
-use super::Server;
-use super::budget::Item;
-use super::index::PeerSet;
-use super::rules::{ClientPost, ask_game};
-use crate::journal::{Trace, Withheld};
+use super::actions::Action;
+use super::duplicates::Duplicates;
+use super::peers::PeerSet;
+use super::sounds::End;
+use super::values::Due;
+use super::{Server, checks};
 use crate::notice::Rejection;
-use crate::wire::{Ask, Audience, Down, Moment, SoundId, Way, WirePost, on_tick};
-
-/// The most loops and pending posts in a session. A snapshot of them all fits a peer's queue.
-const MAX_SOUNDS: usize = 16_384;
-/// How many of them clients cannot take from the server.
-const SERVERS_SHARE: usize = 2048;
-/// How many of its latest one-shots a client can stop for everyone, and how many the server can.
-const STOPPABLE: [usize; 2] = [256, 4096];
-
-/// The most that a client adds to an event's level for others, so that none can deafen them.
-pub(super) fn within_a_clients_volume(volume: Decibels) -> Decibels {
-    Decibels(volume.0.min(12.0))
-}
+use crate::replication::{rule_of, within_bank};
+use crate::wire::{Ask, Down, Moment, Setting, Slot, SlotKind, Timing, ValueKind, on_tick};
 
 impl Server {
     pub(super) fn consider(&mut self, peer: PeerId, mut ask: Ask) {
         // Whatever the message says, its poster is whoever sent it.
         ask.post.id.poster = peer;
-        let (id, bank) = (ask.post.id, self.bank.clone());
-        let outcome = match bank.events.get(ask.post.event) {
-            Some(event) => self.accept(ask, event),
-            None => {
-                self.journal.counts.unknown_events += 1;
-                Err(Rejection::UnknownEvent)
-            }
-        };
-        if let Err(why) = outcome {
-            self.reject(id, why);
+        let (id, bank) = (ask.post.id, self.cx.bank.clone());
+        self.cx.peers.note_post(id);
+        let event = bank.events.get(ask.post.event);
+        self.cx.journal.counts.unknown_events += u64::from(event.is_none());
+        if let Err(why) = event.ok_or(Rejection::UnknownEvent).and_then(|event| self.accept(ask, event)) {
+            self.cx.reject(id, why);
         }
-    }
-
-    pub(super) fn reject(&mut self, id: SoundId, why: Rejection) {
-        self.journal.counts.posts_rejected += 1;
-        self.journal.trace(Trace::Rejected(id, why.clone()));
-        self.seats.send(id.poster, &Down::Rejected(id.number, why));
     }
 
     fn accept(&mut self, mut ask: Ask, event: &Event) -> Result<(), Rejection> {
+        let Self { cx, entities, sounds, duplicates, .. } = self;
         let (id, peer) = (ask.post.id, ask.post.id.poster);
-        if self.sounds.contains_key(&id) {
-            return self.take_back(&ask);
+        if sounds.is_playing(id) {
+            return sounds.take_back(cx, entities, &ask);
         }
-        if ask.again && event.net.outlives_owner {
+        if ask.again && event.net.outlives_owner || sounds.was_stopped(&ask) {
             return Err(Rejection::Gone);
         }
         if event.endless && !ask.lasting {
             return Err(Rejection::Endless);
         }
-        let moment = self.resolve(peer, ask.timing)?;
+        let moment = cx.resolve(peer, ask.timing)?;
         let kept = ask.lasting || moment.scheduled || event.net.resume_seconds > 0.0;
         if peer != PeerId::SERVER {
-            self.check_rates(peer, event)?;
-            if let Err(why) = self.check_rights(&ask, event) {
-                return self.doubt(&ask.post, why);
+            checks::check_rate(cx, peer, event)?;
+            if let Err(why) = checks::check_rights(entities, &ask, event) {
+                return duplicates.take_prediction(cx, &ask.post, why);
             }
-            self.check_limits(&ask, event, moment)?;
-            if let Some(validator) = &mut self.rules.validator {
-                ask_game(|| validator(&ClientPost { ask: &ask, event: &event.name }))
-                    .map_err(Rejection::Vetoed)?;
+            checks::check_reach(cx, entities, &ask, event)?;
+            if kept && sounds.has_too_many(cx, peer) {
+                return Err(Rejection::TooManyLoops);
             }
-            ask.post.volume = within_a_clients_volume(ask.post.volume);
+            if !kept && cx.now.seconds_since(ask.post.time) > cx.settings.max_post_age {
+                return Err(Rejection::Untimely);
+            }
+            checks::ask_validator(cx, &ask, event)?;
+            ask.post.volume = checks::within_a_clients_volume(ask.post.volume);
         }
-        ask.post.time = on_tick(ask.post.time.min(self.now));
+        ask.post.time = on_tick(ask.post.time.min(cx.now));
         if event.spatial.is_none() {
             // It would tell every peer where the poster is.
             ask.post.position = None;
         }
-        if self.merge(&ask, event, kept) {
+        if let Some((first, told)) = duplicates.first_of(&ask.post) {
+            match told {
+                // The second may be for more peers than the first.
+                Some(told) if !kept => self.relay.send(cx, entities, &ask, event, told),
+                // The server's own word overrules a client's prediction of it.
+                None if peer == PeerId::SERVER => sounds.overrule(cx, entities, first, &ask),
+                _ => {}
+            }
+            Duplicates::answer(cx, id, first);
             return Ok(());
         }
-        if kept && self.sounds.len() + if peer == PeerId::SERVER { 0 } else { SERVERS_SHARE } >= MAX_SOUNDS {
+        if kept && sounds.is_full_for(peer) {
             return Err(Rejection::TooManyLoops);
         }
-        if ask.lasting || !ask.heard {
-            self.seats.send(peer, &Down::Accepted(id.number));
-        }
-        let deeds = if ask.again { Vec::new() } else { self.deeds_of(&ask.post, event, moment) };
-        if kept {
-            self.twins.insert(&ask.post, None, self.now);
-            self.keep(ask, event, moment);
-        } else {
-            let mut told = PeerSet::default();
-            self.relay(&ask, event, &mut told);
-            self.twins.insert(&ask.post, Some(told), self.now);
-        }
-        deeds.into_iter().for_each(|deed| self.schedule(deed));
+        self.send_on(ask, event, moment, kept);
         Ok(())
     }
 
-    fn check_rates(&mut self, peer: PeerId, event: &Event) -> Result<(), Rejection> {
-        let (now, rate) = (self.now, self.rules.max_post_rate_hz);
-        let line = self.seats.line_mut(peer).ok_or(Rejection::Gone)?;
-        // A second's worth may come at once, since a resend bunches posts that were made evenly.
-        let within_event = event.net.max_rate_hz.map(f64::from).is_none_or(|rate| {
-            line.posts_by_event.entry(event.id).or_default().take(1.0, now, rate, rate.max(1.0))
-        });
-        (within_event && line.posts.take(1.0, now, rate, rate.max(1.0)))
-            .then_some(())
-            .ok_or(Rejection::TooFrequent)
-    }
-
-    fn check_rights(&self, ask: &Ask, event: &Event) -> Result<(), Rejection> {
-        let owner = ask.post.entity.and_then(|entity| self.entities.get(&entity)?.owner);
-        if event.net.server_only {
-            Err(Rejection::ServerOnly)
-        } else if owner.is_some_and(|owner| owner != ask.post.id.poster) {
-            Err(Rejection::NotOwner)
+    fn send_on(&mut self, ask: Ask, event: &Event, moment: Moment, kept: bool) {
+        let (id, now) = (ask.post.id, self.cx.now);
+        if kept {
+            // Its poster has the newest of the values that it reads, so everyone must.
+            let (traits, times) = (self.cx.bank.traits(event.id), [now, self.cx.earliest()]);
+            self.cx.values.hurry(ask.post.entity, |id| traits.reads(id), times);
+            self.propagate();
+        }
+        let Self { cx, entities, sounds, duplicates, .. } = self;
+        if ask.lasting || !ask.heard {
+            cx.peers.send(id.poster, &Down::Accepted(id.number));
+        }
+        self.addressees.watch(cx, &ask);
+        let actions = if ask.again { Vec::new() } else { Action::all_of(cx, &ask, event, moment) };
+        let has_effects = kept || event.actions.len() > 1 || !actions.is_empty();
+        let mut is_heard = ask.lasting || !has_effects || sounds.passes_cooldown(cx, &ask, event, moment);
+        if kept {
+            duplicates.insert(&ask.post, None, now);
+            let is_admitted = sounds.keep(cx, entities, ask, event, moment);
+            if !is_heard {
+                sounds.close(id, now);
+            }
+            is_heard &= is_admitted;
         } else {
-            Ok(())
+            let mut told = PeerSet::default();
+            self.relay.send(cx, entities, &ask, event, &mut told);
+            duplicates.insert(&ask.post, Some(told), now);
+        }
+        for action in actions.into_iter().filter(|_| is_heard) {
+            self.actions.schedule(&mut self.cx, action).inspect(|action| self.act(action));
         }
     }
 
-    fn check_limits(&self, ask: &Ask, event: &Event, moment: Moment) -> Result<(), Rejection> {
-        let peer = ask.post.id.poster;
-        let (seat, line) = self.seats.get(peer).zip(self.seats.line(peer)).ok_or(Rejection::Gone)?;
-        let kept = ask.lasting || moment.scheduled || event.net.resume_seconds > 0.0;
-        if matches!(&ask.audience, Audience::Group(group) if !seat.groups.contains(group)) {
-            Err(Rejection::NotInGroup)
-        } else if line.ready_since(ask.post.scene).is_none() {
-            Err(Rejection::NotInScene)
-        } else if [ask.post.position, self.position_of(&ask.post)]
-            .into_iter()
-            .any(|at| self.too_far(peer, event, at))
-        {
-            Err(Rejection::TooFar)
-        } else if kept && self.has_too_many_sounds(peer) {
-            Err(Rejection::TooManyLoops)
-        } else if !kept && self.now.seconds_since(ask.post.time) > self.habits.max_post_age {
-            Err(Rejection::Untimely)
-        } else {
-            Ok(())
-        }
-    }
-
-    /// One-shots that have started are kept a while longer, and count for an eighth.
-    fn has_too_many_sounds(&self, peer: PeerId) -> bool {
-        let most = self.rules.max_loops_per_peer;
-        self.sounds_of(peer).count() >= most || self.all_sounds_of(peer).count() / 8 >= most
-    }
-
-    /// A client whose listener is unknown is too far from everywhere, or it could lift the limit by not telling.
-    pub(super) fn too_far(&self, peer: PeerId, event: &Event, position: Option<Vec3>) -> bool {
-        let limit = event.net.max_post_distance.or(self.rules.max_post_distance);
-        let (Some(limit), Some(position), Some(line)) = (limit, position, self.seats.line(peer)) else {
-            return false;
+    pub(super) fn act(&mut self, action: &Action) {
+        let Self { cx, entities, sounds, .. } = self;
+        let (actor, moment) = (sounds.owner(action.post), action.moment);
+        let time = if moment.scheduled { moment.time } else { cx.now };
+        let slot = |scope, kind, id| {
+            let entity = if let Scope::Emitter(emitter) = scope { emitter.network_id() } else { None };
+            Slot { entity, kind, id }
         };
-        peer != PeerId::SERVER && (line.listeners.is_empty() || line.distance_to(position) > limit)
+        let (slot, setting) = match action.outcome(actor) {
+            None | Some(Outcome::SetSwitch { group: Id::PERSPECTIVE, .. }) => return,
+            Some(Outcome::Stop { plays, fade, equal_power }) => {
+                let (aimed, end) = (sounds.select(cx, plays, actor, time), End::Stop { fade, equal_power });
+                return aimed.into_iter().for_each(|id| sounds.end(cx, entities, id, end, moment, None));
+            }
+            Some(Outcome::Pause { plays, paused }) => {
+                let aimed = sounds.select(cx, plays, actor, time);
+                return sounds.pause(cx, entities, aimed, action.scene, paused, time);
+            }
+            Some(Outcome::PauseBus { .. }) if action.scene.is_some() => return,
+            Some(Outcome::PauseBus { bus, paused }) => return sounds.pause_bus(cx, bus, paused, time),
+            Some(Outcome::Duck { bus, depth, envelope }) => {
+                return self.ducks.begin(cx, action, bus, depth, envelope);
+            }
+            Some(Outcome::SetParameter { scope, parameter, value }) => {
+                (slot(scope, SlotKind::Parameter, parameter), Setting::Number(value))
+            }
+            Some(Outcome::SetSwitch { scope, group, value }) => {
+                (slot(scope, SlotKind::Switch, group), Setting::Choice(value))
+            }
+            Some(Outcome::SetState { group, state }) => {
+                (slot(Scope::Global, SlotKind::State, group), Setting::Choice(state))
+            }
+        };
+        match rule_of(&cx.bank, slot) {
+            None => self.store(slot, setting, Due::Now { setter: Some(action.post.poster), since: time }),
+            Some(_) if !self.may_set(actor, slot) => self.cx.refuse_change(),
+            Some(_) if moment.scheduled && time > self.cx.now => self.store(slot, setting, Due::At(time)),
+            Some(_) => self.store(slot, setting, Due::Now { setter: None, since: self.cx.now }),
+        }
     }
 
-    /// Where the server knows a post's entity to be, or else where the post says that it is.
-    pub(super) fn position_of(&self, post: &WirePost) -> Option<Vec3> {
-        let tracked = post.entity.and_then(|entity| self.entities.get(&entity)?.motion);
-        tracked.map(|motion| motion.pose.position).or(post.position)
+    fn may_set(&self, peer: PeerId, slot: Slot) -> bool {
+        let owns = slot.entity.is_some_and(|entity| self.entities.speaks_for(peer, entity));
+        rule_of(&self.cx.bank, slot).is_some_and(|rule| peer == PeerId::SERVER || rule.owner_sets && owns)
     }
 
-    /// Sends a one-shot to every peer that should hear it and is not in `told`, which a keyed post adds to.
-    pub(super) fn relay(&mut self, ask: &Ask, event: &Event, told: &mut PeerSet) {
-        let mut post = ask.post.clone();
-        let (id, range) = (post.id, event.spatial.as_ref().map(|spatial| spatial.far));
-        let place = range.zip(self.position_of(&post));
-        post.position = post.position.or(place.map(|place| place.1));
-        if let Some(entity) = post.entity {
-            self.note_one_shot(entity, range, post.position);
-        }
-
-        let mut peers = std::mem::take(&mut self.receivers);
-        match place.filter(|_| self.rules.culling) {
-            Some((range, centre)) => {
-                self.seats.index.search(centre, range, &mut peers);
-                peers.extend_from_slice(&self.seats.unplaced);
+    /// Sets a replicated value at a peer's word.
+    pub(super) fn set(&mut self, peer: PeerId, slot: Slot, setting: Setting, timing: Timing) {
+        let now = self.cx.now;
+        let due = match (timing, self.cx.resolve(peer, timing)) {
+            (Timing::SOON, _) => Due::Soon,
+            // The server's own game may have set it long before the session began.
+            (Timing::Now(since), _) if peer == PeerId::SERVER => {
+                Due::Now { setter: Some(peer), since: since.min(now) }
             }
-            None => self.seats.present[..].clone_into(&mut peers),
+            (Timing::Now(_), _) => Due::Now { setter: Some(peer), since: now },
+            (_, Ok(moment)) if moment.time > now => Due::At(moment.time),
+            _ => Due::Now { setter: None, since: now },
+        };
+        match within_bank(&self.cx.bank, slot, setting).filter(|_| self.may_set(peer, slot)) {
+            Some(setting) => self.store(slot, setting, due),
+            None => self.cx.refuse_change(),
         }
-        let needs_copy = |peer: PeerId| !(told.has(peer) || ask.heard && peer == id.poster);
-        peers.retain(|&peer| needs_copy(peer) && self.allowed(peer, &post, &ask.audience).is_ok());
-        if self.journal.trace.is_some() {
-            for &peer in self.seats.present.iter().filter(|&&peer| needs_copy(peer) && !peers.contains(&peer))
-            {
-                let why = self.allowed(peer, &post, &ask.audience).err().unwrap_or(Withheld::Culled);
-                self.journal.trace(Trace::Withheld(id, peer, why));
-            }
+        if matches!(timing, Timing::Now(_)) {
+            let is_visible = peer == PeerId::SERVER || self.entities.may_see(&self.cx, peer, slot);
+            let setting = if is_visible { self.cx.values.newest(slot) } else { Setting::Unset };
+            self.cx.peers.send(peer, &Down::Value(slot, setting, ValueKind::Answer));
         }
-        if post.key.is_some() {
-            peers.iter().chain(ask.heard.then_some(&id.poster)).for_each(|&peer| _ = told.set(peer, true));
-        }
-        if let Some(entity) = post.entity.and_then(|entity| self.entities.get_mut(&entity)) {
-            peers.iter().chain([&id.poster]).for_each(|&peer| _ = entity.told.set(peer, true));
-        }
+    }
 
-        let way = if event.net.unreliable { Way::Repeated } else { Way::Reliable };
-        let message = std::sync::Arc::new(Down::Post(post));
-        for &peer in &peers {
-            self.offer(
-                peer,
-                event.priority,
-                place.map(|place| place.1),
-                Item::Post(id, message.clone(), way),
-            );
+    fn store(&mut self, slot: Slot, setting: Setting, mut due: Due) {
+        let Self { cx, entities, sounds, .. } = self;
+        let Some(setting) = within_bank(&cx.bank, slot, setting) else { return };
+        if slot.entity.is_some_and(|entity| !entities.prepare(cx, entity)) {
+            return;
         }
-        if let Some(line) = self.seats.line_mut(id.poster) {
-            line.recent.push(id.number, &peers, STOPPABLE[usize::from(id.poster == PeerId::SERVER)]);
+        if matches!(due, Due::Now { .. })
+            && rule_of(&cx.bank, slot).is_some()
+            && sounds.is_timed(cx, entities, slot)
+        {
+            due = Due::Soon;
         }
-        self.receivers = peers;
+        let is_unheard = slot.entity.is_some_and(|entity| entities.sounds(entity).is_empty());
+        if !cx.values.set(slot, setting, due, is_unheard, [cx.now, cx.earliest()]) {
+            cx.refuse_change();
+        }
+        self.propagate();
     }
 }

@@ -65,6 +65,16 @@ impl<'a> Reader<'a> {
         Err(Malformed("a varint is over 64 bits"))
     }
 
+    pub(super) fn signed(&mut self) -> Parsed<i64> {
+        let zigzag = self.varint()?;
+        Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+    }
+
+    /// The fields of an optional message. What the caller leaves unread is for later versions.
+    pub(super) fn optional(&mut self) -> Parsed<Self> {
+        Ok(Self { rest: self.blob(usize::MAX)?, ..*self })
+    }
+
     pub(super) fn varint32(&mut self) -> Parsed<u32> {
         self.varint()?.try_into().map_err(|_| Malformed("a varint is over 32 bits"))
     }
@@ -175,6 +185,18 @@ impl Writer<'_> {
             value >>= 7;
         }
         self.u8(value as u8)
+    }
+
+    pub(super) fn signed(&mut self, value: i64) -> &mut Self {
+        self.varint((value << 1 ^ value >> 63) as u64)
+    }
+
+    /// An optional message: its tag, the length of its fields, and those.
+    pub(super) fn optional(&mut self, tag: u8, fields: impl FnOnce(&mut Self)) {
+        let start = self.u8(tag).bytes.len();
+        fields(self);
+        let fields = self.bytes.split_off(start);
+        self.blob(&fields);
     }
 
     pub(super) fn f32(&mut self, value: f32) -> &mut Self {

@@ -7,11 +7,16 @@ use cuewire_model::tempo::{Grid, Tempo};
 
 use super::bytes::{Malformed, Parsed, Reader, Writer};
 use super::post::POST;
-use super::{Adjustment, Bounds, Message, Moment, Motion, Setting, Slot, SoundId, VERSION, WirePost};
+use super::{
+    Adjustment, Bounds, Capabilities, FIRST_VERSION, Message, Moment, Motion, Optional, Past, Setting, Slot,
+    SoundId, VERSION, WirePost,
+};
 use crate::clock::Pong;
 use crate::notice::{Ending, Rejection};
 
 const MAX_REASON_BYTES: usize = 256;
+/// Seconds over which a stolen loop fades for a peer that knows only stops.
+const CANCEL_FADE: f32 = 0.03;
 
 /// The server's answer to a hello that it accepts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +31,24 @@ pub struct Welcome {
     pub time: SessionTime,
     /// For positions, in every later packet.
     pub bounds: Bounds,
+    /// With none, it is a welcome of version 1.
+    pub extension: Option<Extension>,
+}
+
+/// What version 2 adds to a [`Welcome`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Extension {
+    /// Those that both ends have.
+    pub capabilities: Capabilities,
+    /// Where a client that has been restarted is to go on numbering its posts.
+    pub next_number: Option<u16>,
+}
+
+impl Welcome {
+    /// Whether the connection carries these.
+    pub fn has(&self, needed: Capabilities) -> bool {
+        self.extension.map_or(Capabilities::NONE, |extension| extension.capabilities).has(needed)
+    }
 }
 
 /// Why a peer is told of a sound now.
@@ -52,6 +75,26 @@ pub struct Start {
     pub lasting: bool,
     /// Why it is sent.
     pub cause: Cause,
+    /// What it has been through, if anything. With it, the message is an optional one.
+    pub past: Option<Box<Past>>,
+}
+
+impl Start {
+    fn write(&self, out: &mut Writer) {
+        let Self { post, moment, owner, lasting, cause, past } = self;
+        moment.write(out.flags(&[*lasting]).u8(*cause as u8).u16(owner.0 as u16));
+        post.write(out);
+        past.iter().for_each(|past| past.write(out));
+    }
+
+    fn read(has_past: bool, from: &mut Reader) -> Parsed<Self> {
+        let [lasting] = from.flags()?;
+        let causes = [Cause::Posted, Cause::Snapshot, Cause::Approached];
+        let cause = *causes.get(usize::from(from.u8()?)).ok_or(Malformed("a start has an unknown cause"))?;
+        let (owner, moment) = (from.peer()?, Moment::read(from)?);
+        let post = WirePost::read(from.u8()?, from)?;
+        Ok(Self { post, moment, owner, lasting, cause, past: from.when(has_past, Past::read)?.map(Box::new) })
+    }
 }
 
 /// How a value reaches a peer.
@@ -60,7 +103,7 @@ pub enum ValueKind {
     /// It has just changed.
     Changed,
     /// It was so already, and takes effect with no transition.
-    Standing,
+    Current,
     /// It is the server's value after one immediate `Set` from this peer.
     Answer,
     /// It takes effect at this time.
@@ -110,6 +153,8 @@ pub enum Down {
     Despawn(u32, SessionTime),
     /// Sets the tempo.
     Tempo(Tempo),
+    /// Something that version 1 cannot say.
+    Optional(Optional),
 }
 
 impl Message for Down {
@@ -125,15 +170,18 @@ impl Message for Down {
         match self {
             Self::Welcome(welcome) => {
                 out.u8(0x20)
-                    .u16(VERSION)
+                    .u16(welcome.extension.map_or(FIRST_VERSION, |_| VERSION))
                     .u16(welcome.peer.0 as u16)
                     .u64(welcome.fingerprint)
                     .u64(welcome.seed);
                 welcome.bounds.write(out.time(welcome.time));
+                if let Some(Extension { capabilities, next_number }) = welcome.extension {
+                    out.varint(capabilities.0).varint(next_number.map_or(0, |number| u32::from(number) + 1));
+                }
             }
             Self::Farewell(ending) => {
                 let (code, text) = ending.to_wire();
-                out.u8(0x21).u16(VERSION).u8(code).text(text, MAX_REASON_BYTES);
+                out.u8(0x21).u16(FIRST_VERSION).u8(code).text(text, MAX_REASON_BYTES);
             }
             Self::Pong(pong) => {
                 let held = pong.sent.0.saturating_sub(pong.received.0).clamp(0, u32::MAX.into());
@@ -145,11 +193,8 @@ impl Message for Down {
             }
             Self::SnapshotEnds => _ = out.u8(0x24),
             Self::Post(post) => post.write(out),
-            Self::Start(start) => {
-                out.u8(0x25).flags(&[start.lasting]).u8(start.cause as u8).u16(start.owner.0 as u16);
-                start.moment.write(out);
-                start.post.write(out);
-            }
+            Self::Start(start) if start.past.is_some() => out.optional(0x40, |out| start.write(out)),
+            Self::Start(start) => start.write(out.u8(0x25)),
             Self::Stop(sound, fade, moment) => {
                 sound.write(out.u8(0x26));
                 moment.write(out.f32(*fade));
@@ -173,7 +218,7 @@ impl Message for Down {
                 slot.write(*setting, out.u8(0x2d));
                 match kind {
                     ValueKind::Changed => out.u8(0),
-                    ValueKind::Standing => out.u8(1),
+                    ValueKind::Current => out.u8(1),
                     ValueKind::Answer => out.u8(2),
                     ValueKind::Scheduled(time) => out.u8(3).time(*time),
                 };
@@ -189,7 +234,35 @@ impl Message for Down {
                     out.f64(grid.bpm).varint(grid.beats_per_bar);
                 }
             }
+            Self::Optional(message) => message.write(out),
         }
+    }
+
+    fn read_optional(tag: u8, from: &mut Reader) -> Parsed<Option<Self>> {
+        match tag {
+            0x40 => Ok(Some(Self::Start(Start::read(true, from)?))),
+            _ => Ok(Optional::read(tag, from)?.map(Self::Optional)),
+        }
+    }
+
+    fn needs(&self) -> Capabilities {
+        match self {
+            Self::Start(Start { past: Some(_), .. }) => Capabilities::HISTORY,
+            Self::Adjust(_, Adjustment::Glide(..)) | Self::Value(_, Setting::Glide(..), _) => {
+                Capabilities::HISTORY
+            }
+            Self::Optional(message) => message.needs(),
+            _ => Capabilities::NONE,
+        }
+    }
+
+    fn fallback(&self) -> Option<Self> {
+        Some(match *self {
+            Self::Adjust(sound, adjustment) => Self::Adjust(sound, adjustment.plain()),
+            Self::Value(slot, setting, kind) => Self::Value(slot, setting.plain(), kind),
+            Self::Optional(Optional::Cancel(sound, _, moment)) => Self::Stop(sound, CANCEL_FADE, moment),
+            _ => return None,
+        })
     }
 
     fn read(tag: u8, from: &mut Reader) -> Parsed<Self> {
@@ -204,14 +277,7 @@ impl Message for Down {
                 Self::SnapshotBegins(from.when(of_scene, |from| Ok((from.id()?, from.u16()?)))?)
             }
             0x24 => Self::SnapshotEnds,
-            0x25 => {
-                let [lasting] = from.flags()?;
-                let causes = [Cause::Posted, Cause::Snapshot, Cause::Approached];
-                let cause =
-                    *causes.get(usize::from(from.u8()?)).ok_or(Malformed("a start has an unknown cause"))?;
-                let (owner, moment) = (from.peer()?, Moment::read(from)?);
-                Self::Start(Start { post: WirePost::read(from.u8()?, from)?, moment, owner, lasting, cause })
-            }
+            0x25 => Self::Start(Start::read(false, from)?),
             0x26 => Self::Stop(SoundId::read(from)?, from.seconds()?, Moment::read(from)?),
             0x27 => Self::Withdraw(SoundId::read(from)?),
             0x28 => Self::Accepted(from.u16()?),
@@ -225,7 +291,7 @@ impl Message for Down {
                 let (slot, setting) = Slot::read(from)?;
                 let kind = match from.u8()? {
                     0 => ValueKind::Changed,
-                    1 => ValueKind::Standing,
+                    1 => ValueKind::Current,
                     2 => ValueKind::Answer,
                     3 => ValueKind::Scheduled(from.time()?),
                     _ => return Err(Malformed("a value comes in an unknown way")),
@@ -246,7 +312,7 @@ impl Message for Down {
 /// A welcome or a farewell. Both start with the version, in every version.
 fn read_greeting(tag: u8, from: &mut Reader) -> Parsed<Down> {
     let version = from.u16()?;
-    if version != VERSION {
+    if !(FIRST_VERSION..=VERSION).contains(&version) {
         from.rest = &[];
         return Ok(Down::Farewell(Ending::Version(version)));
     }
@@ -255,7 +321,14 @@ fn read_greeting(tag: u8, from: &mut Reader) -> Parsed<Down> {
     }
     let (peer, fingerprint, seed, time) = (from.peer()?, from.u64()?, from.u64()?, from.time()?);
     from.bounds = Bounds::read(from)?;
-    Ok(Down::Welcome(Welcome { peer, fingerprint, seed, time, bounds: from.bounds }))
+    let extension = from.when(version > FIRST_VERSION, |from| {
+        let capabilities = Capabilities(from.varint()?);
+        Ok(Extension {
+            capabilities,
+            next_number: from.count(1 << 16)?.checked_sub(1).map(|number| number as u16),
+        })
+    })?;
+    Ok(Down::Welcome(Welcome { peer, fingerprint, seed, time, bounds: from.bounds, extension }))
 }
 
 fn read_grid(from: &mut Reader) -> Parsed<Grid> {

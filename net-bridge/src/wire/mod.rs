@@ -1,24 +1,29 @@
 //! The messages of a session, and their bytes. `docs/protocol.md` describes them for other implementations.
 
 mod bytes;
+mod capabilities;
 mod down;
+mod optional;
 mod packet;
 mod parts;
+mod past;
 mod position;
 mod post;
 mod up;
 
 pub use bytes::Malformed;
+pub use capabilities::Capabilities;
 pub use cuewire_model::session::Listeners;
 use cuewire_model::session::MAX_NAME_BYTES;
-pub use down::{Cause, Down, Start, ValueKind, Welcome};
+pub use down::{Cause, Down, Extension, Start, ValueKind, Welcome};
+pub use optional::{Optional, Transition};
 pub use packet::{Message, Outbox, Packet, Serials, Unpacker, Way};
 pub use parts::{
     Adjustment, Audience, MAX_ADDRESSEES, MAX_TICKET_BYTES, Moment, Motion, Setting, Slot, SlotKind, Timing,
 };
+pub use past::{Glide, Past};
 pub use position::Bounds;
 pub use post::{MAX_PEER_ID, SoundId, WirePost, on_tick};
 pub use up::{Ask, Hello, Up};
 
-/// The version of the protocol. Peers of different versions refuse each other.
-pub const VERSION: u16 = 1;
+pub use crate::version::{FIRST_VERSION, VERSION};

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use cuewire_dsp::{HostTime, SessionTime};
 
-use super::Bounds;
 use super::bytes::{Malformed, Parsed, Reader, TIME_LIMIT, Writer};
 use super::post::{REACH, TICK, tick_of};
+use super::{Bounds, Capabilities};
 use crate::secure::OVERHEAD_BYTES;
 use crate::transport::{Delivery, MAX_UNRELIABLE_BYTES};
 
@@ -25,6 +25,12 @@ pub trait Message: Sized {
     fn write(&self, out: &mut Writer);
     /// Reads the fields that follow `tag`.
     fn read(tag: u8, from: &mut Reader) -> Parsed<Self>;
+    /// The same for an optional message. One that this version does not know is none.
+    fn read_optional(tag: u8, from: &mut Reader) -> Parsed<Option<Self>>;
+    /// What its receiver must have named.
+    fn needs(&self) -> Capabilities;
+    /// The nearest message for a receiver that has not, if there is one.
+    fn fallback(&self) -> Option<Self>;
 }
 
 /// A packet being filled.
@@ -42,7 +48,7 @@ impl Packet {
         if let Some(tick) = message.short_time().map(tick_of)
             && self.base.is_none_or(|base| !(-REACH..REACH).contains(&(tick - base)))
         {
-            out.u8(BASE).varint((tick << 1 ^ tick >> 63) as u64);
+            out.u8(BASE).signed(tick);
             (out.base, self.base) = (tick, Some(tick));
         }
         message.write(&mut out);
@@ -187,8 +193,7 @@ impl<'a> Unpacker<'a> {
             let before = from.rest.len();
             match from.u8()? {
                 BASE => {
-                    let zigzag = from.varint()?;
-                    from.base = (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64);
+                    from.base = from.signed()?;
                     if from.base.unsigned_abs() > (TIME_LIMIT / TICK) as u64 {
                         return Err(Malformed("a time is out of range"));
                     }
@@ -198,6 +203,11 @@ impl<'a> Unpacker<'a> {
                     serial if serials.admit(serial) => {}
                     _ => from.rest = &[],
                 },
+                tag @ 0x40..0x80 => {
+                    if let Some(message) = M::read_optional(tag, &mut from.optional()?)? {
+                        return Ok(Some((message, before - from.rest.len())));
+                    }
+                }
                 tag => return Ok(Some((M::read(tag, from)?, before - from.rest.len()))),
             }
         }

@@ -1,14 +1,15 @@
 //! The pieces that messages in both directions are made of.
 
 use cuewire_dsp::{Cents, Decibels, SessionTime};
-use cuewire_model::Id;
+use cuewire_model::command::{Command, Scope};
 use cuewire_model::session::{Listeners, Peer};
 use cuewire_model::space::{MAX_LISTENERS, Pose};
 use cuewire_model::tempo::Quantize;
+use cuewire_model::{Handle, Id};
 use glam::{Quat, Vec3};
 
 use super::WirePost;
-use super::bytes::{Malformed, Parsed, Reader, Writer};
+use super::bytes::{Malformed, Parsed, Reader, TIME_LIMIT, Writer};
 use super::position::Place;
 use super::post::{REACH, TICK, tick_of};
 
@@ -87,6 +88,9 @@ pub enum Timing {
 }
 
 impl Timing {
+    /// As soon as every peer can know of it.
+    pub const SOON: Self = Self::At(SessionTime(-TIME_LIMIT));
+
     pub(super) fn write(self, out: &mut Writer) {
         match self {
             Self::Now(time) => out.u8(0).time(time),
@@ -156,32 +160,51 @@ pub struct Slot {
 }
 
 /// What a slot holds.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Setting {
     /// Nothing: the next scope out, or the bank, gives the value.
+    #[default]
     Unset,
     /// A parameter's value.
     Number(f32),
+    /// A parameter's value, reached over this many seconds in place of its rise or fall. Version 1 lacks it.
+    Glide(f32, f32),
     /// A switch's value or a state. Id 0 is no state at all.
     Choice(Id),
+}
+
+impl Setting {
+    /// The value alone, without the way to it.
+    #[must_use]
+    pub fn plain(self) -> Self {
+        if let Self::Glide(value, _) = self { Self::Number(value) } else { self }
+    }
 }
 
 impl Slot {
     pub(super) fn write(self, setting: Setting, out: &mut Writer) {
         let (switch, state) = (self.kind == SlotKind::Switch, self.kind == SlotKind::State);
-        out.flags(&[switch, state, self.entity.is_some(), setting != Setting::Unset]).id(self.id);
+        out.flags(&[
+            switch,
+            state,
+            self.entity.is_some(),
+            setting != Setting::Unset,
+            setting != setting.plain(),
+        ])
+        .id(self.id);
         if let Some(entity) = self.entity {
             out.varint(entity);
         }
         match setting {
             Setting::Unset => out,
             Setting::Number(value) => out.f32(value),
+            Setting::Glide(value, seconds) => out.f32(value).f32(seconds),
             Setting::Choice(value) => out.id(value),
         };
     }
 
     pub(super) fn read(from: &mut Reader) -> Parsed<(Self, Setting)> {
-        let [switch, state, on_entity, set] = from.flags()?;
+        let [switch, state, on_entity, set, glides] = from.flags()?;
         let kind = match (switch, state, on_entity) {
             (false, false, _) => SlotKind::Parameter,
             (true, false, _) => SlotKind::Switch,
@@ -190,6 +213,8 @@ impl Slot {
         };
         let slot = Self { kind, id: from.id()?, entity: from.when(on_entity, Reader::varint32)? };
         let setting = match kind {
+            SlotKind::Parameter if set && glides => Setting::Glide(from.f32()?, from.seconds()?),
+            _ if glides => return Err(Malformed("only a parameter's value can glide")),
             _ if !set => Setting::Unset,
             SlotKind::Parameter => Setting::Number(from.f32()?),
             SlotKind::Switch | SlotKind::State => Setting::Choice(from.id()?),
@@ -209,6 +234,8 @@ pub enum Adjustment {
     Position(Vec3),
     /// A parameter of its own.
     Parameter(Id, f32),
+    /// The same, over this many seconds in place of its rise or fall. Version 1 lacks it.
+    Glide(Id, f32, f32),
     /// A switch of its own.
     Switch(Id, Id),
     /// It gives up a parameter or switch of its own.
@@ -216,19 +243,67 @@ pub enum Adjustment {
 }
 
 impl Adjustment {
+    /// The play that a command changes, and how, if other machines are to follow.
+    pub fn of(command: &Command) -> Option<(Handle, Self)> {
+        let (handle, adjustment) = match *command {
+            Command::SetVolume { handle, volume, fade } => (handle, Self::Volume(volume, fade)),
+            Command::SetPitch(handle, pitch) => (handle, Self::Pitch(pitch)),
+            Command::SetPosition(handle, position) => (handle, Self::Position(position)),
+            Command::SetParameter { scope: Scope::Play(handle), parameter, value, glide } => (
+                handle,
+                glide.map_or(Self::Parameter(parameter, value), |it| Self::Glide(parameter, value, it)),
+            ),
+            Command::SetSwitch { scope: Scope::Play(handle), group, value, .. } => {
+                (handle, Self::Switch(group, value))
+            }
+            Command::Unset(Scope::Play(handle), id) => (handle, Self::Unset(id)),
+            _ => return None,
+        };
+        (adjustment.value() != Some(Id::PERSPECTIVE)).then_some((handle, adjustment))
+    }
+
+    /// The command that makes it.
+    pub fn command(self, handle: Handle) -> Command {
+        let scope = Scope::Play(handle);
+        match self {
+            Self::Volume(volume, fade) => Command::SetVolume { handle, volume, fade },
+            Self::Pitch(pitch) => Command::SetPitch(handle, pitch),
+            Self::Position(position) => Command::SetPosition(handle, position),
+            Self::Parameter(parameter, value) => {
+                Command::SetParameter { scope, parameter, value, glide: None }
+            }
+            Self::Glide(parameter, value, seconds) => {
+                Command::SetParameter { scope, parameter, value, glide: Some(seconds) }
+            }
+            Self::Switch(group, value) => Command::SetSwitch { scope, group, value, at_once: false },
+            Self::Unset(id) => Command::Unset(scope, id),
+        }
+    }
+
     /// Equal for two adjustments of which the later replaces the earlier.
     pub fn subject(self) -> (u8, Id) {
         match self {
             Self::Volume(..) => (0, Id(0)),
             Self::Pitch(_) => (1, Id(0)),
             Self::Position(_) => (2, Id(0)),
-            Self::Parameter(id, _) | Self::Switch(id, _) | Self::Unset(id) => (3, id),
+            Self::Parameter(id, _) | Self::Glide(id, ..) | Self::Switch(id, _) | Self::Unset(id) => (3, id),
         }
+    }
+
+    /// The change alone, without the way to it.
+    #[must_use]
+    pub fn plain(self) -> Self {
+        if let Self::Glide(id, value, _) = self { Self::Parameter(id, value) } else { self }
+    }
+
+    /// The parameter or switch that it sets or unsets.
+    pub fn value(self) -> Option<Id> {
+        Some(self.subject()).filter(|subject| subject.0 == 3).map(|subject| subject.1)
     }
 
     /// Makes `post` what a later joiner should get.
     pub fn apply_to(self, post: &mut WirePost) {
-        if let (3, id) = self.subject() {
+        if let Some(id) = self.value() {
             post.parameters.retain(|own| own.0 != id);
             post.switches.retain(|own| own.0 != id);
         }
@@ -237,7 +312,9 @@ impl Adjustment {
             Self::Volume(volume, _) => post.volume = volume,
             Self::Pitch(pitch) => post.pitch = pitch,
             Self::Position(position) => post.position = Some(position),
-            Self::Parameter(id, value) => _ = post.parameters.try_push((id, value)),
+            Self::Parameter(id, value) | Self::Glide(id, value, _) => {
+                _ = post.parameters.try_push((id, value))
+            }
             Self::Switch(id, value) => _ = post.switches.try_push((id, value)),
             Self::Unset(_) => {}
         }
@@ -251,6 +328,7 @@ impl Adjustment {
             Self::Parameter(id, value) => _ = out.u8(3).id(id).f32(value),
             Self::Switch(id, value) => _ = out.u8(4).id(id).id(value),
             Self::Unset(id) => _ = out.u8(5).id(id),
+            Self::Glide(id, value, seconds) => _ = out.u8(6).id(id).f32(value).f32(seconds),
         }
     }
 
@@ -262,6 +340,7 @@ impl Adjustment {
             3 => Self::Parameter(from.id()?, from.f32()?),
             4 => Self::Switch(from.id()?, from.id()?),
             5 => Self::Unset(from.id()?),
+            6 => Self::Glide(from.id()?, from.f32()?, from.seconds()?),
             _ => return Err(Malformed("an adjustment is of an unknown kind")),
         })
     }

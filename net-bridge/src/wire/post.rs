@@ -1,10 +1,11 @@
 //! A post as it travels: 16 bytes with a position, and then its picks.
 
 use arrayvec::ArrayVec;
-use cuewire_dsp::{Cents, Decibels, SessionTime};
-use cuewire_model::Id;
-use cuewire_model::command::{MAX_PICKS, MAX_VALUES, Picked, Picks};
+use cuewire_dsp::{Cents, Decibels, SampleRate, SessionTime};
+use cuewire_model::command::{Admission, Late, MAX_PICKS, MAX_VALUES, Picked, Picks, Post};
+use cuewire_model::notice::Origin;
 use cuewire_model::session::{Key, PeerId, fold_seed};
+use cuewire_model::{EmitterId, Handle, Id};
 use glam::Vec3;
 
 use super::bytes::{Malformed, Parsed, Reader, Writer};
@@ -46,7 +47,12 @@ pub struct SoundId {
 impl SoundId {
     /// The seed of a post that has neither a key nor a seed of its own.
     pub fn seed(self, session_seed: u64) -> u64 {
-        fold_seed(session_seed, u64::from(self.poster.0) << 16 | u64::from(self.number))
+        fold_seed(session_seed, self.as_handle().0)
+    }
+
+    /// Stands for it in the rules on a server, which has no handles.
+    pub(crate) fn as_handle(self) -> Handle {
+        Handle(u64::from(self.poster.0) << 16 | u64::from(self.number))
     }
 
     pub(super) fn write(self, out: &mut Writer) {
@@ -122,6 +128,91 @@ impl WirePost {
         }
     }
 
+    /// What travels of a post. Its key, its scene and whose variation it has are for the caller to add.
+    pub fn of(post: &Post, id: SoundId, time: SessionTime, rate: SampleRate) -> Self {
+        let Post {
+            event,
+            seed,
+            picks,
+            emitter,
+            position,
+            volume,
+            pitch,
+            parameters,
+            switches,
+            age,
+            // Each machine has its own.
+            handle: _,
+            late: _,
+            origin: _,
+            owner: _,
+            live: _,
+            admission: _,
+        } = post.clone();
+        Self {
+            id,
+            event,
+            time: on_tick(time),
+            position,
+            picks,
+            entity: emitter.and_then(EmitterId::network_id),
+            key: None,
+            scene: None,
+            volume,
+            pitch,
+            parameters,
+            switches,
+            age_micros: (age as f64 / rate.hz() * 1e6).round() as u64,
+            seed: Some(seed),
+            flips_variation: false,
+        }
+    }
+
+    /// The post that a receiver plays, were it to hear it as it is made.
+    pub fn to_post(&self, handle: Handle, session_seed: u64, rate: SampleRate) -> Post {
+        let Self {
+            id,
+            event,
+            position,
+            picks,
+            entity,
+            volume,
+            pitch,
+            parameters,
+            switches,
+            // These give its age and its seed, or say who gets it and when.
+            age_micros: _,
+            seed: _,
+            key: _,
+            flips_variation: _,
+            scene: _,
+            time: _,
+        } = self.clone();
+        Post {
+            handle,
+            event,
+            seed: self.shared_seed(session_seed),
+            picks,
+            emitter: entity.map(EmitterId::entity),
+            position,
+            volume,
+            pitch,
+            parameters,
+            switches,
+            age: rate.frames(self.age()),
+            late: Late::FromStart,
+            origin: Origin::Network,
+            owner: id.poster.as_owner(),
+            live: None,
+            admission: Admission::Local,
+        }
+    }
+
+    /// Seconds that it is old as it starts.
+    pub fn age(&self) -> f64 {
+        self.age_micros as f64 / 1e6
+    }
+
     /// The seed that every machine uses, unless variation is independent.
     pub fn shared_seed(&self, session_seed: u64) -> u64 {
         self.seed.or(self.key.map(|key| key.seed(self.event))).unwrap_or_else(|| self.id.seed(session_seed))
@@ -129,17 +220,35 @@ impl WirePost {
 
     /// Which extras it has, in the order of their bits.
     fn extras(&self) -> u16 {
+        let Self {
+            entity,
+            key,
+            scene,
+            volume,
+            pitch,
+            parameters,
+            switches,
+            age_micros,
+            seed,
+            flips_variation,
+            // Every post has these.
+            id: _,
+            event: _,
+            time: _,
+            position: _,
+            picks: _,
+        } = self;
         let present = [
-            self.entity.is_some(),
-            self.key.is_some(),
-            self.scene.is_some(),
-            self.volume.0 != 0.0,
-            self.pitch.0 != 0.0,
-            !self.parameters.is_empty(),
-            !self.switches.is_empty(),
-            self.age_micros != 0,
-            self.seed.is_some(),
-            self.flips_variation,
+            entity.is_some(),
+            key.is_some(),
+            scene.is_some(),
+            volume.0 != 0.0,
+            pitch.0 != 0.0,
+            !parameters.is_empty(),
+            !switches.is_empty(),
+            *age_micros != 0,
+            seed.is_some(),
+            *flips_variation,
         ];
         present.into_iter().rev().fold(0, |bits, flag| bits << 1 | u16::from(flag))
     }

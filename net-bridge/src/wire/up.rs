@@ -7,8 +7,8 @@ use super::bytes::{Malformed, Parsed, Reader, Writer};
 use super::parts::{read_listeners, write_listeners};
 use super::post::POST;
 use super::{
-    Adjustment, Audience, Listeners, MAX_NAME_BYTES, MAX_TICKET_BYTES, Message, Motion, Setting, Slot,
-    SoundId, Timing, VERSION, WirePost,
+    Adjustment, Audience, Capabilities, FIRST_VERSION, Listeners, MAX_NAME_BYTES, MAX_TICKET_BYTES, Message,
+    Motion, Setting, Slot, SoundId, Timing, VERSION, WirePost,
 };
 
 const MAGIC: &[u8] = b"cuewire";
@@ -26,6 +26,8 @@ pub struct Hello {
     pub ticket: Vec<u8>,
     /// Where it hears from.
     pub listeners: Listeners,
+    /// What it can do beyond version 1. With none, it is a hello of that version.
+    pub capabilities: Option<Capabilities>,
 }
 
 /// A post, with how it is to be treated.
@@ -60,11 +62,10 @@ impl Ask {
 
 /// A message from a client.
 #[derive(Clone, Debug, PartialEq)]
-#[expect(clippy::large_enum_variant, reason = "posts are the common case, and a box would allocate for each")]
 pub enum Up {
     /// Asks to join.
     Hello(Hello),
-    /// A hello of this other version, whose rest cannot be read.
+    /// A hello of version 0, or one that ends after a later version than the first.
     OtherVersion(u16),
     /// Leaves for good.
     Goodbye,
@@ -97,6 +98,12 @@ pub enum Up {
     Claim(u32),
     /// Ends an entity.
     Despawn(u32),
+    /// Changes a loop at one moment for everyone, which the server chooses.
+    AdjustAt(SoundId, Adjustment, Timing),
+    /// Asks for a loop that it has silenced.
+    Resend(SoundId),
+    /// Gives the fingerprint of its new bank.
+    Bank(u64),
 }
 
 impl Message for Up {
@@ -112,8 +119,11 @@ impl Message for Up {
         match self {
             Self::Hello(hello) => {
                 out.u8(0x10).bytes.extend_from_slice(MAGIC);
-                out.u16(VERSION).u64(hello.fingerprint).u64(hello.token);
+                out.u16(hello.capabilities.map_or(FIRST_VERSION, |_| VERSION))
+                    .u64(hello.fingerprint)
+                    .u64(hello.token);
                 write_listeners(&hello.listeners, out.text(&hello.name, MAX_NAME_BYTES).blob(&hello.ticket));
+                hello.capabilities.inspect(|capabilities| _ = out.varint(capabilities.0));
             }
             Self::OtherVersion(version) => {
                 out.u8(0x10).bytes.extend_from_slice(MAGIC);
@@ -147,7 +157,47 @@ impl Message for Up {
             Self::Motion(motion) => motion.write(out.u8(0x1b)),
             Self::Claim(entity) => _ = out.u8(0x1c).varint(*entity),
             Self::Despawn(entity) => _ = out.u8(0x1d).varint(*entity),
+            Self::AdjustAt(sound, adjustment, timing) => out.optional(0x60, |out| {
+                sound.write(out);
+                timing.write(out);
+                adjustment.write(out);
+            }),
+            Self::Resend(sound) => out.optional(0x61, |out| sound.write(out)),
+            Self::Bank(fingerprint) => out.optional(0x62, |out| _ = out.u64(*fingerprint)),
         }
+    }
+
+    fn read_optional(tag: u8, from: &mut Reader) -> Parsed<Option<Self>> {
+        Ok(Some(match tag {
+            0x60 => {
+                let (sound, timing) = (SoundId::read(from)?, Timing::read(from)?);
+                Self::AdjustAt(sound, Adjustment::read(from)?, timing)
+            }
+            0x61 => Self::Resend(SoundId::read(from)?),
+            0x62 => Self::Bank(from.u64()?),
+            _ => return Ok(None),
+        }))
+    }
+
+    fn needs(&self) -> Capabilities {
+        match self {
+            Self::AdjustAt(..) | Self::Resend(_) => Capabilities::HISTORY,
+            Self::Adjust(_, Adjustment::Glide(..)) | Self::Set(_, Setting::Glide(..), _) => {
+                Capabilities::HISTORY
+            }
+            Self::Bank(_) => Capabilities::WARNINGS,
+            _ => Capabilities::NONE,
+        }
+    }
+
+    fn fallback(&self) -> Option<Self> {
+        Some(match *self {
+            Self::Adjust(sound, adjustment) => Self::Adjust(sound, adjustment.plain()),
+            Self::Set(slot, setting, timing) => Self::Set(slot, setting.plain(), timing),
+            // A server sends a loop again to a peer that may not stop it.
+            Self::Resend(sound) => Self::Stop(sound, 0.0, Timing::Now(SessionTime(0))),
+            _ => return None,
+        })
     }
 
     fn read(tag: u8, from: &mut Reader) -> Parsed<Self> {
@@ -191,7 +241,7 @@ fn read_hello(from: &mut Reader) -> Parsed<Up> {
         return Err(Malformed("it is not from Cuewire"));
     }
     let version = from.u16()?;
-    if version != VERSION {
+    if version < FIRST_VERSION || version > FIRST_VERSION && from.rest.is_empty() {
         from.rest = &[];
         return Ok(Up::OtherVersion(version));
     }
@@ -201,5 +251,6 @@ fn read_hello(from: &mut Reader) -> Parsed<Up> {
         name: from.text(MAX_NAME_BYTES)?,
         ticket: from.blob(MAX_TICKET_BYTES)?.to_vec(),
         listeners: read_listeners(from)?,
+        capabilities: from.when(version > FIRST_VERSION, Reader::varint)?.map(Capabilities),
     }))
 }

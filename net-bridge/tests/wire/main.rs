@@ -2,6 +2,7 @@
 
 mod codes;
 mod messages;
+mod version_2;
 
 use std::fmt::Debug;
 
@@ -14,14 +15,17 @@ use cuewire_net_bridge::wire::{
 use glam::Vec3;
 use messages::{at, bounds, post};
 
-fn fixtures() -> impl Iterator<Item = (&'static str, Vec<u8>)> {
-    let lines = include_str!("version-1.txt").lines().filter(|line| !line.starts_with('#'));
+const VERSION_1: &str = include_str!("version-1.txt");
+const VERSION_2: &str = include_str!("version-2.txt");
+
+fn fixtures(version: &'static str) -> impl Iterator<Item = (&'static str, Vec<u8>)> {
+    let lines = version.lines().filter(|line| !line.starts_with('#'));
     let bytes = |hex: &str| hex.split(' ').map(|byte| u8::from_str_radix(byte, 16).unwrap()).collect();
     lines.filter_map(|line| line.split_once(": ")).map(move |(name, hex)| (name, bytes(hex)))
 }
 
-fn fixture(wanted: &str) -> Vec<u8> {
-    fixtures().find(|fixture| fixture.0 == wanted).unwrap_or_else(|| panic!("no fixture `{wanted}`")).1
+fn fixture(version: &'static str, wanted: &str) -> Vec<u8> {
+    fixtures(version).find(|fixture| fixture.0 == wanted).unwrap_or_else(|| panic!("no fixture `{wanted}`")).1
 }
 
 fn read_with<M: Message>(packet: &[u8], serials: &mut Serials) -> Result<Vec<M>, Malformed> {
@@ -39,9 +43,9 @@ fn write(message: &impl Message) -> Vec<u8> {
     packet.bytes
 }
 
-fn check<M: Message + PartialEq + Debug>(messages: Vec<(&str, M)>) -> usize {
+fn check<M: Message + PartialEq + Debug>(version: &'static str, messages: Vec<(&str, M)>) -> usize {
     for (name, message) in &messages {
-        let bytes = fixture(name);
+        let bytes = fixture(version, name);
         assert_eq!(write(message), bytes, "{name}");
         assert_eq!(read::<M>(&bytes).unwrap(), std::slice::from_ref(message), "{name}");
         for cut in 1..bytes.len() {
@@ -57,9 +61,15 @@ fn check<M: Message + PartialEq + Debug>(messages: Vec<(&str, M)>) -> usize {
 
 #[test]
 fn every_message_has_the_bytes_of_version_1() {
-    assert_eq!(check(messages::up()) + check(messages::down()) + 1, fixtures().count());
+    assert_eq!(
+        check(VERSION_1, messages::up()) + check(VERSION_1, messages::down()) + 1,
+        fixtures(VERSION_1).count()
+    );
     let earlier = WirePost { time: at(1.99), ..post() };
-    assert_eq!(read::<Down>(&fixture("repeated")).unwrap(), [Down::Post(post()), Down::Post(earlier)]);
+    assert_eq!(
+        read::<Down>(&fixture(VERSION_1, "repeated")).unwrap(),
+        [Down::Post(post()), Down::Post(earlier)]
+    );
 }
 
 #[test]
@@ -73,7 +83,7 @@ fn seeds_are_derived_as_in_version_1() {
 
 #[test]
 fn a_post_with_no_base_counts_from_its_arrival() {
-    let [Up::Ask(ask)] = &read::<Up>(&fixture("plain post")[3..]).unwrap()[..] else { panic!() };
+    let [Up::Ask(ask)] = &read::<Up>(&fixture(VERSION_1, "plain post")[3..]).unwrap()[..] else { panic!() };
     assert_eq!(ask.post.time, at(77.0));
 }
 
@@ -85,7 +95,7 @@ fn whatever_is_read_from_damaged_packets_can_be_sent_on() {
         messages.len()
     }
     let (mut dice, mut read) = (Dice::new(1, 0), 0);
-    for (_, original) in fixtures() {
+    for (_, original) in fixtures(VERSION_1).chain(fixtures(VERSION_2)) {
         for _ in 0..2000 {
             let mut packet = original.clone();
             for _ in 0..=dice.bits() % 3 {
@@ -100,7 +110,7 @@ fn whatever_is_read_from_damaged_packets_can_be_sent_on() {
 
 #[test]
 fn a_number_that_is_not_finite_is_malformed() {
-    let mut packet = fixture("adjust pitch");
+    let mut packet = fixture(VERSION_1, "adjust pitch");
     packet.splice(6.., f32::NAN.to_le_bytes());
     assert_eq!(read::<Down>(&packet), Err(Malformed("a number is not finite")));
 }

@@ -47,6 +47,7 @@ pub fn up() -> Vec<(&'static str, Up)> {
         name: "ana".into(),
         ticket: vec![1, 2],
         listeners: listeners.clone(),
+        capabilities: None,
     };
     let rpm = Slot { entity: Some(300), kind: SlotKind::Parameter, id: Id::of("rpm") };
     vec![
@@ -115,7 +116,14 @@ pub fn down() -> Vec<(&'static str, Down)> {
     messages.extend([
         (
             "welcome",
-            Down::Welcome(Welcome { peer: PeerId(3), fingerprint: 11, seed: 13, time, bounds: bounds() }),
+            Down::Welcome(Welcome {
+                peer: PeerId(3),
+                fingerprint: 11,
+                seed: 13,
+                time,
+                bounds: bounds(),
+                extension: None,
+            }),
         ),
         ("farewell", Down::Farewell(Ending::Refused("idle".into()))),
         ("pong", Down::Pong(Pong { id: 513, received: time, sent: at(2.000_001) })),
@@ -130,6 +138,7 @@ pub fn down() -> Vec<(&'static str, Down)> {
                 owner: PeerId::SERVER,
                 lasting: true,
                 cause: Cause::Snapshot,
+                past: None,
             }),
         ),
         ("stop", Down::Stop(SOUND, 0.5, Moment::past(time))),

@@ -65,6 +65,7 @@ impl PostLog {
     pub fn trace(&mut self, at: f64, machine: usize, step: Trace) -> Option<(&str, Play)> {
         let (Trace::Posted(sound, ..)
         | Trace::Rejected(sound, ..)
+        | Trace::Refused(sound, ..)
         | Trace::Merged(sound, ..)
         | Trace::Kept(sound, ..)
         | Trace::Relayed(sound, ..)
@@ -82,6 +83,7 @@ impl PostLog {
                 (entry.failure, entry.rejection) =
                     (Some(WhyNot::Engine(Reason::Rejected)), Some(why.to_string()));
             }
+            Trace::Refused(_, why) => entry.failure = Some(WhyNot::Engine(why)),
             Trace::Merged(..) => entry.failure = Some(WhyNot::Duplicate),
             Trace::Relayed(_, peer) => drop(entry.relays.insert(peer, Ok(at))),
             Trace::Withheld(_, peer, why) => drop(entry.relays.insert(peer, Err(why.into()))),

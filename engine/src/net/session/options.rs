@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::net::SocketAddr;
 
 use cuewire_model::Id;
-use cuewire_net_bridge::exchange::{Habits, Retry, Role};
+use cuewire_net_bridge::exchange::{Retry, Role, Settings};
 use cuewire_net_bridge::secure::SessionKey;
 use cuewire_net_bridge::server::{Applicant, ClientPost, Rules};
 use cuewire_net_bridge::transport::Transport;
@@ -34,7 +34,7 @@ enum Carrier {
 pub(crate) struct Parts<T> {
     pub transport: T,
     pub key: Option<SessionKey>,
-    pub habits: Habits,
+    pub settings: Settings,
     pub seed: Option<u64>,
 }
 
@@ -42,19 +42,19 @@ type Opened = Parts<Box<dyn Transport>>;
 
 impl Parts<Carrier> {
     fn new(transport: Carrier) -> Self {
-        Self { transport, key: None, habits: Habits::default(), seed: None }
+        Self { transport, key: None, settings: Settings::default(), seed: None }
     }
 
     fn open(self, by_address: impl FnOnce(&str) -> Result<Box<dyn Transport>>) -> Result<Opened> {
-        let Self { transport, key, habits, seed } = self;
-        check::within("max_post_age", habits.max_post_age, 0.0..=3600.0)?;
-        check::within("repeats", habits.repeats, 0..=8)?;
-        check::within("confirm_time", habits.confirm_time, 0.1..=3600.0)?;
+        let Self { transport, key, settings, seed } = self;
+        check::within("max_post_age", settings.max_post_age, 0.0..=3600.0)?;
+        check::within("repeats", settings.repeats, 0..=8)?;
+        check::within("confirm_time", settings.confirm_time, 0.1..=3600.0)?;
         let transport = match transport {
             Carrier::Address(text) => by_address(&text)?,
             Carrier::Own(transport) => transport,
         };
-        Ok(Parts { transport, key, habits, seed })
+        Ok(Parts { transport, key, settings, seed })
     }
 
     fn describe(&self, name: &str, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -74,13 +74,13 @@ macro_rules! shared_settings {
 
         /// A one-shot that is older than this many seconds when it arrives is dropped; 1 by default.
         pub fn max_post_age(mut self, seconds: f64) -> Self {
-            self.parts.habits.max_post_age = seconds;
+            self.parts.settings.max_post_age = seconds;
             self
         }
 
         /// How many more times, 20 ms apart, this machine sends each unreliable post; 1 by default, and 8 at most.
         pub fn repeats(mut self, repeats: u8) -> Self {
-            self.parts.habits.repeats = repeats;
+            self.parts.settings.repeats = repeats;
             self
         }
 
@@ -306,7 +306,7 @@ impl JoinOptions {
 
     /// A predicted loop that the server has not answered in this many seconds stops; 3 by default.
     pub fn confirm_time(mut self, seconds: f64) -> Self {
-        self.parts.habits.confirm_time = seconds;
+        self.parts.settings.confirm_time = seconds;
         self
     }
 

@@ -9,7 +9,7 @@ use cuewire_model::space::{MAX_LISTENERS, Pose};
 use cuewire_model::tempo::Tempo;
 use cuewire_model::{Capacities, EmitterId, Handle, Id, SerialMap};
 use cuewire_net_bridge::Bridge;
-use cuewire_net_bridge::exchange::{Exchange, MAX_REQUESTS, Opening, Request, Role};
+use cuewire_net_bridge::exchange::{Applied, Exchange, MAX_REQUESTS, Opening, Request, Role};
 use cuewire_net_bridge::notice::News;
 use cuewire_net_bridge::replication::replicated_by;
 use cuewire_net_bridge::transport::Waker;
@@ -82,19 +82,19 @@ impl Port {
 
     /// This machine's id, once it has joined.
     pub(super) fn peer(&self) -> Option<PeerId> {
-        Some(self.exchange.as_ref()?.ledger().identity?.0)
+        Some(self.exchange.as_ref()?.shared().identity?.0)
     }
 
     /// An instant of this machine's clock, and session time then.
     pub fn time(&self) -> Option<(HostTime, SessionTime)> {
-        let ledger = self.exchange.as_ref()?.ledger();
-        ledger.clock.filter(|_| ledger.active)
+        let shared = self.exchange.as_ref()?.shared();
+        shared.clock.filter(|_| shared.active)
     }
 
     /// The session's tempo or its lack of one, once this machine has joined.
     pub fn tempo(&self) -> Option<Option<Tempo>> {
-        let ledger = self.exchange.as_ref()?.ledger();
-        ledger.identity.map(|_| ledger.tempo)
+        let shared = self.exchange.as_ref()?.shared();
+        shared.identity.map(|_| shared.tempo)
     }
 
     pub fn begin_batch(&mut self) {
@@ -118,17 +118,17 @@ impl Port {
 
     /// With `regardless`, the request goes to the bridge even if the session has just ended.
     pub(super) fn queue(&self, request: Option<(When, Request)>, regardless: bool) -> bool {
-        let Some(mut ledger) = self.exchange.as_ref().map(|exchange| exchange.ledger()) else { return false };
-        let (active, was_idle) = (ledger.active, ledger.released == 0);
+        let Some(mut shared) = self.exchange.as_ref().map(|exchange| exchange.shared()) else { return false };
+        let (active, was_idle) = (shared.active, shared.released == 0);
         // Only a hook that blocks can hold the bridge up for so long, and later moves make up for these.
         let is_spare =
-            matches!(request, Some((_, Request::Move(..)))) && ledger.requests.len() >= 32 * MAX_REQUESTS;
-        ledger.requests.extend(request.filter(|_| (active || regardless) && !is_spare));
+            matches!(request, Some((_, Request::Move(..)))) && shared.requests.len() >= 32 * MAX_REQUESTS;
+        shared.requests.extend(request.filter(|_| (active || regardless) && !is_spare));
         if self.batches == 0 {
-            ledger.released = ledger.requests.len();
+            shared.released = shared.requests.len();
         }
-        let wakes = was_idle && ledger.released > 0;
-        drop(ledger);
+        let wakes = was_idle && shared.released > 0;
+        drop(shared);
         self.waker.as_ref().filter(|_| wakes).inspect(|waker| waker.wake());
         active
     }
@@ -141,8 +141,8 @@ impl Port {
         tempo: Option<Tempo>,
     ) -> Result<()> {
         let exchange = self.exchange().ok_or_else(super::in_session)?;
-        let mut ledger = exchange.ledger();
-        if ledger.active {
+        let mut shared = exchange.shared();
+        if shared.active {
             return Err(super::in_session());
         }
         let hosts = matches!(opening.role, Role::Host(..));
@@ -150,16 +150,16 @@ impl Port {
             Role::Guest(name, ..) => Id::of(name),
             Role::Host(rules, _) => rules.name.unwrap_or_default(),
         };
-        ledger.session += 1;
-        ledger.transports += 1;
-        (ledger.active, ledger.identity) = (true, hosts.then_some((PeerId::SERVER, opening.seed)));
-        (ledger.tempo, ledger.clock, opening.session) = (None, None, ledger.session);
-        drop(ledger);
+        shared.session += 1;
+        shared.transports += 1;
+        (shared.active, shared.identity) = (true, hosts.then_some((PeerId::SERVER, opening.seed)));
+        (shared.tempo, shared.clock, opening.session) = (None, None, shared.session);
+        drop(shared);
 
         let memory = &self.memory;
         let local_tempo =
             memory.tempo.map(|(bpm, beats_per_bar)| ServerCall::Tempo(bpm, beats_per_bar, None));
-        let wishes = [
+        let calls = [
             SessionCall::PlayoutDelay(memory.playout_delay),
             SessionCall::DeviceOffset(memory.device_offset),
         ]
@@ -176,18 +176,23 @@ impl Port {
         [Request::Open(Box::new(opening))]
             .into_iter()
             .chain(listeners.map(Request::Listeners))
-            .chain(wishes.map(Request::SessionCall))
+            .chain(calls.map(Request::SessionCall))
             .chain(moves)
-            .chain(memory.values.iter().map(|(&slot, &setting)| Request::Set(slot, setting)))
+            .chain(
+                memory
+                    .values
+                    .iter()
+                    .map(|(&slot, &setting)| Request::Set(slot, setting, Applied::BeforeSession)),
+            )
             .for_each(|request| _ = self.request(When::Now, request));
         Ok(())
     }
 
     pub fn close(&mut self) {
         if self.request(When::Now, Request::Leave)
-            && let Some(mut ledger) = self.exchange.as_ref().map(|exchange| exchange.ledger())
+            && let Some(mut shared) = self.exchange.as_ref().map(|exchange| exchange.shared())
         {
-            (ledger.active, ledger.identity) = (false, None);
+            (shared.active, shared.identity) = (false, None);
         }
     }
 }
@@ -220,7 +225,7 @@ impl Dispatch<'_> {
     /// later session starts from what is playing.
     pub(crate) fn follow_session(&mut self) {
         let Port { exchange: Some(exchange), memory, .. } = &mut self.router.session else { return };
-        for command in exchange.ledger().applied.drain(..) {
+        for command in exchange.shared().applied.drain(..) {
             memory.values.extend(replicated_by(self.bank.compiled(), &command));
             note_in(self.chooser, &command);
             if let Command::DestroyEmitter(emitter) = command {
@@ -230,7 +235,7 @@ impl Dispatch<'_> {
     }
 
     pub(crate) fn next_session_notice(&mut self) -> Option<Notice> {
-        let news = self.router.session.exchange.as_ref()?.ledger().news.pop_front()?;
+        let news = self.router.session.exchange.as_ref()?.shared().news.pop_front()?;
         Some(match news {
             News::Session(notice) => Notice::Session(notice),
             News::Rejected(handle, event, why) => {

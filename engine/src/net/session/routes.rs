@@ -1,12 +1,13 @@
 //! Which of the game's commands go to the audio thread, which to the session, and which to both.
 
-use cuewire_model::bank::{OnDestroy, Prediction, Sync};
-use cuewire_model::command::{Command, Plays, Post, Scope, Timed, When};
+use cuewire_model::bank::{Event, OnDestroy, Prediction, Sync};
+use cuewire_model::command::{Admission, Command, Plays, Post, Scope, Timed, When};
 use cuewire_model::session::{PeerId, ServerCall, SessionCall};
 use cuewire_model::space::{BodyChange, Pose, WorldChange};
 use cuewire_model::{EmitterId, Handle, Id};
-use cuewire_net_bridge::exchange::{OwnPost, Request};
-use cuewire_net_bridge::replication::replicated_by;
+use cuewire_net_bridge::exchange::{Applied, OwnPost, Request};
+use cuewire_net_bridge::limits::LoopLimits;
+use cuewire_net_bridge::replication::{replicated_by, scope_of};
 use cuewire_net_bridge::wire::{self, Adjustment, MAX_ADDRESSEES, SoundId};
 
 use super::Port;
@@ -23,7 +24,7 @@ const CANCEL_FADE: f32 = 0.03;
 pub(crate) struct Ticket {
     id: SoundId,
     /// An earlier post with its key is playing here.
-    has_twin: bool,
+    has_duplicate: bool,
 }
 
 /// The server chooses the moment of such a command, and sends it back with that.
@@ -42,35 +43,36 @@ impl Dispatch<'_> {
         &mut self,
         post: &mut Post,
         routing: &Routing<'_>,
-        has_twin: bool,
+        has_duplicate: bool,
     ) -> Result<Option<Ticket>> {
         if self.router.session.exchange.is_none() {
             return Ok(None);
         }
         self.follow_session();
         let exchange = self.router.session.exchange.as_ref().filter(|_| routing.audience != Audience::Local);
-        let Some(mut ledger) = exchange.map(|exchange| exchange.ledger()) else { return Ok(None) };
-        let Some((poster, session_seed)) = ledger.identity else { return Ok(None) };
+        let Some(mut shared) = exchange.map(|exchange| exchange.shared()) else { return Ok(None) };
+        let Some((poster, session_seed)) = shared.identity else { return Ok(None) };
         let is_remote = post.handle.0 & Handle::REMOTE != 0;
-        // The server's own word counts for more than a client's twin of it.
-        if has_twin && (ledger.networked.contains(&post.handle) || is_remote && poster != PeerId::SERVER) {
+        // The server's own word counts for more than a client's duplicate of it.
+        if has_duplicate && (shared.networked.contains(&post.handle) || is_remote && poster != PeerId::SERVER)
+        {
             return Ok(None);
         }
         if let (Audience::Peers(peers), false) = (routing.audience, poster == PeerId::SERVER) {
             check::within("the number of peers that a client posts to", peers.len(), 0..=MAX_ADDRESSEES)?;
         }
-        let id = SoundId { poster, number: ledger.mint(post.handle).ok_or(Error::Full)? };
+        let id = SoundId { poster, number: shared.mint(post.handle).ok_or(Error::Full)? };
         post.owner = poster.as_owner();
         if routing.key.is_none() {
             post.seed = id.seed(session_seed);
         }
-        Ok(Some(Ticket { id, has_twin }))
+        Ok(Some(Ticket { id, has_duplicate }))
     }
 
     pub(in crate::net) fn post_to_session(
         &mut self,
         when: When,
-        post: Post,
+        mut post: Post,
         routing: &Routing<'_>,
         ticket: Ticket,
     ) -> Result<()> {
@@ -91,8 +93,11 @@ impl Dispatch<'_> {
         let is_trusted = me == PeerId::SERVER || rules.prediction != Prediction::Confirmed;
         // A locked loop starts from its anchor in session time, which the bridge works out.
         let is_anchored = routing.lasting && rules.sync == Sync::Locked;
-        let plays_now = is_for_me && is_ready && is_trusted && !is_anchored && !is_scheduled(when)
-            || self.audio.frame().is_none();
+        let predicts = is_for_me && is_ready && is_trusted && !is_anchored && !is_scheduled(when);
+        let is_admitted = |post: &mut Post| {
+            event.filter(|_| routing.lasting).is_none_or(|event| port.admit_loop(post, event))
+        };
+        let plays_now = self.audio.frame().is_none() || predicts && is_admitted(&mut post);
         let pose = post.emitter.and_then(|emitter| port.memory.poses.get(&emitter));
         let own = OwnPost {
             number: ticket.id.number,
@@ -104,19 +109,19 @@ impl Dispatch<'_> {
             key: routing.key,
             scene: routing.scene,
             lasting: routing.lasting,
-            heard: plays_now || ticket.has_twin,
+            heard: plays_now || ticket.has_duplicate,
             independent: routing.independent.unwrap_or(rules.independent) && routing.key.is_none(),
             post,
         };
         if plays_now
-            && !ticket.has_twin
+            && !ticket.has_duplicate
             && let Err(error) = self.send(Timed { when, command: Command::Post(own.post.clone()) })
         {
             self.router
                 .session
                 .exchange
                 .as_ref()
-                .inspect(|exchange| exchange.ledger().release(own.number, own.post.handle));
+                .inspect(|exchange| exchange.shared().release(own.number, own.post.handle));
             return Err(error);
         }
         let port = &mut self.router.session;
@@ -169,19 +174,27 @@ impl Dispatch<'_> {
                 None => port.memory.tempo = Some((bpm, beats_per_bar)),
             },
             ref command => {
-                if let Some((handle, adjustment)) = adjustment_by(command) {
-                    request = port.is_networked(handle).then_some(Request::Adjust(handle, adjustment));
+                if let Some((handle, adjustment)) =
+                    Adjustment::of(command).filter(|it| port.is_networked(it.0))
+                {
+                    let is_timed =
+                        || adjustment.value().is_some_and(|id| port.is_timed(Scope::Play(handle), id));
+                    if (is_scheduled(when) || is_timed())
+                        && port.request(when, Request::Adjust(handle, adjustment, false))
+                    {
+                        return Ok(());
+                    }
+                    request = Some(Request::Adjust(handle, adjustment, true));
                 } else if let Some((slot, setting)) = replicated_by(self.bank.compiled(), command) {
                     if port.memory.values.len() < MAX_REMEMBERED {
                         port.memory.values.insert(slot, setting);
                     }
-                    if is_scheduled(when)
-                        && port.peer().is_some()
-                        && port.request(when, Request::Set(slot, setting))
-                    {
+                    let waits =
+                        is_scheduled(when) && port.peer().is_some() || port.is_timed(scope_of(slot), slot.id);
+                    if waits && port.request(when, Request::Set(slot, setting, Applied::No)) {
                         return Ok(());
                     }
-                    request = (!is_scheduled(when)).then_some(Request::Set(slot, setting));
+                    request = (!is_scheduled(when)).then_some(Request::Set(slot, setting, Applied::Yes));
                 }
             }
         }
@@ -193,11 +206,11 @@ impl Dispatch<'_> {
         sent
     }
 
-    pub fn call_session(&mut self, when: When, wish: SessionCall) -> Result<()> {
+    pub fn call_session(&mut self, when: When, call: SessionCall) -> Result<()> {
         let port = &mut self.router.session;
-        match &wish {
+        match &call {
             SessionCall::Server(order) if port.peer() != Some(PeerId::SERVER) => {
-                let is_client = port.exchange.as_ref().is_some_and(|exchange| exchange.ledger().active);
+                let is_client = port.exchange.as_ref().is_some_and(|exchange| exchange.shared().active);
                 let what = if matches!(order, ServerCall::Tempo(..)) {
                     "set the session's tempo"
                 } else {
@@ -212,31 +225,33 @@ impl Dispatch<'_> {
             SessionCall::DeviceOffset(seconds) => port.memory.device_offset = *seconds,
             _ => {}
         }
-        port.request(when, Request::SessionCall(wish));
+        port.request(when, Request::SessionCall(call));
         Ok(())
     }
 }
 
-fn adjustment_by(command: &Command) -> Option<(Handle, Adjustment)> {
-    Some(match *command {
-        Command::SetVolume { handle, volume, fade } => (handle, Adjustment::Volume(volume, fade)),
-        Command::SetPitch(handle, pitch) => (handle, Adjustment::Pitch(pitch)),
-        Command::SetPosition(handle, position) => (handle, Adjustment::Position(position)),
-        Command::SetParameter { scope: Scope::Play(handle), parameter, value, .. } => {
-            (handle, Adjustment::Parameter(parameter, value))
-        }
-        Command::SetSwitch { scope: Scope::Play(handle), group, value, .. } if group != Id::PERSPECTIVE => {
-            (handle, Adjustment::Switch(group, value))
-        }
-        Command::Unset(Scope::Play(handle), id) => (handle, Adjustment::Unset(id)),
-        _ => return None,
-    })
-}
-
 impl Port {
+    /// Whether a change of a value must wait for the server to give it one moment for everyone.
+    fn is_timed(&self, scope: Scope, id: Id) -> bool {
+        self.exchange.as_ref().is_some_and(|exchange| exchange.shared().timed.contains(&(scope, id)))
+    }
+
+    /// Leaves a loop's limits to the server, and says whether that is likely to let it play.
+    fn admit_loop(&self, post: &mut Post, event: &Event) -> bool {
+        let shared = self.exchange.as_ref().map(|exchange| exchange.shared());
+        let Some(mut shared) = shared.filter(|shared| shared.server_admits_loops) else { return true };
+        post.admission = Admission::Session;
+        let Some((_, now)) = shared.clock.filter(|_| LoopLimits::apply_to(event)) else { return true };
+        let is_likely = shared.limits.judge(event, post.handle, post.emitter, now).is_ok();
+        if is_likely {
+            shared.limits.enter(event, post.handle, post.emitter, now);
+        }
+        is_likely
+    }
+
     fn is_networked(&self, handle: Handle) -> bool {
         handle.0 & Handle::REMOTE != 0
-            || self.exchange.as_ref().is_some_and(|exchange| exchange.ledger().networked.contains(&handle))
+            || self.exchange.as_ref().is_some_and(|exchange| exchange.shared().networked.contains(&handle))
     }
 
     #[inline(always)]
@@ -254,7 +269,7 @@ impl Port {
             self.request(when, Request::Move(entity, pose, teleport));
         }
         for &(handle, _) in self.memory.followers.get(&emitter).into_iter().flatten() {
-            self.request(when, Request::Adjust(handle, Adjustment::Position(pose.position)));
+            self.request(when, Request::Adjust(handle, Adjustment::Position(pose.position), true));
         }
     }
 

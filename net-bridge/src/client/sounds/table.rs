@@ -4,11 +4,14 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use cuewire_dsp::SessionTime;
+use cuewire_model::command::Plays;
+use cuewire_model::rules::{Identity, Selection};
 use cuewire_model::session::PeerId;
 use cuewire_model::{EmitterId, Handle, Id};
 use rustc_hash::FxHashMap;
 
-use super::ME;
+use crate::catalog::Catalog;
+use crate::client::context::ME;
 use crate::exchange::Exchange;
 use crate::wire::SoundId;
 
@@ -26,23 +29,46 @@ pub(super) struct Sound {
     pub emitter: Option<EmitterId>,
     pub scene: Option<Id>,
     pub owner: PeerId,
+    /// It is a loop, and no end of it is known.
     pub lasting: bool,
+    /// It is a loop that has been stopped with this fade, and may be heard until this time.
+    pub fading: Option<(f32, SessionTime)>,
     /// The audio thread has it, or it is held for a moment.
     pub playing: bool,
-    /// The game here posted it, or a twin of it, and has its handle.
+    /// The game has stopped it here alone.
+    pub silenced: bool,
+    /// The game here posted it, or a duplicate of it, and has its handle.
     pub posted_here: bool,
 }
 
-pub(super) struct Sounds {
+impl Sound {
+    pub fn is_among(&self, plays: Plays, bank: &Catalog) -> bool {
+        let identity = Identity {
+            handle: self.handle,
+            event: self.event,
+            emitter: self.emitter,
+            owner: self.owner.as_owner(),
+        };
+        Selection::of(plays).includes(&identity, |bus| bank.plays_on(self.event, bus))
+    }
+
+    pub fn is_fading(&self, now: SessionTime) -> bool {
+        self.fading.is_some_and(|fading| fading.1 > now)
+    }
+}
+
+pub(super) struct Table {
     exchange: Arc<Exchange>,
     by_id: FxHashMap<SoundId, Sound>,
     ids: FxHashMap<Handle, SoundId>,
     /// The sounds that end by themselves, oldest first: the others', and this machine's.
     passing: [VecDeque<(SoundId, Handle)>; 2],
     minted: u64,
+    /// The events whose loops have come or gone since this was last taken.
+    changed: Vec<Id>,
 }
 
-impl Sounds {
+impl Table {
     pub fn new(exchange: Arc<Exchange>, minted: u64) -> Self {
         Self {
             exchange,
@@ -50,6 +76,7 @@ impl Sounds {
             ids: FxHashMap::default(),
             passing: Default::default(),
             minted,
+            changed: Vec::new(),
         }
     }
 
@@ -74,32 +101,44 @@ impl Sounds {
         self.ids.get(&handle).copied()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (SoundId, &Sound)> {
-        self.by_id.iter().map(|(&id, sound)| (id, sound))
+    pub fn loops(&self) -> impl Iterator<Item = &Sound> {
+        self.by_id.values().filter(|sound| sound.lasting)
     }
 
     pub fn matching(&self, wanted: impl Fn(SoundId, &Sound) -> bool) -> Vec<SoundId> {
-        self.iter().filter(|(id, sound)| wanted(*id, sound)).map(|found| found.0).collect()
+        self.by_id.iter().filter(|(id, sound)| wanted(**id, sound)).map(|found| *found.0).collect()
+    }
+
+    pub fn take_changed(&mut self) -> Vec<Id> {
+        std::mem::take(&mut self.changed)
     }
 
     pub fn insert(&mut self, id: SoundId, sound: Sound) {
         self.remove(id);
         if id.poster == ME || sound.posted_here {
-            let mut ledger = self.exchange.ledger();
-            ledger.networked.insert(sound.handle);
-            if id.poster == ME {
-                ledger.reserve(id.number);
-            }
+            self.exchange.shared().hold(sound.handle, (id.poster == ME).then_some(id.number));
         }
         self.ids.insert(sound.handle, id);
         self.by_id.insert(id, sound);
-        if !sound.lasting {
-            self.let_pass(id, sound.handle);
+        if sound.lasting { self.changed.push(sound.event) } else { self.queue_passing(id, sound.handle) }
+    }
+
+    /// Notes that a loop will end, so that it is forgotten in its turn.
+    pub fn let_pass(&mut self, id: SoundId) {
+        if let Some(sound) = self.by_id.get_mut(&id).filter(|sound| sound.lasting) {
+            sound.lasting = false;
+            let sound = *sound;
+            self.note_end(&sound);
+            self.queue_passing(id, sound.handle);
         }
     }
 
-    /// Notes that a sound will end by itself, so that it is forgotten in its turn.
-    pub fn let_pass(&mut self, id: SoundId, handle: Handle) {
+    fn note_end(&mut self, sound: &Sound) {
+        self.changed.push(sound.event);
+        self.exchange.shared().limits.leave(sound.handle);
+    }
+
+    fn queue_passing(&mut self, id: SoundId, handle: Handle) {
         let passing = &mut self.passing[usize::from(id.poster == ME)];
         passing.push_back((id, handle));
         if passing.len() > REMEMBERED
@@ -113,10 +152,13 @@ impl Sounds {
     pub fn remove(&mut self, id: SoundId) -> Option<Sound> {
         let sound = self.by_id.remove(&id)?;
         self.ids.remove(&sound.handle);
+        if sound.lasting {
+            self.note_end(&sound);
+        }
         if id.poster == ME {
-            self.exchange.ledger().release(id.number, sound.handle);
+            self.exchange.shared().release(id.number, sound.handle);
         } else if sound.posted_here {
-            self.exchange.ledger().networked.remove(&sound.handle);
+            self.exchange.shared().networked.remove(&sound.handle);
         }
         Some(sound)
     }

@@ -12,7 +12,7 @@ const WORDS: usize = MAX_PEER_ID as usize / 64 + 1;
 
 /// A few peers, in order of id.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct PeerSet(Vec<PeerId>);
+pub(in crate::server) struct PeerSet(Vec<PeerId>);
 
 impl std::ops::Deref for PeerSet {
     type Target = [PeerId];
@@ -64,13 +64,13 @@ impl PeerBits {
 
 /// How far a peer that is within `range` may go before it counts as outside, so that one on the edge does not
 /// flicker.
-pub(super) fn with_slack(range: f32) -> f32 {
+pub(in crate::server) fn with_slack(range: f32) -> f32 {
     range * 1.05 + 0.5
 }
 
 /// Listeners by where they stand on the ground plane.
 #[derive(Debug, Default)]
-pub(super) struct ListenerIndex {
+pub(in crate::server) struct ListenerIndex {
     cells: FxHashMap<[i32; 2], Vec<(PeerId, Vec3)>>,
 }
 

@@ -1,0 +1,419 @@
+//! The networked sounds on this machine. This file has what the server says of them.
+
+mod entrance;
+mod own;
+mod table;
+
+use std::collections::BTreeMap;
+
+use cuewire_dsp::{Frame, HostTime, SessionTime};
+use cuewire_model::bank::Sync;
+use cuewire_model::command::{Command, Plays, Post, Scope, Timed, When};
+use cuewire_model::notice::Reason;
+use cuewire_model::session::PeerId;
+use cuewire_model::{EmitterId, Handle, Id};
+use rustc_hash::FxHashSet;
+
+pub(super) use self::entrance::End;
+use self::entrance::{Entrance, Readiness, Variation};
+use self::own::OwnLoop;
+use self::table::{Sound, Table};
+use super::context::{Context, ME};
+use super::entities::Entities;
+use crate::journal::{Skipped, Trace};
+use crate::status::LoopRecord;
+use crate::wire::{Adjustment, Capabilities, Cause, Moment, Past, SoundId, Start, WirePost};
+
+/// Seconds over which others' loops fade when the connection ends.
+const PARTING_FADE: f32 = 0.25;
+const MAX_HELD: usize = 1 << 15;
+
+pub(super) struct Sounds {
+    table: Table,
+    held: Vec<Entrance>,
+    variation: Variation,
+    /// By their numbers.
+    own_loops: BTreeMap<u16, OwnLoop>,
+    /// The posts that await an answer, with the seconds that each has left.
+    unanswered: BTreeMap<u16, f64>,
+    counted: Option<HostTime>,
+    /// Changes that wait for the next batch. With the flag, the server is to give each its moment.
+    adjustments: Vec<(SoundId, Adjustment, bool)>,
+    next_adjustments: HostTime,
+}
+
+impl Sounds {
+    /// `handles` is how many handles earlier sessions have minted.
+    pub fn new(cx: &Context, seed: u64, handles: u64) -> Self {
+        Self {
+            table: Table::new(cx.exchange.clone(), handles),
+            held: Vec::new(),
+            variation: Variation::new(seed),
+            own_loops: BTreeMap::new(),
+            unanswered: BTreeMap::new(),
+            counted: None,
+            adjustments: Vec::new(),
+            next_adjustments: HostTime(i64::MIN),
+        }
+    }
+
+    pub fn take_one_shot(&mut self, cx: &mut Context, entities: &mut Entities, mut post: WirePost) {
+        let unreliable = cx.bank.events.get(post.event).is_some_and(|event| event.net.unreliable);
+        // It may have been overtaken by its entity's despawn, and must not follow the next with that id.
+        post.entity =
+            post.entity.filter(|&entity| !unreliable || !entities.has_despawned_since(entity, post.time));
+        let (moment, owner) = (Moment::past(post.time), post.id.poster);
+        self.take(
+            cx,
+            entities,
+            Start { post, moment, owner, lasting: false, cause: Cause::Posted, past: None },
+        );
+    }
+
+    pub fn take(&mut self, cx: &mut Context, entities: &mut Entities, start: Start) {
+        let (wire_id, event) = (start.post.id, start.post.event);
+        match self.admit(cx, &start) {
+            Err(why) => skip(cx, wire_id, why),
+            Ok((handle, plays)) => {
+                cx.journal.trace(Trace::Received(wire_id, event, handle));
+                let (id, is_stopped) =
+                    (cx.local(wire_id), start.past.as_ref().is_some_and(|past| past.is_stopped()));
+                if is_stopped {
+                    self.table.let_pass(id);
+                    self.table
+                        .get_mut(id)
+                        .into_iter()
+                        .for_each(|sound| sound.fading = Some((0.0, SessionTime(i64::MAX))));
+                } else if let Some(event) = cx.bank.events.get(event).filter(|_| start.lasting) {
+                    let emitter = start.post.entity.map(EmitterId::entity);
+                    cx.exchange.shared().limits.enter(event, handle, emitter, start.moment.time);
+                }
+                if plays {
+                    self.play_or_hold(cx, entities, Entrance::new(id, start, cx.now.host));
+                }
+            }
+        }
+    }
+
+    /// Enters a sound in the table. Gives its handle, and whether it has yet to be played.
+    fn admit(&mut self, cx: &mut Context, start: &Start) -> Result<(Handle, bool), Skipped> {
+        let (post, id) = (&start.post, cx.local(start.post.id));
+        let event = cx.bank.events.get(post.event).ok_or(Skipped::UnknownEvent)?;
+        cx.scenes.open_since(post.scene).ok_or(Skipped::NotInScene)?;
+        let passing = !start.lasting && !start.moment.scheduled && event.net.resume_seconds == 0.0;
+        if passing
+            && cx.now.session.seconds_since(post.time) > cx.settings.max_post_age + cx.now.playout_delay
+        {
+            return Err(Skipped::TooOld);
+        }
+        if self.table.is_full() || self.held.len() >= MAX_HELD {
+            return Err(Skipped::Full);
+        }
+        // A loop that its poster announces again takes over from the one that faded when it went.
+        if self.table.get(id).is_some_and(|sound| sound.fading.is_some())
+            && !start.past.as_ref().is_some_and(|it| it.is_stopped())
+        {
+            self.drop_sound(cx, id);
+        }
+        let same = |sound: &&mut Sound| {
+            sound.event == post.event && (id.poster == ME || sound.lasting || sound.posted == post.time)
+        };
+        if let Some(sound) = self.table.get_mut(id).filter(same) {
+            let known = (sound.handle, !std::mem::replace(&mut sound.playing, true));
+            self.hand_over(cx, id, start.owner);
+            self.note_start(cx, id, start.moment);
+            return Ok(known);
+        }
+        let mut sound = Sound {
+            handle: self.table.mint(),
+            event: post.event,
+            posted: post.time,
+            emitter: post.entity.map(EmitterId::entity),
+            scene: post.scene,
+            owner: start.owner,
+            lasting: start.lasting,
+            fading: None,
+            playing: true,
+            silenced: false,
+            posted_here: false,
+        };
+        // An inert engine has no frames to age its keys by.
+        let now = if cx.now.frame == Frame::NEVER {
+            Frame(cx.rate.frames(cx.now.session.seconds()))
+        } else {
+            cx.now.frame
+        };
+        let duplicate = post.key.and_then(|key| cx.exchange.keys().claim(post.event, key, sound.handle, now));
+        let mut plays = true;
+        if let Some(handle) = duplicate {
+            // The play goes on as it is, under the identity that the server knows.
+            let earlier = self.table.id_of(handle).and_then(|earlier| self.forget(earlier));
+            plays = earlier.is_some_and(|earlier| !earlier.playing);
+            (sound.handle, sound.posted_here) = (handle, handle.0 & Handle::REMOTE == 0);
+            sound.emitter = earlier.map_or(sound.emitter, |earlier| earlier.emitter);
+            self.held.iter_mut().for_each(|held| held.merge_with(id, post));
+            cx.command(Command::SetOwner(handle, start.owner.as_owner()));
+        }
+        self.table.insert(id, sound);
+        Ok((sound.handle, plays))
+    }
+
+    pub fn play_held(&mut self, cx: &mut Context, entities: &mut Entities) {
+        std::mem::take(&mut self.held).into_iter().for_each(|held| self.play_or_hold(cx, entities, held));
+    }
+
+    fn play_or_hold(&mut self, cx: &mut Context, entities: &mut Entities, entrance: Entrance) {
+        let (bank, post) = (cx.bank.clone(), entrance.post());
+        let Some((sound, event)) = self.table.get(entrance.id()).zip(bank.events.get(post.event)) else {
+            return;
+        };
+        match entrance.readiness(cx, entities, sound, event) {
+            Readiness::Waits => self.held.push(entrance),
+            Readiness::Nowhere => skip(cx, post.id, Skipped::NoPosition),
+            Readiness::Ready => {
+                if let Some((entity, position)) = post.entity.zip(post.position) {
+                    entities.place_if_lost(cx, entity, position);
+                }
+                post.entity.filter(|_| !sound.posted_here).inspect(|&entity| entities.note_mention(entity));
+                entrance.play(cx, &mut self.variation, sound, event);
+            }
+        }
+    }
+
+    fn held_mut(&mut self, id: SoundId) -> Option<&mut Entrance> {
+        self.held.iter_mut().find(|held| held.id() == id)
+    }
+
+    pub fn take_end(&mut self, cx: &mut Context, id: SoundId, end: End, moment: Moment) {
+        let Some(&sound) = self.table.get(id) else { return };
+        match (end, self.held_mut(id)) {
+            // It is this machine's own stop, come back.
+            (End::Stop(fade), _) if sound.fading.is_some_and(|fading| fading.0 == fade) => return,
+            (_, Some(held)) => held.end(end, moment),
+            (End::Cancel(reason), None) if sound.posted_here && !sound.playing => {
+                refuse(cx, sound.handle, sound.event, reason)
+            }
+            (_, None) if sound.posted_here && !moment.scheduled => cx.command(end.command(sound.handle)),
+            (_, None) => cx.command_at(moment, end.command(sound.handle)),
+        }
+        match end {
+            // It stays in the table, in case it is withdrawn or stopped before then.
+            _ if moment.scheduled => {
+                self.table.let_pass(id);
+                self.drop_own(id);
+            }
+            End::Stop(fade) => self.note_stop(cx, id, fade),
+            End::Cancel(_) => _ = self.drop_sound(cx, id),
+        }
+    }
+
+    /// Remembers a stopped loop while it fades, and forgets any other sound.
+    fn note_stop(&mut self, cx: &Context, id: SoundId, fade: f32) {
+        let Some(sound) = self.table.get_mut(id) else { return };
+        let seconds = cx.bank.traits(sound.event).seconds_after_stop(fade);
+        if seconds > 0.0 && sound.playing && (sound.lasting || sound.fading.is_some()) {
+            sound.fading = Some((fade, cx.now.session.plus_seconds(seconds)));
+            self.table.let_pass(id);
+            self.drop_own(id);
+        } else {
+            self.held.retain(|held| held.id() != id);
+            self.forget(id);
+        }
+    }
+
+    /// Takes a sound out of every table.
+    fn forget(&mut self, id: SoundId) -> Option<Sound> {
+        self.drop_own(id);
+        self.adjustments.retain(|adjustment| adjustment.0 != id);
+        self.table.remove(id)
+    }
+
+    /// Forgets a sound as if it had never come: it waits no longer, and its key is free.
+    fn drop_sound(&mut self, cx: &Context, id: SoundId) -> Option<Sound> {
+        self.held.retain(|held| held.id() != id);
+        self.forget(id).inspect(|sound| cx.exchange.keys().forget(sound.handle))
+    }
+
+    /// Silences a sound here. One that this machine posted and owns is remembered, and may come back.
+    pub fn withdraw(&mut self, cx: &mut Context, id: SoundId) {
+        let Some(sound) = self.table.get_mut(id) else { return };
+        sound.playing = false;
+        cx.command(Command::Cancel(sound.handle, Reason::Stopped));
+        self.held.retain(|held| held.id() != id);
+        if id.poster != ME || sound.lasting && !self.own_loops.contains_key(&id.number) {
+            self.drop_sound(cx, id);
+        }
+    }
+
+    pub fn leave_scene(&mut self, cx: &mut Context, scene: Id) {
+        for id in self.table.matching(|_, sound| sound.scene == Some(scene)) {
+            self.withdraw(cx, id);
+            // The server's loops go on without its game. A client's stop, or pass to the server.
+            if id.poster == ME && !cx.is_host() {
+                self.forget(id);
+            }
+        }
+    }
+
+    /// Makes a change at a time, or else now.
+    pub fn take_adjustment(
+        &mut self,
+        cx: &mut Context,
+        id: SoundId,
+        adjustment: Adjustment,
+        time: Option<SessionTime>,
+    ) {
+        let Some(&sound) = self.table.get(id).filter(|_| adjustment.value() != Some(Id::PERSPECTIVE)) else {
+            return;
+        };
+        self.remember_adjustment(id, adjustment);
+        match (self.held_mut(id), time) {
+            (Some(held), Some(time)) => held.adjust_at(adjustment, time),
+            (Some(held), None) => held.adjust(adjustment, cx.now.session),
+            (None, Some(time)) => {
+                cx.command_at(Moment { time, scheduled: true }, adjustment.command(sound.handle))
+            }
+            (None, None) => cx.command(adjustment.command(sound.handle)),
+        }
+    }
+
+    pub fn take_pause(&mut self, cx: &mut Context, id: SoundId, paused: bool) {
+        let Some(plays) = self.table.get(id).map(|sound| Plays::Handle(sound.handle)) else { return };
+        match self.held_mut(id) {
+            Some(held) => held.pause(paused),
+            None => cx.command(if paused { Command::Pause(plays) } else { Command::Resume(plays) }),
+        }
+    }
+
+    /// Moves a play to where the server's history, as of `at`, puts it.
+    pub fn retrace(&mut self, cx: &mut Context, id: SoundId, at: SessionTime, past: Box<Past>) {
+        let Some(&Sound { handle, event, emitter, .. }) = self.table.get(id) else { return };
+        if let Some(held) = self.held_mut(id) {
+            return held.retrace(past);
+        }
+        let traits = cx.bank.traits(event);
+        let scopes = [Some(Scope::Play(handle)), emitter.map(Scope::Emitter), Some(Scope::Global)];
+        // A change that it lacks will bring another history after it.
+        let is_stale = cx.is_ahead_of(at, |scope, group| {
+            scopes.contains(&Some(scope)) && traits.inputs().switches.contains(&group)
+        });
+        if cx.now.in_time && traits.sync() != Sync::Free && !is_stale {
+            past.history.changes().iter().for_each(|&change| cx.command(Command::History(handle, change)));
+            cx.command(Command::Retrace { handle, age: past.age_at(at), at });
+        }
+    }
+
+    pub fn hand_over(&mut self, cx: &mut Context, id: SoundId, owner: PeerId) {
+        // Until the server has answered a loop that was announced again, it may yet give it back.
+        let undecided = id.poster == ME && self.unanswered.contains_key(&id.number);
+        let Some(sound) = self.table.get_mut(id).filter(|_| !undecided) else { return };
+        let playing = sound.playing;
+        if std::mem::replace(&mut sound.owner, owner) != owner {
+            cx.command(Command::SetOwner(sound.handle, owner.as_owner()));
+        }
+        if owner != cx.me() {
+            self.drop_own(id);
+            if !playing {
+                self.forget(id);
+            }
+        }
+    }
+
+    /// Leaves what has yet to play on an entity at its posted position.
+    pub fn detach(&mut self, entity: u32) {
+        self.held.iter_mut().for_each(|held| held.detach(entity));
+        self.own_loops.values_mut().for_each(|own| own.detach(entity));
+        for &number in self.unanswered.keys().chain(self.own_loops.keys()) {
+            let sound = self.table.get_mut(SoundId { poster: ME, number });
+            sound.and_then(|sound| sound.emitter.take_if(|emitter| *emitter == EmitterId::entity(entity)));
+        }
+    }
+
+    /// Fades every loop but those that this machine will announce again.
+    pub fn disconnect(&mut self, cx: &mut Context) {
+        self.apply_unsent_adjustments(cx);
+        let goes_on =
+            |id: SoundId| id.poster == ME && self.own_loops.get(&id.number).is_some_and(OwnLoop::goes_on);
+        let mut others = self.table.matching(|id, sound| {
+            let is_the_hosts = cx.is_host() && sound.owner == PeerId::SERVER;
+            (sound.lasting && !goes_on(id) || sound.is_fading(cx.now.session) && id.poster != ME)
+                && !is_the_hosts
+        });
+        others.extend(self.held.iter().map(Entrance::id).filter(|id| id.poster != ME));
+        for id in others {
+            if let Some(sound) = self.drop_sound(cx, id) {
+                cx.command(Command::Stop { plays: Plays::Handle(sound.handle), fade: PARTING_FADE });
+            }
+        }
+    }
+
+    /// Plays this machine's own sounds that wait for a clock which will now never come, and forgets everything.
+    /// Gives how many handles have been minted.
+    pub fn finish(&mut self, cx: &mut Context) -> u64 {
+        let bank = cx.bank.clone();
+        for held in std::mem::take(&mut self.held) {
+            if let Some((sound, event)) = self.table.get(held.id()).zip(bank.events.get(held.post().event)) {
+                held.play(cx, &mut self.variation, sound, event);
+            }
+        }
+        self.table.clear()
+    }
+
+    /// Tells the game's side which values it must leave to the server, if that may have changed or `anyway`.
+    pub fn publish_timed_values(&mut self, cx: &Context, anyway: bool) {
+        let is_timed = |event: Id| cx.bank.traits(event).timed_values().next().is_some();
+        if !self.table.take_changed().into_iter().any(is_timed) && !anyway {
+            return;
+        }
+        let mut timed = FxHashSet::default();
+        for sound in self.table.loops().filter(|_| cx.has(Capabilities::HISTORY)) {
+            let scopes =
+                [Some(Scope::Play(sound.handle)), sound.emitter.map(Scope::Emitter), Some(Scope::Global)];
+            for id in cx.bank.traits(sound.event).timed_values() {
+                timed.extend(scopes.into_iter().flatten().map(|scope| (scope, id)));
+                let states = cx
+                    .bank
+                    .states
+                    .iter()
+                    .filter(|group| group.states.iter().any(|state| state.offset(id) != 0.0));
+                timed.extend(states.map(|group| (Scope::Global, group.id)));
+            }
+        }
+        cx.exchange.shared().timed = timed;
+    }
+
+    /// The loops that this machine owns or is sent.
+    pub fn loops(&self) -> Vec<LoopRecord> {
+        let record = |sound: &Sound| LoopRecord {
+            handle: sound.handle,
+            event: sound.event,
+            owner: sound.owner,
+            entity: sound.emitter.and_then(EmitterId::network_id),
+        };
+        let mut loops: Vec<_> = self.table.loops().map(record).collect();
+        loops.sort_unstable_by_key(|record| record.handle);
+        loops
+    }
+
+    pub fn handle_of(&self, id: SoundId) -> Option<Handle> {
+        self.table.get(id).map(|sound| sound.handle)
+    }
+}
+
+fn skip(cx: &mut Context, id: SoundId, why: Skipped) {
+    let counts = &mut cx.journal.counts;
+    match why {
+        Skipped::UnknownEvent => counts.unknown_events += 1,
+        Skipped::TooOld => counts.posts_too_old += 1,
+        Skipped::Full | Skipped::NoPosition => counts.posts_dropped += 1,
+        Skipped::NotInScene => {}
+    }
+    cx.journal.trace(Trace::Skipped(id, why));
+}
+
+/// Has the audio thread report a post that it never got as refused, by taking one back before it begins.
+fn refuse(cx: &mut Context, handle: Handle, event: Id, reason: Reason) {
+    let when = When::Frame(Frame(cx.now.frame.0.saturating_add(cx.rate.frames(60.0))));
+    cx.commands.push(Timed { when, command: Command::Post(Post::new(handle, event, 0)) });
+    cx.command(Command::Cancel(handle, reason));
+}

@@ -1,0 +1,27 @@
+//! What a connection can carry beyond version 1.
+
+/// A set of groups of optional messages. A group is sent only if both ends have named it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Capabilities(pub u64);
+
+impl Capabilities {
+    /// Only the messages of version 1.
+    pub const NONE: Self = Self(0);
+    /// The server keeps each loop's history and decides its fate, and sends both.
+    pub const HISTORY: Self = Self(1);
+    /// Each end tells of a new bank, and the server of a post that is addressed to nobody.
+    pub const WARNINGS: Self = Self(2);
+    /// All that this program knows.
+    pub const ALL: Self = Self(3);
+
+    /// Whether it has all of `needed`.
+    pub fn has(self, needed: Self) -> bool {
+        self.0 & needed.0 == needed.0
+    }
+
+    /// Those that this program knows too.
+    #[must_use]
+    pub fn known(self) -> Self {
+        Self(self.0 & Self::ALL.0)
+    }
+}
