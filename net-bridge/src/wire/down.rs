@@ -312,7 +312,8 @@ impl Message for Down {
 /// A welcome or a farewell. Both start with the version, in every version.
 fn read_greeting(tag: u8, from: &mut Reader) -> Parsed<Down> {
     let version = from.u16()?;
-    if !(FIRST_VERSION..=VERSION).contains(&version) {
+    // A farewell gives the lowest version that its sender speaks.
+    if version != FIRST_VERSION && (tag, version) != (0x20, VERSION) {
         from.rest = &[];
         return Ok(Down::Farewell(Ending::Version(version)));
     }
