@@ -10,6 +10,7 @@ use crate::history::Change;
 use crate::mix::MixChange;
 use crate::notice::Reason;
 pub use crate::post::{Admission, Late, LiveSlot, MAX_PICKS, MAX_VALUES, Picked, Picks, Post};
+use crate::rollback::Edit;
 use crate::space::{BodyChange, WorldChange};
 use crate::tempo::{Quantize, Tempo};
 use crate::{EmitterId, Handle, Id, Owner};
@@ -127,6 +128,10 @@ pub enum Command {
         /// A recent session time.
         at: SessionTime,
     },
+    /// Edits the log of commands that rollbacks are played again from. The player itself ignores it.
+    Rollback(Edit),
+    /// Begins a post that waits, without waiting for its moment.
+    Start(Handle),
 }
 
 /// A set of plays.

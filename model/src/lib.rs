@@ -11,6 +11,7 @@ pub mod mix;
 pub mod notice;
 mod post;
 pub mod record;
+pub mod rollback;
 pub mod rules;
 mod serial_map;
 pub mod session;

@@ -11,6 +11,7 @@ use crate::command::{Admission, ClockFix, Command, Late, LiveSlot, Picked, Plays
 use crate::history::{Change, Changed, Control};
 use crate::mix::MixChange;
 use crate::notice::{Origin, Reason};
+use crate::rollback::{Edit, EntryId, Place};
 use crate::space::{
     BodyChange, Combine, Hop, Muffling, Physics, Portal, Pose, PositionSet, Room, RoomShape, WorldChange,
 };
@@ -19,6 +20,7 @@ use crate::tempo::{Grid, GridPlace, Quantize, Tempo};
 recorded_as! {
     Frame as u64: |frame| frame.0, |frame| Some(Frame(frame));
     SessionTime as i64: |time| time.0, |time| Some(SessionTime(time));
+    EntryId as u64: |id| id.0, |id| Some(EntryId(id));
     Decibels as f32: |level| level.0, |level| Some(Decibels(level));
     Cents as f32: |pitch| pitch.0, |pitch| Some(Cents(pitch));
 }
@@ -27,6 +29,7 @@ structs! {
     Change { age, what };
     GridPlace { beats, bpm, beats_per_bar } where sanity::grid_place;
     Post { handle, event, seed, picks, emitter, position, volume, pitch, parameters, switches, age, late, origin, owner, live; admission } where sanity::post;
+    Place { after, frame };
     Picked { chooser, child };
     LiveSlot { slot, channels } where sanity::live;
     ClockFix { frame, time, skew, jump };
@@ -69,6 +72,18 @@ enums! {
         18 => Clock(fix),
         20 => History(handle, change),
         21 => Retrace { handle, age, at },
+        30 => Rollback(edit),
+        31 => Start(handle),
+    }
+    Edit {
+        0 => Tick(id),
+        1 => Tag(id),
+        2 => Insert { id, place, is_new },
+        3 => Move(id, place),
+        4 => Retract { id, play },
+        5 => Disown(id),
+        6 => Correct,
+        7 => Confirm(id),
     }
     Admission {
         0 => Local,

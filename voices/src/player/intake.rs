@@ -214,7 +214,7 @@ impl Player {
                 );
             }
             &Command::AdoptTempo(tempo) => self.set_tempo(tempo, true),
-            Command::History(..) | Command::Retrace { .. } => {}
+            Command::History(..) | Command::Retrace { .. } | Command::Rollback(_) | Command::Start(_) => {}
             Command::Clock(fix) => self.fix_clock(fix, out),
         }
     }
