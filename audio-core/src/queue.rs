@@ -6,6 +6,7 @@
 use cuewire_dsp::cache::prefetch;
 use cuewire_model::EmitterId;
 use cuewire_model::command::{Command, Timed, When};
+use cuewire_model::rollback::Edit;
 use cuewire_model::space::{BodyChange, Pose};
 use rtrb::{Consumer, Producer, RingBuffer};
 
@@ -32,8 +33,15 @@ impl Move {
     }
 }
 
-/// A move on the next frame to be mixed; or, if absent, the next command of the second ring.
-type Entry = Option<Move>;
+/// A command, with the edit that says what it is to a rollback. The two are read as two commands, in one cell.
+pub(crate) type Tagged = (Option<Edit>, Timed);
+
+enum Entry {
+    /// On the next frame to be mixed.
+    Move(Move),
+    /// The next of the second ring, with its tag.
+    Command(Option<Edit>),
+}
 
 pub(crate) fn new(capacity: usize) -> (Writer, Reader) {
     let (entries, entries_out) = RingBuffer::new(capacity);
@@ -56,11 +64,11 @@ impl Writer {
 
     /// Writes all of `commands` so that the reader sees them together. The caller has seen that there is room.
     #[inline(always)]
-    pub fn write(&mut self, commands: impl ExactSizeIterator<Item = Timed>) {
+    pub fn write(&mut self, commands: impl ExactSizeIterator<Item = Tagged>) {
         let Ok(entries) = self.entries.write_chunk_uninit(commands.len()) else { return };
-        entries.fill_from_iter(commands.map_while(|timed| {
+        entries.fill_from_iter(commands.map_while(|(tag, timed)| {
             fetch_room(&mut self.commands, AHEAD);
-            self.commands.push(timed).ok().map(|()| None)
+            self.commands.push(timed).ok().map(|()| Entry::Command(tag))
         }));
     }
 
@@ -68,14 +76,14 @@ impl Writer {
     #[inline(always)]
     pub fn write_move(&mut self, step: Move) -> bool {
         fetch_room(&mut self.entries, 4 * AHEAD);
-        self.entries.push(Some(step)).is_ok()
+        self.entries.push(Entry::Move(step)).is_ok()
     }
 
     /// Writes moves together and counts them. It takes none unless it can tell that all will fit.
     #[inline(always)]
     pub fn write_moves(&mut self, steps: &mut impl Iterator<Item = Move>) -> usize {
         let room = steps.size_hint().1.and_then(|most| self.entries.write_chunk_uninit(most).ok());
-        room.map_or(0, |room| room.fill_from_iter(steps.map(Some)))
+        room.map_or(0, |room| room.fill_from_iter(steps.map(Entry::Move)))
     }
 }
 
@@ -105,12 +113,17 @@ impl Reader {
         let command = |place: usize| early.get(place).or_else(|| late.get(place - early.len()));
         let mut taken = 0;
         for entry in first.iter().chain(second) {
-            if let Some(step) = entry {
-                take(&step.at(When::Now));
-            } else if let Some(timed) = command(taken) {
-                taken += 1;
-                command(taken).into_iter().for_each(prefetch);
-                take(timed);
+            match *entry {
+                Entry::Move(step) => take(&step.at(When::Now)),
+                Entry::Command(tag) => {
+                    let Some(timed) = command(taken) else { continue };
+                    taken += 1;
+                    command(taken).into_iter().for_each(prefetch);
+                    if let Some(tag) = tag {
+                        take(&Timed { when: When::Now, command: Command::Rollback(tag) });
+                    }
+                    take(timed);
+                }
             }
         }
         commands.commit(taken);

@@ -16,6 +16,7 @@ use rtrb::{Consumer, Producer};
 use crate::buses::Graph;
 use crate::loader::Cargo;
 use crate::queue::Reader;
+use crate::rollback::Rollback;
 use crate::tap::WatchedFeed;
 use crate::{Script, Setup, Shadow, Source, Status, Tap, Told, guard};
 
@@ -35,6 +36,7 @@ pub(crate) struct Rings {
     pub commands: [Reader; 2],
     pub swaps: Consumer<Cargo>,
     pub retired: Producer<Cargo>,
+    pub rollback: Consumer<Box<Rollback>>,
     pub notices: Producer<Notice>,
     pub stamps: Producer<Stamp>,
 }
@@ -46,11 +48,27 @@ struct Inlets<'a> {
     tap: &'a mut Option<Tap>,
 }
 
+impl Inlets<'_> {
+    /// Takes so many commands from each ring, and then the script's.
+    #[inline]
+    fn read(self, counts: [usize; 2], mut take: impl FnMut(&Timed)) {
+        for ((ring, count), source) in self.rings.iter_mut().zip(counts).zip([Source::Game, Source::Bridge]) {
+            ring.read(count, |timed| {
+                take(timed);
+                self.tap.iter_mut().for_each(|tap| tap.tell(Told::Command(source, timed.clone())));
+            });
+        }
+        self.scripted.drain(..).for_each(|timed| take(&timed));
+    }
+}
+
 /// Mixes whole cells and hands them out in blocks of any size, so the output does not depend on those sizes.
 /// Once it renders, no method allocates, frees, locks or waits.
 pub struct Renderer {
     setup: Setup,
     player: Player,
+    /// Absent until the game uses ticks.
+    rollback: Option<Box<Rollback>>,
     banks: Banks,
     mixer: Mixer,
     panner: Panner,
@@ -89,6 +107,7 @@ impl Renderer {
         Self {
             setup,
             player,
+            rollback: None,
             banks: Banks::new(bank).with_live(crate::live::clips(capacities.live_sources, rate)),
             mixer: Mixer::new(Player::mixer_slots(&capacities), buses, channels, rate, simd),
             panner: Panner::new(layout),
@@ -133,6 +152,7 @@ impl Renderer {
     pub fn resume(&mut self, shadow: Shadow) {
         let live = crate::live::clips(self.setup.capacities.live_sources, self.setup.rate);
         (self.player, self.banks) = (shadow.player, shadow.banks.with_live(live));
+        self.rollback = shadow.rollback;
         self.player.forget_voices();
         self.script.in_any_order = true;
     }
@@ -150,6 +170,9 @@ impl Renderer {
 
     /// Fills `out` with the next interleaved samples.
     pub fn render(&mut self, mut out: &mut [f32]) {
+        if self.rollback.is_none() && Rollback::is_needed_by(&self.script.commands) {
+            self.rollback = Some(Rollback::new(&self.setup, self.banks.newest(&self.player)));
+        }
         guard::without_allocating(|| {
             while !out.is_empty() {
                 let samples = self.next_samples(out.len());
@@ -191,18 +214,22 @@ impl Renderer {
         let cell = self.player.cell();
         // Counted first, so that no command is seen before a bank that was sent ahead of it.
         let counts = self.rings.commands.each_ref().map(Reader::waiting);
-        self.swap_banks();
-        self.direct(|player, inlets, out| {
-            player.begin_cell(out);
-            for ((ring, count), source) in
-                inlets.rings.iter_mut().zip(counts).zip([Source::Game, Source::Bridge])
-            {
-                ring.read(count, |timed| {
-                    player.take(timed, out);
-                    inlets.tap.iter_mut().for_each(|tap| tap.tell(Told::Command(source, timed.clone())));
-                });
+        if self.rollback.is_none() {
+            self.rollback = self.rings.rollback.pop().ok();
+        }
+        self.direct(|player, rollback, inlets, out| {
+            if let Some(rollback) = rollback {
+                inlets.read(counts, |timed| rollback.take(timed, player, out));
+                rollback.correct(player, out);
             }
-            inlets.scripted.drain(..).for_each(|timed| player.take(&timed, out));
+        });
+        self.swap_banks();
+        self.direct(|player, rollback, inlets, out| {
+            player.begin_cell(out);
+            match rollback {
+                Some(rollback) => rollback.commands(cell).for_each(|timed| player.take(timed, out)),
+                None => inlets.read(counts, |timed| player.take(timed, out)),
+            }
             player.end_cell(out);
         });
         self.buffers.clear();
@@ -219,11 +246,14 @@ impl Renderer {
             &self.status.meters,
             &mut self.mixed,
         );
+        if let Some(rollback) = &self.rollback {
+            self.status.missed_edits.store(rollback.missed(), Relaxed);
+        }
         self.status.publish(&self.player);
     }
 
     /// Lends the player its outlets.
-    fn direct<T>(&mut self, work: impl FnOnce(&mut Player, Inlets<'_>, &mut Outlets<'_>) -> T) -> T {
+    fn direct<T>(&mut self, work: impl FnOnce(&mut Player, Option<&mut Rollback>, Inlets<'_>, &mut Outlets<'_>) -> T) -> T {
         let (ring, status) = (&mut self.rings.notices, &self.status);
         let mut notices = |notice: Notice| {
             // The last quarter of the queue is kept for the starts and ends of plays.
@@ -245,7 +275,7 @@ impl Renderer {
             scripted: &mut self.script.commands,
             tap: &mut self.tap,
         };
-        work(&mut self.player, inlets, &mut out)
+        work(&mut self.player, self.rollback.as_deref_mut(), inlets, &mut out)
     }
 
     /// Takes on new banks, and sends back one that has no play left. Each waits until the way back has room.
@@ -253,10 +283,11 @@ impl Renderer {
         while !self.rings.retired.is_full()
             && let Ok(Cargo { bank, mut graph }) = self.rings.swaps.pop()
         {
-            let slot = self.direct(|player, _, out| player.vacant_bank_slot(out));
+            let slot = self.direct(|player, _, _, out| player.vacant_bank_slot(out));
             self.tap.iter_mut().for_each(|tap| tap.tell(Told::Bank(Arc::clone(&bank))));
             let bank = self.banks.replace(slot, bank);
             self.player.adopt_bank(slot, &self.banks);
+            self.rollback.iter_mut().for_each(|rollback| rollback.note_bank(slot, &self.player));
             if let Some(graph) = &mut graph {
                 graph.inherit(&mut self.graph);
                 std::mem::swap(graph, &mut self.graph);
@@ -264,7 +295,7 @@ impl Renderer {
             let _ = self.rings.retired.push(Cargo { bank, graph });
         }
         if !self.rings.retired.is_full()
-            && let Some(bank) = self.banks.retire(&self.player)
+            && let Some(bank) = self.banks.retire(&self.player, |slot| Rollback::needs(&self.rollback, slot))
         {
             let _ = self.rings.retired.push(Cargo { bank, graph: None });
         }

@@ -3,14 +3,23 @@
 use std::collections::VecDeque;
 
 use cuewire_model::command::{Command, Timed, When};
+use cuewire_model::notice::Reason;
+use cuewire_model::rollback::Edit;
 use rustc_hash::FxHashSet;
 
-use crate::queue::{self, Move, Reader, Writer};
+use crate::queue::{self, Move, Reader, Tagged, Writer};
 
 /// Room beyond the capacity that posts cannot take, so that a stop after a flood of them goes straight in.
 const RESERVED: usize = 256;
 /// The backlog may grow to this many queues' worth of distinct values. Then the oldest are dropped, but no stop.
 const LONGEST_BACKLOG: usize = 4;
+/// A correction can retract every command of the history, and insert as many, for as many ticks.
+const EDITS_PER_ENTRY: usize = 3;
+
+/// The most commands that a queue of this capacity can hold.
+pub(crate) fn queue_length(capacity: usize) -> usize {
+    capacity + RESERVED
+}
 
 /// The queue has no room for a post.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,8 +31,10 @@ pub struct Full;
 pub struct Sender {
     ring: Writer,
     capacity: usize,
+    /// So many of the newest edits and tagged commands in the backlog are never thinned.
+    most_edits: usize,
     /// An open batch, and what did not fit in the ring.
-    held: VecDeque<Timed>,
+    held: VecDeque<Tagged>,
     /// The backlog is thinned when it reaches this length.
     thin_at: usize,
     open_batches: u32,
@@ -32,11 +43,11 @@ pub struct Sender {
 }
 
 impl Sender {
-    pub(crate) fn new(capacity: usize) -> (Self, Reader) {
+    pub(crate) fn new(capacity: usize, history: usize) -> (Self, Reader) {
         let (ring, consumer) = queue::new(capacity + RESERVED);
         let held = VecDeque::with_capacity(capacity + RESERVED);
         (
-            Self { ring, capacity, held, thin_at: capacity + RESERVED, open_batches: 0, dropped: 0, sent: 0 },
+            Self { ring, capacity, most_edits: EDITS_PER_ENTRY * history + RESERVED, held, thin_at: capacity + RESERVED, open_batches: 0, dropped: 0, sent: 0 },
             consumer,
         )
     }
@@ -44,15 +55,23 @@ impl Sender {
     /// Only a post can fail. Anything else waits for room, and of two values for one thing the newer is kept.
     #[inline]
     pub fn send(&mut self, timed: Timed) -> Result<(), Full> {
+        self.send_tagged(None, timed)
+    }
+
+    /// The same, with an [`Edit::Tag`] or [`Edit::Insert`] to go just before the command.
+    #[inline]
+    pub fn send_tagged(&mut self, tag: Option<Edit>, timed: Timed) -> Result<(), Full> {
         let is_direct = self.open_batches == 0 && self.flush();
-        if matches!(timed.command, Command::Post(_)) && self.ring.room() <= RESERVED + self.held.len() {
+        // A post does not lose its place to the rest of its own correction.
+        let backlog = if matches!(tag, Some(Edit::Insert { .. })) { self.most_edits } else { 0 };
+        if matches!(timed.command, Command::Post(_)) && self.ring.room() + backlog <= RESERVED + self.held.len() {
             return Err(Full);
         }
         if is_direct && self.ring.room() > 0 {
             self.sent += 1;
-            self.ring.write(std::iter::once(timed));
+            self.ring.write(std::iter::once((tag, timed)));
         } else {
-            self.hold(timed);
+            self.hold((tag, timed));
         }
         Ok(())
     }
@@ -63,7 +82,7 @@ impl Sender {
         if self.is_direct(when) && self.ring.write_move(step) {
             self.sent += 1;
         } else {
-            self.hold(step.at(when));
+            self.hold((None, step.at(when)));
             self.flush();
         }
     }
@@ -75,7 +94,7 @@ impl Sender {
         if self.is_direct(when) {
             self.sent += self.ring.write_moves(&mut steps) as u64;
         }
-        steps.for_each(|step| self.hold(step.at(when)));
+        steps.for_each(|step| self.hold((None, step.at(when))));
         self.flush();
     }
 
@@ -84,12 +103,12 @@ impl Sender {
         matches!(when, When::Now) && self.open_batches == 0 && self.held.is_empty()
     }
 
-    fn hold(&mut self, timed: Timed) {
+    fn hold(&mut self, command: Tagged) {
         self.sent += 1;
         if self.held.len() >= self.thin_at {
             self.thin();
         }
-        self.held.push_back(timed);
+        self.held.push_back(command);
     }
 
     /// Holds what is sent until the matching [`Self::end_batch`], so that it all takes effect in one cell.
@@ -136,7 +155,27 @@ impl Sender {
     fn thin(&mut self) {
         let mut newer = FxHashSet::default();
         let mut kept = VecDeque::with_capacity(self.held.capacity());
-        for timed in self.held.drain(..).rev() {
+        let mut edits = 0;
+        for (tag, mut timed) in self.held.drain(..).rev() {
+            if tag.is_some() || matches!(timed.command, Command::Rollback(_)) {
+                // Any of these may be taken back, so it supersedes nothing. Older ones become plain commands.
+                if edits < self.most_edits {
+                    edits += 1;
+                    newer.clear();
+                    kept.push_front((tag, timed));
+                    continue;
+                }
+                match timed.command {
+                    Command::Rollback(Edit::Retract { play: Some(play), .. }) => {
+                        timed.command = Command::Cancel(play, Reason::RolledBack);
+                    }
+                    Command::Rollback(edit) => {
+                        self.dropped += u64::from(matches!(edit, Edit::Retract { .. }));
+                        continue;
+                    }
+                    _ => {}
+                }
+            }
             let ends_something = matches!(
                 timed.command,
                 Command::Stop { .. } | Command::Cancel(..) | Command::DestroyEmitter(_)
@@ -151,8 +190,8 @@ impl Sender {
             {
                 continue;
             }
-            if is_post || ends_something || kept.len() < LONGEST_BACKLOG * (self.capacity + RESERVED) {
-                kept.push_front(timed);
+            if is_post || ends_something || kept.len() - edits < LONGEST_BACKLOG * (self.capacity + RESERVED) {
+                kept.push_front((None, timed));
             } else {
                 self.dropped += 1;
             }
@@ -181,7 +220,7 @@ mod tests {
 
     #[test]
     fn a_flood_refuses_posts_and_keeps_every_stop_and_the_newest_value() {
-        let (mut sender, mut ring) = Sender::new(8);
+        let (mut sender, mut ring) = Sender::new(8, 100);
         let post = |number| now(Command::Post(Post::new(Handle(number), Id(0), 0)));
         assert_eq!((0..80).filter(|&number| sender.send(post(number)).is_ok()).count(), 8);
         for number in 0..5_000 {
@@ -206,7 +245,7 @@ mod tests {
             pose: Pose::default(),
             is_teleport: number == 3,
         };
-        let (mut sender, mut ring) = Sender::new(8);
+        let (mut sender, mut ring) = Sender::new(8, 100);
         let (mut sent, mut arrived) = (Vec::new(), Vec::new());
         for round in 0..200 {
             let when = if round % 7 == 0 { When::Frame(Frame(round)) } else { When::Now };
@@ -227,8 +266,25 @@ mod tests {
     }
 
     #[test]
+    fn a_backlog_keeps_the_newest_tagged_commands_and_the_value_from_before_them() {
+        let (mut sender, mut ring) = Sender::new(8, 100);
+        let tag = |number| Edit::Tag(cuewire_model::rollback::EntryId(number));
+        sender.begin_batch();
+        (0..5_000).for_each(|number| sender.send_tagged(Some(tag(number)), set(number as f32)).unwrap());
+        sender.thin();
+        sender.end_batch();
+        let mut arrived = Vec::new();
+        while !(sender.flush() && ring.waiting() == 0) {
+            ring.read(1, |timed| arrived.push(timed.clone()));
+        }
+        let first = 5_000 - sender.most_edits as u64;
+        let tagged = (first..5_000).flat_map(|number| [now(Command::Rollback(tag(number))), set(number as f32)]);
+        assert!(arrived == Vec::from_iter([set((first - 1) as f32)].into_iter().chain(tagged)));
+    }
+
+    #[test]
     fn a_batch_arrives_whole_or_not_yet() {
-        let (mut sender, ring) = Sender::new(8);
+        let (mut sender, ring) = Sender::new(8, 100);
         sender.begin_batch();
         (0..3).for_each(|value| sender.send(set(value as f32)).unwrap());
         assert_eq!(ring.waiting(), 0);

@@ -12,7 +12,7 @@ use rtrb::{Consumer, RingBuffer};
 use crate::buses::{Effects, Graph, GraphError};
 use crate::live::{LiveFeed, LivePort};
 use crate::renderer::Rings;
-use crate::{Loader, Renderer, Sender, Stamp, Status};
+use crate::{Loader, Renderer, RollbackPort, Sender, Stamp, Status};
 
 /// Callbacks whose stamps can wait for the bridge. Later ones are dropped.
 const STAMPS: usize = 1024;
@@ -43,6 +43,8 @@ pub struct Ports {
     pub loader: Loader,
     /// New live sources in, ended ones out.
     pub live: LivePort,
+    /// Memory for rollback in.
+    pub rollback: RollbackPort,
     /// What has happened.
     pub notices: Consumer<Notice>,
     /// When callbacks ran.
@@ -60,15 +62,16 @@ pub fn build(
 ) -> Result<(Ports, Renderer), GraphError> {
     let capacities = &setup.capacities;
     let graph = Box::new(Graph::new(&bank, setup.rate, setup.layout, capacities, effects)?);
-    let (game, from_game) = Sender::new(capacities.commands as usize);
-    let (bridge, from_bridge) = Sender::new(capacities.commands as usize);
+    let (game, from_game) = Sender::new(capacities.commands as usize, capacities.history as usize);
+    let (bridge, from_bridge) = Sender::new(capacities.commands as usize, 0);
     let (loader, swaps, retired) = Loader::new(setup, bank.clone());
     let (to_game, notices) = RingBuffer::new(capacities.notices as usize);
     let (to_bridge, stamps) = RingBuffer::new(STAMPS);
     let status = Arc::new(Status::new(capacities));
+    let (rollback, memory) = RollbackPort::new(setup);
     let rings =
-        Rings { commands: [from_game, from_bridge], swaps, retired, notices: to_game, stamps: to_bridge };
+        Rings { commands: [from_game, from_bridge], swaps, retired, rollback: memory, notices: to_game, stamps: to_bridge };
     let (live, feed) = LiveFeed::new(feed, capacities.live_sources, setup.rate);
     let renderer = Renderer::new(setup, &bank, graph, Box::new(feed), rings, status.clone());
-    Ok((Ports { game, bridge, loader, live, notices, stamps, status }, renderer))
+    Ok((Ports { game, bridge, loader, live, rollback, notices, stamps, status }, renderer))
 }

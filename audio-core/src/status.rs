@@ -26,6 +26,7 @@ pub struct Status {
     tempo: Published<10>,
     load: AtomicF32,
     pub(crate) lost_notices: AtomicU64,
+    pub(crate) missed_edits: AtomicU64,
 }
 
 impl Status {
@@ -39,6 +40,7 @@ impl Status {
             tempo: Published::default(),
             load: 0.0.into(),
             lost_notices: 0.into(),
+            missed_edits: 0.into(),
         }
     }
 
@@ -90,6 +92,11 @@ impl Status {
     /// Notices that were dropped because the queue was full.
     pub fn lost_notices(&self) -> u64 {
         self.lost_notices.load(Relaxed)
+    }
+
+    /// Commands that a rollback could not take back or put in, because its log did not reach that far.
+    pub fn missed_edits(&self) -> u64 {
+        self.missed_edits.load(Relaxed)
     }
 
     pub(crate) fn publish(&self, player: &Player) {
