@@ -3,21 +3,34 @@
 use std::sync::Arc;
 
 use cuewire_audio_core::live::LivePort;
-use cuewire_audio_core::{Loader, Ports, Sender, Status};
+use cuewire_audio_core::{Loader, Ports, RollbackPort, Sender, Status};
 use cuewire_dsp::Frame;
 use cuewire_model::command::{Command, Post, Timed};
 use cuewire_model::notice::{Happened, Notice, Reason};
+use cuewire_model::rollback::Edit;
 #[cfg(feature = "net")]
 use cuewire_net_bridge::bridge::Speaker;
 
 use crate::notice::Inbox;
-use crate::{Error, Result};
+use crate::{Bank, Error, Result};
 
 struct Queues {
     commands: Sender,
     notices: rtrb::Consumer<Notice>,
     status: Arc<Status>,
     live: LivePort,
+    rollback: RollbackPort,
+}
+
+/// What becomes of the next command that is sent.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Delivery {
+    #[default]
+    Plain,
+    /// It goes with the edit that names it in the log.
+    Tagged(Edit),
+    /// It is for the session alone.
+    Withheld,
 }
 
 #[derive(Default)]
@@ -28,7 +41,7 @@ pub(crate) struct AudioPort {
     #[cfg(feature = "net")]
     speaker: Option<Speaker>,
     overflowed_posts: u64,
-    unplayed: Option<Notice>,
+    delivery: Delivery,
 }
 
 impl AudioPort {
@@ -47,9 +60,10 @@ impl AudioPort {
                 notices: ports.notices,
                 status: ports.status,
                 live: ports.live,
+                rollback: ports.rollback,
             }),
             overflowed_posts: 0,
-            unplayed: None,
+            delivery: Delivery::Plain,
         };
         (port, Some(ports.loader))
     }
@@ -83,23 +97,33 @@ impl AudioPort {
         let notice = |frame, what| {
             post.map(|(handle, event, origin)| Notice::Play { frame, handle, event, origin, what })
         };
+        let tag = match std::mem::take(&mut self.delivery) {
+            Delivery::Plain => None,
+            Delivery::Tagged(edit) => Some(edit),
+            Delivery::Withheld => return Ok(()),
+        };
         let Some(queues) = &mut self.queues else {
-            self.unplayed = notice(Frame(0), Happened::Finished(None));
-            self.unplayed.into_iter().for_each(|finished| inbox.receive(finished));
+            let is_new = !matches!(tag, Some(Edit::Insert { is_new: false, .. }));
+            let finished = notice(Frame(0), Happened::Finished(None)).filter(|_| is_new);
+            finished.into_iter().for_each(|finished| inbox.receive(finished));
             return Ok(());
         };
-        queues.commands.send(timed).map_err(|_| {
+        queues.commands.send_tagged(tag, timed).map_err(|_| {
             self.overflowed_posts += 1;
-            self.unplayed = notice(queues.status.frame(), Happened::Refused(Reason::Full));
-            self.unplayed.into_iter().for_each(|refused| inbox.remember_only(refused));
+            let refused = notice(queues.status.frame(), Happened::Refused(Reason::Full));
+            refused.into_iter().for_each(|refused| inbox.remember_only(refused));
             Error::Full
         })
     }
 
-    /// The end of the post just sent, if it did not reach an audio thread. The inbox has it already.
-    #[inline]
-    pub fn take_unplayed(&mut self) -> Option<Notice> {
-        self.unplayed.take()
+    /// Gives back what was set before, which is `Plain` once a command has been sent.
+    pub fn set_delivery(&mut self, delivery: Delivery) -> Delivery {
+        std::mem::replace(&mut self.delivery, delivery)
+    }
+
+    /// Call it before sending the first edit. The first call allocates.
+    pub fn prepare_rollback(&mut self, bank: &Bank) {
+        self.queues.iter_mut().for_each(|queues| queues.rollback.prepare(bank.compiled()));
     }
 
     /// Sends what has been waiting for room, and passes on what the audio thread has said.
@@ -115,7 +139,7 @@ impl AudioPort {
     }
 
     pub fn dropped_commands(&self) -> u64 {
-        self.queues.as_ref().map_or(0, |queues| queues.commands.dropped())
+        self.queues.as_ref().map_or(0, |queues| queues.commands.dropped() + queues.status.missed_edits())
     }
 
     pub fn sent_and_taken(&self) -> Option<(u64, u64)> {

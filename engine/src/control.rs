@@ -33,7 +33,7 @@ impl Control {
         Self {
             router: Router::new(setup.rate, &setup.capacities),
             inbox: Inbox::new(setup.capacities.notices as usize, bank.compiled()),
-            history: History::new(setup.rate, seed, &setup.capacities),
+            history: History::new(seed, &setup.capacities),
             bank,
             audio,
             chooser: Chooser::new(seed),
@@ -88,6 +88,7 @@ impl Control {
         self.split().1
     }
 
+    #[inline]
     pub fn rollback(&mut self) -> Rollback<'_> {
         let (history, dispatch) = self.split();
         Rollback::new(history, dispatch)
@@ -122,7 +123,7 @@ impl Control {
                 _ = self.submit_post(when, post, &Routing { tick, ..Routing::LOCAL })?
             }
             (command, Some(tick)) => self.rollback().submit_in_tick(Timed { when, command }, tick)?,
-            (command, None) => self.submit_outside_ticks(Timed { when, command })?,
+            (command, None) => self.rollback().submit_outside_ticks(Timed { when, command })?,
         }
         self.has_tempo |= sets_tempo;
         Ok(())
@@ -130,23 +131,10 @@ impl Control {
 
     /// Plays a post wherever it is to be heard. Gives its handle, or that of an earlier post with its key.
     pub fn submit_post(&mut self, when: When, post: Post, routing: &Routing<'_>) -> Result<Handle> {
-        if let Some(tick) = routing.tick.filter(|_| routing.audience == Audience::Local) {
-            return self.rollback().post_in_tick(when, post, routing, tick);
+        match routing.tick.filter(|_| routing.audience == Audience::Local) {
+            Some(tick) => self.rollback().post_in_tick(when, post, routing, tick),
+            None => self.rollback().post_outside_ticks(when, post, routing),
         }
-        let (history, mut dispatch) = self.split();
-        let frame = dispatch.frame();
-        let sent =
-            dispatch.post(when, post, routing, |post| history.follow_loop(post, when, frame, routing.scene));
-        self.audio.take_unplayed().inspect(|ended| self.history.hear(ended));
-        sent
-    }
-
-    #[inline]
-    fn submit_outside_ticks(&mut self, timed: Timed) -> Result<()> {
-        let (history, mut dispatch) = self.split();
-        history.follow(&timed, dispatch.frame(), dispatch.bank.compiled());
-        dispatch.note(&timed.command);
-        dispatch.route(timed)
     }
 
     /// Games send thousands of moves a frame, so they take a short way unless a rollback may undo them.
@@ -191,10 +179,7 @@ impl Control {
     /// Sends what has been waiting for room, and takes in what the audio thread and the session have said.
     pub fn catch_up(&mut self) {
         self.dispatch().follow_session();
-        self.audio.catch_up(|notice| {
-            self.history.hear(&notice);
-            self.inbox.receive(notice);
-        });
+        self.audio.catch_up(|notice| self.inbox.receive(notice));
     }
 
     pub fn next_notice(&mut self) -> Option<Notice> {

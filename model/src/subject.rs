@@ -29,6 +29,23 @@ pub enum Subject {
 }
 
 impl Command {
+    /// The one play that it is for, if it names one.
+    pub fn handle(&self) -> Option<Handle> {
+        match *self {
+            Self::Stop { plays: Plays::Handle(handle), .. }
+            | Self::Pause(Plays::Handle(handle))
+            | Self::Resume(Plays::Handle(handle))
+            | Self::Cancel(handle, _)
+            | Self::SetVolume { handle, .. }
+            | Self::SetPitch(handle, _)
+            | Self::SetPosition(handle, _)
+            | Self::SetParameter { scope: Scope::Play(handle), .. }
+            | Self::SetSwitch { scope: Scope::Play(handle), .. }
+            | Self::Unset(Scope::Play(handle), _) => Some(handle),
+            _ => None,
+        }
+    }
+
     /// None for a command that no other can stand in for.
     pub fn subject(&self) -> Option<Subject> {
         Some(match *self {

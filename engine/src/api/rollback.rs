@@ -49,7 +49,8 @@ impl Engine {
     /// Says that this tick and those before it will not be rolled back. That frees their history, and plays their
     /// posts of `confirmed` events.
     pub fn confirm_tick(&self, tick: u64) -> Result<()> {
-        self.control().rollback().confirm_tick(tick, self.present())
+        self.control().rollback().confirm_tick(tick, self.present());
+        Ok(())
     }
 
     /// Confirms every tick, so that a new match can count from any number.

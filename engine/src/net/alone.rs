@@ -26,6 +26,14 @@ impl Port {
 
     pub fn note_move(&mut self, _: When, _: EmitterId, _: Pose, _: bool) {}
 
+    pub fn pose(&self, _: EmitterId) -> Option<Pose> {
+        None
+    }
+
+    pub fn is_networked(&self, _: cuewire_model::Handle) -> bool {
+        false
+    }
+
     pub fn time(&self) -> Option<(cuewire_dsp::HostTime, cuewire_dsp::SessionTime)> {
         None
     }

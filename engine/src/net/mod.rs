@@ -17,7 +17,7 @@ use cuewire_dsp::{Frame, SampleRate};
 use cuewire_model::command::{Command, Post, Timed, When};
 use cuewire_model::notice::Reason;
 use cuewire_model::session::{Key, Keys, MAX_SCENES, SessionCall};
-use cuewire_model::variation::Chooser;
+use cuewire_model::variation::{Chooser, Places};
 use cuewire_model::{Capacities, Handle, Id};
 #[cfg(feature = "net")]
 pub use session::{HostOptions, JoinOptions};
@@ -92,14 +92,8 @@ impl Dispatch<'_> {
 
     /// Gives a command to this machine's audio thread, as it is.
     #[inline]
-    fn send(&mut self, timed: Timed) -> Result<()> {
+    pub fn send(&mut self, timed: Timed) -> Result<()> {
         self.audio.send(timed, self.inbox)
-    }
-
-    /// Follows the switches, so that later picks take the right branch.
-    #[inline]
-    pub fn note(&mut self, command: &Command) {
-        note_in(self.chooser, command);
     }
 
     pub fn enter_scene(&mut self, when: When, scene: &str) -> Result<()> {
@@ -119,13 +113,13 @@ impl Dispatch<'_> {
     }
 
     /// Plays a post wherever it is to be heard. Gives its handle, or that of an earlier post with its key.
-    /// `note_loop` sees a local post that never ends, just before it is sent.
+    /// `note_turns` is told the containers that it moved on in.
     pub fn post(
         &mut self,
         when: When,
         mut post: Post,
         routing: &Routing<'_>,
-        note_loop: impl FnOnce(&Post),
+        note_turns: impl FnOnce(Places),
     ) -> Result<Handle> {
         let twin = self.claim_key(&post, routing.key);
         post.handle = twin.unwrap_or(post.handle);
@@ -140,14 +134,13 @@ impl Dispatch<'_> {
                 }
                 let sent = match ticket {
                     Some(ticket) => self.post_to_session(when, post, routing, ticket),
-                    None => {
-                        if bank.events.get(post.event).is_some_and(|event| event.endless) {
-                            note_loop(&post);
-                        }
-                        self.post_here(when, post, routing.scene)
-                    }
+                    None => self.post_here(when, post, routing.scene),
                 };
-                places.filter(|_| sent.is_err()).inspect(|places| self.chooser.undo(places));
+                match places {
+                    Some(places) if sent.is_ok() => note_turns(places),
+                    Some(places) => self.chooser.undo(&places),
+                    None => {}
+                }
                 sent
             }
             Err(error) => Err(error),
@@ -199,15 +192,5 @@ impl Dispatch<'_> {
         handles.into_iter().try_for_each(|handle| {
             self.route(Timed { when, command: Command::Cancel(handle, Reason::Stopped) })
         })
-    }
-}
-
-#[inline]
-fn note_in(chooser: &mut Chooser, command: &Command) {
-    match *command {
-        Command::SetSwitch { scope, group, value, .. } => chooser.note_switch(scope, group, Some(value)),
-        Command::Unset(scope, group) => chooser.note_switch(scope, group, None),
-        Command::DestroyEmitter(emitter) => chooser.forget(emitter),
-        _ => {}
     }
 }

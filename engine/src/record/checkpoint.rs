@@ -30,9 +30,10 @@ pub(super) fn write(shadow: &Shadow, capacities: &Capacities, out: &mut Vec<u8>)
     let player = shadow.player();
     Player::LAYOUT.to_owned().write(out);
     let slots: Slots =
-        player.bank_slots().map(|slot| (slot, shadow.banks().get(slot).content_hash)).collect();
+        shadow.bank_slots().map(|slot| (slot, shadow.banks().get(slot).content_hash)).collect();
     slots.write(out);
-    if let Some(bytes) = postcard::to_stdvec(player).ok().filter(|bytes| bytes.len() <= largest(capacities)) {
+    let saved = (player, shadow.saved_rollback());
+    if let Some(bytes) = postcard::to_stdvec(&saved).ok().filter(|bytes| bytes.len() <= largest(capacities)) {
         out.extend(compress_to_vec(&bytes, COMPRESSION));
     }
 }
@@ -56,7 +57,6 @@ pub(super) fn read(
         banks.replace(Some(slot).filter(|&slot| usize::from(slot) < BANK_SLOTS)?, bank_with(hash)?);
     }
     let bytes = decompress_to_vec_with_limit(input, largest(&setup.capacities)).ok()?;
-    let player =
-        postcard::from_bytes::<Player>(&bytes).ok()?.restored(setup.rate, &setup.capacities, cell)?;
-    Some(Shadow::restored(setup, player, banks))
+    let (player, rollback): (Player, _) = postcard::from_bytes(&bytes).ok()?;
+    Shadow::restored(setup, player.restored(setup.rate, &setup.capacities, cell)?, banks).with_rollback(rollback)
 }

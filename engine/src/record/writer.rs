@@ -153,7 +153,7 @@ impl Writer {
         self.cells_run += 1;
         let counts = self.shadow.player().counts();
         self.work += WORK_OF_A_CELL + u64::from(counts.voices + counts.virtual_plays.min(CELL as u32));
-        if self.work >= WORK_BETWEEN_CHECKPOINTS {
+        if self.work >= WORK_BETWEEN_CHECKPOINTS && self.shadow.is_settled() {
             self.work = 0;
             self.append_anchor(kind::CHECKPOINT, |writer, out| {
                 checkpoint::write(&writer.shadow, &writer.setup.capacities, out)

@@ -18,9 +18,19 @@ type Entry = (Option<EmitterId>, Id);
 #[derive(Clone, Debug, Default)]
 pub struct Places(arrayvec::ArrayVec<Entry, MAX_PICKS>);
 
-/// The places that were kept for one emitter.
+impl Places {
+    /// Whether it moved none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// The places and switches that were kept for one emitter.
 #[derive(Clone, Debug, Default)]
-pub struct Turns(Vec<(Entry, u64)>);
+pub struct EmitterMemory {
+    turns: Vec<(Entry, u64)>,
+    switches: Vec<(Entry, Id)>,
+}
 
 /// Keeps a place in each shuffle and sequence, and puts the picks that follow from it into posts.
 #[derive(Clone, Debug)]
@@ -62,6 +72,11 @@ impl Chooser {
         }
     }
 
+    /// Takes back an [`Self::undo`].
+    pub fn redo(&mut self, places: &Places) {
+        places.0.iter().for_each(|&entry| *self.turns.entry(entry).or_default() += 1);
+    }
+
     /// Fills in the picks of the `count`th post of its kind, the same on every machine.
     pub fn choose_counted(&self, bank: &Bank, post: &mut Post, count: u64) {
         walk(bank, post, &self.switches, &mut |(emitter, node), visit| {
@@ -70,32 +85,26 @@ impl Chooser {
         });
     }
 
-    /// Follows a switch, so that only the branch that will play moves on.
-    pub fn note_switch(&mut self, scope: Scope, group: Id, value: Option<Id>) {
+    /// Follows a switch, so that only the branch that will play moves on. Gives the value that it had.
+    pub fn note_switch(&mut self, scope: Scope, group: Id, value: Option<Id>) -> Option<Id> {
         let entry = match scope {
-            Scope::Play(_) => return,
+            Scope::Play(_) => return None,
             Scope::Emitter(emitter) => (Some(emitter), group),
             Scope::Global => (None, group),
         };
         match value {
             Some(value) => self.switches.insert(entry, value),
             None => self.switches.remove(&entry),
-        };
+        }
     }
 
-    /// A switch's value on an emitter, or else for everything.
-    pub fn switch(&self, emitter: Option<EmitterId>, group: Id) -> Option<Id> {
-        look_up(&self.switches, emitter, group)
-    }
-
-    /// Takes out an emitter's places, in a way that can be undone.
-    pub fn take_turns(&mut self, emitter: EmitterId) -> Turns {
-        Turns(self.turns.extract_if(|entry, _| entry.0 == Some(emitter)).collect())
-    }
-
-    /// Takes back a [`Self::take_turns`].
-    pub fn restore_turns(&mut self, turns: &Turns) {
-        self.turns.extend(turns.0.iter().copied());
+    /// Exchanges all that is kept for an emitter.
+    pub fn replace(&mut self, emitter: EmitterId, memory: EmitterMemory) -> EmitterMemory {
+        let turns = self.turns.extract_if(|entry, _| entry.0 == Some(emitter)).collect();
+        let switches = self.switches.extract_if(|entry, _| entry.0 == Some(emitter)).collect();
+        self.turns.extend(memory.turns);
+        self.switches.extend(memory.switches);
+        EmitterMemory { turns, switches }
     }
 
     /// Drops what was kept for a destroyed emitter.

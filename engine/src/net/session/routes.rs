@@ -234,7 +234,12 @@ fn adjustment_by(command: &Command) -> Option<(Handle, Adjustment)> {
 }
 
 impl Port {
-    fn is_networked(&self, handle: Handle) -> bool {
+    /// Where an emitter was last put.
+    pub(crate) fn pose(&self, emitter: EmitterId) -> Option<Pose> {
+        self.memory.poses.get(&emitter).copied()
+    }
+
+    pub(crate) fn is_networked(&self, handle: Handle) -> bool {
         handle.0 & Handle::REMOTE != 0
             || self.exchange.as_ref().is_some_and(|exchange| exchange.ledger().networked.contains(&handle))
     }
