@@ -36,6 +36,7 @@ impl Move {
 /// A command, with the edit that says what it is to a rollback. The two are read as two commands, in one cell.
 pub(crate) type Tagged = (Option<Edit>, Timed);
 
+#[derive(Debug)]
 enum Entry {
     /// On the next frame to be mixed.
     Move(Move),

@@ -253,7 +253,10 @@ impl Renderer {
     }
 
     /// Lends the player its outlets.
-    fn direct<T>(&mut self, work: impl FnOnce(&mut Player, Option<&mut Rollback>, Inlets<'_>, &mut Outlets<'_>) -> T) -> T {
+    fn direct<T>(
+        &mut self,
+        work: impl FnOnce(&mut Player, Option<&mut Rollback>, Inlets<'_>, &mut Outlets<'_>) -> T,
+    ) -> T {
         let (ring, status) = (&mut self.rings.notices, &self.status);
         let mut notices = |notice: Notice| {
             // The last quarter of the queue is kept for the starts and ends of plays.

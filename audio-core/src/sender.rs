@@ -47,7 +47,16 @@ impl Sender {
         let (ring, consumer) = queue::new(capacity + RESERVED);
         let held = VecDeque::with_capacity(capacity + RESERVED);
         (
-            Self { ring, capacity, most_edits: EDITS_PER_ENTRY * history + RESERVED, held, thin_at: capacity + RESERVED, open_batches: 0, dropped: 0, sent: 0 },
+            Self {
+                ring,
+                capacity,
+                most_edits: EDITS_PER_ENTRY * history + RESERVED,
+                held,
+                thin_at: capacity + RESERVED,
+                open_batches: 0,
+                dropped: 0,
+                sent: 0,
+            },
             consumer,
         )
     }
@@ -64,7 +73,9 @@ impl Sender {
         let is_direct = self.open_batches == 0 && self.flush();
         // A post does not lose its place to the rest of its own correction.
         let backlog = if matches!(tag, Some(Edit::Insert { .. })) { self.most_edits } else { 0 };
-        if matches!(timed.command, Command::Post(_)) && self.ring.room() + backlog <= RESERVED + self.held.len() {
+        if matches!(timed.command, Command::Post(_))
+            && self.ring.room() + backlog <= RESERVED + self.held.len()
+        {
             return Err(Full);
         }
         if is_direct && self.ring.room() > 0 {
@@ -190,7 +201,8 @@ impl Sender {
             {
                 continue;
             }
-            if is_post || ends_something || kept.len() - edits < LONGEST_BACKLOG * (self.capacity + RESERVED) {
+            if is_post || ends_something || kept.len() - edits < LONGEST_BACKLOG * (self.capacity + RESERVED)
+            {
                 kept.push_front((None, timed));
             } else {
                 self.dropped += 1;
@@ -278,7 +290,8 @@ mod tests {
             ring.read(1, |timed| arrived.push(timed.clone()));
         }
         let first = 5_000 - sender.most_edits as u64;
-        let tagged = (first..5_000).flat_map(|number| [now(Command::Rollback(tag(number))), set(number as f32)]);
+        let tagged =
+            (first..5_000).flat_map(|number| [now(Command::Rollback(tag(number))), set(number as f32)]);
         assert!(arrived == Vec::from_iter([set((first - 1) as f32)].into_iter().chain(tagged)));
     }
 

@@ -69,8 +69,14 @@ pub fn build(
     let (to_bridge, stamps) = RingBuffer::new(STAMPS);
     let status = Arc::new(Status::new(capacities));
     let (rollback, memory) = RollbackPort::new(setup);
-    let rings =
-        Rings { commands: [from_game, from_bridge], swaps, retired, rollback: memory, notices: to_game, stamps: to_bridge };
+    let rings = Rings {
+        commands: [from_game, from_bridge],
+        swaps,
+        retired,
+        rollback: memory,
+        notices: to_game,
+        stamps: to_bridge,
+    };
     let (live, feed) = LiveFeed::new(feed, capacities.live_sources, setup.rate);
     let renderer = Renderer::new(setup, &bank, graph, Box::new(feed), rings, status.clone());
     Ok((Ports { game, bridge, loader, live, rollback, notices, stamps, status }, renderer))

@@ -55,7 +55,8 @@ impl Shadow {
     /// The slots of the banks that it needs, the newest first.
     pub fn bank_slots(&self) -> impl Iterator<Item = u8> {
         let is_live = |slot| self.player.bank_slots().any(|live| live == slot);
-        let pinned = (0..BANK_SLOTS as u8).filter(move |&slot| Rollback::needs(&self.rollback, slot) && !is_live(slot));
+        let pinned = (0..BANK_SLOTS as u8)
+            .filter(move |&slot| Rollback::needs(&self.rollback, slot) && !is_live(slot));
         self.player.bank_slots().chain(pinned)
     }
 
@@ -115,7 +116,10 @@ impl Shadow {
         while self.banks.retire(&self.player, |slot| Rollback::needs(&self.rollback, slot)).is_some() {}
     }
 
-    fn direct<T>(&mut self, work: impl FnOnce(&mut Player, Option<&mut Rollback>, &mut Outlets<'_>) -> T) -> T {
+    fn direct<T>(
+        &mut self,
+        work: impl FnOnce(&mut Player, Option<&mut Rollback>, &mut Outlets<'_>) -> T,
+    ) -> T {
         let Self { player, banks, rollback, panner, playheads, .. } = self;
         work(
             player,

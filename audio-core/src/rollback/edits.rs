@@ -51,7 +51,13 @@ impl Edits {
     }
 
     /// Makes the first `count` edits, or all if there are fewer.
-    pub fn make(&mut self, count: usize, past: &mut Resimulation, live: &Player, out: &mut Outlets<'_>) -> Made {
+    pub fn make(
+        &mut self,
+        count: usize,
+        past: &mut Resimulation,
+        live: &Player,
+        out: &mut Outlets<'_>,
+    ) -> Made {
         let mut editor = Editor { past, live, latest: None, made: Made::default() };
         for (edit, timed) in self.waiting.drain(..count.min(self.waiting.len())) {
             editor.make(edit, timed, out);
@@ -113,7 +119,8 @@ impl Editor<'_> {
                 }
                 (Some(_), _) => {}
                 (None, Some(play)) => {
-                    let cancel = Timed { when: When::Now, command: Command::Cancel(play, Reason::RolledBack) };
+                    let cancel =
+                        Timed { when: When::Now, command: Command::Cancel(play, Reason::RolledBack) };
                     self.insert(id, Place { after: id, frame: Frame(0) }, cancel, out);
                 }
                 (None, None) => self.made.missed += 1,
@@ -150,7 +157,8 @@ impl Editor<'_> {
         let (oldest, now, log) = (self.past.keep(self.live), self.live.cell(), self.past.log());
         let mut previous = log.find(place.after).or_else(|| log.find(self.latest?));
         // A tick that the game never began lies some cells after the last that it did.
-        let mut cell = Frame(now.0.saturating_sub((now - place.frame.min(now)).next_multiple_of(CELL as u64)));
+        let mut cell =
+            Frame(now.0.saturating_sub((now - place.frame.min(now)).next_multiple_of(CELL as u64)));
         for (link, next) in log.after(previous) {
             if next.cell >= cell || next.id.is_some() {
                 cell = cell.min(next.cell);

@@ -74,6 +74,10 @@ impl Follower {
         }
         player.end_cell(out);
         let counts = player.counts();
-        if player.is_stuck() { u32::MAX } else { work + counts.voices + counts.virtual_plays.min(CELL as u32) }
+        if player.is_stuck() {
+            u32::MAX
+        } else {
+            work + counts.voices + counts.virtual_plays.min(CELL as u32)
+        }
     }
 }

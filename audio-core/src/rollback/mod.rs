@@ -99,9 +99,12 @@ impl Rollback {
     pub(crate) fn take(&mut self, timed: &Timed, live: &Player, out: &mut Outlets<'_>) {
         let now = live.cell();
         let id = match (&timed.command, self.tag.take()) {
-            (&Command::Rollback(tag @ (Edit::Tag(_) | Edit::Insert { .. })), _) => return self.tag = Some(tag),
+            (&Command::Rollback(tag @ (Edit::Tag(_) | Edit::Insert { .. })), _) => {
+                return self.tag = Some(tag);
+            }
             (&Command::Rollback(Edit::Tick(id)), _) => {
-                self.open = Some(OpenTicks { since: self.open.map_or(now, |open| open.since), newest: (id, now) });
+                self.open =
+                    Some(OpenTicks { since: self.open.map_or(now, |open| open.since), newest: (id, now) });
                 Some(id)
             }
             (&Command::Rollback(edit), _) | (_, Some(edit @ Edit::Insert { .. })) => {

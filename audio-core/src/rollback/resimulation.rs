@@ -176,7 +176,8 @@ impl Resimulation {
         let Outlets { banks, mixer, panner, playheads, notices, gains } = out;
         let mut explained = |notice| notices(self.endings.explain(notice));
         let mixer = mixer.as_deref_mut();
-        let mut explaining = Outlets { banks, mixer, panner, playheads, notices: &mut explained, gains: gains.clone() };
+        let mut explaining =
+            Outlets { banks, mixer, panner, playheads, notices: &mut explained, gains: gains.clone() };
         live.take_over(self.followers[Scratch as usize].finish(), &mut explaining);
         self.endings.report(live, out.notices);
         self.is_correcting = false;
@@ -212,7 +213,8 @@ impl Resimulation {
             }
         };
         let (banks, panner) = (out.banks, out.panner);
-        let mut silent = Outlets { banks, mixer: None, panner, playheads, notices: &mut notices, gains: Gains::SILENT };
+        let mut silent =
+            Outlets { banks, mixer: None, panner, playheads, notices: &mut notices, gains: Gains::SILENT };
         let work = followers[which as usize].run(log, adoptions, &mut silent);
         if let (Base, Some(cell)) = (which, followers[Base as usize].cell()) {
             followers.iter_mut().for_each(|follower| follower.let_go_before(cell, log));
@@ -238,7 +240,13 @@ impl Resimulation {
     }
 
     /// None if what was saved cannot be the past of this player from `oldest` on.
-    pub fn restore(&mut self, saved: Saved<Player>, oldest: Frame, setup: &Setup, live: &Player) -> Option<()> {
+    pub fn restore(
+        &mut self,
+        saved: Saved<Player>,
+        oldest: Frame,
+        setup: &Setup,
+        live: &Player,
+    ) -> Option<()> {
         let Saved { base, recent, entries, adoptions } = saved;
         let kept = base.cell().max(oldest)..=live.cell();
         let is_cell = |cell: Frame| kept.contains(&cell) && (live.cell() - cell).is_multiple_of(CELL as u64);
@@ -248,7 +256,8 @@ impl Resimulation {
         entries.into_iter().try_for_each(|entry| self.log.push(entry).map(drop)).filter(|()| is_sound)?;
         for (follower, player) in self.followers.iter_mut().zip([base].into_iter().chain(recent)) {
             let cell = Some(player.cell()).filter(|&cell| is_cell(cell))?;
-            follower.start(&player.restored(setup.rate, &setup.capacities, cell)?, self.log.last_before(cell));
+            follower
+                .start(&player.restored(setup.rate, &setup.capacities, cell)?, self.log.last_before(cell));
         }
         self.adoptions = adoptions;
         Some(())

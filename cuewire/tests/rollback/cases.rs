@@ -3,6 +3,7 @@
 use cuewire::{Capacities, Engine, Happened, Key, Layout, Reason};
 
 use crate::support::{self, Rig, largest_step, peak, render_scene, sounding};
+use crate::ticks::{TICK, again, nothing, posts, run};
 
 const BANK: &str = "
 events.hit.play = 'half'
@@ -12,30 +13,6 @@ events.hum = { play = 'ramp', loop = true }
 events.spark = { play = 'half', prediction = 'cosmetic' }
 events.fanfare = { play = 'click', prediction = 'confirmed' }
 events.gun = { play = 'ramp', cooldown = 0.5 }";
-
-const TICK: usize = 768;
-
-/// Runs ticks in real time.
-fn run(rig: &mut Rig, ticks: std::ops::Range<u64>, mut each: impl FnMut(u64, &Engine)) -> Vec<f32> {
-    let tick = |tick| {
-        each(tick, &rig.tick(tick).unwrap());
-        rig.render(TICK)
-    };
-    ticks.flat_map(tick).collect()
-}
-
-/// Resimulates ticks.
-fn again(rig: &Rig, ticks: std::ops::Range<u64>, mut each: impl FnMut(u64, &Engine)) {
-    rig.roll_back(ticks.start).unwrap();
-    ticks.for_each(|tick| each(tick, &rig.tick(tick).unwrap()));
-    rig.end_rollback().unwrap();
-}
-
-fn posts(event: &'static str, when: u64) -> impl Fn(u64, &Engine) {
-    move |tick, audio| _ = (tick == when).then(|| audio.post(event).unwrap())
-}
-
-fn nothing(_: u64, _: &Engine) {}
 
 #[test]
 fn a_sound_that_vanishes_fades_out_unless_it_is_cosmetic() {

@@ -1,10 +1,11 @@
 //! A small deterministic game whose inputs are mispredicted at random.
 
-use cuewire::{Decibels, Emitter, Engine, Play, Plays, Scope};
+use cuewire::{Cents, Decibels, Emitter, Engine, Play, Plays, Scope};
 
 use crate::support::{Rig, peak};
+use crate::ticks::TICK;
 
-const BANK: &str = "
+pub const BANK: &str = "
 parameters.heat = { range = [0, 9], rise = 0.02 }
 switches.ground.values = ['wood', 'mud']
 buses.sfx = {}
@@ -12,13 +13,11 @@ states.mood = { default = 'calm', values = { calm = {}, tense.buses_db.sfx = -4 
 sounds.short = { play = 'sine', offset = 0.9, volume_db = -12 }
 sounds.long = { play = 'ramp', offset = 0.4 }
 events.step = { by = 'ground', switch = { wood = { shuffle = ['short', 'long', 'half'] }, mud = 'long' }, vary_cents = 200 }
-events.shot = { sequence = ['long', 'sine'], vary_db = 3, cooldown = 0.06, range = [1, 40] }
+events.shot = { sequence = ['long', 'sine'], vary_db = 3, cooldown = 0.06, max_instances = 2, range = [1, 40] }
 events.hum = { play = 'sine', loop = true, vary_cents = 300, bus = 'sfx', range = [1, 40], release = 'short', curves = [{ by = 'heat', volume_db = [[0, 0], [9, -9]] }] }
 events.music = { by = 'ground', switch = { wood = 'ramp', mud = 'sine' }, on_change = 'crossfade', fade = 0.01, loop = true }
 events.hush.actions = [{ stop = 'hum', scope = 'emitter' }, { set_state = 'mood', value = 'tense' }]";
 
-/// 48,000 / 62.5: whole grid steps, so that every tick starts on its frame.
-const FRAMES_PER_TICK: usize = 768;
 const DELAY: u64 = 8;
 
 /// What the game saves and restores.
@@ -56,19 +55,31 @@ fn simulate(engine: &Engine, tick: u64, input: Option<u64>, state: &mut State) {
         (14, _) if value < 2.0 => audio.stop(Plays::Event("step")),
         (15, _) => audio.set_state("mood", "calm"),
         (16, Some(hum)) => audio.set_parameter(hum, "heat", value),
+        (17, Some(hum)) => audio.set_pitch(hum, Cents(50.0 * value)),
+        (18, _) => audio.set_emitter(car, [value, 0.0, -1.0]),
+        (19, _) if value < 2.0 => audio.destroy_emitter(car).map(|()| state.hum = None),
         _ => Ok(()),
     }
     .unwrap();
 }
 
-/// Plays 100 ticks of input and 24 without. A tick's true input is known `DELAY` ticks later, and until then the
-/// game uses `guess`. With no guess it never rolls back.
+/// An input that is wrong one time in three.
+pub fn guess(seed: u64, tick: u64) -> u64 {
+    chance(if chance(seed + 500, tick).is_multiple_of(3) { seed + 900 } else { seed }, tick)
+}
+
 fn play(seed: u64, tolerance: u32, guess: Option<&dyn Fn(u64) -> u64>) -> Vec<f32> {
     let mut rig = Rig::stereo(BANK);
     rig.set_rollback_tolerance(tolerance).unwrap();
+    play_on(&mut rig, 100, seed, guess)
+}
+
+/// Plays some ticks of input and 24 without. A tick's true input is known `DELAY` ticks later, and until then the
+/// game uses `guess`. With no guess it never rolls back.
+pub fn play_on(rig: &mut Rig, ticks: u64, seed: u64, guess: Option<&dyn Fn(u64) -> u64>) -> Vec<f32> {
     rig.post("music").unwrap();
     let (mut saved, mut samples) = (vec![State::default()], Vec::new());
-    for now in 0..124_u64 {
+    for now in 0..ticks + 24 {
         let from = if guess.is_some() { now.saturating_sub(DELAY) } else { now };
         if guess.is_some() {
             rig.roll_back(from).unwrap();
@@ -77,7 +88,7 @@ fn play(seed: u64, tolerance: u32, guess: Option<&dyn Fn(u64) -> u64>) -> Vec<f3
         for tick in from..=now {
             let input = guess.filter(|_| tick + DELAY > now).map_or(chance(seed, tick), |guess| guess(tick));
             let mut state = saved[tick as usize];
-            simulate(&rig, tick, (tick < 100).then_some(input), &mut state);
+            simulate(rig, tick, (tick < ticks).then_some(input), &mut state);
             saved.push(state);
         }
         if guess.is_some() {
@@ -86,7 +97,7 @@ fn play(seed: u64, tolerance: u32, guess: Option<&dyn Fn(u64) -> u64>) -> Vec<f3
         if now >= DELAY {
             rig.confirm_tick(now - DELAY).unwrap();
         }
-        samples.extend(rig.render(FRAMES_PER_TICK));
+        samples.extend(rig.render(TICK));
     }
     samples
 }
@@ -104,12 +115,10 @@ fn rolling_back_eight_ticks_on_every_frame_changes_no_byte() {
 fn after_random_mispredictions_the_output_settles_to_the_truth() {
     let seeds = std::env::var("CUEWIRE_SEEDS").map_or(40, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
-        let guess =
-            |tick| chance(if chance(seed + 500, tick).is_multiple_of(3) { seed + 900 } else { seed }, tick);
-        let (truth, corrected) = (play(seed, 0, None), play(seed, 0, Some(&guess)));
+        let (truth, corrected) = (play(seed, 0, None), play(seed, 0, Some(&|tick| guess(seed, tick))));
         let error: Vec<_> = truth.iter().zip(&corrected).map(|(a, b)| a - b).collect();
-        // The last correction is at tick 107, and a release sound that it starts late lasts seven more.
-        let (during, settled) = error.split_at(116 * 2 * FRAMES_PER_TICK);
+        // The last correction is at tick 107, and its fades last two more.
+        let (during, settled) = error.split_at(110 * 2 * TICK);
         assert!(peak(during) > 0.01 && peak(settled) < 1e-5, "seed {seed}: {}", peak(settled));
     }
 }

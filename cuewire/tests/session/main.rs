@@ -11,6 +11,7 @@ mod posts;
 mod prediction;
 mod rig;
 mod rogue;
+mod rollback;
 mod scheduling;
 mod sockets;
 mod state;

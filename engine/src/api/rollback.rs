@@ -12,7 +12,7 @@ impl Engine {
     ///
     /// What such a post sounds like depends on its tick, event and emitter, and not on what was mispredicted
     /// before it. Posts for other machines are not rolled back: give them a [key](crate::PostBuilder::key).
-    /// The first call allocates the history, and so does destroying an emitter or unsetting a value in a tick.
+    /// The first call allocates the history. So does destroying an emitter while a tick is not confirmed.
     ///
     /// ```no_run
     /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).inert()?;
@@ -40,8 +40,8 @@ impl Engine {
         self.control().rollback().go_back(tick)
     }
 
-    /// Ends a rollback. Sounds that were not posted again fade out, new ones start at the age that they would
-    /// have, loops that were stopped by mistake return in phase, and values are put right. It may allocate.
+    /// Ends a rollback. The sound crossfades to that of a machine that never mispredicted: sounds that were not
+    /// posted again fade out, and all that they caused is undone. It may allocate.
     pub fn end_rollback(&self) -> Result<()> {
         self.control().rollback().end(self.present())
     }

@@ -31,7 +31,7 @@ pub struct Status {
     pub nodes: u32,
     /// The share of real time that rendering has lately taken; at 1 the sound breaks up. Always 0 offline.
     pub load: f32,
-    /// Values, emitters and steps of containers that were dropped because a [capacity](crate::Capacities) was reached.
+    /// Values, emitters, steps of containers and corrections that were dropped because a [capacity](crate::Capacities) was reached.
     pub dropped_values: u64,
     /// Times that a bus was silenced for 128 frames because its signal was not finite.
     pub bus_faults: u64,

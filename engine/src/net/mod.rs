@@ -194,3 +194,15 @@ impl Dispatch<'_> {
         })
     }
 }
+
+/// Follows the switches that a session sets, so that later picks take the right branch.
+#[cfg(feature = "net")]
+#[inline]
+fn note_in(chooser: &mut Chooser, command: &Command) {
+    match *command {
+        Command::SetSwitch { scope, group, value, .. } => _ = chooser.note_switch(scope, group, Some(value)),
+        Command::Unset(scope, group) => _ = chooser.note_switch(scope, group, None),
+        Command::DestroyEmitter(emitter) => chooser.forget(emitter),
+        _ => {}
+    }
+}

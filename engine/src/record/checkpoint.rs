@@ -58,5 +58,6 @@ pub(super) fn read(
     }
     let bytes = decompress_to_vec_with_limit(input, largest(&setup.capacities)).ok()?;
     let (player, rollback): (Player, _) = postcard::from_bytes(&bytes).ok()?;
-    Shadow::restored(setup, player.restored(setup.rate, &setup.capacities, cell)?, banks).with_rollback(rollback)
+    Shadow::restored(setup, player.restored(setup.rate, &setup.capacities, cell)?, banks)
+        .with_rollback(rollback)
 }

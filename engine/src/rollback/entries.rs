@@ -137,7 +137,8 @@ impl Entries {
             if self.list[index].status != Status::Sent {
                 let (id, entry) = (self.mint_id(), &mut self.list[index]);
                 let start = ticks.start_of(entry.tick);
-                let after = previous.filter(|&(tick, _)| ticks.start_of(tick) == start).map_or(start, |it| it.1);
+                let after =
+                    previous.filter(|&(tick, _)| ticks.start_of(tick) == start).map_or(start, |it| it.1);
                 entry.id = send(entry, id, Place { after, frame: ticks.frame_of(entry.tick) });
                 entry.status = Status::Sent;
             }

@@ -29,7 +29,6 @@ pub(super) enum Made {
     ForGood,
 }
 
-#[expect(clippy::large_enum_variant, reason = "the large one is the common one, and must not allocate")]
 enum Change {
     Switch(Scope, Id, Option<Id>),
     /// Moves on in these containers, or else back.
@@ -97,7 +96,9 @@ impl Journal {
     #[inline]
     pub fn note(&mut self, timed: &Timed, made: Made, out: &mut Dispatch<'_>) {
         match timed.command {
-            Command::SetSwitch { scope, group, value, .. } => self.note_switch(scope, group, value, made, out.chooser),
+            Command::SetSwitch { scope, group, value, .. } => {
+                self.note_switch(scope, group, value, made, out.chooser)
+            }
             Command::Unset(scope, group) => self.make(Change::Switch(scope, group, None), made, out.chooser),
             Command::DestroyEmitter(emitter) if matches!(made, Made::ForGood) => {
                 out.chooser.forget(emitter);
@@ -164,7 +165,11 @@ impl Journal {
                 Change::Switch(scope, group, chooser.note_switch(scope, group, value))
             }
             Change::Turns(places, moves_on) => {
-                if moves_on { chooser.redo(&places) } else { chooser.undo(&places) };
+                if moves_on {
+                    chooser.redo(&places)
+                } else {
+                    chooser.undo(&places)
+                };
                 Change::Turns(places, !moves_on)
             }
             Change::Emitter(emitter, memory) => Change::Emitter(emitter, chooser.replace(emitter, memory)),
@@ -213,7 +218,9 @@ impl Journal {
             let command = match (value, subject) {
                 _ if value.map(|timed| &timed.command) == was.as_ref() => continue,
                 (Some(value), _) => value.command.clone(),
-                (None, Subject::Parameter(scope, id) | Subject::Switch(scope, id)) => Command::Unset(scope, id),
+                (None, Subject::Parameter(scope, id) | Subject::Switch(scope, id)) => {
+                    Command::Unset(scope, id)
+                }
                 (None, Subject::State(group)) => {
                     let state = bank.states.get(group).and_then(|group| group.default);
                     Command::Mix(MixChange::State { group, state, at_once: false })

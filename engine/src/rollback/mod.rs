@@ -86,7 +86,8 @@ impl History {
     /// A seed that no other tick, event or emitter has a say in.
     fn seed_of(&self, post: &Post, tick: u64) -> u64 {
         let posts = self.entries.of_tick(tick).filter_map(Entry::post);
-        let ordinal = posts.filter(|other| (other.event, other.emitter) == (post.event, post.emitter)).count();
+        let ordinal =
+            posts.filter(|other| (other.event, other.emitter) == (post.event, post.emitter)).count();
         [tick, post.event.0.into(), post.emitter.map_or(0, |emitter| emitter.0), ordinal as u64]
             .into_iter()
             .fold(self.seed, mix_key)
@@ -213,7 +214,13 @@ impl<'a> Rollback<'a> {
     }
 
     /// Takes a local post that belongs to a tick. Gives the handle of the post that it repeats, if any.
-    pub fn post_in_tick(&mut self, when: When, mut post: Post, routing: &Routing<'_>, tick: u64) -> Result<Handle> {
+    pub fn post_in_tick(
+        &mut self,
+        when: When,
+        mut post: Post,
+        routing: &Routing<'_>,
+        tick: u64,
+    ) -> Result<Handle> {
         let bank = self.out.bank.compiled();
         let Some(event) = bank.events.get(post.event) else { return Ok(post.handle) };
         let made = self.enter(tick)?;
@@ -234,11 +241,16 @@ impl<'a> Rollback<'a> {
         }
         let (handle, is_held) = (post.handle, event.net.prediction == Prediction::Confirmed);
         for action in event.actions.iter().filter(|_| !is_held) {
-            if let Some(Outcome::SetSwitch { scope, group, value }) = Outcome::of(&action.kind, Identity::of(&post)) {
+            if let Some(Outcome::SetSwitch { scope, group, value }) =
+                Outcome::of(&action.kind, Identity::of(&post))
+            {
                 history.journal.note_switch(scope, group, value, made, chooser);
             }
         }
-        let timed = Timed { when: if is_held { When::Frame(HELD_UNTIL) } else { when }, command: Command::Post(post) };
+        let timed = Timed {
+            when: if is_held { When::Frame(HELD_UNTIL) } else { when },
+            command: Command::Post(post),
+        };
         let mut entry = Entry { key: routing.key, scene: routing.scene, is_held, ..Entry::new(tick, timed) };
         if let Some(earlier) = earlier {
             history.unmatched.repeat(earlier, &mut entry, event);
@@ -293,7 +305,10 @@ impl<'a> Rollback<'a> {
         let (bank, mut sent) = (out.bank.compiled(), Ok(()));
         out.begin_batch();
         unmatched.expire(next_tick, bank, |play| {
-            tell_session(out, Timed { when: When::Frame(now), command: Command::Cancel(play, Reason::RolledBack) });
+            tell_session(
+                out,
+                Timed { when: When::Frame(now), command: Command::Cancel(play, Reason::RolledBack) },
+            );
         });
         let mut is_edited = unmatched.edits().map(|next| edit(out, When::Now, next)).count() > 0;
         entries.send(ticks, |entry, id, place| {
@@ -357,16 +372,19 @@ fn tell_session(out: &mut Dispatch<'_>, timed: Timed) {
 fn deliver(out: &mut Dispatch<'_>, tag: Edit, entry: &Entry, when: When, sent: &mut Result<()>) -> bool {
     let timed = Timed { when, command: entry.timed.command.clone() };
     // What is done to a networked play has been done everywhere, and cannot be taken back.
-    let is_final = entry.post().is_none() && timed.command.handle().is_some_and(|play| out.router.session.is_networked(play));
+    let is_final = entry.post().is_none()
+        && timed.command.handle().is_some_and(|play| out.router.session.is_networked(play));
     // A session is told only the value that a resimulation ends with.
-    let is_local = matches!(tag, Edit::Insert { .. }) && journal::shared_value(&timed, out.bank.compiled()).is_some();
+    let is_local =
+        matches!(tag, Edit::Insert { .. }) && journal::shared_value(&timed, out.bank.compiled()).is_some();
     out.audio.set_delivery(if is_final { Delivery::Plain } else { Delivery::Tagged(tag) });
     let outcome = match timed.command {
         Command::Post(post) => out.post_here(when, post, entry.scene),
         _ if is_local => out.send(timed),
         _ => out.route(timed),
     };
-    let is_logged = out.audio.set_delivery(Delivery::Plain) == Delivery::Plain && !is_final && outcome.is_ok();
+    let is_logged =
+        out.audio.set_delivery(Delivery::Plain) == Delivery::Plain && !is_final && outcome.is_ok();
     if sent.is_ok() {
         *sent = outcome;
     }

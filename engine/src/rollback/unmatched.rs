@@ -1,10 +1,10 @@
 //! Posts that a rollback has taken out, for as long as a post in a nearby tick may turn out to repeat them.
 
+use cuewire_model::Handle;
 use cuewire_model::bank::{Bank, Event, Prediction};
 use cuewire_model::command::{Command, Post};
 use cuewire_model::rollback::{Edit, EntryId};
 use cuewire_model::session::Key;
-use cuewire_model::Handle;
 
 use super::entries::{Entry, Status};
 
@@ -65,8 +65,8 @@ impl Unmatched {
     pub fn find(&mut self, post: &Post, key: Option<Key>, tick: u64) -> Option<Earlier> {
         let within_tick = |key: Option<Key>| key.map(|key| (key.emitter, key.ordinal));
         let distance = |Earlier { post: old, entry, .. }: &Earlier| {
-            let is_alike =
-                (old.event, old.emitter, within_tick(entry.key)) == (post.event, post.emitter, within_tick(key));
+            let is_alike = (old.event, old.emitter, within_tick(entry.key))
+                == (post.event, post.emitter, within_tick(key));
             let ticks = if key.is_some() && key == entry.key { 0 } else { entry.tick.abs_diff(tick) };
             (is_alike && ticks <= self.tolerance).then_some((ticks, old.position != post.position))
         };
