@@ -5,6 +5,7 @@ mod mix;
 mod pulse;
 #[cfg(target_os = "linux")]
 mod relay;
+mod rollback;
 mod seek;
 mod soak;
 mod sync;
@@ -21,6 +22,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Bench {
     /// Mixing beside kira, oddio, Firewheel and OpenAL Soft: speed, quality and the worst block.
     Mix(mix::Options),
+    /// The audio thread's cost of a game that rolls back 1 to 8 ticks on every frame.
+    Rollback(rollback::Options),
     /// A seek an hour into a recording, beside rendering up to there.
     Seek(seek::Options),
     /// How closely simulated peers play together, beside a smoothed half round trip.
@@ -41,6 +44,7 @@ enum Bench {
 fn run(bench: Bench) -> Result<()> {
     match bench {
         Bench::Mix(options) => mix::run(&options),
+        Bench::Rollback(options) => rollback::run(&options),
         Bench::Seek(options) => seek::run(&options),
         Bench::Sync(options) => sync::run(&options),
         Bench::SyncLoopback(options) => sync::loopback::run(&options),
