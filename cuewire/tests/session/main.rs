@@ -13,6 +13,7 @@ mod prediction;
 mod recovery;
 mod rig;
 mod rogue;
+mod rollback;
 mod scheduling;
 mod sockets;
 mod state;

@@ -11,6 +11,7 @@ use crate::encoding::{Field, Listing, enums, recorded_as, structs};
 use crate::history::{Change, Changed, Control};
 use crate::mix::MixChange;
 use crate::notice::{Origin, Reason};
+use crate::rollback::{Edit, EntryId, Place};
 use crate::space::{
     BodyChange, Combine, Hop, Muffling, Physics, Portal, Pose, PositionSet, Room, RoomShape, WorldChange,
 };
@@ -19,6 +20,7 @@ use crate::tempo::{Grid, GridPlace, Quantize, Tempo};
 recorded_as! {
     Frame as u64: |frame| frame.0, |frame| Some(Frame(frame));
     SessionTime as i64: |time| time.0, |time| Some(SessionTime(time));
+    EntryId as u64: |id| id.0, |id| Some(EntryId(id));
     Decibels as f32: |level| level.0, |level| Some(Decibels(level));
     Cents as f32: |pitch| pitch.0, |pitch| Some(Cents(pitch));
 }
@@ -27,6 +29,7 @@ structs! {
     Change { "age": age, "what": what };
     GridPlace { "beats": beats, "bpm": bpm, "beats_per_bar": beats_per_bar } where sanity::grid_place;
     Timed { "when": when, "command": command };
+    Place { "after": after, "frame": frame };
     Picked { "chooser": chooser, "child": child };
     LiveSlot { "slot": slot, "channels": channels } where sanity::live;
     ClockFix { "frame": frame, "time": time, "skew": skew, "jump": jump };
@@ -86,6 +89,18 @@ enums! {
         18 "clock" => Clock(fix),
         20 "history" => History(handle, change),
         21 "retrace" => Retrace { "handle": handle, "age": age, "at": at },
+        30 "rollback" => Rollback(edit),
+        31 "start" => Start(handle),
+    }
+    Edit [0] {
+        0 "tick" => Tick(id),
+        1 "tag" => Tag(id),
+        2 "insert" => Insert { "id": id, "place": place, "is_new": is_new },
+        3 "move" => Move(id, place),
+        4 "retract" => Retract { "id": id, "play": play },
+        5 "disown" => Disown(id),
+        6 "correct" => Correct,
+        7 "confirm" => Confirm(id),
     }
     Admission [0] {
         0 "local" => Local,

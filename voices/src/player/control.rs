@@ -43,7 +43,8 @@ impl Player {
             Command::Post(ref post) => {
                 self.post_now(post, sequence, Arrival { waited: false, ..arrival }, out)
             }
-            Command::History(..) => {}
+            Command::History(..) | Command::Rollback(_) => {}
+            Command::Start(handle) => self.start_waiting(handle, arrival, out),
             Command::Retrace { handle, age, at } => self.retrace(handle, age, at, out),
             Command::Stop { plays, fade } => {
                 let stop = Stop { fade, outright: plays == Plays::All, ..Stop::plain(Reason::Stopped) };

@@ -157,6 +157,15 @@ impl Player {
         if is_full { self.refuse(index, Reason::Full, out) } else { self.meet(index, due, out) }
     }
 
+    /// See [`Command::Start`].
+    pub(super) fn start_waiting(&mut self, handle: Handle, arrival: Arrival, out: &mut Outlets<'_>) {
+        if let Some(play) = self.plays.find(handle).filter(|&play| self.plays.waiting().contains(play)) {
+            self.intake.cancel_post(play);
+            self.plays[play].line = None;
+            self.begin(play, arrival, out);
+        }
+    }
+
     fn meet(&mut self, play: PlayIndex, due: Due, out: &mut Outlets<'_>) {
         match due {
             Due::Come(arrival) => self.begin(play, arrival, out),

@@ -249,7 +249,12 @@ impl Port {
         is_likely
     }
 
-    fn is_networked(&self, handle: Handle) -> bool {
+    /// Where an emitter was last put.
+    pub(crate) fn pose(&self, emitter: EmitterId) -> Option<Pose> {
+        self.memory.poses.get(&emitter).copied()
+    }
+
+    pub(crate) fn is_networked(&self, handle: Handle) -> bool {
         handle.0 & Handle::REMOTE != 0
             || self.exchange.as_ref().is_some_and(|exchange| exchange.shared().networked.contains(&handle))
     }
