@@ -12,7 +12,7 @@ mod renderer;
 mod rollback;
 mod sender;
 mod setup;
-mod shadow;
+mod silent;
 mod status;
 mod tap;
 
@@ -23,6 +23,6 @@ pub use renderer::{Renderer, Stamp};
 pub use rollback::{RollbackPort, SavedRollback};
 pub use sender::{Full, Sender};
 pub use setup::Setup;
-pub use shadow::Shadow;
+pub use silent::SilentRenderer;
 pub use status::Status;
-pub use tap::{Script, Source, Tap, TapReader, Told, Underrun};
+pub use tap::{ReplayInput, Source, Tap, TapEvent, TapReader, Underrun};

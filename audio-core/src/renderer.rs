@@ -18,7 +18,7 @@ use crate::loader::BankSwap;
 use crate::queue::Reader;
 use crate::rollback::Rollback;
 use crate::tap::WatchedFeed;
-use crate::{Script, Setup, Shadow, Source, Status, Tap, Told, guard};
+use crate::{ReplayInput, Setup, SilentRenderer, Source, Status, Tap, TapEvent, guard};
 
 /// When a callback ran, for the device's clock.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +55,7 @@ impl Inlets<'_> {
         for ((ring, count), source) in self.rings.iter_mut().zip(counts).zip([Source::Game, Source::Bridge]) {
             ring.read(count, |timed| {
                 take(timed);
-                self.tap.iter_mut().for_each(|tap| tap.tell(Told::Command(source, timed.clone())));
+                self.tap.iter_mut().for_each(|tap| tap.tell(TapEvent::Command(source, timed.clone())));
             });
         }
         self.scripted.drain(..).for_each(|timed| take(&timed));
@@ -78,7 +78,7 @@ pub struct Renderer {
     rings: Rings,
     status: Arc<Status>,
     tap: Option<Tap>,
-    script: Script,
+    script: ReplayInput,
     /// The last cell, interleaved.
     mixed: Box<[f32]>,
     /// Samples of it that have been handed out.
@@ -117,7 +117,7 @@ impl Renderer {
             rings,
             status,
             tap: None,
-            script: Script::default(),
+            script: ReplayInput::default(),
             mixed: vec![0.0; CELL * channels].into(),
             taken: CELL * channels,
         }
@@ -144,15 +144,15 @@ impl Renderer {
     }
 
     /// What a replay adds to the next cell that is mixed.
-    pub fn script(&mut self) -> &mut Script {
+    pub fn script(&mut self) -> &mut ReplayInput {
         &mut self.script
     }
 
-    /// Goes on from where a shadow stands, whose newest bank it was built with. Call it before the first render.
-    pub fn resume(&mut self, shadow: Shadow) {
+    /// Goes on from where a silent renderer stands, whose newest bank it was built with. Call it before the first render.
+    pub fn resume(&mut self, silent: SilentRenderer) {
         let live = crate::live::clips(self.setup.capacities.live_sources, self.setup.rate);
-        (self.player, self.banks) = (shadow.player, shadow.banks.with_live(live));
-        self.rollback = shadow.rollback;
+        (self.player, self.banks) = (silent.player, silent.banks.with_live(live));
+        self.rollback = silent.rollback;
         self.player.forget_voices();
         self.script.in_any_order = true;
     }
@@ -188,7 +188,7 @@ impl Renderer {
     pub fn skip(&mut self, frames: u64) {
         let mut left = (frames as usize).saturating_mul(self.setup.layout.channels());
         guard::without_allocating(|| {
-            self.tap.iter_mut().filter(|_| frames > 0).for_each(|tap| tap.tell(Told::Skipped(frames)));
+            self.tap.iter_mut().filter(|_| frames > 0).for_each(|tap| tap.tell(TapEvent::Skipped(frames)));
             while left > 0 {
                 left -= self.next_samples(left).len();
             }
@@ -287,7 +287,7 @@ impl Renderer {
             && let Ok(BankSwap { bank, mut graph }) = self.rings.swaps.pop()
         {
             let slot = self.direct(|player, _, _, out| player.vacant_bank_slot(out));
-            self.tap.iter_mut().for_each(|tap| tap.tell(Told::Bank(Arc::clone(&bank))));
+            self.tap.iter_mut().for_each(|tap| tap.tell(TapEvent::Bank(Arc::clone(&bank))));
             let bank = self.banks.replace(slot, bank);
             self.player.adopt_bank(slot, &self.banks);
             self.rollback.iter_mut().for_each(|rollback| rollback.note_bank(slot, &self.player));

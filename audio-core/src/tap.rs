@@ -35,7 +35,7 @@ pub struct Underrun {
 /// One thing that the audio thread was told or met with.
 #[derive(Debug)]
 #[expect(clippy::large_enum_variant, reason = "the audio thread cannot box a command")]
-pub enum Told {
+pub enum TapEvent {
     /// It took a command.
     Command(Source, Timed),
     /// It took a bank.
@@ -57,7 +57,7 @@ struct Progress {
 
 /// The audio thread's end. Once anything is lost it stays silent, since what follows could not be replayed.
 pub struct Tap {
-    ring: Producer<Told>,
+    ring: Producer<TapEvent>,
     progress: Arc<Progress>,
     has_news: bool,
     overflowed: bool,
@@ -66,7 +66,7 @@ pub struct Tap {
 /// The recorder's end.
 #[derive(Debug)]
 pub struct TapReader {
-    ring: Consumer<Told>,
+    ring: Consumer<TapEvent>,
     progress: Arc<Progress>,
 }
 
@@ -89,7 +89,7 @@ impl Tap {
     }
 
     /// A bank that is dropped here is still held by the player.
-    pub(crate) fn tell(&mut self, told: Told) {
+    pub(crate) fn tell(&mut self, told: TapEvent) {
         self.has_news = true;
         if !self.overflowed && self.ring.push(told).is_err() {
             self.overflowed = true;
@@ -99,7 +99,7 @@ impl Tap {
 
     pub(crate) fn end_cell(&mut self, cell: Frame, next: Frame) {
         if self.has_news {
-            self.tell(Told::EndOfCell(cell));
+            self.tell(TapEvent::EndOfCell(cell));
             self.has_news = false;
         }
         if !self.overflowed {
@@ -136,14 +136,14 @@ impl TapReader {
     }
 
     /// The oldest of them.
-    pub fn take(&mut self) -> Option<Told> {
+    pub fn take(&mut self) -> Option<TapEvent> {
         self.ring.pop().ok()
     }
 }
 
 /// What a replay has a renderer do in its next cell, beside what its queues bring.
 #[derive(Debug, Default)]
-pub struct Script {
+pub struct ReplayInput {
     /// Taken in order.
     pub commands: Vec<Timed>,
     /// These voices are silent although their data is there.
@@ -156,7 +156,7 @@ pub struct Script {
 pub(crate) struct WatchedFeed<'a> {
     pub feed: &'a mut dyn Feed,
     pub tap: Option<&'a mut Tap>,
-    pub script: &'a mut Script,
+    pub script: &'a mut ReplayInput,
     pub turn: u32,
 }
 
@@ -164,7 +164,7 @@ impl Feed for WatchedFeed<'_> {
     fn prepare(&mut self, pcm: &Arc<Pcm>, looping: Option<LoopRegion>, first: i64, count: usize) -> bool {
         let this = Underrun { turn: self.turn, first };
         self.turn += 1;
-        let Script { underruns, in_any_order, .. } = self.script;
+        let ReplayInput { underruns, in_any_order, .. } = self.script;
         if let Some(index) =
             underruns.iter().position(|&then| then == this || (*in_any_order && then.first == first))
         {
@@ -173,7 +173,7 @@ impl Feed for WatchedFeed<'_> {
         }
         let ready = self.feed.prepare(pcm, looping, first, count);
         if !ready && let Some(tap) = &mut self.tap {
-            tap.tell(Told::Underrun(this));
+            tap.tell(TapEvent::Underrun(this));
         }
         ready
     }

@@ -181,13 +181,13 @@ fn reason_of(reason: Reason) -> CuewireReason {
 }
 
 /// A notice's kind, with its `text`.
-type Gist<'a> = (Kind, Cow<'a, str>);
+type NoticeFields<'a> = (Kind, Cow<'a, str>);
 
 impl CuewireNotice {
     fn of(notice: &Notice) -> Self {
         let mut told = Self::default();
         let mut event_name = "";
-        let (kind, text): Gist<'_> = match notice {
+        let (kind, text): NoticeFields<'_> = match notice {
             Notice::Play { play, event, frame, origin, what, .. } => {
                 (told.play, told.frame, event_name) = (play.to_bits(), frame.0, event);
                 told.origin = match origin {
@@ -223,7 +223,7 @@ impl CuewireNotice {
         Self { kind, ..told }
     }
 
-    fn of_play<'a>(&mut self, what: &'a Happened) -> Gist<'a> {
+    fn of_play<'a>(&mut self, what: &'a Happened) -> NoticeFields<'a> {
         let (kind, reason) = match what {
             Happened::Started => (Kind::Started, None),
             Happened::Looped => (Kind::Looped, None),
@@ -238,7 +238,7 @@ impl CuewireNotice {
         (kind, "".into())
     }
 
-    fn of_session(&mut self, notice: &SessionNotice) -> Gist<'static> {
+    fn of_session(&mut self, notice: &SessionNotice) -> NoticeFields<'static> {
         let (kind, peer, text) = match notice.clone() {
             SessionNotice::Joined { peer, .. } => (Kind::Joined, Some(peer), None),
             SessionNotice::SnapshotApplied { scene, .. } => (Kind::SnapshotApplied, None, scene),

@@ -3,7 +3,7 @@
 use cuewire_dsp::SessionTime;
 use cuewire_model::bank::{Event, Limit, Sync};
 use cuewire_model::notice::Reason;
-use cuewire_model::rules::{Cooldowns, Rival, victims};
+use cuewire_model::rules::{Cooldowns, StealCandidate, victims};
 use cuewire_model::{EmitterId, Handle, Id};
 use rustc_hash::FxHashMap;
 
@@ -42,7 +42,7 @@ impl LoopLimits {
         if !self.loops.contains_key(&handle) && self.cooldowns.refuses(event, emitter, now.0.into()) {
             return Err(Reason::Cooldown);
         }
-        let rival = |key: Handle, posted: SessionTime| Rival {
+        let rival = |key: Handle, posted: SessionTime| StealCandidate {
             key,
             posted: (posted.0.into(), key.0),
             audibility: 1.0,

@@ -5,7 +5,7 @@ use cuewire_dsp::Pcm;
 use super::Fault;
 use super::bytes::Bytes;
 use super::channels::ChannelMap;
-use super::codec::{Coding, Survey};
+use super::codec::{Coding, PacketScan};
 use super::container::{Container, Header, Place, Step};
 
 /// Frames between bookmarks, at least: 64 kB of them in an hour.
@@ -23,7 +23,7 @@ pub(super) struct Part {
 }
 
 /// What measuring a part has found besides its length.
-pub(super) struct Findings {
+pub(super) struct ScanResults {
     pub first_damage: Option<u64>,
     /// Why it is not all there.
     pub flaw: Option<&'static str>,
@@ -34,11 +34,11 @@ pub(super) struct Findings {
 
 impl Part {
     /// Counts the frames that are really there, without decoding them.
-    pub fn measure(file: &mut Bytes, header: Header) -> Result<(Self, Findings), Fault> {
+    pub fn measure(file: &mut Bytes, header: Header) -> Result<(Self, ScanResults), Fault> {
         let Header { rate, mut channels, mut coding, container, start, .. } = header;
         let mut bookmarks = vec![start];
         let mut place = container.locate(i64::MAX).unwrap_or(start);
-        let (mut packet, mut survey, mut first_damage) = (Vec::new(), Survey::default(), None);
+        let (mut packet, mut survey, mut first_damage) = (Vec::new(), PacketScan::default(), None);
         let (frames, flaw) = loop {
             if place.frame > Pcm::MAX_FRAMES as i64 {
                 return Err(Fault::TooLong);
@@ -67,7 +67,7 @@ impl Part {
         bookmarks.shrink_to_fit();
         let pre_roll = coding.pre_roll(&survey);
         let high_efficiency = survey.is_high_efficiency(&coding, rate);
-        let findings = Findings { first_damage, flaw, high_efficiency, end: place };
+        let findings = ScanResults { first_damage, flaw, high_efficiency, end: place };
         Ok((Self { channels, frames, coding, container, pre_roll, bookmarks }, findings))
     }
 

@@ -6,9 +6,9 @@ use cuewire_model::Id;
 use cuewire_model::bank::{Clip, Marker};
 
 use super::compile::{ClipRequest, Compiled, Origin};
-use super::decode::{self, Cache, Entry, Held, Known};
+use super::decode::{self, Cache, Entry, LoadedClips, PreviousLoad};
 use super::format::{self, Seconds};
-use super::{Progress, Recipe};
+use super::{BankInputs, Progress};
 use crate::audio::{self, Loaded};
 use crate::find::Finder;
 use crate::{Place, Problems};
@@ -16,8 +16,8 @@ use crate::{Place, Problems};
 /// Returns the hash of each clip's audio, and the files for a later bank to use again.
 pub(super) fn load(
     compiled: &mut Compiled<'_>,
-    recipe: &Recipe,
-    known: Option<Known<'_>>,
+    recipe: &BankInputs,
+    known: Option<PreviousLoad<'_>>,
     progress: &Progress,
     problems: &mut Problems,
 ) -> (Vec<u64>, Cache) {
@@ -26,7 +26,7 @@ pub(super) fn load(
         return (hashes, cache);
     }
     let entries = load_files(&compiled.clips, recipe, known, progress, problems);
-    let mut held = Held::new(known);
+    let mut held = LoadedClips::new(known);
     for (index, (request, entry)) in compiled.clips.iter().zip(entries).enumerate() {
         let clip = &mut compiled.bank.clips[index];
         let loaded = match &request.origin {
@@ -47,8 +47,8 @@ pub(super) fn load(
 
 fn load_files(
     requests: &[ClipRequest<'_>],
-    recipe: &Recipe,
-    known: Option<Known<'_>>,
+    recipe: &BankInputs,
+    known: Option<PreviousLoad<'_>>,
     progress: &Progress,
     problems: &mut Problems,
 ) -> Vec<Option<Entry>> {
@@ -82,7 +82,7 @@ fn load_files(
 }
 
 fn own_clip<'a>(
-    recipe: &'a Recipe,
+    recipe: &'a BankInputs,
     name: &str,
     place: Place<'_>,
     problems: &mut Problems,

@@ -26,13 +26,13 @@ pub(super) type Cache = FxHashMap<PathBuf, Entry>;
 
 /// What an earlier bank loaded.
 #[derive(Clone, Copy)]
-pub(super) struct Known<'a> {
+pub(super) struct PreviousLoad<'a> {
     pub cache: &'a Cache,
     /// The files may have changed since.
     pub reread: bool,
 }
 
-impl Known<'_> {
+impl PreviousLoad<'_> {
     /// The earlier bank's copy, if it is still good.
     pub fn get(&self, source: &dyn FileSource, key: &PathBuf, stream: bool) -> Option<Entry> {
         let unchanged =
@@ -80,10 +80,10 @@ pub(super) fn all(
 }
 
 /// The clips in memory, by content.
-pub(super) struct Held(FxHashMap<u64, Arc<Pcm>>);
+pub(super) struct LoadedClips(FxHashMap<u64, Arc<Pcm>>);
 
-impl Held {
-    pub fn new(known: Option<Known<'_>>) -> Self {
+impl LoadedClips {
+    pub fn new(known: Option<PreviousLoad<'_>>) -> Self {
         let in_memory = known.iter().flat_map(|known| known.cache.values()).filter(|entry| !entry.streamed);
         Self(in_memory.map(|entry| (entry.loaded.hash, Arc::clone(&entry.loaded.pcm))).collect())
     }

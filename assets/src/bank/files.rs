@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::Recipe;
+use super::BankInputs;
 use super::format::{BankFile, Quality};
 use crate::find::Finder;
 use crate::source::without_dots;
@@ -35,7 +35,7 @@ pub(super) type Texts = BTreeMap<PathBuf, Text>;
 
 /// `None` if any of them could not be read as TOML.
 pub(super) fn read(
-    recipe: &Recipe,
+    recipe: &BankInputs,
     known: Option<&Texts>,
     problems: &mut Problems,
 ) -> Option<(Vec<File>, Texts)> {
@@ -57,7 +57,7 @@ pub(super) fn read(
 }
 
 struct Reader<'a> {
-    recipe: &'a Recipe,
+    recipe: &'a BankInputs,
     known: Option<&'a Texts>,
     problems: &'a mut Problems,
     schema: Schema,

@@ -27,7 +27,7 @@ pub fn schema() -> Schema {
 
 /// What a bank is made from.
 #[derive(Clone)]
-pub struct Recipe {
+pub struct BankInputs {
     /// Where its files are.
     pub source: Arc<dyn FileSource>,
     /// The bank files, each with its text if that is not to be read from the source.
@@ -38,7 +38,7 @@ pub struct Recipe {
     pub with_audio: bool,
 }
 
-impl Default for Recipe {
+impl Default for BankInputs {
     fn default() -> Self {
         Self { source: Arc::new(DiskFiles), roots: Vec::new(), own_clips: BTreeMap::new(), with_audio: true }
     }
@@ -85,7 +85,7 @@ pub type Progress = dyn Fn(usize, usize) + Send + Sync;
 
 /// Makes a bank. What `earlier` read is used again: as it is, or with `reread` only if it has not changed.
 pub fn build(
-    recipe: &Recipe,
+    recipe: &BankInputs,
     earlier: Option<&Built>,
     reread: bool,
     progress: &Progress,
@@ -96,7 +96,7 @@ pub fn build(
     let Some((files, texts)) = files::read(recipe, known_texts, &mut problems) else { return Err(problems) };
 
     let mut compiled = compile::compile(&files, recipe, &mut problems);
-    let known_audio = earlier.map(|earlier| decode::Known { cache: &earlier.audio, reread });
+    let known_audio = earlier.map(|earlier| decode::PreviousLoad { cache: &earlier.audio, reread });
     let (hashes, audio) = clips::load(&mut compiled, recipe, known_audio, progress, &mut problems);
     lock::warn(&compiled, &mut problems);
     if problems.has_errors() {

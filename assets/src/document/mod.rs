@@ -110,9 +110,9 @@ impl Document {
             errors.into_iter().take(MAX_SYNTAX_ERRORS).for_each(|problem| problems.push(problem));
             return None;
         }
-        let mut twins = Vec::new();
-        let root = Node::new(&DeValue::Table(table.into_inner()), 0, 0, &mut twins);
-        for offset in twins {
+        let mut duplicates = Vec::new();
+        let root = Node::new(&DeValue::Table(table.into_inner()), 0, 0, &mut duplicates);
+        for offset in duplicates {
             let problem = lines.error(offset, "this name is given twice, in two Unicode normal forms".into());
             problems.push(problem.help("remove or rename one of the two"));
         }

@@ -36,9 +36,10 @@ pub fn composed(text: &str) -> String {
 }
 
 impl Node {
-    /// `twins` gets the offset of each key that differs from another only in its normal form.
-    pub(super) fn new(parsed: &DeValue<'_>, offset: usize, depth: usize, twins: &mut Vec<u32>) -> Self {
-        let mut child = |value: &Spanned<DeValue<'_>>, at| Self::new(value.get_ref(), at, depth + 1, twins);
+    /// `duplicates` gets the offset of each key that differs from another only in its normal form.
+    pub(super) fn new(parsed: &DeValue<'_>, offset: usize, depth: usize, duplicates: &mut Vec<u32>) -> Self {
+        let mut child =
+            |value: &Spanned<DeValue<'_>>, at| Self::new(value.get_ref(), at, depth + 1, duplicates);
         let value = match parsed {
             _ if depth > MAX_NESTING => Value::Unusable("something nested too deeply"),
             DeValue::String(text) => Value::Text(composed(text)),
@@ -61,7 +62,7 @@ impl Node {
                 entries.sort_by(|a, b| (&a.0, a.1.offset).cmp(&(&b.0, b.1.offset)));
                 entries.dedup_by(|later, first| {
                     let same = later.0 == first.0;
-                    twins.extend(same.then_some(later.1.offset));
+                    duplicates.extend(same.then_some(later.1.offset));
                     same
                 });
                 Value::Table(entries)

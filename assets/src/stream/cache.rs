@@ -8,7 +8,7 @@ use assert_no_alloc::permit_alloc;
 use cuewire_dsp::{Feed, LoopRegion, Pcm, Samples};
 
 use super::decoders::Decoders;
-use super::worker::{Delivery, Order, PageId, WorkerLink};
+use super::worker::{Delivery, PageId, PageRequest, WorkerLink};
 use crate::audio::streamed::{PAGE, StreamedClip};
 
 /// How many cells' worth of frames are fetched ahead: half a second at 48 kHz.
@@ -25,7 +25,7 @@ const RETRY_CELLS: u64 = 128;
 const GRACE_CELLS: u64 = 16;
 
 /// Where pages come from.
-pub(super) enum Supply {
+pub(super) enum PageSource {
     Worker(WorkerLink),
     /// Decoded on the spot, for a render that may wait and allocate.
     Inline(Decoders),
@@ -48,7 +48,7 @@ struct Entry {
 pub(super) struct PageCache {
     /// In order of page, and never past the capacity that it starts with.
     entries: Vec<Entry>,
-    supply: Supply,
+    supply: PageSource,
     cell: u64,
     streams: usize,
     streams_this_cell: usize,
@@ -56,7 +56,7 @@ pub(super) struct PageCache {
 }
 
 impl PageCache {
-    pub fn new(streams: usize, supply: Supply, underruns: Arc<AtomicU64>) -> Self {
+    pub fn new(streams: usize, supply: PageSource, underruns: Arc<AtomicU64>) -> Self {
         let entries = Vec::with_capacity(streams * PAGES_PER_STREAM + RESTING_PAGES);
         Self { entries, supply, cell: 0, streams, streams_this_cell: 0, underruns }
     }
@@ -83,13 +83,13 @@ impl PageCache {
         entry.wanted = now;
         if matches!(entry.state, State::Missing(retry) if retry <= now) {
             match (&mut self.supply, &pcm.samples) {
-                (Supply::Inline(decoders), _) => {
+                (PageSource::Inline(decoders), _) => {
                     let decoded = permit_alloc(|| decoders.decode(clip, page, now));
                     entry.state = decoded.map_or(State::Missing(now + RETRY_CELLS), State::Ready);
                 }
-                (Supply::Worker(link), Samples::External(clip)) => {
+                (PageSource::Worker(link), Samples::External(clip)) => {
                     let (due, expires) = (now + cells.start, now + cells.end + GRACE_CELLS);
-                    if link.order(Order { clip: clip.clone(), page: id, due, expires }) {
+                    if link.order(PageRequest { clip: clip.clone(), page: id, due, expires }) {
                         entry.state = State::OnOrder;
                     }
                 }
@@ -131,10 +131,10 @@ impl PageCache {
             for entry in stream.iter_mut().filter(|entry| is_stale(entry)) {
                 entry.state = match (std::mem::replace(&mut entry.state, State::Missing(0)), &mut self.supply)
                 {
-                    (State::Ready(page), Supply::Worker(link)) => {
+                    (State::Ready(page), PageSource::Worker(link)) => {
                         link.free(page).map_or_else(State::Ready, |()| State::Missing(0))
                     }
-                    (State::Ready(page), Supply::Inline(_)) => {
+                    (State::Ready(page), PageSource::Inline(_)) => {
                         permit_alloc(|| drop(page));
                         State::Missing(0)
                     }
@@ -175,7 +175,7 @@ impl Feed for PageCache {
     fn begin_cell(&mut self) {
         self.cell += 1;
         self.streams_this_cell = 0;
-        while let Supply::Worker(link) = &mut self.supply
+        while let PageSource::Worker(link) = &mut self.supply
             && let Some((page, delivery)) = link.next_delivery()
         {
             // An entry that is on order is never removed, so no page is dropped here.
@@ -188,8 +188,8 @@ impl Feed for PageCache {
             }
         }
         match &mut self.supply {
-            Supply::Worker(link) => link.set_clock(self.cell),
-            Supply::Inline(decoders) => permit_alloc(|| decoders.tidy(self.cell)),
+            PageSource::Worker(link) => link.set_clock(self.cell),
+            PageSource::Inline(decoders) => permit_alloc(|| decoders.tidy(self.cell)),
         }
         if self.cell.is_multiple_of(SWEEP_CELLS) {
             self.sweep();
@@ -204,7 +204,7 @@ impl Feed for PageCache {
             let voice = Voice { pcm, clip, looping, position: first, speed: count.max(1) as u64 };
             let end = first + count as i64;
             ready = self.want_all(&voice, first..end);
-            if let Supply::Worker(_) = self.supply {
+            if let PageSource::Worker(_) = self.supply {
                 let ahead = (voice.speed * CELLS_AHEAD).clamp(FRAMES_AHEAD.start, FRAMES_AHEAD.end);
                 self.want_all(&voice, end..end + ahead as i64);
                 // A pause fades out past the frame at which it resumes, so the page behind is held too.

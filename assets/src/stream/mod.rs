@@ -14,7 +14,7 @@ use crossbeam_channel::Receiver;
 use cuewire_dsp::Feed;
 use cuewire_model::Capacities;
 
-use self::cache::{PageCache, Supply};
+use self::cache::{PageCache, PageSource};
 use self::decoders::Decoders;
 use self::worker::WorkerLink;
 
@@ -46,13 +46,13 @@ pub fn start(capacities: &Capacities, offline: bool) -> (Streaming, Box<dyn Feed
     let (report, faults) = crossbeam_channel::bounded(UNREAD_FAULTS);
     let decoders = || Decoders::new(capacities.streams as usize, report.clone(), offline);
     let supply = if offline {
-        Supply::Inline(decoders())
+        PageSource::Inline(decoders())
     } else {
-        WorkerLink::spawn(decoders()).map(Supply::Worker).unwrap_or_else(|error| {
+        WorkerLink::spawn(decoders()).map(PageSource::Worker).unwrap_or_else(|error| {
             let _ =
                 report.try_send(format!("streams are silent, because their thread cannot start: {error}"));
             streams = 0;
-            Supply::Inline(decoders())
+            PageSource::Inline(decoders())
         })
     };
     let underruns = Arc::<AtomicU64>::default();

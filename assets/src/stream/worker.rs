@@ -22,7 +22,7 @@ const POLLS_UNTIL_IDLE: u32 = 200;
 /// A clip's key, and a page of it.
 pub(super) type PageId = (u64, u32);
 
-pub(super) struct Order {
+pub(super) struct PageRequest {
     pub clip: Arc<dyn Any + Send + Sync>,
     pub page: PageId,
     /// The cell in which it will be needed.
@@ -40,7 +40,7 @@ pub(super) enum Delivery {
 
 /// The audio thread's end. The worker ends when this is dropped.
 pub(super) struct WorkerLink {
-    orders: Producer<Order>,
+    orders: Producer<PageRequest>,
     deliveries: Consumer<(PageId, Delivery)>,
     spent: Producer<Samples>,
     clock: Arc<AtomicU64>,
@@ -63,7 +63,7 @@ impl WorkerLink {
     }
 
     /// Every accepted order gets one delivery. The caller holds the clip too, so a refusal frees nothing.
-    pub fn order(&mut self, order: Order) -> bool {
+    pub fn order(&mut self, order: PageRequest) -> bool {
         let accepted = self.on_order < ORDERS && self.orders.push(order).is_ok();
         self.on_order += usize::from(accepted);
         accepted
@@ -82,7 +82,7 @@ impl WorkerLink {
 }
 
 struct Worker {
-    incoming: Consumer<Order>,
+    incoming: Consumer<PageRequest>,
     outgoing: Producer<(PageId, Delivery)>,
     to_free: Consumer<Samples>,
     clock: Arc<AtomicU64>,
@@ -91,7 +91,7 @@ struct Worker {
 
 impl Worker {
     fn run(mut self) {
-        let mut waiting: Vec<Order> = Vec::new();
+        let mut waiting: Vec<PageRequest> = Vec::new();
         let mut empty_polls = POLLS_UNTIL_IDLE;
         while !self.incoming.is_abandoned() {
             waiting.extend(std::iter::from_fn(|| self.incoming.pop().ok()));

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use cuewire_assets::bank::{self, Built, Recipe};
+use cuewire_assets::bank::{self, BankInputs, Built};
 use cuewire_assets::source::MemoryFiles;
 use cuewire_dsp::{Pcm, Quality};
 
@@ -119,7 +119,7 @@ fn the_fingerprint_follows_definitions_and_the_content_hash_also_audio() {
     ] {
         assert_ne!(built(&text.replace(from, to)).bank.fingerprint, original.fingerprint, "{to}");
     }
-    let silent = build(&Recipe { with_audio: false, ..recipe(text, MemoryFiles::new()) }).unwrap().bank;
+    let silent = build(&BankInputs { with_audio: false, ..recipe(text, MemoryFiles::new()) }).unwrap().bank;
     assert_eq!(silent.fingerprint, original.fingerprint);
     assert!(silent.clips.iter().all(|clip| clip.pcm.is_none()));
 }
@@ -130,8 +130,10 @@ fn pcm<'a>(built: &'a Built, name: &str) -> &'a Arc<Pcm> {
 
 /// The next bank, and how many files it decoded.
 fn next(folder: &Path, roots: &[&str], earlier: Option<&Built>, reread: bool) -> (Built, usize) {
-    let recipe =
-        Recipe { roots: roots.iter().map(|root| (folder.join(root), None)).collect(), ..Recipe::default() };
+    let recipe = BankInputs {
+        roots: roots.iter().map(|root| (folder.join(root), None)).collect(),
+        ..BankInputs::default()
+    };
     let steps = Arc::new(Mutex::new(Vec::new()));
     let heard = Arc::clone(&steps);
     let built =

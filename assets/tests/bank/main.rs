@@ -9,7 +9,7 @@ use std::io::{self, Cursor};
 use std::path::Path;
 use std::sync::Arc;
 
-use cuewire_assets::bank::{self, Built, Recipe};
+use cuewire_assets::bank::{self, BankInputs, Built};
 use cuewire_assets::source::{FileSource, OpenFile};
 use cuewire_assets::{Problem, Problems};
 
@@ -31,12 +31,12 @@ impl FileSource for AnySound {
     }
 }
 
-fn recipe(text: impl AsRef<[u8]>, source: impl FileSource) -> Recipe {
+fn recipe(text: impl AsRef<[u8]>, source: impl FileSource) -> BankInputs {
     let roots = vec![("bank.toml".into(), Some(text.as_ref().into()))];
-    Recipe { source: Arc::new(source), roots, ..Recipe::default() }
+    BankInputs { source: Arc::new(source), roots, ..BankInputs::default() }
 }
 
-fn build(recipe: &Recipe) -> Result<Built, Problems> {
+fn build(recipe: &BankInputs) -> Result<Built, Problems> {
     bank::build(recipe, None, false, &|_, _| {})
 }
 
@@ -46,6 +46,6 @@ fn built(text: &str) -> Built {
 }
 
 /// The errors and warnings, by line.
-fn problems_of(recipe: &Recipe) -> Vec<Problem> {
+fn problems_of(recipe: &BankInputs) -> Vec<Problem> {
     build(recipe).map_or_else(Problems::into_sorted, |built| built.warnings)
 }

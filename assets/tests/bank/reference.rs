@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{AnySound, Recipe, built, problems_of, recipe};
+use super::{AnySound, BankInputs, built, problems_of, recipe};
 
 fn reference() -> String {
     std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/banks.md")).unwrap()
@@ -68,7 +68,7 @@ fn an_example_with_any_word_changed_gives_a_bank_or_errors_with_lines() {
         for (word, other) in words.zip(others.iter().cycle()) {
             let start = word.as_ptr() as usize - example.as_ptr() as usize;
             let text = format!("{}{other}{}", &example[..start], &example[start + word.len()..]);
-            let problems = problems_of(&Recipe { with_audio: false, ..recipe(&text, AnySound) });
+            let problems = problems_of(&BankInputs { with_audio: false, ..recipe(&text, AnySound) });
             assert!(
                 problems.iter().all(|problem| problem.line().is_some() && problem.suggestion().is_some()),
                 "{problems:?}"

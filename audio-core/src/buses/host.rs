@@ -22,7 +22,7 @@ pub(super) struct Host {
 impl Host {
     pub fn new(effect: Box<dyn Effect>, rate: SampleRate) -> Self {
         let ((input, dry), (wet, output)) = (RingBuffer::new(CELL), RingBuffer::new(CELL));
-        let guest = Box::new(Guest { effect, dry, wet });
+        let guest = Box::new(HostedEffect { effect, dry, wet });
         let Ok(mut manager) = AudioManager::<Detached>::new(AudioManagerSettings {
             capacities: Capacities {
                 sub_track_capacity: 1,
@@ -49,13 +49,13 @@ impl Host {
     }
 }
 
-struct Guest {
+struct HostedEffect {
     effect: Box<dyn Effect>,
     dry: Consumer<Frame>,
     wet: Producer<Frame>,
 }
 
-impl Effect for Guest {
+impl Effect for HostedEffect {
     fn init(&mut self, rate: u32, max_frames: usize) {
         self.effect.init(rate, max_frames);
     }

@@ -57,8 +57,8 @@ impl Edits {
         past: &mut Resimulation,
         live: &Player,
         out: &mut Outlets<'_>,
-    ) -> Made {
-        let mut editor = Editor { past, live, latest: None, made: Made::default() };
+    ) -> EditOutcome {
+        let mut editor = Editor { past, live, latest: None, made: EditOutcome::default() };
         for (edit, timed) in self.waiting.drain(..count.min(self.waiting.len())) {
             editor.make(edit, timed, out);
         }
@@ -68,7 +68,7 @@ impl Edits {
 
 /// What came of some edits.
 #[derive(Default)]
-pub(super) struct Made {
+pub(super) struct EditOutcome {
     /// The newest tick that they confirmed all before.
     pub confirmed_before: Option<EntryId>,
     /// Commands that could not be taken back or put in, for lack of room in the log.
@@ -84,7 +84,7 @@ struct Editor<'a> {
     live: &'a Player,
     /// What this correction put in last.
     latest: Option<EntryId>,
-    made: Made,
+    made: EditOutcome,
 }
 
 impl Editor<'_> {

@@ -38,7 +38,7 @@ impl Endings {
         }
     }
 
-    /// Takes a follower's notice.
+    /// Takes a trailing player's notice.
     pub fn hear(&mut self, notice: Notice, live: &Player) {
         let Notice::Play { handle, what: Happened::Finished(_) | Happened::Refused(_), .. } = notice else {
             return;

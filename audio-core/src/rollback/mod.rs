@@ -6,9 +6,9 @@
 
 mod edits;
 mod endings;
-mod follower;
 mod log;
 mod resimulation;
+mod trailing;
 
 use cuewire_dsp::Frame;
 use cuewire_model::bank::Bank;
@@ -151,7 +151,7 @@ impl Rollback {
         log.after(log.last_before(cell)).map(|(_, entry)| &entry.timed)
     }
 
-    /// Call it when the live player has taken on a bank. If a follower needed that slot, the past is forgotten.
+    /// Call it when the live player has taken on a bank. If a trailing player needed that slot, the past is forgotten.
     pub(crate) fn note_bank(&mut self, slot: u8, live: &Player) {
         self.past.note_bank(slot, live);
     }

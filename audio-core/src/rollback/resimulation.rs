@@ -9,19 +9,19 @@ use cuewire_voices::player::{BANK_SLOTS, Outlets, Player, Playheads};
 use serde::{Deserialize, Serialize};
 
 use super::endings::Endings;
-use super::follower::{Adoption, Follower};
 use super::log::{Entry, Link, Log};
+use super::trailing::{Adoption, TrailingPlayer};
 use crate::Setup;
 use crate::sender::queue_length;
 
-/// Seconds behind the present at which a second follower is kept, if the first is further back than that.
+/// Seconds behind the present at which a second trailing player is kept, if the first is further back than that.
 const RECENT: f64 = 0.25;
-/// The followers may do the work of this many cells with every voice in use, for each cell that is mixed.
+/// The trailing players may do the work of this many cells with every voice in use, for each cell that is mixed.
 const BUDGET: u32 = 16;
-/// Cells that each follower runs even when that is spent, so that it gains on the live player.
+/// Cells that each trailing player runs even when that is spent, so that it gains on the live player.
 const FEWEST_CELLS: u32 = 3;
 
-/// The followers, from the one that is furthest back.
+/// The trailing players, from the one that is furthest back.
 #[derive(Clone, Copy)]
 enum Which {
     /// At the first cell of the log. It is idle while nothing can be rolled back.
@@ -33,7 +33,7 @@ enum Which {
 }
 use Which::{Base, Recent, Scratch};
 
-/// The followers and the log, for a checkpoint. `P` is a player or a reference to one.
+/// The trailing players and the log, for a checkpoint. `P` is a player or a reference to one.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Saved<P> {
     base: P,
@@ -47,7 +47,7 @@ pub(super) struct Resimulation {
     /// Beyond this many entries the base moves on, whatever has been confirmed.
     longest_log: usize,
     adoptions: ArrayVec<Adoption, BANK_SLOTS>,
-    followers: [Follower; 3],
+    trailing_players: [TrailingPlayer; 3],
     /// The log has been edited, and the live player is yet to take the result over.
     is_correcting: bool,
     endings: Endings,
@@ -67,7 +67,9 @@ impl Resimulation {
             log: Log::new(longest_log + 2 * queue_length(commands)),
             longest_log,
             adoptions: ArrayVec::new(),
-            followers: std::array::from_fn(|_| Follower::new(Player::new(rate, &capacities, start, bank))),
+            trailing_players: std::array::from_fn(|_| {
+                TrailingPlayer::new(Player::new(rate, &capacities, start, bank))
+            }),
             is_correcting: false,
             endings: Endings::new(history + (capacities.plays + capacities.scheduled) as usize),
             playheads: Playheads::new(&capacities),
@@ -82,8 +84,9 @@ impl Resimulation {
 
     /// The log, to be edited from this cell on. The base must be active, and not beyond it.
     pub fn edit(&mut self, cell: Frame, live: &Player) -> &mut Log {
-        for follower in self.followers[1..].iter_mut().filter(|follower| follower.cell() > Some(cell)) {
-            follower.stop();
+        for trailing in self.trailing_players[1..].iter_mut().filter(|trailing| trailing.cell() > Some(cell))
+        {
+            trailing.stop();
         }
         self.is_correcting |= cell < live.cell();
         &mut self.log
@@ -100,30 +103,30 @@ impl Resimulation {
 
     /// Keeps the past from now on, if it was not kept already. Gives the first cell that can be edited.
     pub fn keep(&mut self, live: &Player) -> Frame {
-        self.follower(Base).cell().unwrap_or_else(|| {
+        self.trailing(Base).cell().unwrap_or_else(|| {
             self.log.remove_before(live.cell());
-            self.followers[Base as usize].start(live, None);
+            self.trailing_players[Base as usize].start(live, None);
             live.cell()
         })
     }
 
     /// Keeps nothing from before the present cell.
     pub fn forget(&mut self, live: &Player) {
-        self.followers.iter_mut().for_each(Follower::stop);
+        self.trailing_players.iter_mut().for_each(TrailingPlayer::stop);
         self.log.remove_before(live.cell());
         self.adoptions.clear();
     }
 
     /// Moves the base on until the log has room for an entry, or holds only the present cell.
     pub fn make_room(&mut self, live: &Player, out: &Outlets<'_>) {
-        while self.log.is_full() && self.follower(Base).cell().is_some_and(|cell| cell < live.cell()) {
+        while self.log.is_full() && self.trailing(Base).cell().is_some_and(|cell| cell < live.cell()) {
             self.run(Base, live, out);
         }
     }
 
     /// Follows the live player's taking on of a bank.
     pub fn note_bank(&mut self, slot: u8, live: &Player) {
-        if self.follower(Base).cell().is_some()
+        if self.trailing(Base).cell().is_some()
             && (self.bank_slots().any(|used| used == slot)
                 || self.adoptions.try_push((live.cell(), slot)).is_err())
         {
@@ -132,16 +135,16 @@ impl Resimulation {
         }
     }
 
-    /// The slots of the banks that a follower uses or may come to use.
+    /// The slots of the banks that a trailing player uses or may come to use.
     pub fn bank_slots(&self) -> impl Iterator<Item = u8> {
-        let of_base = self.follower(Base).player().into_iter().flat_map(Player::bank_slots);
+        let of_base = self.trailing(Base).player().into_iter().flat_map(Player::bank_slots);
         of_base.chain(self.adoptions.iter().map(|adoption| adoption.1))
     }
 
     /// One cell's share of the work. Nothing before `floor` will be edited. When a correction reaches the present,
     /// the live player takes it over.
     pub fn advance(&mut self, floor: Frame, live: &mut Player, out: &mut Outlets<'_>) {
-        if self.followers.iter().filter_map(Follower::player).any(Player::is_stuck) {
+        if self.trailing_players.iter().filter_map(TrailingPlayer::player).any(Player::is_stuck) {
             self.forget(live);
         }
         self.keep(live);
@@ -149,25 +152,25 @@ impl Resimulation {
         let is_too_long = |past: &Self| past.log.len() > past.longest_log;
         self.run_while(Base, &mut budget, live, out, |past, cell| cell < floor || is_too_long(past));
         let recent = Frame(now.0.saturating_sub(self.recent_frames));
-        let [base, follower, _] = &mut self.followers;
+        let [base, trailing, _] = &mut self.trailing_players;
         if floor >= recent || base.cell() >= Some(recent) {
-            follower.stop();
-        } else if follower.cell().is_none() {
-            follower.start_from(base);
+            trailing.stop();
+        } else if trailing.cell().is_none() {
+            trailing.start_from(base);
         }
         self.run_while(Recent, &mut budget, live, out, |_, cell| cell < recent);
         if !self.is_correcting {
             return;
         }
-        let [base, follower, scratch] = &mut self.followers;
-        match (scratch.cell(), follower.cell()) {
+        let [base, trailing, scratch] = &mut self.trailing_players;
+        match (scratch.cell(), trailing.cell()) {
             (Some(_), _) => {}
             (None, Some(cell)) if cell < recent => return,
-            (None, Some(_)) => scratch.start_from(follower),
+            (None, Some(_)) => scratch.start_from(trailing),
             (None, None) => scratch.start_from(base),
         }
         self.run_while(Scratch, &mut budget, live, out, |_, _| true);
-        if self.follower(Scratch).cell() == Some(now) {
+        if self.trailing(Scratch).cell() == Some(now) {
             self.take_over(live, out);
         }
     }
@@ -178,16 +181,16 @@ impl Resimulation {
         let mixer = mixer.as_deref_mut();
         let mut explaining =
             Outlets { banks, mixer, panner, playheads, notices: &mut explained, gains: gains.clone() };
-        live.take_over(self.followers[Scratch as usize].finish(), &mut explaining);
+        live.take_over(self.trailing_players[Scratch as usize].finish(), &mut explaining);
         self.endings.report(live, out.notices);
         self.is_correcting = false;
     }
 
-    fn follower(&self, which: Which) -> &Follower {
-        &self.followers[which as usize]
+    fn trailing(&self, which: Which) -> &TrailingPlayer {
+        &self.trailing_players[which as usize]
     }
 
-    /// Runs a follower towards the present, for as long as its next cell is wanted and the budget lasts.
+    /// Runs a trailing player towards the present, for as long as its next cell is wanted and the budget lasts.
     fn run_while(
         &mut self,
         which: Which,
@@ -198,7 +201,7 @@ impl Resimulation {
     ) {
         let mut cells = 0;
         while (*budget > 0 || cells < FEWEST_CELLS)
-            && self.follower(which).cell().is_some_and(|cell| cell < live.cell() && is_wanted(self, cell))
+            && self.trailing(which).cell().is_some_and(|cell| cell < live.cell() && is_wanted(self, cell))
         {
             *budget = budget.saturating_sub(self.run(which, live, out));
             cells += 1;
@@ -206,7 +209,7 @@ impl Resimulation {
     }
 
     fn run(&mut self, which: Which, live: &Player, out: &Outlets<'_>) -> u32 {
-        let Self { log, adoptions, followers, is_correcting, endings, playheads, .. } = self;
+        let Self { log, adoptions, trailing_players, is_correcting, endings, playheads, .. } = self;
         let mut notices = |notice| {
             if *is_correcting {
                 endings.hear(notice, live);
@@ -215,9 +218,9 @@ impl Resimulation {
         let (banks, panner) = (out.banks, out.panner);
         let mut silent =
             Outlets { banks, mixer: None, panner, playheads, notices: &mut notices, gains: Gains::SILENT };
-        let work = followers[which as usize].run(log, adoptions, &mut silent);
-        if let (Base, Some(cell)) = (which, followers[Base as usize].cell()) {
-            followers.iter_mut().for_each(|follower| follower.let_go_before(cell, log));
+        let work = trailing_players[which as usize].run(log, adoptions, &mut silent);
+        if let (Base, Some(cell)) = (which, trailing_players[Base as usize].cell()) {
+            trailing_players.iter_mut().for_each(|trailing| trailing.let_go_before(cell, log));
             log.remove_before(cell);
             adoptions.retain(|adoption| adoption.0 >= cell);
         }
@@ -232,8 +235,8 @@ impl Resimulation {
     /// None while no past is kept.
     pub fn save(&self) -> Option<Saved<&Player>> {
         Some(Saved {
-            base: self.follower(Base).player()?,
-            recent: self.follower(Recent).player(),
+            base: self.trailing(Base).player()?,
+            recent: self.trailing(Recent).player(),
             entries: self.log.after(None).map(|(_, entry)| entry.clone()).collect(),
             adoptions: self.adoptions.clone(),
         })
@@ -254,9 +257,9 @@ impl Resimulation {
             && entries.iter().all(|entry| is_cell(entry.cell))
             && adoptions.iter().all(|adoption| usize::from(adoption.1) < BANK_SLOTS);
         entries.into_iter().try_for_each(|entry| self.log.push(entry).map(drop)).filter(|()| is_sound)?;
-        for (follower, player) in self.followers.iter_mut().zip([base].into_iter().chain(recent)) {
+        for (trailing, player) in self.trailing_players.iter_mut().zip([base].into_iter().chain(recent)) {
             let cell = Some(player.cell()).filter(|&cell| is_cell(cell))?;
-            follower
+            trailing
                 .start(&player.restored(setup.rate, &setup.capacities, cell)?, self.log.last_before(cell));
         }
         self.adoptions = adoptions;

@@ -84,7 +84,7 @@ impl Scene {
     pub fn new(workload: Workload, voices: usize) -> Self {
         let clip_rate = if workload == Workload::Plain { RATE } else { 44_100 };
         let frames = 2 * clip_rate as usize;
-        let mut dice = Dice(1);
+        let mut dice = Random(1);
         let clips: Arc<[_]> = (0..64).map(|_| rumble(&mut dice, frames)).collect();
         // The sum stays well below 1, where some engines clip.
         let loudest = 0.8 / (voices as f32).sqrt();
@@ -123,7 +123,7 @@ pub fn sixteen_bits(clip: &[f32]) -> impl Iterator<Item = i16> {
 }
 
 /// Noise from about 100 Hz to 1 kHz: no two voices correlate, and no resampler or low-pass changes its level.
-fn rumble(dice: &mut Dice, frames: usize) -> Vec<f32> {
+fn rumble(dice: &mut Random, frames: usize) -> Vec<f32> {
     let mut poles = [0.0; 3];
     let next = |_| {
         poles[0] += 0.1 * (dice.between(-1.0, 1.0) - poles[0]);
@@ -137,9 +137,9 @@ fn rumble(dice: &mut Dice, frames: usize) -> Vec<f32> {
 }
 
 /// A seeded linear congruential generator.
-struct Dice(u64);
+struct Random(u64);
 
-impl Dice {
+impl Random {
     fn between(&mut self, low: f32, high: f32) -> f32 {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         low + (high - low) * (self.0 >> 40) as f32 / (1 << 24) as f32

@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use cuewire::SessionKey;
-use cuewire::internal::net::transport::Dice;
+use cuewire::internal::net::transport::Random;
 use cuewire::internal::net::wire::{MAX_PEER_ID, SoundId, Way};
 use cuewire_model::Id;
 use glam::DVec2;
@@ -20,7 +20,7 @@ use super::world::World;
 use crate::Result;
 
 pub const LOOPS_PER_PEER: usize = 2;
-/// Seconds between two looks at the agenda, and at the socket of a peer that is joining.
+/// Seconds between two looks at the schedule, and at the socket of a peer that is joining.
 const TICK: f64 = 0.0005;
 /// Any other peer reads its socket when it has something to send, or after this many seconds, when its transport
 /// stops holding acknowledgements back. That is far cheaper than waking for each datagram, and the relay hears the same.
@@ -36,19 +36,19 @@ pub struct Crowd {
     pub posters: usize,
     way: Way,
     world: World,
-    dice: Dice,
+    dice: Random,
     relay: SocketAddr,
     key: SessionKey,
     batch: Batch,
     /// When each peer next posts, reports its place and pings.
     plans: Vec<[f64; 3]>,
     /// Each peer's next turn, in microseconds.
-    agenda: BinaryHeap<Reverse<(u64, usize)>>,
+    schedule: BinaryHeap<Reverse<(u64, usize)>>,
 }
 
 impl Crowd {
     pub fn new(relay: SocketAddr, peers: usize, latecomers: usize, unreliable: bool) -> Result<Self> {
-        let mut dice = Dice::new(1, 0);
+        let mut dice = Random::new(1, 0);
         Ok(Self {
             clock: Clock::start(),
             peers: Vec::new(),
@@ -62,7 +62,7 @@ impl Crowd {
             key: SessionKey::from_passphrase(PASSPHRASE),
             batch: Batch::new(),
             plans: Vec::new(),
-            agenda: BinaryHeap::new(),
+            schedule: BinaryHeap::new(),
         })
     }
 
@@ -73,7 +73,7 @@ impl Crowd {
             let (index, now) = (self.peers.len(), self.clock.now());
             self.peers.push(Peer::call(self.relay, &self.key, self.world.place(index, now), now)?);
             self.plans.push([(); 3].map(|()| now + self.dice.between(0.0, 0.2)));
-            self.agenda.push(Reverse(((now * 1e6) as u64, index)));
+            self.schedule.push(Reverse(((now * 1e6) as u64, index)));
             self.run_until(began + nth as f64 / rate_hz)?;
         }
         let patience = self.clock.now() + 10.0;
@@ -107,13 +107,13 @@ impl Crowd {
     fn run_until(&mut self, end: f64) -> Result<()> {
         loop {
             let now = self.clock.now();
-            match self.agenda.peek() {
+            match self.schedule.peek() {
                 _ if now >= end => return Ok(()),
                 Some(&Reverse((due, index))) if due as f64 <= now * 1e6 => {
-                    self.agenda.pop();
+                    self.schedule.pop();
                     self.listen(index)?;
                     let next = self.act(index)?;
-                    self.agenda.push(Reverse(((next * 1e6).ceil() as u64, index)));
+                    self.schedule.push(Reverse(((next * 1e6).ceil() as u64, index)));
                 }
                 _ => std::thread::sleep(Duration::from_secs_f64(TICK)),
             }

@@ -5,7 +5,7 @@ use cuewire::{
     Capacities, Cents, Decibels, Engine, EngineBuilder, Frame, Happened, Play, Plays, Quantize, Scope,
 };
 
-use crate::random_bank::{Dice, EVENTS, random_bank};
+use crate::random_bank::{EVENTS, Random, random_bank};
 use crate::seeds;
 use crate::support::{Rig, peak};
 
@@ -14,7 +14,7 @@ fn a_play_started_at_an_age_equals_the_tail_of_one_started_at_zero() {
     let mut heard = 0;
     for seed in seeds(60) {
         let (bank, text) = random_bank(seed, false);
-        let age = 1 + Dice(seed).below(12_000) as usize;
+        let age = 1 + Random(seed).below(12_000) as usize;
         let [whole, tail] = [0, age].map(|age| {
             let mut rig =
                 Rig::new(Engine::builder(bank.clone()).seed(seed).capacities(Capacities::for_voices(512)));
@@ -40,7 +40,7 @@ fn a_play_started_at_an_age_equals_the_tail_of_one_started_at_zero() {
 }
 
 /// Sends one random command for a frame.
-fn command(engine: &Engine, dice: &mut Dice, plays: &mut Vec<Play>, emitters: &[cuewire::Emitter]) {
+fn command(engine: &Engine, dice: &mut Random, plays: &mut Vec<Play>, emitters: &[cuewire::Emitter]) {
     let name = format!("e{}", dice.below(EVENTS));
     let (emitter, value) = (dice.one_of(emitters), dice.below(101) as f32 / 100.0);
     let play = plays.get(plays.len().wrapping_sub(1 + dice.below(6) as usize)).copied();
@@ -76,7 +76,7 @@ fn perform(seed: u64, builder: EngineBuilder, block: usize) -> Vec<f32> {
     let mut capacities = Capacities::for_voices(12);
     (capacities.plays, capacities.nodes) = (16, 160);
     let mut rig = Rig::new(builder.seed(seed).capacities(capacities));
-    let (first, dice) = (rig.frame(), &mut Dice(seed));
+    let (first, dice) = (rig.frame(), &mut Random(seed));
     let (emitters, mut plays, mut samples) = ([(); 3].map(|()| rig.new_emitter()), Vec::new(), Vec::new());
     rig.set_tempo(900.0, 4).unwrap();
     let mut next = 0;

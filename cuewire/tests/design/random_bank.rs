@@ -8,9 +8,9 @@ use crate::support::{bank_builder, sine};
 pub const EVENTS: u64 = 4;
 
 /// A small linear congruential generator, apart from the engine's own.
-pub struct Dice(pub u64);
+pub struct Random(pub u64);
 
-impl Dice {
+impl Random {
     pub fn below(&mut self, limit: u64) -> u64 {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) % limit
@@ -21,7 +21,7 @@ impl Dice {
     }
 }
 
-fn sound(dice: &mut Dice, depth: u32) -> String {
+fn sound(dice: &mut Random, depth: u32) -> String {
     let kind = if depth == 0 { 0 } else { dice.below(9) };
     let [one, two] = [(); 2].map(|()| if kind == 0 { String::new() } else { sound(dice, depth - 1) });
     let body = match kind {
@@ -60,7 +60,7 @@ pub fn random_bank(seed: u64, limits: bool) -> (Bank, String) {
 }
 
 pub fn random_text(seed: u64, limits: bool) -> String {
-    let dice = &mut Dice(seed);
+    let dice = &mut Random(seed);
     let mut text =
         "buses.sfx = {}\nparameters.p = { default = 0.4, rise = 0.05 }\nswitches.s.values = ['one', 'two']\n"
             .to_owned();

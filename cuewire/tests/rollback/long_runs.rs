@@ -90,7 +90,7 @@ fn a_recording_of_rollbacks_replays_to_the_byte_and_seeks() {
     let heard = game::play_on(&mut rig, 400, 1, Some(&|tick| game::guess(1, tick)));
     drop(rig);
     let mut checkpoints = 0;
-    let mut count = |line: cuewire::internal::Line| {
+    let mut count = |line: cuewire::internal::ListedEntry| {
         checkpoints += usize::from(line.what == "checkpoint");
         std::ops::ControlFlow::Continue(())
     };

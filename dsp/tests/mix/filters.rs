@@ -3,7 +3,9 @@ use std::f64::consts::PI;
 use cuewire_dsp::mix::{Gains, Simd, Tone, VoiceStart};
 use cuewire_dsp::{CELL, Samples};
 
-use crate::rig::{Dice, RATE, Rig, assert_follows, endless, largest_step, level_at, mono, pcm, plain, sine};
+use crate::rig::{
+    RATE, Random, Rig, assert_follows, endless, largest_step, level_at, mono, pcm, plain, sine,
+};
 
 fn tone(low_pass_hz: f32, high_pass_hz: f32) -> Tone {
     Tone { low_pass_hz, high_pass_hz }
@@ -47,7 +49,7 @@ fn entering_moving_and_leaving_a_filter_does_not_click_and_ends_in_a_bypass() {
 
 #[test]
 fn a_cutoff_that_jumps_about_leaves_the_filter_stable() {
-    let mut dice = Dice(4);
+    let mut dice = Random(4);
     let clip = mono(&dice.noise(999));
     let mut rig = Rig::mono();
     let slot = rig.start(endless(&clip));
@@ -77,7 +79,7 @@ fn a_tail_reaches_exact_zero_with_no_denormal_and_then_frees_its_slot() {
 
 #[test]
 fn a_voice_is_filtered_the_same_among_any_number_of_others() {
-    let clip = pcm(3, 700, Samples::F32(Dice(5).noise(2100).into()));
+    let clip = pcm(3, 700, Samples::F32(Random(5).noise(2100).into()));
     let among = |others: usize| {
         let mut rig = Rig::new(64, 3, Simd::best());
         for other in 0..others {

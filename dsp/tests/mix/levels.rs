@@ -3,7 +3,7 @@ use std::f64::consts::FRAC_PI_2;
 use cuewire_dsp::mix::{Gains, Ramp, Route, Shape, Simd, Tone, VoiceStart};
 use cuewire_dsp::{CELL, Samples};
 
-use crate::rig::{Dice, Rig, assert_follows, endless, mono, pcm, plain};
+use crate::rig::{Random, Rig, assert_follows, endless, mono, pcm, plain};
 
 fn ramp(from: f32, to: f32, frames: u32, shape: Shape) -> Ramp {
     Ramp { from, to, frames, elapsed: 0, shape }
@@ -17,7 +17,7 @@ fn part(frame: usize, start: usize, frames: usize) -> f64 {
 #[test]
 fn an_untouched_clip_comes_out_bit_for_bit_from_its_frame() {
     for (simd, channels) in Simd::available().flat_map(|simd| [(simd, 1), (simd, 2), (simd, 8)]) {
-        let mut samples = Dice(3).noise(channels * 300);
+        let mut samples = Random(3).noise(channels * 300);
         samples[5] = f32::from_bits(1);
         let clip = pcm(channels, 300, Samples::F32(samples.clone().into()));
         let mut rig = Rig::new(1, channels, simd);

@@ -4,13 +4,13 @@ use cuewire_dsp::mix::{Simd, VoiceStart};
 use cuewire_dsp::playhead::{ONE, step_of};
 use cuewire_dsp::{CELL, LoopRegion, Quality, Samples};
 
-use crate::rig::{Dice, Rig, assert_follows, endless, mono, pcm, plain};
+use crate::rig::{Random, Rig, assert_follows, endless, mono, pcm, plain};
 
 #[test]
 fn a_thousand_passes_equal_the_clip_joined_a_thousand_times() {
     let mut rig = Rig::mono();
     for (intro, length) in [(0, 1), (5, 2), (40, 3), (0, 17), (300, 127), (9, 301)] {
-        let samples = Dice(length as u64).noise(intro + length + 20);
+        let samples = Random(length as u64).noise(intro + length + 20);
         let joined = mono(&[&samples[..intro], &samples[intro..intro + length].repeat(1300)].concat());
         let (clip, looping) =
             (mono(&samples), Some(LoopRegion { start: intro as u64, end: (intro + length) as u64 }));
@@ -28,7 +28,7 @@ fn a_thousand_passes_equal_the_clip_joined_a_thousand_times() {
 #[test]
 fn a_start_at_any_age_and_frame_gives_the_same_samples() {
     let mut rig = Rig::mono();
-    let clip = mono(&Dice(1).noise(500));
+    let clip = mono(&Random(1).noise(500));
     let looping = Some(LoopRegion { start: 100, end: 400 });
     for step in [ONE, step_of(0.8), step_of(3.1)] {
         let whole = rig.solo(VoiceStart { step, looping, ..plain(&clip) }, 12);
@@ -46,7 +46,7 @@ fn a_start_at_any_age_and_frame_gives_the_same_samples() {
 
 #[test]
 fn loaded_and_streamed_clips_of_either_depth_give_the_same_bytes() {
-    let mut dice = Dice(2);
+    let mut dice = Random(2);
     let whole: Vec<i16> = (0..2 * 900).map(|_| (dice.signed() * 32_768.0) as i16).collect();
     let float: Vec<f32> = whole.iter().map(|&sample| f32::from(sample) / 32_768.0).collect();
     let clips =

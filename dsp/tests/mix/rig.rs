@@ -170,9 +170,9 @@ pub fn assert_follows(signal: &[f32], tolerance: f64, expected: impl Fn(usize) -
 }
 
 /// A seeded linear congruential generator.
-pub struct Dice(pub u64);
+pub struct Random(pub u64);
 
-impl Dice {
+impl Random {
     pub fn below(&mut self, limit: usize) -> usize {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         (((self.0 >> 32) * limit as u64) >> 32) as usize

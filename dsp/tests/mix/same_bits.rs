@@ -6,9 +6,9 @@ use cuewire_dsp::mix::{Gains, Ramp, Route, Shape, Simd, Tone, VoiceStart};
 use cuewire_dsp::playhead::{ONE, step_of};
 use cuewire_dsp::{CELL, LoopRegion, Pcm, Quality, Samples};
 
-use crate::rig::{BUSES, Dice, Rig, endless, mono, pcm, without_allocating};
+use crate::rig::{BUSES, Random, Rig, endless, mono, pcm, without_allocating};
 
-impl Dice {
+impl Random {
     fn clip(&mut self) -> Arc<Pcm> {
         let (channels, frames) = ([1, 1, 2, 1 + self.below(8)][self.below(4)], 1 + self.below(3000));
         let noise = self.noise(channels * frames);
@@ -71,7 +71,7 @@ fn assert_same_on_every_path(what: &str, play: impl Fn(Simd) -> Vec<u32>) {
 }
 
 fn play_at_random(seed: u64, simd: Simd) -> Vec<u32> {
-    let mut dice = Dice(seed);
+    let mut dice = Random(seed);
     let clips = [(); 8].map(|()| dice.clip());
     let mut rig = Rig::new(70, [2, 1, 6, 8][seed as usize % 4], simd);
     let mut playing = Vec::with_capacity(70);
@@ -128,7 +128,7 @@ fn every_path_gives_the_same_bits() {
 
 #[test]
 fn glides_at_the_limits_of_each_vector_window_give_the_same_bits() {
-    let clip = mono(&Dice(6).noise(1000));
+    let clip = mono(&Random(6).noise(1000));
     assert_same_on_every_path("glides", |simd| {
         let mut rig = Rig::new(2, 1, simd);
         let slots = [Quality::Fast, Quality::High]
@@ -147,7 +147,7 @@ fn glides_at_the_limits_of_each_vector_window_give_the_same_bits() {
 
 #[test]
 fn denormals_give_the_same_bits() {
-    let clip = mono(&Dice(7).noise(500).iter().map(|sample| sample * 1e-39).collect::<Vec<_>>());
+    let clip = mono(&Random(7).noise(500).iter().map(|sample| sample * 1e-39).collect::<Vec<_>>());
     assert_same_on_every_path("denormals", |simd| {
         let mut rig = Rig::new(8, 1, simd);
         for (speed, quality) in

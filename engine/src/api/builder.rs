@@ -132,7 +132,7 @@ impl EngineBuilder {
         let (engine, renderer) = self.with_audio(Mode::Live)?;
         let shared = Arc::clone(engine.shared());
         engine.keep(Periodic::start("cuewire-house", HOUSEKEEPING_INTERVAL, move || {
-            shared.keep_house();
+            shared.do_upkeep();
             true
         })?);
         Ok((engine, renderer))

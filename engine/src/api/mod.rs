@@ -123,13 +123,13 @@ impl Shared {
     }
 
     /// One round. A live engine has a thread for this; an offline one does it as it renders.
-    fn keep_house(&self) {
+    fn do_upkeep(&self) {
         self.control().catch_up();
         while let Some(message) = self.streaming.as_ref().and_then(|streaming| streaming.next_fault()) {
             tracing::warn!("{message}");
             self.control().inbox().push_important(Notice::StreamFailed { message });
         }
-        if let Some(message) = self.recorder.as_ref().and_then(Recorder::keep_house) {
+        if let Some(message) = self.recorder.as_ref().and_then(Recorder::do_upkeep) {
             tracing::warn!("{message}");
             self.control().inbox().push_important(Notice::RecordingFailed { message });
         }

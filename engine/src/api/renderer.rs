@@ -45,7 +45,7 @@ impl Renderer {
         while !out.is_empty() {
             let into_cell = ((self.core.frame() - self.shared.setup.start) % CELL as u64) as usize;
             if into_cell == 0 {
-                self.shared.keep_house();
+                self.shared.do_upkeep();
             }
             let (now, later) = out.split_at_mut(out.len().min((CELL - into_cell) * channels));
             self.core.render(now);

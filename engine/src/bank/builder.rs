@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cuewire_assets::bank::{self, Built, Progress, Recipe};
+use cuewire_assets::bank::{self, BankInputs, Built, Progress};
 use cuewire_assets::source::{FileSource, without_dots};
 use cuewire_assets::{Problem, Problems, audio, composed};
 
@@ -23,7 +23,7 @@ use super::{Bank, BankError};
 /// ```
 #[must_use]
 pub struct BankBuilder {
-    recipe: Recipe,
+    recipe: BankInputs,
     earlier: Option<Arc<Built>>,
     reread: bool,
     progress: Box<Progress>,
@@ -31,7 +31,7 @@ pub struct BankBuilder {
 }
 
 impl BankBuilder {
-    pub(super) fn new(recipe: Recipe, earlier: Option<Arc<Built>>) -> Self {
+    pub(super) fn new(recipe: BankInputs, earlier: Option<Arc<Built>>) -> Self {
         Self { recipe, earlier, reread: false, progress: Box::new(|_, _| {}), mistakes: Problems::default() }
     }
 

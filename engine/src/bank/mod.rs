@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use builder::BankBuilder;
-use cuewire_assets::bank::{Built, Recipe};
+use cuewire_assets::bank::{BankInputs, Built};
 use cuewire_assets::{Problem, audio};
 use cuewire_error::BankError;
 
@@ -25,7 +25,7 @@ use cuewire_error::BankError;
 /// ```
 #[derive(Clone)]
 pub struct Bank {
-    recipe: Arc<Recipe>,
+    recipe: Arc<BankInputs>,
     built: Arc<Built>,
 }
 
@@ -47,12 +47,12 @@ impl Bank {
 
     /// For several files, a source other than the disk, the game's own samples, progress, or no audio.
     pub fn builder() -> BankBuilder {
-        BankBuilder::new(Recipe::default(), None)
+        BankBuilder::new(BankInputs::default(), None)
     }
 
     /// A builder that starts with everything in this bank, and does not read those files again.
     pub fn to_builder(&self) -> BankBuilder {
-        BankBuilder::new(Recipe::clone(&self.recipe), Some(Arc::clone(&self.built)))
+        BankBuilder::new(BankInputs::clone(&self.recipe), Some(Arc::clone(&self.built)))
     }
 
     /// This bank and another bank file, which may use its buses, parameters and sounds.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
-use cuewire_audio_core::{Setup, Shadow};
+use cuewire_audio_core::{Setup, SilentRenderer};
 use cuewire_dsp::Frame;
 use cuewire_model::Capacities;
 use cuewire_model::bank::Bank;
@@ -26,13 +26,13 @@ fn largest(capacities: &Capacities) -> usize {
     ((1 << 20) + 512 * items.iter().map(|&count| count as usize).sum::<usize>()).min(1 << 27)
 }
 
-pub(super) fn write(shadow: &Shadow, capacities: &Capacities, out: &mut Vec<u8>) {
-    let player = shadow.player();
+pub(super) fn write(silent: &SilentRenderer, capacities: &Capacities, out: &mut Vec<u8>) {
+    let player = silent.player();
     Player::LAYOUT.to_owned().write(out);
     let slots: Slots =
-        shadow.bank_slots().map(|slot| (slot, shadow.banks().get(slot).content_hash)).collect();
+        silent.bank_slots().map(|slot| (slot, silent.banks().get(slot).content_hash)).collect();
     slots.write(out);
-    let saved = (player, shadow.saved_rollback());
+    let saved = (player, silent.saved_rollback());
     if let Some(bytes) = postcard::to_stdvec(&saved).ok().filter(|bytes| bytes.len() <= largest(capacities)) {
         out.extend(compress_to_vec(&bytes, COMPRESSION));
     }
@@ -49,7 +49,7 @@ pub(super) fn read(
     setup: &Setup,
     cell: Frame,
     bank_with: &mut dyn FnMut(u64) -> Option<Arc<Bank>>,
-) -> Option<Shadow> {
+) -> Option<SilentRenderer> {
     String::read(&mut input).filter(|layout| layout == Player::LAYOUT)?;
     let slots = Slots::read(&mut input)?;
     let mut banks = Banks::new(&bank_with(slots.first()?.1)?);
@@ -58,6 +58,6 @@ pub(super) fn read(
     }
     let bytes = decompress_to_vec_with_limit(input, largest(&setup.capacities)).ok()?;
     let (player, rollback): (Player, _) = postcard::from_bytes(&bytes).ok()?;
-    Shadow::restored(setup, player.restored(setup.rate, &setup.capacities, cell)?, banks)
+    SilentRenderer::restored(setup, player.restored(setup.rate, &setup.capacities, cell)?, banks)
         .with_rollback(rollback)
 }

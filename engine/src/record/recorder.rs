@@ -93,7 +93,7 @@ impl Recorder {
     }
 
     /// Does an offline engine's writing. Returns a failure, once.
-    pub fn keep_house(&self) -> Option<String> {
+    pub fn do_upkeep(&self) -> Option<String> {
         if self.thread.is_none() {
             self.session.step(|writer| writer.pump(false).map(|()| true));
         }

@@ -60,7 +60,7 @@ pub(super) struct Player {
 
 /// What a recording has for one cell.
 #[derive(Default)]
-pub(super) struct Cues {
+pub(super) struct RecordedCell {
     pub banks: Vec<Arc<CompiledBank>>,
     pub items: Vec<Item>,
 }
@@ -167,7 +167,7 @@ impl Replay {
     }
 
     fn cue_player(&mut self) -> Result<()> {
-        let Cues { banks, items } = self.cues_for(self.position / CELL as u64)?;
+        let RecordedCell { banks, items } = self.cues_for(self.position / CELL as u64)?;
         let Some(player) = &mut self.player else { return Ok(()) };
         player.loader.collect();
         for bank in banks {
@@ -190,8 +190,8 @@ impl Replay {
     }
 
     /// Cells must be asked for in order.
-    pub(super) fn cues_for(&mut self, now: u64) -> Result<Cues> {
-        let mut cues = Cues::default();
+    pub(super) fn cues_for(&mut self, now: u64) -> Result<RecordedCell> {
+        let mut cues = RecordedCell::default();
         loop {
             match self.upcoming.take().map_or_else(|| self.cursor.next(), |entry| Ok(Some(entry)))? {
                 Some(Entry::Cell(cell, items)) if cell <= now => {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuewire_assets::stream;
-use cuewire_audio_core::Shadow;
+use cuewire_audio_core::SilentRenderer;
 use cuewire_dsp::{CELL, MAX_CHANNELS};
 
 use super::checkpoint;
@@ -30,8 +30,8 @@ impl Replay {
         self.player = None;
         let outcome = self.guarded(|replay| {
             let cell = frame.saturating_sub(replay.cursor.setup.rate.frames(RUN_UP)) / CELL as u64;
-            let shadow = replay.shadow_at(cell)?;
-            replay.start_player(shadow, cell)?;
+            let silent = replay.shadow_at(cell)?;
+            replay.start_player(silent, cell)?;
             let mut dropped = [0.0; CELL * MAX_CHANNELS];
             let channels = replay.layout().channels();
             while replay
@@ -45,39 +45,39 @@ impl Replay {
     }
 
     /// The player just before a cell.
-    fn shadow_at(&mut self, cell: u64) -> Result<Shadow> {
-        let (mut shadow, from) = self.restore_before(cell)?;
+    fn shadow_at(&mut self, cell: u64) -> Result<SilentRenderer> {
+        let (mut silent, from) = self.restore_before(cell)?;
         self.upcoming = None;
         for now in from..cell {
             let cues = self.cues_for(now)?;
-            cues.banks.into_iter().for_each(|bank| shadow.adopt(bank));
-            shadow.run(cues.items.iter().filter_map(Item::command));
-            if shadow.player().is_stuck() {
+            cues.banks.into_iter().for_each(|bank| silent.adopt(bank));
+            silent.run(cues.items.iter().filter_map(Item::command));
+            if silent.player().is_stuck() {
                 return Err(self.nonsense());
             }
             if now * CELL as u64 >= self.index.frames {
                 break;
             }
         }
-        Ok(shadow)
+        Ok(silent)
     }
 
     /// The last usable checkpoint, or else the start, with its cell. The cursor is left just after it.
-    fn restore_before(&mut self, cell: u64) -> Result<(Shadow, u64)> {
+    fn restore_before(&mut self, cell: u64) -> Result<(SilentRenderer, u64)> {
         let earlier = self.index.checkpoints.partition_point(|anchor| anchor.cell <= cell);
         for place in (0..earlier).rev().take(ATTEMPTS) {
             let anchor = self.index.checkpoints[place];
-            if let Some(shadow) = self.restore(anchor)? {
-                return Ok((shadow, anchor.cell));
+            if let Some(silent) = self.restore(anchor)? {
+                return Ok((silent, anchor.cell));
             }
         }
         let (anchor, recorded) = self.index.banks[0].clone();
         self.cursor.jump(anchor)?;
         let bank = self.bank_for(&recorded);
-        Ok((Shadow::new(&self.cursor.setup, &bank), 0))
+        Ok((SilentRenderer::new(&self.cursor.setup, &bank), 0))
     }
 
-    fn restore(&mut self, anchor: Anchor) -> Result<Option<Shadow>> {
+    fn restore(&mut self, anchor: Anchor) -> Result<Option<SilentRenderer>> {
         let Some(Entry::Checkpoint(_, saved)) = self.cursor.jump(anchor)? else { return Ok(None) };
         let setup = &self.cursor.setup;
         Ok(checkpoint::read(&saved, setup, setup.start + anchor.cell * CELL as u64, &mut |hash| {
@@ -87,15 +87,15 @@ impl Replay {
         }))
     }
 
-    fn start_player(&mut self, shadow: Shadow, cell: u64) -> Result<()> {
+    fn start_player(&mut self, silent: SilentRenderer, cell: u64) -> Result<()> {
         let setup = self.cursor.setup;
         let (streaming, feed) = stream::start(&setup.capacities, true);
-        let banks = shadow.banks().clone();
-        let newest = Arc::clone(banks.newest(shadow.player()));
+        let banks = silent.banks().clone();
+        let newest = Arc::clone(banks.newest(silent.player()));
         let (ports, mut renderer) =
             cuewire_audio_core::build(setup, newest, &self.effects, feed).map_err(Error::setup)?;
         if cell > 0 {
-            renderer.resume(shadow);
+            renderer.resume(silent);
         }
         self.viewpoint.iter_mut().for_each(Viewpoint::start_afresh);
         self.player = Some(Player { renderer, loader: ports.loader, streaming, _banks_at_seek: banks });

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crossbeam_channel::Receiver;
-use cuewire_audio_core::{Setup, Shadow, TapReader, Told};
+use cuewire_audio_core::{Setup, SilentRenderer, TapEvent, TapReader};
 use cuewire_dsp::{CELL, Frame};
 use cuewire_model::bank::Bank;
 use cuewire_model::record::Field;
@@ -29,7 +29,7 @@ pub(super) struct Writer {
     pub file: GrowingFile,
     /// What the file's header says.
     format: u32,
-    shadow: Shadow,
+    silent: SilentRenderer,
     /// The files of each bank arrive from the loading thread, ahead of the bank itself.
     announced: Receiver<RecordedBank>,
     known_banks: FxHashMap<u64, RecordedBank>,
@@ -39,7 +39,7 @@ pub(super) struct Writer {
     unwritten: Vec<u8>,
     written: u64,
     last_anchor: u64,
-    /// The cells that the shadow has run, that entries account for, and that the file accounts for.
+    /// The cells that the silent renderer has run, that entries account for, and that the file accounts for.
     cells_run: u64,
     cells_told: u64,
     cells_flushed: u64,
@@ -69,7 +69,7 @@ impl Writer {
             tap,
             file: GrowingFile::create(path, &start)?,
             format,
-            shadow: Shadow::new(&setup, bank),
+            silent: SilentRenderer::new(&setup, bank),
             announced,
             known_banks: FxHashMap::default(),
             banks: Vec::new(),
@@ -90,16 +90,16 @@ impl Writer {
         let mixed = self.tap.mixed();
         for _ in 0..self.tap.waiting() {
             match self.tap.take() {
-                Some(Told::Command(source, timed)) => {
+                Some(TapEvent::Command(source, timed)) => {
                     if self.format == format::FIRST_FORMAT && !timed.is_format_1() {
                         self.raise_format()?;
                     }
                     self.items.push(Item::Command(source, timed));
                 }
-                Some(Told::Underrun(underrun)) => self.items.push(Item::Underrun(underrun)),
-                Some(Told::Skipped(frames)) => self.items.push(Item::Skipped(frames)),
-                Some(Told::Bank(bank)) => self.banks.push(bank),
-                Some(Told::EndOfCell(frame)) => self.end_cell(self.cell_of(frame)),
+                Some(TapEvent::Underrun(underrun)) => self.items.push(Item::Underrun(underrun)),
+                Some(TapEvent::Skipped(frames)) => self.items.push(Item::Skipped(frames)),
+                Some(TapEvent::Bank(bank)) => self.banks.push(bank),
+                Some(TapEvent::EndOfCell(frame)) => self.end_cell(self.cell_of(frame)),
                 None => break,
             }
         }
@@ -148,14 +148,14 @@ impl Writer {
             let unknown = || RecordedBank { content_hash: bank.content_hash, files: Vec::new() };
             let described = self.known_banks.get(&bank.content_hash).cloned().unwrap_or_else(unknown);
             self.append_anchor(kind::BANK, |_, out| described.write(out));
-            self.shadow.adopt(bank);
+            self.silent.adopt(bank);
         }
         append_entry(&mut self.unwritten, kind::CELL, |out| {
             (cell - self.cells_told).write(out);
             self.items.iter().for_each(|item| item.write(out));
         });
         self.cells_told = cell + 1;
-        self.shadow.run(self.items.iter().filter_map(Item::command));
+        self.silent.run(self.items.iter().filter_map(Item::command));
         self.work += WORK_OF_A_COMMAND * self.items.len() as u64;
         self.items.clear();
         self.count_cell();
@@ -163,19 +163,19 @@ impl Writer {
 
     fn idle_until(&mut self, cell: u64) {
         while self.cells_run < cell {
-            self.shadow.run([]);
+            self.silent.run([]);
             self.count_cell();
         }
     }
 
     fn count_cell(&mut self) {
         self.cells_run += 1;
-        let counts = self.shadow.player().counts();
+        let counts = self.silent.player().counts();
         self.work += WORK_OF_A_CELL + u64::from(counts.voices + counts.virtual_plays.min(CELL as u32));
-        if self.work >= WORK_BETWEEN_CHECKPOINTS && self.shadow.is_settled() {
+        if self.work >= WORK_BETWEEN_CHECKPOINTS && self.silent.is_settled() {
             self.work = 0;
             self.append_anchor(kind::CHECKPOINT, |writer, out| {
-                checkpoint::write(&writer.shadow, &writer.setup.capacities, out)
+                checkpoint::write(&writer.silent, &writer.setup.capacities, out)
             });
         }
         if self.cells_run >= self.cells_told + HEARTBEAT {
@@ -206,7 +206,7 @@ impl Writer {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.shadow.retire_banks();
+        self.silent.retire_banks();
         self.file.write(&self.unwritten)?;
         self.written += self.unwritten.len() as u64;
         self.unwritten.clear();

@@ -10,20 +10,20 @@ use cuewire_net_bridge::transport::{Datagrams, EnetTransport};
 
 use super::Target;
 use super::game::{self, BANK};
-use super::packets::{self, Stranger, UNRELIABLY, fixture};
+use super::packets::{self, RawPeer, UNRELIABLY, fixture};
 
 /// For libFuzzer and the tests.
 pub const TARGET: Target = Target { name: "handshake", run, seeds };
 
 // The bits of the first byte.
 const HAS_KEY: u8 = 1;
-/// The stranger seals what it says. Otherwise it goes as it is.
+/// The raw_peer seals what it says. Otherwise it goes as it is.
 const STRANGER_HAS_KEY: u8 = 2;
 const IS_CLIENT: u8 = 4;
 /// The packets are datagrams to ENet, on a loopback port of its own.
 const OVER_ENET: u8 = 8;
 
-// The bits of a packet's byte, whose lowest is the stranger.
+// The bits of a packet's byte, whose lowest is the raw_peer.
 const RECONNECTS: u8 = 2;
 const WAITS: u8 = 4;
 
@@ -48,8 +48,8 @@ impl Victim {
         self.engine.host(key.into_iter().fold(options, HostOptions::key)).unwrap();
     }
 
-    fn step(&mut self, deed: u8) {
-        self.now = self.now.plus_seconds(if deed & WAITS == 0 { 0.01 } else { 2.0 });
+    fn step(&mut self, action: u8) {
+        self.now = self.now.plus_seconds(if action & WAITS == 0 { 0.01 } else { 2.0 });
         self.bridge.step(&|| self.now);
         while let Some(notice) = self.engine.next_notice() {
             self.has_trusted |= matches!(
@@ -69,36 +69,36 @@ fn run(input: &[u8]) -> bool {
     }
     let (server, is_client) = (MemoryTransport::listen(), flags & IS_CLIENT != 0);
     // With no key `Secure` would still answer an offer, which is for the input to do.
-    let stranger = |transport: MemoryTransport| match key(STRANGER_HAS_KEY) {
-        None => Stranger::new(Box::new(transport)),
-        key if is_client => Stranger::new(Box::new(Secure::server(Box::new(transport), key))),
-        key => Stranger::new(Box::new(Secure::client(Box::new(transport), key))),
+    let raw_peer = |transport: MemoryTransport| match key(STRANGER_HAS_KEY) {
+        None => RawPeer::new(Box::new(transport)),
+        key if is_client => RawPeer::new(Box::new(Secure::server(Box::new(transport), key))),
+        key => RawPeer::new(Box::new(Secure::client(Box::new(transport), key))),
     };
-    let mut strangers = Vec::new();
+    let mut raw_peers = Vec::new();
     if is_client {
         let options = JoinOptions::over(Box::new(server.client())).seed(1).retry(Retry::Always);
         victim.engine.join(key(HAS_KEY).into_iter().fold(options, JoinOptions::key)).unwrap();
-        strangers.push(stranger(server));
+        raw_peers.push(raw_peer(server));
     } else {
-        strangers.extend([stranger(server.client()), stranger(server.client())]);
+        raw_peers.extend([raw_peer(server.client()), raw_peer(server.client())]);
         victim.host(Box::new(server), key(HAS_KEY));
     }
-    for (deed, packet) in packets::split(input).take(12) {
-        let index = usize::from(deed) % strangers.len();
-        let stranger = &mut strangers[index];
-        if !is_client && (deed & RECONNECTS != 0 || stranger.connection.is_none()) {
-            stranger.transport.connect(victim.now).unwrap();
-            stranger.connection = None;
+    for (action, packet) in packets::split(input).take(12) {
+        let index = usize::from(action) % raw_peers.len();
+        let raw_peer = &mut raw_peers[index];
+        if !is_client && (action & RECONNECTS != 0 || raw_peer.connection.is_none()) {
+            raw_peer.transport.connect(victim.now).unwrap();
+            raw_peer.connection = None;
         }
         // The key exchange takes two round trips.
         for _ in 0..3 {
-            stranger.listen(victim.now);
-            if stranger.connection.is_none() {
+            raw_peer.listen(victim.now);
+            if raw_peer.connection.is_none() {
                 victim.step(0);
             }
         }
-        stranger.say(packets::delivery(deed), packet);
-        victim.step(deed);
+        raw_peer.say(packets::delivery(action), packet);
+        victim.step(action);
     }
     assert!(
         flags & HAS_KEY == 0 || flags & STRANGER_HAS_KEY != 0 || !victim.has_trusted,
@@ -137,10 +137,10 @@ fn loopback_socket() -> UdpSocket {
 
 fn send_datagrams(mut victim: Victim, input: &[u8]) -> bool {
     let socket = enet_server(&victim);
-    for (deed, datagram) in packets::split(input) {
+    for (action, datagram) in packets::split(input) {
         // It may be too long for UDP.
         let _ = socket.send(datagram);
-        victim.step(deed);
+        victim.step(action);
     }
     victim.has_trusted
 }
@@ -149,7 +149,7 @@ fn send_datagrams(mut victim: Victim, input: &[u8]) -> bool {
 fn captured_datagrams() -> Vec<(u8, Vec<u8>)> {
     let mut victim = Victim::new();
     let (to_server, to_client) = (enet_server(&victim), loopback_socket());
-    let mut client = Stranger::new(Box::new(EnetTransport::client(to_client.local_addr().unwrap()).unwrap()));
+    let mut client = RawPeer::new(Box::new(EnetTransport::client(to_client.local_addr().unwrap()).unwrap()));
     client.transport.connect(victim.now).unwrap();
     let (mut captured, mut buffer) = (Vec::new(), [0; 2048]);
     for round in 0..6 {
@@ -180,10 +180,10 @@ fn seeds() -> Vec<Vec<u8>> {
     for keys in 0..4 {
         let hellos =
             [(UNRELIABLY, "ping"), (0, "hello"), (1, "hello"), (WAITS, "goodbye"), (1, "hello of version 2")];
-        seeds.push(packets::join(keys, hellos.map(|(deed, name)| (deed, fixture(name)))));
+        seeds.push(packets::join(keys, hellos.map(|(action, name)| (action, fixture(name)))));
         let welcomes =
             [(UNRELIABLY, "pong"), (0, "welcome"), (0, "snapshot of the session"), (WAITS, "farewell")];
-        seeds.push(packets::join(IS_CLIENT | keys, welcomes.map(|(deed, name)| (deed, fixture(name)))));
+        seeds.push(packets::join(IS_CLIENT | keys, welcomes.map(|(action, name)| (action, fixture(name)))));
     }
     seeds.push(packets::join(HAS_KEY, [(0, exchange(0xf0))]));
     seeds.push(packets::join(IS_CLIENT | HAS_KEY, [(0, exchange(0xf1))]));

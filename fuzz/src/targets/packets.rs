@@ -8,17 +8,17 @@ const MOST_PACKETS: usize = 96;
 
 pub fn split(mut input: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     let next = move || {
-        let (&deed, rest) = input.split_first()?;
+        let (&action, rest) = input.split_first()?;
         let end = rest.windows(MARK.len()).position(|window| window == MARK).unwrap_or(rest.len());
         input = rest.get(end + MARK.len()..).unwrap_or_default();
-        Some((deed, &rest[..end]))
+        Some((action, &rest[..end]))
     };
     std::iter::from_fn(next).take(MOST_PACKETS)
 }
 
 /// An input whose first byte is `flags`.
 pub fn join(flags: u8, packets: impl IntoIterator<Item = (u8, Vec<u8>)>) -> Vec<u8> {
-    let packets = packets.into_iter().flat_map(|(deed, packet)| [&[deed], &packet[..], MARK].concat());
+    let packets = packets.into_iter().flat_map(|(action, packet)| [&[action], &packet[..], MARK].concat());
     [flags].into_iter().chain(packets).collect()
 }
 
@@ -37,17 +37,17 @@ pub fn fixture(wanted: &str) -> Vec<u8> {
 /// The top bit of a packet's byte sends it unreliably.
 pub const UNRELIABLY: u8 = 0x80;
 
-pub fn delivery(deed: u8) -> Delivery {
-    if deed & UNRELIABLY == 0 { Delivery::Reliable } else { Delivery::Unreliable }
+pub fn delivery(action: u8) -> Delivery {
+    if action & UNRELIABLY == 0 { Delivery::Reliable } else { Delivery::Unreliable }
 }
 
 /// The other end of a connection, which says whatever it is told to and reads nothing.
-pub struct Stranger {
+pub struct RawPeer {
     pub transport: Box<dyn Transport>,
     pub connection: Option<Connection>,
 }
 
-impl Stranger {
+impl RawPeer {
     pub fn new(transport: Box<dyn Transport>) -> Self {
         Self { transport, connection: None }
     }

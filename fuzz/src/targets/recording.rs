@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use cuewire::internal::{Caller, list_recording};
 use cuewire::{Engine, Frame, Layout, Replay};
-use cuewire_audio_core::{Setup, Shadow};
+use cuewire_audio_core::{Setup, SilentRenderer};
 use cuewire_dsp::mix::Simd;
 use cuewire_dsp::{CELL, SampleRate};
 use cuewire_model::command::Timed;
@@ -138,12 +138,12 @@ fn with_checkpoint(mut entries: Vec<(u8, Vec<u8>)>) -> Vec<(u8, Vec<u8>)> {
         start: Frame(0),
         simd: Simd::best(),
     };
-    let mut shadow = Shadow::new(&setup, BANK.compiled());
+    let mut silent = SilentRenderer::new(&setup, BANK.compiled());
     for cell in 0..CHECKPOINT_CELL as usize {
         let mut items = if cell < 2 { &entries[2 + cell].1[1..] } else { &[] };
-        shadow.run(&Vec::from_iter(std::iter::from_fn(|| Some(<(u8, Timed)>::read(&mut items)?.1))));
+        silent.run(&Vec::from_iter(std::iter::from_fn(|| Some(<(u8, Timed)>::read(&mut items)?.1))));
     }
-    let player = postcard::to_stdvec(shadow.player()).unwrap();
+    let player = postcard::to_stdvec(silent.player()).unwrap();
     entries.truncate(4);
     entries.extend([(CHECKPOINT, [&[CHECKPOINT_CELL as u8], &player[..]].concat()), (CELLS, vec![20])]);
     entries

@@ -16,7 +16,7 @@ use cuewire_net_bridge::wire::{Bounds, Hello, Packet, Up};
 
 use super::Target;
 use super::game::{self, BANK, CUES, RATE_HZ};
-use super::packets::{self, Stranger, UNRELIABLY};
+use super::packets::{self, RawPeer, UNRELIABLY};
 
 /// For libFuzzer and the tests.
 pub const TARGET: Target = Target { name: "session", run, seeds };
@@ -112,19 +112,19 @@ impl World {
     }
 }
 
-fn greet(stranger: &mut Stranger, name: &str, now: HostTime) {
+fn greet(raw_peer: &mut RawPeer, name: &str, now: HostTime) {
     let hello = Hello { token: Id::of(name).0.into(), name: name.into(), ..Hello::default() };
     let mut packet = Packet::default();
     packet.push(&Up::Hello(hello), &Bounds::default());
-    stranger.transport.connect(now).unwrap();
-    stranger.listen(now);
-    stranger.say(Delivery::Reliable, &packet.bytes);
+    raw_peer.transport.connect(now).unwrap();
+    raw_peer.listen(now);
+    raw_peer.say(Delivery::Reliable, &packet.bytes);
 }
 
 fn run(input: &[u8]) -> bool {
     let Some((&flags, input)) = input.split_first() else { return false };
     let (server, forged) = (MemoryTransport::listen(), Arc::default());
-    let [mut bo, mut cy] = [(); 2].map(|()| Stranger::new(Box::new(server.client())));
+    let [mut bo, mut cy] = [(); 2].map(|()| RawPeer::new(Box::new(server.client())));
     let tampered = Tampered { inner: server.client(), connection: None, forged: Arc::clone(&forged) };
     let mut options = HostOptions::over(Box::new(server))
         .seed(13)
@@ -145,12 +145,12 @@ fn run(input: &[u8]) -> bool {
     world.pass(if flags & IS_SETTLED == 0 { 1 } else { 80 });
 
     let mut is_server_honest = true;
-    for (deed, packet) in packets::split(input) {
-        match deed & 7 {
-            FROM_CY => cy.say(packets::delivery(deed), packet),
-            FROM_BO => bo.say(packets::delivery(deed), packet),
+    for (action, packet) in packets::split(input) {
+        match action & 7 {
+            FROM_CY => cy.say(packets::delivery(action), packet),
+            FROM_BO => bo.say(packets::delivery(action), packet),
             TO_CLIENT => {
-                *forged.lock().unwrap() = Some((packets::delivery(deed), packet.to_vec()));
+                *forged.lock().unwrap() = Some((packets::delivery(action), packet.to_vec()));
                 is_server_honest = false;
             }
             SERVERS_GAME => world.machines[0].call(packet),
@@ -158,8 +158,8 @@ fn run(input: &[u8]) -> bool {
             CY_RETURNS => greet(&mut cy, "cy", world.now),
             _ => {}
         }
-        world.pass([1, 3, 8, 20][usize::from(deed / WAIT % 4)]);
-        [&mut bo, &mut cy].into_iter().for_each(|stranger| stranger.listen(world.now));
+        world.pass([1, 3, 8, 20][usize::from(action / WAIT % 4)]);
+        [&mut bo, &mut cy].into_iter().for_each(|raw_peer| raw_peer.listen(world.now));
     }
     world.pass(4);
     let [server, client] = world.machines.each_ref().map(|machine| machine.engine.session_status());
@@ -184,7 +184,7 @@ fn seeds() -> Vec<Vec<u8>> {
     let opening = |game| (game | WAIT, (0..9).collect::<Vec<u8>>());
     let mut seeds = Vec::new();
     for (flags, event) in (0..).zip(BANK.events()) {
-        let with = |deed| move |(_, packet): &(_, Vec<u8>)| (deed, about(event, packet.clone()));
+        let with = |action| move |(_, packet): &(_, Vec<u8>)| (action, about(event, packet.clone()));
         let claim = [(SERVERS_GAME, vec![0]), (FROM_CY, packets::fixture("claim"))];
         seeds.push(packets::join(flags, claim.into_iter().chain(up.iter().map(with(FROM_CY)))));
         let posts = down.iter().filter(|fixture| flags % 4 == 0 || !fixture.0.contains("pick"));
@@ -201,11 +201,11 @@ fn seeds() -> Vec<Vec<u8>> {
             calls.chunks(8).map(|calls| (game, calls.to_vec())).chain(others),
         ));
     }
-    for (deed, fixtures) in [(FROM_CY, up), (TO_CLIENT, down)] {
+    for (action, fixtures) in [(FROM_CY, up), (TO_CLIENT, down)] {
         seeds.extend(
             fixtures
                 .iter()
-                .map(|(_, packet)| packets::join(0, [opening(SERVERS_GAME), (deed, packet.clone())])),
+                .map(|(_, packet)| packets::join(0, [opening(SERVERS_GAME), (action, packet.clone())])),
         );
     }
     seeds

@@ -89,7 +89,7 @@ impl Cooldowns {
 /// A play as an instance limit sees it. A server, which has no listener, gives levels and distances that are the
 /// same for everyone.
 #[derive(Clone, Copy, Debug)]
-pub struct Rival<Key> {
+pub struct StealCandidate<Key> {
     /// The caller's name for it.
     pub key: Key,
     /// The time of its age 0, and its place among posts of that time.
@@ -111,10 +111,10 @@ pub type Victims<Key> = ArrayVec<Key, 2>;
 
 /// Decides on a post. `rivals` lists the plays of its event that have begun and are not stopping: those on an
 /// emitter, or with none, all.
-pub fn victims<Key: Copy + PartialEq, Rivals: Iterator<Item = Rival<Key>> + Clone>(
+pub fn victims<Key: Copy + PartialEq, Rivals: Iterator<Item = StealCandidate<Key>> + Clone>(
     event: &Event,
     emitter: Option<EmitterId>,
-    newcomer: &Rival<Key>,
+    newcomer: &StealCandidate<Key>,
     rivals: impl Fn(Option<EmitterId>) -> Rivals,
 ) -> Result<Victims<Key>, Reason> {
     let mut victims = Victims::new();
@@ -132,8 +132,8 @@ pub fn victims<Key: Copy + PartialEq, Rivals: Iterator<Item = Rival<Key>> + Clon
 
 fn victim<Key: Copy>(
     event: &Event,
-    newcomer: &Rival<Key>,
-    rivals: impl Iterator<Item = Rival<Key>> + Clone,
+    newcomer: &StealCandidate<Key>,
+    rivals: impl Iterator<Item = StealCandidate<Key>> + Clone,
 ) -> Option<Key> {
     if event.persistent {
         return None;
@@ -146,13 +146,13 @@ fn victim<Key: Copy>(
         return Some(distant.key);
     }
     // Lower goes first.
-    let standing = |rival: &Rival<Key>, loudness: f32| match event.at_limit {
+    let strength = |rival: &StealCandidate<Key>, loudness: f32| match event.at_limit {
         AtLimit::Refuse | AtLimit::Oldest => 0.0,
         AtLimit::Quietest | AtLimit::LeastImportant => loudness,
         AtLimit::Farthest => -rival.distance,
     };
-    let rank = |rival: &Rival<Key>| (standing(rival, rival.audibility), rival.posted);
+    let rank = |rival: &StealCandidate<Key>| (strength(rival, rival.audibility), rival.posted);
     let weakest = rivals.min_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(Ordering::Equal))?;
-    let wins = standing(newcomer, newcomer.level) >= standing(&weakest, weakest.level);
+    let wins = strength(newcomer, newcomer.level) >= strength(&weakest, weakest.level);
     (wins && event.at_limit != AtLimit::Refuse).then_some(weakest.key)
 }

@@ -6,5 +6,5 @@ mod limits;
 mod selection;
 
 pub use actions::Outcome;
-pub use limits::{Cooldowns, Rival, Victims, victims};
+pub use limits::{Cooldowns, StealCandidate, Victims, victims};
 pub use selection::{Identity, Selection};

@@ -13,7 +13,7 @@ use cuewire_host::thread::spawn;
 
 use super::counts::Counts;
 use super::local::{Listener, Stream};
-use super::outbox::{Outbox, Weight};
+use super::outbox::{Outbox, Priority};
 use super::packet::{self, MAX_PACKET_BYTES};
 use super::report;
 
@@ -97,7 +97,7 @@ pub(super) fn accept(listener: &Listener, intake: &Intake, counts: &Arc<Counts>)
             counts.connections_refused.add(1);
             outbox.send(
                 &report::error("", 0, &format!("there are already {MAX_CONNECTIONS} clients")),
-                Weight::Answer,
+                Priority::Answer,
             );
             continue;
         }

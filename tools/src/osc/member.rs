@@ -9,7 +9,7 @@ use cuewire_engine::Engine;
 use serde_json::{Value as Json, json};
 
 use super::connection::PacketBegun;
-use super::outbox::{Outbox, Weight};
+use super::outbox::{Outbox, Priority};
 use super::packet::MAX_PACKET_BYTES;
 use super::report;
 use super::request::Label;
@@ -52,7 +52,7 @@ impl Client {
         }
     }
 
-    pub fn send(&self, packet: &[u8], weight: Weight) {
+    pub fn send(&self, packet: &[u8], weight: Priority) {
         self.outbox.iter().for_each(|outbox| outbox.send(packet, weight));
     }
 
@@ -67,7 +67,7 @@ impl Client {
                 "the reply is too long for UDP; ask over the socket",
             );
         }
-        self.send(&packet, Weight::Answer);
+        self.send(&packet, Priority::Answer);
     }
 
     pub fn answer_syncs(&mut self, engine: &Engine) {

@@ -25,7 +25,7 @@ const MAX_FOLLOWED_PLAYS: usize = 1 << 19;
 /// Whose names a command uses.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Space {
-    Own(ClientId),
+    DaemonCommand(ClientId),
     /// It belongs to no client, and outlasts them all.
     Shared(String),
 }
@@ -69,7 +69,7 @@ fn destroy(emitters: impl IntoIterator<Item = (String, Emitter)>, engine: &Engin
 }
 
 /// A play that has a name, or that would never end by itself.
-struct Followed {
+struct TrackedPlay {
     space: Space,
     name: Option<String>,
     is_endless: bool,
@@ -79,7 +79,7 @@ pub(super) struct Namespaces {
     /// A caller with no names, which knows the bank's folder.
     blank: Caller,
     spaces: FxHashMap<Space, Names>,
-    plays: FxHashMap<Play, Followed>,
+    plays: FxHashMap<Play, TrackedPlay>,
     shared: usize,
     /// Over all of `spaces`.
     remembered: usize,
@@ -133,7 +133,7 @@ impl Namespaces {
                 (Some(play), name)
                     if (name.is_some() || is_endless) && self.plays.len() < MAX_FOLLOWED_PLAYS =>
                 {
-                    self.plays.insert(play, Followed { space: space.clone(), name, is_endless });
+                    self.plays.insert(play, TrackedPlay { space: space.clone(), name, is_endless });
                 }
                 _ => {}
             }
@@ -159,7 +159,7 @@ impl Namespaces {
     }
 
     pub fn finished(&mut self, play: Play) {
-        if let Some(Followed { space, name: Some(name), .. }) = self.plays.remove(&play)
+        if let Some(TrackedPlay { space, name: Some(name), .. }) = self.plays.remove(&play)
             && let Some(names) = self.spaces.get_mut(&space)
         {
             names.caller.live_sources.retain(|_, source| lock(source).play() != play);
@@ -168,12 +168,12 @@ impl Namespaces {
     }
 
     pub fn has_names(&self, client: ClientId) -> bool {
-        let names = self.spaces.get(&Space::Own(client));
+        let names = self.spaces.get(&Space::DaemonCommand(client));
         names.is_some_and(|names| !names.caller.plays.is_empty() || !names.caller.emitters.is_empty())
     }
 
     pub fn stop_loops(&mut self, client: ClientId, engine: &Engine) {
-        let space = Space::Own(client);
+        let space = Space::DaemonCommand(client);
         for (play, _) in self.plays.extract_if(|_, followed| followed.is_endless && followed.space == space) {
             // A play that has passed to another owner is no longer this client's to stop.
             let _ = engine.stop(play);
@@ -182,7 +182,7 @@ impl Namespaces {
 
     /// With `engine`, its emitters are destroyed there.
     pub fn forget(&mut self, client: ClientId, engine: Option<&Engine>) {
-        let Some(names) = self.spaces.remove(&Space::Own(client)) else { return };
+        let Some(names) = self.spaces.remove(&Space::DaemonCommand(client)) else { return };
         self.remembered -= names.finished.len();
         self.emitters -= names.caller.emitters.len();
         if let Some(engine) = engine {

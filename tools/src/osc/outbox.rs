@@ -17,7 +17,7 @@ use super::packet;
 
 /// How much a packet matters, as the bytes that may be waiting when it is added.
 #[derive(Clone, Copy)]
-pub(super) enum Weight {
+pub(super) enum Priority {
     /// Something that was subscribed to.
     News = 256 << 10,
     /// A reply or an error.
@@ -51,7 +51,7 @@ impl Outbox {
         Ok(Self::Stream { packets, state, dropped: Cell::new(0) })
     }
 
-    pub fn send(&self, packet: &[u8], weight: Weight) {
+    pub fn send(&self, packet: &[u8], weight: Priority) {
         match self {
             // UDP promises nothing, and its clients know that.
             Self::Udp(socket, to) => drop(socket.send_to(packet, to)),

@@ -13,7 +13,7 @@ const MAX_BYTES: usize = 64 << 20;
 /// Roughly what holding a message costs beyond its own bytes.
 const OVERHEAD_BYTES: usize = 512;
 
-pub(super) struct Held {
+pub(super) struct PendingMessage {
     pub client: ClientId,
     pub tag: Tag,
     pub label: Label,
@@ -21,14 +21,14 @@ pub(super) struct Held {
     pub bytes: usize,
 }
 
-impl Held {
+impl PendingMessage {
     pub fn cost(&self) -> usize {
         self.bytes + OVERHEAD_BYTES
     }
 }
 
 /// By nanosecond, and then in order of arrival.
-type Queue = BTreeMap<(i64, u64), Held>;
+type Queue = BTreeMap<(i64, u64), PendingMessage>;
 
 #[derive(Default)]
 pub(super) struct Timetable {
@@ -45,14 +45,14 @@ impl Timetable {
 
     /// While too much is waiting, gives up what is furthest ahead. Messages for next year, from clients that
     /// have gone, then cannot keep out those for the next bar.
-    pub fn take_excess(&mut self) -> Option<Held> {
+    pub fn take_excess(&mut self) -> Option<PendingMessage> {
         let lasts = self.queues.iter_mut().filter(|_| self.bytes > MAX_BYTES).filter_map(Queue::last_entry);
         let held = lasts.max_by_key(|last| *last.key())?.remove();
         self.bytes -= held.cost();
         Some(held)
     }
 
-    pub fn hold(&mut self, seconds: f64, held: Held) {
+    pub fn hold(&mut self, seconds: f64, held: PendingMessage) {
         self.arrivals += 1;
         self.bytes += held.cost();
         let queue = &mut self.queues[usize::from(!held.request.command.can_be_scheduled())];
@@ -60,7 +60,7 @@ impl Timetable {
     }
 
     /// `is_near` says whether a time is within [`LEAD`] of being mixed.
-    pub fn take_due(&mut self, is_near: impl Fn(Tag) -> bool) -> Option<Held> {
+    pub fn take_due(&mut self, is_near: impl Fn(Tag) -> bool) -> Option<PendingMessage> {
         let has_come = |tag: Tag| tag.seconds_since(Tag::now()) <= 0.0;
         let [scheduled, untimed] = &mut self.queues;
         let scheduled =

@@ -26,14 +26,14 @@ const FAINT: &str = "#6b7280";
 impl Report {
     /// A timeline of who heard what, as an SVG document.
     pub fn timeline_svg(&self) -> String {
-        let mut picture = Picture::new(self);
+        let mut picture = Chart::new(self);
         // Writing to a `String` cannot fail.
         let _ = picture.draw();
         picture.out
     }
 }
 
-struct Picture<'a> {
+struct Chart<'a> {
     report: &'a Report,
     /// Each peer, with the events that it posted or was meant to hear.
     lanes: Vec<(&'a str, Vec<&'a str>)>,
@@ -41,7 +41,7 @@ struct Picture<'a> {
     out: String,
 }
 
-impl<'a> Picture<'a> {
+impl<'a> Chart<'a> {
     fn new(report: &'a Report) -> Self {
         let events_of = |peer: &str| {
             let mut events: Vec<&str> = report

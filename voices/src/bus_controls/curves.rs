@@ -11,7 +11,7 @@ impl BusControls {
     pub(super) fn advance_curves(&mut self, cell: Frame, bank: &Bank, global: &dyn Fn(Id) -> f32) -> bool {
         let stale = std::mem::take(&mut self.levels_stale);
         let mut changed = false;
-        for slot in 0..self.strips.len() {
+        for slot in 0..self.submixes.len() {
             let Some(bus) = self.bank_index(slot as u16).and_then(|index| bank.buses[..].get(index)) else {
                 continue;
             };
@@ -19,15 +19,15 @@ impl BusControls {
                 continue;
             }
             let gain = Decibels(self.sum_of_curves(bus, Target::Volume, bank, global)).gain();
-            changed |= self.pace.steer(&mut self.strips[slot].curves, cell, gain, 0.0);
+            changed |= self.timing.steer(&mut self.submixes[slot].curves, cell, gain, 0.0);
             for place in 0..self.sends.len() {
                 if usize::from(self.sends[place].from) != slot {
                     continue;
                 }
-                let to = self.strips[usize::from(self.sends[place].to)].id;
+                let to = self.submixes[usize::from(self.sends[place].to)].id;
                 let fixed = bus.sends.iter().find(|send| send.0 == to).map_or(0.0, |send| send.1.0);
                 let gain = Decibels(fixed + self.sum_of_curves(bus, Target::Send(to), bank, global)).gain();
-                changed |= self.pace.steer(&mut self.sends[place].level, cell, gain, 0.0);
+                changed |= self.timing.steer(&mut self.sends[place].level, cell, gain, 0.0);
             }
         }
         changed

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::BusControls;
 use super::glide::Glide;
-use super::pace::Pace;
+use super::timing::FadeTiming;
 
 /// One reason for a bus to be lower. It is forgotten once it has come back up.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,14 +47,14 @@ impl Duck {
         }
     }
 
-    fn press(&mut self, pace: Pace, frame: Frame, depth: Decibels) {
+    fn press(&mut self, timing: FadeTiming, frame: Frame, depth: Decibels) {
         match self.release.take() {
             Some(release) if release < frame || self.gain.end() == Frame(0) => {
                 self.gain.set(
-                    pace.cell_of(frame),
+                    timing.cell_of(frame),
                     frame,
                     depth.gain().min(1.0),
-                    pace.ramp(self.envelope.attack, 1.0),
+                    timing.ramp(self.envelope.attack, 1.0),
                 );
             }
             Some(release) => self.gain.cancel_from(release),
@@ -62,9 +62,9 @@ impl Duck {
         }
     }
 
-    fn let_go(&mut self, pace: Pace, frame: Frame) {
-        let release = frame + pace.frames(self.envelope.hold);
-        self.gain.then(release, 1.0, pace.ramp(self.envelope.release, 1.0));
+    fn let_go(&mut self, timing: FadeTiming, frame: Frame) {
+        let release = frame + timing.frames(self.envelope.hold);
+        self.gain.then(release, 1.0, timing.ramp(self.envelope.release, 1.0));
         self.release = Some(release);
     }
 }
@@ -73,8 +73,8 @@ impl BusControls {
     /// Goes down, holds and comes back. With no room for it, it is dropped.
     pub(super) fn duck_once(&mut self, slot: u16, depth: Decibels, envelope: Envelope, frame: Frame) {
         let mut duck = Duck::new(slot, None, envelope);
-        duck.press(self.pace, frame, depth);
-        duck.let_go(self.pace, duck.gain.end());
+        duck.press(self.timing, frame, depth);
+        duck.let_go(self.timing, duck.gain.end());
         self.ducks.push(duck);
     }
 
@@ -87,14 +87,14 @@ impl BusControls {
             let Duck { slot, rule: Some(rule), release: None, .. } = self.ducks[place] else { continue };
             let holds = |ducking: &Ducking| (ducking.bus, ducking.depth) == (rule.cause, rule.depth);
             if !(self.rules(slot, bank).iter().any(holds) && self.is_active(rule.cause)) {
-                self.ducks[place].let_go(self.pace, cell);
+                self.ducks[place].let_go(self.timing, cell);
                 changed = true;
             }
         }
-        if !self.strips[0].active {
+        if !self.submixes[0].active {
             return changed;
         }
-        for slot in 0..self.strips.len() as u16 {
+        for slot in 0..self.submixes.len() as u16 {
             for ducking in self.rules(slot, bank) {
                 if !self.is_active(ducking.bus) {
                     continue;
@@ -106,7 +106,7 @@ impl BusControls {
                 {
                     changed |= duck.release.is_some();
                     duck.envelope = ducking.envelope;
-                    duck.press(self.pace, cell, ducking.depth);
+                    duck.press(self.timing, cell, ducking.depth);
                 }
             }
         }
@@ -118,16 +118,17 @@ impl BusControls {
     }
 
     fn is_active(&self, bus: Id) -> bool {
-        self.strips.iter().any(|strip| strip.id == bus && strip.active)
+        self.submixes.iter().any(|submix| submix.id == bus && submix.active)
     }
 
     fn mark_active(&mut self, sounding: &[u32]) {
-        for (slot, strip) in self.strips.iter_mut().enumerate() {
-            strip.active = sounding.get(slot).is_some_and(|&voices| voices > 0);
+        for (slot, submix) in self.submixes.iter_mut().enumerate() {
+            submix.active = sounding.get(slot).is_some_and(|&voices| voices > 0);
         }
         for &slot in self.order.iter().rev() {
-            if let super::Strip { active: true, parent: Some(parent), .. } = self.strips[usize::from(slot)] {
-                self.strips[usize::from(parent)].active = true;
+            if let super::Submix { active: true, parent: Some(parent), .. } = self.submixes[usize::from(slot)]
+            {
+                self.submixes[usize::from(parent)].active = true;
             }
         }
     }

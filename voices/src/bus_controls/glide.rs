@@ -37,14 +37,14 @@ impl CellGain {
 
 /// Takes its first step on `start`, and stands at `to` on its last frame.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Line {
+struct Ramp {
     start: Frame,
     frames: u64,
     from: f32,
     to: f32,
 }
 
-impl Line {
+impl Ramp {
     fn at(&self, frame: Frame) -> f32 {
         let steps = (frame - self.start).saturating_add(1);
         if steps >= self.frames {
@@ -59,26 +59,26 @@ impl Line {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Glide {
     before: f32,
-    lines: ArrayVec<Line, 6>,
+    ramps: ArrayVec<Ramp, 6>,
 }
 
 impl Glide {
     pub fn level(value: f32) -> Self {
-        Self { before: value, lines: ArrayVec::new() }
+        Self { before: value, ramps: ArrayVec::new() }
     }
 
     pub fn at(&self, frame: Frame) -> f32 {
-        self.lines.iter().rfind(|line| line.start <= frame).map_or(self.before, |line| line.at(frame))
+        self.ramps.iter().rfind(|ramp| ramp.start <= frame).map_or(self.before, |ramp| ramp.at(frame))
     }
 
     /// Where it ends up.
     pub fn target(&self) -> f32 {
-        self.lines.last().map_or(self.before, |line| line.to)
+        self.ramps.last().map_or(self.before, |ramp| ramp.to)
     }
 
     /// The first frame from which it stands at its target.
     pub fn end(&self) -> Frame {
-        self.lines.last().map_or(Frame(0), |line| line.start + line.frames)
+        self.ramps.last().map_or(Frame(0), |ramp| ramp.start + ramp.frames)
     }
 
     /// The higher of where it is and where it is going.
@@ -92,25 +92,25 @@ impl Glide {
             *self = Self::level(to);
             return;
         }
-        let superseded = self.lines.iter().rposition(|line| line.start <= cell && line.start < start);
-        self.lines.drain(..superseded.unwrap_or(0));
+        let superseded = self.ramps.iter().rposition(|ramp| ramp.start <= cell && ramp.start < start);
+        self.ramps.drain(..superseded.unwrap_or(0));
         self.then(start, to, frames);
     }
 
     /// Heads for `to` from any later frame, in place of what was planned from there on.
     pub fn then(&mut self, mut start: Frame, to: f32, frames: u64) {
         self.cancel_from(start);
-        if self.lines.is_full() {
-            start = self.lines.pop().map_or(start, |line| line.start);
+        if self.ramps.is_full() {
+            start = self.ramps.pop().map_or(start, |ramp| ramp.start);
         }
         let from = self.at(start);
-        self.lines.push(Line { start, frames, from, to });
+        self.ramps.push(Ramp { start, frames, from, to });
     }
 
     /// Its target, if it is on a line of at most `longest` frames that is not over at `frame`.
     pub fn nearing(&self, frame: Frame, longest: u64) -> Option<f32> {
-        let line = self.lines.last().filter(|line| line.frames <= longest && self.end() > frame)?;
-        Some(line.to)
+        let ramp = self.ramps.last().filter(|ramp| ramp.frames <= longest && self.end() > frame)?;
+        Some(ramp.to)
     }
 
     /// Goes from where `heard` stands to its own course, in `frames` from `frame`. Tells whether they differ.
@@ -121,17 +121,17 @@ impl Glide {
         }
         let course = std::mem::replace(self, Self::level(heard.at(before)));
         self.then(frame, course.at(joined), frames);
-        let in_force = course.lines.iter().rposition(|line| line.start <= joined).unwrap_or(0);
-        for line in course.lines[in_force..].iter().filter(|line| line.start + line.frames > joined) {
-            let start = line.start.max(joined);
-            self.then(start, line.to, line.start + line.frames - start);
+        let in_force = course.ramps.iter().rposition(|ramp| ramp.start <= joined).unwrap_or(0);
+        for ramp in course.ramps[in_force..].iter().filter(|ramp| ramp.start + ramp.frames > joined) {
+            let start = ramp.start.max(joined);
+            self.then(start, ramp.to, ramp.start + ramp.frames - start);
         }
         true
     }
 
     /// Drops the lines that would start at or after a frame.
     pub fn cancel_from(&mut self, frame: Frame) {
-        self.lines.retain(|line| line.start < frame);
+        self.ramps.retain(|ramp| ramp.start < frame);
     }
 
     pub fn over(&self, cell: Frame) -> CellGain {

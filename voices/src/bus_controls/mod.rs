@@ -8,10 +8,10 @@ mod ducks;
 mod gains;
 mod glide;
 mod list;
-mod pace;
 mod routing;
 mod states;
-mod strip;
+mod submix;
+mod timing;
 
 use cuewire_dsp::{CELL, Frame, SampleRate};
 use cuewire_model::bank::Bank;
@@ -21,11 +21,11 @@ use ducks::Duck;
 pub use glide::CellGain;
 use glide::Glide;
 use list::List;
-use pace::Pace;
 pub use routing::send_targets;
 use serde::{Deserialize, Serialize};
-use states::{BusOffset, Chosen, ParameterOffset};
-use strip::{BusSend, Strip};
+use states::{ActiveState, BusOffset, ParameterOffset};
+use submix::{BusSend, Submix};
+use timing::FadeTiming;
 
 /// The master's slot.
 pub const MASTER: u16 = 0;
@@ -35,13 +35,13 @@ pub const LINKS_PER_BUS: usize = 4;
 /// See the module's description.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct BusControls {
-    pace: Pace,
+    timing: FadeTiming,
     next_cell: Frame,
-    strips: List<Strip>,
+    submixes: List<Submix>,
     order: List<u16>,
     sends: List<BusSend>,
     ducks: List<Duck>,
-    chosen: List<Chosen>,
+    chosen: List<ActiveState>,
     bus_offsets: List<BusOffset>,
     parameter_offsets: List<ParameterOffset>,
     offsets_jumped: bool,
@@ -52,9 +52,9 @@ pub struct BusControls {
 }
 
 cuewire_model::clone_in_place!(BusControls {
-    pace,
+    timing,
     next_cell,
-    strips,
+    submixes,
     order,
     sends,
     ducks,
@@ -72,9 +72,9 @@ impl BusControls {
     pub fn new(rate: SampleRate, capacities: &Capacities, first: Frame) -> Self {
         let (buses, values) = (capacities.buses.max(1) as usize, capacities.values as usize);
         let mut bus_controls = Self {
-            pace: Pace { rate, first },
+            timing: FadeTiming { rate, first },
             next_cell: first,
-            strips: List::new(buses),
+            submixes: List::new(buses),
             order: List::new(buses),
             sends: List::new(buses * LINKS_PER_BUS),
             ducks: List::new(buses * LINKS_PER_BUS),
@@ -86,32 +86,32 @@ impl BusControls {
             moving_until: Frame(0),
             moving: false,
         };
-        bus_controls.strips.push(Strip::new(Id::MASTER));
+        bus_controls.submixes.push(Submix::new(Id::MASTER));
         bus_controls.order.push(MASTER);
         bus_controls
     }
 
     /// Makes a change on a frame of the cell about to be mixed.
     pub fn apply(&mut self, change: &MixChange, frame: Frame, bank: &Bank) {
-        let pace = self.pace;
+        let timing = self.timing;
         match *change {
             MixChange::Volume { bus, volume, fade } => {
-                let Some(strip) = self.strip_named(bus) else { return };
-                strip.set_volume = Some(volume);
-                pace.fade(&mut strip.fader, frame, volume.gain(), fade);
+                let Some(submix) = self.strip_named(bus) else { return };
+                submix.set_volume = Some(volume);
+                timing.fade(&mut submix.fader, frame, volume.gain(), fade);
             }
             MixChange::PlayerVolume(bus, volume) => {
-                let Some(strip) = self.strip_named(bus) else { return };
-                pace.steer(&mut strip.player, frame, volume.gain(), 0.0);
+                let Some(submix) = self.strip_named(bus) else { return };
+                timing.steer(&mut submix.player, frame, volume.gain(), 0.0);
             }
             MixChange::Mute(bus, mute) => {
-                let Some(strip) = self.strip_named(bus) else { return };
-                strip.set_mute = Some(mute);
-                pace.steer(&mut strip.unmuted, frame, f32::from(!mute), 0.0);
+                let Some(submix) = self.strip_named(bus) else { return };
+                submix.set_mute = Some(mute);
+                timing.steer(&mut submix.unmuted, frame, f32::from(!mute), 0.0);
             }
             MixChange::Solo(bus, solo) => {
-                let Some(strip) = self.strip_named(bus) else { return };
-                strip.solo = solo;
+                let Some(submix) = self.strip_named(bus) else { return };
+                submix.solo = solo;
                 self.steer_solos(frame);
             }
             MixChange::State { group, state, at_once } => {
@@ -128,9 +128,9 @@ impl BusControls {
             }
             MixChange::ClearTails(bus) => {
                 let Some(top) = self.slot_of(bus) else { return };
-                for slot in 0..self.strips.len() {
+                for slot in 0..self.submixes.len() {
                     if self.is_under(slot as u16, top) {
-                        self.strips[slot].tails_cleared = Some(frame);
+                        self.submixes[slot].tails_cleared = Some(frame);
                     }
                 }
                 return;
@@ -166,28 +166,28 @@ impl BusControls {
 
     /// Holds the plays on and under a slot, or lets them go.
     pub fn set_paused(&mut self, slot: u16, paused: bool) {
-        self.strips[usize::from(slot)].paused = paused;
+        self.submixes[usize::from(slot)].paused = paused;
     }
 
     /// Whether a slot or one above it is paused.
     pub fn is_paused(&self, slot: u16) -> bool {
-        self.way_up(slot).any(|slot| self.strips[usize::from(slot)].paused)
+        self.ancestry(slot).any(|slot| self.submixes[usize::from(slot)].paused)
     }
 
     /// Takes the place of `heard` before the next cell: each gain starts from where that one's stands.
     pub fn ease_from(&mut self, heard: &Self) {
-        let (frame, frames) = (self.next_cell, self.pace.ramp(0.0, 1.0));
+        let (frame, frames) = (self.next_cell, self.timing.ramp(0.0, 1.0));
         let mut moves = false;
         let mut ease = |gain: &mut Glide, old: &Glide| moves |= gain.ease_from(old, frame, frames);
         let open = Glide::level(1.0);
-        for (strip, old) in self.strips.iter_mut().zip(heard.strips.iter()) {
-            let Strip { fader, player, unmuted, curves, input, .. } = strip;
+        for (submix, old) in self.submixes.iter_mut().zip(heard.submixes.iter()) {
+            let Submix { fader, player, unmuted, curves, input, .. } = submix;
             let old_gains = old.faders().into_iter().chain([&old.input]);
             [fader, player, unmuted, curves, input]
                 .into_iter()
                 .zip(old_gains)
                 .for_each(|(new, old)| ease(new, old));
-            strip.tails_cleared = strip.tails_cleared.max(old.tails_cleared);
+            submix.tails_cleared = submix.tails_cleared.max(old.tails_cleared);
         }
         for (send, old) in self.sends.iter_mut().zip(heard.sends.iter()) {
             ease(&mut send.level, &old.level);
@@ -211,17 +211,18 @@ impl BusControls {
         }
     }
 
-    fn strip_named(&mut self, bus: Id) -> Option<&mut Strip> {
-        self.strips.iter_mut().find(|strip| strip.id == bus)
+    fn strip_named(&mut self, bus: Id) -> Option<&mut Submix> {
+        self.submixes.iter_mut().find(|submix| submix.id == bus)
     }
 
     /// While any bus is soloed, only the voices on or under a soloed bus are heard.
     fn steer_solos(&mut self, frame: Frame) {
-        let is_soloed = |strip: &Strip| strip.solo && strip.index.is_some();
-        let any = self.strips.iter().any(is_soloed);
-        for slot in 0..self.strips.len() {
-            let open = !any || self.way_up(slot as u16).filter_map(|above| self.strip(above)).any(is_soloed);
-            self.pace.steer(&mut self.strips[slot].input, frame, f32::from(open), 0.0);
+        let is_soloed = |submix: &Submix| submix.solo && submix.index.is_some();
+        let any = self.submixes.iter().any(is_soloed);
+        for slot in 0..self.submixes.len() {
+            let open =
+                !any || self.ancestry(slot as u16).filter_map(|above| self.submix(above)).any(is_soloed);
+            self.timing.steer(&mut self.submixes[slot].input, frame, f32::from(open), 0.0);
         }
     }
 }

@@ -5,7 +5,7 @@ use cuewire_model::Id;
 use cuewire_model::bank::{Bank, Bus, Target};
 
 use super::glide::Glide;
-use super::strip::{BusSend, Strip};
+use super::submix::{BusSend, Submix};
 use super::{BusControls, MASTER};
 
 /// The buses that `bus` sends to, some perhaps twice.
@@ -22,8 +22,8 @@ impl BusControls {
     /// has vanished goes on feeding its old parent until its slot is needed. Does not allocate.
     pub fn adopt(&mut self, bank: &Bank) {
         let frame = self.next_cell;
-        for strip in self.strips.iter_mut() {
-            strip.index = bank.buses.index_of(strip.id).map(|index| index as u16);
+        for submix in self.submixes.iter_mut() {
+            submix.index = bank.buses.index_of(submix.id).map(|index| index as u16);
         }
         for (index, bus) in bank.buses.iter().enumerate() {
             self.adopt_bus(index as u16, bus, frame);
@@ -39,28 +39,28 @@ impl BusControls {
         let known = self.slot_of(bus.id);
         let Some(slot) = known.or_else(|| self.claim_slot(bus.id)) else { return };
         let parent = bus.parent.map(|parent| self.slot_of(parent).unwrap_or(MASTER));
-        let strip = &mut self.strips[usize::from(slot)];
-        (strip.index, strip.parent, strip.voice_budget) = (Some(index), parent, bus.voices);
-        let volume = strip.set_volume.unwrap_or(bus.volume).gain();
-        let unmuted = f32::from(!strip.set_mute.unwrap_or(bus.mute));
+        let submix = &mut self.submixes[usize::from(slot)];
+        (submix.index, submix.parent, submix.voice_budget) = (Some(index), parent, bus.voices);
+        let volume = submix.set_volume.unwrap_or(bus.volume).gain();
+        let unmuted = f32::from(!submix.set_mute.unwrap_or(bus.mute));
         if known.is_some() {
-            self.pace.steer(&mut strip.fader, frame, volume, 0.0);
-            self.pace.steer(&mut strip.unmuted, frame, unmuted, 0.0);
+            self.timing.steer(&mut submix.fader, frame, volume, 0.0);
+            self.timing.steer(&mut submix.unmuted, frame, unmuted, 0.0);
         } else {
-            (strip.fader, strip.unmuted) = (Glide::level(volume), Glide::level(unmuted));
+            (submix.fader, submix.unmuted) = (Glide::level(volume), Glide::level(unmuted));
         }
     }
 
     /// An unused slot, or else that of a vanished bus, a silent one if possible.
     fn claim_slot(&mut self, id: Id) -> Option<u16> {
-        if let Some(slot) = self.strips.push(Strip::new(id)) {
+        if let Some(slot) = self.submixes.push(Submix::new(id)) {
             self.order.push(slot as u16);
             return Some(slot as u16);
         }
-        let vanished = self.strips.iter().enumerate().skip(1).filter(|(_, strip)| strip.index.is_none());
-        let slot = vanished.min_by_key(|(_, strip)| strip.active)?.0 as u16;
-        self.strips[usize::from(slot)] = Strip::new(id);
-        for orphan in self.strips.iter_mut().filter(|strip| strip.parent == Some(slot)) {
+        let vanished = self.submixes.iter().enumerate().skip(1).filter(|(_, submix)| submix.index.is_none());
+        let slot = vanished.min_by_key(|(_, submix)| submix.active)?.0 as u16;
+        self.submixes[usize::from(slot)] = Submix::new(id);
+        for orphan in self.submixes.iter_mut().filter(|submix| submix.parent == Some(slot)) {
             orphan.parent = Some(MASTER);
         }
         self.ducks.retain(|duck| duck.slot != slot);
@@ -83,9 +83,9 @@ impl BusControls {
 
     /// New sends start shut; the next cell steers each to its level.
     fn adopt_sends(&mut self, bank: &Bank) {
-        let strips = &self.strips;
+        let submixes = &self.submixes;
         self.sends.retain(|send| {
-            let [from, to] = [send.from, send.to].map(|slot| strips[usize::from(slot)].id);
+            let [from, to] = [send.from, send.to].map(|slot| submixes[usize::from(slot)].id);
             bank.buses.get(from).is_some_and(|bus| send_targets(bus).any(|target| target == to))
         });
         for bus in bank.buses.iter() {
@@ -100,17 +100,17 @@ impl BusControls {
 
     /// The slot of a bus that this or an earlier bank had.
     pub fn slot_of(&self, bus: Id) -> Option<u16> {
-        self.strips.iter().position(|strip| strip.id == bus).map(|slot| slot as u16)
+        self.submixes.iter().position(|submix| submix.id == bus).map(|slot| slot as u16)
     }
 
     /// The bus in a slot.
     pub fn id_of(&self, slot: u16) -> Option<Id> {
-        Some(self.strip(slot)?.id)
+        Some(self.submix(slot)?.id)
     }
 
     /// A slot's place among the bank's buses, unless it has vanished.
     pub fn bank_index(&self, slot: u16) -> Option<usize> {
-        self.strip(slot)?.index.map(usize::from)
+        self.submix(slot)?.index.map(usize::from)
     }
 
     /// The slots in use, each after all that it feeds.
@@ -120,30 +120,30 @@ impl BusControls {
 
     /// The slot that a slot feeds; none for the master.
     pub fn parent(&self, slot: u16) -> Option<u16> {
-        self.strip(slot)?.parent
+        self.submix(slot)?.parent
     }
 
     /// Whether `slot` is `ancestor` or lies under it.
     pub fn is_under(&self, slot: u16, ancestor: u16) -> bool {
-        self.way_up(slot).any(|step| step == ancestor)
+        self.ancestry(slot).any(|step| step == ancestor)
     }
 
     /// How many clips may be audible on a slot and under it.
     pub fn voice_budget(&self, slot: u16) -> Option<u32> {
-        self.strip(slot)?.voice_budget
+        self.submix(slot)?.voice_budget
     }
 
     /// A slot, its parent, and so on to the master.
-    pub fn way_up(&self, slot: u16) -> impl Iterator<Item = u16> {
-        std::iter::successors(Some(slot), |&slot| self.parent(slot)).take(self.strips.len())
+    pub fn ancestry(&self, slot: u16) -> impl Iterator<Item = u16> {
+        std::iter::successors(Some(slot), |&slot| self.parent(slot)).take(self.submixes.len())
     }
 
     /// The slots from `from` upwards whose faders a send to `to` would otherwise get around.
     pub(super) fn bypassed(&self, from: u16, to: u16) -> impl Iterator<Item = u16> {
-        self.way_up(from).take_while(move |&slot| !self.is_under(to, slot))
+        self.ancestry(from).take_while(move |&slot| !self.is_under(to, slot))
     }
 
-    pub(super) fn strip(&self, slot: u16) -> Option<&Strip> {
-        self.strips.get(usize::from(slot))
+    pub(super) fn submix(&self, slot: u16) -> Option<&Submix> {
+        self.submixes.get(usize::from(slot))
     }
 }

@@ -10,7 +10,7 @@ use super::glide::Glide;
 
 /// A group's present choice.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Chosen {
+pub(super) struct ActiveState {
     group: Id,
     state: Option<Id>,
 }
@@ -75,7 +75,7 @@ impl BusControls {
         }
         let Some(chosen) = self.chosen.iter_mut().find(|chosen| chosen.group == group.id) else { return };
         let left = find(group, std::mem::replace(&mut chosen.state, state));
-        let at_once = at_once || self.pace.is_first(frame);
+        let at_once = at_once || self.timing.is_first(frame);
         let seconds = if at_once { 0.0 } else { entered.or(left).map_or(0.0, |state| state.transition) };
         self.steer_offsets(group.id, entered, frame, seconds);
     }
@@ -97,7 +97,7 @@ impl BusControls {
         self.steer_offsets(group.id, left, frame, 0.0);
         let between = |from: f32, to: f32| from + (to - from) * elapsed / seconds;
         for offset in self.bus_offsets.iter_mut().filter(|offset| offset.group == group.id) {
-            let bus = self.strips[usize::from(offset.slot)].id;
+            let bus = self.submixes[usize::from(offset.slot)].id;
             offset.gain = Glide::level(between(bus_gain(left, bus), bus_gain(entered, bus)));
         }
         for offset in self.parameter_offsets.iter_mut().filter(|offset| offset.group == group.id) {
@@ -119,7 +119,7 @@ impl BusControls {
         }
         self.chosen.retain(|chosen| bank.states.get(chosen.group).is_some());
         for group in bank.states.iter() {
-            let new = || Chosen { group: group.id, state: group.default };
+            let new = || ActiveState { group: group.id, state: group.default };
             let Some(chosen) = self.chosen.find_or_push(|chosen| chosen.group == group.id, new) else {
                 continue;
             };
@@ -139,8 +139,8 @@ impl BusControls {
             self.bus_offsets.find_or_push(|offset| (offset.group, offset.slot) == (group, slot), new);
         }
         for offset in self.bus_offsets.iter_mut().filter(|offset| offset.group == group) {
-            let bus = self.strips[usize::from(offset.slot)].id;
-            self.pace.steer(&mut offset.gain, frame, bus_gain(state, bus), seconds);
+            let bus = self.submixes[usize::from(offset.slot)].id;
+            self.timing.steer(&mut offset.gain, frame, bus_gain(state, bus), seconds);
         }
 
         for &(parameter, _) in parameters {
@@ -149,13 +149,13 @@ impl BusControls {
         }
         for offset in self.parameter_offsets.iter_mut().filter(|offset| offset.group == group) {
             let to = state.map_or(0.0, |state| state.offset(offset.parameter));
-            let frames = self.pace.frames(seconds);
+            let frames = self.timing.frames(seconds);
             if frames == 0 {
                 // A post that follows on this frame starts with the offset in force.
                 self.offsets_jumped |= offset.now != to;
                 (offset.glide, offset.now) = (Glide::level(to), to);
             } else if offset.glide.target() != to {
-                offset.glide.set(self.pace.cell_of(frame), frame, to, frames);
+                offset.glide.set(self.timing.cell_of(frame), frame, to, frames);
             }
         }
     }

@@ -78,12 +78,12 @@ const FOLLOWS: u64 = 4;
 struct Row {
     audibility: AtomicU32,
     exposure: AtomicU32,
-    sighting: Published<WORDS>,
+    reading: Published<WORDS>,
 }
 
 impl Row {
     fn read(&self) -> Option<PlayheadReading> {
-        PlayheadReading::from_words(self.sighting.read())
+        PlayheadReading::from_words(self.reading.read())
     }
 }
 
@@ -102,8 +102,8 @@ impl Playheads {
 
     /// A play that has begun and not finished.
     pub fn find(&self, handle: Handle) -> Option<PlayheadReading> {
-        let rows = self.used_rows().iter().filter(|row| row.sighting.first() == handle.0);
-        rows.filter_map(Row::read).find(|sighting| sighting.handle == handle)
+        let rows = self.used_rows().iter().filter(|row| row.reading.first() == handle.0);
+        rows.filter_map(Row::read).find(|reading| reading.handle == handle)
     }
 
     /// Every play that has begun, with the gain at which it would be heard.
@@ -117,7 +117,7 @@ impl Playheads {
     pub fn exposed(&self, floor: f32) -> impl Iterator<Item = (EmitterId, f32)> {
         self.used_rows().iter().filter_map(move |row| {
             let gain = Some(f32::from_bits(row.exposure.load(Relaxed))).filter(|&gain| gain > floor)?;
-            Some((row.read().filter(|sighting| !sighting.paused)?.emitter?, gain))
+            Some((row.read().filter(|reading| !reading.paused)?.emitter?, gain))
         })
     }
 
@@ -125,9 +125,9 @@ impl Playheads {
         &self.rows[..self.used.load(Relaxed)]
     }
 
-    pub(crate) fn publish(&self, play: PlayIndex, sighting: Option<&PlayheadReading>) {
+    pub(crate) fn publish(&self, play: PlayIndex, reading: Option<&PlayheadReading>) {
         let Some(row) = self.rows.get(play.place() as usize) else { return };
-        row.sighting.write(sighting.map_or([0; WORDS], PlayheadReading::words));
+        row.reading.write(reading.map_or([0; WORDS], PlayheadReading::words));
         if self.used.load(Relaxed) <= play.place() as usize {
             self.used.store(play.place() as usize + 1, Relaxed);
         }

@@ -43,13 +43,13 @@ pub trait ValueTable {
     fn forget(&mut self, id: Id);
 }
 
-type Few<T> = ArrayVec<(Id, T), MAX_VALUES>;
+type ValueList<T> = ArrayVec<(Id, T), MAX_VALUES>;
 
-fn find<T: Copy>(table: &Few<T>, id: Id) -> Option<T> {
+fn find<T: Copy>(table: &ValueList<T>, id: Id) -> Option<T> {
     table.iter().find(|entry| entry.0 == id).map(|entry| entry.1)
 }
 
-fn put<T>(table: &mut Few<T>, id: Id, value: T) -> bool {
+fn put<T>(table: &mut ValueList<T>, id: Id, value: T) -> bool {
     table.retain(|entry| entry.0 != id);
     table.try_push((id, value)).is_ok()
 }
@@ -57,8 +57,8 @@ fn put<T>(table: &mut Few<T>, id: Id, value: T) -> bool {
 /// The values of one play or one emitter.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Values {
-    switches: Few<Id>,
-    parameters: Few<Glide>,
+    switches: ValueList<Id>,
+    parameters: ValueList<Glide>,
 }
 
 impl Values {

@@ -8,7 +8,7 @@ use super::{Player, lookahead};
 use crate::play::Outlets;
 use crate::store::PlayIndex;
 use crate::time::schedule::until;
-use crate::tree::Quota;
+use crate::tree::StepBudget;
 
 /// Virtual plays looked at in each cell. With more than this, each waits its turn to return.
 const ROTA: usize = 128;
@@ -16,7 +16,7 @@ const ROTA: usize = 128;
 impl Player {
     /// Carries out the commands that were scheduled for the cell's first frame.
     pub fn begin_cell(&mut self, out: &mut Outlets<'_>) {
-        self.quota = Quota::FULL;
+        self.quota = StepBudget::FULL;
         self.env.timing.begin_cell();
         self.carry_out_due(out);
     }

@@ -15,7 +15,7 @@ use super::intake::Arrival;
 use crate::play::{Glide, Outlets, ValueTable};
 use crate::space::Body;
 use crate::store::{EmitterIndex, PlayIndex};
-use crate::tree::{Asked, Stop, follow_switch};
+use crate::tree::{Stop, SwitchRequest, follow_switch};
 
 /// Seconds over which a post that is taken back fades out.
 pub(super) const CANCEL_FADE: f32 = 0.03;
@@ -24,7 +24,7 @@ const DESTROYED: EmitterId = EmitterId(u64::MAX >> 1);
 
 /// A [`Scope`] that exists.
 #[derive(Clone, Copy)]
-enum Holder {
+enum ResolvedScope {
     Play(PlayIndex),
     Emitter(EmitterIndex),
     Global,
@@ -124,8 +124,9 @@ impl Player {
             return;
         }
         let emitter = play.emitter;
-        let holder =
-            |scope| emitter.filter(|_| scope != Scope::Global).map_or(Holder::Global, Holder::Emitter);
+        let holder = |scope| {
+            emitter.filter(|_| scope != Scope::Global).map_or(ResolvedScope::Global, ResolvedScope::Emitter)
+        };
         let due = i128::from(timing.now().0) - i128::from(frames_ago);
         let selected = |selection| {
             move |player: &Self, plays: &mut Vec<PlayIndex>| {
@@ -270,34 +271,34 @@ impl Player {
         self.tree(index, out).book_next_step();
     }
 
-    fn holder(&mut self, scope: Scope) -> Option<Holder> {
+    fn holder(&mut self, scope: Scope) -> Option<ResolvedScope> {
         match scope {
-            Scope::Play(handle) => self.plays.find(handle).map(Holder::Play),
-            Scope::Emitter(emitter) => self.emitter_or_new(emitter).map(Holder::Emitter),
-            Scope::Global => Some(Holder::Global),
+            Scope::Play(handle) => self.plays.find(handle).map(ResolvedScope::Play),
+            Scope::Emitter(emitter) => self.emitter_or_new(emitter).map(ResolvedScope::Emitter),
+            Scope::Global => Some(ResolvedScope::Global),
         }
     }
 
-    fn values_of(&mut self, holder: Holder) -> &mut dyn ValueTable {
+    fn values_of(&mut self, holder: ResolvedScope) -> &mut dyn ValueTable {
         match holder {
-            Holder::Play(play) => &mut self.plays[play].values,
-            Holder::Emitter(emitter) => self.env.emitters.values_mut(emitter),
-            Holder::Global => &mut self.env.globals,
+            ResolvedScope::Play(play) => &mut self.plays[play].values,
+            ResolvedScope::Emitter(emitter) => self.env.emitters.values_mut(emitter),
+            ResolvedScope::Global => &mut self.env.globals,
         }
     }
 
-    fn for_readers(&mut self, holder: Holder, each: impl FnMut(&mut Self, PlayIndex)) {
+    fn for_readers(&mut self, holder: ResolvedScope, each: impl FnMut(&mut Self, PlayIndex)) {
         let gather = |player: &Self, plays: &mut Vec<PlayIndex>| match holder {
-            Holder::Play(play) => plays.push(play),
-            Holder::Emitter(emitter) => plays.extend(player.env.emitters.plays(emitter)),
-            Holder::Global => plays.extend(player.ranking.running()),
+            ResolvedScope::Play(play) => plays.push(play),
+            ResolvedScope::Emitter(emitter) => plays.extend(player.env.emitters.plays(emitter)),
+            ResolvedScope::Global => plays.extend(player.ranking.running()),
         };
         self.for_plays(gather, each);
     }
 
     fn set_parameter(
         &mut self,
-        holder: Holder,
+        holder: ResolvedScope,
         (id, value): (Id, f32),
         glide: Option<f32>,
         out: &mut Outlets<'_>,
@@ -313,12 +314,12 @@ impl Player {
         let is_unheard = |play: PlayIndex| !self.plays[play].progress.started;
         // What has not been heard yet has nothing to be smoothed from.
         let (from, unheard) = match holder {
-            Holder::Play(play) => (env.parameter(&self.plays[play], id, now, bank), is_unheard(play)),
-            Holder::Emitter(emitter) => (
+            ResolvedScope::Play(play) => (env.parameter(&self.plays[play], id, now, bank), is_unheard(play)),
+            ResolvedScope::Emitter(emitter) => (
                 env.parameter_on(Some(emitter), id, now, bank),
                 old.is_none() && env.emitters.plays(emitter).all(is_unheard),
             ),
-            Holder::Global => (env.parameter_on(None, id, now, bank), false),
+            ResolvedScope::Global => (env.parameter_on(None, id, now, bank), false),
         };
         let seconds = glide.unwrap_or(if unheard { 0.0 } else { parameter.smoothing(from, to) });
         let frames = env.timing.rate().frames(seconds.into()).min(u32::MAX.into()) as u32;
@@ -327,16 +328,16 @@ impl Player {
         self.parameters_change(holder, new.end(), out);
     }
 
-    fn parameters_change(&mut self, holder: Holder, until: Frame, out: &mut Outlets<'_>) {
+    fn parameters_change(&mut self, holder: ResolvedScope, until: Frame, out: &mut Outlets<'_>) {
         match holder {
-            Holder::Global => self.env.globals.change_until(until + CELL as u64),
+            ResolvedScope::Global => self.env.globals.change_until(until + CELL as u64),
             _ => self.for_readers(holder, |player, play| player.tree(play, out).stir(until)),
         }
     }
 
     fn set_switch(
         &mut self,
-        holder: Holder,
+        holder: ResolvedScope,
         (group, value): (Id, Id),
         at_once: bool,
         arrival: Arrival,
@@ -348,7 +349,7 @@ impl Player {
 
     fn switch_changes(
         &mut self,
-        holder: Holder,
+        holder: ResolvedScope,
         group: Id,
         at_once: bool,
         arrival: Arrival,
@@ -365,8 +366,10 @@ impl Player {
         let line = |line| timing.frames_to_line(moment.unwrap_or_else(|| timing.session_now()), line);
         let late = moment.map_or(0, |_| arrival.late.min(1 << 40) as i64);
         self.for_readers(holder, |player, index| {
-            let has_changed =
-                follow_switch(&mut player.tree(index, out), Asked { group, at_once, late, line: &line });
+            let has_changed = follow_switch(
+                &mut player.tree(index, out),
+                SwitchRequest { group, at_once, late, line: &line },
+            );
             let progress = &mut player.plays[index].progress;
             progress.has_own_past |= has_changed && progress.started && !is_shared;
         });

@@ -7,7 +7,7 @@ use cuewire_dsp::SampleRate;
 use cuewire_model::bank::Event;
 use cuewire_model::command::Admission;
 use cuewire_model::notice::{Origin, Reason};
-use cuewire_model::rules::{self, Cooldowns, Rival, Victims};
+use cuewire_model::rules::{self, Cooldowns, StealCandidate, Victims};
 use cuewire_model::{EmitterId, Id, clone_in_place};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -99,7 +99,7 @@ impl Limits {
         }
         let as_rival = |key: PlayIndex| {
             let play = &plays[key];
-            Rival {
+            StealCandidate {
                 key,
                 posted: (play.posted, play.sequence),
                 audibility: play.importance.audibility(),

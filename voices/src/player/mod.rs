@@ -32,7 +32,7 @@ pub use crate::play::{BANK_SLOTS, BankUse, Banks, Outlets, PlayheadReading, Play
 use crate::play::{Environment, Queues, play_slots};
 use crate::store::{self, PlayIndex};
 pub use crate::time::{RAMP_SECONDS, Timeline};
-use crate::tree::{Parts, Quota, Tree};
+use crate::tree::{Parts, StepBudget, Tree};
 
 /// How full a player is, and what it has had to drop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,7 +71,7 @@ pub struct Player {
     /// See [`Self::is_stuck`].
     stuck: bool,
     #[serde(skip)]
-    quota: Quota,
+    quota: StepBudget,
     #[serde(skip)]
     settling: Settling,
     /// Plays, while they are worked on one by one. Work on one may stack up a further batch.
@@ -100,7 +100,7 @@ impl Player {
             virtual_plays: 0,
             dropped: 0,
             stuck: false,
-            quota: Quota::default(),
+            quota: StepBudget::default(),
             settling: Settling::default(),
             batches: Vec::new(),
         };

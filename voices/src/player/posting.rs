@@ -11,7 +11,7 @@ use super::Player;
 use super::intake::Arrival;
 use crate::play::{Importance, Outlets, Source};
 use crate::store::PlayIndex;
-use crate::tree::{Reached, retrace};
+use crate::tree::{RunOutcome, retrace};
 
 /// About a year at 48 kHz. A greater age is taken as this one.
 const OLDEST: u64 = 1 << 40;
@@ -145,10 +145,10 @@ impl Player {
             let reached = self.tree(index, out).run(&mut quota);
             self.quota = quota;
             match reached {
-                Reached::Rest => return,
-                Reached::Action { .. } if self.plays[index].post.admission == Admission::Phantom => {}
-                Reached::Action { place, frames_ago } => self.act(index, place, frames_ago, out),
-                Reached::End => break,
+                RunOutcome::Rest => return,
+                RunOutcome::Action { .. } if self.plays[index].post.admission == Admission::Phantom => {}
+                RunOutcome::Action { place, frames_ago } => self.act(index, place, frames_ago, out),
+                RunOutcome::End => break,
             }
         }
         let play = &self.plays[index];

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::World;
 use super::glide::Glide;
-use super::whereabouts::Whereabouts;
+use super::occupancy::RoomOccupancy;
 
 /// The time from clear to wholly blocked.
 const BLOCKING_SECONDS: f32 = 0.2;
@@ -27,8 +27,8 @@ pub struct Body {
     /// Occlusion and obstruction.
     blocked: [f32; 2],
     blocked_target: [f32; 2],
-    whereabouts: Whereabouts,
-    /// The plan of rooms in which `whereabouts` was found; 0 for none.
+    occupancy: RoomOccupancy,
+    /// The plan of rooms in which `occupancy` was found; 0 for none.
     plan: u32,
     pub(super) positions: Option<(PositionSet, Combine)>,
 }
@@ -54,24 +54,24 @@ impl Body {
     #[inline]
     pub fn apply(&mut self, change: &BodyChange, world: &World) {
         match *change {
-            BodyChange::Move(ref pose) if self.placed && self.born != world.pace.cell => {
+            BodyChange::Move(ref pose) if self.placed && self.born != world.clock.cell => {
                 self.follow_plan(world);
-                self.motion.aim(lanes(pose), &world.pace);
-                self.whereabouts.wanted = world.rooms.room_at(pose.position);
+                self.motion.aim(lanes(pose), &world.clock);
+                self.occupancy.wanted = world.rooms.room_at(pose.position);
             }
             BodyChange::Move(ref pose) | BodyChange::Teleport(ref pose) => {
-                self.motion.jump(lanes(pose), &world.pace);
+                self.motion.jump(lanes(pose), &world.clock);
                 if !std::mem::replace(&mut self.placed, true) {
-                    self.born = world.pace.cell;
+                    self.born = world.clock.cell;
                 }
-                self.whereabouts = Whereabouts::within(world.rooms.room_at(pose.position));
+                self.occupancy = RoomOccupancy::within(world.rooms.room_at(pose.position));
                 self.plan = world.plan;
             }
             BodyChange::Occlusion(amount) => self.blocked_target[0] = amount,
             BodyChange::Obstruction(amount) => self.blocked_target[1] = amount,
             BodyChange::Positions(positions) => self.positions = positions,
         }
-        if !self.is_placed() || self.born == world.pace.cell {
+        if !self.is_placed() || self.born == world.clock.cell {
             self.blocked = self.blocked_target;
         }
     }
@@ -82,17 +82,17 @@ impl Body {
         self.follow_plan(world);
         let blocking = self.blocked != self.blocked_target;
         if blocking {
-            let step = world.pace.seconds / BLOCKING_SECONDS;
+            let step = world.clock.seconds / BLOCKING_SECONDS;
             self.blocked = [0, 1].map(|kind| slew(self.blocked[kind], self.blocked_target[kind], step));
         }
-        self.motion.advance(&world.pace) | self.whereabouts.advance(&world.pace) | blocking
+        self.motion.advance(&world.clock) | self.occupancy.advance(&world.clock) | blocking
     }
 
     /// Ends every change that is under way.
     pub fn settle(&mut self) {
         self.motion.settle();
         self.blocked = self.blocked_target;
-        self.whereabouts = Whereabouts::within(self.whereabouts.wanted);
+        self.occupancy = RoomOccupancy::within(self.occupancy.wanted);
     }
 
     /// Whether it has ever been given a position.
@@ -133,18 +133,18 @@ impl Body {
 
     /// Its room, looked up afresh if rooms have changed since it last advanced.
     #[inline]
-    pub(super) fn whereabouts(&self, world: &World) -> Whereabouts {
+    pub(super) fn occupancy(&self, world: &World) -> RoomOccupancy {
         if self.plan == world.plan {
-            return self.whereabouts;
+            return self.occupancy;
         }
         let room = world.rooms.room_at(Vec3::from_slice(&self.motion.target()[POSITION..]));
-        if room == self.whereabouts.wanted { self.whereabouts } else { Whereabouts::within(room) }
+        if room == self.occupancy.wanted { self.occupancy } else { RoomOccupancy::within(room) }
     }
 
     #[inline]
     fn follow_plan(&mut self, world: &World) {
         if self.plan != world.plan {
-            self.whereabouts = self.whereabouts(world);
+            self.occupancy = self.occupancy(world);
             self.plan = world.plan;
         }
     }

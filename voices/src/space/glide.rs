@@ -17,7 +17,7 @@ const LONE_MOVE_SECONDS: f32 = 0.02;
 
 /// The clock of everything in space that is smoothed.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Pace {
+pub(super) struct SmoothingClock {
     /// Cells so far.
     pub cell: u64,
     /// The length of one.
@@ -26,7 +26,7 @@ pub(super) struct Pace {
     pub lag: f32,
 }
 
-impl Pace {
+impl SmoothingClock {
     pub fn new(rate: SampleRate) -> Self {
         let seconds = (CELL as f64 / rate.hz()) as f32;
         Self { cell: 1, seconds, lag: 1.0 - libm::expf(-seconds / LAG_SECONDS) }
@@ -68,16 +68,16 @@ impl<const N: usize> Glide<[f32; N]> {
     }
 
     /// Goes to these values at once, as an update of this cell.
-    pub fn jump(&mut self, target: [f32; N], pace: &Pace) {
-        *self = Self { interval: self.interval, updated: pace.cell, ..Self::at(target) };
+    pub fn jump(&mut self, target: [f32; N], clock: &SmoothingClock) {
+        *self = Self { interval: self.interval, updated: clock.cell, ..Self::at(target) };
     }
 
     /// Sets off for these values.
     #[inline]
-    pub fn aim(&mut self, target: [f32; N], pace: &Pace) {
-        let gap = pace.cell.saturating_sub(self.updated) as f32;
-        self.updated = pace.cell;
-        if gap * pace.seconds > SLOWEST_FRAME_SECONDS {
+    pub fn aim(&mut self, target: [f32; N], clock: &SmoothingClock) {
+        let gap = clock.cell.saturating_sub(self.updated) as f32;
+        self.updated = clock.cell;
+        if gap * clock.seconds > SLOWEST_FRAME_SECONDS {
             self.interval = 0.0;
         } else if gap > 0.0 {
             self.interval =
@@ -97,14 +97,14 @@ impl<const N: usize> Glide<[f32; N]> {
         self.line_left = if self.interval > 0.0 {
             self.interval * FRAMES_PER_LINE
         } else {
-            LONE_MOVE_SECONDS / pace.seconds
+            LONE_MOVE_SECONDS / clock.seconds
         };
-        self.left = (self.line_left + LAGS_TO_SETTLE * LAG_SECONDS / pace.seconds) as u32 + 1;
+        self.left = (self.line_left + LAGS_TO_SETTLE * LAG_SECONDS / clock.seconds) as u32 + 1;
     }
 
     /// Moves on by a cell, and says whether anything moved.
     #[inline(always)]
-    pub fn advance(&mut self, pace: &Pace) -> bool {
+    pub fn advance(&mut self, clock: &SmoothingClock) -> bool {
         if self.left == 0 {
             return false;
         }
@@ -117,8 +117,8 @@ impl<const N: usize> Glide<[f32; N]> {
         self.line_left -= 1.0;
         for lane in 0..N {
             self.line[lane] *= kept;
-            self.rounded[lane] += (self.line[lane] - self.rounded[lane]) * pace.lag;
-            self.behind[lane] += (self.rounded[lane] - self.behind[lane]) * pace.lag;
+            self.rounded[lane] += (self.line[lane] - self.rounded[lane]) * clock.lag;
+            self.behind[lane] += (self.rounded[lane] - self.behind[lane]) * clock.lag;
         }
         true
     }

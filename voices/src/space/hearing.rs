@@ -6,13 +6,13 @@ use cuewire_model::space::Combine;
 use cuewire_model::space::math::cutoff_hz;
 use glam::Vec2;
 
-use super::way::{Blend, Pair, Way};
-use super::whereabouts::Whereabouts;
+use super::occupancy::RoomOccupancy;
+use super::path::{PathBlend, Propagation, SoundPath};
 use super::{Body, World};
 
 /// What space does to a play in one cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Heard {
+pub struct Spatialization {
     /// From distance, cone and all that is in the way. Exactly 0 out of range.
     pub gain: f32,
     /// Straight to the nearest listener; `f32::MAX` if there is none.
@@ -45,11 +45,11 @@ pub fn reach(world: &World, body: &Body, spatial: &Spatial) -> (f32, f32) {
 
 /// What the listeners hear of a sound at a body.
 #[inline(always)]
-pub fn hear(world: &World, body: &Body, spatial: &Spatial) -> Heard {
-    let (mut way, distance, mut room_send) = match world.sole_listener() {
+pub fn hear(world: &World, body: &Body, spatial: &Spatial) -> Spatialization {
+    let (mut path, distance, mut room_send) = match world.sole_listener() {
         Some(listener) if world.rooms.is_empty() && body.positions.is_none() => {
-            let (way, distance) = Pair { world, listener, body, spatial }.straight(body.position());
-            (way, distance, None)
+            let (path, distance) = Propagation { world, listener, body, spatial }.straight(body.position());
+            (path, distance, None)
         }
         _ => by_all_listeners(world, body, spatial),
     };
@@ -58,53 +58,61 @@ pub fn hear(world: &World, body: &Body, spatial: &Spatial) -> Heard {
         let (occlusion, obstruction) = (&world.physics.occlusion, &world.physics.obstruction);
         // The send is taken after the gain, so it can only be spared if some of the direct sound is left.
         let direct = obstruction.gain(obstructed).max(1e-3);
-        way.gain *= occlusion.gain(occluded) * direct;
-        way.octaves = way.octaves.max(occlusion.octaves(occluded)).max(obstruction.octaves(obstructed));
+        path.gain *= occlusion.gain(occluded) * direct;
+        path.octaves = path.octaves.max(occlusion.octaves(occluded)).max(obstruction.octaves(obstructed));
         room_send = room_send.map(|(bus, gain)| (bus, gain / direct));
     }
-    let low_pass_hz = cutoff_hz(way.octaves);
-    Heard { gain: way.gain, distance, doppler: way.doppler, low_pass_hz, room_send, direction: way.direction }
+    let low_pass_hz = cutoff_hz(path.octaves);
+    Spatialization {
+        gain: path.gain,
+        distance,
+        doppler: path.doppler,
+        low_pass_hz,
+        room_send,
+        direction: path.direction,
+    }
 }
 
-type Reception = (Way, f32, Option<(Id, f32)>);
+type Reception = (SoundPath, f32, Option<(Id, f32)>);
 
 /// The sound is as loud as it is for the listener who hears it best.
 fn by_all_listeners(world: &World, body: &Body, spatial: &Spatial) -> Reception {
-    let of = |listener| by_one_listener(&Pair { world, listener, body, spatial });
+    let of = |listener| by_one_listener(&Propagation { world, listener, body, spatial });
     if let Some(listener) = world.sole_listener() {
         return of(listener);
     }
-    let (mut rivals, mut nearest, mut loudest, mut send) = (Blend::default(), f32::MAX, 0.0, None);
-    for (way, distance, room_send) in world.listeners().map(of) {
-        rivals.add_rival(&way);
+    let (mut loudest_paths, mut nearest, mut loudest, mut send) = (PathBlend::default(), f32::MAX, 0.0, None);
+    for (path, distance, room_send) in world.listeners().map(of) {
+        loudest_paths.add_if_loud(&path);
         nearest = nearest.min(distance);
-        if way.gain > loudest {
-            (loudest, send) = (way.gain, room_send);
+        if path.gain > loudest {
+            (loudest, send) = (path.gain, room_send);
         }
     }
-    (rivals.finish(), nearest, send)
+    (loudest_paths.finish(), nearest, send)
 }
 
-fn by_one_listener(pair: &Pair) -> Reception {
-    let Pair { world, listener, body, .. } = *pair;
+fn by_one_listener(propagation: &Propagation) -> Reception {
+    let Propagation { world, listener, body, .. } = *propagation;
     let reverb =
-        |source: &Whereabouts| source.reverb(&world.rooms, listener.whereabouts.reverb(&world.rooms, None));
+        |source: &RoomOccupancy| source.reverb(&world.rooms, listener.occupancy.reverb(&world.rooms, None));
     let Some((set, combine)) = body.positions else {
-        let whereabouts = body.whereabouts(world);
-        let (way, distance) = pair.through_rooms(body.position(), &whereabouts);
-        return (way, distance, reverb(&whereabouts));
+        let occupancy = body.occupancy(world);
+        let (path, distance) = propagation.through_rooms(body.position(), &occupancy);
+        return (path, distance, reverb(&occupancy));
     };
     let (mut blend, mut power, mut nearest, mut loudest, mut room) =
-        (Blend::default(), 0.0, f32::MAX, 0.0, None);
-    for spot in world.spots(set) {
-        let (way, distance) = pair.through_rooms(spot.position, &Whereabouts::within(spot.room));
-        blend.add(&way, way.gain * way.gain);
-        power += way.gain * way.gain;
+        (PathBlend::default(), 0.0, f32::MAX, 0.0, None);
+    for source in world.sources(set) {
+        let (path, distance) =
+            propagation.through_rooms(source.position, &RoomOccupancy::within(source.room));
+        blend.add(&path, path.gain * path.gain);
+        power += path.gain * path.gain;
         nearest = nearest.min(distance);
-        if way.gain > loudest {
-            (loudest, room) = (way.gain, spot.room);
+        if path.gain > loudest {
+            (loudest, room) = (path.gain, source.room);
         }
     }
     let gain = if combine == Combine::Sources { power.sqrt() } else { loudest };
-    (Way { gain, ..blend.finish() }, nearest, reverb(&Whereabouts::within(room)))
+    (SoundPath { gain, ..blend.finish() }, nearest, reverb(&RoomOccupancy::within(room)))
 }

@@ -5,8 +5,8 @@ use cuewire_model::space::{Hop, MAX_HOPS, Pose, Rooms};
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::glide::{Glide, Pace};
-use super::whereabouts::Whereabouts;
+use super::glide::{Glide, SmoothingClock};
+use super::occupancy::RoomOccupancy;
 
 /// The lag with which a new path takes over.
 const PATH_SECONDS: f32 = 0.05;
@@ -20,7 +20,7 @@ const TURN: usize = 9;
 
 /// What happens to a sound between a portal's far side and the listener.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Arrival {
+pub(super) struct PortalPath {
     pub length: f32,
     /// 0 if there is no path.
     pub gain: f32,
@@ -43,10 +43,10 @@ pub(super) struct Listener {
     pub velocity: Vec3,
     pub right: Vec3,
     pub ahead: Vec3,
-    pub whereabouts: Whereabouts,
+    pub occupancy: RoomOccupancy,
     /// By portal.
     pub hops: Box<[Hop]>,
-    arrivals: Box<[Arrival]>,
+    arrivals: Box<[PortalPath]>,
     /// Cells for which arrivals still move.
     settling: u32,
     /// The next arrivals are taken at once.
@@ -63,7 +63,7 @@ cuewire_model::clone_in_place!(Listener {
     velocity,
     right,
     ahead,
-    whereabouts,
+    occupancy,
     hops,
     arrivals,
     settling,
@@ -87,27 +87,34 @@ impl Listener {
             velocity: Vec3::ZERO,
             right: Vec3::X,
             ahead: Vec3::NEG_Z,
-            whereabouts: Whereabouts::default(),
+            occupancy: RoomOccupancy::default(),
             hops: vec![Hop::Nowhere; portals].into(),
-            arrivals: vec![Arrival::default(); portals].into(),
+            arrivals: vec![PortalPath::default(); portals].into(),
             settling: 0,
             jumped: false,
         }
     }
 
-    pub fn place(&mut self, pose: &Pose, centre: Vec3, teleport: bool, rooms: &Rooms, pace: &Pace) {
+    pub fn place(
+        &mut self,
+        pose: &Pose,
+        centre: Vec3,
+        teleport: bool,
+        rooms: &Rooms,
+        clock: &SmoothingClock,
+    ) {
         // A rotation has two quaternions, and only the nearer one turns the short way.
         let before = Quat::from_slice(&self.motion.target()[TURN..]);
         let turn = if before.dot(pose.orientation) < 0.0 { -pose.orientation } else { pose.orientation };
         let room = rooms.room_at(centre);
         if teleport || !self.running {
-            self.motion.jump(lanes(pose, centre, turn), pace);
-            self.whereabouts = Whereabouts::within(room);
+            self.motion.jump(lanes(pose, centre, turn), clock);
+            self.occupancy = RoomOccupancy::within(room);
             self.jumped = true;
             self.read_motion();
         } else {
-            self.motion.aim(lanes(pose, centre, turn), pace);
-            self.whereabouts.wanted = room;
+            self.motion.aim(lanes(pose, centre, turn), clock);
+            self.occupancy.wanted = room;
         }
         (self.active, self.placed) = (true, true);
     }
@@ -119,45 +126,51 @@ impl Listener {
     /// Finds its room in a new plan.
     pub fn follow_plan(&mut self, rooms: &Rooms) {
         let room = rooms.room_at(Vec3::from_slice(&self.motion.target()[CENTRE..]));
-        if room != self.whereabouts.wanted {
-            self.whereabouts = Whereabouts::within(room);
+        if room != self.occupancy.wanted {
+            self.occupancy = RoomOccupancy::within(room);
             self.jumped = true;
         }
     }
 
     /// Moves on by a cell, and says whether anything changed. Portals in `new` have only just been made.
-    pub fn advance(&mut self, rooms: &Rooms, new: &[bool], world_changed: bool, pace: &Pace) -> bool {
+    pub fn advance(
+        &mut self,
+        rooms: &Rooms,
+        new: &[bool],
+        world_changed: bool,
+        clock: &SmoothingClock,
+    ) -> bool {
         self.running = self.placed;
-        let moved = self.motion.advance(pace);
+        let moved = self.motion.advance(clock);
         if moved {
             self.read_motion();
         }
         if (moved || world_changed) && !rooms.is_empty() {
-            self.settling = (LAGS_TO_SETTLE * PATH_SECONDS / pace.seconds) as u32 + 1;
+            self.settling = (LAGS_TO_SETTLE * PATH_SECONDS / clock.seconds) as u32 + 1;
         }
         let settling = self.settling > 0;
         if settling {
             self.settling -= 1;
             let at_once = self.jumped || self.settling == 0;
-            let share = (pace.seconds / PATH_SECONDS).min(1.0);
+            let share = (clock.seconds / PATH_SECONDS).min(1.0);
             for (slot, _) in rooms.portals() {
                 let target = self.trace(rooms, slot);
                 let arrival = &mut self.arrivals[usize::from(slot)];
                 *arrival = match target {
                     _ if at_once || new[usize::from(slot)] => target.unwrap_or_default(),
-                    Some(target) if arrival.gain == 0.0 => Arrival { gain: target.gain * share, ..target },
+                    Some(target) if arrival.gain == 0.0 => PortalPath { gain: target.gain * share, ..target },
                     Some(target) => arrival.towards(&target, share),
-                    None => arrival.towards(&Arrival { gain: 0.0, ..*arrival }, share),
+                    None => arrival.towards(&PortalPath { gain: 0.0, ..*arrival }, share),
                 };
             }
         }
         self.jumped = false;
-        self.whereabouts.advance(pace) | moved | settling
+        self.occupancy.advance(clock) | moved | settling
     }
 
     /// How sound arrives from a portal. After a jump, or for a `new` portal, this does not wait for the next cell.
     #[inline]
-    pub fn arrival(&self, rooms: &Rooms, portal: u16, new: bool) -> Arrival {
+    pub fn arrival(&self, rooms: &Rooms, portal: u16, new: bool) -> PortalPath {
         if self.jumped || new {
             self.trace(rooms, portal).unwrap_or_default()
         } else {
@@ -175,8 +188,8 @@ impl Listener {
     }
 
     /// Adds up the solved path from a portal.
-    fn trace(&self, rooms: &Rooms, mut slot: u16) -> Option<Arrival> {
-        let mut sum = Arrival { gain: 1.0, ..Arrival::default() };
+    fn trace(&self, rooms: &Rooms, mut slot: u16) -> Option<PortalPath> {
+        let mut sum = PortalPath { gain: 1.0, ..PortalPath::default() };
         let mut from = rooms.portal(slot)?.position;
         for _ in 0..MAX_HOPS {
             let portal = rooms.portal(slot)?;
@@ -200,7 +213,7 @@ impl Listener {
     }
 }
 
-impl Arrival {
+impl PortalPath {
     fn towards(&self, target: &Self, share: f32) -> Self {
         // Ending the approach keeps denormals out while the listener goes on moving.
         let near =

@@ -7,12 +7,12 @@ mod fold;
 mod glide;
 mod hearing;
 mod listener;
+mod occupancy;
 mod panner;
-mod way;
-mod whereabouts;
+mod path;
 mod world;
 
 pub use body::Body;
-pub use hearing::{Heard, hear, reach};
+pub use hearing::{Spatialization, hear, reach};
 pub use panner::Panner;
 pub use world::World;

@@ -5,7 +5,7 @@ use cuewire_dsp::mix::Gains;
 use cuewire_dsp::{Layout, MAX_CHANNELS, Speaker, Speakers};
 use glam::Vec2;
 
-use super::{Heard, fold};
+use super::{Spatialization, fold};
 
 /// Pans for one layout.
 #[derive(Clone, Debug)]
@@ -63,7 +63,7 @@ impl Panner {
 
     /// Writes the gains of a 3D voice, times `gain` and `heard.gain`.
     #[inline]
-    pub fn pan(&self, heard: &Heard, clip: Speakers, gain: f32, out: &mut Gains) {
+    pub fn pan(&self, heard: &Spatialization, clip: Speakers, gain: f32, out: &mut Gains) {
         out.clear();
         if clip.0.is_power_of_two() {
             self.place(0, heard.direction, gain * heard.gain, out);
@@ -114,12 +114,12 @@ impl Panner {
         let mut levels = [(1.0 - focus) / (count as f32).sqrt(); MAX_CHANNELS];
         for first in 0..count {
             let second = (first + 1) % count;
-            let pair =
+            let propagation =
                 Vec2::new(self.ring[second].1.perp_dot(direction), direction.perp_dot(self.ring[first].1));
-            if pair.min_element() >= 0.0 {
-                let pair = pair.normalize_or_zero() * focus;
-                levels[first] += pair.x;
-                levels[second] += pair.y;
+            if propagation.min_element() >= 0.0 {
+                let propagation = propagation.normalize_or_zero() * focus;
+                levels[first] += propagation.x;
+                levels[second] += propagation.y;
                 break;
             }
         }

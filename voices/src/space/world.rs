@@ -7,12 +7,12 @@ use cuewire_model::space::{MAX_LISTENERS, MAX_POSITIONS, Physics, PositionSet, R
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::glide::Pace;
+use super::glide::SmoothingClock;
 use super::listener::Listener;
 
 /// One of an emitter's several positions.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Spot {
+pub(super) struct SourcePosition {
     pub position: Vec3,
     pub room: Option<u16>,
 }
@@ -20,7 +20,7 @@ pub(super) struct Spot {
 /// Plain data; nothing allocates after [`Self::new`].
 #[derive(Debug, Serialize, Deserialize)]
 pub struct World {
-    pub(super) pace: Pace,
+    pub(super) clock: SmoothingClock,
     pub(super) physics: Physics,
     pub(super) rooms: Rooms,
     /// Counts changes to rooms, from 1.
@@ -32,14 +32,14 @@ pub struct World {
     pub(super) new_portals: Box<[bool]>,
     /// By slot: its turn, and how many positions it has.
     sets: Box<[(u16, u8)]>,
-    spots: Box<[Spot]>,
+    sources: Box<[SourcePosition]>,
     changed: bool,
     /// The plan at the last two advances, the older first.
     plans_seen: [u32; 2],
 }
 
 cuewire_model::clone_in_place!(World {
-    pace,
+    clock,
     physics,
     rooms,
     plan,
@@ -47,7 +47,7 @@ cuewire_model::clone_in_place!(World {
     sole,
     new_portals,
     sets,
-    spots,
+    sources,
     changed,
     plans_seen
 });
@@ -58,7 +58,7 @@ impl World {
         let rooms = Rooms::new(capacities.rooms);
         let sets = capacities.position_sets.min(u16::MAX.into()) as usize;
         Self {
-            pace: Pace::new(rate),
+            clock: SmoothingClock::new(rate),
             physics: Physics::default(),
             plan: 1,
             listeners: std::array::from_fn(|index| Listener::new(index == 0, rooms.capacity())),
@@ -66,7 +66,7 @@ impl World {
             new_portals: vec![false; rooms.capacity()].into(),
             rooms,
             sets: vec![(0, 0); sets].into(),
-            spots: vec![Spot::default(); sets * MAX_POSITIONS].into(),
+            sources: vec![SourcePosition::default(); sets * MAX_POSITIONS].into(),
             changed: false,
             plans_seen: [1; 2],
         }
@@ -88,7 +88,7 @@ impl World {
                         distance_from.unwrap_or(pose.position),
                         teleport,
                         &self.rooms,
-                        &self.pace,
+                        &self.clock,
                     );
                 }
                 self.count_listeners();
@@ -121,10 +121,11 @@ impl World {
                 let slot = usize::from(set.slot);
                 let Some(header) = self.sets.get_mut(slot) else { return };
                 *header = (set.turn, count.min(MAX_POSITIONS as u8));
-                let spots =
-                    self.spots[slot * MAX_POSITIONS..][..header.1.into()].iter_mut().skip(first.into());
-                for (spot, &position) in spots.zip(positions) {
-                    *spot = Spot { position: bounded(position), room: self.rooms.room_at(position) };
+                let sources =
+                    self.sources[slot * MAX_POSITIONS..][..header.1.into()].iter_mut().skip(first.into());
+                for (source, &position) in sources.zip(positions) {
+                    *source =
+                        SourcePosition { position: bounded(position), room: self.rooms.room_at(position) };
                 }
             }
         }
@@ -132,19 +133,19 @@ impl World {
 
     /// Moves on by a cell, and says whether anything that a play hears may have changed.
     pub fn advance(&mut self) -> bool {
-        self.pace.cell += 1;
+        self.clock.cell += 1;
         self.plans_seen = [self.plans_seen[1], self.plan];
         if self.rooms_changed() {
-            for (&(_, count), spots) in self.sets.iter().zip(self.spots.chunks_mut(MAX_POSITIONS)) {
-                spots[..count.into()]
+            for (&(_, count), sources) in self.sets.iter().zip(self.sources.chunks_mut(MAX_POSITIONS)) {
+                sources[..count.into()]
                     .iter_mut()
-                    .for_each(|spot| spot.room = self.rooms.room_at(spot.position));
+                    .for_each(|source| source.room = self.rooms.room_at(source.position));
             }
         }
         let changed = std::mem::take(&mut self.changed);
         let mut moving = changed;
         for listener in self.listeners.iter_mut().filter(|listener| listener.active) {
-            moving |= listener.advance(&self.rooms, &self.new_portals, changed, &self.pace);
+            moving |= listener.advance(&self.rooms, &self.new_portals, changed, &self.clock);
         }
         if changed {
             self.new_portals.fill(false);
@@ -168,10 +169,10 @@ impl World {
     }
 
     /// Empty once the slot has passed to another emitter.
-    pub(super) fn spots(&self, set: PositionSet) -> &[Spot] {
+    pub(super) fn sources(&self, set: PositionSet) -> &[SourcePosition] {
         let slot = usize::from(set.slot);
         match self.sets.get(slot) {
-            Some(&(turn, count)) if turn == set.turn => &self.spots[slot * MAX_POSITIONS..][..count.into()],
+            Some(&(turn, count)) if turn == set.turn => &self.sources[slot * MAX_POSITIONS..][..count.into()],
             _ => &[],
         }
     }

@@ -11,41 +11,41 @@ use serde::{Deserialize, Serialize};
 pub const NEVER: i64 = i64::MAX;
 
 /// A time or a position with 32 fractional bits. A looping clip's position counts on through every pass.
-pub type Fine = i128;
+pub type FixedPoint = i128;
 
 #[inline]
-pub fn fine(whole: i64) -> Fine {
-    Fine::from(whole) << 32
+pub fn fine(whole: i64) -> FixedPoint {
+    FixedPoint::from(whole) << 32
 }
 
 #[inline]
-pub fn round_up(value: Fine) -> i64 {
+pub fn round_up(value: FixedPoint) -> i64 {
     ((value + fine(1) - 1) >> 32) as i64
 }
 
-pub fn nearest_whole(value: Fine) -> Fine {
+pub fn nearest_whole(value: FixedPoint) -> FixedPoint {
     (value + fine(1) / 2) >> 32 << 32
 }
 
 /// The finest value for a number of frames, kept within centuries so that no sum overflows.
-pub fn fine_frames(frames: f64) -> Fine {
-    (frames.clamp(-1e15, 1e15) * fine(1) as f64 + 0.5) as Fine
+pub fn fine_frames(frames: f64) -> FixedPoint {
+    (frames.clamp(-1e15, 1e15) * fine(1) as f64 + 0.5) as FixedPoint
 }
 
 /// A position that moves by a step each frame. A new step is reached by a glide over one cell, as in the mixer.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Playhead {
-    position: Fine,
+    position: FixedPoint,
     since: i64,
     from: u64,
     to: u64,
 }
 
 impl Playhead {
-    pub fn starting(start: Fine, position: Fine, step: u64) -> Self {
+    pub fn starting(start: FixedPoint, position: FixedPoint, step: u64) -> Self {
         let since = round_up(start);
         Self {
-            position: position + (((fine(since) - start) * Fine::from(step)) >> 32),
+            position: position + (((fine(since) - start) * FixedPoint::from(step)) >> 32),
             since,
             from: step,
             to: step,
@@ -63,26 +63,26 @@ impl Playhead {
     }
 
     #[inline]
-    pub fn at(&self, time: i64) -> Fine {
+    pub fn at(&self, time: i64) -> FixedPoint {
         let passed = time - self.since;
         if passed <= 0 {
-            return self.position + Fine::from(passed) * Fine::from(self.from);
+            return self.position + FixedPoint::from(passed) * FixedPoint::from(self.from);
         }
         let gliding = passed.min(CELL as i64);
         self.position
-            + Fine::from(glide_distance(self.from, self.to, gliding as usize))
-            + Fine::from(passed - gliding) * Fine::from(self.to)
+            + FixedPoint::from(glide_distance(self.from, self.to, gliding as usize))
+            + FixedPoint::from(passed - gliding) * FixedPoint::from(self.to)
     }
 
-    pub fn at_fine(&self, time: Fine) -> Fine {
+    pub fn at_fine(&self, time: FixedPoint) -> FixedPoint {
         let frame = round_up(time);
-        self.at(frame) - (((fine(frame) - time) * Fine::from(self.to)) >> 32)
+        self.at(frame) - (((fine(frame) - time) * FixedPoint::from(self.to)) >> 32)
     }
 
     /// Where a voice with the final step must be at `time`, to be in the right place once the glide is over.
-    pub fn entry_at(&self, time: i64) -> Fine {
+    pub fn entry_at(&self, time: i64) -> FixedPoint {
         let steady = time.max(self.since + CELL as i64);
-        self.at(steady) - Fine::from(steady - time) * Fine::from(self.to)
+        self.at(steady) - FixedPoint::from(steady - time) * FixedPoint::from(self.to)
     }
 
     #[inline]
@@ -95,12 +95,12 @@ impl Playhead {
     }
 
     /// Puts it where it would be `frames` later, which are less than one.
-    pub fn nudge(&mut self, frames: Fine) {
-        self.position += (frames * Fine::from(self.to)) >> 32;
+    pub fn nudge(&mut self, frames: FixedPoint) {
+        self.position += (frames * FixedPoint::from(self.to)) >> 32;
     }
 
     /// The first frame on which it is at or past `target`.
-    pub fn reaches(&self, target: Fine) -> i64 {
+    pub fn reaches(&self, target: FixedPoint) -> i64 {
         let steady = self.since + CELL as i64;
         let (base, step) = if self.from == self.to || target <= self.position {
             (self.since, self.from)
@@ -123,9 +123,9 @@ impl Playhead {
     }
 
     /// The instant, between frames, at which it is at `target`.
-    pub fn moment_of(&self, target: Fine) -> Option<Fine> {
+    pub fn moment_of(&self, target: FixedPoint) -> Option<FixedPoint> {
         let frame = Some(self.reaches(target)).filter(|&frame| frame != NEVER)?;
-        let over = ((self.at(frame) - target) << 32) / Fine::from(self.to.max(1));
+        let over = ((self.at(frame) - target) << 32) / FixedPoint::from(self.to.max(1));
         Some(fine(frame) - over.min(fine(1) - 1))
     }
 }

@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::Tree;
 use super::group::turn_among;
 use super::part::Role;
-use super::steps::Entrance;
+use super::steps::ChildStart;
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
-use crate::time::playhead::{Fine, NEVER, fine, fine_frames, round_up};
+use crate::time::playhead::{FixedPoint, NEVER, fine, fine_frames, round_up};
 
 /// A gapless step is made this many frames early, for the resampler to ring into it.
 const PRE_RING: u32 = CELL as u32;
@@ -25,12 +25,12 @@ const SHORTEST_ROUND: i64 = 32;
 pub(super) struct Chain {
     steps: u64,
     /// The start of the last step, or of the next once `overlap` is known.
-    step_start: Fine,
-    round_start: Fine,
+    step_start: FixedPoint,
+    round_start: FixedPoint,
     /// The frames by which the next step overlaps the last.
     overlap: Option<u32>,
     /// The step and the start from which a period is being measured, in a past in which nothing has changed since.
-    measured_from: Option<(u64, Fine)>,
+    measured_from: Option<(u64, FixedPoint)>,
 }
 
 impl Chain {
@@ -77,7 +77,7 @@ impl Chain {
             fade = Fade::rising(time, overlap, Shape::EqualPower);
             tree.for_children(index, |tree, old| tree.fade_out(old, time, (overlap, Shape::EqualPower)));
         }
-        tree.enter(Entrance { start, lead, fade, ..self.next_entrance(tree, index, chain, period, time) });
+        tree.enter(ChildStart { start, lead, fade, ..self.next_entrance(tree, index, chain, period, time) });
         // A step that found no room is passed over.
         if tree.parts[index].open == 0 { time + 1 } else { NEVER }
     }
@@ -88,7 +88,7 @@ impl Chain {
         tree: &Tree<'_, '_>,
         index: PartIndex,
         chain: &bank::Chain,
-        (delay, crossfade): (Fine, Fine),
+        (delay, crossfade): (FixedPoint, FixedPoint),
         time: i64,
     ) {
         let part = &tree.parts[index];
@@ -110,7 +110,7 @@ impl Chain {
         tree: &Tree<'_, '_>,
         index: PartIndex,
         period: Period,
-        crossfade: Fine,
+        crossfade: FixedPoint,
         time: i64,
     ) {
         // The first draws of the second period depend on the last of the first.
@@ -134,7 +134,7 @@ impl Chain {
         chain: &bank::Chain,
         period: Period,
         time: i64,
-    ) -> Entrance {
+    ) -> ChildStart {
         let (branch, count, step) = (tree.parts[index].branch, chain.children.len(), period.wrap(self.steps));
         let place = period.nth(&chain.order, count, Draw::Order.key(branch.key), self.steps);
         let mut entrance = tree.entrance(index, chain.children[place], step, time);

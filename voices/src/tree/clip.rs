@@ -13,7 +13,7 @@ use super::part::{Part, Role};
 use crate::play::Outlets;
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
-use crate::time::playhead::{Fine, NEVER, Playhead, fine, round_up};
+use crate::time::playhead::{FixedPoint, NEVER, Playhead, fine, round_up};
 
 /// A clip reports at most this many markers and loop ends in a cell's time, and passes over the rest.
 const MOST_REPORTS: i64 = 8;
@@ -160,7 +160,7 @@ impl Clip {
     }
 
     /// A position that counts on through the loop as one inside the clip, and whether it has wrapped.
-    pub fn wrap(&self, position: Fine) -> (Fine, bool) {
+    pub fn wrap(&self, position: FixedPoint) -> (FixedPoint, bool) {
         match self.looping.map(|region| (fine(region.start as i64), fine(region.end as i64))) {
             Some((start, end)) if position >= end => (start + (position - end) % (end - start), true),
             _ => (position, false),

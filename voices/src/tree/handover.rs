@@ -8,7 +8,7 @@ use super::{Tree, voices};
 use crate::play::Play;
 use crate::store::{List, PartIndex};
 use crate::time::fade::Fade;
-use crate::time::playhead::{Fine, fine_frames};
+use crate::time::playhead::{FixedPoint, fine_frames};
 
 /// A retraced clip within this many seconds of its voice keeps that, and its place.
 const NEAR_SECONDS: f64 = 1e-4;
@@ -23,7 +23,7 @@ enum Fit {
 }
 
 /// A voice as it sounds now.
-struct Heard {
+struct SoundingVoice {
     voice: Voice,
     part: Part,
     time: i64,
@@ -31,7 +31,7 @@ struct Heard {
     level: Ramp,
 }
 
-impl Heard {
+impl SoundingVoice {
     fn of(parts: &Parts, index: PartIndex, time: i64, level: Ramp) -> Option<Self> {
         let part = &parts[index];
         let Role::Clip(clip) = &part.role else { return None };
@@ -46,13 +46,13 @@ impl Heard {
     }
 
     /// How many frames apart it and a clip with no voice are, if they play the same.
-    fn distance(&self, part: &Part, time: i64) -> Option<Fine> {
+    fn distance(&self, part: &Part, time: i64) -> Option<FixedPoint> {
         let (Role::Clip(old), Role::Clip(new)) = (&self.part.role, &part.role) else { return None };
         let is_same =
             (old.source, old.looping, self.part.branch.key) == (new.source, new.looping, part.branch.key);
         let apart = if old.is_live { 0 } else { self.part.playhead.at(self.time) - part.playhead.at(time) };
         (is_same && new.voice.is_none())
-            .then(|| (apart.abs() << 32) / Fine::from(self.part.playhead.step().max(1)))
+            .then(|| (apart.abs() << 32) / FixedPoint::from(self.part.playhead.step().max(1)))
     }
 
     /// Gives it to the clip that it fits, if there is one.
@@ -92,7 +92,7 @@ pub fn hand_over(old: &Play, old_parts: &mut Parts, tree: &mut Tree<'_, '_>) {
     for list in [old.parts, old.former] {
         let mut next = list.first();
         while let Some(index) = next {
-            let heard = Heard::of(old_parts, index, time, old.level.ramp(time));
+            let heard = SoundingVoice::of(old_parts, index, time, old.level.ramp(time));
             if !(is_same && heard.is_some_and(|heard| heard.pass_to(tree, Fit::Exact))) {
                 old_parts[index].release_voice(&timing, timing.ramp(), tree.out);
             }
@@ -111,7 +111,9 @@ pub(super) fn take_former_voices(tree: &mut Tree<'_, '_>) {
     let (time, mut next) = (tree.now(), Some(first));
     let level = tree.play.level.ramp(time);
     while let Some(index) = next {
-        if Heard::of(tree.parts, index, time, level).is_some_and(|heard| heard.pass_to(tree, Fit::Near)) {
+        if SoundingVoice::of(tree.parts, index, time, level)
+            .is_some_and(|heard| heard.pass_to(tree, Fit::Near))
+        {
             tree.parts[index].forget_voice();
         }
         next = tree.parts.after(index);

@@ -27,9 +27,9 @@ pub use handover::hand_over;
 pub use part::Parts;
 use part::Role;
 pub use replay::{recall, retrace};
-pub use steps::{Quota, Reached};
+pub use steps::{RunOutcome, StepBudget};
 pub use stopping::Stop;
-pub use switch::{Asked, follow_switch};
+pub use switch::{SwitchRequest, follow_switch};
 
 use crate::play::{Environment, Outlets, Play, PlayheadReading, Queues};
 use crate::store::{PartIndex, PlayIndex};

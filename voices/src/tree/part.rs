@@ -13,7 +13,7 @@ use super::switch::Switch;
 use super::tuning::Tuning;
 use crate::store::{List, Lists, PartIndex, Pool, ReplayIndex};
 use crate::time::fade::Fade;
-use crate::time::playhead::{Fine, Playhead, fine};
+use crate::time::playhead::{FixedPoint, Playhead, fine};
 
 /// A part announces its end to its parent `lead` frames early, so that a sequence can start its next step in
 /// time. It is removed once it has really ended and has no children left.
@@ -27,9 +27,9 @@ pub struct Part {
     /// It has nothing to do before this time.
     pub(super) due: i64,
     pub(super) branch: Branch,
-    pub(super) start: Fine,
+    pub(super) start: FixedPoint,
     /// The latest end that it or its children have announced.
-    pub(super) end: Fine,
+    pub(super) end: FixedPoint,
     pub(super) fade: Fade,
     /// It is cut off at this time, when its fade out is over.
     pub(super) deadline: i64,
@@ -129,7 +129,7 @@ impl Parts {
     }
 
     /// Tells a part's parent, once, when it will end.
-    pub(super) fn announce_end(&mut self, index: PartIndex, end: Fine, time: i64) {
+    pub(super) fn announce_end(&mut self, index: PartIndex, end: FixedPoint, time: i64) {
         let part = &mut self[index];
         if !std::mem::replace(&mut part.announced, true)
             && let Some(parent) = part.branch.parent

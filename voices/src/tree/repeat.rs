@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Tree;
 use super::part::Role;
-use super::steps::Entrance;
+use super::steps::ChildStart;
 use super::tuning::Tuning;
 use crate::store::PartIndex;
-use crate::time::playhead::{Fine, NEVER, Playhead, fine_frames, round_up};
+use crate::time::playhead::{FixedPoint, NEVER, Playhead, fine_frames, round_up};
 
 /// The fastest repeat.
 const MAX_RATE_HZ: f64 = 1000.0;
@@ -26,7 +26,7 @@ pub(super) struct Repeat {
     plain_hz: f64,
     /// The rate at which the timer runs in real time.
     nominal_hz: f64,
-    period: Fine,
+    period: FixedPoint,
 }
 
 fn rate_hz(tuning: &Tuning, plain_hz: f64) -> f64 {
@@ -63,7 +63,9 @@ impl Repeat {
         let part = &tree.parts[index];
         let start = match self.shots {
             0 => Some(part.start),
-            shots => part.playhead.moment_of(Fine::from(shots) * self.period).map(|at| tree.on_a_frame(at)),
+            shots => {
+                part.playhead.moment_of(FixedPoint::from(shots) * self.period).map(|at| tree.on_a_frame(at))
+            }
         };
         let part = &mut tree.parts[index];
         part.role = Role::Repeat(self);
@@ -73,7 +75,7 @@ impl Repeat {
         }
         part.role = Role::Repeat(Self { shots: self.shots + 1, ..self });
         part.goes_on = repeat.count.is_none_or(|count| self.shots + 1 < count.into());
-        let mut entrance = Entrance { start, ..tree.entrance(index, repeat.child, self.shots, time) };
+        let mut entrance = ChildStart { start, ..tree.entrance(index, repeat.child, self.shots, time) };
         let turn = entrance.branch.turn.or((self.shots >= COUNTED_SHOTS).then_some(0));
         let shots_per_turn = repeat.count.map_or(1 << 20, u64::from);
         entrance.branch.turn = turn.map(|turn| turn.wrapping_mul(shots_per_turn).wrapping_add(self.shots));

@@ -8,12 +8,12 @@ use cuewire_model::notice::Reason;
 use serde::{Deserialize, Serialize};
 
 use super::part::Role;
-use super::switch::{self, Asked};
+use super::switch::{self, SwitchRequest};
 use super::{Stop, Tree};
 use crate::play::Level;
 use crate::store::{List, PartIndex};
 use crate::time::fade::Fade;
-use crate::time::playhead::{Fine, fine_frames, nearest_whole, round_up};
+use crate::time::playhead::{FixedPoint, fine_frames, nearest_whole, round_up};
 
 /// A glide is followed in this many steps, each at its middle value.
 const PIECES: f64 = 32.0;
@@ -25,7 +25,7 @@ const SHORTEST_PIECE: f64 = 0.004;
 pub(super) struct Replay {
     history: History,
     /// The time of age 0 on the play's clock.
-    origin: Fine,
+    origin: FixedPoint,
     /// How many changes have reached the play.
     applied: usize,
     /// The age at which glides are read.
@@ -100,7 +100,7 @@ pub fn retrace(tree: &mut Tree<'_, '_>, history: &History, age: u64) {
 }
 
 /// Ties the history to the time at which its play starts, and takes the volume from it.
-pub(super) fn begin(tree: &mut Tree<'_, '_>, origin: Fine) {
+pub(super) fn begin(tree: &mut Tree<'_, '_>, origin: FixedPoint) {
     let Some(index) = tree.play.replay else { return };
     tree.parts.replay_mut(index).origin = origin;
     let (replay, timing, now) = (tree.parts.replay(index), &tree.env.timing, tree.now());
@@ -150,7 +150,12 @@ pub(super) fn apply_next(tree: &mut Tree<'_, '_>, time: i64) {
         }
         Some(Changed::Switch { group, forgotten, place, .. }) => {
             let line = |line| Some(libm::round(place?.seconds_to_line(line) * hz).clamp(0.0, 1e15) as i64);
-            switch::wake(tree, Asked { group, at_once: false, late: 0, line: &line }, forgotten, time);
+            switch::wake(
+                tree,
+                SwitchRequest { group, at_once: false, late: 0, line: &line },
+                forgotten,
+                time,
+            );
         }
         Some(Changed::Stop { fade, equal_power }) => {
             tree.stop_since(

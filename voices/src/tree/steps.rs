@@ -14,19 +14,19 @@ use super::switch::Switch;
 use super::{Tree, group, handover, replay};
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
-use crate::time::playhead::{Fine, NEVER, Playhead, fine, fine_frames, nearest_whole, round_up};
+use crate::time::playhead::{FixedPoint, NEVER, Playhead, fine, fine_frames, nearest_whole, round_up};
 
 /// About a year at 48 kHz. A greater age is taken as this one.
 const OLDEST: f64 = (1_u64 << 40) as f64;
 
 /// Bounds the steps of one cell.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Quota {
+pub struct StepBudget {
     shared: u32,
     taken: u32,
 }
 
-impl Quota {
+impl StepBudget {
     /// Any play may take this many steps at a time.
     const OWN: u32 = 24;
     /// No play takes more of the shared steps at a time, so a long past holds up no other.
@@ -53,7 +53,7 @@ impl Quota {
 }
 
 /// How far [`Tree::run`] got.
-pub enum Reached {
+pub enum RunOutcome {
     /// The present, or as near as the quota allows.
     Rest,
     /// An action that reaches beyond the play, by its place among the event's. Carry it out and run on.
@@ -64,10 +64,10 @@ pub enum Reached {
 
 /// What a parent decides about a child.
 #[derive(Clone, Copy)]
-pub(super) struct Entrance {
+pub(super) struct ChildStart {
     pub branch: Branch,
     /// Before `time` for a child that joins at an age, after it for one that is made early.
-    pub start: Fine,
+    pub start: FixedPoint,
     /// The time of the step that makes it.
     pub time: i64,
     pub lead: u32,
@@ -90,7 +90,7 @@ impl Tree<'_, '_> {
     }
 
     /// The age of a locked play.
-    fn session_age(&self) -> Option<Fine> {
+    fn session_age(&self) -> Option<FixedPoint> {
         let timing = &self.env.timing;
         let frames = timing.session_now().seconds_since(self.play.clock.anchor()?) * timing.rate().hz();
         // Times are whole nanoseconds, so what is this near a frame is on it.
@@ -126,7 +126,7 @@ impl Tree<'_, '_> {
     }
 
     /// The usual entrance for a child: with its parent, and keyed by its place.
-    pub(super) fn entrance(&self, parent: PartIndex, node: NodeIndex, place: u64, time: i64) -> Entrance {
+    pub(super) fn entrance(&self, parent: PartIndex, node: NodeIndex, place: u64, time: i64) -> ChildStart {
         let Part { branch: Branch { key, turn, .. }, start, lead, .. } = self.parts[parent];
         let branch = Branch {
             parent: Some(parent),
@@ -135,10 +135,10 @@ impl Tree<'_, '_> {
             key: mix_key(key, place),
             turn,
         };
-        Entrance { branch, start, time, lead, fade: Fade::FULL, once: false }
+        ChildStart { branch, start, time, lead, fade: Fade::FULL, once: false }
     }
 
-    fn add(&mut self, branch: Branch, start: Fine, time: i64) -> Option<PartIndex> {
+    fn add(&mut self, branch: Branch, start: FixedPoint, time: i64) -> Option<PartIndex> {
         let part = Part {
             role: Role::Group,
             playhead: Playhead::starting(start, 0, self.timer_step(start, 1.0)),
@@ -160,7 +160,7 @@ impl Tree<'_, '_> {
     }
 
     /// Starts a sound, and whatever it starts at once.
-    pub(super) fn enter(&mut self, Entrance { branch, start, time, lead, fade, once }: Entrance) {
+    pub(super) fn enter(&mut self, ChildStart { branch, start, time, lead, fade, once }: ChildStart) {
         let Some((index, node)) = self.add(branch, start, time).zip(branch.node) else { return };
         let (sound, part) = (self.bank().node(node), &mut self.parts[index]);
         (part.lead, part.fade) = (lead, fade);
@@ -182,7 +182,7 @@ impl Tree<'_, '_> {
 
     /// Does all that is due by now, or as much as the quota allows. On one frame, what the history holds comes
     /// before the steps.
-    pub fn run(&mut self, quota: &mut Quota) -> Reached {
+    pub fn run(&mut self, quota: &mut StepBudget) -> RunOutcome {
         let (now, mut behind) = (self.now(), false);
         while let Some((time, part)) = self.first_due() {
             let change = replay::change_before(self, time.min(now + 1)).filter(|&change| change <= now);
@@ -197,13 +197,13 @@ impl Tree<'_, '_> {
                 Some(time) => replay::apply_next(self, time),
                 None => {
                     if let Some(place) = self.step(part, time) {
-                        return Reached::Action { place, frames_ago: now - time };
+                        return RunOutcome::Action { place, frames_ago: now - time };
                     }
                 }
             }
         }
         if self.play.parts.is_empty() {
-            return Reached::End;
+            return RunOutcome::End;
         }
         if std::mem::replace(&mut self.play.progress.behind, behind) != behind {
             self.stir(self.env.timing.now());
@@ -214,7 +214,7 @@ impl Tree<'_, '_> {
             handover::take_former_voices(self);
         }
         self.book_next_step();
-        Reached::Rest
+        RunOutcome::Rest
     }
 
     /// Returns the place of an action that is the player's to carry out.
@@ -254,18 +254,18 @@ impl Tree<'_, '_> {
 
     /// Doppler and trim are known for the present only, so the past runs without them.
     #[inline]
-    pub(super) fn drift_since(&self, start: Fine) -> f64 {
+    pub(super) fn drift_since(&self, start: FixedPoint) -> f64 {
         if start >= fine(self.now() - 1) { self.play.clock.drift() } else { 1.0 }
     }
 
     /// The step of a timer that has run since `start`, at `speed` times real time.
-    pub(super) fn timer_step(&self, start: Fine, speed: f64) -> u64 {
+    pub(super) fn timer_step(&self, start: FixedPoint, speed: f64) -> u64 {
         let trim = if self.play.clock.is_locked() { self.drift_since(start) } else { 1.0 };
         (speed * trim * ONE as f64 + 0.5) as u64
     }
 
     /// Whole frames, so that clips stay bit-exact, unless peers at other rates must agree.
-    pub(super) fn on_a_frame(&self, frames: Fine) -> Fine {
+    pub(super) fn on_a_frame(&self, frames: FixedPoint) -> FixedPoint {
         if self.play.clock.is_locked() { frames } else { nearest_whole(frames) }
     }
 }

@@ -8,7 +8,7 @@ use cuewire_model::variation::mix_key;
 use super::Tree;
 use super::part::Role;
 use super::script::shape;
-use super::steps::Entrance;
+use super::steps::ChildStart;
 use crate::store::PartIndex;
 use crate::time::playhead::{NEVER, fine};
 
@@ -93,7 +93,7 @@ impl Tree<'_, '_> {
         let Some(root) = self.play.parts.first() else { return };
         for (place, &node) in (FIRST_RELEASE_PLACE..).zip(releases) {
             let mut entrance =
-                Entrance { start: fine(start), once: true, ..self.entrance(root, node, place, time) };
+                ChildStart { start: fine(start), once: true, ..self.entrance(root, node, place, time) };
             entrance.branch.key = mix_key(key, place);
             self.enter(entrance);
         }

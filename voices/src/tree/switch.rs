@@ -8,11 +8,11 @@ use cuewire_model::variation::mix_key;
 use serde::{Deserialize, Serialize};
 
 use super::part::Role;
-use super::steps::Entrance;
+use super::steps::ChildStart;
 use super::{Tree, replay};
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
-use crate::time::playhead::{Fine, NEVER, fine, round_up};
+use crate::time::playhead::{FixedPoint, NEVER, fine, round_up};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Switch {
@@ -21,7 +21,7 @@ pub(super) struct Switch {
     changes: u64,
     restarts: u64,
     /// The timer's reading at the moment of the change that has been asked for.
-    pending: Option<Fine>,
+    pending: Option<FixedPoint>,
     /// That change takes no fade and waits for no line.
     at_once: bool,
     /// Changes before it were forgotten, so `child` says nothing of what it leaves.
@@ -30,7 +30,7 @@ pub(super) struct Switch {
 
 /// How a change of a switch reaches a play.
 #[derive(Clone, Copy)]
-pub struct Asked<'a> {
+pub struct SwitchRequest<'a> {
     pub group: Id,
     pub at_once: bool,
     /// Frames since its moment.
@@ -40,9 +40,9 @@ pub struct Asked<'a> {
 }
 
 /// Tells the containers that read a group of a change in the present. Says whether there is one.
-pub fn follow_switch(tree: &mut Tree<'_, '_>, asked: Asked<'_>) -> bool {
+pub fn follow_switch(tree: &mut Tree<'_, '_>, asked: SwitchRequest<'_>) -> bool {
     // What has not been heard yet has no beat to keep to.
-    let asked = if tree.play.progress.started { asked } else { Asked { line: &|_| None, ..asked } };
+    let asked = if tree.play.progress.started { asked } else { SwitchRequest { line: &|_| None, ..asked } };
     // One that is behind looks at every switch when it has caught up.
     let woken = tree.play.replay.is_none() && wake(tree, asked, 0, tree.now());
     if woken {
@@ -52,7 +52,7 @@ pub fn follow_switch(tree: &mut Tree<'_, '_>, asked: Asked<'_>) -> bool {
 }
 
 /// Has the containers that read a group compare its value at `time`. Says whether there is one.
-pub(super) fn wake(tree: &mut Tree<'_, '_>, asked: Asked<'_>, forgotten: u32, time: i64) -> bool {
+pub(super) fn wake(tree: &mut Tree<'_, '_>, asked: SwitchRequest<'_>, forgotten: u32, time: i64) -> bool {
     let mut woken = false;
     tree.for_parts(|tree, index| {
         let Some(NodeKind::Switch(switch)) = tree.kind(index) else { return };
@@ -149,9 +149,9 @@ impl Switch {
             _ if !was_heard => entrance,
             OnChange::Restart => {
                 self.restarts += 1;
-                Entrance { start: fine(moment), ..tree.entrance(index, child, self.restarts, time) }
+                ChildStart { start: fine(moment), ..tree.entrance(index, child, self.restarts, time) }
             }
-            _ => Entrance {
+            _ => ChildStart {
                 start: fine(time) - age,
                 fade: Fade::rising(time, frames, Shape::EqualPower),
                 ..entrance

@@ -13,7 +13,7 @@ use super::tuning::Tuning;
 use super::{Tree, drop_former_voices};
 use crate::bus_controls::BusControls;
 use crate::play::{Level, Outlets, Play};
-use crate::space::{self, Heard, Panner};
+use crate::space::{self, Panner, Spatialization};
 use crate::store::{List, PartIndex};
 use crate::time::Timing;
 use crate::time::fade::{self, Fade};
@@ -31,7 +31,13 @@ const BOUNDLESS: Spatial = Spatial {
 };
 
 #[inline(always)]
-fn pan(panner: &Panner, tuning: &Tuning, clip: Speakers, heard: Option<&Heard>, gains: &mut Gains) -> Tone {
+fn pan(
+    panner: &Panner,
+    tuning: &Tuning,
+    clip: Speakers,
+    heard: Option<&Spatialization>,
+    gains: &mut Gains,
+) -> Tone {
     gains.clear();
     let Some(heard) = heard else {
         panner.fold(clip, tuning.gain, gains);
@@ -43,7 +49,7 @@ fn pan(panner: &Panner, tuning: &Tuning, clip: Speakers, heard: Option<&Heard>, 
 
 /// None if there is no send.
 #[inline]
-fn sends(buses: &BusControls, bus: u16, tuning: &Tuning, heard: Option<&Heard>) -> Option<Route> {
+fn sends(buses: &BusControls, bus: u16, tuning: &Tuning, heard: Option<&Spatialization>) -> Option<Route> {
     let sends = [tuning.sends[0], tuning.sends[1], heard.and_then(|heard| heard.room_send)];
     let resolve = |send: Option<_>| {
         let (to, level): (_, f32) = send?;
@@ -147,7 +153,7 @@ impl Tree<'_, '_> {
 
     /// Finds all that space does to it, if it is in 3D.
     #[inline(always)]
-    fn listen(&mut self) -> Option<Heard> {
+    fn listen(&mut self) -> Option<Spatialization> {
         let (Some(body), Some(spatial)) = (self.env.body_of(self.play), &self.event().spatial) else {
             self.locate();
             return None;
@@ -211,14 +217,14 @@ impl Tree<'_, '_> {
     }
 
     #[inline]
-    fn follow_drift(&mut self, heard: Option<&Heard>) -> bool {
+    fn follow_drift(&mut self, heard: Option<&Spatialization>) -> bool {
         let clock = &mut self.play.clock;
         let doppler = heard.map_or(1.0, |heard| heard.doppler.into());
         clock.set_drift(if clock.is_locked() { self.env.timing.trim() } else { doppler })
     }
 
     #[inline]
-    fn send_pans(&mut self, heard: Option<&Heard>) {
+    fn send_pans(&mut self, heard: Option<&Spatialization>) {
         let Outlets { mixer: Some(mixer), panner, gains, .. } = self.out else { return };
         let (bus, has_sends) = (self.play.source.bus, &mut self.play.voicing.has_sends);
         self.parts.update(self.play.parts, |part| {
@@ -296,7 +302,7 @@ impl Tree<'_, '_> {
         self.for_parts(|tree, part| tree.start_voice(part, heard.as_ref()));
     }
 
-    fn start_voice(&mut self, index: PartIndex, heard: Option<&Heard>) {
+    fn start_voice(&mut self, index: PartIndex, heard: Option<&Spatialization>) {
         let (part, time, timing) = (&self.parts[index], self.now(), &self.env.timing);
         let Role::Clip(clip @ Clip { voice: None, .. }) = part.role else { return };
         let (start, rest_of_cell) = (round_up(part.start), CELL - timing.at());

@@ -15,7 +15,7 @@ pub(crate) use flac::{FlacFormat, StreamInfo};
 pub(crate) use mp3::{Mp3Decoder, Mp3Frame};
 pub(crate) use opus::OpusLayout;
 pub(crate) use pcm::{PcmFormat, SampleKind};
-pub(crate) use survey::Survey;
+pub(crate) use survey::PacketScan;
 pub(crate) use vorbis::VorbisPackets;
 
 use super::Fault;
@@ -76,7 +76,7 @@ impl Coding {
     }
 
     /// Frames to decode and drop before a new decoder's output is right.
-    pub fn pre_roll(&self, survey: &Survey) -> i64 {
+    pub fn pre_roll(&self, survey: &PacketScan) -> i64 {
         match self {
             Self::Pcm(_) | Self::Adpcm { .. } | Self::Flac(_) => 0,
             Self::Vorbis { long_block, .. } => i64::from(*long_block),

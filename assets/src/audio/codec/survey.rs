@@ -9,7 +9,7 @@ use crate::audio::channels::ChannelMap;
 const AAC_SAMPLE: u32 = 64;
 
 #[derive(Default)]
-pub(crate) struct Survey {
+pub(crate) struct PacketScan {
     packets: u32,
     smallest_packet: Option<usize>,
     with_upper_band: u32,
@@ -21,7 +21,7 @@ pub(crate) struct Survey {
     runs: [bool; 2],
 }
 
-impl Survey {
+impl PacketScan {
     pub fn add(&mut self, coding: &Coding, packet: &[u8]) {
         self.packets = self.packets.saturating_add(1);
         self.smallest_packet = Some(self.smallest_packet().min(packet.len()));

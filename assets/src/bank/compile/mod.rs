@@ -27,7 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) use shape::played;
 pub(super) use value::perspective;
 
-use super::Recipe;
+use super::BankInputs;
 use super::files::File;
 use crate::{Place, Problems};
 
@@ -44,7 +44,7 @@ pub(super) struct Compiled<'a> {
 
 struct Compiler<'a, 'n> {
     resolver: Resolver<'a, 'n>,
-    recipe: &'n Recipe,
+    recipe: &'n BankInputs,
 
     bank: Bank,
     clips: clip::Clips<'a>,
@@ -59,7 +59,7 @@ struct Compiler<'a, 'n> {
     owner: (Id, u32),
 }
 
-pub(super) fn compile<'a>(files: &'a [File], recipe: &Recipe, problems: &mut Problems) -> Compiled<'a> {
+pub(super) fn compile<'a>(files: &'a [File], recipe: &BankInputs, problems: &mut Problems) -> Compiled<'a> {
     let names = Names::gather(files, problems);
     let mut compiler = Compiler {
         resolver: Resolver::new(&names, problems),

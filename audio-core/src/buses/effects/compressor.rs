@@ -5,7 +5,7 @@ use std::time::Duration;
 use kira::effect::compressor::CompressorBuilder;
 use kira::{Decibels, Mix};
 
-use super::{Made, Role, TIME_CONSTANTS, from_kira};
+use super::{BuiltEffect, Role, TIME_CONSTANTS, from_kira};
 use crate::buses::EffectSetup;
 
 pub(super) fn make(
@@ -16,7 +16,7 @@ pub(super) fn make(
     makeup_db: f32,
     mix: f32,
     setup: &EffectSetup,
-) -> Made {
+) -> BuiltEffect {
     let seconds = |seconds: f32| Duration::try_from_secs_f32(seconds.min(60.0)).unwrap_or_default();
     let compressor = || {
         CompressorBuilder::new()

@@ -10,14 +10,14 @@ use kira::effect::delay::DelayBuilder;
 use kira::effect::{Effect, EffectBuilder};
 use kira::info::Info;
 
-use super::{Made, Role};
+use super::{BuiltEffect, Role};
 use crate::buses::{BusEffect, EffectSetup, KiraEffect};
 
 const LONGEST_SECONDS: f64 = 60.0;
 /// Any more would never die away.
 const MOST_FEEDBACK_DB: f32 = -0.1;
 
-pub(super) fn make(time: f32, feedback_db: f32, mix: f32, setup: &EffectSetup) -> Made {
+pub(super) fn make(time: f32, feedback_db: f32, mix: f32, setup: &EffectSetup) -> BuiltEffect {
     (Box::new(Delay::new(time, Decibels(feedback_db), setup)), Role::wet(mix))
 }
 

@@ -3,10 +3,10 @@
 use kira::effect::distortion::{DistortionBuilder, DistortionKind};
 use kira::{Decibels, Mix};
 
-use super::{Made, Role, from_kira};
+use super::{BuiltEffect, Role, from_kira};
 use crate::buses::EffectSetup;
 
-pub(super) fn make(hard: bool, drive_db: f32, mix: f32, setup: &EffectSetup) -> Made {
+pub(super) fn make(hard: bool, drive_db: f32, mix: f32, setup: &EffectSetup) -> BuiltEffect {
     let kind = if hard { DistortionKind::HardClip } else { DistortionKind::SoftClip };
     // kira divides by the drive, and takes −60 dB for zero.
     let drive = Decibels(drive_db.clamp(-59.0, 96.0));

@@ -7,7 +7,7 @@ use kira::effect::eq_filter::{EqFilterBuilder, EqFilterKind};
 use kira::effect::filter::{self, FilterBuilder};
 use kira::{Decibels, Mix};
 
-use super::{Made, Role, from_kira};
+use super::{BuiltEffect, Role, from_kira};
 use crate::buses::{BusEffect, EffectSetup, KiraEffect};
 
 /// The highest cutoff, as a share of the rate. At a half, kira's filters blow up.
@@ -15,7 +15,13 @@ const HIGHEST_CUTOFF: f64 = 0.49;
 /// A filter's ringing passes through zero for no longer than this.
 const FILTER_MEMORY_SECONDS: f32 = 0.05;
 
-pub(super) fn make(mode: FilterMode, cutoff_hz: f32, resonance: f32, mix: f32, setup: &EffectSetup) -> Made {
+pub(super) fn make(
+    mode: FilterMode,
+    cutoff_hz: f32,
+    resonance: f32,
+    mix: f32,
+    setup: &EffectSetup,
+) -> BuiltEffect {
     let filter = FilterBuilder::new().mode(filter_mode(mode)).cutoff(stable_hz(cutoff_hz, setup));
     let filter = filter.resonance(f64::from(resonance)).mix(Mix(mix));
     (Box::new(Filter::new(setup, || filter)), Role::Shaper)
@@ -27,7 +33,7 @@ pub(super) fn make_band(
     gain_db: f32,
     q: f32,
     setup: &EffectSetup,
-) -> Made {
+) -> BuiltEffect {
     let (hz, gain) = (stable_hz(frequency_hz, setup), Decibels(gain_db.clamp(-96.0, 48.0)));
     let band = || EqFilterBuilder::new(eq_kind(shape), hz, gain, f64::from(q));
     (Box::new(Filter::new(setup, band)), Role::Shaper)

@@ -3,10 +3,10 @@
 use cuewire_dsp::effects::Limiter;
 use cuewire_dsp::{CELL, Decibels, MAX_CHANNELS};
 
-use super::{Made, Role, TIME_CONSTANTS};
+use super::{BuiltEffect, Role, TIME_CONSTANTS};
 use crate::buses::{BusEffect, EffectSetup};
 
-pub(super) fn make(ceiling_db: f32, release: f32, setup: &EffectSetup) -> Made {
+pub(super) fn make(ceiling_db: f32, release: f32, setup: &EffectSetup) -> BuiltEffect {
     let limiter = Limiter::new(Decibels(ceiling_db).gain(), release, 0, setup.rate());
     (Box::new(BusLimiter { limiter, release }), Role::Shaper)
 }

@@ -16,10 +16,14 @@ use super::{BusEffect, EffectSetup, Effects, KiraEffect};
 /// A follower has recovered after this many of its time constants.
 const TIME_CONSTANTS: f32 = 8.0;
 
-type Made = (Box<dyn BusEffect>, Role);
+type BuiltEffect = (Box<dyn BusEffect>, Role);
 
 /// Fails with the name of a custom effect that is not registered.
-pub(super) fn make<'a>(effect: &'a Effect, setup: &EffectSetup, custom: &Effects) -> Result<Made, &'a str> {
+pub(super) fn make<'a>(
+    effect: &'a Effect,
+    setup: &EffectSetup,
+    custom: &Effects,
+) -> Result<BuiltEffect, &'a str> {
     Ok(match *effect {
         Effect::Filter { mode, cutoff_hz, resonance, mix } => {
             filter::make(mode, cutoff_hz, resonance, mix, setup)

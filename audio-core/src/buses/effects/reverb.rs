@@ -3,7 +3,7 @@
 use cuewire_dsp::effects::{Reverb, ReverbSettings};
 use cuewire_dsp::{CELL, MAX_CHANNELS};
 
-use super::{Made, Role};
+use super::{BuiltEffect, Role};
 use crate::buses::{BusEffect, EffectSetup};
 
 pub(super) fn make(
@@ -13,7 +13,7 @@ pub(super) fn make(
     pre_delay: f32,
     mix: f32,
     setup: &EffectSetup,
-) -> Made {
+) -> BuiltEffect {
     let reverb = Reverb::new(ReverbSettings { decay, size, damping, pre_delay }, setup.rate(), setup.layout);
     let memory_seconds = (reverb.memory_frames() as f64 / setup.rate().hz()) as f32;
     (Box::new(BusReverb { reverb, memory_seconds }), Role::wet(mix))

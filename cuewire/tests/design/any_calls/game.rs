@@ -7,7 +7,7 @@ use cuewire::{
 
 use super::bank::{BUSES, EVENTS};
 use super::numbers::Numbers;
-use crate::random_bank::Dice;
+use crate::random_bank::Random;
 
 pub const ROOMS: [&str; 3] = ["hall", "cellar", "yard"];
 const PORTALS: [&str; 3] = ["door", "gate", "window"];
@@ -33,7 +33,7 @@ pub struct Game {
 
 impl Game {
     pub fn new(engine: Engine, other_bank: Bank, seed: u64) -> Self {
-        let mut dice = Dice(!seed);
+        let mut dice = Random(!seed);
         let (odds, looks_far) = (dice.one_of(&[3, 8, 30]), dice.below(2) == 0);
         Self {
             emitters: vec![Emitter::entity(1), Emitter::entity(2), engine.new_emitter()],
@@ -61,7 +61,7 @@ impl Game {
             16 => self.roll_back(),
             17 => self.change_session(engine),
             18 => self.feed(),
-            _ => self.keep_house(engine),
+            _ => self.do_upkeep(engine),
         }
     }
 
@@ -340,7 +340,7 @@ impl Game {
         })
     }
 
-    fn keep_house(&mut self, engine: &Engine) -> Result<()> {
+    fn do_upkeep(&mut self, engine: &Engine) -> Result<()> {
         let (play, any) = (self.play(), &mut self.any);
         match any.below(16) {
             0 => engine.set_bank(self.banks[any.below(2) as usize].clone())?,

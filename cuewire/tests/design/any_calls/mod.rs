@@ -11,7 +11,7 @@ use cuewire::{Axes, Capacities, Decibels, Engine, Frame, Layout, Plays, Pose, St
 
 use self::bank::{BUSES, bank};
 use self::game::{Game, ROOMS};
-use crate::random_bank::Dice;
+use crate::random_bank::Random;
 use crate::seeds;
 use crate::support::{Rig, peak};
 
@@ -30,7 +30,7 @@ fn for_seeds(usual: u64, run: impl Fn(u64, &[u8]) -> bool) -> f64 {
 }
 
 /// Small enough that each of them overflows in some seeds.
-fn capacities(dice: &mut Dice) -> Capacities {
+fn capacities(dice: &mut Random) -> Capacities {
     let mut capacities = Capacities::for_voices(dice.one_of(&[1, 8, 32]));
     let Capacities {
         plays,
@@ -90,7 +90,7 @@ fn probe(rig: &mut Rig) -> cuewire::Result<bool> {
 }
 
 fn alone(seed: u64, stream: &[u8]) -> bool {
-    let dice = &mut Dice(seed);
+    let dice = &mut Random(seed);
     let rate_hz = dice.one_of(&[8000, 8000, 22_050, 48_000, 96_000]);
     let builder = Engine::builder(bank(seed, stream))
         .seed(seed)
@@ -137,7 +137,7 @@ fn any_calls_leave_the_output_finite_and_stop_all_ends_everything() {
 #[cfg(feature = "net")]
 fn together(seed: u64, stream: &[u8]) -> bool {
     const CALLS_END: f64 = 3.0;
-    let dice = &mut Dice(seed);
+    let dice = &mut Random(seed);
     let (culling, link) = (dice.one_of(&[false, true]), dice.one_of(&["lan", "wifi", "wan"]));
     let text = format!(
         "bank = 'bank.toml'\nseconds = 60\nrate = 8000\nvoices = 16\nseed = {seed}\nculling = {culling}

@@ -2,7 +2,7 @@
 
 use cuewire::{Cents, Decibels, Pose};
 
-use crate::random_bank::Dice;
+use crate::random_bank::Random;
 
 /// Beside the ends of the types, these are the ends of the ranges that calls accept.
 const ODD: [f64; 20] = [
@@ -31,7 +31,7 @@ const ODD_WHOLE: [u64; 10] =
     [0, 1, 255, 256, (1 << 31) - 1, (1 << 32) - 1, 1 << 32, (1 << 63) - 1, 1 << 63, u64::MAX];
 
 pub struct Numbers {
-    pub dice: Dice,
+    pub dice: Random,
     /// One number in so many is odd.
     pub odds: u64,
 }

@@ -14,7 +14,7 @@ use cuewire_dsp::SessionTime;
 use cuewire_model::bank::{AtLimit, Event, Sync};
 use cuewire_model::command::Plays;
 use cuewire_model::notice::Reason;
-use cuewire_model::rules::{Rival, Selection, victims};
+use cuewire_model::rules::{Selection, StealCandidate, victims};
 use cuewire_model::session::{Key, PeerId};
 use cuewire_model::{EmitterId, Handle, Id};
 use rustc_hash::FxHashMap;
@@ -476,7 +476,7 @@ impl Sounds {
 }
 
 /// A sound as a limit sees it, by the nearest listener of any peer.
-fn as_rival(cx: &Context, entities: &Entities, sound: &Sound, event: &Event) -> Rival<SoundId> {
+fn as_rival(cx: &Context, entities: &Entities, sound: &Sound, event: &Event) -> StealCandidate<SoundId> {
     let is_weighed = !matches!(event.at_limit, AtLimit::Oldest | AtLimit::Refuse);
     let place = event.spatial.as_ref().filter(|_| is_weighed).zip(entities.position_of(&sound.post));
     let heard = place.and_then(|(spatial, position)| {
@@ -485,7 +485,7 @@ fn as_rival(cx: &Context, entities: &Entities, sound: &Sound, event: &Event) -> 
     let (past, (distance, gain)) = (sound.playback.past(), heard.unwrap_or((0.0, 1.0)));
     let level = gain * past.history.volume_at(past.age_at(cx.now)).unwrap_or(sound.post.volume.gain());
     let posted = (past.zero.0.into(), sound.serial);
-    Rival {
+    StealCandidate {
         key: sound.post.id,
         posted,
         audibility: level,

@@ -13,7 +13,7 @@ use crate::osc::connection::ClientId;
 use crate::osc::member::{Barrier, MAX_WAITING, Schedule};
 use crate::osc::namespace::Space;
 use crate::osc::report;
-use crate::osc::request::{Command, Label, Own, Request, Topic};
+use crate::osc::request::{Command, DaemonCommand, Label, Request, Topic};
 
 const DEFAULT_METERS_HZ: f64 = 20.0;
 const DEFAULT_STATUS_HZ: f64 = 1.0;
@@ -25,10 +25,14 @@ fn too_many(what: &str) -> Error {
 impl Dispatcher {
     pub(super) fn carry_out(&mut self, id: ClientId, label: Label, request: Request, at: Option<Frame>) {
         let done = match &request.command {
-            Command::Cue(cue) => {
-                self.call(id, &label, cue, request.namespace.map_or(Space::Own(id), Space::Shared), at)
-            }
-            Command::Own(own) => self.own(id, &label, own),
+            Command::Cue(cue) => self.call(
+                id,
+                &label,
+                cue,
+                request.namespace.map_or(Space::DaemonCommand(id), Space::Shared),
+                at,
+            ),
+            Command::DaemonCommand(own) => self.own(id, &label, own),
         };
         if let Err(error) = done {
             self.fail(id, &label, &error.to_string());
@@ -75,16 +79,16 @@ impl Dispatcher {
         }
     }
 
-    fn own(&mut self, id: ClientId, label: &Label, command: &Own) -> Result<()> {
-        let mut answer = matches!(command, Own::Clients { .. }).then(|| self.describe_clients());
+    fn own(&mut self, id: ClientId, label: &Label, command: &DaemonCommand) -> Result<()> {
+        let mut answer = matches!(command, DaemonCommand::Clients { .. }).then(|| self.describe_clients());
         let Some(client) = self.clients.get_mut(&id) else { return Ok(()) };
         match *command {
-            Own::Sync { .. } if client.syncs.len() >= MAX_WAITING => return Err(too_many("syncs")),
-            Own::Sync { .. } => {
+            DaemonCommand::Sync { .. } if client.syncs.len() >= MAX_WAITING => return Err(too_many("syncs")),
+            DaemonCommand::Sync { .. } => {
                 client.syncs.push_back(Barrier::new(label.clone(), &self.engine));
                 return Ok(());
             }
-            Own::Subscribe { subscribe, rate_hz } => {
+            DaemonCommand::Subscribe { subscribe, rate_hz } => {
                 let rate_hz = rate_hz.map(|rate| check::within("rate_hz", rate, 0.01..=100.0)).transpose()?;
                 match subscribe {
                     Topic::Notices => client.wants_notices = true,
@@ -96,17 +100,17 @@ impl Dispatcher {
                     }
                 }
             }
-            Own::Unsubscribe { unsubscribe: Topic::Notices } => client.wants_notices = false,
-            Own::Unsubscribe { unsubscribe: Topic::Meters } => client.meters = None,
-            Own::Unsubscribe { unsubscribe: Topic::Status } => client.status = None,
-            Own::Keep { keep } => client.keeps = keep,
-            Own::Timeout { timeout } => {
+            DaemonCommand::Unsubscribe { unsubscribe: Topic::Notices } => client.wants_notices = false,
+            DaemonCommand::Unsubscribe { unsubscribe: Topic::Meters } => client.meters = None,
+            DaemonCommand::Unsubscribe { unsubscribe: Topic::Status } => client.status = None,
+            DaemonCommand::Keep { keep } => client.keeps = keep,
+            DaemonCommand::Timeout { timeout } => {
                 let seconds = check::within("timeout", timeout, 0.0..=86_400.0)?;
                 client.timeout = (seconds > 0.0).then(|| Duration::from_secs_f64(seconds));
             }
-            Own::Meters { .. } => answer = Some(report::meters(&self.engine)),
-            Own::Bank { .. } => answer = Some(report::bank(&self.engine)),
-            Own::Clients { .. } => {}
+            DaemonCommand::Meters { .. } => answer = Some(report::meters(&self.engine)),
+            DaemonCommand::Bank { .. } => answer = Some(report::bank(&self.engine)),
+            DaemonCommand::Clients { .. } => {}
         }
         client.reply(label, answer);
         Ok(())

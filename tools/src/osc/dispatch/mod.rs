@@ -19,12 +19,12 @@ use super::connection::{ClientId, Input, PacketBegun};
 use super::counts::{Counts, Log};
 use super::member::Client;
 use super::namespace::Namespaces;
-use super::outbox::{Outbox, Weight};
+use super::outbox::{Outbox, Priority};
 use super::packet::{self, Tag};
 use super::pattern::is_pattern;
 use super::report;
 use super::request::{Label, Routes};
-use super::timetable::{Held, LEAD, Timetable};
+use super::timetable::{LEAD, PendingMessage, Timetable};
 use super::wall::WallClock;
 
 /// How often notices, subscriptions, syncs and held messages are seen to.
@@ -189,14 +189,14 @@ impl Dispatcher {
                 self.fail(id, &label, "this engine can only be watched");
             }
             (Ok(request), Some(tag)) if tag.seconds_since(Tag::now()) > 0.0 => {
-                self.hold(Held { client: id, tag, label, request, bytes });
+                self.hold(PendingMessage { client: id, tag, label, request, bytes });
             }
             (Ok(request), _) => self.carry_out(id, label, request, None),
         }
         is_understood
     }
 
-    fn hold(&mut self, held: Held) {
+    fn hold(&mut self, held: PendingMessage) {
         match self.clients.get_mut(&held.client) {
             Some(client) if Timetable::has_room_for(client.held_bytes) => client.held_bytes += held.cost(),
             _ => return self.fail(held.client, &held.label, TOO_MANY_HELD),
@@ -279,7 +279,7 @@ impl Dispatcher {
 
     fn complain(&mut self, id: ClientId, label: &Label, cause: &str) {
         if let Some(client) = self.clients.get(&id) {
-            client.send(&report::error(&label.address, label.reply_id, cause), Weight::Answer);
+            client.send(&report::error(&label.address, label.reply_id, cause), Priority::Answer);
         }
         // One that gave an id is waiting for its answer.
         if label.reply_id == 0 {

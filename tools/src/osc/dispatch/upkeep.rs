@@ -11,7 +11,7 @@ use serde_json::json;
 use super::Dispatcher;
 use crate::osc::connection::ClientId;
 use crate::osc::namespace::Space;
-use crate::osc::outbox::Weight;
+use crate::osc::outbox::Priority;
 use crate::osc::report;
 use crate::osc::request::Label;
 
@@ -43,15 +43,17 @@ impl Dispatcher {
         let named = if let Notice::Play { play, .. } = notice { self.names.name_of(*play) } else { None };
         for (id, client) in self.clients.iter().filter(|(_, client)| client.wants_notices) {
             match named {
-                Some((space, name)) if *space == Space::Own(*id) || matches!(space, Space::Shared(_)) => {
+                Some((space, name))
+                    if *space == Space::DaemonCommand(*id) || matches!(space, Space::Shared(_)) =>
+                {
                     let mut content = json!(notice);
                     content["name"] = name.into();
                     if let Space::Shared(namespace) = space {
                         content["namespace"] = namespace.as_str().into();
                     }
-                    client.send(&report::news("notice", &content), Weight::News);
+                    client.send(&report::news("notice", &content), Priority::News);
                 }
-                _ => client.send(&plain, Weight::News),
+                _ => client.send(&plain, Priority::News),
             }
         }
     }
@@ -64,7 +66,7 @@ impl Dispatcher {
             match failure {
                 Some(cause) => {
                     self.counts.commands_refused.add(1);
-                    client.send(&report::error(&label.address, label.reply_id, cause), Weight::Answer)
+                    client.send(&report::error(&label.address, label.reply_id, cause), Priority::Answer)
                 }
                 None => client.reply(&label, Some(report::bank(&self.engine))),
             }
@@ -79,10 +81,10 @@ impl Dispatcher {
         for (&id, client) in self.clients.iter_mut().filter(|(_, client)| client.outbox.is_some()) {
             client.answer_syncs(engine);
             if client.meters.as_mut().is_some_and(|schedule| schedule.take_turn(now)) {
-                meters.iter().for_each(|packet| client.send(packet, Weight::News));
+                meters.iter().for_each(|packet| client.send(packet, Priority::News));
             }
             if client.status.as_mut().is_some_and(|schedule| schedule.take_turn(now)) {
-                client.send(&status, Weight::News);
+                client.send(&status, Priority::News);
             }
 
             let begun = *lock(&client.packet_begun);

@@ -59,7 +59,7 @@ const SCENE_KEYS: [&str; 2] = ["at", "by"];
 /// A command to the server rather than to the engine.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(untagged)]
-pub(super) enum Own {
+pub(super) enum DaemonCommand {
     Sync {
         #[serde(rename = "sync")]
         _sync: Yes,
@@ -91,7 +91,7 @@ pub(super) enum Own {
     },
 }
 
-/// The unnamed values of each of [`Own`], in its order.
+/// The unnamed values of each of [`DaemonCommand`], in its order.
 const OWN_POSITIONAL: [&[&str]; 8] = [
     &["sync", "reply_id"],
     &["subscribe", "rate_hz"],
@@ -114,7 +114,7 @@ pub(super) enum Topic {
 #[derive(Debug)]
 pub(super) enum Command {
     Cue(Cue),
-    Own(Own),
+    DaemonCommand(DaemonCommand),
 }
 
 #[derive(Debug)]
@@ -150,7 +150,7 @@ impl Label {
 }
 
 struct Route {
-    /// Absent for one of [`Own`].
+    /// Absent for one of [`DaemonCommand`].
     verb: Option<&'static Verb>,
     positional: &'static [&'static str],
     shape: Shape,
@@ -160,7 +160,7 @@ pub(super) struct Routes(BTreeMap<String, Route>);
 
 impl Routes {
     pub fn new() -> Self {
-        let (cues, own) = (Schema::of::<Cue>(), Schema::of::<Own>());
+        let (cues, own) = (Schema::of::<Cue>(), Schema::of::<DaemonCommand>());
         let mut routes = BTreeMap::new();
         let mut add = |verb, positional: &'static [&'static str], schema: &Schema, index: usize| {
             let mut shape = Shape::of(schema, &schema.json()["anyOf"][index]);
@@ -219,7 +219,7 @@ impl Routes {
         }
         let command = match route.verb {
             Some(verb) => verb.cue(keys).map(Command::Cue),
-            None => serde_json::from_value(Json::Object(keys)).map(Command::Own),
+            None => serde_json::from_value(Json::Object(keys)).map(Command::DaemonCommand),
         };
         Ok(Request { command: command.map_err(|cause| cause.to_string())?, namespace })
     }

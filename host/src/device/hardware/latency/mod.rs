@@ -72,7 +72,7 @@ pub fn measure(
             found = search.advance(capture.samples());
         }
         match (log.onset_after(posted), found.and_then(|place| capture.arrival(place))) {
-            (Some(onset), Some(arrival)) => trips.push(report::Trip { posted, onset, arrival }),
+            (Some(onset), Some(arrival)) => trips.push(report::RoundTrip { posted, onset, arrival }),
             _ => unheard += 1,
         }
     }

@@ -9,7 +9,7 @@ use super::milliseconds;
 use super::tap::Onset;
 
 /// One probe that was heard.
-pub(super) struct Trip {
+pub(super) struct RoundTrip {
     pub posted: Instant,
     pub onset: Onset,
     pub arrival: Arrival,
@@ -66,20 +66,21 @@ pub struct Report {
 
 impl Report {
     pub(super) fn of(
-        trips: &[Trip],
+        trips: &[RoundTrip],
         unheard: usize,
         jitter_ms: Vec<f64>,
         xruns: Option<u64>,
         input: &str,
     ) -> Option<Self> {
-        let median =
-            |figure: &dyn Fn(&Trip) -> Option<f64>| Some(Spread::of(trips.iter().filter_map(figure))?.median);
-        let unreported = |trip: &Trip| {
+        let median = |figure: &dyn Fn(&RoundTrip) -> Option<f64>| {
+            Some(Spread::of(trips.iter().filter_map(figure))?.median)
+        };
+        let unreported = |trip: &RoundTrip| {
             Some(milliseconds(trip.onset.called, trip.arrival.called) - trip.onset.reported_ms?)
         };
-        let to_callback = |trip: &Trip| milliseconds(trip.posted, trip.onset.called).max(0.0);
+        let to_callback = |trip: &RoundTrip| milliseconds(trip.posted, trip.onset.called).max(0.0);
         // A connection in software hands over a whole buffer at once, sooner than it could be played.
-        let to_capture = |trip: &Trip| {
+        let to_capture = |trip: &RoundTrip| {
             (milliseconds(trip.posted, trip.arrival.called) - trip.arrival.queued_ms).max(to_callback(trip))
         };
         Some(Self {
@@ -122,13 +123,13 @@ mod tests {
         let after = |ms| posted + Duration::from_millis(ms);
         let onset = Onset { called: after(125), reported_ms: Some(100.0) };
         let arrival = Arrival { called: after(500), queued_ms: 25.0, reported_ms: 75.0 };
-        let report = Report::of(&[Trip { posted, onset, arrival }], 0, Vec::new(), None, "").unwrap();
+        let report = Report::of(&[RoundTrip { posted, onset, arrival }], 0, Vec::new(), None, "").unwrap();
         assert_eq!((report.post_to_callback_ms.median, report.post_to_capture_ms.median), (125.0, 475.0));
         assert_eq!((report.gap_ms, report.offset_ms), (Some(250.0), Some(200.0)));
 
         let at_once = Arrival { called: after(126), ..arrival };
         let report =
-            Report::of(&[Trip { posted, onset, arrival: at_once }], 0, Vec::new(), None, "").unwrap();
+            Report::of(&[RoundTrip { posted, onset, arrival: at_once }], 0, Vec::new(), None, "").unwrap();
         assert_eq!(report.trips_ms, [125.0]);
     }
 }

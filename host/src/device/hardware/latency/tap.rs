@@ -11,7 +11,7 @@ const ONSET: f32 = 0.1;
 
 /// A part of a callback.
 #[derive(Clone, Copy)]
-struct Seen {
+struct CallbackSpan {
     called: Instant,
     is_first: bool,
     milliseconds: f64,
@@ -28,14 +28,14 @@ pub(super) struct Onset {
 
 /// The audio thread's end. Real-time safe.
 pub struct Tap {
-    seen: Producer<Seen>,
+    seen: Producer<CallbackSpan>,
     called: Instant,
 }
 
 /// The measuring thread's end.
 pub struct TapLog {
-    ring: Consumer<Seen>,
-    seen: Vec<Seen>,
+    ring: Consumer<CallbackSpan>,
+    seen: Vec<CallbackSpan>,
 }
 
 impl Tap {
@@ -65,7 +65,7 @@ impl Tap {
             reported_ms: latency.map(|latency| latency * 1e3 + (first + frame) as f64 * frame_ms),
         });
         // A full ring means that nobody is measuring.
-        let _ = self.seen.push(Seen { called, is_first: first == 0, milliseconds, onset });
+        let _ = self.seen.push(CallbackSpan { called, is_first: first == 0, milliseconds, onset });
     }
 }
 
@@ -89,7 +89,7 @@ impl TapLog {
     /// For each callback, how far the time since the one before is from the length of that one's sound.
     pub(super) fn jitter_ms(&self) -> Vec<f64> {
         let callbacks: Vec<_> = self.seen.chunk_by(|_, next| !next.is_first).skip(1).collect();
-        let jitter = |pair: &[&[Seen]]| {
+        let jitter = |pair: &[&[CallbackSpan]]| {
             let sound: f64 = pair[0].iter().map(|part| part.milliseconds).sum();
             (milliseconds(pair[0][0].called, pair[1][0].called) - sound).abs()
         };

@@ -4,7 +4,7 @@ use cuewire_model::bank::Spatial;
 use glam::{Vec2, Vec3};
 
 use super::listener::Listener;
-use super::whereabouts::Whereabouts;
+use super::occupancy::RoomOccupancy;
 use super::{Body, World};
 
 /// Closer than this a sound is inside the head, and loses its direction.
@@ -15,7 +15,7 @@ const MOST_OCTAVES_OF_DETOUR: f32 = 2.5;
 
 /// A sound as it reaches a listener.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Way {
+pub(super) struct SoundPath {
     pub gain: f32,
     /// How far the low-pass is closed.
     pub octaves: f32,
@@ -26,33 +26,33 @@ pub(super) struct Way {
 
 /// A weighted mean of ways, so that nothing jumps when another becomes the loudest.
 #[derive(Default)]
-pub(super) struct Blend {
-    sum: Way,
+pub(super) struct PathBlend {
+    sum: SoundPath,
     weight: f32,
 }
 
-impl Blend {
+impl PathBlend {
     #[inline]
-    pub fn add(&mut self, way: &Way, weight: f32) {
+    pub fn add(&mut self, path: &SoundPath, weight: f32) {
         self.weight += weight;
-        self.sum.gain = self.sum.gain.max(way.gain);
-        self.sum.octaves += way.octaves * weight;
-        self.sum.doppler += (way.doppler - 1.0) * weight;
-        self.sum.direction += way.direction * weight;
+        self.sum.gain = self.sum.gain.max(path.gain);
+        self.sum.octaves += path.octaves * weight;
+        self.sum.doppler += (path.doppler - 1.0) * weight;
+        self.sum.direction += path.direction * weight;
     }
 
     /// Adds a way that counts only if it is nearly the loudest.
     #[inline]
-    pub fn add_rival(&mut self, way: &Way) {
-        let power = way.gain * way.gain;
-        self.add(way, power * power);
+    pub fn add_if_loud(&mut self, path: &SoundPath) {
+        let power = path.gain * path.gain;
+        self.add(path, power * power);
     }
 
     /// The mean, with the greatest gain.
     #[inline]
-    pub fn finish(&self) -> Way {
+    pub fn finish(&self) -> SoundPath {
         let scale = 1.0 / self.weight.max(1e-30);
-        Way {
+        SoundPath {
             gain: self.sum.gain,
             octaves: self.sum.octaves * scale,
             doppler: 1.0 + self.sum.doppler * scale,
@@ -63,7 +63,7 @@ impl Blend {
 
 /// One sound and one listener.
 #[derive(Clone, Copy)]
-pub(super) struct Pair<'a> {
+pub(super) struct Propagation<'a> {
     pub world: &'a World,
     pub listener: &'a Listener,
     pub body: &'a Body,
@@ -77,10 +77,10 @@ fn direction_and_length(vector: Vec3) -> (Vec3, f32) {
     (vector * (1.0 / length.max(HEAD_RADIUS)), length)
 }
 
-impl Pair<'_> {
+impl Propagation<'_> {
     /// With nothing in between. Also gives the distance.
     #[inline(always)]
-    pub fn straight(&self, from: Vec3) -> (Way, f32) {
+    pub fn straight(&self, from: Vec3) -> (SoundPath, f32) {
         let (towards, distance) = direction_and_length(from - self.listener.centre);
         let seen = if self.listener.camera == self.listener.centre {
             towards
@@ -91,30 +91,30 @@ impl Pair<'_> {
     }
 
     /// Through whatever rooms there are. Also gives the straight distance.
-    pub fn through_rooms(&self, from: Vec3, whereabouts: &Whereabouts) -> (Way, f32) {
+    pub fn through_rooms(&self, from: Vec3, occupancy: &RoomOccupancy) -> (SoundPath, f32) {
         let (straight, distance) = self.straight(from);
-        let here = &self.listener.whereabouts;
-        let same_room = whereabouts.room == here.room && whereabouts.leaving == 0.0 && here.leaving == 0.0;
+        let here = &self.listener.occupancy;
+        let same_room = occupancy.room == here.room && occupancy.leaving == 0.0 && here.leaving == 0.0;
         if same_room || distance >= self.spatial.far {
             return (straight, distance);
         }
         // Two things that cross a threshold together have no wall between them.
         let together = |room| {
-            let share = |of: &Whereabouts| {
+            let share = |of: &RoomOccupancy| {
                 of.shares().find(|&(slot, _)| slot == room).map_or(0.0, |(_, share)| share)
             };
-            share(whereabouts).min(share(here))
+            share(occupancy).min(share(here))
         };
-        let (mut blend, mut gain, mut apart) = (Blend::default(), 0.0, 0.0);
-        for (room, share) in whereabouts.shares() {
+        let (mut blend, mut gain, mut apart) = (PathBlend::default(), 0.0, 0.0);
+        for (room, share) in occupancy.shares() {
             apart += share - together(room);
         }
-        let mut add = |way: &Way, share: f32| {
-            gain += way.gain * share;
-            blend.add(way, way.gain * share);
+        let mut add = |path: &SoundPath, share: f32| {
+            gain += path.gain * share;
+            blend.add(path, path.gain * share);
         };
         add(&straight, (1.0 - apart).max(0.0));
-        for (room, share) in whereabouts.shares() {
+        for (room, share) in occupancy.shares() {
             for (listeners_room, listeners_share) in here.shares() {
                 let both = (share - together(room)) * (listeners_share - together(listeners_room));
                 if both > 0.0 {
@@ -122,16 +122,16 @@ impl Pair<'_> {
                 }
             }
         }
-        (Way { gain, ..blend.finish() }, distance)
+        (SoundPath { gain, ..blend.finish() }, distance)
     }
 
     /// From the first room to the second, by the way of least loss.
-    fn between(&self, ends: [Option<u16>; 2], from: Vec3, straight: &Way, distance: f32) -> Way {
+    fn between(&self, ends: [Option<u16>; 2], from: Vec3, straight: &SoundPath, distance: f32) -> SoundPath {
         let rooms = &self.world.rooms;
-        let mut rivals = Blend::default();
+        let mut loudest_paths = PathBlend::default();
         let walls = ends.into_iter().filter_map(|end| Some(rooms.room(end)?.walls));
-        rivals.add_rival(&match walls.min_by(|a, b| a.volume.0.total_cmp(&b.volume.0)) {
-            Some(wall) => Way {
+        loudest_paths.add_if_loud(&match walls.min_by(|a, b| a.volume.0.total_cmp(&b.volume.0)) {
+            Some(wall) => SoundPath {
                 gain: straight.gain * wall.gain(1.0),
                 octaves: straight.octaves.max(wall.octaves(1.0)),
                 ..*straight
@@ -143,19 +143,19 @@ impl Pair<'_> {
             let (leaving, to_portal) = direction_and_length(portal.position - from);
             let length = (to_portal + arrival.length).max(distance);
             if arrival.gain > 0.0 && length < self.spatial.far {
-                let way = self.along(length, leaving, arrival.direction, arrival.direction);
+                let path = self.along(length, leaving, arrival.direction, arrival.direction);
                 let bend = ((length - distance) * OCTAVES_PER_METRE_OF_DETOUR).min(MOST_OCTAVES_OF_DETOUR);
-                let octaves = way.octaves.max(arrival.octaves).max(bend);
-                rivals.add_rival(&Way { gain: way.gain * arrival.gain, octaves, ..way });
+                let octaves = path.octaves.max(arrival.octaves).max(bend);
+                loudest_paths.add_if_loud(&SoundPath { gain: path.gain * arrival.gain, octaves, ..path });
             }
         }
-        rivals.finish()
+        loudest_paths.finish()
     }
 
     /// Over a path that sets out along `leaving`, and whose end lies along `towards` from the listener and
     /// along `seen` from its camera.
     #[inline(always)]
-    fn along(&self, length: f32, leaving: Vec3, towards: Vec3, seen: Vec3) -> Way {
+    fn along(&self, length: f32, leaving: Vec3, towards: Vec3, seen: Vec3) -> SoundPath {
         let Self { listener, body, spatial, world } = *self;
         let (mut gain, mut octaves) = (spatial.gain_at(length), spatial.octaves_at(length));
         if let Some(cone) = &spatial.cone {
@@ -175,6 +175,6 @@ impl Pair<'_> {
             let ratio = (1.0 + closing * scale).max(1e-3) / (1.0 - chasing * scale).max(1e-3);
             doppler = ratio.min(physics.doppler_limit).max(1.0 / physics.doppler_limit);
         }
-        Way { gain, octaves, doppler, direction }
+        SoundPath { gain, octaves, doppler, direction }
     }
 }

@@ -12,7 +12,7 @@ use crate::rollback::Rollback;
 use crate::{SavedRollback, Setup};
 
 /// Does all that a [`Renderer`](crate::Renderer) does to its player, and makes no sound.
-pub struct Shadow {
+pub struct SilentRenderer {
     pub(crate) player: Player,
     pub(crate) banks: Banks,
     pub(crate) rollback: Option<Box<Rollback>>,
@@ -23,7 +23,7 @@ pub struct Shadow {
     playheads: Playheads,
 }
 
-impl Shadow {
+impl SilentRenderer {
     /// As an engine starts.
     pub fn new(setup: &Setup, bank: &Arc<Bank>) -> Self {
         Self::restored(setup, Player::new(setup.rate, &setup.capacities, setup.start, bank), Banks::new(bank))

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::glide::Glide;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Strip {
+pub(super) struct Submix {
     pub id: Id,
     /// Its place in the bank; none once it has vanished from there.
     pub index: Option<u16>,
@@ -28,13 +28,13 @@ pub(super) struct Strip {
     /// Its gain for ranking: all of the above but `input`, with states and ducks.
     pub level: f32,
     /// The gain of the loudest way from its effects to the output.
-    pub way_out: f32,
+    pub output_gain: f32,
     pub audibility: f32,
     /// Voices are audible on it or under it.
     pub active: bool,
 }
 
-impl Strip {
+impl Submix {
     pub fn new(id: Id) -> Self {
         Self {
             id,
@@ -52,7 +52,7 @@ impl Strip {
             input: Glide::level(1.0),
             tails_cleared: None,
             level: 1.0,
-            way_out: 1.0,
+            output_gain: 1.0,
             audibility: 1.0,
             active: false,
         }

@@ -9,13 +9,13 @@ use super::glide::Glide;
 const SHORTEST_SECONDS: f64 = 0.005;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Pace {
+pub(super) struct FadeTiming {
     pub rate: SampleRate,
     /// The engine's first frame, on which its grid starts.
     pub first: Frame,
 }
 
-impl Pace {
+impl FadeTiming {
     /// Nothing has been heard before this frame.
     pub fn is_first(&self, frame: Frame) -> bool {
         frame <= self.first

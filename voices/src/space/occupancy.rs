@@ -4,13 +4,13 @@ use cuewire_model::Id;
 use cuewire_model::space::Rooms;
 use serde::{Deserialize, Serialize};
 
-use super::glide::Pace;
+use super::glide::SmoothingClock;
 
 const CROSSING_SECONDS: f32 = 0.3;
 
 /// Rooms are slots; `None` is outdoors.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Whereabouts {
+pub(super) struct RoomOccupancy {
     pub room: Option<u16>,
     pub previous: Option<u16>,
     /// The share that is still in `previous`.
@@ -19,7 +19,7 @@ pub(super) struct Whereabouts {
     pub wanted: Option<u16>,
 }
 
-impl Whereabouts {
+impl RoomOccupancy {
     /// Wholly in one room.
     #[inline]
     pub fn within(room: Option<u16>) -> Self {
@@ -28,7 +28,7 @@ impl Whereabouts {
 
     /// Moves on by a cell, and says whether anything changed.
     #[inline]
-    pub fn advance(&mut self, pace: &Pace) -> bool {
+    pub fn advance(&mut self, clock: &SmoothingClock) -> bool {
         if self.wanted != self.room && (self.leaving == 0.0 || self.wanted == self.previous) {
             *self = Self {
                 room: self.wanted,
@@ -39,7 +39,7 @@ impl Whereabouts {
         } else if self.leaving == 0.0 {
             return false;
         }
-        self.leaving = (self.leaving - pace.seconds / CROSSING_SECONDS).max(0.0);
+        self.leaving = (self.leaving - clock.seconds / CROSSING_SECONDS).max(0.0);
         true
     }
 

@@ -11,14 +11,14 @@ const WORK_OF_A_CELL: u32 = 4;
 /// A slot that the live player took a new bank in, just before a cell.
 pub(super) type Adoption = (Frame, u8);
 
-pub(super) struct Follower {
+pub(super) struct TrailingPlayer {
     player: Player,
     /// The last entry that it has taken, unless that has left the log.
     taken: Option<Link>,
     is_active: bool,
 }
 
-impl Follower {
+impl TrailingPlayer {
     /// An idle one, with the memory of this player.
     pub fn new(player: Player) -> Self {
         Self { player, taken: None, is_active: false }
