@@ -4,7 +4,7 @@ mod chooser;
 mod order;
 mod visits;
 
-pub use chooser::{Chooser, EmitterMemory, Places, Turns};
+pub use chooser::{Chooser, EmitterMemory, Places};
 pub use order::{Period, nth};
 pub use visits::{Visit, Visits};
 
