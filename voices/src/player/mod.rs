@@ -128,7 +128,7 @@ impl Player {
     /// Nonsense in it can still end in a failed bounds check or in [`Self::is_stuck`], but not in an endless loop.
     pub fn restored(mut self, rate: SampleRate, capacities: &Capacities, cell: Frame) -> Option<Self> {
         let (timing, buses) = (&self.env.timing, &self.env.buses);
-        let reaches_master = |slot| buses.way_up(slot).last().is_none_or(|top| buses.parent(top).is_none());
+        let reaches_master = |slot| buses.ancestry(slot).last().is_none_or(|top| buses.parent(top).is_none());
         let fits = (timing.rate(), self.capacities, timing.cell(), timing.now())
             == (rate, *capacities, cell, cell)
             && usize::from(self.banks.newest()) < BANK_SLOTS

@@ -130,13 +130,13 @@ impl Ranking {
 
     /// The most voices that a play on a bus can have.
     pub fn most_on(&self, bus: u16, buses: &BusControls) -> u32 {
-        buses.way_up(bus).map(|slot| self.budget(slot, buses).max(1)).fold(u32::MAX, u32::min)
+        buses.ancestry(bus).map(|slot| self.budget(slot, buses).max(1)).fold(u32::MAX, u32::min)
     }
 
     /// The voices that are free to a play on a bus.
     pub fn spare_on(&self, bus: u16, buses: &BusControls) -> u32 {
         let spare = |slot: u16| self.budget(slot, buses).saturating_sub(self.under_bus[usize::from(slot)]);
-        buses.way_up(bus).map(spare).fold(u32::MAX, u32::min)
+        buses.ancestry(bus).map(spare).fold(u32::MAX, u32::min)
     }
 
     /// The score that a virtual play needs for any chance of a voice.
@@ -159,7 +159,7 @@ impl Ranking {
         victims: &mut Vec<PlayIndex>,
     ) -> bool {
         let Play { voicing, source, .. } = &plays[index];
-        for bus in env.buses.way_up(source.bus).take_while(|_| wanted > voicing.voices) {
+        for bus in env.buses.ancestry(source.bus).take_while(|_| wanted > voicing.voices) {
             let short = (self.under_bus[usize::from(bus)] + wanted - voicing.voices)
                 .saturating_sub(self.budget(bus, &env.buses));
             let hopeless = short > 0 && voicing.silence.is_some() && self.full_buses.contains(&bus);
@@ -221,7 +221,7 @@ impl Ranking {
         }
         let change = |count: &mut u32| *count = (*count + voices).saturating_sub(before);
         change(&mut self.on_bus[usize::from(play.source.bus)]);
-        env.buses.way_up(play.source.bus).for_each(|slot| change(&mut self.under_bus[usize::from(slot)]));
+        env.buses.ancestry(play.source.bus).for_each(|slot| change(&mut self.under_bus[usize::from(slot)]));
         if voices == 0 {
             self.sounding.remove(index);
             self.quiet.insert(index);
@@ -239,7 +239,7 @@ impl Ranking {
     pub fn recount(&mut self, buses: &BusControls) {
         self.under_bus.fill(0);
         for (bus, &voices) in self.on_bus.iter().enumerate().filter(|bus| *bus.1 > 0) {
-            buses.way_up(bus as u16).for_each(|slot| self.under_bus[usize::from(slot)] += voices);
+            buses.ancestry(bus as u16).for_each(|slot| self.under_bus[usize::from(slot)] += voices);
         }
     }
 }
