@@ -62,13 +62,13 @@ impl Audit {
 
 #[cfg(test)]
 mod tests {
-    use cuewire::internal::net::transport::Random;
+    use cuewire::internal::net::transport::Dice;
 
     use super::*;
 
     #[test]
     fn a_lost_a_doubled_and_a_distant_delivery_are_each_found() {
-        let world = World::new(100, 0, &mut Random::new(1, 0));
+        let world = World::new(100, 0, &mut Dice::new(1, 0));
         let distance = |peer: u16| world.place(peer.into(), 1.0).distance(world.place(0, 1.0));
         let mut by_distance: Vec<u16> = (1..100).collect();
         by_distance.sort_by(|&one, &other| distance(one).total_cmp(&distance(other)));

@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use cuewire::SessionKey;
-use cuewire::internal::net::transport::Random;
+use cuewire::internal::net::transport::Dice;
 use cuewire::internal::net::wire::{MAX_PEER_ID, SoundId, Way};
 use cuewire_model::Id;
 use glam::DVec2;
@@ -36,7 +36,7 @@ pub struct Crowd {
     pub posters: usize,
     way: Way,
     world: World,
-    dice: Random,
+    dice: Dice,
     relay: SocketAddr,
     key: SessionKey,
     batch: Batch,
@@ -48,7 +48,7 @@ pub struct Crowd {
 
 impl Crowd {
     pub fn new(relay: SocketAddr, peers: usize, latecomers: usize, unreliable: bool) -> Result<Self> {
-        let mut dice = Random::new(1, 0);
+        let mut dice = Dice::new(1, 0);
         Ok(Self {
             clock: Clock::start(),
             peers: Vec::new(),

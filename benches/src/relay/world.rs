@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use cuewire::internal::net::transport::Random;
+use cuewire::internal::net::transport::Dice;
 use glam::{DVec2, Vec3};
 
 /// Metres within which every sound is heard.
@@ -21,7 +21,7 @@ pub struct World {
 
 impl World {
     /// The square is sized for `peers`. Further paths are for those who join later.
-    pub fn new(peers: usize, latecomers: usize, dice: &mut Random) -> Self {
+    pub fn new(peers: usize, latecomers: usize, dice: &mut Dice) -> Self {
         let mut world = Self { side: side_for(peers), paths: Vec::new() };
         for _ in 0..peers + latecomers {
             world.paths.push((world.anywhere(dice), DVec2::from_angle(dice.between(0.0, TAU)) * SPEED));
@@ -29,7 +29,7 @@ impl World {
         world
     }
 
-    pub fn anywhere(&self, dice: &mut Random) -> DVec2 {
+    pub fn anywhere(&self, dice: &mut Dice) -> DVec2 {
         DVec2::new(dice.between(-0.5, 0.5), dice.between(-0.5, 0.5)) * self.side
     }
 
@@ -60,7 +60,7 @@ mod tests {
     #[test]
     fn a_small_crowd_is_as_dense_as_a_large_one_at_any_time() {
         for peers in [100, 1000] {
-            let world = World::new(peers, 0, &mut Random::new(1, 0));
+            let world = World::new(peers, 0, &mut Dice::new(1, 0));
             let pairs_at = |time: f64| {
                 let places: Vec<_> = (0..peers).map(|peer| world.place(peer, time)).collect();
                 let near = |one: &DVec2| places.iter().filter(|other| one.distance(**other) < RANGE).count();

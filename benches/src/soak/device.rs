@@ -4,7 +4,7 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use cuewire::internal::net::transport::Random;
+use cuewire::internal::net::transport::Dice;
 use cuewire::{Layout, WavFormat, WavWriter};
 
 use super::judge;
@@ -68,7 +68,7 @@ struct Soak {
     daemons: [Daemon; 2],
     relay: Relay,
     pulse: Pulse,
-    dice: Random,
+    dice: Dice,
     posts: u64,
     reloads: u32,
     reloaded: Instant,
@@ -140,7 +140,7 @@ impl Soak {
         }
         let relay = Relay::start(&pulse, "127.0.0.1:0")?;
         let [ana, bo] = NAMES.map(|name| Daemon::start(&pulse, name, &relay, buffer_frames));
-        let (daemons, dice) = ([ana?, bo?], Random::new(1, 0));
+        let (daemons, dice) = ([ana?, bo?], Dice::new(1, 0));
         let mut soak = Self { daemons, relay, pulse, dice, posts: 0, reloads: 0, reloaded: Instant::now() };
         soak.wait_for(
             |soak| Ok(soak.relay.status()?["peers"].as_array().is_some_and(|peers| peers.len() == 2)),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use cuewire::internal::net::transport::Random;
+use cuewire::internal::net::transport::Dice;
 use cuewire::simulate::Simulation;
 use cuewire::{
     Audience, Bank, Emitter, Engine, Key, Notice, Play, Plays, Quantize, Scene, SessionKey, SessionNotice,
@@ -99,7 +99,7 @@ pub fn run(options: &Options) -> Result<()> {
         players.push(Player { name, engine: simulation.engine(name)?, phase, car: None });
     }
     let (mut dice, mut hours) =
-        (Random::new(options.seed, u64::MAX), Vec::with_capacity(options.hours as usize));
+        (Dice::new(options.seed, u64::MAX), Vec::with_capacity(options.hours as usize));
 
     println!("hour  least heap (bytes)  joins   posts  resident's mean and worst (ms)  visitors' worst (ms)");
     for number in 0..options.hours {
@@ -179,7 +179,7 @@ fn scene(options: &Options) -> Result<Scene> {
     let seconds = options.hours * 3600;
     let mut cues =
         format!("{{ post = 'music', lasting = true, start = {LOOP_START} }}, {{ tempo = 120 }},\n");
-    let (mut peers, mut incidents, mut dice) = (String::new(), String::new(), Random::new(options.seed, 0));
+    let (mut peers, mut incidents, mut dice) = (String::new(), String::new(), Dice::new(options.seed, 0));
     for (place, (name, link, drift_ppm)) in PEERS.into_iter().enumerate() {
         let device = format!("drift_ppm = {drift_ppm}, block_frames = 256, latency_ms = 40");
         writeln!(peers, "{{ name = '{name}', link = '{link}', {device} }},")?;
@@ -207,7 +207,7 @@ fn scene(options: &Options) -> Result<Scene> {
 
 impl Player {
     /// One game frame, whose `serial` no other has. Gives the number of posts.
-    fn play(&mut self, serial: u32, dice: &mut Random) -> Result<u64> {
+    fn play(&mut self, serial: u32, dice: &mut Dice) -> Result<u64> {
         let is_joined = self.engine.session_status().phase == SessionPhase::Joined;
         if !is_joined || dice.chance(0.02) {
             return self.park().map(|()| 0);

@@ -1,6 +1,6 @@
 //! The clock of most game netcode: the server's stamp plus half the round trip, smoothed.
 
-use cuewire::internal::net::transport::{Link, Random};
+use cuewire::internal::net::transport::{Dice, Link};
 
 use super::Leads;
 use super::pair::JOINS;
@@ -15,7 +15,7 @@ const WARM_UP: f64 = 1.0;
 /// How far apart two such clocks are, on the same links and with the same pings as a [`Pair`](super::pair::Pair).
 pub fn leads(link: Link, seed: u64, seconds: f64) -> Leads {
     let [first, joiner] =
-        [(0, 0.0), (1, JOINS)].map(|(peer, join)| errors(link, Random::new(seed, peer), join, seconds));
+        [(0, 0.0), (1, JOINS)].map(|(peer, join)| errors(link, Dice::new(seed, peer), join, seconds));
     let lead = |&(time, error): &(f64, f64)| {
         let other = first[..first.partition_point(|earlier| earlier.0 <= time)].last()?;
         (time >= JOINS + WARM_UP).then_some((time, (error - other.1) * 1e3))
@@ -24,7 +24,7 @@ pub fn leads(link: Link, seed: u64, seconds: f64) -> Leads {
 }
 
 /// The time of each answered ping, and the estimate's error after it, in seconds.
-fn errors(link: Link, mut dice: Random, join: f64, seconds: f64) -> Vec<(f64, f64)> {
+fn errors(link: Link, mut dice: Dice, join: f64, seconds: f64) -> Vec<(f64, f64)> {
     let skew = dice.between(-100e-6, 100e-6);
     let (mut time, mut estimate, mut errors) = (join, 0.0, Vec::new());
     while time < seconds {

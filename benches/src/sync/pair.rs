@@ -1,6 +1,6 @@
 //! One simulated run of two peers, who play a locked loop and a scheduled cue four times a second.
 
-use cuewire::internal::net::transport::{Link, Random};
+use cuewire::internal::net::transport::{Dice, Link};
 use cuewire::simulate::Simulation;
 use cuewire::{Audience, Scene, SessionTime};
 
@@ -39,7 +39,7 @@ impl Pair {
             cues = [{{ post = 'music', to = 'all', lasting = true, start = 1 }}]\n",
             dial::CHANNELS
         );
-        let mut dice = Random::new(seed, u64::MAX);
+        let mut dice = Dice::new(seed, u64::MAX);
         let mut dials = PEERS.map(|(name, join, rate, block, latency_ms)| {
             let drift_ppm = dice.between(-100.0, 100.0);
             text += &format!(

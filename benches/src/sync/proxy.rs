@@ -9,7 +9,7 @@ use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use cuewire::internal::net::transport::{Link, Random};
+use cuewire::internal::net::transport::{Dice, Link};
 
 const IDLE: Duration = Duration::from_millis(100);
 
@@ -31,7 +31,7 @@ impl Proxy {
         let (stopping, (parcels, arrivals)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
         let stop = Arc::clone(&stopping);
         let reader = thread::spawn(move || {
-            let (mut dice, mut client, mut buffer) = (Random::new(1, 0), None, [0; 2048]);
+            let (mut dice, mut client, mut buffer) = (Dice::new(1, 0), None, [0; 2048]);
             while !stop.load(Relaxed) {
                 let Ok((length, from)) = socket.recv_from(&mut buffer) else { continue };
                 let towards_server = from != server;

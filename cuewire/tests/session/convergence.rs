@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use cuewire::internal::net::transport::Random;
+use cuewire::internal::net::transport::Dice;
 use cuewire::simulate::Simulation;
 use cuewire::{Bank, Emitter, Engine, Notice, Peer, Play, Scene, Scope, SessionPhase};
 
@@ -66,12 +66,12 @@ fn bank() -> Bank {
     builder.text("bank.toml", text).build().unwrap()
 }
 
-fn pick(dice: &mut Random, count: usize) -> usize {
+fn pick(dice: &mut Dice, count: usize) -> usize {
     (dice.bits() % count as u64) as usize
 }
 
 /// The scene's text, and the times at which each peer leaves.
-fn script(seed: u64, dice: &mut Random) -> (String, Vec<(f64, usize)>) {
+fn script(seed: u64, dice: &mut Dice) -> (String, Vec<(f64, usize)>) {
     let mut text = format!(
         "bank = 'bank.toml'\nseed = {seed}\nrate = {RATE}\nchannels = 1\nseconds = {}\n",
         STORM + CALM
@@ -128,7 +128,7 @@ struct Story {
 }
 
 impl Story {
-    fn act(&mut self, engines: &[Engine], dice: &mut Random) -> cuewire::Result<()> {
+    fn act(&mut self, engines: &[Engine], dice: &mut Dice) -> cuewire::Result<()> {
         let (who, server, car) = (pick(dice, engines.len()), &engines[4], Emitter::entity(7));
         let (engine, phase) = (&engines[who], engines[who].session_status().phase);
         let (choice, index) = (pick(dice, 2), self.posted.len());
@@ -188,7 +188,7 @@ impl Story {
 }
 
 fn converges(seed: u64, bank: &Bank) -> Result<usize, String> {
-    let mut dice = Random::new(seed, 0);
+    let mut dice = Dice::new(seed, 0);
     let (text, leaves) = script(seed, &mut dice);
     let scene = Scene::from_toml("scene.toml", &text, bank.clone()).unwrap();
     let mut simulation = Simulation::new(&scene).unwrap();

@@ -52,10 +52,17 @@ impl Banks {
     }
 
     /// Takes out an old bank that no play uses, to be dropped elsewhere.
-    pub fn retire(&mut self, user: &impl AsRef<BankUse>) -> Option<Arc<Bank>> {
+    pub fn retire(
+        &mut self,
+        user: &impl AsRef<BankUse>,
+        is_needed: impl Fn(u8) -> bool,
+    ) -> Option<Arc<Bank>> {
         let newest = &self.slots[usize::from(user.as_ref().newest)];
-        let unused =
-            |&slot: &usize| user.as_ref().plays[slot] == 0 && !Arc::ptr_eq(&self.slots[slot], newest);
+        let unused = |&slot: &usize| {
+            user.as_ref().plays[slot] == 0
+                && !Arc::ptr_eq(&self.slots[slot], newest)
+                && !is_needed(slot as u8)
+        };
         let slot = (0..BANK_SLOTS).find(unused)?;
         Some(self.replace(slot as u8, newest.clone()))
     }

@@ -2,16 +2,16 @@
 
 use std::cell::RefCell;
 
-use cuewire::internal::net::transport::Random;
+use cuewire::internal::net::transport::Dice;
 use serde_json::{Value as Json, json};
 
 use super::schema;
 
-pub struct Draw(RefCell<Random>);
+pub struct Draw(RefCell<Dice>);
 
 impl Draw {
     pub fn new(seed: u64) -> Self {
-        Self(RefCell::new(Random::new(seed, 0)))
+        Self(RefCell::new(Dice::new(seed, 0)))
     }
 
     pub fn chance(&self, share: f64) -> bool {
