@@ -50,7 +50,6 @@ pub fn build(
     let (loader, swaps, retired) = Loader::new(setup, bank.clone());
     let (to_game, notices) = RingBuffer::new(capacities.notices as usize);
     let (to_bridge, stamps) = RingBuffer::new(STAMPS);
-    let status = Arc::new(Status::new(capacities));
     let (rollback, memory) = RollbackPort::new(setup);
     let rings = Rings {
         commands: [from_game, from_bridge],
@@ -61,6 +60,7 @@ pub fn build(
         stamps: to_bridge,
     };
     let (live, feed) = LiveFeed::new(feed, capacities.live_sources, setup.rate);
-    let renderer = Renderer::new(setup, &bank, graph, Box::new(feed), rings, status.clone());
+    let renderer = Renderer::new(setup, &bank, graph, Box::new(feed), rings);
+    let status = renderer.status().clone();
     Ok((Ports { game, bridge, loader, live, rollback, notices, stamps, status }, renderer))
 }

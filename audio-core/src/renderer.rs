@@ -17,6 +17,7 @@ use crate::buses::Graph;
 use crate::loader::BankSwap;
 use crate::queue::Reader;
 use crate::rollback::Rollback;
+use crate::status::StatusWriter;
 use crate::tap::WatchedFeed;
 use crate::{ReplayInput, Setup, SilentRenderer, Source, Status, Tap, TapEvent, guard};
 
@@ -76,7 +77,7 @@ pub struct Renderer {
     graph: Box<Graph>,
     feed: Box<dyn Feed + Send>,
     rings: Rings,
-    status: Arc<Status>,
+    status: StatusWriter,
     tap: Option<Tap>,
     script: ReplayInput,
     /// The last cell, interleaved.
@@ -98,11 +99,11 @@ impl Renderer {
         graph: Box<Graph>,
         feed: Box<dyn Feed + Send>,
         rings: Rings,
-        status: Arc<Status>,
     ) -> Self {
         let Setup { rate, layout, capacities, start, simd } = setup;
         let (buses, channels) = (capacities.buses as usize, layout.channels());
         let player = Player::new(rate, &capacities, start, bank);
+        let mut status = StatusWriter::new(&capacities);
         status.publish(&player);
         Self {
             setup,
@@ -130,7 +131,7 @@ impl Renderer {
 
     /// What it publishes.
     pub fn status(&self) -> &Arc<Status> {
-        &self.status
+        &self.status.shared
     }
 
     /// What is playing.
@@ -243,11 +244,11 @@ impl Renderer {
             cell,
             self.player.bus_controls(),
             &mut self.buffers,
-            &self.status.meters,
+            &self.status.shared.meters,
             &mut self.mixed,
         );
         if let Some(rollback) = &self.rollback {
-            self.status.missed_edits.store(rollback.missed(), Relaxed);
+            self.status.shared.missed_edits.store(rollback.missed(), Relaxed);
         }
         self.status.publish(&self.player);
     }
@@ -257,7 +258,7 @@ impl Renderer {
         &mut self,
         work: impl FnOnce(&mut Player, Option<&mut Rollback>, Inlets<'_>, &mut Outlets<'_>) -> T,
     ) -> T {
-        let (ring, status) = (&mut self.rings.notices, &self.status);
+        let (ring, status) = (&mut self.rings.notices, &self.status.shared);
         let mut notices = |notice: Notice| {
             // The last quarter of the queue is kept for the starts and ends of plays.
             let recurs = matches!(notice, Notice::Beat { .. } | Notice::Play { what: Happened::Looped, .. });
@@ -269,7 +270,7 @@ impl Renderer {
             banks: &self.banks,
             mixer: Some(&mut self.mixer),
             panner: &self.panner,
-            playheads: &status.playheads,
+            playheads: Some(&mut self.status.playheads),
             notices: &mut notices,
             gains: Gains::SILENT,
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cuewire_dsp::mix::Gains;
 use cuewire_model::bank::Bank;
 use cuewire_model::command::Timed;
-use cuewire_voices::player::{BANK_SLOTS, Banks, Outlets, Player, Playheads};
+use cuewire_voices::player::{BANK_SLOTS, Banks, Outlets, Player};
 use cuewire_voices::space::Panner;
 
 use crate::rollback::Rollback;
@@ -20,7 +20,6 @@ pub struct SilentRenderer {
     arriving: Vec<Arc<Bank>>,
     setup: Setup,
     panner: Panner,
-    playheads: Playheads,
 }
 
 impl SilentRenderer {
@@ -38,7 +37,6 @@ impl SilentRenderer {
             arriving: Vec::new(),
             setup: *setup,
             panner: Panner::new(setup.layout),
-            playheads: Playheads::new(&setup.capacities),
         }
     }
 
@@ -120,7 +118,7 @@ impl SilentRenderer {
         &mut self,
         work: impl FnOnce(&mut Player, Option<&mut Rollback>, &mut Outlets<'_>) -> T,
     ) -> T {
-        let Self { player, banks, rollback, panner, playheads, .. } = self;
+        let Self { player, banks, rollback, panner, .. } = self;
         work(
             player,
             rollback.as_deref_mut(),
@@ -128,7 +126,7 @@ impl SilentRenderer {
                 banks,
                 mixer: None,
                 panner,
-                playheads,
+                playheads: None,
                 notices: &mut |_| {},
                 gains: Gains::SILENT,
             },

@@ -1,5 +1,6 @@
 //! What the audio thread publishes.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -7,8 +8,8 @@ use atomic_float::AtomicF32;
 use cuewire_dsp::{Frame, SessionTime};
 use cuewire_model::Capacities;
 use cuewire_model::tempo::{Grid, Tempo};
-use cuewire_voices::player::{Counts, Player, Playheads, Timeline};
-use cuewire_voices::published::Published;
+use cuewire_voices::player::{Counts, Player, PlayheadWriter, Playheads, Timeline};
+use cuewire_voices::published::{Published, Publisher, channel};
 
 use crate::buses::Meters;
 
@@ -17,8 +18,8 @@ use crate::buses::Meters;
 pub struct Status {
     /// Each bus's level.
     pub meters: Meters,
-    /// Each play's age, playhead and audibility.
-    pub playheads: Playheads,
+    /// Each play's playhead.
+    pub playheads: Arc<Playheads>,
     frame: AtomicU64,
     counts: Published<7>,
     timeline: Published<3>,
@@ -30,20 +31,6 @@ pub struct Status {
 }
 
 impl Status {
-    pub(crate) fn new(capacities: &Capacities) -> Self {
-        Self {
-            meters: Meters::new(capacities),
-            playheads: Playheads::new(capacities),
-            frame: 0.into(),
-            counts: Published::default(),
-            timeline: Published::default(),
-            tempo: Published::default(),
-            load: 0.0.into(),
-            lost_notices: 0.into(),
-            missed_edits: 0.into(),
-        }
-    }
-
     /// The next frame to be mixed. The notices of all earlier frames have been sent.
     pub fn frame(&self) -> Frame {
         Frame(self.frame.load(Acquire))
@@ -98,8 +85,36 @@ impl Status {
     pub fn missed_edits(&self) -> u64 {
         self.missed_edits.load(Relaxed)
     }
+}
 
-    pub(crate) fn publish(&self, player: &Player) {
+/// The audio thread's end of a [`Status`].
+pub(crate) struct StatusWriter {
+    pub shared: Arc<Status>,
+    pub playheads: PlayheadWriter,
+    counts: Publisher<7>,
+    timeline: Publisher<3>,
+    tempo: Publisher<10>,
+}
+
+impl StatusWriter {
+    pub fn new(capacities: &Capacities) -> Self {
+        let (counts, timeline, tempo) = (channel(), channel(), channel());
+        let playheads = Playheads::new(capacities);
+        let shared = Arc::new(Status {
+            meters: Meters::new(capacities),
+            playheads: playheads.0,
+            frame: 0.into(),
+            counts: counts.1,
+            timeline: timeline.1,
+            tempo: tempo.1,
+            load: 0.0.into(),
+            lost_notices: 0.into(),
+            missed_edits: 0.into(),
+        });
+        Self { shared, playheads: playheads.1, counts: counts.0, timeline: timeline.0, tempo: tempo.0 }
+    }
+
+    pub fn publish(&mut self, player: &Player) {
         let Counts { voices, plays, virtual_plays, scheduled, emitters, nodes, dropped } = player.counts();
         let [a, b, c, d, e, f] = [voices, plays, virtual_plays, scheduled, emitters, nodes].map(u64::from);
         self.counts.write([a, b, c, d, e, f, dropped]);
@@ -117,6 +132,6 @@ impl Status {
             ];
         }
         self.tempo.write(words);
-        self.frame.store(player.cell().0, Release);
+        self.shared.frame.store(player.cell().0, Release);
     }
 }

@@ -2,11 +2,12 @@
 
 use cuewire_audio_core::{Move, Setup};
 use cuewire_model::command::{Command, Post, Timed, When};
-use cuewire_model::variation::{Chooser, mix_key};
+use cuewire_model::variation::Chooser;
 use cuewire_model::{EmitterId, Handle};
 
 use crate::audio_port::AudioPort;
 use crate::coordinates::Coordinates;
+use crate::minter::Minter;
 use crate::net::{Dispatch, Router};
 use crate::notice::{Inbox, Names};
 use crate::rollback::{History, Rollback};
@@ -22,10 +23,7 @@ pub(crate) struct Control {
     history: History,
     coordinates: Coordinates,
     has_tempo: bool,
-    seed: u64,
-    seeds: u64,
-    posts: u64,
-    emitters: u64,
+    minter: Minter,
 }
 
 impl Control {
@@ -39,10 +37,7 @@ impl Control {
             chooser: Chooser::new(seed),
             coordinates: Coordinates::default(),
             has_tempo: false,
-            seed,
-            seeds: 0,
-            posts: 0,
-            emitters: 0,
+            minter: Minter::new(seed),
         }
     }
 
@@ -100,19 +95,12 @@ impl Control {
         (history, Dispatch { bank, audio, inbox, chooser, router })
     }
 
-    /// A new handle and a seed. A post that derives its own seed uses none up, so repeating it changes no other.
     pub fn mint_post(&mut self, uses_seed: bool) -> (Handle, u64) {
-        self.posts += 1;
-        self.seeds += u64::from(uses_seed);
-        (Handle(self.posts), mix_key(self.seed, self.seeds))
+        self.minter.post(uses_seed)
     }
 
     pub fn mint_emitter(&mut self, tick: Option<u64>) -> EmitterId {
-        if let Some(tick) = tick {
-            return self.history.mint_emitter(tick);
-        }
-        self.emitters += 1;
-        EmitterId(self.emitters)
+        tick.map_or_else(|| self.minter.emitter(), |tick| self.history.mint_emitter(tick))
     }
 
     /// Every command of the game passes through here, with its names resolved and its numbers checked.

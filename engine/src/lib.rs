@@ -11,6 +11,7 @@ mod clock;
 mod control;
 mod coordinates;
 mod handles;
+mod minter;
 mod net;
 mod notice;
 mod record;

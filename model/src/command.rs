@@ -6,6 +6,7 @@ use cuewire_dsp::{Cents, Decibels, Frame, SessionTime};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
+use crate::encoding::{Field, Listing, enums};
 use crate::history::Change;
 use crate::mix::MixChange;
 use crate::notice::Reason;
@@ -172,4 +173,113 @@ pub struct ClockFix {
     pub skew: f64,
     /// Jump however small the error, as after an xrun.
     pub jump: bool,
+}
+
+/// What a command sets. Of two commands with one subject, the newer makes the older needless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each is named after its command")]
+pub enum Subject {
+    /// With the bits of its fade.
+    Stop(Plays, u32),
+    Pause(Plays),
+    Volume(Handle),
+    Pitch(Handle),
+    Position(Handle),
+    Parameter(Scope, Id),
+    Switch(Scope, Id),
+    /// With the change's key.
+    Emitter(EmitterId, u32),
+    World(u32),
+    BusVolume(Id),
+    PlayerVolume(Id),
+    Mute(Id),
+    Solo(Id),
+    State(Id),
+    /// With whether it jumps.
+    Clock(bool),
+}
+
+impl Command {
+    /// The one play that it is for, if it names one.
+    pub fn handle(&self) -> Option<Handle> {
+        match *self {
+            Self::Stop { plays: Plays::Handle(handle), .. }
+            | Self::Pause(Plays::Handle(handle))
+            | Self::Resume(Plays::Handle(handle))
+            | Self::Cancel(handle, _)
+            | Self::SetVolume { handle, .. }
+            | Self::SetPitch(handle, _)
+            | Self::SetPosition(handle, _)
+            | Self::SetParameter { scope: Scope::Play(handle), .. }
+            | Self::SetSwitch { scope: Scope::Play(handle), .. }
+            | Self::Unset(Scope::Play(handle), _) => Some(handle),
+            _ => None,
+        }
+    }
+
+    /// None for a command that no other can stand in for.
+    pub fn subject(&self) -> Option<Subject> {
+        Some(match *self {
+            Self::Stop { plays, fade } => Subject::Stop(plays, fade.to_bits()),
+            Self::Pause(plays) | Self::Resume(plays) => Subject::Pause(plays),
+            Self::SetVolume { handle, .. } => Subject::Volume(handle),
+            Self::SetPitch(handle, _) => Subject::Pitch(handle),
+            Self::SetPosition(handle, _) => Subject::Position(handle),
+            Self::SetParameter { scope, parameter, .. } => Subject::Parameter(scope, parameter),
+            Self::SetSwitch { scope, group, .. } => Subject::Switch(scope, group),
+            Self::Emitter(emitter, ref change) => Subject::Emitter(emitter, change.key()),
+            Self::World(ref change) => Subject::World(change.key()),
+            Self::Mix(MixChange::Volume { bus, .. }) => Subject::BusVolume(bus),
+            Self::Mix(MixChange::PlayerVolume(bus, _)) => Subject::PlayerVolume(bus),
+            Self::Mix(MixChange::Mute(bus, _)) => Subject::Mute(bus),
+            Self::Mix(MixChange::Solo(bus, _)) => Subject::Solo(bus),
+            Self::Mix(MixChange::State { group, .. }) => Subject::State(group),
+            Self::Clock(fix) => Subject::Clock(fix.jump),
+            _ => return None,
+        })
+    }
+}
+
+// How a recording holds it. A new command gets a new tag, and no tag or label ever changes.
+enums! {
+    Command [19] where is_possible {
+        0 "post" => Post(post),
+        1 "stop" => Stop { "plays": plays, "fade": fade },
+        2 "cancel" => Cancel(handle, reason),
+        3 "pause" => Pause(plays),
+        4 "resume" => Resume(plays),
+        5 "set_volume" => SetVolume { "handle": handle, "volume": volume, "fade": fade },
+        6 "set_pitch" => SetPitch(handle, pitch),
+        7 "set_position" => SetPosition(handle, position),
+        8 "set_owner" => SetOwner(handle, owner),
+        9 "set_parameter" => SetParameter {
+            "scope": scope,
+            "parameter": parameter,
+            "value": value,
+            "glide": glide
+        },
+        10 "set_switch" => SetSwitch { "scope": scope, "group": group, "value": value, "at_once": at_once },
+        11 "unset" => Unset(scope, name),
+        12 "emitter" => Emitter(emitter, change),
+        13 "destroy_emitter" => DestroyEmitter(emitter),
+        14 "world" => World(change),
+        15 "desk" => Mix(change),
+        16 "set_tempo" => SetTempo { "bpm": bpm, "beats_per_bar": beats_per_bar },
+        17 "adopt_tempo" => AdoptTempo(tempo),
+        18 "clock" => Clock(fix),
+        20 "history" => History(handle, change),
+        21 "retrace" => Retrace { "handle": handle, "age": age, "at": at },
+        30 "rollback" => Rollback(edit),
+        31 "start" => Start(handle),
+    }
+}
+
+/// A recording is untrusted, so this refuses what no engine would have sent.
+fn is_possible(command: &Command) -> bool {
+    match *command {
+        Command::Stop { fade, .. } | Command::SetVolume { fade, .. } => fade >= 0.0,
+        Command::SetParameter { glide, .. } => glide.is_none_or(|glide| glide >= 0.0),
+        Command::SetTempo { bpm, beats_per_bar } => Tempo::is_possible(bpm, beats_per_bar),
+        _ => true,
+    }
 }

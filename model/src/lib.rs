@@ -18,11 +18,10 @@ pub mod rules;
 mod serial_map;
 pub mod session;
 pub mod space;
-mod subject;
 pub mod tempo;
 pub mod variation;
 
 pub use capacities::Capacities;
+pub use command::Subject;
 pub use id::{EmitterId, Handle, Id, Owner};
 pub use serial_map::SerialMap;
-pub use subject::Subject;

@@ -110,6 +110,10 @@ impl Tempo {
     /// The tempos that may be set.
     pub const BPM: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
 
+    pub(crate) fn is_possible(bpm: f64, beats_per_bar: u32) -> bool {
+        Self::BPM.contains(&bpm) && beats_per_bar > 0
+    }
+
     /// The tempo after a change asked for at `now`: the first starts then, a later one on the next bar.
     pub fn changed(old: Option<Self>, now: SessionTime, bpm: f64, beats_per_bar: u32) -> Self {
         let Some(old) = old else {

@@ -5,7 +5,7 @@ use cuewire_dsp::mix::Gains;
 use cuewire_dsp::{CELL, Frame};
 use cuewire_model::bank::Bank;
 use cuewire_model::command::Post;
-use cuewire_voices::player::{BANK_SLOTS, Outlets, Player, Playheads};
+use cuewire_voices::player::{BANK_SLOTS, Outlets, Player};
 use serde::{Deserialize, Serialize};
 
 use super::endings::Endings;
@@ -51,8 +51,6 @@ pub(super) struct Resimulation {
     /// The log has been edited, and the live player is yet to take the result over.
     is_correcting: bool,
     endings: Endings,
-    /// Nobody reads them.
-    playheads: Playheads,
     recent_frames: u64,
     budget: u32,
 }
@@ -72,7 +70,6 @@ impl Resimulation {
             }),
             is_correcting: false,
             endings: Endings::new(history + (capacities.plays + capacities.scheduled) as usize),
-            playheads: Playheads::new(&capacities),
             recent_frames: rate.frames(RECENT).next_multiple_of(CELL as u64),
             budget: BUDGET * capacities.voices.max(256),
         }
@@ -178,7 +175,7 @@ impl Resimulation {
     fn take_over(&mut self, live: &mut Player, out: &mut Outlets<'_>) {
         let Outlets { banks, mixer, panner, playheads, notices, gains } = out;
         let mut explained = |notice| notices(self.endings.explain(notice));
-        let mixer = mixer.as_deref_mut();
+        let (mixer, playheads) = (mixer.as_deref_mut(), playheads.as_deref_mut());
         let mut explaining =
             Outlets { banks, mixer, panner, playheads, notices: &mut explained, gains: gains.clone() };
         live.take_over(self.trailing_players[Scratch as usize].finish(), &mut explaining);
@@ -209,15 +206,21 @@ impl Resimulation {
     }
 
     fn run(&mut self, which: Which, live: &Player, out: &Outlets<'_>) -> u32 {
-        let Self { log, adoptions, trailing_players, is_correcting, endings, playheads, .. } = self;
+        let Self { log, adoptions, trailing_players, is_correcting, endings, .. } = self;
         let mut notices = |notice| {
             if *is_correcting {
                 endings.hear(notice, live);
             }
         };
         let (banks, panner) = (out.banks, out.panner);
-        let mut silent =
-            Outlets { banks, mixer: None, panner, playheads, notices: &mut notices, gains: Gains::SILENT };
+        let mut silent = Outlets {
+            banks,
+            mixer: None,
+            panner,
+            playheads: None,
+            notices: &mut notices,
+            gains: Gains::SILENT,
+        };
         let work = trailing_players[which as usize].run(log, adoptions, &mut silent);
         if let (Base, Some(cell)) = (which, trailing_players[Base as usize].cell()) {
             trailing_players.iter_mut().for_each(|trailing| trailing.let_go_before(cell, log));

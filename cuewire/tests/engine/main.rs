@@ -6,6 +6,7 @@ pub mod support;
 mod banks;
 mod commands;
 mod errors;
+mod imports;
 mod notices;
 mod scenes;
 #[cfg(all(feature = "net", target_os = "linux"))]

@@ -48,37 +48,22 @@ pub(super) fn append_entry(out: &mut Vec<u8>, kind: u8, fill: impl FnOnce(&mut V
 }
 
 /// A new capacity goes at the end. An older recording then gets its default.
-fn capacity_fields(all: &mut Capacities) -> [&mut u32; 13] {
-    let Capacities {
-        voices,
-        plays,
-        nodes,
-        emitters,
-        commands,
-        scheduled,
-        notices,
-        buses,
-        values,
-        streams,
-        rooms,
-        position_sets,
-        live_sources,
-        ..
-    } = all;
+fn capacity_fields(all: &mut Capacities) -> [&mut u32; 14] {
     [
-        voices,
-        plays,
-        nodes,
-        emitters,
-        commands,
-        scheduled,
-        notices,
-        buses,
-        values,
-        streams,
-        rooms,
-        position_sets,
-        live_sources,
+        &mut all.voices,
+        &mut all.plays,
+        &mut all.nodes,
+        &mut all.emitters,
+        &mut all.commands,
+        &mut all.scheduled,
+        &mut all.notices,
+        &mut all.buses,
+        &mut all.values,
+        &mut all.streams,
+        &mut all.rooms,
+        &mut all.position_sets,
+        &mut all.live_sources,
+        &mut all.history,
     ]
 }
 

@@ -1,7 +1,7 @@
 //! Commands as recordings hold them.
 //!
 //! Recordings are kept for ever, so this encoding is spelt out and does not follow the types. When a type changes,
-//! `table` stops compiling: give a new variant a new tag, and a new field a tag among its struct's `options`. Never
+//! its table stops compiling: give a new variant a new tag, and a new field a tag among its struct's `options`. Never
 //! reuse a tag, reorder fields or change a label. A recording that holds either is in format 2.
 
 mod sanity;

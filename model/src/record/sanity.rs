@@ -1,33 +1,20 @@
 //! A recording is untrusted, and the player trusts its commands. These refuse what no engine would have sent.
 
 use crate::bank::Envelope;
-use crate::command::{Command, LiveSlot};
+use crate::command::LiveSlot;
 use crate::space::{Muffling, Physics};
 use crate::tempo::{Grid, GridPlace, Quantize, Tempo};
-
-pub(super) fn command(command: &Command) -> bool {
-    match *command {
-        Command::Stop { fade, .. } | Command::SetVolume { fade, .. } => fade >= 0.0,
-        Command::SetParameter { glide, .. } => glide.is_none_or(|glide| glide >= 0.0),
-        Command::SetTempo { bpm, beats_per_bar } => is_metre(bpm, beats_per_bar),
-        _ => true,
-    }
-}
 
 pub(super) fn live(source: &LiveSlot) -> bool {
     (1..=8).contains(&source.channels)
 }
 
-fn is_metre(bpm: f64, beats_per_bar: u32) -> bool {
-    Tempo::BPM.contains(&bpm) && beats_per_bar > 0
-}
-
 pub(super) fn grid(grid: &Grid) -> bool {
-    is_metre(grid.bpm, grid.beats_per_bar) && grid.first_beat.max(grid.first_bar) < 1 << 53
+    Tempo::is_possible(grid.bpm, grid.beats_per_bar) && grid.first_beat.max(grid.first_bar) < 1 << 53
 }
 
 pub(super) fn grid_place(place: &GridPlace) -> bool {
-    is_metre(place.bpm, place.beats_per_bar)
+    Tempo::is_possible(place.bpm, place.beats_per_bar)
 }
 
 pub(super) fn quantize(quantize: &Quantize) -> bool {

@@ -1,4 +1,4 @@
-//! The tag and label of each variant, and the order and labels of each type's fields. A post's are in `post.rs`.
+//! The tag and label of each variant, and the order and labels of each type's fields. Posts and commands have their own.
 
 use cuewire_dsp::{Cents, Decibels, Frame, SessionTime};
 use glam::{Quat, Vec3};
@@ -6,7 +6,7 @@ use glam::{Quat, Vec3};
 use super::sanity;
 use crate::Owner;
 use crate::bank::Envelope;
-use crate::command::{Admission, ClockFix, Command, Late, LiveSlot, Picked, Plays, Scope, Timed, When};
+use crate::command::{Admission, ClockFix, Late, LiveSlot, Picked, Plays, Scope, Timed, When};
 use crate::encoding::{Field, Listing, enums, recorded_as, structs};
 use crate::history::{Change, Changed, Control};
 use crate::mix::MixChange;
@@ -61,36 +61,6 @@ enums! {
         1 "frame" => Frame(frame),
         2 "session" => Session(time),
         3 "line" => Line(frame, line),
-    }
-    Command [19] where sanity::command {
-        0 "post" => Post(post),
-        1 "stop" => Stop { "plays": plays, "fade": fade },
-        2 "cancel" => Cancel(handle, reason),
-        3 "pause" => Pause(plays),
-        4 "resume" => Resume(plays),
-        5 "set_volume" => SetVolume { "handle": handle, "volume": volume, "fade": fade },
-        6 "set_pitch" => SetPitch(handle, pitch),
-        7 "set_position" => SetPosition(handle, position),
-        8 "set_owner" => SetOwner(handle, owner),
-        9 "set_parameter" => SetParameter {
-            "scope": scope,
-            "parameter": parameter,
-            "value": value,
-            "glide": glide
-        },
-        10 "set_switch" => SetSwitch { "scope": scope, "group": group, "value": value, "at_once": at_once },
-        11 "unset" => Unset(scope, name),
-        12 "emitter" => Emitter(emitter, change),
-        13 "destroy_emitter" => DestroyEmitter(emitter),
-        14 "world" => World(change),
-        15 "desk" => Mix(change),
-        16 "set_tempo" => SetTempo { "bpm": bpm, "beats_per_bar": beats_per_bar },
-        17 "adopt_tempo" => AdoptTempo(tempo),
-        18 "clock" => Clock(fix),
-        20 "history" => History(handle, change),
-        21 "retrace" => Retrace { "handle": handle, "age": age, "at": at },
-        30 "rollback" => Rollback(edit),
-        31 "start" => Start(handle),
     }
     Edit [0] {
         0 "tick" => Tick(id),

@@ -24,13 +24,13 @@ pub use environment::Environment;
 pub use importance::Importance;
 pub use level::Level;
 pub use outlets::Outlets;
-pub use playheads::{PlayheadReading, Playheads};
+pub use playheads::{PlayheadReading, PlayheadWriter, Playheads};
 pub use queues::Queues;
 use serde::{Deserialize, Serialize};
 pub use values::{Glide, ValueTable, Values};
 
 use crate::space::Body;
-use crate::store::{EmitterIndex, List, PartIndex, ReplayIndex};
+use crate::store::{EmitterIndex, EventIndex, List, PartIndex, ReplayIndex};
 
 /// Running plays, those that wait, and one that is arriving.
 pub fn play_slots(capacities: &Capacities) -> usize {
@@ -72,7 +72,7 @@ pub struct Play {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {
     /// A place among the bank's events.
-    pub event: u32,
+    pub event: EventIndex,
     pub bus: u16,
     pub bank: u8,
 }

@@ -5,8 +5,9 @@ use cuewire_dsp::mix::{Gains, Mixer};
 use cuewire_model::bank::{Bank, Event};
 use cuewire_model::notice::{Happened, Notice};
 
-use super::{Banks, Play, Playheads};
+use super::{Banks, Play, PlayheadReading, PlayheadWriter};
 use crate::space::Panner;
+use crate::store::{Place, PlayIndex};
 
 /// Lent to the player for a cell.
 pub struct Outlets<'a> {
@@ -16,8 +17,8 @@ pub struct Outlets<'a> {
     pub mixer: Option<&'a mut Mixer>,
     /// For the engine's layout.
     pub panner: &'a Panner,
-    /// Where playheads go.
-    pub playheads: &'a Playheads,
+    /// Where playheads go, if anything reads them.
+    pub playheads: Option<&'a mut PlayheadWriter>,
     /// Where notices go.
     pub notices: &'a mut dyn FnMut(Notice),
     /// Working space.
@@ -33,7 +34,13 @@ impl<'a> Outlets<'a> {
     /// The event of a play that has begun.
     #[inline]
     pub(crate) fn event(&self, play: &Play) -> &'a Event {
-        &self.bank(play.source.bank).events[play.source.event as usize]
+        &self.bank(play.source.bank).events[play.source.event.place() as usize]
+    }
+
+    pub(crate) fn publish(&mut self, play: PlayIndex, reading: Option<&PlayheadReading>) {
+        if let Some(playheads) = &mut self.playheads {
+            playheads.publish(play, reading);
+        }
     }
 
     pub(crate) fn tell(&mut self, play: &Play, frame: Frame, what: Happened) {

@@ -1,12 +1,14 @@
 //! What the audio thread publishes about each play, for any thread to read without waiting.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
+use atomic_float::AtomicF32;
 use cuewire_dsp::Frame;
 use cuewire_model::{Capacities, EmitterId, Handle};
 
-use crate::published::Published;
+use crate::published::{self, Published, Publisher};
 use crate::store::{Place, PlayIndex};
 
 /// A play as it stood at one frame.
@@ -74,10 +76,11 @@ const PRESENT: u64 = 1;
 const PAUSED: u64 = 2;
 const FOLLOWS: u64 = 4;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Row {
-    audibility: AtomicU32,
-    exposure: AtomicU32,
+    /// A copy of the reading's, for a quick search.
+    handle: AtomicU64,
+    exposure: AtomicF32,
     reading: Published<WORDS>,
 }
 
@@ -95,28 +98,26 @@ pub struct Playheads {
 }
 
 impl Playheads {
-    /// An empty playheads.
-    pub fn new(capacities: &Capacities) -> Self {
-        Self { rows: (0..super::play_slots(capacities)).map(|_| Row::default()).collect(), used: 0.into() }
+    /// Makes both ends, with no play.
+    pub fn new(capacities: &Capacities) -> (Arc<Self>, PlayheadWriter) {
+        let (readings, rows): (Vec<_>, Vec<_>) = (0..super::play_slots(capacities))
+            .map(|_| published::channel())
+            .map(|(publisher, reading)| (publisher, Row { handle: 0.into(), exposure: 0.0.into(), reading }))
+            .unzip();
+        let shared = Arc::new(Self { rows: rows.into(), used: 0.into() });
+        (shared.clone(), PlayheadWriter { shared, readings: readings.into() })
     }
 
     /// A play that has begun and not finished.
     pub fn find(&self, handle: Handle) -> Option<PlayheadReading> {
-        let rows = self.used_rows().iter().filter(|row| row.reading.first() == handle.0);
+        let rows = self.used_rows().iter().filter(|row| row.handle.load(Relaxed) == handle.0);
         rows.filter_map(Row::read).find(|reading| reading.handle == handle)
-    }
-
-    /// Every play that has begun, with the gain at which it would be heard.
-    pub fn plays(&self) -> impl Iterator<Item = (PlayheadReading, f32)> {
-        self.used_rows()
-            .iter()
-            .filter_map(|row| Some((row.read()?, f32::from_bits(row.audibility.load(Relaxed)))))
     }
 
     /// The emitter of each running 3D play that would be heard above `floor` if nothing blocked it, with that gain.
     pub fn exposed(&self, floor: f32) -> impl Iterator<Item = (EmitterId, f32)> {
         self.used_rows().iter().filter_map(move |row| {
-            let gain = Some(f32::from_bits(row.exposure.load(Relaxed))).filter(|&gain| gain > floor)?;
+            let gain = Some(row.exposure.load(Relaxed)).filter(|&gain| gain > floor)?;
             Some((row.read().filter(|reading| !reading.paused)?.emitter?, gain))
         })
     }
@@ -124,20 +125,30 @@ impl Playheads {
     fn used_rows(&self) -> &[Row] {
         &self.rows[..self.used.load(Relaxed)]
     }
+}
 
-    pub(crate) fn publish(&self, play: PlayIndex, reading: Option<&PlayheadReading>) {
-        let Some(row) = self.rows.get(play.place() as usize) else { return };
-        row.reading.write(reading.map_or([0; WORDS], PlayheadReading::words));
-        if self.used.load(Relaxed) <= play.place() as usize {
-            self.used.store(play.place() as usize + 1, Relaxed);
+/// The audio thread's end of [`Playheads`].
+pub struct PlayheadWriter {
+    shared: Arc<Playheads>,
+    readings: Box<[Publisher<WORDS>]>,
+}
+
+impl PlayheadWriter {
+    pub(super) fn publish(&mut self, play: PlayIndex, reading: Option<&PlayheadReading>) {
+        let (place, Playheads { rows, used }) = (play.place() as usize, &*self.shared);
+        let Some((row, publisher)) = rows.get(place).zip(self.readings.get_mut(place)) else { return };
+        let words = reading.map_or([0; WORDS], PlayheadReading::words);
+        publisher.write(words);
+        row.handle.store(words[0], Relaxed);
+        if used.load(Relaxed) <= place {
+            used.store(place + 1, Relaxed);
         }
     }
 
     #[inline]
-    pub(crate) fn publish_audibility(&self, play: PlayIndex, audibility: f32, exposure: f32) {
-        if let Some(row) = self.rows.get(play.place() as usize) {
-            row.audibility.store(audibility.to_bits(), Relaxed);
-            row.exposure.store(exposure.to_bits(), Relaxed);
+    pub(crate) fn publish_exposure(&self, play: PlayIndex, exposure: f32) {
+        if let Some(row) = self.shared.rows.get(play.place() as usize) {
+            row.exposure.store(exposure, Relaxed);
         }
     }
 }

@@ -28,7 +28,7 @@ use self::ranking::Ranking;
 use self::settling::Settling;
 use self::table::PlayTable;
 use crate::bus_controls::BusControls;
-pub use crate::play::{BANK_SLOTS, BankUse, Banks, Outlets, PlayheadReading, Playheads};
+pub use crate::play::{BANK_SLOTS, BankUse, Banks, Outlets, PlayheadReading, PlayheadWriter, Playheads};
 use crate::play::{Environment, Queues, play_slots};
 use crate::store::{self, PlayIndex};
 pub use crate::time::{RAMP_SECONDS, Timeline};

@@ -10,7 +10,7 @@ use cuewire_model::rules::Victims;
 use super::Player;
 use super::intake::Arrival;
 use crate::play::{Importance, Outlets, Source};
-use crate::store::PlayIndex;
+use crate::store::{EventIndex, Place, PlayIndex};
 use crate::tree::{RunOutcome, retrace};
 
 /// About a year at 48 kHz. A greater age is taken as this one.
@@ -82,7 +82,7 @@ impl Player {
                 event.actions.iter().take_while(|action| action.delay <= seconds(age)).count() as u8;
         }
         let bus = self.env.buses.slot_of(event.bus).unwrap_or(0);
-        play.source = Source { event: place as u32, bus, bank: self.banks.newest() };
+        play.source = Source { event: EventIndex::at(place as u32), bus, bank: self.banks.newest() };
         (play.posted, play.emitter) = (i128::from(timing.now().0) - i128::from(age), emitter);
         play.importance = Importance::of(event);
         play.clock.start(timing.now());
@@ -137,7 +137,7 @@ impl Player {
         play.unheard_because().filter(|_| is_wasted).map_or(Ok(victims), Err)
     }
 
-    /// Does all that a play has due by now, or as much as the quota allows.
+    /// Does all that a play has due by now, or as much as the budget allows.
     pub(super) fn run(&mut self, index: PlayIndex, out: &mut Outlets<'_>) {
         self.quota.next_play();
         loop {
@@ -209,7 +209,7 @@ impl Player {
             self.limits.leave(index, out.event(play));
             self.banks.leave(play.source.bank);
             self.virtual_plays -= u32::from(play.voicing.silence.is_some());
-            out.playheads.publish(index, None);
+            out.publish(index, None);
         }
         self.queues.forget(index);
         self.plays.remove(index);

@@ -15,7 +15,7 @@ pub(super) fn carry_on(heard: &mut Player, player: &mut Player, out: &mut Outlet
     player.env.buses.ease_from(&heard.env.buses);
     for old in heard.ranking.running().chain(heard.plays.waiting().iter().copied()) {
         let play = &heard.plays[old];
-        out.playheads.publish(old, None);
+        out.publish(old, None);
         if !player.has(play.post.handle) {
             heard.parts.release_voices(play, &timing, timing.fade_frames(CANCEL_FADE.into()), out);
             let was_told = play.progress.started || play.progress.replaces;

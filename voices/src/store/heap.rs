@@ -2,39 +2,45 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{NONE, entry};
+use super::{NONE, Place, entry};
 
 /// A time, and a rank among equal times.
 pub type Due = (u64, u64);
 
 /// Indices, each at most once, earliest first.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Heap {
-    entries: Vec<(Due, u32)>,
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Heap<I> {
+    entries: Vec<(Due, I)>,
     places: Vec<u32>,
 }
 
-cuewire_model::clone_in_place!(Heap { entries, places });
+impl<I> Default for Heap<I> {
+    fn default() -> Self {
+        Self { entries: Vec::new(), places: Vec::new() }
+    }
+}
 
-impl Heap {
+cuewire_model::clone_in_place!(Heap<I> { entries, places });
+
+impl<I: Place> Heap<I> {
     pub fn reserve(&mut self, indices: usize) {
         super::reserve(&mut self.entries, indices);
         super::reserve(&mut self.places, indices);
     }
 
     #[inline]
-    pub fn first(&self) -> Option<(Due, u32)> {
+    pub fn first(&self) -> Option<(Due, I)> {
         self.entries.first().copied()
     }
 
     /// When an index is due, if it is here.
-    pub fn due(&self, index: u32) -> Option<Due> {
-        Some(self.entries.get(*self.places.get(index as usize)? as usize)?.0)
+    pub fn due(&self, index: I) -> Option<Due> {
+        Some(self.entries.get(*self.places.get(index.place() as usize)? as usize)?.0)
     }
 
     /// Adds an index, or moves it.
-    pub fn set(&mut self, index: u32, due: Due) {
-        let mut place = *entry(&mut self.places, index, NONE) as usize;
+    pub fn set(&mut self, index: I, due: Due) {
+        let mut place = *entry(&mut self.places, index.place(), NONE) as usize;
         if place >= self.entries.len() {
             place = self.entries.len();
             self.entries.push((due, index));
@@ -42,15 +48,17 @@ impl Heap {
         self.sift(place, (due, index));
     }
 
-    pub fn remove(&mut self, index: u32) {
-        let Some(place) = self.places.get_mut(index as usize).filter(|place| **place != NONE) else { return };
+    pub fn remove(&mut self, index: I) {
+        let Some(place) = self.places.get_mut(index.place() as usize).filter(|place| **place != NONE) else {
+            return;
+        };
         let place = std::mem::replace(place, NONE) as usize;
         if let Some(last) = self.entries.pop().filter(|last| last.1 != index) {
             self.sift(place, last);
         }
     }
 
-    fn sift(&mut self, mut place: usize, entry: (Due, u32)) {
+    fn sift(&mut self, mut place: usize, entry: (Due, I)) {
         while place > 0 && entry.0 < self.entries[(place - 1) / 2].0 {
             self.put(place, self.entries[(place - 1) / 2]);
             place = (place - 1) / 2;
@@ -65,9 +73,9 @@ impl Heap {
         self.put(place, entry);
     }
 
-    fn put(&mut self, place: usize, entry: (Due, u32)) {
+    fn put(&mut self, place: usize, entry: (Due, I)) {
         self.entries[place] = entry;
-        self.places[entry.1 as usize] = place as u32;
+        self.places[entry.1.place() as usize] = place as u32;
     }
 }
 
@@ -78,12 +86,13 @@ mod tests {
     use cuewire_model::variation::mix_key;
 
     use super::*;
+    use crate::store::PlayIndex;
 
     #[test]
     fn the_first_entry_is_the_earliest_after_any_change() {
         let (mut heap, mut model) = (Heap::default(), BTreeMap::new());
         for step in 0..5_000 {
-            let (index, due) = (mix_key(1, step) as u32 % 40, (mix_key(2, step) % 50, step));
+            let (index, due) = (PlayIndex::at(mix_key(1, step) as u32 % 40), (mix_key(2, step) % 50, step));
             if mix_key(3, step).is_multiple_of(3) {
                 heap.remove(index);
                 model.remove(&index);

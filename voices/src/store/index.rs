@@ -10,7 +10,7 @@ pub trait Place: Copy + Eq {
 
 macro_rules! indices {
     ($($name:ident),*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
         pub struct $name(u32);
 
         impl Place for $name {
@@ -27,4 +27,4 @@ macro_rules! indices {
     )*};
 }
 
-indices!(PlayIndex, PartIndex, EmitterIndex, CommandIndex, ReplayIndex);
+indices!(PlayIndex, PartIndex, EmitterIndex, CommandIndex, ReplayIndex, EventIndex);

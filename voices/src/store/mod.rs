@@ -11,7 +11,7 @@ use std::hash::{BuildHasher, Hash};
 use std::mem::MaybeUninit;
 
 pub use heap::Heap;
-pub use index::{CommandIndex, EmitterIndex, PartIndex, Place, PlayIndex, ReplayIndex};
+pub use index::{CommandIndex, EmitterIndex, EventIndex, PartIndex, Place, PlayIndex, ReplayIndex};
 pub use lists::{List, Lists};
 pub use pool::Pool;
 pub use set::Set;

@@ -11,21 +11,21 @@ use crate::store::{CommandIndex, Heap, Place, PlayIndex};
 const SIGN: u64 = 1 << 63;
 
 /// Something with a moment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Item {
     Post(PlayIndex),
     Command(CommandIndex),
 }
 
-impl Item {
-    fn number(self) -> u32 {
+impl Place for Item {
+    fn place(self) -> u32 {
         match self {
             Self::Post(play) => 2 * play.place(),
             Self::Command(command) => 2 * command.place() + 1,
         }
     }
 
-    fn numbered(number: u32) -> Self {
+    fn at(number: u32) -> Self {
         match number % 2 {
             0 => Self::Post(PlayIndex::at(number / 2)),
             _ => Self::Command(CommandIndex::at(number / 2)),
@@ -54,15 +54,15 @@ pub struct Next {
 /// A queue for each clock.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Schedule {
-    frames: Heap,
-    times: Heap,
-    beats: Heap,
+    frames: Heap<Item>,
+    times: Heap<Item>,
+    beats: Heap<Item>,
 }
 
 clone_in_place!(Schedule { frames, times, beats });
 
 impl Schedule {
-    fn heaps(&mut self) -> [&mut Heap; 3] {
+    fn heaps(&mut self) -> [&mut Heap<Item>; 3] {
         [&mut self.frames, &mut self.times, &mut self.beats]
     }
 
@@ -77,11 +77,11 @@ impl Schedule {
             Moment::Session(time) => (&mut self.times, time.0 as u64 ^ SIGN),
             Moment::Beat(beat) => (&mut self.beats, beat.0.abs().to_bits()),
         };
-        heap.set(item.number(), (time, sequence));
+        heap.set(item, (time, sequence));
     }
 
     pub fn cancel(&mut self, item: Item) {
-        self.heaps().into_iter().for_each(|heap| heap.remove(item.number()));
+        self.heaps().into_iter().for_each(|heap| heap.remove(item));
     }
 
     /// The earliest item, which stays booked.
@@ -102,7 +102,7 @@ impl Schedule {
         ];
         let (_, item, (wait, time)) =
             firsts.into_iter().flatten().min_by_key(|&(rank, _, (wait, _))| (wait, rank))?;
-        Some(Next { item: Item::numbered(item), wait, time })
+        Some(Next { item, wait, time })
     }
 }
 

@@ -9,7 +9,8 @@ use cuewire_model::notice::Happened;
 use serde::{Deserialize, Serialize};
 
 use super::Tree;
-use super::part::{Part, Role};
+use super::containers::Role;
+use super::part::Part;
 use crate::play::Outlets;
 use crate::store::PartIndex;
 use crate::time::fade::Fade;

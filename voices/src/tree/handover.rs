@@ -3,7 +3,8 @@
 use cuewire_dsp::mix::Ramp;
 
 use super::clip::Voice;
-use super::part::{Part, Parts, Role};
+use super::containers::Role;
+use super::part::{Part, Parts};
 use super::{Tree, voices};
 use crate::play::Play;
 use crate::store::{List, PartIndex};

@@ -2,22 +2,21 @@
 //!
 //! Parts know by arithmetic when they next have something to do, so a steady play costs nothing, with or without a
 //! voice. The same steps that move a play through the present take it, with no sound, from its post and its history
-//! to any age. Each kind of sound has a file, with an `enter` and, if it keeps time, a `step`.
+//! to any age.
 
-mod chain;
 mod clip;
-mod group;
+mod containers;
 mod handover;
 mod part;
-mod repeat;
 mod replay;
 mod script;
 mod steps;
 mod stopping;
-mod switch;
 mod tuning;
 mod voices;
 
+use containers::Role;
+pub use containers::switch::{SwitchRequest, follow_switch};
 use cuewire_dsp::mix::Shape;
 use cuewire_dsp::{CELL, Frame};
 use cuewire_model::bank::{Bank, Event, NodeIndex, NodeKind, Settings};
@@ -25,11 +24,9 @@ use cuewire_model::notice::Happened;
 use handover::drop_former_voices;
 pub use handover::hand_over;
 pub use part::Parts;
-use part::Role;
 pub use replay::{recall, retrace};
 pub use steps::{RunOutcome, StepBudget};
 pub use stopping::Stop;
-pub use switch::{SwitchRequest, follow_switch};
 
 use crate::play::{Environment, Outlets, Play, PlayheadReading, Queues};
 use crate::store::{PartIndex, PlayIndex};
@@ -227,7 +224,7 @@ impl<'a, 'o> Tree<'a, 'o> {
     }
 
     /// Publishes the position of its leading clip.
-    pub fn publish(&self) {
+    pub fn publish(&mut self) {
         let time = self.now();
         let mut reading = PlayheadReading {
             handle: self.play.post.handle,
@@ -256,6 +253,6 @@ impl<'a, 'o> Tree<'a, 'o> {
             reading.speed = part.playhead.step() as f64 * per_unit;
             (reading.loop_start, reading.end) = (start as f64 * per_frame, end as f64 * per_frame);
         }
-        self.out.playheads.publish(self.index, Some(&reading));
+        self.out.publish(self.index, Some(&reading));
     }
 }

@@ -4,12 +4,8 @@ use cuewire_model::bank::{MAX_NODES_PER_POST, NodeIndex};
 use cuewire_model::{Capacities, clone_in_place};
 use serde::{Deserialize, Serialize};
 
-use super::chain::Chain;
-use super::clip::Clip;
-use super::repeat::Repeat;
+use super::containers::Role;
 use super::replay::Replay;
-use super::script::Script;
-use super::switch::Switch;
 use super::tuning::Tuning;
 use crate::store::{List, Lists, PartIndex, Pool, ReplayIndex};
 use crate::time::fade::Fade;
@@ -57,17 +53,6 @@ pub(super) struct Branch {
     /// How often the play has come here before. Far into a repeat or a loop, shuffles and sequences go by this,
     /// which needs no count of what was skipped.
     pub turn: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) enum Role {
-    Script(Script),
-    Clip(Clip),
-    /// Starts all its children at once.
-    Group,
-    Chain(Chain),
-    Repeat(Repeat),
-    Switch(Switch),
 }
 
 /// The parts of all plays, and the histories that some of them are working through.

@@ -7,8 +7,8 @@ use cuewire_model::history::{Change, Changed, Control, History};
 use cuewire_model::notice::Reason;
 use serde::{Deserialize, Serialize};
 
-use super::part::Role;
-use super::switch::{self, SwitchRequest};
+use super::containers::Role;
+use super::containers::switch::{self, SwitchRequest};
 use super::{Stop, Tree};
 use crate::play::Level;
 use crate::store::{List, PartIndex};
@@ -186,7 +186,7 @@ pub(super) fn switch_value(tree: &Tree<'_, '_>, index: PartIndex, switch: &bank:
     }
     // A loop that a joiner starts from its top keeps the child that it chose when it was last entered.
     let entered = |part| match tree.kind(part) {
-        Some(NodeKind::Chain(_) | NodeKind::Repeat(_)) => reached,
+        Some(kind) if kind.takes_steps() => reached,
         Some(NodeKind::Switch(above)) if above.on_change != OnChange::NextPost => {
             let is_its = |change: &&Change| matches!(change.what, Changed::Switch { group, .. } if group == above.group);
             replay.past().iter().rfind(is_its).map_or(f64::MIN, |change| change.age)

@@ -5,7 +5,7 @@ use cuewire_model::bank::ActionKind;
 use serde::{Deserialize, Serialize};
 
 use super::Tree;
-use super::part::Role;
+use super::containers::Role;
 use super::steps::ChildStart;
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
@@ -61,7 +61,7 @@ impl Script {
         if let ActionKind::Play { node, fade, equal_power } = action.kind {
             let frames = timing.fade_frames(fade.into());
             let fade = if fade > 0.0 { Fade::rising(time, frames, shape(equal_power)) } else { Fade::FULL };
-            tree.enter(ChildStart { start, fade, ..tree.entrance(root, node, self.next.into(), time) });
+            tree.enter(ChildStart { start, fade, ..tree.child_start(root, node, self.next.into(), time) });
         } else if self.next >= tree.play.progress.acted {
             tree.play.progress.acted = self.next + 1;
             *outward = Some(place);

@@ -2,16 +2,13 @@
 
 use cuewire_dsp::CELL;
 use cuewire_dsp::playhead::ONE;
-use cuewire_model::bank::{NodeIndex, NodeKind};
+use cuewire_model::bank::NodeIndex;
 use cuewire_model::variation::mix_key;
 
-use super::chain::Chain;
-use super::clip::Clip;
-use super::part::{Branch, Part, Role};
-use super::repeat::Repeat;
+use super::containers::{self, Role};
+use super::part::{Branch, Part};
 use super::script::Script;
-use super::switch::Switch;
-use super::{Tree, group, handover, replay};
+use super::{Tree, handover, replay};
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
 use crate::time::playhead::{FixedPoint, NEVER, Playhead, fine, fine_frames, nearest_whole, round_up};
@@ -54,7 +51,7 @@ impl StepBudget {
 
 /// How far [`Tree::run`] got.
 pub enum RunOutcome {
-    /// The present, or as near as the quota allows.
+    /// The present, or as near as the budget allows.
     Rest,
     /// An action that reaches beyond the play, by its place among the event's. Carry it out and run on.
     Action { place: usize, frames_ago: i64 },
@@ -125,8 +122,14 @@ impl Tree<'_, '_> {
         self.book_next_step();
     }
 
-    /// The usual entrance for a child: with its parent, and keyed by its place.
-    pub(super) fn entrance(&self, parent: PartIndex, node: NodeIndex, place: u64, time: i64) -> ChildStart {
+    /// The usual start for a child: with its parent, and keyed by its place.
+    pub(super) fn child_start(
+        &self,
+        parent: PartIndex,
+        node: NodeIndex,
+        place: u64,
+        time: i64,
+    ) -> ChildStart {
         let Part { branch: Branch { key, turn, .. }, start, lead, .. } = self.parts[parent];
         let branch = Branch {
             parent: Some(parent),
@@ -167,29 +170,19 @@ impl Tree<'_, '_> {
         if once {
             part.tuning.looping = sound.settings.looping;
         }
-        match &sound.kind {
-            NodeKind::Clip(clip) => Clip::enter(self, index, *clip),
-            NodeKind::Layers(layers) => group::enter_layers(self, index, layers.iter().copied()),
-            NodeKind::Blend(blend) => {
-                group::enter_layers(self, index, blend.layers.iter().map(|layer| layer.1))
-            }
-            NodeKind::Pick(pick) => group::enter_pick(self, index, node, pick),
-            NodeKind::Switch(switch) => Switch::enter(self, index, switch),
-            NodeKind::Chain(_) => Chain::enter(self, index),
-            NodeKind::Repeat(repeat) => Repeat::enter(self, index, repeat),
-        }
+        containers::enter(self, index, node, &sound.kind);
     }
 
-    /// Does all that is due by now, or as much as the quota allows. On one frame, what the history holds comes
+    /// Does all that is due by now, or as much as the budget allows. On one frame, what the history holds comes
     /// before the steps.
-    pub fn run(&mut self, quota: &mut StepBudget) -> RunOutcome {
+    pub fn run(&mut self, budget: &mut StepBudget) -> RunOutcome {
         let (now, mut behind) = (self.now(), false);
         while let Some((time, part)) = self.first_due() {
             let change = replay::change_before(self, time.min(now + 1)).filter(|&change| change <= now);
             if change.is_none() && time > now {
                 break;
             }
-            if !quota.take() {
+            if !budget.take() {
                 behind = true;
                 break;
             }
@@ -226,14 +219,7 @@ impl Tree<'_, '_> {
         }
         part.due = part.deadline;
         let mut action = None;
-        let next = match (part.role, self.kind(index)) {
-            (Role::Script(script), _) => script.step(self, index, time, &mut action),
-            (Role::Clip(clip), _) => clip.step(self, index, time),
-            (Role::Chain(state), Some(NodeKind::Chain(chain))) => state.step(self, index, chain, time),
-            (Role::Repeat(state), Some(NodeKind::Repeat(repeat))) => state.step(self, index, repeat, time),
-            (Role::Switch(state), Some(NodeKind::Switch(switch))) => state.step(self, index, switch, time),
-            _ => NEVER,
-        };
+        let next = containers::step(self, index, time, &mut action);
         let part = &mut self.parts[index];
         part.due = part.due.min(next.max(time));
         let (end, children) = (part.end, part.children);

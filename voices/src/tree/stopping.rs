@@ -6,7 +6,7 @@ use cuewire_model::notice::Reason;
 use cuewire_model::variation::mix_key;
 
 use super::Tree;
-use super::part::Role;
+use super::containers::Role;
 use super::script::shape;
 use super::steps::ChildStart;
 use crate::store::PartIndex;
@@ -92,10 +92,10 @@ impl Tree<'_, '_> {
     pub(super) fn start_releases(&mut self, releases: &Releases, key: u64, start: i64, time: i64) {
         let Some(root) = self.play.parts.first() else { return };
         for (place, &node) in (FIRST_RELEASE_PLACE..).zip(releases) {
-            let mut entrance =
-                ChildStart { start: fine(start), once: true, ..self.entrance(root, node, place, time) };
-            entrance.branch.key = mix_key(key, place);
-            self.enter(entrance);
+            let mut child_start =
+                ChildStart { start: fine(start), once: true, ..self.child_start(root, node, place, time) };
+            child_start.branch.key = mix_key(key, place);
+            self.enter(child_start);
         }
     }
 

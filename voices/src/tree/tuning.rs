@@ -9,7 +9,8 @@ use cuewire_model::variation::Draw;
 use serde::{Deserialize, Serialize};
 
 use super::Tree;
-use super::part::{Branch, Role};
+use super::containers::Role;
+use super::part::Branch;
 use crate::time::playhead::{fine, round_up};
 
 /// 48 dB, as for any sum of levels.
@@ -93,7 +94,7 @@ impl Tree<'_, '_> {
             None => Tuning::of_post(self.recalled(Control::Pitch).map_or(self.play.post.pitch, Cents)),
         };
         match branch.parent.and_then(|parent| self.kind(parent)) {
-            Some(NodeKind::Chain(_) | NodeKind::Repeat(_)) => tuning.looping = false,
+            Some(kind) if kind.takes_steps() => tuning.looping = false,
             Some(NodeKind::Blend(blend)) => {
                 let value = self.read(blend.input);
                 tuning.gain *= blend_gain(blend, branch.layer.into(), value);

@@ -8,7 +8,8 @@ use cuewire_dsp::{CELL, Decibels, Speakers};
 use cuewire_model::bank::{Attenuation, Spatial};
 
 use super::clip::{Clip, Voice};
-use super::part::{Part, Parts, Role};
+use super::containers::Role;
+use super::part::{Part, Parts};
 use super::tuning::Tuning;
 use super::{Tree, drop_former_voices};
 use crate::bus_controls::BusControls;
@@ -168,7 +169,9 @@ impl Tree<'_, '_> {
     pub fn score(&mut self) {
         let level = self.play.level.peak(self.now()) * self.env.buses.audibility(self.play.source.bus);
         let exposed = self.play.importance.rate(level);
-        self.out.playheads.publish_audibility(self.index, self.play.importance.audibility(), exposed);
+        if let Some(playheads) = &self.out.playheads {
+            playheads.publish_exposure(self.index, exposed);
+        }
     }
 
     /// Scores it before its voices are decided.

@@ -3,12 +3,12 @@
 use cuewire_model::bank;
 use serde::{Deserialize, Serialize};
 
-use super::Tree;
-use super::part::Role;
-use super::steps::ChildStart;
-use super::tuning::Tuning;
+use super::Role;
 use crate::store::PartIndex;
 use crate::time::playhead::{FixedPoint, NEVER, Playhead, fine_frames, round_up};
+use crate::tree::Tree;
+use crate::tree::steps::ChildStart;
+use crate::tree::tuning::Tuning;
 
 /// The fastest repeat.
 const MAX_RATE_HZ: f64 = 1000.0;
@@ -20,7 +20,7 @@ const COUNTED_SHOTS: u64 = 840;
 const NEWEST_SHOTS: u64 = 256;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Repeat {
+pub(in crate::tree) struct Repeat {
     shots: u64,
     /// The bank's rate, which a curve may replace.
     plain_hz: f64,
@@ -75,11 +75,11 @@ impl Repeat {
         }
         part.role = Role::Repeat(Self { shots: self.shots + 1, ..self });
         part.goes_on = repeat.count.is_none_or(|count| self.shots + 1 < count.into());
-        let mut entrance = ChildStart { start, ..tree.entrance(index, repeat.child, self.shots, time) };
-        let turn = entrance.branch.turn.or((self.shots >= COUNTED_SHOTS).then_some(0));
+        let mut child_start = ChildStart { start, ..tree.child_start(index, repeat.child, self.shots, time) };
+        let turn = child_start.branch.turn.or((self.shots >= COUNTED_SHOTS).then_some(0));
         let shots_per_turn = repeat.count.map_or(1 << 20, u64::from);
-        entrance.branch.turn = turn.map(|turn| turn.wrapping_mul(shots_per_turn).wrapping_add(self.shots));
-        tree.enter(entrance);
+        child_start.branch.turn = turn.map(|turn| turn.wrapping_mul(shots_per_turn).wrapping_add(self.shots));
+        tree.enter(child_start);
         time
     }
 

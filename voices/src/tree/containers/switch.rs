@@ -7,15 +7,15 @@ use cuewire_model::tempo::Quantize;
 use cuewire_model::variation::mix_key;
 use serde::{Deserialize, Serialize};
 
-use super::part::Role;
-use super::steps::ChildStart;
-use super::{Tree, replay};
+use super::Role;
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
 use crate::time::playhead::{FixedPoint, NEVER, fine, round_up};
+use crate::tree::steps::ChildStart;
+use crate::tree::{Tree, replay};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Switch {
+pub(in crate::tree) struct Switch {
     child: Option<NodeIndex>,
     /// The changes of child so far, and those of them that started one from its top.
     changes: u64,
@@ -52,7 +52,12 @@ pub fn follow_switch(tree: &mut Tree<'_, '_>, asked: SwitchRequest<'_>) -> bool 
 }
 
 /// Has the containers that read a group compare its value at `time`. Says whether there is one.
-pub(super) fn wake(tree: &mut Tree<'_, '_>, asked: SwitchRequest<'_>, forgotten: u32, time: i64) -> bool {
+pub(in crate::tree) fn wake(
+    tree: &mut Tree<'_, '_>,
+    asked: SwitchRequest<'_>,
+    forgotten: u32,
+    time: i64,
+) -> bool {
     let mut woken = false;
     tree.for_parts(|tree, index| {
         let Some(NodeKind::Switch(switch)) = tree.kind(index) else { return };
@@ -71,7 +76,7 @@ pub(super) fn wake(tree: &mut Tree<'_, '_>, asked: SwitchRequest<'_>, forgotten:
 }
 
 /// Has every container compare its switch's value now.
-pub(super) fn wake_all(tree: &mut Tree<'_, '_>) {
+pub(in crate::tree) fn wake_all(tree: &mut Tree<'_, '_>) {
     let now = tree.now();
     tree.parts.update(tree.play.parts, |part| {
         if let Role::Switch(state) = &mut part.role {
@@ -85,7 +90,7 @@ impl Switch {
     pub fn enter(tree: &mut Tree<'_, '_>, index: PartIndex, switch: &bank::Switch) {
         let (child, time) = (wanted(tree, index, switch), tree.parts[index].due);
         tree.parts[index].role = Role::Switch(Self { child, ..Self::default() });
-        child.into_iter().for_each(|child| tree.enter(tree.entrance(index, child, 0, time)));
+        child.into_iter().for_each(|child| tree.enter(tree.child_start(index, child, 0, time)));
     }
 
     pub fn step(
@@ -144,17 +149,17 @@ impl Switch {
         });
         self.child = child;
         let Some(child) = child else { return };
-        let entrance = tree.entrance(index, child, 0, time);
+        let child_start = tree.child_start(index, child, 0, time);
         tree.enter(match switch.on_change {
-            _ if !was_heard => entrance,
+            _ if !was_heard => child_start,
             OnChange::Restart => {
                 self.restarts += 1;
-                ChildStart { start: fine(moment), ..tree.entrance(index, child, self.restarts, time) }
+                ChildStart { start: fine(moment), ..tree.child_start(index, child, self.restarts, time) }
             }
             _ => ChildStart {
                 start: fine(time) - age,
                 fade: Fade::rising(time, frames, Shape::EqualPower),
-                ..entrance
+                ..child_start
             },
         });
     }

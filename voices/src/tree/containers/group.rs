@@ -3,8 +3,8 @@
 use cuewire_model::bank::{NodeIndex, Order, Pick};
 use cuewire_model::variation::Visit;
 
-use super::Tree;
 use crate::store::PartIndex;
+use crate::tree::Tree;
 
 /// A child's turn on its parent's `turn`. A sound that stands among the children several times takes one for each.
 pub(super) fn turn_among(children: impl Iterator<Item = NodeIndex> + Clone, place: usize, turn: u64) -> u64 {
@@ -21,9 +21,9 @@ pub(super) fn enter_layers(
 ) {
     let time = tree.parts[index].due;
     for (place, child) in layers.clone().enumerate() {
-        let mut entrance = tree.entrance(index, child, place as u64, time);
-        entrance.branch.turn = entrance.branch.turn.map(|turn| turn_among(layers.clone(), place, turn));
-        tree.enter(entrance);
+        let mut child_start = tree.child_start(index, child, place as u64, time);
+        child_start.branch.turn = child_start.branch.turn.map(|turn| turn_among(layers.clone(), place, turn));
+        tree.enter(child_start);
     }
 }
 
@@ -35,9 +35,9 @@ pub(super) fn enter_pick(tree: &mut Tree<'_, '_>, index: PartIndex, node: NodeIn
         Some(turn) => visit.on_turn(post.seed, turn),
         None => tree.play.visits.choose(visit, post.seed, &post.picks),
     };
-    let mut entrance = tree.entrance(index, pick.children[place], place as u64, time);
+    let mut child_start = tree.child_start(index, pick.children[place], place as u64, time);
     if matches!(pick.order, Order::Forward | Order::Reverse | Order::Shuffle) {
-        entrance.branch.turn = branch.turn.map(|turn| turn / pick.children.len() as u64);
+        child_start.branch.turn = branch.turn.map(|turn| turn / pick.children.len() as u64);
     }
-    tree.enter(entrance);
+    tree.enter(child_start);
 }

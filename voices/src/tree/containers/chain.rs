@@ -8,13 +8,13 @@ use cuewire_model::bank::{self, Order};
 use cuewire_model::variation::{Draw, Period};
 use serde::{Deserialize, Serialize};
 
-use super::Tree;
+use super::Role;
 use super::group::turn_among;
-use super::part::Role;
-use super::steps::ChildStart;
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
 use crate::time::playhead::{FixedPoint, NEVER, fine, fine_frames, round_up};
+use crate::tree::Tree;
+use crate::tree::steps::ChildStart;
 
 /// A gapless step is made this many frames early, for the resampler to ring into it.
 const PRE_RING: u32 = CELL as u32;
@@ -22,7 +22,7 @@ const PRE_RING: u32 = CELL as u32;
 const SHORTEST_ROUND: i64 = 32;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Chain {
+pub(in crate::tree) struct Chain {
     steps: u64,
     /// The start of the last step, or of the next once `overlap` is known.
     step_start: FixedPoint,
@@ -137,14 +137,14 @@ impl Chain {
     ) -> ChildStart {
         let (branch, count, step) = (tree.parts[index].branch, chain.children.len(), period.wrap(self.steps));
         let place = period.nth(&chain.order, count, Draw::Order.key(branch.key), self.steps);
-        let mut entrance = tree.entrance(index, chain.children[place], step, time);
+        let mut child_start = tree.child_start(index, chain.children[place], step, time);
         let turn = branch.turn.or((self.steps >= period.turns()).then_some(0));
-        entrance.branch.turn = turn.map(|turn| match chain.order {
+        child_start.branch.turn = turn.map(|turn| match chain.order {
             Order::Random { .. } | Order::PingPong => {
                 turn.wrapping_mul(chain.steps_per_round()).wrapping_add(step)
             }
             _ => turn_among(chain.children.iter().copied(), place, turn.wrapping_add(step / count as u64)),
         });
-        entrance
+        child_start
     }
 }
