@@ -92,6 +92,30 @@ impl Post {
             admission: Admission::Local,
         }
     }
+
+    /// Whether the game gave both the same settings and values. Every field is named, so that none can be missed.
+    pub fn has_options_of(&self, other: &Self) -> bool {
+        let Self {
+            position,
+            volume,
+            pitch,
+            parameters,
+            switches,
+            handle: _,
+            event: _,
+            seed: _,
+            picks: _,
+            emitter: _,
+            age: _,
+            late: _,
+            origin: _,
+            owner: _,
+            live: _,
+            admission: _,
+        } = self;
+        (position, volume, pitch, parameters, switches)
+            == (&other.position, &other.volume, &other.pitch, &other.parameters, &other.switches)
+    }
 }
 
 /// In the order of the poster's walk through the event.

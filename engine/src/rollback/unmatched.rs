@@ -80,9 +80,7 @@ impl Unmatched {
         self.edits.extend(earlier.commands.into_iter().map(retract));
         let (Some(id), Some(new), old) = (earlier.entry.id, entry.post(), &earlier.post) else { return };
         let containers = |post: &Post| post.picks.clone().into_iter().map(|picked| picked.chooser);
-        let is_close = (old.volume, old.pitch, old.position, &old.parameters, &old.switches)
-            == (new.volume, new.pitch, new.position, &new.parameters, &new.switches)
-            && containers(old).eq(containers(new));
+        let is_close = old.has_options_of(new) && containers(old).eq(containers(new));
         // A one-shot that is a little wrong is better than one heard twice, but a loop would stay wrong.
         let plays_on = match self.tolerance == 0 || entry.is_held || earlier.entry.is_held {
             true => old == new && entry.is_held == earlier.entry.is_held,

@@ -248,9 +248,8 @@ impl Message for Down {
     fn needs(&self) -> Capabilities {
         match self {
             Self::Start(Start { past: Some(_), .. }) => Capabilities::HISTORY,
-            Self::Adjust(_, Adjustment::Glide(..)) | Self::Value(_, Setting::Glide(..), _) => {
-                Capabilities::HISTORY
-            }
+            Self::Adjust(_, adjustment) => adjustment.needs(),
+            Self::Value(_, Setting::Glide(..), _) => Capabilities::HISTORY,
             Self::Optional(message) => message.needs(),
             _ => Capabilities::NONE,
         }
@@ -258,7 +257,9 @@ impl Message for Down {
 
     fn fallback(&self) -> Option<Self> {
         Some(match *self {
-            Self::Adjust(sound, adjustment) => Self::Adjust(sound, adjustment.plain()),
+            Self::Adjust(sound, adjustment) if adjustment.plain().needs() == Capabilities::NONE => {
+                Self::Adjust(sound, adjustment.plain())
+            }
             Self::Value(slot, setting, kind) => Self::Value(slot, setting.plain(), kind),
             Self::Optional(Optional::Cancel(sound, _, moment)) => Self::Stop(sound, CANCEL_FADE, moment),
             _ => return None,

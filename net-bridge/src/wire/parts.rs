@@ -8,6 +8,7 @@ use cuewire_model::tempo::Quantize;
 use cuewire_model::{Handle, Id};
 use glam::{Quat, Vec3};
 
+use super::Capabilities;
 use super::WirePost;
 use super::bytes::{Malformed, Parsed, Reader, TIME_LIMIT, Writer};
 use super::position::Place;
@@ -287,6 +288,19 @@ impl Adjustment {
             Self::Pitch(_) => (1, Id(0)),
             Self::Position(_) => (2, Id(0)),
             Self::Parameter(id, _) | Self::Glide(id, ..) | Self::Switch(id, _) | Self::Unset(id) => (3, id),
+        }
+    }
+
+    /// What the other end must be capable of to read it.
+    pub(super) fn needs(self) -> Capabilities {
+        match self {
+            Self::Glide(..) => Capabilities::HISTORY,
+            Self::Volume(..)
+            | Self::Pitch(_)
+            | Self::Position(_)
+            | Self::Parameter(..)
+            | Self::Switch(..)
+            | Self::Unset(_) => Capabilities::NONE,
         }
     }
 

@@ -182,9 +182,8 @@ impl Message for Up {
     fn needs(&self) -> Capabilities {
         match self {
             Self::AdjustAt(..) | Self::Resend(_) => Capabilities::HISTORY,
-            Self::Adjust(_, Adjustment::Glide(..)) | Self::Set(_, Setting::Glide(..), _) => {
-                Capabilities::HISTORY
-            }
+            Self::Adjust(_, adjustment) => adjustment.needs(),
+            Self::Set(_, Setting::Glide(..), _) => Capabilities::HISTORY,
             Self::Bank(_) => Capabilities::WARNINGS,
             _ => Capabilities::NONE,
         }
@@ -192,7 +191,9 @@ impl Message for Up {
 
     fn fallback(&self) -> Option<Self> {
         Some(match *self {
-            Self::Adjust(sound, adjustment) => Self::Adjust(sound, adjustment.plain()),
+            Self::Adjust(sound, adjustment) if adjustment.plain().needs() == Capabilities::NONE => {
+                Self::Adjust(sound, adjustment.plain())
+            }
             Self::Set(slot, setting, timing) => Self::Set(slot, setting.plain(), timing),
             // A server sends a loop again to a peer that may not stop it.
             Self::Resend(sound) => Self::Stop(sound, 0.0, Timing::Now(SessionTime(0))),
