@@ -43,13 +43,13 @@ pub(crate) struct Rings {
 }
 
 /// Where a cell's commands come from, and where they are copied to.
-struct Inlets<'a> {
+struct CommandSources<'a> {
     rings: &'a mut [Reader; 2],
     scripted: &'a mut Vec<Timed>,
     tap: &'a mut Option<Tap>,
 }
 
-impl Inlets<'_> {
+impl CommandSources<'_> {
     /// Takes so many commands from each ring, and then the script's.
     #[inline]
     fn read(self, counts: [usize; 2], mut take: impl FnMut(&Timed)) {
@@ -218,18 +218,18 @@ impl Renderer {
         if self.rollback.is_none() {
             self.rollback = self.rings.rollback.pop().ok();
         }
-        self.direct(|player, rollback, inlets, out| {
+        self.direct(|player, rollback, sources, out| {
             if let Some(rollback) = rollback {
-                inlets.read(counts, |timed| rollback.take(timed, player, out));
+                sources.read(counts, |timed| rollback.take(timed, player, out));
                 rollback.correct(player, out);
             }
         });
         self.swap_banks();
-        self.direct(|player, rollback, inlets, out| {
+        self.direct(|player, rollback, sources, out| {
             player.begin_cell(out);
             match rollback {
                 Some(rollback) => rollback.commands(cell).for_each(|timed| player.take(timed, out)),
-                None => inlets.read(counts, |timed| player.take(timed, out)),
+                None => sources.read(counts, |timed| player.take(timed, out)),
             }
             player.end_cell(out);
         });
@@ -256,7 +256,7 @@ impl Renderer {
     /// Lends the player its outlets.
     fn direct<T>(
         &mut self,
-        work: impl FnOnce(&mut Player, Option<&mut Rollback>, Inlets<'_>, &mut Outlets<'_>) -> T,
+        work: impl FnOnce(&mut Player, Option<&mut Rollback>, CommandSources<'_>, &mut Outlets<'_>) -> T,
     ) -> T {
         let (ring, status) = (&mut self.rings.notices, &self.status.shared);
         let mut notices = |notice: Notice| {
@@ -274,12 +274,12 @@ impl Renderer {
             notices: &mut notices,
             gains: Gains::SILENT,
         };
-        let inlets = Inlets {
+        let sources = CommandSources {
             rings: &mut self.rings.commands,
             scripted: &mut self.script.commands,
             tap: &mut self.tap,
         };
-        work(&mut self.player, self.rollback.as_deref_mut(), inlets, &mut out)
+        work(&mut self.player, self.rollback.as_deref_mut(), sources, &mut out)
     }
 
     /// Takes on new banks, and sends back one that has no play left. Each waits until the way back has room.

@@ -10,7 +10,7 @@ use crate::coordinates::Coordinates;
 use crate::minter::Minter;
 use crate::net::{Dispatch, Router};
 use crate::notice::{Inbox, Names};
-use crate::rollback::{History, Rollback};
+use crate::rollback::{Rollback, TickLog};
 use crate::routing::{Audience, Routing};
 use crate::{Bank, Notice, Result};
 
@@ -20,7 +20,7 @@ pub(crate) struct Control {
     inbox: Inbox,
     chooser: Chooser,
     router: Router,
-    history: History,
+    history: TickLog,
     coordinates: Coordinates,
     has_tempo: bool,
     minter: Minter,
@@ -31,7 +31,7 @@ impl Control {
         Self {
             router: Router::new(setup.rate, &setup.capacities),
             inbox: Inbox::new(setup.capacities.notices as usize, bank.compiled()),
-            history: History::new(seed, &setup.capacities),
+            history: TickLog::new(seed, &setup.capacities),
             bank,
             audio,
             chooser: Chooser::new(seed),
@@ -90,7 +90,7 @@ impl Control {
     }
 
     #[inline]
-    fn split(&mut self) -> (&mut History, Dispatch<'_>) {
+    fn split(&mut self) -> (&mut TickLog, Dispatch<'_>) {
         let Self { bank, audio, inbox, chooser, router, history, .. } = self;
         (history, Dispatch { bank, audio, inbox, chooser, router })
     }

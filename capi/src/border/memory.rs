@@ -51,7 +51,7 @@ pub unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> Outcome
 }
 
 /// # Safety
-/// As for [`array`], and nothing else uses the items for `'a`.
+/// As for [`array()`], and nothing else uses the items for `'a`.
 pub unsafe fn array_mut<'a, T>(first: *mut T, count: usize, name: &str) -> Outcome<&'a mut [T]> {
     if count == 0 {
         return Ok(&mut []);

@@ -117,7 +117,7 @@ impl EngineBuilder {
         self
     }
 
-    /// Records all that the engine is told, from its first frame, for a [`Replay`](crate::Replay).
+    /// Records all that the engine is told, from its first frame, for a [`Replay`].
     ///
     /// The file can be replayed while it grows, and after a crash. If writing fails the engine plays on, and sends
     /// [`Notice::RecordingFailed`](crate::Notice::RecordingFailed). A file that is at `path` already is renamed to

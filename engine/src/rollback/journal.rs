@@ -21,7 +21,7 @@ pub(super) type Moment = (u64, usize);
 
 /// Where a change was made.
 #[derive(Clone, Copy)]
-pub(super) enum Made {
+pub(super) enum ChangeOrigin {
     InTick(Moment),
     /// Outside the ticks, at this moment among them. A rollback undoes it, and makes it again when it gets there.
     Outside(Moment),
@@ -40,7 +40,7 @@ enum Change {
 
 pub(super) struct Journal {
     /// Each with the change that undoes it.
-    steps: VecDeque<(Made, Change)>,
+    steps: VecDeque<(ChangeOrigin, Change)>,
     /// Changes from outside the ticks that are undone for the length of a resimulation, the oldest last.
     suspended: Vec<(Moment, Change)>,
     values: FxHashMap<Subject, Timed>,
@@ -94,13 +94,13 @@ impl Journal {
 
     /// Follows a command, before the session is given it.
     #[inline]
-    pub fn note(&mut self, timed: &Timed, made: Made, out: &mut Dispatch<'_>) {
+    pub fn note(&mut self, timed: &Timed, made: ChangeOrigin, out: &mut Dispatch<'_>) {
         match timed.command {
             Command::SetSwitch { scope, group, value, .. } => {
                 self.note_switch(scope, group, value, made, out.chooser)
             }
             Command::Unset(scope, group) => self.make(Change::Switch(scope, group, None), made, out.chooser),
-            Command::DestroyEmitter(emitter) if matches!(made, Made::ForGood) => {
+            Command::DestroyEmitter(emitter) if matches!(made, ChangeOrigin::ForGood) => {
                 out.chooser.forget(emitter);
                 self.values.retain(|subject, _| !is_on(emitter, subject));
             }
@@ -121,13 +121,20 @@ impl Journal {
     }
 
     /// Follows a switch, so that later picks take the right branch.
-    pub fn note_switch(&mut self, scope: Scope, group: Id, value: Id, made: Made, chooser: &mut Chooser) {
+    pub fn note_switch(
+        &mut self,
+        scope: Scope,
+        group: Id,
+        value: Id,
+        made: ChangeOrigin,
+        chooser: &mut Chooser,
+    ) {
         self.make(Change::Switch(scope, group, Some(value)), made, chooser);
     }
 
     /// Follows a post that has moved the chooser on.
     #[inline]
-    pub fn note_turns(&mut self, places: Places, made: Made) {
+    pub fn note_turns(&mut self, places: Places, made: ChangeOrigin) {
         if !places.is_empty() {
             self.record(made, Change::Turns(places, false));
         }
@@ -144,16 +151,16 @@ impl Journal {
         }
     }
 
-    fn make(&mut self, change: Change, made: Made, chooser: &mut Chooser) {
+    fn make(&mut self, change: Change, made: ChangeOrigin, chooser: &mut Chooser) {
         let undo = self.apply(change, chooser);
         self.record(made, undo);
     }
 
-    fn record(&mut self, made: Made, undo: Change) {
+    fn record(&mut self, made: ChangeOrigin, undo: Change) {
         match made {
-            Made::ForGood => {}
+            ChangeOrigin::ForGood => {}
             // Only commands in ticks are bounded by the history.
-            Made::Outside(_) if self.steps.len() >= self.steps.capacity() / 2 => {}
+            ChangeOrigin::Outside(_) if self.steps.len() >= self.steps.capacity() / 2 => {}
             _ => self.steps.push_back((made, undo)),
         }
     }
@@ -191,7 +198,7 @@ impl Journal {
         self.told = Some(std::mem::take(&mut self.spare));
         while let Some((made, undo)) = self.steps.pop_back_if(|step| tick_of(step.0) >= tick) {
             let redo = self.apply(undo, chooser);
-            if let Made::Outside(moment) = made {
+            if let ChangeOrigin::Outside(moment) = made {
                 self.suspended.push((moment, redo));
             }
         }
@@ -200,7 +207,7 @@ impl Journal {
     /// Makes again what was made outside the ticks up to this moment. The ticks stand at `now`.
     pub fn redo_until(&mut self, until: Moment, now: Moment, chooser: &mut Chooser) {
         while let Some((moment, change)) = self.suspended.pop_if(|step| step.0 <= until) {
-            self.make(change, Made::Outside(moment.min(now)), chooser);
+            self.make(change, ChangeOrigin::Outside(moment.min(now)), chooser);
         }
     }
 
@@ -238,9 +245,9 @@ impl Journal {
     }
 }
 
-fn tick_of(made: Made) -> u64 {
+fn tick_of(made: ChangeOrigin) -> u64 {
     match made {
-        Made::InTick((tick, _)) | Made::Outside((tick, _)) => tick,
-        Made::ForGood => 0,
+        ChangeOrigin::InTick((tick, _)) | ChangeOrigin::Outside((tick, _)) => tick,
+        ChangeOrigin::ForGood => 0,
     }
 }

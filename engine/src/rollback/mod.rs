@@ -18,7 +18,7 @@ use cuewire_model::variation::mix_key;
 use cuewire_model::{Capacities, EmitterId, Handle};
 
 use self::entries::{Entries, Entry, Status};
-use self::journal::{Journal, Made, Moment};
+use self::journal::{ChangeOrigin, Journal, Moment};
 use self::ticks::Ticks;
 use self::unmatched::Unmatched;
 use crate::audio_port::Delivery;
@@ -34,7 +34,7 @@ const MADE_IN_A_TICK: u64 = 1 << 62;
 const HELD_UNTIL: Frame = Frame(Frame::NEVER.0 - 1);
 
 /// The ticks that may still be rolled back.
-pub(crate) struct History {
+pub(crate) struct TickLog {
     /// Keys the draws of posts in ticks.
     seed: u64,
     capacity: usize,
@@ -51,7 +51,7 @@ pub(crate) struct History {
     emitters_in_tick: u64,
 }
 
-impl History {
+impl TickLog {
     pub fn new(seed: u64, capacities: &Capacities) -> Self {
         Self {
             seed,
@@ -79,8 +79,8 @@ impl History {
 
     /// For what happens now outside the ticks.
     #[inline]
-    fn outside(&self) -> Made {
-        self.ticks.open().map_or(Made::ForGood, |_| Made::Outside(self.moment()))
+    fn outside(&self) -> ChangeOrigin {
+        self.ticks.open().map_or(ChangeOrigin::ForGood, |_| ChangeOrigin::Outside(self.moment()))
     }
 
     /// A seed that no other tick, event or emitter has a say in.
@@ -102,13 +102,13 @@ impl History {
 
 /// The history, with the way out for its commands, borrowed for one call.
 pub(crate) struct Rollback<'a> {
-    history: &'a mut History,
+    history: &'a mut TickLog,
     out: Dispatch<'a>,
 }
 
 impl<'a> Rollback<'a> {
     #[inline]
-    pub fn new(history: &'a mut History, out: Dispatch<'a>) -> Self {
+    pub fn new(history: &'a mut TickLog, out: Dispatch<'a>) -> Self {
         Self { history, out }
     }
 
@@ -259,14 +259,14 @@ impl<'a> Rollback<'a> {
     }
 
     /// Gets ready for a command of a tick.
-    fn enter(&mut self, tick: u64) -> Result<Made> {
+    fn enter(&mut self, tick: u64) -> Result<ChangeOrigin> {
         if tick != self.history.ticks.current() || self.history.ticks.is_new(tick) {
             self.begin_tick(tick, self.out.frame())?;
         }
         self.make_room(self.history.ticks.frame_of(tick));
         let moment = self.history.moment();
         self.history.journal.redo_until(moment, moment, self.out.chooser);
-        Ok(Made::InTick(moment))
+        Ok(ChangeOrigin::InTick(moment))
     }
 
     /// Keeps an entry, and sends it unless it has to be compared first.
@@ -301,7 +301,7 @@ impl<'a> Rollback<'a> {
 
     /// Sends the edits that make the log true, if any are needed, and tells the session what it has wrong.
     fn correct(&mut self, next_tick: u64, now: Frame) -> Result<()> {
-        let (History { ticks, entries, unmatched, journal, .. }, out) = (&mut *self.history, &mut self.out);
+        let (TickLog { ticks, entries, unmatched, journal, .. }, out) = (&mut *self.history, &mut self.out);
         let (bank, mut sent) = (out.bank.compiled(), Ok(()));
         out.begin_batch();
         unmatched.expire(next_tick, bank, |play| {

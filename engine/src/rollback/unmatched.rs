@@ -8,7 +8,7 @@ use cuewire_model::session::Key;
 
 use super::entries::{Entry, Status};
 
-pub(super) struct Earlier {
+pub(super) struct PredictedPost {
     post: Post,
     entry: Entry,
     /// The start of its tick.
@@ -18,14 +18,14 @@ pub(super) struct Earlier {
     is_disowned: bool,
 }
 
-impl Earlier {
+impl PredictedPost {
     pub fn handle(&self) -> Handle {
         self.post.handle
     }
 }
 
 pub(super) struct Unmatched {
-    posts: Vec<Earlier>,
+    posts: Vec<PredictedPost>,
     /// In ticks.
     tolerance: u64,
     /// For the next correction.
@@ -47,7 +47,7 @@ impl Unmatched {
 
     /// Takes an entry that was undone, if it is a post.
     pub fn add(&mut self, entry: &Entry, start: EntryId) {
-        self.posts.extend(entry.post().map(|post| Earlier {
+        self.posts.extend(entry.post().map(|post| PredictedPost {
             post: post.clone(),
             entry: entry.clone(),
             start,
@@ -62,9 +62,9 @@ impl Unmatched {
     }
 
     /// Takes out the one nearest in time that this post can stand for.
-    pub fn find(&mut self, post: &Post, key: Option<Key>, tick: u64) -> Option<Earlier> {
+    pub fn find(&mut self, post: &Post, key: Option<Key>, tick: u64) -> Option<PredictedPost> {
         let within_tick = |key: Option<Key>| key.map(|key| (key.emitter, key.ordinal));
-        let distance = |Earlier { post: old, entry, .. }: &Earlier| {
+        let distance = |PredictedPost { post: old, entry, .. }: &PredictedPost| {
             let is_alike = (old.event, old.emitter, within_tick(entry.key))
                 == (post.event, post.emitter, within_tick(key));
             let ticks = if key.is_some() && key == entry.key { 0 } else { entry.tick.abs_diff(tick) };
@@ -76,7 +76,7 @@ impl Unmatched {
     }
 
     /// Lets a post stand for an earlier one: either that plays on as it sounds, or this takes its place.
-    pub fn repeat(&mut self, earlier: Earlier, entry: &mut Entry, event: &Event) {
+    pub fn repeat(&mut self, earlier: PredictedPost, entry: &mut Entry, event: &Event) {
         self.edits.extend(earlier.commands.into_iter().map(retract));
         let (Some(id), Some(new), old) = (earlier.entry.id, entry.post(), &earlier.post) else { return };
         let containers = |post: &Post| post.picks.clone().into_iter().map(|picked| picked.chooser);
@@ -107,7 +107,7 @@ impl Unmatched {
     /// not to be heard. The others sound on as phantoms.
     pub fn expire(&mut self, next_tick: u64, bank: &Bank, mut cancel: impl FnMut(Handle)) {
         let Self { posts, tolerance, edits } = self;
-        posts.retain_mut(|Earlier { post, entry, commands, is_disowned, .. }| {
+        posts.retain_mut(|PredictedPost { post, entry, commands, is_disowned, .. }| {
             let may_return = *tolerance > 0 && entry.tick.saturating_add(*tolerance) >= next_tick;
             let is_cosmetic = |event: &Event| event.net.prediction == Prediction::Cosmetic && !event.endless;
             if may_return || bank.events.get(post.event).is_some_and(is_cosmetic) {

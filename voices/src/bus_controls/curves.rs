@@ -12,7 +12,7 @@ impl BusControls {
         let stale = std::mem::take(&mut self.levels_stale);
         let mut changed = false;
         for slot in 0..self.submixes.len() {
-            let Some(bus) = self.bank_index(slot as u16).and_then(|index| bank.buses[..].get(index)) else {
+            let Some(bus) = self.submixes[slot].bus(bank) else {
                 continue;
             };
             if bus.curves.is_empty() && !stale {

@@ -5,15 +5,16 @@ use cuewire_model::Id;
 use cuewire_model::bank::{Bank, Ducking, Envelope};
 use serde::{Deserialize, Serialize};
 
-use super::BusControls;
 use super::glide::Glide;
+use super::list::List;
+use super::submix::Submix;
 use super::timing::FadeTiming;
 
 /// One reason for a bus to be lower. It is forgotten once it has come back up.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Duck {
-    pub slot: u16,
-    pub gain: Glide,
+struct Duck {
+    slot: u16,
+    gain: Glide,
     /// The bank's rule that made it; none for an action's.
     rule: Option<Rule>,
     envelope: Envelope,
@@ -33,13 +34,13 @@ impl Duck {
     }
 
     /// Whether both come from one rule, or from one action at one time.
-    pub fn is_like(&self, other: &Self) -> bool {
+    fn is_like(&self, other: &Self) -> bool {
         (self.slot, self.rule) == (other.slot, other.rule)
             && (self.rule.is_some() || self.release == other.release)
     }
 
     /// The same, let go and back up.
-    pub fn lifted(&self) -> Self {
+    fn lifted(&self) -> Self {
         Self {
             gain: Glide::level(1.0),
             release: self.release.filter(|_| self.rule.is_none()).or(Some(Frame(0))),
@@ -69,9 +70,42 @@ impl Duck {
     }
 }
 
-impl BusControls {
+/// The ducks that are in force.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Ducks {
+    timing: FadeTiming,
+    ducks: List<Duck>,
+}
+
+cuewire_model::clone_in_place!(Ducks { timing, ducks });
+
+impl Ducks {
+    pub fn new(timing: FadeTiming, room: usize) -> Self {
+        Self { timing, ducks: List::new(room) }
+    }
+
+    /// Each one's gain, with the slot that it lowers.
+    pub fn gains(&self) -> impl Iterator<Item = (u16, &Glide)> {
+        self.ducks.iter().map(|duck| (duck.slot, &duck.gain))
+    }
+
+    pub fn forget_slot(&mut self, slot: u16) {
+        self.ducks.retain(|duck| duck.slot != slot);
+    }
+
+    /// Gives `ease` each gain with its like in `heard`. One that only `heard` has is added, to come back up.
+    pub fn ease_from(&mut self, heard: &Self, mut ease: impl FnMut(&mut Glide, &Glide)) {
+        for old in heard.ducks.iter() {
+            self.ducks.find_or_push(|duck| duck.is_like(old), || old.lifted());
+        }
+        for duck in self.ducks.iter_mut() {
+            let old = heard.ducks.iter().find(|old| old.is_like(duck));
+            ease(&mut duck.gain, old.map_or(&Glide::level(1.0), |old| &old.gain));
+        }
+    }
+
     /// Goes down, holds and comes back. With no room for it, it is dropped.
-    pub(super) fn duck_once(&mut self, slot: u16, depth: Decibels, envelope: Envelope, frame: Frame) {
+    pub fn duck_once(&mut self, slot: u16, depth: Decibels, envelope: Envelope, frame: Frame) {
         let mut duck = Duck::new(slot, None, envelope);
         duck.press(self.timing, frame, depth);
         duck.let_go(self.timing, duck.gain.end());
@@ -79,24 +113,25 @@ impl BusControls {
     }
 
     /// Tells whether any duck has changed direction.
-    pub(super) fn advance_ducks(&mut self, cell: Frame, bank: &Bank, sounding: &[u32]) -> bool {
-        self.mark_active(sounding);
+    pub fn advance(&mut self, cell: Frame, bank: &Bank, submixes: &[Submix]) -> bool {
+        let rules = |slot: u16| submixes[usize::from(slot)].bus(bank).map_or(&[][..], |bus| &bus.ducked_by);
+        let is_active = |bus: Id| submixes.iter().any(|submix| submix.id == bus && submix.active);
         self.ducks.retain(|duck| duck.release.is_none() || duck.gain.end() > cell);
         let mut changed = false;
         for place in 0..self.ducks.len() {
             let Duck { slot, rule: Some(rule), release: None, .. } = self.ducks[place] else { continue };
             let holds = |ducking: &Ducking| (ducking.bus, ducking.depth) == (rule.cause, rule.depth);
-            if !(self.rules(slot, bank).iter().any(holds) && self.is_active(rule.cause)) {
+            if !(rules(slot).iter().any(holds) && is_active(rule.cause)) {
                 self.ducks[place].let_go(self.timing, cell);
                 changed = true;
             }
         }
-        if !self.submixes[0].active {
+        if !submixes[0].active {
             return changed;
         }
-        for slot in 0..self.submixes.len() as u16 {
-            for ducking in self.rules(slot, bank) {
-                if !self.is_active(ducking.bus) {
+        for slot in 0..submixes.len() as u16 {
+            for ducking in rules(slot) {
+                if !is_active(ducking.bus) {
                     continue;
                 }
                 let rule = Some(Rule { cause: ducking.bus, depth: ducking.depth });
@@ -111,25 +146,5 @@ impl BusControls {
             }
         }
         changed
-    }
-
-    fn rules<'a>(&self, slot: u16, bank: &'a Bank) -> &'a [Ducking] {
-        self.bank_index(slot).and_then(|index| bank.buses[..].get(index)).map_or(&[], |bus| &bus.ducked_by)
-    }
-
-    fn is_active(&self, bus: Id) -> bool {
-        self.submixes.iter().any(|submix| submix.id == bus && submix.active)
-    }
-
-    fn mark_active(&mut self, sounding: &[u32]) {
-        for (slot, submix) in self.submixes.iter_mut().enumerate() {
-            submix.active = sounding.get(slot).is_some_and(|&voices| voices > 0);
-        }
-        for &slot in self.order.iter().rev() {
-            if let super::Submix { active: true, parent: Some(parent), .. } = self.submixes[usize::from(slot)]
-            {
-                self.submixes[usize::from(parent)].active = true;
-            }
-        }
     }
 }

@@ -3,17 +3,21 @@
 use cuewire_dsp::Frame;
 
 use super::BusControls;
-use super::glide::CellGain;
+use super::glide::{CellGain, Glide};
+
+fn on<'a>(slot: u16, gains: impl Iterator<Item = (u16, &'a Glide)>) -> impl Iterator<Item = &'a Glide> {
+    gains.filter(move |gain| gain.0 == slot).map(|gain| gain.1)
+}
 
 impl BusControls {
     /// The gain after a slot's effects: fader, player's volume, mute, curves, states and the deepest duck.
     pub fn gain(&self, slot: u16, cell: Frame) -> CellGain {
         let mut gain = CellGain::Steady(1.0);
         let Some(submix) = self.submix(slot) else { return gain };
-        for duck in self.ducks.iter().filter(|duck| duck.slot == slot) {
-            gain.lower_to(&duck.gain.over(cell));
+        for duck in on(slot, self.ducks.gains()) {
+            gain.lower_to(&duck.over(cell));
         }
-        let offsets = self.bus_offsets.iter().filter(|offset| offset.slot == slot).map(|offset| &offset.gain);
+        let offsets = on(slot, self.states.gains());
         for glide in submix.faders().into_iter().chain(offsets) {
             gain.scale(&glide.over(cell));
         }
@@ -48,7 +52,7 @@ impl BusControls {
         self.moving
     }
 
-    /// The gain of the loudest way from a voice on this slot to the output. A rising gain counts as having
+    /// The gain of the loudest path from a voice on this slot to the output. A rising gain counts as having
     /// arrived, so that voices are back in time for it.
     #[inline]
     pub fn audibility(&self, slot: u16) -> f32 {
@@ -60,11 +64,11 @@ impl BusControls {
         self.submix(slot)?.tails_cleared
     }
 
-    fn level(&self, slot: u16, read: impl Fn(&super::Glide) -> f32) -> f32 {
+    fn level(&self, slot: u16, read: impl Fn(&Glide) -> f32) -> f32 {
         let Some(submix) = self.submix(slot) else { return 1.0 };
-        let ducks = self.ducks.iter().filter(|duck| duck.slot == slot);
-        let deepest = ducks.fold(1.0, |deepest, duck| read(&duck.gain).min(deepest));
-        let offsets = self.bus_offsets.iter().filter(|offset| offset.slot == slot).map(|offset| &offset.gain);
+        let ducks = on(slot, self.ducks.gains());
+        let deepest = ducks.fold(1.0, |deepest, duck| read(duck).min(deepest));
+        let offsets = on(slot, self.states.gains());
         submix.faders().into_iter().chain(offsets).fold(deepest, |level, glide| level * read(glide))
     }
 
@@ -87,10 +91,9 @@ impl BusControls {
             let glides = submix.faders().into_iter().chain([&submix.input]);
             moving_until = glides.fold(moving_until, |until, glide| until.max(glide.end()));
         }
-        let ducks = self.ducks.iter().map(|duck| duck.gain.end());
-        let offsets = self.bus_offsets.iter().map(|offset| offset.gain.end());
+        let offsets = self.ducks.gains().chain(self.states.gains()).map(|(_, gain)| gain.end());
         let sends = self.sends.iter().map(|send| send.level.end());
-        self.moving_until = ducks.chain(offsets).chain(sends).fold(moving_until.max(frame + 1), Frame::max);
+        self.moving_until = offsets.chain(sends).fold(moving_until.max(frame + 1), Frame::max);
         self.moving = true;
     }
 }

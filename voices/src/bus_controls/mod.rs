@@ -17,13 +17,13 @@ use cuewire_dsp::{CELL, Frame, SampleRate};
 use cuewire_model::bank::Bank;
 use cuewire_model::mix::MixChange;
 use cuewire_model::{Capacities, Id};
-use ducks::Duck;
+use ducks::Ducks;
 pub use glide::CellGain;
 use glide::Glide;
 use list::List;
 pub use routing::send_targets;
 use serde::{Deserialize, Serialize};
-use states::{ActiveState, BusOffset, ParameterOffset};
+use states::States;
 use submix::{BusSend, Submix};
 use timing::FadeTiming;
 
@@ -40,11 +40,8 @@ pub struct BusControls {
     submixes: List<Submix>,
     order: List<u16>,
     sends: List<BusSend>,
-    ducks: List<Duck>,
-    chosen: List<ActiveState>,
-    bus_offsets: List<BusOffset>,
-    parameter_offsets: List<ParameterOffset>,
-    offsets_jumped: bool,
+    ducks: Ducks,
+    states: States,
     /// The bank is new, so even levels that follow no curve need steering.
     levels_stale: bool,
     moving_until: Frame,
@@ -58,30 +55,25 @@ cuewire_model::clone_in_place!(BusControls {
     order,
     sends,
     ducks,
-    chosen,
-    bus_offsets,
-    parameter_offsets,
-    offsets_jumped,
+    states,
     levels_stale,
     moving_until,
     moving
 });
 
 impl BusControls {
-    /// A bus controls with only a master, for an engine whose first frame is `first`.
+    /// Controls with only a master, for an engine whose first frame is `first`.
     pub fn new(rate: SampleRate, capacities: &Capacities, first: Frame) -> Self {
         let (buses, values) = (capacities.buses.max(1) as usize, capacities.values as usize);
+        let timing = FadeTiming { rate, first };
         let mut bus_controls = Self {
-            timing: FadeTiming { rate, first },
+            timing,
             next_cell: first,
             submixes: List::new(buses),
             order: List::new(buses),
             sends: List::new(buses * LINKS_PER_BUS),
-            ducks: List::new(buses * LINKS_PER_BUS),
-            chosen: List::new(values),
-            bus_offsets: List::new(values),
-            parameter_offsets: List::new(values),
-            offsets_jumped: false,
+            ducks: Ducks::new(timing, buses * LINKS_PER_BUS),
+            states: States::new(timing, values),
             levels_stale: false,
             moving_until: Frame(0),
             moving: false,
@@ -96,35 +88,35 @@ impl BusControls {
         let timing = self.timing;
         match *change {
             MixChange::Volume { bus, volume, fade } => {
-                let Some(submix) = self.strip_named(bus) else { return };
+                let Some(submix) = self.submix_named(bus) else { return };
                 submix.set_volume = Some(volume);
                 timing.fade(&mut submix.fader, frame, volume.gain(), fade);
             }
             MixChange::PlayerVolume(bus, volume) => {
-                let Some(submix) = self.strip_named(bus) else { return };
+                let Some(submix) = self.submix_named(bus) else { return };
                 timing.steer(&mut submix.player, frame, volume.gain(), 0.0);
             }
             MixChange::Mute(bus, mute) => {
-                let Some(submix) = self.strip_named(bus) else { return };
+                let Some(submix) = self.submix_named(bus) else { return };
                 submix.set_mute = Some(mute);
                 timing.steer(&mut submix.unmuted, frame, f32::from(!mute), 0.0);
             }
             MixChange::Solo(bus, solo) => {
-                let Some(submix) = self.strip_named(bus) else { return };
+                let Some(submix) = self.submix_named(bus) else { return };
                 submix.solo = solo;
                 self.steer_solos(frame);
             }
             MixChange::State { group, state, at_once } => {
                 let Some(group) = bank.states.get(group) else { return };
-                self.enter(group, state, at_once, frame);
+                self.states.enter(&self.submixes, group, state, at_once, frame);
             }
             MixChange::Transition { group, from, to, elapsed } => {
                 let Some(group) = bank.states.get(group) else { return };
-                self.join_transition(group, (from, to), elapsed, frame);
+                self.states.join_transition(&self.submixes, group, (from, to), elapsed, frame);
             }
             MixChange::Duck { bus, depth, envelope } => {
                 let Some(slot) = self.slot_of(bus) else { return };
-                self.duck_once(slot, depth, envelope, frame);
+                self.ducks.duck_once(slot, depth, envelope, frame);
             }
             MixChange::ClearTails(bus) => {
                 let Some(top) = self.slot_of(bus) else { return };
@@ -151,8 +143,10 @@ impl BusControls {
     ) -> bool {
         let was_moving = self.moving_until > Frame(cell.0.saturating_sub(CELL as u64));
         self.next_cell = cell + CELL as u64;
-        let offsets_changed = self.advance_offsets(cell);
-        let steered = self.advance_curves(cell, bank, global) | self.advance_ducks(cell, bank, sounding);
+        let offsets_changed = self.states.advance(cell);
+        self.mark_active(sounding);
+        let steered =
+            self.advance_curves(cell, bank, global) | self.ducks.advance(cell, bank, &self.submixes);
         self.moving = steered || was_moving;
         if self.moving {
             let until = self.moving_until;
@@ -162,6 +156,17 @@ impl BusControls {
             }
         }
         offsets_changed
+    }
+
+    /// The state that a group is in.
+    pub fn state(&self, group: Id) -> Option<Id> {
+        self.states.state(group)
+    }
+
+    /// What the states add to a parameter.
+    #[inline]
+    pub fn parameter_offset(&self, parameter: Id) -> f32 {
+        self.states.parameter_offset(parameter)
     }
 
     /// Holds the plays on and under a slot, or lets them go.
@@ -179,7 +184,6 @@ impl BusControls {
         let (frame, frames) = (self.next_cell, self.timing.ramp(0.0, 1.0));
         let mut moves = false;
         let mut ease = |gain: &mut Glide, old: &Glide| moves |= gain.ease_from(old, frame, frames);
-        let open = Glide::level(1.0);
         for (submix, old) in self.submixes.iter_mut().zip(heard.submixes.iter()) {
             let Submix { fader, player, unmuted, curves, input, .. } = submix;
             let old_gains = old.faders().into_iter().chain([&old.input]);
@@ -192,27 +196,26 @@ impl BusControls {
         for (send, old) in self.sends.iter_mut().zip(heard.sends.iter()) {
             ease(&mut send.level, &old.level);
         }
-        for old in heard.bus_offsets.iter() {
-            self.bus_offsets.find_or_push(|offset| offset.is_like(old), || old.lifted());
-        }
-        for offset in self.bus_offsets.iter_mut() {
-            let old = heard.bus_offsets.iter().find(|old| old.is_like(offset));
-            ease(&mut offset.gain, old.map_or(&open, |old| &old.gain));
-        }
-        for old in heard.ducks.iter() {
-            self.ducks.find_or_push(|duck| duck.is_like(old), || old.lifted());
-        }
-        for duck in self.ducks.iter_mut() {
-            let old = heard.ducks.iter().find(|old| old.is_like(duck));
-            ease(&mut duck.gain, old.map_or(&open, |old| &old.gain));
-        }
+        self.states.ease_from(&heard.states, &mut ease);
+        self.ducks.ease_from(&heard.ducks, &mut ease);
         if moves {
             self.rank(frame);
         }
     }
 
-    fn strip_named(&mut self, bus: Id) -> Option<&mut Submix> {
+    fn submix_named(&mut self, bus: Id) -> Option<&mut Submix> {
         self.submixes.iter_mut().find(|submix| submix.id == bus)
+    }
+
+    fn mark_active(&mut self, sounding: &[u32]) {
+        for (slot, submix) in self.submixes.iter_mut().enumerate() {
+            submix.active = sounding.get(slot).is_some_and(|&voices| voices > 0);
+        }
+        for &slot in self.order.iter().rev() {
+            if let Submix { active: true, parent: Some(parent), .. } = self.submixes[usize::from(slot)] {
+                self.submixes[usize::from(parent)].active = true;
+            }
+        }
     }
 
     /// While any bus is soloed, only the voices on or under a soloed bus are heard.

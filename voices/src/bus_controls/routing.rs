@@ -5,7 +5,7 @@ use cuewire_model::Id;
 use cuewire_model::bank::{Bank, Bus, Target};
 
 use super::glide::Glide;
-use super::submix::{BusSend, Submix};
+use super::submix::{self, BusSend, Submix};
 use super::{BusControls, MASTER};
 
 /// The buses that `bus` sends to, some perhaps twice.
@@ -30,7 +30,7 @@ impl BusControls {
         }
         self.put_in_order(bank);
         self.adopt_sends(bank);
-        self.adopt_states(bank, frame);
+        self.states.adopt(&self.submixes, bank, frame);
         self.steer_solos(frame);
         self.rank(frame);
     }
@@ -63,8 +63,8 @@ impl BusControls {
         for orphan in self.submixes.iter_mut().filter(|submix| submix.parent == Some(slot)) {
             orphan.parent = Some(MASTER);
         }
-        self.ducks.retain(|duck| duck.slot != slot);
-        self.bus_offsets.retain(|offset| offset.slot != slot);
+        self.ducks.forget_slot(slot);
+        self.states.forget_slot(slot);
         self.sends.retain(|send| send.from != slot && send.to != slot);
         Some(slot)
     }
@@ -100,7 +100,7 @@ impl BusControls {
 
     /// The slot of a bus that this or an earlier bank had.
     pub fn slot_of(&self, bus: Id) -> Option<u16> {
-        self.submixes.iter().position(|submix| submix.id == bus).map(|slot| slot as u16)
+        submix::slot_of(&self.submixes, bus)
     }
 
     /// The bus in a slot.

@@ -2,6 +2,7 @@
 
 use cuewire_dsp::{Decibels, Frame};
 use cuewire_model::Id;
+use cuewire_model::bank::{Bank, Bus};
 use serde::{Deserialize, Serialize};
 
 use super::glide::Glide;
@@ -58,6 +59,11 @@ impl Submix {
         }
     }
 
+    /// What the bank says about it, unless it has vanished.
+    pub fn bus<'a>(&self, bank: &'a Bank) -> Option<&'a Bus> {
+        bank.buses[..].get(usize::from(self.index?))
+    }
+
     /// The gains that follow its effects.
     pub fn faders(&self) -> [&Glide; 4] {
         [&self.fader, &self.player, &self.unmuted, &self.curves]
@@ -69,4 +75,8 @@ pub(super) struct BusSend {
     pub from: u16,
     pub to: u16,
     pub level: Glide,
+}
+
+pub(super) fn slot_of(submixes: &[Submix], bus: Id) -> Option<u16> {
+    submixes.iter().position(|submix| submix.id == bus).map(|slot| slot as u16)
 }
