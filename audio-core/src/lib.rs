@@ -19,7 +19,7 @@ mod tap;
 pub use loader::Loader;
 pub use ports::{Ports, build};
 pub use queue::Move;
-pub use renderer::{Renderer, Stamp};
+pub use renderer::Renderer;
 pub use rollback::{RollbackPort, SavedRollback};
 pub use sender::{Full, Sender};
 pub use setup::Setup;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuewire_dsp::Feed;
+use cuewire_dsp::{CallbackStamp, Feed};
 use cuewire_model::bank::Bank;
 use cuewire_model::notice::Notice;
 use rtrb::{Consumer, RingBuffer};
@@ -10,7 +10,7 @@ use rtrb::{Consumer, RingBuffer};
 use crate::buses::{Effects, Graph, GraphError};
 use crate::live::{LiveFeed, LivePort};
 use crate::renderer::Rings;
-use crate::{Loader, Renderer, RollbackPort, Sender, Setup, Stamp, Status};
+use crate::{Loader, Renderer, RollbackPort, Sender, Setup, Status};
 
 /// Callbacks whose stamps can wait for the bridge. Later ones are dropped.
 const STAMPS: usize = 1024;
@@ -31,7 +31,7 @@ pub struct Ports {
     /// What has happened.
     pub notices: Consumer<Notice>,
     /// When callbacks ran.
-    pub stamps: Consumer<Stamp>,
+    pub stamps: Consumer<CallbackStamp>,
     /// What any thread may read.
     pub status: Arc<Status>,
 }

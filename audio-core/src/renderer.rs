@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cuewire_dsp::mix::{BusBuffers, Gains, Mixer};
-use cuewire_dsp::{CELL, Feed, Frame, HostTime};
+use cuewire_dsp::{CELL, CallbackStamp, Feed, Frame, HostTime};
 use cuewire_model::Id;
 use cuewire_model::bank::Bank;
 use cuewire_model::command::Timed;
@@ -21,17 +21,6 @@ use crate::status::StatusWriter;
 use crate::tap::WatchedFeed;
 use crate::{ReplayInput, Setup, SilentRenderer, Source, Status, Tap, TapEvent, guard};
 
-/// When a callback ran, for the device's clock.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stamp {
-    /// The first frame that it rendered.
-    pub frame: Frame,
-    /// When it was called.
-    pub called: HostTime,
-    /// Seconds from then until that frame leaves the speaker.
-    pub latency: f64,
-}
-
 pub(crate) struct Rings {
     /// The game's, then the bridge's.
     pub commands: [Reader; 2],
@@ -39,7 +28,7 @@ pub(crate) struct Rings {
     pub retired: Producer<BankSwap>,
     pub rollback: Consumer<Box<Rollback>>,
     pub notices: Producer<Notice>,
-    pub stamps: Producer<Stamp>,
+    pub stamps: Producer<CallbackStamp>,
 }
 
 /// Where a cell's commands come from, and where they are copied to.
@@ -166,7 +155,7 @@ impl Renderer {
     /// Says when the callback that is about to render was called, and how long its output takes to be heard.
     pub fn stamp(&mut self, called: HostTime, latency: f64) {
         // With no session nothing reads them.
-        let _ = self.rings.stamps.push(Stamp { frame: self.frame(), called, latency });
+        let _ = self.rings.stamps.push(CallbackStamp { frame: self.frame(), called, latency });
     }
 
     /// Fills `out` with the next interleaved samples.

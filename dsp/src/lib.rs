@@ -14,5 +14,5 @@ mod units;
 
 pub use layout::{Layout, MAX_CHANNELS, Speaker, Speakers};
 pub use pcm::{Feed, LoopRegion, Pcm, Quality, Samples};
-pub use time::{Beats, CELL, Frame, HostTime, SampleRate, SessionTime};
+pub use time::{Beats, CELL, CallbackStamp, Frame, HostTime, SampleRate, SessionTime};
 pub use units::{Cents, Decibels};

@@ -109,3 +109,14 @@ nanosecond_clock! {
 /// A musical position or length.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub struct Beats(pub f64);
+
+/// When a callback ran, for the device's clock.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CallbackStamp {
+    /// The first frame that it rendered.
+    pub frame: Frame,
+    /// When it was called.
+    pub called: HostTime,
+    /// Seconds from then until that frame leaves the speaker.
+    pub latency: f64,
+}

@@ -150,13 +150,13 @@ impl AudioPort {
 /// The bridge's own queues to and from the audio thread.
 #[cfg(feature = "net")]
 mod bridge {
-    use cuewire_net_bridge::bridge::Stamp;
+    use cuewire_dsp::CallbackStamp;
 
     use super::{Arc, Sender, Speaker, Status, Timed};
 
     pub(super) struct Queues {
         pub commands: Sender,
-        pub stamps: rtrb::Consumer<cuewire_audio_core::Stamp>,
+        pub stamps: rtrb::Consumer<CallbackStamp>,
         pub status: Arc<Status>,
     }
 
@@ -165,9 +165,8 @@ mod bridge {
             self.status.frame()
         }
 
-        fn next_stamp(&mut self) -> Option<Stamp> {
-            let cuewire_audio_core::Stamp { frame, called, latency } = self.stamps.pop().ok()?;
-            Some(Stamp { frame, called, latency })
+        fn next_stamp(&mut self) -> Option<CallbackStamp> {
+            self.stamps.pop().ok()
         }
 
         fn send(&mut self, commands: &mut dyn Iterator<Item = Timed>) -> u64 {

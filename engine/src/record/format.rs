@@ -204,3 +204,18 @@ impl RecordedBank {
         Some(bank)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_recording_keeps_the_capacity_that_bounds_its_rollbacks() {
+        let mut capacities = Capacities::for_voices(1000);
+        capacities.history = 16;
+        let (rate, layout) = (check::rate(48_000).unwrap(), Layout::Stereo);
+        let mut bytes = Vec::new();
+        write_setup(&Setup { rate, layout, capacities, start: Frame(0), simd: Simd::best() }, &mut bytes);
+        assert_eq!(read_setup(&mut &bytes[..]).unwrap().0.capacities, capacities);
+    }
+}

@@ -12,7 +12,7 @@ use cuewire_model::bank::Bank;
 use cuewire_model::command::{Command, Timed, When};
 use cuewire_model::rules::{Identity, Selection};
 use cuewire_model::session::{SessionCall, fold_seed};
-pub use output::{Speaker, Stamp};
+pub use output::Speaker;
 pub use thread::BridgeThread;
 
 use self::guest::Guest;

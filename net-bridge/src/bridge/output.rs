@@ -1,6 +1,6 @@
 //! The bridge's end of the audio thread: commands out, and the device's clock in.
 
-use cuewire_dsp::{Frame, HostTime, SampleRate, SessionTime};
+use cuewire_dsp::{CallbackStamp, Frame, HostTime, SampleRate, SessionTime};
 use cuewire_model::command::{ClockFix, Command, Scope, Timed, When};
 
 use crate::client::Now;
@@ -10,23 +10,12 @@ use crate::exchange::Exchange;
 /// A game's side that falls this far behind in following values has stopped.
 const MAX_APPLIED: usize = 1 << 14;
 
-/// When a callback ran.
-#[derive(Clone, Copy, Debug)]
-pub struct Stamp {
-    /// The first frame that it rendered.
-    pub frame: Frame,
-    /// When it was called.
-    pub called: HostTime,
-    /// Seconds from then until that frame leaves the speaker.
-    pub latency: f64,
-}
-
 /// The audio thread, as the bridge reaches it.
 pub trait Speaker: Send {
     /// The next frame to be mixed.
     fn frame(&self) -> Frame;
     /// The oldest callback that has yet to be taken.
-    fn next_stamp(&mut self) -> Option<Stamp>;
+    fn next_stamp(&mut self) -> Option<CallbackStamp>;
     /// Queues commands so that they take effect together, after any that found no room before. Gives how many posts
     /// were refused for want of room.
     fn send(&mut self, commands: &mut dyn Iterator<Item = Timed>) -> u64;
@@ -39,7 +28,7 @@ pub(super) struct Output {
     pub device_offset: f64,
     /// Posts that found the queue full.
     pub dropped: u64,
-    stamp: Option<Stamp>,
+    stamp: Option<CallbackStamp>,
     /// The renderer stamps its callbacks. An offline one does not, and its frames are timed as they are seen.
     is_stamped: bool,
     period: f64,
@@ -86,7 +75,7 @@ impl Output {
         let frame = speaker.frame();
         let moved =
             !self.is_stamped && self.stamp.as_ref().map_or(frame > Frame(0), |last| frame > last.frame);
-        let seen = moved.then_some(Stamp { frame, called: now, latency: 0.0 });
+        let seen = moved.then_some(CallbackStamp { frame, called: now, latency: 0.0 });
         for stamp in std::iter::successors(first, |_| speaker.next_stamp()).chain(seen) {
             // Stamps from before the session have waited in the queue.
             if let Some(clock) = clock.as_mut().filter(|_| now.seconds_since(stamp.called) < 1.0) {
