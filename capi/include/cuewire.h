@@ -166,6 +166,8 @@ enum CuewireNoticeKind
     CUEWIRE_NOTICE_SNAPSHOT_SENT = 27,
     // The recording could not be written, as `text` says. The engine plays on.
     CUEWIRE_NOTICE_RECORDING_FAILED = 28,
+    // This machine posted `event` to something that the session lacks. `text` is "peer", "group" or "scene".
+    CUEWIRE_NOTICE_UNKNOWN_ADDRESSEE = 29,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -1705,7 +1707,7 @@ CuewireResult cuewire_set_playout_delay(const struct CuewireEngine *engine,
 // Any thread; not real-time safe.
 CuewireResult cuewire_set_latency_offset(const struct CuewireEngine *engine, double seconds);
 
-// Measures the session's clock afresh, as after a change of network.
+// Measures the session's clock afresh, and brings back others' loops that this machine has stopped for itself.
 //
 // Any thread; not real-time safe.
 CuewireResult cuewire_resync(const struct CuewireEngine *engine);

@@ -74,6 +74,8 @@ pub enum CuewireNoticeKind {
     SnapshotSent = 27,
     /// The recording could not be written, as `text` says. The engine plays on.
     RecordingFailed = 28,
+    /// This machine posted `event` to something that the session lacks. `text` is "peer", "group" or "scene".
+    UnknownAddressee = 29,
 }
 
 /// Why a post made no sound, or stopped making it. Later releases may add reasons.
@@ -204,6 +206,10 @@ impl CuewireNotice {
             Notice::Rejected { play, event, why, .. } => {
                 (told.play, event_name) = (play.to_bits(), event);
                 (Kind::Rejected, why.to_string().into())
+            }
+            Notice::Session(SessionNotice::UnknownAddressee { event, addressee, .. }) => {
+                event_name = event;
+                (Kind::UnknownAddressee, format!("{addressee:?}").to_lowercase().into())
             }
             Notice::Session(notice) => told.of_session(notice),
             Notice::BankChanged { file, .. } => {

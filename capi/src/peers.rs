@@ -145,7 +145,7 @@ pub extern "C" fn cuewire_set_latency_offset(engine: *const CuewireEngine, secon
     command(engine, |engine| Ok(engine.set_latency_offset(seconds)?))
 }
 
-/// Measures the session's clock afresh, as after a change of network.
+/// Measures the session's clock afresh, and brings back others' loops that this machine has stopped for itself.
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]

@@ -157,6 +157,9 @@ int main(void) {
     OK(cuewire_post_loop(client, "hum", options, &own));
     await_notice(client, CUEWIRE_NOTICE_REJECTED);
     EXPECT(notice.play == own && !strcmp(notice.text, "too loud"));
+    OK(cuewire_post_loop(server, "hum", POST(.to = CUEWIRE_TO_GROUP, .group = "green"), NULL));
+    await_notice(server, CUEWIRE_NOTICE_UNKNOWN_ADDRESSEE);
+    EXPECT(!strcmp(notice.event, "hum") && !strcmp(notice.text, "group"));
     OK(cuewire_stop(server, red, 0));
     await_level(0);
     OK(cuewire_add_to_group(server, &by_name, "blue"));

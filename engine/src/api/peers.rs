@@ -104,6 +104,8 @@ impl Engine {
     }
 
     /// Measures the session's clock afresh, as after a change of network. The old estimate serves meanwhile.
+    ///
+    /// It also brings back others' loops that this machine has stopped for itself, as with `Plays::All`.
     pub fn resync(&self) -> Result<()> {
         self.call_session(SessionCall::Resync)
     }

@@ -223,11 +223,11 @@ impl Apply for LatencyOffset {
     }
 }
 
-/// Measures the session's clock afresh.
+/// Measures the session's clock afresh, and brings back others' loops that were stopped here alone.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Resync {
-    /// Measures the session's clock afresh.
+    /// Measures the session's clock afresh, and brings back others' loops that were stopped here alone.
     pub resync: Yes,
 }
 
