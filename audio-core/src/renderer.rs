@@ -17,8 +17,9 @@ use crate::buses::Graph;
 use crate::loader::BankSwap;
 use crate::queue::Reader;
 use crate::rollback::Rollback;
+use crate::status::StatusWriter;
 use crate::tap::WatchedFeed;
-use crate::{Script, Setup, Shadow, Source, Status, Tap, Told, guard};
+use crate::{ReplayInput, Setup, SilentRenderer, Source, Status, Tap, TapEvent, guard};
 
 /// When a callback ran, for the device's clock.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +56,7 @@ impl Inlets<'_> {
         for ((ring, count), source) in self.rings.iter_mut().zip(counts).zip([Source::Game, Source::Bridge]) {
             ring.read(count, |timed| {
                 take(timed);
-                self.tap.iter_mut().for_each(|tap| tap.tell(Told::Command(source, timed.clone())));
+                self.tap.iter_mut().for_each(|tap| tap.tell(TapEvent::Command(source, timed.clone())));
             });
         }
         self.scripted.drain(..).for_each(|timed| take(&timed));
@@ -76,9 +77,9 @@ pub struct Renderer {
     graph: Box<Graph>,
     feed: Box<dyn Feed + Send>,
     rings: Rings,
-    status: Arc<Status>,
+    status: StatusWriter,
     tap: Option<Tap>,
-    script: Script,
+    script: ReplayInput,
     /// The last cell, interleaved.
     mixed: Box<[f32]>,
     /// Samples of it that have been handed out.
@@ -98,11 +99,11 @@ impl Renderer {
         graph: Box<Graph>,
         feed: Box<dyn Feed + Send>,
         rings: Rings,
-        status: Arc<Status>,
     ) -> Self {
         let Setup { rate, layout, capacities, start, simd } = setup;
         let (buses, channels) = (capacities.buses as usize, layout.channels());
         let player = Player::new(rate, &capacities, start, bank);
+        let mut status = StatusWriter::new(&capacities);
         status.publish(&player);
         Self {
             setup,
@@ -117,7 +118,7 @@ impl Renderer {
             rings,
             status,
             tap: None,
-            script: Script::default(),
+            script: ReplayInput::default(),
             mixed: vec![0.0; CELL * channels].into(),
             taken: CELL * channels,
         }
@@ -130,7 +131,7 @@ impl Renderer {
 
     /// What it publishes.
     pub fn status(&self) -> &Arc<Status> {
-        &self.status
+        &self.status.shared
     }
 
     /// What is playing.
@@ -144,15 +145,15 @@ impl Renderer {
     }
 
     /// What a replay adds to the next cell that is mixed.
-    pub fn script(&mut self) -> &mut Script {
+    pub fn script(&mut self) -> &mut ReplayInput {
         &mut self.script
     }
 
-    /// Goes on from where a shadow stands, whose newest bank it was built with. Call it before the first render.
-    pub fn resume(&mut self, shadow: Shadow) {
+    /// Goes on from where a silent renderer stands, whose newest bank it was built with. Call it before the first render.
+    pub fn resume(&mut self, silent: SilentRenderer) {
         let live = crate::live::clips(self.setup.capacities.live_sources, self.setup.rate);
-        (self.player, self.banks) = (shadow.player, shadow.banks.with_live(live));
-        self.rollback = shadow.rollback;
+        (self.player, self.banks) = (silent.player, silent.banks.with_live(live));
+        self.rollback = silent.rollback;
         self.player.forget_voices();
         self.script.in_any_order = true;
     }
@@ -188,7 +189,7 @@ impl Renderer {
     pub fn skip(&mut self, frames: u64) {
         let mut left = (frames as usize).saturating_mul(self.setup.layout.channels());
         guard::without_allocating(|| {
-            self.tap.iter_mut().filter(|_| frames > 0).for_each(|tap| tap.tell(Told::Skipped(frames)));
+            self.tap.iter_mut().filter(|_| frames > 0).for_each(|tap| tap.tell(TapEvent::Skipped(frames)));
             while left > 0 {
                 left -= self.next_samples(left).len();
             }
@@ -243,11 +244,11 @@ impl Renderer {
             cell,
             self.player.bus_controls(),
             &mut self.buffers,
-            &self.status.meters,
+            &self.status.shared.meters,
             &mut self.mixed,
         );
         if let Some(rollback) = &self.rollback {
-            self.status.missed_edits.store(rollback.missed(), Relaxed);
+            self.status.shared.missed_edits.store(rollback.missed(), Relaxed);
         }
         self.status.publish(&self.player);
     }
@@ -257,7 +258,7 @@ impl Renderer {
         &mut self,
         work: impl FnOnce(&mut Player, Option<&mut Rollback>, Inlets<'_>, &mut Outlets<'_>) -> T,
     ) -> T {
-        let (ring, status) = (&mut self.rings.notices, &self.status);
+        let (ring, status) = (&mut self.rings.notices, &self.status.shared);
         let mut notices = |notice: Notice| {
             // The last quarter of the queue is kept for the starts and ends of plays.
             let recurs = matches!(notice, Notice::Beat { .. } | Notice::Play { what: Happened::Looped, .. });
@@ -269,7 +270,7 @@ impl Renderer {
             banks: &self.banks,
             mixer: Some(&mut self.mixer),
             panner: &self.panner,
-            playheads: &status.playheads,
+            playheads: Some(&mut self.status.playheads),
             notices: &mut notices,
             gains: Gains::SILENT,
         };
@@ -287,7 +288,7 @@ impl Renderer {
             && let Ok(BankSwap { bank, mut graph }) = self.rings.swaps.pop()
         {
             let slot = self.direct(|player, _, _, out| player.vacant_bank_slot(out));
-            self.tap.iter_mut().for_each(|tap| tap.tell(Told::Bank(Arc::clone(&bank))));
+            self.tap.iter_mut().for_each(|tap| tap.tell(TapEvent::Bank(Arc::clone(&bank))));
             let bank = self.banks.replace(slot, bank);
             self.player.adopt_bank(slot, &self.banks);
             self.rollback.iter_mut().for_each(|rollback| rollback.note_bank(slot, &self.player));

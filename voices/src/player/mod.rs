@@ -28,11 +28,11 @@ use self::ranking::Ranking;
 use self::settling::Settling;
 use self::table::PlayTable;
 use crate::bus_controls::BusControls;
-pub use crate::play::{BANK_SLOTS, BankUse, Banks, Outlets, PlayheadReading, Playheads};
+pub use crate::play::{BANK_SLOTS, BankUse, Banks, Outlets, PlayheadReading, PlayheadWriter, Playheads};
 use crate::play::{Environment, Queues, play_slots};
 use crate::store::{self, PlayIndex};
 pub use crate::time::{RAMP_SECONDS, Timeline};
-use crate::tree::{Parts, Quota, Tree};
+use crate::tree::{Parts, StepBudget, Tree};
 
 /// How full a player is, and what it has had to drop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,7 +71,7 @@ pub struct Player {
     /// See [`Self::is_stuck`].
     stuck: bool,
     #[serde(skip)]
-    quota: Quota,
+    quota: StepBudget,
     #[serde(skip)]
     settling: Settling,
     /// Plays, while they are worked on one by one. Work on one may stack up a further batch.
@@ -100,7 +100,7 @@ impl Player {
             virtual_plays: 0,
             dropped: 0,
             stuck: false,
-            quota: Quota::default(),
+            quota: StepBudget::default(),
             settling: Settling::default(),
             batches: Vec::new(),
         };
@@ -128,7 +128,7 @@ impl Player {
     /// Nonsense in it can still end in a failed bounds check or in [`Self::is_stuck`], but not in an endless loop.
     pub fn restored(mut self, rate: SampleRate, capacities: &Capacities, cell: Frame) -> Option<Self> {
         let (timing, buses) = (&self.env.timing, &self.env.buses);
-        let reaches_master = |slot| buses.way_up(slot).last().is_none_or(|top| buses.parent(top).is_none());
+        let reaches_master = |slot| buses.ancestry(slot).last().is_none_or(|top| buses.parent(top).is_none());
         let fits = (timing.rate(), self.capacities, timing.cell(), timing.now())
             == (rate, *capacities, cell, cell)
             && usize::from(self.banks.newest()) < BANK_SLOTS

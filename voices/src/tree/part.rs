@@ -4,16 +4,12 @@ use cuewire_model::bank::{MAX_NODES_PER_POST, NodeIndex};
 use cuewire_model::{Capacities, clone_in_place};
 use serde::{Deserialize, Serialize};
 
-use super::chain::Chain;
-use super::clip::Clip;
-use super::repeat::Repeat;
+use super::containers::Role;
 use super::replay::Replay;
-use super::script::Script;
-use super::switch::Switch;
 use super::tuning::Tuning;
 use crate::store::{List, Lists, PartIndex, Pool, ReplayIndex};
 use crate::time::fade::Fade;
-use crate::time::playhead::{Fine, Playhead, fine};
+use crate::time::playhead::{FixedPoint, Playhead, fine};
 
 /// A part announces its end to its parent `lead` frames early, so that a sequence can start its next step in
 /// time. It is removed once it has really ended and has no children left.
@@ -27,9 +23,9 @@ pub struct Part {
     /// It has nothing to do before this time.
     pub(super) due: i64,
     pub(super) branch: Branch,
-    pub(super) start: Fine,
+    pub(super) start: FixedPoint,
     /// The latest end that it or its children have announced.
-    pub(super) end: Fine,
+    pub(super) end: FixedPoint,
     pub(super) fade: Fade,
     /// It is cut off at this time, when its fade out is over.
     pub(super) deadline: i64,
@@ -57,17 +53,6 @@ pub(super) struct Branch {
     /// How often the play has come here before. Far into a repeat or a loop, shuffles and sequences go by this,
     /// which needs no count of what was skipped.
     pub turn: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) enum Role {
-    Script(Script),
-    Clip(Clip),
-    /// Starts all its children at once.
-    Group,
-    Chain(Chain),
-    Repeat(Repeat),
-    Switch(Switch),
 }
 
 /// The parts of all plays, and the histories that some of them are working through.
@@ -129,7 +114,7 @@ impl Parts {
     }
 
     /// Tells a part's parent, once, when it will end.
-    pub(super) fn announce_end(&mut self, index: PartIndex, end: Fine, time: i64) {
+    pub(super) fn announce_end(&mut self, index: PartIndex, end: FixedPoint, time: i64) {
         let part = &mut self[index];
         if !std::mem::replace(&mut part.announced, true)
             && let Some(parent) = part.branch.parent

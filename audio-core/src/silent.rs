@@ -5,14 +5,14 @@ use std::sync::Arc;
 use cuewire_dsp::mix::Gains;
 use cuewire_model::bank::Bank;
 use cuewire_model::command::Timed;
-use cuewire_voices::player::{BANK_SLOTS, Banks, Outlets, Player, Playheads};
+use cuewire_voices::player::{BANK_SLOTS, Banks, Outlets, Player};
 use cuewire_voices::space::Panner;
 
 use crate::rollback::Rollback;
 use crate::{SavedRollback, Setup};
 
 /// Does all that a [`Renderer`](crate::Renderer) does to its player, and makes no sound.
-pub struct Shadow {
+pub struct SilentRenderer {
     pub(crate) player: Player,
     pub(crate) banks: Banks,
     pub(crate) rollback: Option<Box<Rollback>>,
@@ -20,10 +20,9 @@ pub struct Shadow {
     arriving: Vec<Arc<Bank>>,
     setup: Setup,
     panner: Panner,
-    playheads: Playheads,
 }
 
-impl Shadow {
+impl SilentRenderer {
     /// As an engine starts.
     pub fn new(setup: &Setup, bank: &Arc<Bank>) -> Self {
         Self::restored(setup, Player::new(setup.rate, &setup.capacities, setup.start, bank), Banks::new(bank))
@@ -38,7 +37,6 @@ impl Shadow {
             arriving: Vec::new(),
             setup: *setup,
             panner: Panner::new(setup.layout),
-            playheads: Playheads::new(&setup.capacities),
         }
     }
 
@@ -120,7 +118,7 @@ impl Shadow {
         &mut self,
         work: impl FnOnce(&mut Player, Option<&mut Rollback>, &mut Outlets<'_>) -> T,
     ) -> T {
-        let Self { player, banks, rollback, panner, playheads, .. } = self;
+        let Self { player, banks, rollback, panner, .. } = self;
         work(
             player,
             rollback.as_deref_mut(),
@@ -128,7 +126,7 @@ impl Shadow {
                 banks,
                 mixer: None,
                 panner,
-                playheads,
+                playheads: None,
                 notices: &mut |_| {},
                 gains: Gains::SILENT,
             },

@@ -7,21 +7,21 @@ use cuewire_model::tempo::Quantize;
 use cuewire_model::variation::mix_key;
 use serde::{Deserialize, Serialize};
 
-use super::part::Role;
-use super::steps::Entrance;
-use super::{Tree, replay};
+use super::Role;
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
-use crate::time::playhead::{Fine, NEVER, fine, round_up};
+use crate::time::playhead::{FixedPoint, NEVER, fine, round_up};
+use crate::tree::steps::ChildStart;
+use crate::tree::{Tree, replay};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Switch {
+pub(in crate::tree) struct Switch {
     child: Option<NodeIndex>,
     /// The changes of child so far, and those of them that started one from its top.
     changes: u64,
     restarts: u64,
     /// The timer's reading at the moment of the change that has been asked for.
-    pending: Option<Fine>,
+    pending: Option<FixedPoint>,
     /// That change takes no fade and waits for no line.
     at_once: bool,
     /// Changes before it were forgotten, so `child` says nothing of what it leaves.
@@ -30,7 +30,7 @@ pub(super) struct Switch {
 
 /// How a change of a switch reaches a play.
 #[derive(Clone, Copy)]
-pub struct Asked<'a> {
+pub struct SwitchRequest<'a> {
     pub group: Id,
     pub at_once: bool,
     /// Frames since its moment.
@@ -40,9 +40,9 @@ pub struct Asked<'a> {
 }
 
 /// Tells the containers that read a group of a change in the present. Says whether there is one.
-pub fn follow_switch(tree: &mut Tree<'_, '_>, asked: Asked<'_>) -> bool {
+pub fn follow_switch(tree: &mut Tree<'_, '_>, asked: SwitchRequest<'_>) -> bool {
     // What has not been heard yet has no beat to keep to.
-    let asked = if tree.play.progress.started { asked } else { Asked { line: &|_| None, ..asked } };
+    let asked = if tree.play.progress.started { asked } else { SwitchRequest { line: &|_| None, ..asked } };
     // One that is behind looks at every switch when it has caught up.
     let woken = tree.play.replay.is_none() && wake(tree, asked, 0, tree.now());
     if woken {
@@ -52,7 +52,12 @@ pub fn follow_switch(tree: &mut Tree<'_, '_>, asked: Asked<'_>) -> bool {
 }
 
 /// Has the containers that read a group compare its value at `time`. Says whether there is one.
-pub(super) fn wake(tree: &mut Tree<'_, '_>, asked: Asked<'_>, forgotten: u32, time: i64) -> bool {
+pub(in crate::tree) fn wake(
+    tree: &mut Tree<'_, '_>,
+    asked: SwitchRequest<'_>,
+    forgotten: u32,
+    time: i64,
+) -> bool {
     let mut woken = false;
     tree.for_parts(|tree, index| {
         let Some(NodeKind::Switch(switch)) = tree.kind(index) else { return };
@@ -71,7 +76,7 @@ pub(super) fn wake(tree: &mut Tree<'_, '_>, asked: Asked<'_>, forgotten: u32, ti
 }
 
 /// Has every container compare its switch's value now.
-pub(super) fn wake_all(tree: &mut Tree<'_, '_>) {
+pub(in crate::tree) fn wake_all(tree: &mut Tree<'_, '_>) {
     let now = tree.now();
     tree.parts.update(tree.play.parts, |part| {
         if let Role::Switch(state) = &mut part.role {
@@ -85,7 +90,7 @@ impl Switch {
     pub fn enter(tree: &mut Tree<'_, '_>, index: PartIndex, switch: &bank::Switch) {
         let (child, time) = (wanted(tree, index, switch), tree.parts[index].due);
         tree.parts[index].role = Role::Switch(Self { child, ..Self::default() });
-        child.into_iter().for_each(|child| tree.enter(tree.entrance(index, child, 0, time)));
+        child.into_iter().for_each(|child| tree.enter(tree.child_start(index, child, 0, time)));
     }
 
     pub fn step(
@@ -144,17 +149,17 @@ impl Switch {
         });
         self.child = child;
         let Some(child) = child else { return };
-        let entrance = tree.entrance(index, child, 0, time);
+        let child_start = tree.child_start(index, child, 0, time);
         tree.enter(match switch.on_change {
-            _ if !was_heard => entrance,
+            _ if !was_heard => child_start,
             OnChange::Restart => {
                 self.restarts += 1;
-                Entrance { start: fine(moment), ..tree.entrance(index, child, self.restarts, time) }
+                ChildStart { start: fine(moment), ..tree.child_start(index, child, self.restarts, time) }
             }
-            _ => Entrance {
+            _ => ChildStart {
                 start: fine(time) - age,
                 fade: Fade::rising(time, frames, Shape::EqualPower),
-                ..entrance
+                ..child_start
             },
         });
     }

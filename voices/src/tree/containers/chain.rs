@@ -8,13 +8,13 @@ use cuewire_model::bank::{self, Order};
 use cuewire_model::variation::{Draw, Period};
 use serde::{Deserialize, Serialize};
 
-use super::Tree;
+use super::Role;
 use super::group::turn_among;
-use super::part::Role;
-use super::steps::Entrance;
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
-use crate::time::playhead::{Fine, NEVER, fine, fine_frames, round_up};
+use crate::time::playhead::{FixedPoint, NEVER, fine, fine_frames, round_up};
+use crate::tree::Tree;
+use crate::tree::steps::ChildStart;
 
 /// A gapless step is made this many frames early, for the resampler to ring into it.
 const PRE_RING: u32 = CELL as u32;
@@ -22,15 +22,15 @@ const PRE_RING: u32 = CELL as u32;
 const SHORTEST_ROUND: i64 = 32;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Chain {
+pub(in crate::tree) struct Chain {
     steps: u64,
     /// The start of the last step, or of the next once `overlap` is known.
-    step_start: Fine,
-    round_start: Fine,
+    step_start: FixedPoint,
+    round_start: FixedPoint,
     /// The frames by which the next step overlaps the last.
     overlap: Option<u32>,
     /// The step and the start from which a period is being measured, in a past in which nothing has changed since.
-    measured_from: Option<(u64, Fine)>,
+    measured_from: Option<(u64, FixedPoint)>,
 }
 
 impl Chain {
@@ -77,7 +77,7 @@ impl Chain {
             fade = Fade::rising(time, overlap, Shape::EqualPower);
             tree.for_children(index, |tree, old| tree.fade_out(old, time, (overlap, Shape::EqualPower)));
         }
-        tree.enter(Entrance { start, lead, fade, ..self.next_entrance(tree, index, chain, period, time) });
+        tree.enter(ChildStart { start, lead, fade, ..self.next_entrance(tree, index, chain, period, time) });
         // A step that found no room is passed over.
         if tree.parts[index].open == 0 { time + 1 } else { NEVER }
     }
@@ -88,7 +88,7 @@ impl Chain {
         tree: &Tree<'_, '_>,
         index: PartIndex,
         chain: &bank::Chain,
-        (delay, crossfade): (Fine, Fine),
+        (delay, crossfade): (FixedPoint, FixedPoint),
         time: i64,
     ) {
         let part = &tree.parts[index];
@@ -110,7 +110,7 @@ impl Chain {
         tree: &Tree<'_, '_>,
         index: PartIndex,
         period: Period,
-        crossfade: Fine,
+        crossfade: FixedPoint,
         time: i64,
     ) {
         // The first draws of the second period depend on the last of the first.
@@ -134,17 +134,17 @@ impl Chain {
         chain: &bank::Chain,
         period: Period,
         time: i64,
-    ) -> Entrance {
+    ) -> ChildStart {
         let (branch, count, step) = (tree.parts[index].branch, chain.children.len(), period.wrap(self.steps));
         let place = period.nth(&chain.order, count, Draw::Order.key(branch.key), self.steps);
-        let mut entrance = tree.entrance(index, chain.children[place], step, time);
+        let mut child_start = tree.child_start(index, chain.children[place], step, time);
         let turn = branch.turn.or((self.steps >= period.turns()).then_some(0));
-        entrance.branch.turn = turn.map(|turn| match chain.order {
+        child_start.branch.turn = turn.map(|turn| match chain.order {
             Order::Random { .. } | Order::PingPong => {
                 turn.wrapping_mul(chain.steps_per_round()).wrapping_add(step)
             }
             _ => turn_among(chain.children.iter().copied(), place, turn.wrapping_add(step / count as u64)),
         });
-        entrance
+        child_start
     }
 }
