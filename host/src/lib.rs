@@ -4,6 +4,7 @@
 
 mod clock;
 pub mod device;
+mod pin;
 #[cfg(feature = "net")]
 pub mod socket;
 pub mod thread;

@@ -30,7 +30,8 @@ pub fn listen(address: &str, slots: usize, is_guarded: bool) -> Result<(Box<dyn 
 /// A client's transport to `HOST:PORT`. It looks a name up later, in the background.
 pub fn connect(text: &str) -> Result<Box<dyn Transport>> {
     let Ok(address) = text.parse::<SocketAddr>() else {
-        return Ok(Box::new(Dialer::new(text, system_resolver()).map_err(|cause| unusable(text, &cause))?));
+        let dialer = Dialer::new(text, system_resolver()).map_err(|cause| unusable(text, &cause))?;
+        return Ok(Box::new(dialer.on_abandoned_lookup(crate::pin::pin_library)));
     };
     check::within("the server's port", address.port(), 1..=u16::MAX)?;
     let transport = EnetTransport::client(address)

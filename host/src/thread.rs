@@ -6,6 +6,11 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use cuewire_error::{Error, Result};
 
+use crate::pin::pin_library;
+
+/// A thread that is stuck in a driver or on a disk for longer than this is left to end by itself.
+const CLOSING_TIME: Duration = Duration::from_millis(700);
+
 /// Starts a named thread.
 pub fn spawn<T: Send + 'static>(
     name: &str,
@@ -13,6 +18,54 @@ pub fn spawn<T: Send + 'static>(
 ) -> Result<JoinHandle<T>> {
     let spawned = thread::Builder::new().name(name.into()).spawn(work);
     spawned.map_err(|cause| Error::setup(format_args!("cannot start a thread: {cause}")))
+}
+
+/// Threads that are joined when this is dropped, so that their library can be unloaded. Tell them to end first.
+pub struct Threads<T = ()>(Vec<JoinHandle<T>>);
+
+impl<T> Default for Threads<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Threads<T> {
+    /// Adds a thread.
+    pub fn push(&mut self, thread: JoinHandle<T>) {
+        self.0.push(thread);
+    }
+
+    /// Wakes those that are parked.
+    pub fn wake(&self) {
+        self.0.iter().for_each(|thread| thread.thread().unpark());
+    }
+
+    /// Joins those that have ended, and gives their results. A panic has been printed, and gives none.
+    pub fn join_finished(&mut self) -> Vec<T> {
+        self.0.extract_if(.., |thread| thread.is_finished()).filter_map(|thread| thread.join().ok()).collect()
+    }
+
+    /// Waits for them all. For one that hangs, the library stays in memory.
+    pub fn join(&mut self) -> Vec<T> {
+        self.wake();
+        // The game's own code may run on one of them, and drop the engine there.
+        let is_running = |other: &JoinHandle<T>| {
+            !other.is_finished() && other.thread().id() != thread::current().id()
+        };
+        wait_until(CLOSING_TIME, || !self.0.iter().any(is_running));
+        let results = self.join_finished();
+        for left in self.0.drain(..) {
+            tracing::warn!("{} is left to end by itself", left.thread().name().unwrap_or("a thread"));
+            pin_library();
+        }
+        results
+    }
+}
+
+impl<T> Drop for Threads<T> {
+    fn drop(&mut self) {
+        self.join();
+    }
 }
 
 /// A thread that does its work at an interval, and is joined when this is dropped.
@@ -41,14 +94,15 @@ impl Drop for Periodic {
     }
 }
 
-/// Tells whether it came true in time.
+/// Tells whether it came true in time. Most waits are short, so it looks oftenest at first.
 pub fn wait_until(patience: Duration, mut condition: impl FnMut() -> bool) -> bool {
-    let deadline = Instant::now() + patience;
+    let began = Instant::now();
     while !condition() {
-        if Instant::now() >= deadline {
+        let waited = began.elapsed();
+        if waited >= patience {
             return false;
         }
-        thread::sleep(Duration::from_millis(2));
+        thread::sleep((waited / 16).clamp(Duration::from_micros(200), Duration::from_millis(2)));
     }
     true
 }

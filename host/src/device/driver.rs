@@ -1,7 +1,7 @@
 //! What the threads of an output share.
 
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 
 use cuewire_audio_core::Setup;
 use cuewire_dsp::{Frame, HostTime};
@@ -9,6 +9,9 @@ use cuewire_error::lock;
 
 use super::{Attachment, OutputEvent, OutputStatus, Source};
 use crate::SystemClock;
+
+/// An engine that is behind by more seconds than this, and four buffers, has stood still.
+const SUSPEND_SECONDS: f64 = 1.0;
 
 /// The renderer, with its place in real time.
 pub(super) struct Timeline {
@@ -25,6 +28,14 @@ impl Timeline {
         let (frame, then) = *self.anchor.get_or_insert((next, time));
         (time.seconds_since(then) * self.rate_hz).round() as i64 - (next - frame) as i64
     }
+
+    /// Some systems' clocks count a suspend. Rendering all that time first would keep the game silent, so the engine
+    /// goes on from where it stood.
+    pub fn forget_suspend(&mut self, now: HostTime, buffer_seconds: f64) {
+        if self.frames_behind(now) as f64 / self.rate_hz > SUSPEND_SECONDS + 4.0 * buffer_seconds {
+            self.anchor = Some((self.source.frame(), now));
+        }
+    }
 }
 
 pub(super) struct Driver {
@@ -36,7 +47,7 @@ pub(super) struct Driver {
     timeline: Mutex<Timeline>,
     /// Until this host time a device answers for the engine's time.
     leased_until: AtomicI64,
-    closing: AtomicBool,
+    closing: Arc<AtomicBool>,
     status: Mutex<OutputStatus>,
     pub latency_ms: AtomicU32,
     pub xruns: AtomicU64,
@@ -44,14 +55,14 @@ pub(super) struct Driver {
 }
 
 impl Driver {
-    pub fn new(Attachment { source, setup, clock, report }: Attachment) -> Self {
+    pub fn new(Attachment { source, setup, clock, report }: Attachment, closing: Arc<AtomicBool>) -> Self {
         Self {
             timeline: Mutex::new(Timeline { source, anchor: None, rate_hz: setup.rate.hz() }),
             setup,
             clock,
             report,
             leased_until: 0.into(),
-            closing: false.into(),
+            closing,
             status: Mutex::default(),
             latency_ms: 0.into(),
             xruns: 0.into(),
@@ -60,7 +71,11 @@ impl Driver {
     }
 
     pub fn try_timeline(&self) -> Option<MutexGuard<'_, Timeline>> {
-        self.timeline.try_lock().ok()
+        match self.timeline.try_lock() {
+            Ok(timeline) => Some(timeline),
+            Err(TryLockError::Poisoned(timeline)) => Some(timeline.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        }
     }
 
     #[cfg(feature = "device")]
@@ -75,6 +90,11 @@ impl Driver {
 
     pub fn close(&self) {
         self.closing.store(true, Relaxed);
+    }
+
+    #[cfg(feature = "device")]
+    pub fn closing(&self) -> &Arc<AtomicBool> {
+        &self.closing
     }
 
     pub fn is_closing(&self) -> bool {
@@ -112,5 +132,32 @@ impl Driver {
             tracing::warn!("{message}; the engine keeps time in silence");
             (self.report)(OutputEvent::Lost(message));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Standing;
+
+    impl Source for Standing {
+        fn frame(&self) -> Frame {
+            Frame(7)
+        }
+        fn render(&mut self, _: &mut [f32]) {}
+        fn stamp(&mut self, _: HostTime, _: f64) {}
+        fn skip(&mut self, _: u64) {}
+    }
+
+    #[test]
+    fn a_short_gap_is_made_up_and_a_suspend_of_any_length_is_not() {
+        let owed = |seconds| {
+            let anchor = Some((Frame(7), HostTime(0)));
+            let mut timeline = Timeline { source: Box::new(Standing), anchor, rate_hz: 1000.0 };
+            timeline.forget_suspend(HostTime::from_seconds(seconds), 0.01);
+            timeline.frames_behind(HostTime::from_seconds(seconds + 0.005))
+        };
+        assert_eq!([0.5, 2.0, 3600.0, 3e7].map(owed), [505, 5, 5, 5]);
     }
 }

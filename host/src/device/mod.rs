@@ -9,8 +9,6 @@ mod timekeeper;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
-use std::time::Duration;
 
 use cuewire_error::{Result, lock};
 use driver::Driver;
@@ -18,18 +16,13 @@ use output::Target;
 pub use output::{Output, OutputStatus};
 pub use source::{Attachment, OutputEvent, Preferred, Source};
 
-use crate::thread::{spawn, wait_until};
+use crate::thread::{Threads, spawn};
 use crate::{WavFormat, WavWriter};
-
-/// A thread that is stuck in a driver or on a disk for longer than this is left to end by itself.
-const CLOSING_TIME: Duration = Duration::from_millis(700);
-
-type Worker = JoinHandle<Result<()>>;
 
 /// An output's threads, which end when it is dropped.
 pub struct Running {
     driver: Arc<Driver>,
-    workers: Mutex<Vec<Worker>>,
+    workers: Mutex<Threads<Result<()>>>,
 }
 
 impl Running {
@@ -38,9 +31,9 @@ impl Running {
         driver: Arc<Driver>,
         output: Output,
         wav: Option<WavWriter>,
-        device: Option<Worker>,
+        device: Threads<Result<()>>,
     ) -> Result<Self> {
-        let running = Self { driver: Arc::clone(&driver), workers: Mutex::new(device.into_iter().collect()) };
+        let running = Self { driver: Arc::clone(&driver), workers: Mutex::new(device) };
         let timekeeper = spawn("cuewire-time", move || timekeeper::run(&driver, &output, wav))?;
         lock(&running.workers).push(timekeeper);
         Ok(running)
@@ -51,15 +44,16 @@ impl Running {
         self.driver.status()
     }
 
+    /// Starts what [`close`](Self::close) waits for.
+    pub fn begin_closing(&self) {
+        self.driver.close();
+        lock(&self.workers).wake();
+    }
+
     /// Fades a device out or finishes a WAV file, and ends the threads.
     pub fn close(&self) -> Result<()> {
         self.driver.close();
-        let workers = std::mem::take(&mut *lock(&self.workers));
-        workers.iter().for_each(|worker| worker.thread().unpark());
-        if !wait_until(CLOSING_TIME, || workers.iter().all(Worker::is_finished)) {
-            tracing::warn!("the output does not answer, and is left to close by itself");
-        }
-        workers.into_iter().filter(Worker::is_finished).try_for_each(|worker| worker.join().unwrap_or(Ok(())))
+        lock(&self.workers).join().into_iter().collect()
     }
 }
 
@@ -89,7 +83,7 @@ pub fn start<T>(
         Target::Wav(path) => Some(path),
     };
     let (made, attachment) = make(Preferred::default())?;
-    let driver = Arc::new(Driver::new(attachment));
+    let driver = Arc::new(Driver::new(attachment, Arc::default()));
     let (rate_hz, layout) = (driver.setup.rate.0, driver.setup.layout);
     let wav =
         path.map(|path| WavWriter::create_live(path, rate_hz, layout, WavFormat::default())).transpose()?;
@@ -101,5 +95,5 @@ pub fn start<T>(
         buffer_frames: output.buffer_frames,
         ..OutputStatus::default()
     });
-    Ok((made, Running::start(driver, output, wav, None)?))
+    Ok((made, Running::start(driver, output, wav, Threads::default())?))
 }

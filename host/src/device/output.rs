@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use cuewire_dsp::Layout;
 use cuewire_error::{Error, Result, check};
 use serde::Serialize;
 
@@ -27,6 +28,7 @@ pub struct Output {
     pub(super) buffer_frames: u32,
     pub(super) rate_hz: Option<u32>,
     pub(super) latency_offset_ms: f32,
+    pub(super) layout: Option<Layout>,
 }
 
 impl Default for Output {
@@ -69,8 +71,14 @@ impl Output {
         Self { latency_offset_ms: milliseconds, ..self }
     }
 
+    /// The speakers that the game has chosen, for a device that cannot tell what it has.
+    #[doc(hidden)]
+    pub fn for_layout(self, layout: Option<Layout>) -> Self {
+        Self { layout, ..self }
+    }
+
     fn to(target: Target) -> Self {
-        Self { target, buffer_frames: 512, rate_hz: None, latency_offset_ms: 0.0 }
+        Self { target, buffer_frames: 512, rate_hz: None, latency_offset_ms: 0.0, layout: None }
     }
 
     #[doc(hidden)]

@@ -54,6 +54,7 @@ impl Timekeeper<'_> {
         let rate_hz = self.driver.setup.rate.hz();
         while !self.driver.is_closing() {
             let now = self.driver.clock.now();
+            timeline.forget_suspend(now, f64::from(self.frames) / rate_hz);
             let behind = timeline.frames_behind(now);
             if behind < 0 {
                 return Duration::from_secs_f64(-behind as f64 / rate_hz);

@@ -28,6 +28,7 @@ pub struct Dialer {
     resolver: Resolver,
     /// At most one runs. It may outlast the attempt that began it, and then serves the next.
     lookup: Option<Lookup>,
+    on_abandoned_lookup: fn(),
     /// From the latest lookup that found any, in the order of calling.
     addresses: Vec<SocketAddr>,
     attempt: Option<Attempt>,
@@ -55,7 +56,12 @@ impl Dialer {
             return invalid("a host's name has 1 to 255 bytes, with no space or control character");
         }
         let (name, addresses) = (name.to_owned(), Vec::new());
-        Ok(Self { name, resolver, lookup: None, addresses, attempt: None, connected: None, waker: None })
+        Ok(Self { name, resolver, lookup: None, on_abandoned_lookup: || {}, addresses, attempt: None, connected: None, waker: None })
+    }
+
+    /// `call` is made if a lookup's thread has to be left running.
+    pub fn on_abandoned_lookup(self, call: fn()) -> Self {
+        Self { on_abandoned_lookup: call, ..self }
     }
 
     fn take_answer(&mut self) {
@@ -117,7 +123,7 @@ impl Transport for Dialer {
         (self.connected, self.attempt) = (None, None);
         self.take_answer();
         if self.lookup.is_none() {
-            self.lookup = Some(Lookup::start(self.resolver.clone(), self.name.clone())?);
+            self.lookup = Some(Lookup::start(self.resolver.clone(), self.name.clone(), self.on_abandoned_lookup)?);
         }
         self.attempt = Some(Attempt { began: now, next_call: now, called: Vec::new(), calls: Vec::new() });
         Ok(())

@@ -7,10 +7,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::pin::pin_library;
-
-/// How long dropping a lookup waits for it. An answer from a file or a cache takes less.
-const GRACE: Duration = Duration::from_millis(10);
+/// How long dropping a lookup waits for it. An answer from a file, a cache or a near server takes less.
+const GRACE: Duration = Duration::from_millis(25);
 
 /// Gives the addresses of a `HOST:PORT`, and may take any time over it.
 pub type Resolver = Arc<dyn Fn(&str) -> io::Result<Vec<SocketAddr>> + Send + Sync>;
@@ -23,15 +21,16 @@ pub fn system_resolver() -> Resolver {
 pub(super) struct Lookup {
     answer: Receiver<io::Result<Vec<SocketAddr>>>,
     thread: Option<JoinHandle<()>>,
+    on_abandon: fn(),
 }
 
 impl Lookup {
-    pub fn start(resolver: Resolver, name: String) -> io::Result<Self> {
+    pub fn start(resolver: Resolver, name: String, on_abandon: fn()) -> io::Result<Self> {
         let (sender, answer) = mpsc::sync_channel(1);
         let thread = thread::Builder::new()
             .name("cuewire-lookup".into())
             .spawn(move || _ = sender.send(resolver(&name)))?;
-        Ok(Self { answer, thread: Some(thread) })
+        Ok(Self { answer, thread: Some(thread), on_abandon })
     }
 
     /// The answer, once.
@@ -54,7 +53,7 @@ impl Drop for Lookup {
     fn drop(&mut self) {
         if let Err(RecvTimeoutError::Timeout) = self.answer.recv_timeout(GRACE) {
             // The thread ends by itself when the name server is given up on, and returns into this code to do so.
-            pin_library();
+            (self.on_abandon)();
         } else {
             self.join();
         }

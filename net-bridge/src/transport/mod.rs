@@ -5,7 +5,6 @@ mod enet;
 mod link;
 mod lookup;
 mod memory;
-mod pin;
 mod virtual_network;
 mod waker;
 

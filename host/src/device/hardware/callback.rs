@@ -3,20 +3,21 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
 
-use cuewire_dsp::{Frame, HostTime};
+use cuewire_dsp::{Frame, HostTime, SampleRate};
 
 use super::clock::StreamClock;
-use super::convert::{CHUNK, Converter, Shape};
+use super::convert::{CHUNK, Converter, FADE_SECONDS};
 use super::latency::Tap;
 use super::priority;
+use super::shape::Shape;
 use crate::device::driver::{Driver, Timeline};
 
 /// After this long with no callback, or four buffers if that is longer, the timekeeper takes over.
 const STALL_SECONDS: f64 = 0.25;
 /// The most that a joining stream skips in one callback, in buffers.
 const CATCH_UP_BUFFERS: f64 = 4.0;
-/// More than this behind, it leaves the catching up to the timekeeper. Also the most latency that is believed.
-const FAR_SECONDS: f64 = 2.0;
+/// The most latency that is believed.
+const LONGEST_LATENCY: f64 = 2.0;
 
 /// What a stream's callback tells its supervisor.
 #[derive(Default)]
@@ -28,14 +29,15 @@ pub(super) struct CallbackStatus {
     /// The latest callback played the engine.
     pub playing: AtomicBool,
     pub realtime: AtomicBool,
-    /// It has faded out after the driver closed.
-    pub faded: AtomicBool,
+    /// The host time by which the fade-out has been heard; 0 until it has been made.
+    pub silent_at: AtomicI64,
 }
 
 pub(super) struct Callback {
     driver: Arc<Driver>,
     callbacks: Arc<CallbackStatus>,
-    shape: Shape,
+    rate: SampleRate,
+    channels: usize,
     clock: StreamClock,
     converter: Converter,
     chunk: Vec<f32>,
@@ -51,7 +53,7 @@ impl Callback {
     pub fn new(
         driver: Arc<Driver>,
         callbacks: Arc<CallbackStatus>,
-        shape: Shape,
+        shape: &Shape,
         buffer_frames: u32,
         offset_ms: f32,
         tap: Option<Tap>,
@@ -60,10 +62,11 @@ impl Callback {
         Self {
             driver,
             callbacks,
-            shape,
+            rate: shape.rate,
+            channels: shape.channels(),
             clock: StreamClock::new(shape.rate.0),
             converter: Converter::new(setup.rate, setup.layout, shape),
-            chunk: vec![0.0; CHUNK * shape.channels],
+            chunk: vec![0.0; CHUNK * shape.channels()],
             buffer_seconds: f64::from(buffer_frames) / shape.rate.hz(),
             offset_seconds: f64::from(offset_ms) / 1e3,
             next: None,
@@ -77,8 +80,8 @@ impl Callback {
     pub fn run(&mut self, samples: usize, latency: f64, write: &mut dyn FnMut(usize, &[f32])) {
         self.tap.iter_mut().for_each(Tap::begin);
         let driver = Arc::clone(&self.driver);
-        let (now, latency) = (driver.clock.now(), latency.min(FAR_SECONDS));
-        let heard = self.keep_time(now, latency, samples / self.shape.channels);
+        let (now, latency) = (driver.clock.now(), latency.min(LONGEST_LATENCY));
+        let heard = self.keep_time(now, latency, samples / self.channels);
         let mut timeline = heard.and_then(|heard| {
             let mut timeline = driver.try_timeline()?;
             let heard = heard.plus_seconds(self.converter.delay_seconds());
@@ -98,14 +101,16 @@ impl Callback {
                 self.converter.fill(chunk, closing, |block| timeline.source.render(block));
             }
             if let Some(tap) = &mut self.tap {
-                let first_channel = chunk.iter().copied().step_by(self.shape.channels);
-                tap.see(start / self.shape.channels, first_channel, self.shape.rate.0, Some(latency));
+                let first_channel = chunk.iter().copied().step_by(self.channels);
+                tap.see(start / self.channels, first_channel, self.rate.0, Some(latency));
             }
             write(start, chunk);
         }
         self.next = timeline.map(|timeline| timeline.source.frame());
         self.callbacks.playing.store(self.next.is_some(), Relaxed);
-        self.callbacks.faded.store(closing && (self.next.is_none() || self.converter.is_silent()), Relaxed);
+        if closing && (self.next.is_none() || self.converter.is_silent()) && self.callbacks.silent_at.load(Relaxed) == 0 {
+            self.callbacks.silent_at.store(now.plus_seconds(latency + FADE_SECONDS).0, Relaxed);
+        }
     }
 
     fn stall_seconds(&self) -> f64 {
@@ -132,14 +137,12 @@ impl Callback {
     fn join(&mut self, timeline: &mut Timeline, now: HostTime, heard: HostTime) -> bool {
         let rate_hz = self.driver.setup.rate.hz();
         let (is_ours, has_run) = (self.next == Some(timeline.source.frame()), timeline.anchor.is_some());
-        let behind = if is_ours { 0.0 } else { timeline.frames_behind(heard) as f64 / rate_hz };
-        if behind > heard.seconds_since(now) + FAR_SECONDS {
-            return false;
-        }
         self.driver.lease_until(now.plus_seconds(self.stall_seconds()));
         if is_ours {
             return true;
         }
+        timeline.forget_suspend(now, self.buffer_seconds);
+        let behind = timeline.frames_behind(heard) as f64 / rate_hz;
         let most = CATCH_UP_BUFFERS * self.buffer_seconds;
         timeline.source.skip((behind.clamp(0.0, most) * rate_hz).round() as u64);
         self.converter.restart(has_run);

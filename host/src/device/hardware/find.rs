@@ -1,15 +1,13 @@
 //! Lists devices, finds one by name, and agrees on a format with it.
 
-use cpal::traits::{DeviceTrait, HostTrait};
-use cpal::{BufferSize, HostId, SampleFormat, StreamConfig, SupportedBufferSize, SupportedStreamConfigRange};
 use serde::Serialize;
 
+use super::hosts::{self, Closing, Config, Direction, Endpoint, Host, Wanted};
 use crate::Output;
 use crate::device::output::Target;
 
-/// ALSA lists these as devices. `null` takes sound as fast as it comes, and opening `jack` prints errors.
-const ALSA_PLUG_INS: [&str; 9] =
-    ["null", "jack", "oss", "lavrate", "samplerate", "speexrate", "speex", "upmix", "vdownmix"];
+/// These are used only by name: a server for them may be running that the desktop's sound does not go through.
+const NEVER_DEFAULT: [&str; 2] = ["jack", "asio"];
 
 /// A sound device; see [`Output::devices`].
 ///
@@ -33,19 +31,17 @@ pub struct Device {
     pub format: String,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Direction {
-    Output,
-    Input,
-}
-
 /// A device, and how to open it.
 pub(super) struct Found {
-    pub host: cpal::Host,
-    pub device: cpal::Device,
+    pub device: Box<dyn Endpoint>,
     pub id: String,
-    pub config: StreamConfig,
-    pub format: SampleFormat,
+    pub config: Config,
+}
+
+impl Found {
+    pub fn host(&self) -> &str {
+        self.id.split(':').next().unwrap_or_default()
+    }
 }
 
 impl Output {
@@ -55,159 +51,100 @@ impl Output {
     }
 }
 
-impl Direction {
-    fn devices(self, host: &cpal::Host) -> Vec<cpal::Device> {
-        let is_plug_in = |device: &cpal::Device| {
-            id_of(device).strip_prefix("alsa:").is_some_and(|name| ALSA_PLUG_INS.contains(&name))
-        };
-        let supports =
-            if self == Self::Output { cpal::Device::supports_output } else { cpal::Device::supports_input };
-        host.devices().into_iter().flatten().filter(|device| !is_plug_in(device)).filter(supports).collect()
-    }
-
-    fn default_device(self, host: &cpal::Host) -> Option<cpal::Device> {
-        if self == Self::Output { host.default_output_device() } else { host.default_input_device() }
-    }
-
-    fn own_config(self, device: &cpal::Device) -> Result<cpal::SupportedStreamConfig, cpal::Error> {
-        if self == Self::Output { device.default_output_config() } else { device.default_input_config() }
-    }
-
-    fn configs(self, device: &cpal::Device) -> Vec<SupportedStreamConfigRange> {
-        match self {
-            Self::Output => device.supported_output_configs().into_iter().flatten().collect(),
-            Self::Input => device.supported_input_configs().into_iter().flatten().collect(),
-        }
-    }
-}
-
-/// Keeps ALSA's errors on this thread off standard error, and discards those gathered so far.
-pub(super) fn quiet() {
-    #[cfg(target_os = "linux")]
-    drop(alsa::Output::local_error_handler());
-}
-
-pub(super) fn id_of(device: &cpal::Device) -> String {
-    device.id().map_or_else(|_| name_of(device), |id| id.to_string())
-}
-
-fn name_of(device: &cpal::Device) -> String {
-    device.description().map(|description| description.name().to_owned()).unwrap_or_default()
-}
-
-fn hosts() -> impl Iterator<Item = cpal::Host> {
-    cpal::available_hosts().into_iter().filter_map(|id| cpal::host_from_id(id).ok())
-}
-
 pub(super) fn list(direction: Direction) -> Vec<Device> {
     // A thread of its own keeps `quiet` from outlasting the call on the game's.
     let listing = std::thread::Builder::new().spawn(move || {
-        quiet();
-        hosts().flat_map(|host| list_host(&host, direction)).collect()
+        hosts::quiet();
+        hosts::names().iter().filter_map(|name| list_host(name, direction)).flatten().collect()
     });
     listing.ok().and_then(|listing| listing.join().ok()).unwrap_or_default()
 }
 
-fn list_host(host: &cpal::Host, direction: Direction) -> Vec<Device> {
-    let default = direction.default_device(host).as_ref().map(id_of);
-    let describe = |device: cpal::Device| {
-        let (config, id) = (direction.own_config(&device).ok()?, id_of(&device));
+fn list_host(name: &str, direction: Direction) -> Option<Vec<Device>> {
+    let mut host = hosts::connect(name, &Closing::default())?.ok()?;
+    let default = host.default_device(direction).map(|device| device.id());
+    let describe = |device: Box<dyn Endpoint>| {
+        let (own, id) = (device.own_format().ok()?, device.id());
         Some(Device {
-            host: host.id().to_string(),
+            host: name.to_owned(),
             default: default.as_ref() == Some(&id),
             id,
-            name: name_of(&device),
-            rate_hz: config.sample_rate(),
-            channels: config.channels(),
-            format: config.sample_format().to_string(),
+            name: device.name(),
+            rate_hz: own.rate_hz,
+            channels: own.channels,
+            format: own.sample.to_string(),
         })
     };
-    direction.devices(host).into_iter().filter_map(describe).collect()
+    Some(host.devices(direction).into_iter().filter_map(describe).collect())
 }
 
 /// With a `host`, the default device is looked for there alone: falling back to raw ALSA while a sound server
 /// restarts would take the hardware away from that server.
-pub(super) fn output(output: &Output, host: Option<HostId>) -> Result<Found, String> {
+pub(super) fn output(output: &Output, host: Option<&str>, closing: &Closing) -> Result<Found, String> {
     let name = if let Target::Device(name) = &output.target { name.as_deref() } else { None };
-    let found = find(Direction::Output, name, host, output.rate_hz, output.buffer_frames);
-    found.map_err(|problem| if host.is_some() { problem } else { problem + &refusals() })
-}
-
-/// The sound servers that are there but would not connect, which cpal passes over without a word.
-fn refusals() -> String {
-    let refusal = |id| cpal::host_from_id(id).err().map(|cause| format!("; {id} would not connect: {cause}"));
-    cpal::available_hosts().into_iter().filter_map(refusal).collect()
+    let wanted = Wanted { rate_hz: output.rate_hz, layout: output.layout, buffer_frames: output.buffer_frames };
+    find(Direction::Output, name.or(host), wanted, closing)
 }
 
 pub(super) fn find(
     direction: Direction,
     name: Option<&str>,
-    host: Option<HostId>,
-    rate_hz: Option<u32>,
-    buffer_frames: u32,
+    wanted: Wanted,
+    closing: &Closing,
 ) -> Result<Found, String> {
+    hosts::quiet();
     let kind = if direction == Direction::Output { "sound device" } else { "capture device" };
-    let named_host = name.and_then(|name| name.parse::<HostId>().ok());
-    let (host, device) = if let Some(name) = name.filter(|_| named_host.is_none()) {
-        named(direction, name, kind)?
-    } else {
-        let host = named_host.or(host).map_or_else(|| Ok(cpal::default_host()), cpal::host_from_id);
-        let host = host.map_err(|cause| format!("there is no {kind}: {cause}"))?;
-        let device = direction.default_device(&host).ok_or_else(|| format!("there is no {kind}"))?;
-        (host, device)
-    };
-    let id = id_of(&device);
-    let own = direction
-        .own_config(&device)
-        .map_err(|cause| format!("there is no usable {kind} ({id}: {cause})"))?;
-
-    let rate_hz = rate_hz.unwrap_or(own.sample_rate());
-    let fits = |range: &SupportedStreamConfigRange| {
-        range.channels() == own.channels() && !range.sample_format().is_dsd()
-    };
-    let configs = direction
-        .configs(&device)
-        .into_iter()
-        .filter(fits)
-        .filter_map(|range| range.try_with_sample_rate(rate_hz));
-    let best = configs.max_by_key(|config| {
-        (config.sample_format() == SampleFormat::F32, config.sample_format() == own.sample_format())
+    let mut names = hosts::names();
+    let prefix = name.map(|name| name.split(':').next().unwrap_or(name).to_lowercase());
+    let only = prefix.filter(|prefix| names.contains(prefix));
+    let name = name.filter(|name| only.as_ref().is_none_or(|only| !name.eq_ignore_ascii_case(only)));
+    names.retain(|host| match &only {
+        Some(only) => host == only,
+        None => name.is_some() || !NEVER_DEFAULT.contains(&&**host),
     });
-    let chosen = best.unwrap_or(own);
-    let frames = match *chosen.buffer_size() {
-        SupportedBufferSize::Range { min, max } => buffer_frames.max(min).min(max),
-        SupportedBufferSize::Unknown => buffer_frames,
+
+    let mut refusals = String::new();
+    let mut connected = names.iter().filter_map(|host| {
+        let refuse = |cause| refusals += &format!("; {host} would not connect: {cause}");
+        hosts::connect(host, closing)?.map_err(refuse).ok()
+    });
+    let device = match name {
+        Some(name) => named(connected, direction, name, kind),
+        None => (connected.next().and_then(|mut host| host.default_device(direction)))
+            .ok_or_else(|| format!("there is no {kind}")),
     };
-    let config = StreamConfig { buffer_size: BufferSize::Fixed(frames), ..chosen.config() };
-    if config.channels == 0 || !(4000..=768_000).contains(&config.sample_rate) {
-        return Err(format!("{id} has {} channels at {} Hz", config.channels, config.sample_rate));
-    }
-    Ok(Found { host, device, id, config, format: chosen.sample_format() })
+    device.and_then(|device| configure(device, wanted, kind)).map_err(|problem| problem + &refusals)
 }
 
-fn named(direction: Direction, name: &str, kind: &str) -> Result<(cpal::Host, cpal::Device), String> {
-    let wanted = name.to_lowercase();
-    let (mut hosts_seen, mut partial) = (Vec::new(), Vec::new());
-    let only = name.split_once(':').and_then(|(host, _)| host.parse::<HostId>().ok());
-    let ids = cpal::available_hosts().into_iter().filter(|&id| only.is_none_or(|only| only == id));
-    for host in ids.filter_map(|id| cpal::host_from_id(id).ok()) {
-        for device in direction.devices(&host) {
-            let (id, shown) = (id_of(&device).to_lowercase(), name_of(&device).to_lowercase());
-            if [&*id, &*shown, id.split_once(':').map_or("", |parts| parts.1)].contains(&&*wanted) {
-                return Ok((host, device));
-            }
-            if id.contains(&wanted) || shown.contains(&wanted) {
-                partial.push((hosts_seen.len(), device));
-            }
-        }
-        hosts_seen.push(host);
+fn configure(mut device: Box<dyn Endpoint>, wanted: Wanted, kind: &str) -> Result<Found, String> {
+    let id = device.id();
+    let config = device.configure(wanted).map_err(|cause| format!("there is no usable {kind} ({id}: {cause})"))?;
+    let (channels, rate_hz) = (config.shape.channels(), config.shape.rate.0);
+    if channels == 0 || !(4000..=768_000).contains(&rate_hz) {
+        return Err(format!("{id} has {channels} channels at {rate_hz} Hz"));
     }
-    match &partial[..] {
-        [] => Err(format!("there is no {kind} `{name}`; `cuewire devices` lists them")),
-        [(host, device)] => Ok((hosts_seen.swap_remove(*host), device.clone())),
-        several => {
-            let ids: Vec<_> = several.iter().map(|(_, device)| id_of(device)).collect();
-            Err(format!("`{name}` fits more than one {kind}: {}", ids.join(", ")))
+    Ok(Found { device, id, config })
+}
+
+fn named(
+    hosts: impl Iterator<Item = Box<dyn Host>>,
+    direction: Direction,
+    name: &str,
+    kind: &str,
+) -> Result<Box<dyn Endpoint>, String> {
+    let (wanted, mut partial) = (name.to_lowercase(), Vec::new());
+    for device in hosts.flat_map(|mut host| host.devices(direction)) {
+        let (id, shown) = (device.id().to_lowercase(), device.name().to_lowercase());
+        if [&*id, &*shown, id.split_once(':').map_or("", |parts| parts.1)].contains(&&*wanted) {
+            return Ok(device);
+        }
+        if id.contains(&wanted) || shown.contains(&wanted) {
+            partial.push(device);
         }
     }
+    if partial.len() > 1 {
+        let ids: Vec<_> = partial.iter().map(|device| device.id()).collect();
+        return Err(format!("`{name}` fits more than one {kind}: {}", ids.join(", ")));
+    }
+    partial.pop().ok_or_else(|| format!("there is no {kind} `{name}`; `cuewire devices` lists them"))
 }

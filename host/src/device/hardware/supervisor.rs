@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::Duration;
 
-use cpal::traits::HostTrait;
+use cuewire_audio_core::guard;
 use cuewire_dsp::HostTime;
 use cuewire_error::lock;
 
@@ -20,7 +20,7 @@ use crate::thread::wait_until;
 
 const LOOK: Duration = Duration::from_millis(20);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
-const LONGEST_RETRY: Duration = Duration::from_secs(2);
+const LONGEST_RETRY: Duration = Duration::from_millis(500);
 /// How often the system is asked whether its default device has changed.
 const DEFAULT_CHECK_SECONDS: f64 = 1.0;
 /// Hosts send harmless errors too, so one counts only if the callbacks stop for this long after it.
@@ -28,12 +28,17 @@ const FATAL_SILENCE_SECONDS: f64 = 0.1;
 /// The longest wait for the fade-out, and then for the device to play it.
 const FADE_PATIENCE: Duration = Duration::from_millis(150);
 
+/// A sound system's library may panic on a setup that it does not expect.
+pub(super) fn caught<T>(attempt: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    guard::catch(attempt).unwrap_or_else(|panic| Err(format!("the sound system panicked: {}", panic.message())))
+}
+
 pub(super) struct Supervisor {
     driver: Arc<Driver>,
     output: Output,
     tap: Option<Tap>,
     /// The host that has played.
-    host: Option<cpal::HostId>,
+    host: Option<String>,
     retry: Duration,
 }
 
@@ -44,7 +49,7 @@ impl Supervisor {
 
     pub fn run(mut self, mut found: Result<Found, String>) {
         loop {
-            if let Err(problem) = found.and_then(|found| self.play(&found)) {
+            if let Err(problem) = found.and_then(|found| caught(|| self.play(&found))) {
                 self.driver.lease_until(HostTime(0));
                 if !self.driver.is_closing() {
                     self.driver.report_lost(problem);
@@ -55,33 +60,35 @@ impl Supervisor {
             if self.driver.is_closing() {
                 return;
             }
-            find::quiet();
-            found = find::output(&self.output, self.host);
+            found = caught(|| find::output(&self.output, self.host.as_deref(), self.driver.closing()));
         }
     }
 
     /// Returns without an error when the engine closes, or the default device is another.
     fn play(&mut self, found: &Found) -> Result<(), String> {
         let stream = Stream::open(found, &self.output, &self.driver, self.tap.take());
-        let stream = stream.map_err(|cause| format!("cannot open {}: {cause}", found.id))?;
-        let outcome = self.watch(found, &stream);
+        let mut stream = stream.map_err(|cause| format!("cannot open {}: {cause}", found.id))?;
+        let outcome = self.watch(found, &mut stream);
         match &outcome {
             // Said before the stream is closed, which a dead server may hold up.
             Err(problem) => self.driver.report_lost(problem.clone()),
-            Ok(()) if self.driver.is_closing() => {
-                if wait_until(FADE_PATIENCE, || stream.callbacks.faded.load(Relaxed)) {
-                    let buffer = f64::from(stream.status.buffer_frames) / f64::from(stream.status.rate_hz);
-                    let queued = f64::from(self.driver.status().latency_ms).max(0.0) / 1e3 + 2.0 * buffer;
-                    thread::sleep(Duration::from_secs_f64(queued).min(FADE_PATIENCE));
-                }
-            }
+            Ok(()) if self.driver.is_closing() => self.await_fade(&stream),
             Ok(()) => {}
         }
         outcome
     }
 
-    fn watch(&mut self, found: &Found, stream: &Stream) -> Result<(), String> {
-        let (driver, callbacks, errors) = (&self.driver, &stream.callbacks, &stream.errors);
+    /// Closing a stream throws away what the device has not played.
+    fn await_fade(&self, stream: &Stream) {
+        let silent_at = || HostTime(stream.callbacks.silent_at.load(Relaxed));
+        if stream.callbacks.playing.load(Relaxed) && wait_until(FADE_PATIENCE, || silent_at().0 != 0) {
+            let left = silent_at().seconds_since(self.driver.clock.now()).max(0.0);
+            thread::sleep(Duration::from_secs_f64(left).min(FADE_PATIENCE));
+        }
+    }
+
+    fn watch(&mut self, found: &Found, stream: &mut Stream) -> Result<(), String> {
+        let (driver, callbacks, events) = (&self.driver, &stream.callbacks, &stream.events);
         let (opened, earlier_xruns) = (driver.clock.now(), driver.xruns.load(Relaxed));
         let (mut default_checked, mut error) = (opened, None);
         let rate_hz = f64::from(stream.status.rate_hz);
@@ -96,9 +103,9 @@ impl Supervisor {
             } else {
                 (silence, error) = (0.0, None);
             }
-            error = error.or(lock(&errors.error).take());
+            error = error.or(lock(&events.error).take());
             if let Some(cause) = error.as_ref().filter(|_| silence > FATAL_SILENCE_SECONDS + buffer_seconds) {
-                return Err(format!("{} was lost: {cause}", found.id));
+                return Err(format!("{} was lost: {cause}", stream.status.name));
             }
             if silence > LOST_SECONDS + 4.0 * buffer_seconds {
                 return Err(format!("{} has stopped asking for sound", found.id));
@@ -108,25 +115,24 @@ impl Supervisor {
             }
 
             driver.xruns.store(
-                earlier_xruns + errors.xruns.load(Relaxed).max(callbacks.slips.load(Relaxed)),
+                earlier_xruns + events.xruns.load(Relaxed).max(callbacks.slips.load(Relaxed)),
                 Relaxed,
             );
             if silence == 0.0 && callbacks.playing.load(Relaxed) {
                 driver.realtime.store(
-                    callbacks.realtime.load(Relaxed) && !errors.realtime_denied.load(Relaxed),
+                    callbacks.realtime.load(Relaxed) && !events.realtime_denied.load(Relaxed),
                     Relaxed,
                 );
+                if let Some(id) = lock(&events.moved_to).take() {
+                    stream.status.name = id;
+                }
                 driver.report_playing(&stream.status);
-                (self.host, self.retry) = (Some(found.host.id()), FIRST_RETRY);
+                (self.host, self.retry) = (Some(found.host().to_owned()), FIRST_RETRY);
                 if self.output.target == Target::Device(None)
                     && now.seconds_since(default_checked) > DEFAULT_CHECK_SECONDS
                 {
                     default_checked = now;
-                    if found
-                        .host
-                        .default_output_device()
-                        .is_some_and(|device| find::id_of(&device) != found.id)
-                    {
+                    if found.device.is_superseded(events) {
                         break;
                     }
                 }

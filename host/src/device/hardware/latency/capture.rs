@@ -3,17 +3,15 @@
 use std::thread;
 use std::time::Instant;
 
-use cpal::Sample as _;
-use cpal::traits::{DeviceTrait, StreamTrait};
 use cuewire_error::{Error, Result};
-use rtrb::{Consumer, Producer, RingBuffer};
+use rtrb::{Consumer, RingBuffer};
 
 use super::super::PATIENCE;
-use super::super::find::{self, Direction};
-use super::super::stream::with_sample_type;
+use super::super::find;
+use super::super::hosts::{Closing, Direction, Opened, Wanted};
 use crate::thread::wait_until;
 
-/// The same for every output buffer measured. PulseAudio drops what does not fit in one while we are late.
+/// The same for every output buffer measured.
 const BUFFER_FRAMES: u32 = 512;
 
 #[derive(Clone, Copy)]
@@ -35,7 +33,7 @@ pub(super) struct Arrival {
 }
 
 pub(super) struct Capture {
-    _stream: cpal::Stream,
+    _stream: Opened,
     pub id: String,
     pub rate_hz: u32,
     rings: (Consumer<f32>, Consumer<Block>),
@@ -54,22 +52,19 @@ impl Capture {
     }
 
     fn open_here(name: Option<&str>) -> Result<Self, String> {
-        find::quiet();
-        let found = find::find(Direction::Input, name, None, None, BUFFER_FRAMES)?;
-        let (rate_hz, channels) = (found.config.sample_rate, usize::from(found.config.channels));
+        let wanted = Wanted { rate_hz: None, layout: None, buffer_frames: BUFFER_FRAMES };
+        let found = find::find(Direction::Input, name, wanted, &Closing::default())?;
+        let rate_hz = found.config.shape.rate.0;
         let ((mut sample_sink, samples), (mut block_sink, blocks)) =
             (RingBuffer::new(4 * rate_hz as usize), RingBuffer::new(1 << 14));
-        let record = move |data: &cpal::Data, info: &cpal::InputCallbackInfo| {
-            let (called, frames, stamp) = (Instant::now(), data.len() / channels, info.timestamp());
+        let record = move |mono: &mut dyn ExactSizeIterator<Item = f32>, age| {
+            let (called, frames) = (Instant::now(), mono.len());
             if sample_sink.slots() >= frames && !block_sink.is_full() {
-                push_mono(data, channels, &mut sample_sink);
-                let age = stamp.callback.saturating_duration_since(stamp.capture).as_secs_f64();
+                mono.for_each(|sample| _ = sample_sink.push(sample));
                 let _ = block_sink.push(Block { called, frames, age });
             }
         };
-        let stream =
-            found.device.build_input_stream_raw(found.config, found.format, record, drop, Some(PATIENCE));
-        let stream = stream.and_then(|stream| stream.play().map(|()| stream));
+        let stream = found.device.capture(&found.config, Box::new(record));
         let stream = stream.map_err(|cause| format!("cannot open {}: {cause}", found.id))?;
         Ok(Self {
             _stream: stream,
@@ -110,13 +105,4 @@ impl Capture {
         }
         None
     }
-}
-
-/// The sum of the channels, since a cable may carry only one.
-fn push_mono(data: &cpal::Data, channels: usize, sink: &mut Producer<f32>) {
-    with_sample_type!(data.sample_format(), Sample => {
-        for frame in data.as_slice::<Sample>().unwrap_or_default().chunks_exact(channels) {
-            let _ = sink.push(frame.iter().map(|sample| sample.to_sample::<f32>()).sum());
-        }
-    });
 }

@@ -17,7 +17,8 @@ pub use probe::{load_clip, probe};
 pub use report::{Report, Spread};
 pub use tap::{Tap, TapLog};
 
-use super::find::{self, Device, Direction};
+use super::find::{self, Device};
+use super::hosts::{self, Closing, Direction};
 
 /// A probe that has not come back after this long was not heard.
 const LISTENING: Duration = Duration::from_millis(1000);
@@ -39,7 +40,8 @@ pub fn inputs() -> Vec<Device> {
 
 /// The names of the hosts in this build, each with whether it is there.
 pub fn hosts() -> Vec<(String, bool)> {
-    cpal::ALL_HOSTS.iter().map(|&id| (id.to_string(), cpal::host_from_id(id).is_ok())).collect()
+    let is_there = |name: &str| matches!(hosts::connect(name, &Closing::default()), Some(Ok(_)));
+    hosts::names().into_iter().map(|name| (name.clone(), is_there(&name))).collect()
 }
 
 /// Plays `probes` probes, which `log` sees going out, and listens on `input` or else the default one.

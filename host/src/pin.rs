@@ -3,7 +3,7 @@
 
 /// Has the library that holds this code stay mapped, even when its host unloads it. In a program it changes nothing.
 #[cfg(unix)]
-pub(super) fn pin_library() {
+pub(crate) fn pin_library() {
     let mut library = std::mem::MaybeUninit::<libc::Dl_info>::uninit();
     // SAFETY: `dladdr` fills the struct if it gives anything but 0. The name in it is that of this loaded library,
     // so opening it runs no code. The handle is never closed, which is what keeps the library.
@@ -16,7 +16,7 @@ pub(super) fn pin_library() {
 
 /// Has the library that holds this code stay mapped, even when its host unloads it. In a program it changes nothing.
 #[cfg(windows)]
-pub(super) fn pin_library() {
+pub(crate) fn pin_library() {
     use windows_sys::Win32::System::LibraryLoader::{
         GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN, GetModuleHandleExW,
     };
@@ -26,4 +26,4 @@ pub(super) fn pin_library() {
 }
 
 #[cfg(not(any(unix, windows)))]
-pub(super) fn pin_library() {}
+pub(crate) fn pin_library() {}
