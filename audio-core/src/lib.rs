@@ -2,12 +2,14 @@
 //!
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
+mod backoff;
 pub mod buses;
 pub mod guard;
 pub mod live;
 mod loader;
 mod ports;
 mod queue;
+mod recovery;
 mod renderer;
 mod rollback;
 mod sender;

@@ -9,11 +9,15 @@ use rtrb::{Consumer, RingBuffer};
 
 use crate::buses::{Effects, Graph, GraphError};
 use crate::live::{LiveFeed, LivePort};
+use crate::recovery::Recovery;
 use crate::renderer::Rings;
 use crate::{Loader, Renderer, RollbackPort, Sender, Setup, Stamp, Status};
 
 /// Callbacks whose stamps can wait for the bridge. Later ones are dropped.
 const STAMPS: usize = 1024;
+
+/// Reports of panics that can wait for the game.
+const PANICS: usize = 16;
 
 /// The ends that the other threads hold.
 #[derive(Debug)]
@@ -30,6 +34,8 @@ pub struct Ports {
     pub rollback: RollbackPort,
     /// What has happened.
     pub notices: Consumer<Notice>,
+    /// What has panicked, and what was done about it.
+    pub panics: Consumer<String>,
     /// When callbacks ran.
     pub stamps: Consumer<Stamp>,
     /// What any thread may read.
@@ -49,6 +55,7 @@ pub fn build(
     let (bridge, from_bridge) = Sender::new(capacities.commands as usize, 0);
     let (loader, swaps, retired) = Loader::new(setup, bank.clone());
     let (to_game, notices) = RingBuffer::new(capacities.notices as usize);
+    let (to_reporter, panics) = RingBuffer::new(PANICS);
     let (to_bridge, stamps) = RingBuffer::new(STAMPS);
     let (rollback, memory) = RollbackPort::new(setup);
     let rings = Rings {
@@ -60,7 +67,7 @@ pub fn build(
         stamps: to_bridge,
     };
     let (live, feed) = LiveFeed::new(feed, capacities.live_sources, setup.rate);
-    let renderer = Renderer::new(setup, &bank, graph, Box::new(feed), rings);
+    let renderer = Renderer::new(setup, &bank, graph, Box::new(feed), rings, Recovery::new(to_reporter));
     let status = renderer.status().clone();
-    Ok((Ports { game, bridge, loader, live, rollback, notices, stamps, status }, renderer))
+    Ok((Ports { game, bridge, loader, live, rollback, notices, panics, stamps, status }, renderer))
 }

@@ -47,7 +47,7 @@ enum Entry {
 pub(crate) fn new(capacity: usize) -> (Writer, Reader) {
     let (entries, entries_out) = RingBuffer::new(capacity);
     let (commands, commands_out) = RingBuffer::new(capacity);
-    (Writer { entries, commands }, Reader { entries: entries_out, commands: commands_out })
+    (Writer { entries, commands }, Reader { entries: entries_out, commands: commands_out, begun: (0, 0) })
 }
 
 /// A command goes in before its entry and leaves before it, so there is room for it whenever there is for that.
@@ -98,6 +98,8 @@ fn fetch_room<T>(ring: &mut Producer<T>, ahead: usize) {
 pub(crate) struct Reader {
     entries: Consumer<Entry>,
     commands: Consumer<Timed>,
+    /// How far into each ring a read has got.
+    begun: (usize, usize),
 }
 
 impl Reader {
@@ -112,14 +114,15 @@ impl Reader {
         let Ok(commands) = self.commands.read_chunk(self.commands.slots()) else { return };
         let ((first, second), (early, late)) = (entries.as_slices(), commands.as_slices());
         let command = |place: usize| early.get(place).or_else(|| late.get(place - early.len()));
-        let mut taken = 0;
+        let (begun, taken) = (&mut self.begun.0, &mut self.begun.1);
         for entry in first.iter().chain(second) {
+            *begun += 1;
             match *entry {
                 Entry::Move(step) => take(&step.at(When::Now)),
                 Entry::Command(tag) => {
-                    let Some(timed) = command(taken) else { continue };
-                    taken += 1;
-                    command(taken).into_iter().for_each(prefetch);
+                    let Some(timed) = command(*taken) else { continue };
+                    *taken += 1;
+                    command(*taken).into_iter().for_each(prefetch);
                     if let Some(tag) = tag {
                         take(&Timed { when: When::Now, command: Command::Rollback(tag) });
                     }
@@ -127,7 +130,15 @@ impl Reader {
                 }
             }
         }
-        commands.commit(taken);
+        commands.commit(*taken);
         entries.commit_all();
+        self.begun = (0, 0);
+    }
+
+    /// After a panic in a read, lets go of what it had given out, so that nothing is carried out twice.
+    pub fn finish_broken_read(&mut self) {
+        let (entries, commands) = std::mem::take(&mut self.begun);
+        self.commands.read_chunk(commands).into_iter().for_each(|chunk| chunk.commit_all());
+        self.entries.read_chunk(entries).into_iter().for_each(|chunk| chunk.commit_all());
     }
 }

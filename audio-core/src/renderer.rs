@@ -9,13 +9,14 @@ use cuewire_model::Id;
 use cuewire_model::bank::Bank;
 use cuewire_model::command::Timed;
 use cuewire_model::notice::{Happened, Notice};
-use cuewire_voices::player::{Banks, Outlets, Player};
+use cuewire_voices::player::{Banks, Outlets, Player, Salvage};
 use cuewire_voices::space::Panner;
 use rtrb::{Consumer, Producer};
 
 use crate::buses::Graph;
 use crate::loader::BankSwap;
 use crate::queue::Reader;
+use crate::recovery::{Phase, Recovery};
 use crate::rollback::Rollback;
 use crate::status::StatusWriter;
 use crate::tap::WatchedFeed;
@@ -50,21 +51,21 @@ struct Inlets<'a> {
 }
 
 impl Inlets<'_> {
-    /// Takes so many commands from each ring, and then the script's.
+    /// Takes the script's commands, and then so many from each ring.
     #[inline]
     fn read(self, counts: [usize; 2], mut take: impl FnMut(&Timed)) {
+        self.scripted.drain(..).for_each(|timed| take(&timed));
         for ((ring, count), source) in self.rings.iter_mut().zip(counts).zip([Source::Game, Source::Bridge]) {
             ring.read(count, |timed| {
                 take(timed);
                 self.tap.iter_mut().for_each(|tap| tap.tell(TapEvent::Command(source, timed.clone())));
             });
         }
-        self.scripted.drain(..).for_each(|timed| take(&timed));
     }
 }
 
 /// Mixes whole cells and hands them out in blocks of any size, so the output does not depend on those sizes.
-/// Once it renders, no method allocates, frees, locks or waits.
+/// Once it renders, no method allocates, frees, locks or waits, except after a panic.
 pub struct Renderer {
     setup: Setup,
     player: Player,
@@ -80,6 +81,8 @@ pub struct Renderer {
     status: StatusWriter,
     tap: Option<Tap>,
     script: ReplayInput,
+    recovery: Recovery,
+    phase: Phase,
     /// The last cell, interleaved.
     mixed: Box<[f32]>,
     /// Samples of it that have been handed out.
@@ -92,6 +95,10 @@ impl std::fmt::Debug for Renderer {
     }
 }
 
+fn new_mixer(Setup { rate, layout, capacities, simd, .. }: &Setup) -> Mixer {
+    Mixer::new(Player::mixer_slots(capacities), capacities.buses as usize, layout.channels(), *rate, *simd)
+}
+
 impl Renderer {
     pub(crate) fn new(
         setup: Setup,
@@ -99,8 +106,9 @@ impl Renderer {
         graph: Box<Graph>,
         feed: Box<dyn Feed + Send>,
         rings: Rings,
+        recovery: Recovery,
     ) -> Self {
-        let Setup { rate, layout, capacities, start, simd } = setup;
+        let Setup { rate, layout, capacities, start, .. } = setup;
         let (buses, channels) = (capacities.buses as usize, layout.channels());
         let player = Player::new(rate, &capacities, start, bank);
         let mut status = StatusWriter::new(&capacities);
@@ -110,7 +118,7 @@ impl Renderer {
             player,
             rollback: None,
             banks: Banks::new(bank).with_live(crate::live::clips(capacities.live_sources, rate)),
-            mixer: Mixer::new(Player::mixer_slots(&capacities), buses, channels, rate, simd),
+            mixer: new_mixer(&setup),
             panner: Panner::new(layout),
             buffers: BusBuffers::new(buses, channels),
             graph,
@@ -119,6 +127,8 @@ impl Renderer {
             status,
             tap: None,
             script: ReplayInput::default(),
+            recovery,
+            phase: Phase::Other,
             mixed: vec![0.0; CELL * channels].into(),
             taken: CELL * channels,
         }
@@ -142,6 +152,11 @@ impl Renderer {
     /// Tells a recorder all that follows. Call it before the first render.
     pub fn set_tap(&mut self, tap: Tap) {
         self.tap = Some(tap);
+    }
+
+    /// From now on a panic costs a short silence, and no longer goes to whoever renders.
+    pub fn survive_panics(&mut self) {
+        self.recovery.turn_on();
     }
 
     /// What a replay adds to the next cell that is mixed.
@@ -203,7 +218,7 @@ impl Renderer {
 
     fn next_samples(&mut self, most: usize) -> &[f32] {
         if self.taken == self.mixed.len() {
-            self.mix_cell();
+            self.make_cell();
             self.taken = 0;
         }
         let first = self.taken;
@@ -211,13 +226,54 @@ impl Renderer {
         &self.mixed[first..self.taken]
     }
 
-    fn mix_cell(&mut self) {
+    fn make_cell(&mut self) {
         let cell = self.player.cell();
+        if !self.recovery.rests() {
+            match guard::catch(|| self.mix_cell(cell)) {
+                Ok(()) => return,
+                Err(panic) => guard::excused(|| self.clear_up(cell, panic)),
+            }
+        }
+        self.player.skip_to(cell + CELL as u64);
+        self.mixed.fill(0.0);
+        self.status.publish_frame(self.player.cell());
+    }
+
+    /// Leaves nothing that would do the same again at once. The player is mended when the rest is over.
+    #[cold]
+    fn clear_up(&mut self, cell: Frame, panic: guard::Panic) {
+        let suspect = guard::catch(|| match self.phase {
+            Phase::Plays => self.player.last_worked_on(),
+            Phase::Voices => self.player.owner_of(self.mixer.last_mixed()),
+            Phase::Commands | Phase::Other => None,
+        });
+        self.recovery.plan(panic, self.phase, suspect.ok().flatten());
+        self.rings.commands.iter_mut().for_each(Reader::finish_broken_read);
+        self.tap.iter_mut().for_each(Tap::give_up);
+        // Its past would lead to the same panic. What it had taken in for this cell is still to be done.
+        if let Some(rollback) = self.rollback.take() {
+            let _ = guard::catch(|| self.script.commands.extend(rollback.not_handed_out(cell).cloned()));
+            self.rollback = Some(Rollback::new(&self.setup, self.banks.newest(&self.player)));
+        }
+    }
+
+    #[cold]
+    fn salvage(&mut self, kept: Salvage) {
+        self.mixer = new_mixer(&self.setup);
+        self.direct(|player, _, _, out| player.salvage(kept, out));
+    }
+
+    fn mix_cell(&mut self, cell: Frame) {
+        self.phase = Phase::Other;
+        if let Some(kept) = self.recovery.take_pending() {
+            guard::excused(|| self.salvage(kept));
+        }
         // Counted first, so that no command is seen before a bank that was sent ahead of it.
         let counts = self.rings.commands.each_ref().map(Reader::waiting);
         if self.rollback.is_none() {
             self.rollback = self.rings.rollback.pop().ok();
         }
+        self.phase = Phase::Commands;
         self.direct(|player, rollback, inlets, out| {
             if let Some(rollback) = rollback {
                 inlets.read(counts, |timed| rollback.take(timed, player, out));
@@ -225,20 +281,8 @@ impl Renderer {
             }
         });
         self.swap_banks();
-        self.direct(|player, rollback, inlets, out| {
-            player.begin_cell(out);
-            match rollback {
-                Some(rollback) => rollback.commands(cell).for_each(|timed| player.take(timed, out)),
-                None => inlets.read(counts, |timed| player.take(timed, out)),
-            }
-            player.end_cell(out);
-        });
-        self.buffers.clear();
-        self.feed.begin_cell();
-        let mut feed =
-            WatchedFeed { feed: &mut *self.feed, tap: self.tap.as_mut(), script: &mut self.script, turn: 0 };
-        self.mixer.mix(&mut self.buffers, &mut feed);
-        self.script.underruns.clear();
+        self.run_player(cell, counts);
+        self.mix_voices();
         self.tap.iter_mut().for_each(|tap| tap.end_cell(cell, self.player.cell()));
         self.graph.process(
             cell,
@@ -247,10 +291,41 @@ impl Renderer {
             &self.status.shared.meters,
             &mut self.mixed,
         );
+        for (panic, place, is_games) in self.graph.take_panics() {
+            let report = if is_games { Recovery::report_games } else { Recovery::report };
+            guard::excused(|| report(&mut self.recovery, panic, &{ place }, "it is bypassed for a while"));
+        }
         if let Some(rollback) = &self.rollback {
             self.status.shared.missed_edits.store(rollback.missed(), Relaxed);
         }
         self.status.publish(&self.player);
+    }
+
+    fn run_player(&mut self, cell: Frame, counts: [usize; 2]) {
+        self.phase = Phase::Plays;
+        self.direct(|player, _, _, out| player.begin_cell(out));
+        self.phase = Phase::Commands;
+        self.direct(|player, rollback, inlets, out| match rollback {
+            Some(rollback) => rollback.hand_out(cell, |timed| player.take(timed, out)),
+            None => inlets.read(counts, |timed| player.take(timed, out)),
+        });
+        self.phase = Phase::Plays;
+        self.direct(|player, _, _, out| player.end_cell(out));
+    }
+
+    fn mix_voices(&mut self) {
+        self.phase = Phase::Voices;
+        self.buffers.clear();
+        let mut is_resting = self.recovery.feed.rests();
+        if !is_resting && let Err(panic) = guard::catch(|| self.feed.begin_cell()) {
+            self.recovery.feed.fail();
+            self.recovery.report(panic, "the feed of streams and live sources", "they are silent for a while");
+            is_resting = true;
+        }
+        let (feed, tap, script) = (&mut *self.feed, self.tap.as_mut(), &mut self.script);
+        self.mixer.mix(&mut self.buffers, &mut WatchedFeed { feed, is_resting, tap, script, turn: 0 });
+        self.script.underruns.clear();
+        self.phase = Phase::Other;
     }
 
     /// Lends the player its outlets.

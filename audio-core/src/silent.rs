@@ -102,7 +102,7 @@ impl SilentRenderer {
         self.direct(|player, rollback, out| {
             player.begin_cell(out);
             match rollback {
-                Some(rollback) => rollback.commands(player.cell()).for_each(|timed| player.take(timed, out)),
+                Some(rollback) => rollback.hand_out(player.cell(), |timed| player.take(timed, out)),
                 None => commands.into_iter().for_each(|timed| player.take(timed, out)),
             }
             player.end_cell(out);

@@ -132,6 +132,10 @@ impl StatusWriter {
             ];
         }
         self.tempo.write(words);
-        self.shared.frame.store(player.cell().0, Release);
+        self.publish_frame(player.cell());
+    }
+
+    pub fn publish_frame(&self, next: Frame) {
+        self.shared.frame.store(next.0, Release);
     }
 }

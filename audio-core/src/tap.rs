@@ -53,6 +53,7 @@ struct Progress {
     mixed: AtomicU64,
     handed_out: AtomicU64,
     overflowed: AtomicBool,
+    panicked: AtomicBool,
 }
 
 /// The audio thread's end. Once anything is lost it stays silent, since what follows could not be replayed.
@@ -97,6 +98,12 @@ impl Tap {
         }
     }
 
+    /// No replay would do what follows a panic.
+    pub(crate) fn give_up(&mut self) {
+        self.overflowed = true;
+        self.progress.panicked.store(true, Release);
+    }
+
     pub(crate) fn end_cell(&mut self, cell: Frame, next: Frame) {
         if self.has_news {
             self.tell(TapEvent::EndOfCell(cell));
@@ -130,6 +137,11 @@ impl TapReader {
         self.progress.overflowed.load(Acquire)
     }
 
+    /// Whether it has given up because the audio thread panicked.
+    pub fn has_panicked(&self) -> bool {
+        self.progress.panicked.load(Acquire)
+    }
+
     /// How many things there are to take.
     pub fn waiting(&self) -> usize {
         self.ring.slots()
@@ -155,6 +167,8 @@ pub struct ReplayInput {
 /// A feed whose underruns are recorded, or dictated by a script.
 pub(crate) struct WatchedFeed<'a> {
     pub feed: &'a mut dyn Feed,
+    /// It has panicked, and gives nothing for now.
+    pub is_resting: bool,
     pub tap: Option<&'a mut Tap>,
     pub script: &'a mut ReplayInput,
     pub turn: u32,
@@ -171,7 +185,7 @@ impl Feed for WatchedFeed<'_> {
             underruns.swap_remove(index);
             return false;
         }
-        let ready = self.feed.prepare(pcm, looping, first, count);
+        let ready = !self.is_resting && self.feed.prepare(pcm, looping, first, count);
         if !ready && let Some(tap) = &mut self.tap {
             tap.tell(TapEvent::Underrun(this));
         }

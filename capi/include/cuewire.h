@@ -166,6 +166,8 @@ enum CuewireNoticeKind
     CUEWIRE_NOTICE_SNAPSHOT_SENT = 27,
     // The recording could not be written, as `text` says. The engine plays on.
     CUEWIRE_NOTICE_RECORDING_FAILED = 28,
+    // The audio thread panicked, as `text` says. Sound goes on, or returns with its loops.
+    CUEWIRE_NOTICE_AUDIO_PANICKED = 30,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

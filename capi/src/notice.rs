@@ -74,6 +74,8 @@ pub enum CuewireNoticeKind {
     SnapshotSent = 27,
     /// The recording could not be written, as `text` says. The engine plays on.
     RecordingFailed = 28,
+    /// The audio thread panicked, as `text` says. Sound goes on, or returns with its loops.
+    AudioPanicked = 30,
 }
 
 /// Why a post made no sound, or stopped making it. Later releases may add reasons.
@@ -212,6 +214,7 @@ impl CuewireNotice {
             Notice::BankFailed { message, .. } => (Kind::BankFailed, message.into()),
             Notice::StreamFailed { message, .. } => (Kind::StreamFailed, message.into()),
             Notice::RecordingFailed { message, .. } => (Kind::RecordingFailed, message.into()),
+            Notice::AudioPanicked { message, .. } => (Kind::AudioPanicked, message.into()),
             Notice::OutputLost { message, .. } => (Kind::OutputLost, message.into()),
             Notice::OutputFound { name, .. } => (Kind::OutputFound, name.into()),
             _ => (Kind::Other, "".into()),
@@ -278,4 +281,31 @@ pub unsafe extern "C" fn cuewire_next_notice(
     let next = || ENGINES.with(engine, |engine| Ok(engine.next_notice().as_ref().map(CuewireNotice::of)));
     // SAFETY: the header's rules on pointers and structs.
     call_if_any(|| unsafe { write(notice, "notice", next) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Faulty;
+
+    impl cuewire::BusEffect for Faulty {
+        fn process(&mut self, _: &mut [&mut [f32]]) {
+            panic!("out of tune");
+        }
+    }
+
+    #[test]
+    fn a_panic_on_the_audio_thread_has_its_kind_and_text() {
+        let text = "buses.master.effects = [{ type = 'custom', name = 'faulty' }]\nevents.a.play = 'a'";
+        let bank = cuewire::Bank::builder().text("bank.toml", text).clip("a", 48_000, 1, &[0.5; 256]);
+        let builder = cuewire::Engine::builder(bank.build().unwrap()).effect("faulty", |_| Faulty);
+        let (engine, mut renderer) = builder.offline().unwrap();
+        engine.post("a").unwrap();
+        renderer.render(&mut [0.0; 256]);
+        let mut told = std::iter::from_fn(|| engine.next_notice()).map(|notice| CuewireNotice::of(&notice));
+        let text = told.find(|told| matches!(told.kind, Kind::AudioPanicked)).unwrap().text;
+        // SAFETY: it is lent until this thread's next notice.
+        assert!(unsafe { std::ffi::CStr::from_ptr(text) }.to_string_lossy().contains("out of tune"));
+    }
 }

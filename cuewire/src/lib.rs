@@ -117,6 +117,7 @@ pub mod internal {
     pub use cuewire_dsp::CELL;
     pub use cuewire_dsp::mix::Simd;
     pub use cuewire_engine::{ListedEntry, list_recording};
+    pub use cuewire_host::thread::Threads;
     #[cfg(feature = "net")]
     pub use cuewire_net_bridge as net;
     #[cfg(feature = "device")]

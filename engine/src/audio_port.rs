@@ -17,6 +17,7 @@ use crate::{Bank, Error, Result};
 struct Queues {
     commands: Sender,
     notices: rtrb::Consumer<Notice>,
+    panics: rtrb::Consumer<String>,
     status: Arc<Status>,
     live: LivePort,
     rollback: RollbackPort,
@@ -58,6 +59,7 @@ impl AudioPort {
             queues: Some(Queues {
                 commands: ports.game,
                 notices: ports.notices,
+                panics: ports.panics,
                 status: ports.status,
                 live: ports.live,
                 rollback: ports.rollback,
@@ -131,6 +133,11 @@ impl AudioPort {
         let Some(queues) = &mut self.queues else { return };
         queues.commands.flush();
         (0..queues.notices.slots()).filter_map(|_| queues.notices.pop().ok()).for_each(hear);
+    }
+
+    /// The oldest unread report of a panic on the audio thread.
+    pub fn next_panic(&mut self) -> Option<String> {
+        self.queues.as_mut()?.panics.pop().ok()
     }
 
     /// Posts that found the queue full.

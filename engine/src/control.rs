@@ -168,6 +168,10 @@ impl Control {
     pub fn catch_up(&mut self) {
         self.dispatch().follow_session();
         self.audio.catch_up(|notice| self.inbox.receive(notice));
+        while let Some(message) = self.audio.next_panic() {
+            tracing::error!("{message}");
+            self.inbox.push_important(Notice::AudioPanicked { message });
+        }
     }
 
     pub fn next_notice(&mut self) -> Option<Notice> {

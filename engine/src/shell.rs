@@ -5,7 +5,7 @@ pub(crate) use cuewire_host::socket::{connect, listen, run_bridge};
 #[cfg(all(feature = "host", feature = "net"))]
 pub(crate) use cuewire_host::thread::wait_until;
 #[cfg(feature = "host")]
-pub(crate) use cuewire_host::thread::{Periodic, spawn};
+pub(crate) use cuewire_host::thread::{Periodic, Threads, spawn};
 #[cfg(not(feature = "host"))]
 pub(crate) use without_host::*;
 
@@ -29,6 +29,13 @@ mod without_host {
 
     pub fn spawn(_: &str, _: impl FnOnce()) -> Result<()> {
         lacks("threads")
+    }
+
+    #[derive(Default)]
+    pub struct Threads {}
+
+    impl Threads {
+        pub fn push<T>(&mut self, _: T) {}
     }
 
     pub enum Periodic {}

@@ -19,6 +19,7 @@ use cuewire_dsp::{LoopRegion, Pcm, SampleRate, Samples, Speakers};
 use cuewire_model::Id;
 use cuewire_model::bank::Marker;
 pub(crate) use error::guarded;
+pub use self::container::aiff_layout::named as core_audio_layout;
 pub use error::{AudioError, Fault};
 use xxhash_rust::xxh3::Xxh3Default;
 

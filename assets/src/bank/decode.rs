@@ -63,16 +63,21 @@ pub(super) fn all(
     progress(0, files.len());
     thread::scope(|scope| {
         let (sender, receiver) = crossbeam_channel::unbounded();
+        let mut threads = Vec::new();
         for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(files.len()) {
             let sender = sender.clone();
             let work = move || std::iter::from_fn(load_next).try_for_each(|result| sender.send(result).ok());
             // If the system has no thread to give, this one does the work below.
-            let _ = thread::Builder::new().name("cuewire-decode".into()).spawn_scoped(scope, work);
+            threads.extend(thread::Builder::new().name("cuewire-decode".into()).spawn_scoped(scope, work));
         }
         drop(sender);
         for result in receiver.into_iter().chain(std::iter::from_fn(load_next)) {
             results.push(result);
             progress(results.len(), files.len());
+        }
+        // A scope does not wait for its threads to leave the library's code, which may be unloaded next.
+        for thread in threads {
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
     });
     results.sort_unstable_by_key(|(index, _)| *index);

@@ -7,8 +7,9 @@ mod cache;
 mod decoders;
 mod worker;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
 
 use crossbeam_channel::Receiver;
 use cuewire_dsp::Feed;
@@ -25,12 +26,18 @@ const UNREAD_FAULTS: usize = 64;
 pub struct Streaming {
     underruns: Arc<AtomicU64>,
     faults: Receiver<String>,
+    thread: Arc<Mutex<Option<JoinHandle<()>>>>,
 }
 
 impl Streaming {
     /// How many times a streamed voice was silent for a cell because its data had not arrived.
     pub fn underruns(&self) -> u64 {
         self.underruns.load(Ordering::Relaxed)
+    }
+
+    /// The worker's thread, once, for whoever will join it.
+    pub fn take_thread(&self) -> Option<JoinHandle<()>> {
+        self.thread.lock().ok()?.take()
     }
 
     /// The oldest unread failure to read a stream, naming the file and the cause.
@@ -45,10 +52,15 @@ pub fn start(capacities: &Capacities, offline: bool) -> (Streaming, Box<dyn Feed
     let mut streams = capacities.streams as usize;
     let (report, faults) = crossbeam_channel::bounded(UNREAD_FAULTS);
     let decoders = || Decoders::new(capacities.streams as usize, report.clone(), offline);
+    let mut thread = None;
     let supply = if offline {
         PageSource::Inline(decoders())
     } else {
-        WorkerLink::spawn(decoders()).map(PageSource::Worker).unwrap_or_else(|error| {
+        let keep = |(link, spawned)| {
+            thread = Some(spawned);
+            PageSource::Worker(link)
+        };
+        WorkerLink::spawn(decoders()).map(keep).unwrap_or_else(|error| {
             let _ =
                 report.try_send(format!("streams are silent, because their thread cannot start: {error}"));
             streams = 0;
@@ -56,5 +68,5 @@ pub fn start(capacities: &Capacities, offline: bool) -> (Streaming, Box<dyn Feed
         })
     };
     let underruns = Arc::<AtomicU64>::default();
-    (Streaming { underruns: underruns.clone(), faults }, Box::new(PageCache::new(streams, supply, underruns)))
+    (Streaming { underruns: underruns.clone(), faults, thread: Arc::new(Mutex::new(thread)) }, Box::new(PageCache::new(streams, supply, underruns)))
 }

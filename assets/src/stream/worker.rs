@@ -48,14 +48,14 @@ pub(super) struct WorkerLink {
 }
 
 impl WorkerLink {
-    pub fn spawn(decoders: Decoders) -> io::Result<Self> {
+    pub fn spawn(decoders: Decoders) -> io::Result<(Self, thread::JoinHandle<()>)> {
         let (orders, incoming) = RingBuffer::new(ORDERS);
         let (outgoing, deliveries) = RingBuffer::new(ORDERS);
         let (spent, to_free) = RingBuffer::new(ORDERS);
         let clock = Arc::<AtomicU64>::default();
         let worker = Worker { incoming, outgoing, to_free, clock: clock.clone(), decoders };
-        thread::Builder::new().name("cuewire-stream".into()).spawn(move || worker.run())?;
-        Ok(Self { orders, deliveries, spent, clock, on_order: 0 })
+        let thread = thread::Builder::new().name("cuewire-stream".into()).spawn(move || worker.run())?;
+        Ok((Self { orders, deliveries, spent, clock, on_order: 0 }, thread))
     }
 
     pub fn set_clock(&self, cell: u64) {
@@ -102,7 +102,7 @@ impl Worker {
             let Some(order) = most_urgent.map(|index| waiting.swap_remove(index)) else {
                 self.decoders.tidy(now);
                 empty_polls = empty_polls.saturating_add(1);
-                thread::sleep(if empty_polls < POLLS_UNTIL_IDLE { BUSY_POLL } else { IDLE_POLL });
+                thread::park_timeout(if empty_polls < POLLS_UNTIL_IDLE { BUSY_POLL } else { IDLE_POLL });
                 continue;
             };
             empty_polls = 0;

@@ -9,10 +9,15 @@ use cuewire_voices::bus_controls::{MASTER, send_targets};
 use super::block::Block;
 use super::insert::{Fault, Insert};
 use super::{EffectSetup, Effects, GraphError, Meters, effects};
+use crate::guard::{Panic, excused};
+
+/// An effect's panic, with where it was and whether the effect is the game's.
+pub(crate) type EffectPanic = (Panic, String, bool);
 
 /// One bus of the bank.
 pub(super) struct Chain {
     pub bus: Id,
+    name: String,
     /// Its parent, and the buses that it sends to.
     outputs: Vec<Id>,
     inserts: Vec<Insert>,
@@ -33,6 +38,7 @@ impl Chain {
         };
         Ok(Self {
             bus: bus.id,
+            name: bus.name.clone(),
             outputs: bus.parent.into_iter().chain(send_targets(bus)).collect(),
             inserts: bus.effects.iter().map(insert).collect::<Result<_, _>>()?,
             sounded: false,
@@ -63,15 +69,20 @@ impl Chain {
         self.inserts.iter().any(Insert::is_awake)
     }
 
-    pub fn process(&mut self, block: &mut Block, slot: u16, meters: &Meters) {
+    pub fn process(&mut self, block: &mut Block, slot: u16, meters: &Meters, panics: &mut Vec<EffectPanic>) {
         if self.inserts.is_empty() {
             return;
         }
         let mut level = peak(block.as_flattened());
-        for insert in &mut self.inserts {
+        for (number, insert) in (1..).zip(&mut self.inserts) {
             match insert.process(block, level) {
                 Ok(new_level) => level = new_level,
-                Err(Fault) => {
+                Err(Fault::Panicked(panic)) => excused(|| {
+                    meters.count_fault(slot);
+                    let place = format!("effect {number} of bus `{}`", self.name.escape_debug());
+                    panics.push((panic, place, insert.is_games()));
+                }),
+                Err(Fault::NotFinite) => {
                     meters.count_fault(slot);
                     // Silencing the master would silence everything, so there the effect is skipped.
                     if slot != MASTER {

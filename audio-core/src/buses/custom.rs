@@ -9,8 +9,9 @@ use cuewire_model::Id;
 /// An effect of the game's own, which a bank puts on a bus by name.
 ///
 /// It is made and dropped off the audio thread. Its methods are called on the audio thread, where they must
-/// not allocate, lock, wait or panic. If it puts out NaN or infinity, its bus is silent for that block (the
-/// master skips the effect instead), the fault is counted, and [`Self::clear`] is called.
+/// not allocate, lock or wait. If it puts out NaN or infinity, its bus is silent for that block (the
+/// master skips the effect instead), the fault is counted, and [`Self::clear`] is called. If it panics, the
+/// game gets a notice, and the effect is bypassed for a while and then cleared and tried again.
 pub trait BusEffect: Send {
     /// Changes a block in place. There is a slice for each channel, all of one length, which is at most
     /// [`EffectSetup::max_frames`]. Every sample that comes in is finite.

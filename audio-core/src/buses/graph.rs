@@ -6,7 +6,7 @@ use cuewire_model::Capacities;
 use cuewire_model::bank::{Bank, Bus};
 use cuewire_voices::bus_controls::{BusControls, CellGain, LINKS_PER_BUS, MASTER, send_targets};
 
-use super::chain::Chain;
+use super::chain::{Chain, EffectPanic};
 use super::meters::Ballistics;
 use super::{EffectSetup, Effects, Meters, block};
 
@@ -54,6 +54,7 @@ pub struct Graph {
     /// The last frame put out, and whether a new bank has cut into the sound since.
     last_frame: [f32; MAX_CHANNELS],
     cut: bool,
+    panics: Vec<EffectPanic>,
 }
 
 impl Graph {
@@ -78,6 +79,7 @@ impl Graph {
             at_rest: false,
             last_frame: [0.0; MAX_CHANNELS],
             cut: false,
+            panics: Vec::new(),
         })
     }
 
@@ -127,6 +129,11 @@ impl Graph {
         self.put_out(buffers, out);
     }
 
+    /// Those of the last cell.
+    pub(crate) fn take_panics(&mut self) -> impl Iterator<Item = EffectPanic> {
+        self.panics.drain(..)
+    }
+
     /// Tells whether the bus would have work in the next cell even without input.
     fn run_bus(
         &mut self,
@@ -150,7 +157,7 @@ impl Graph {
                 {
                     chain.clear_tails();
                 }
-                chain.process(block, slot, meters);
+                chain.process(block, slot, meters, &mut self.panics);
             }
             block::scale(block, &bus_controls.gain(slot, cell));
             level = block::sane_peak(block).unwrap_or_else(|| {

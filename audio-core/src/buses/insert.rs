@@ -7,11 +7,16 @@ use cuewire_voices::bus_controls::CellGain;
 
 use super::BusEffect;
 use super::block::{self, Block};
+use crate::backoff::Backoff;
+use crate::guard::{self, Panic};
 
 /// −120 dB. A tail ends here.
 const QUIET: f32 = 1e-6;
 /// Long enough for voices stopped on the same frame to have faded, or they would start a new tail.
 const CLEARING_SECONDS: f64 = 0.015;
+
+/// The cells for which one that has panicked is bypassed: at 48 kHz from 85 ms to 11 s.
+const RESTS: (u32, u32) = (32, 4096);
 
 /// How an effect's output stands to its input.
 #[derive(Clone, Copy, Debug)]
@@ -41,8 +46,12 @@ enum Clearing {
     FadingIn,
 }
 
-/// The effect put out NaN or infinity, and the block is as it came in.
-pub(super) struct Fault;
+/// What the effect did wrong. The block is as it came in.
+pub(super) enum Fault {
+    /// It put out NaN or infinity.
+    NotFinite,
+    Panicked(Panic),
+}
 
 pub(super) struct Insert {
     pub settings: Effect,
@@ -53,6 +62,9 @@ pub(super) struct Insert {
     awake_for: Option<u64>,
     clearing: Clearing,
     clearing_cells: u32,
+    backoff: Backoff,
+    /// It has panicked since it last ran.
+    is_broken: bool,
 }
 
 impl Insert {
@@ -65,6 +77,8 @@ impl Insert {
             memory_frames,
             awake_for: (memory_frames == u64::MAX).then_some(memory_frames),
             clearing: Clearing::No,
+            backoff: Backoff::new(RESTS.0, RESTS.1),
+            is_broken: false,
             clearing_cells: rate.frames(CLEARING_SECONDS).div_ceil(CELL as u64).max(2) as u32,
         }
     }
@@ -86,7 +100,27 @@ impl Insert {
         if peak == 0.0 && !self.is_awake() {
             return Ok(0.0);
         }
+        if self.backoff.rests() {
+            return Ok(peak);
+        }
         let input: ArrayVec<[f32; CELL], MAX_CHANNELS> = block.iter().copied().collect();
+        guard::catch(|| self.run(block, &input, peak)).unwrap_or_else(|panic| {
+            block.copy_from_slice(&input);
+            self.backoff.fail();
+            self.is_broken = true;
+            Err(Fault::Panicked(panic))
+        })
+    }
+
+    pub fn is_games(&self) -> bool {
+        matches!(self.role, Role::Custom)
+    }
+
+    fn run(&mut self, block: &mut Block, input: &Block, peak: f32) -> Result<f32, Fault> {
+        if std::mem::take(&mut self.is_broken) {
+            self.sleep();
+            self.clearing = if self.is_games() { Clearing::FadingIn } else { Clearing::No };
+        }
         if self.clearing == Clearing::FadingIn {
             block::scale(block, &block::line(0.0, 1.0));
         }
@@ -95,11 +129,11 @@ impl Insert {
         self.effect.process(&mut channels);
         drop(channels);
         let Some(own_peak) = block::sane_peak(block) else {
-            block.copy_from_slice(&input);
+            block.copy_from_slice(input);
             self.sleep();
-            return Err(Fault);
+            return Err(Fault::NotFinite);
         };
-        self.blend(block, &input);
+        self.blend(block, input);
         if peak > 0.0 || own_peak >= QUIET {
             self.awake_for = Some(self.memory_frames);
         } else {

@@ -66,13 +66,15 @@ struct OpenTicks {
 pub struct SavedRollback<P>(Option<OpenTicks>, resimulation::Saved<P>);
 
 /// Stands between the queues and the live player. Each cell is any number of [`take`](Self::take), then
-/// [`correct`](Self::correct), and then the live player runs with [`commands`](Self::commands). None allocates.
+/// [`correct`](Self::correct), and then the live player runs with [`hand_out`](Self::hand_out). None allocates.
 pub(crate) struct Rollback {
     past: Resimulation,
     edits: Edits,
     open: Option<OpenTicks>,
     /// What the next command is.
     tag: Option<Edit>,
+    /// A cell, and how many of its commands the live player has been given.
+    handed_out: (Frame, usize),
     longest_frames: u64,
     missed: u64,
 }
@@ -85,6 +87,7 @@ impl Rollback {
             edits: Edits::new(setup.capacities.history.max(setup.capacities.commands) as usize),
             open: None,
             tag: None,
+            handed_out: (Frame::NEVER, 0),
             longest_frames: setup.rate.frames(LONGEST),
             missed: 0,
         })
@@ -145,10 +148,19 @@ impl Rollback {
         });
     }
 
-    /// What the live player takes in a cell.
-    pub(crate) fn commands(&self, cell: Frame) -> impl Iterator<Item = &Timed> {
+    /// Gives the live player its commands for a cell.
+    pub(crate) fn hand_out(&mut self, cell: Frame, mut take: impl FnMut(&Timed)) {
         let log = self.past.log();
-        log.after(log.last_before(cell)).map(|(_, entry)| &entry.timed)
+        for (count, (_, entry)) in log.after(log.last_before(cell)).enumerate() {
+            self.handed_out = (cell, count + 1);
+            take(&entry.timed);
+        }
+    }
+
+    /// Those of a cell that it has not been given, as after a panic.
+    pub(crate) fn not_handed_out(&self, cell: Frame) -> impl Iterator<Item = &Timed> {
+        let (log, given) = (self.past.log(), if self.handed_out.0 == cell { self.handed_out.1 } else { 0 });
+        log.after(log.last_before(cell)).skip(given).map(|(_, entry)| &entry.timed)
     }
 
     /// Call it when the live player has taken on a bank. If a trailing player needed that slot, the past is forgotten.

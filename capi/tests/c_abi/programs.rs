@@ -25,6 +25,20 @@ fn the_python_example_runs_on_the_shared_library() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_library_can_be_unloaded_once_its_engine_is_destroyed() {
+    let folder = tempfile::tempdir().unwrap();
+    let (program, sound) = (folder.path().join("unload"), folder.path().join("long.wav"));
+    let mut wav = cuewire::WavWriter::create(sound, 48_000, cuewire::Layout::Mono, Default::default()).unwrap();
+    wav.write(&vec![0.5; 480_000]).and_then(|()| wav.finish()).unwrap();
+    std::fs::write(folder.path().join("bank.toml"), "events.long = { play = 'long.wav', stream = true }").unwrap();
+    let mut cc = Command::new(std::env::var_os("CC").unwrap_or("cc".into()));
+    cc.args(["-Wall", "-Werror", "-I"]).arg(in_crate("include")).arg(in_crate("tests/c/unload.c"));
+    succeed(cc.arg("-o").arg(&program).args(["-ldl", "-pthread"]));
+    succeed(Command::new(program).arg(library_folder().join("libcuewire_c.so")).current_dir(&folder));
+}
+
+#[test]
 fn the_header_is_valid_cpp() {
     let mut compiler = Command::new(std::env::var_os("CXX").unwrap_or("c++".into()));
     if compiler

@@ -1,14 +1,21 @@
 //! Engines that play by themselves, in real time.
 
 #[cfg(all(feature = "device", target_os = "linux"))]
+mod leftovers;
+#[cfg(all(feature = "device", target_os = "linux"))]
 mod on_pulse;
 mod paced;
+mod panics;
 #[cfg(all(feature = "device", target_os = "linux"))]
 mod pulse;
+#[cfg(all(feature = "device", target_os = "linux"))]
+mod speakers;
 #[path = "../support/mod.rs"]
 pub mod support;
 #[cfg(all(feature = "net", target_os = "linux"))]
 mod system_calls;
+#[cfg(all(feature = "device", target_os = "linux"))]
+mod upsets;
 
 use std::thread;
 use std::time::{Duration, Instant};

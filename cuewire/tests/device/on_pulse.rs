@@ -1,4 +1,4 @@
-//! Through cpal into a sound server, with what it plays recorded by another program.
+//! Into a sound server, with what it plays recorded by another program.
 
 use std::time::{Duration, Instant};
 
@@ -18,7 +18,7 @@ events.clock = { play = 'clock', loop = true }
 ";
 
 /// Large buffers ride out a busy machine.
-fn start(output: Output) -> Engine {
+pub fn start(output: Output) -> Engine {
     let both = |mono: Vec<f32>| mono.into_iter().flat_map(|sample| [sample; 2]).collect::<Vec<_>>();
     let frames = LOOP_SECONDS * f64::from(RATE);
     let clock = (0..frames as u32).map(|frame| (0.1 + 0.8 * f64::from(frame) / frames) as f32).collect();
@@ -32,7 +32,7 @@ fn start(output: Output) -> Engine {
 }
 
 /// Losses and returns since the last call.
-fn news(engine: &Engine) -> Vec<String> {
+pub fn news(engine: &Engine) -> Vec<String> {
     let about_output = |notice| match notice {
         Notice::OutputLost { .. } => Some("lost".to_owned()),
         Notice::OutputFound { name, .. } => Some(name),
@@ -41,7 +41,7 @@ fn news(engine: &Engine) -> Vec<String> {
     std::iter::from_fn(|| engine.next_notice()).filter_map(about_output).collect()
 }
 
-fn is_playing(engine: &Engine) -> bool {
+pub fn is_playing(engine: &Engine) -> bool {
     engine.output().unwrap().playing
 }
 

@@ -14,6 +14,11 @@ const FOLDER: &str = "CUEWIRE_TEST_PULSE";
 /// Runs `test` in a process of its own that can reach no sound system but its own server, since the way to one
 /// is in the environment.
 pub fn isolated(test: impl FnOnce()) {
+    isolated_with("unix:", test);
+}
+
+/// The same, with this before the socket's path in `PULSE_SERVER`.
+pub fn isolated_with(prefix: &str, test: impl FnOnce()) {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     if env::var_os(FOLDER).is_some() {
         return test();
@@ -25,7 +30,7 @@ pub fn isolated(test: impl FnOnce()) {
     let run = Command::new(env::current_exe().unwrap())
         .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
         .envs([FOLDER, "HOME", "XDG_RUNTIME_DIR"].map(|name| (name, folder.path())))
-        .env("PULSE_SERVER", format!("unix:{}", folder.path().join("pa.sock").display()))
+        .env("PULSE_SERVER", format!("{prefix}{}", folder.path().join("pa.sock").display()))
         .env("ALSA_CONFIG_PATH", no_alsa)
         .env_remove("XDG_CONFIG_HOME")
         .env("DBUS_SESSION_BUS_ADDRESS", "disabled:")
@@ -65,7 +70,7 @@ pub const STEREO: Sink = Sink { name: "nul", rate_hz: 48_000, channels: 2, forma
 
 /// The first sink is the default.
 pub fn server(sinks: &[Sink]) -> Process {
-    let socket = PathBuf::from(env::var_os(FOLDER).unwrap()).join("pa.sock");
+    let socket = folder().join("pa.sock");
     let mut command = Command::new("pulseaudio");
     command.args(["-n", "--daemonize=no", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm=yes"]);
     for Sink { name, rate_hz, channels, format } in sinks {
@@ -80,6 +85,23 @@ pub fn server(sinks: &[Sink]) -> Process {
     server
 }
 
+pub fn folder() -> PathBuf {
+    env::var_os(FOLDER).unwrap().into()
+}
+
+/// What `pactl` prints, in English.
+pub fn ask(arguments: &[&str]) -> String {
+    let output = Command::new("pactl").args(arguments).env("LC_ALL", "C").output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Adds a sink with these settings, and gives the number of its module.
+pub fn plug_in(name: &str, settings: &str) -> String {
+    let settings = format!("sink_name={name} rate=48000 format=float32le norewinds=1 {settings}");
+    ask(&["load-module", "module-null-sink", &settings]).trim().to_owned()
+}
+
 pub fn pactl(arguments: &[&str]) -> bool {
     Command::new("pactl").args(arguments).output().unwrap().status.success()
 }
@@ -88,6 +110,8 @@ pub fn pactl(arguments: &[&str]) -> bool {
 #[derive(Clone, Default)]
 pub struct Recording {
     pub samples: Vec<f32>,
+    /// Every channel of the latest frame.
+    pub latest: Vec<f32>,
     pub arrivals: Vec<(usize, Instant)>,
 }
 
@@ -99,7 +123,12 @@ pub struct Recorder {
 impl Recorder {
     /// Returns once it is recording.
     pub fn start(sink: Sink) -> Self {
+        Self::with_options(sink, &[])
+    }
+
+    pub fn with_options(sink: Sink, options: &[&str]) -> Self {
         let mut process = Command::new("parec")
+            .args(options)
             .args([
                 "-d",
                 &format!("{}.monitor", sink.name),
@@ -117,10 +146,12 @@ impl Recorder {
         thread::spawn(move || {
             let mut bytes = vec![0; 256 * 4 * sink.channels];
             while pipe.read_exact(&mut bytes).is_ok() {
-                let Recording { samples, arrivals } = &mut *shared.lock().unwrap();
+                let Recording { samples, latest, arrivals } = &mut *shared.lock().unwrap();
                 samples.extend(
                     bytes.as_chunks().0.iter().step_by(sink.channels).map(|&bytes| f32::from_le_bytes(bytes)),
                 );
+                let last = &bytes[bytes.len() - 4 * sink.channels..];
+                *latest = last.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
                 arrivals.push((samples.len(), Instant::now()));
             }
         });

@@ -133,6 +133,7 @@ pub struct Mixer {
     rows: Box<[Row; MAX_CHANNELS]>,
     /// Ending voices by loudness, the quietest last. Sorted once for a burst of starts, not for each.
     victims: Vec<(f32, u32)>,
+    mixing: u32,
 }
 
 impl Mixer {
@@ -152,6 +153,7 @@ impl Mixer {
             filters: Filters::new(slots, rate, kernels),
             rows: Box::new([Row::SILENT; MAX_CHANNELS]),
             victims: Vec::with_capacity(slots),
+            mixing: 0,
         }
     }
 
@@ -285,6 +287,11 @@ impl Mixer {
         }
     }
 
+    /// The voice that [`Self::mix`] began on last, for finding the cause of a panic.
+    pub fn last_mixed(&self) -> Slot {
+        Slot(self.mixing)
+    }
+
     /// Adds a cell of every voice to its buses.
     pub fn mix(&mut self, buses: &mut BusBuffers, feed: &mut dyn Feed) {
         self.victims.clear();
@@ -298,6 +305,7 @@ impl Mixer {
                     ahead.prefetch();
                     prefetch_bytes(std::ptr::from_ref(ahead).wrapping_add(3 * PAGE_SLOTS), 1);
                 }
+                self.mixing = slot as u32;
                 if self.mix_simple(slot, buses, feed).is_none() {
                     self.mix_any(slot, buses, feed);
                 }

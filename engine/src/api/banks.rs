@@ -1,6 +1,7 @@
 //! Changing an engine's bank while it plays.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::Sender;
@@ -8,7 +9,7 @@ use cuewire_audio_core::Loader;
 use cuewire_audio_core::buses::Effects;
 
 use super::{Mode, Shared};
-use crate::shell::{HAS_THREADS, spawn};
+use crate::shell::{HAS_THREADS, Threads, spawn};
 use crate::{Bank, Error, Notice, Result, lock};
 
 /// More loads than this can be waiting only if something asks for them in a loop.
@@ -50,15 +51,36 @@ pub(super) enum Job {
     Reload,
 }
 
+/// What lets an engine that is shutting down break off the load that is under way.
+#[derive(Default)]
+struct Loading {
+    is_over: bool,
+    /// Each load has its own, since the streams of a finished one go on reading it.
+    flag: Option<Arc<AtomicBool>>,
+}
+
 impl Job {
-    fn run(self, shared: &Shared) {
+    fn run(self, shared: &Shared, loading: &Mutex<Loading>) {
         let mut installer = lock(&shared.installer);
-        let bank = shared.control().bank().clone();
-        let (built, file) = match self {
-            Self::Load(file) => (bank.with_file(&file), Some(file)),
-            Self::Unload(file) => (bank.without_file(&file), Some(file)),
-            Self::Reload => (bank.reloaded(), None),
+        let builder = shared.control().bank().to_builder();
+        let (builder, file) = match self {
+            Self::Load(file) => (builder.file(&file), Some(file)),
+            Self::Unload(file) => (builder.without_file(&file), Some(file)),
+            Self::Reload => (builder.reload(), None),
         };
+        let is_over = |flag| {
+            let mut loading = lock(loading);
+            loading.flag = flag;
+            loading.is_over
+        };
+        let flag = Arc::<AtomicBool>::default();
+        if is_over(Some(Arc::clone(&flag))) {
+            return;
+        }
+        let built = builder.build_unless(flag);
+        if is_over(None) {
+            return;
+        }
         let notice = match built.map_err(Error::from).and_then(|bank| installer.install(shared, bank)) {
             Ok(()) => Notice::BankChanged { file },
             Err(error) => Notice::BankFailed { file, message: error.to_string() },
@@ -67,17 +89,29 @@ impl Job {
     }
 }
 
-/// The queue of a thread that starts with the first job. Nothing joins it, so a long load never delays a shutdown.
+/// The queue of a thread that starts with the first job.
 #[derive(Default)]
-pub(super) struct Jobs(Mutex<Option<Sender<Job>>>);
+pub(super) struct Jobs {
+    queue: Mutex<Option<Sender<Job>>>,
+    loading: Arc<Mutex<Loading>>,
+    /// After the queue, whose end the thread waits for.
+    thread: Mutex<Threads>,
+}
 
 impl Jobs {
+    /// Breaks off the load that is under way, and those that wait.
+    pub fn give_up(&self) {
+        let mut loading = lock(&self.loading);
+        loading.is_over = true;
+        loading.flag.iter().for_each(|flag| flag.store(true, Relaxed));
+    }
+
     pub fn run(&self, job: Job, shared: &Arc<Shared>) -> Result<()> {
         if shared.mode == Mode::Offline || !HAS_THREADS {
-            job.run(shared);
+            job.run(shared, &self.loading);
             return Ok(());
         }
-        let mut queue = lock(&self.0);
+        let mut queue = lock(&self.queue);
         let job = match &*queue {
             None => job,
             Some(queue) if queue.len() >= MAX_WAITING_JOBS => {
@@ -92,13 +126,13 @@ impl Jobs {
             },
         };
         let (sender, later) = crossbeam_channel::unbounded();
-        let shared = Arc::downgrade(shared);
-        spawn("cuewire-loader", move || {
+        let (shared, loading) = (Arc::downgrade(shared), Arc::clone(&self.loading));
+        lock(&self.thread).push(spawn("cuewire-loader", move || {
             for job in std::iter::once(job).chain(later) {
                 let Some(shared) = shared.upgrade() else { return };
-                job.run(&shared);
+                job.run(&shared, &loading);
             }
-        })?;
+        })?);
         *queue = Some(sender);
         Ok(())
     }

@@ -20,7 +20,7 @@ use crate::audio_port::AudioPort;
 use crate::clock::Clock;
 use crate::control::Control;
 use crate::record::Recorder;
-use crate::shell::Periodic;
+use crate::shell::{Periodic, Threads};
 use crate::{Bank, Error, Replay, Result, check, simd};
 
 const HOUSEKEEPING_INTERVAL: Duration = Duration::from_millis(10);
@@ -151,7 +151,7 @@ impl EngineBuilder {
         if self.recording.is_some() {
             return Err(Error::setup("an inert engine mixes nothing, so it has nothing to record"));
         }
-        Ok(self.assemble(setup, Mode::Inert, None, None))
+        Ok(self.assemble(setup, Mode::Inert, None, None, Threads::default()))
     }
 
     /// Opens a recording to be replayed with this builder's bank and effects, as a game does for a kill-cam.
@@ -162,14 +162,20 @@ impl EngineBuilder {
 
     fn with_audio(self, mode: Mode) -> Result<(Engine, Renderer)> {
         let setup = self.setup()?;
+        // Made first, so that it is dropped after the feed if anything below fails.
+        let mut stream_thread = Threads::default();
         let (streaming, feed) = stream::start(&setup.capacities, mode == Mode::Offline);
+        streaming.take_thread().into_iter().for_each(|thread| stream_thread.push(thread));
         let bank = Arc::clone(self.bank.compiled());
         let (ports, mut core) =
             cuewire_audio_core::build(setup, bank, &self.effects, feed).map_err(Error::setup)?;
+        if mode == Mode::Live {
+            core.survive_panics();
+        }
         let start_recording = |path| Recorder::start(path, setup, mode != Mode::Offline, &self.bank);
         let (recorder, tap) = self.recording.as_deref().map(start_recording).transpose()?.unzip();
         tap.into_iter().for_each(|tap| core.set_tap(tap));
-        let engine = self.assemble(setup, mode, Some((ports, streaming)), recorder);
+        let engine = self.assemble(setup, mode, Some((ports, streaming)), recorder, stream_thread);
         let renderer = Renderer::new(core, Arc::clone(engine.shared()));
         Ok((engine, renderer))
     }
@@ -180,6 +186,7 @@ impl EngineBuilder {
         mode: Mode,
         audio: Option<(Ports, stream::Streaming)>,
         recorder: Option<Recorder>,
+        stream_thread: Threads,
     ) -> Engine {
         let seed = self
             .seed
@@ -202,6 +209,7 @@ impl EngineBuilder {
             first_frame_heard: i64::MIN.into(),
             recorder,
             clock: Clock::new(),
+            _stream_thread: stream_thread,
         });
         let inner = Inner {
             shared,

@@ -80,6 +80,15 @@ struct Inner {
     bank_jobs: banks::Jobs,
 }
 
+impl Drop for Inner {
+    /// The slow parts are told first, so that the waits for them overlap.
+    fn drop(&mut self) {
+        #[cfg(feature = "host")]
+        self.output.get().into_iter().for_each(cuewire_host::device::Running::begin_closing);
+        self.bank_jobs.give_up();
+    }
+}
+
 /// What the game's handles share with the engine's own threads.
 struct Shared {
     setup: Setup,
@@ -96,6 +105,8 @@ struct Shared {
     first_frame_heard: AtomicI64,
     recorder: Option<Recorder>,
     clock: Clock,
+    /// It ends with the renderer, which holds all this until then.
+    _stream_thread: crate::shell::Threads,
 }
 
 /// How an engine's time passes.

@@ -3,11 +3,13 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use cuewire_assets::bank::{self, BankInputs, Built, Progress};
 use cuewire_assets::source::{FileSource, without_dots};
 use cuewire_assets::{Problem, Problems, audio, composed};
 
+use super::interruptible::Interruptible;
 use super::{Bank, BankError};
 
 /// Makes a [`Bank`]. All its bank files share one set of names, whatever their order.
@@ -109,6 +111,15 @@ impl BankBuilder {
         }
         let built = bank::build(&self.recipe, self.earlier.as_deref(), self.reread, &*self.progress);
         Ok(Bank { built: Arc::new(built.map_err(BankError::new)?), recipe: Arc::new(self.recipe) })
+    }
+
+    /// As `build`, but every read fails once the flag is set, those of the bank's streams too.
+    pub(crate) fn build_unless(mut self, is_given_up: Arc<AtomicBool>) -> Result<Bank, BankError> {
+        let source = Arc::clone(&self.recipe.source);
+        self.recipe.source = Arc::new(Interruptible { inner: Arc::clone(&source), is_given_up });
+        let mut bank = self.build()?;
+        Arc::make_mut(&mut bank.recipe).source = source;
+        Ok(bank)
     }
 }
 

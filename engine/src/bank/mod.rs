@@ -1,6 +1,7 @@
 //! Banks: everything that an engine can play, checked and loaded.
 
 mod builder;
+mod interruptible;
 mod lookup;
 
 use std::collections::HashSet;

@@ -91,6 +91,12 @@ pub enum Notice {
         /// The device's id.
         name: String,
     },
+    /// An effect or the engine panicked on the audio thread. Sound goes on, or returns with its loops.
+    #[non_exhaustive]
+    AudioPanicked {
+        /// What panicked, what it said, and what was done about it.
+        message: String,
+    },
     /// The recording could not be written, and has ended. The engine plays on.
     #[non_exhaustive]
     RecordingFailed {

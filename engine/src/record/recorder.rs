@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crossbeam_channel::Sender;
-use cuewire_audio_core::{Setup, Tap};
+use cuewire_audio_core::{Setup, Tap, guard};
 
 use super::banks::describe;
 use super::format::RecordedBank;
@@ -33,7 +33,9 @@ impl Session {
     fn step(&self, work: impl FnOnce(&mut Writer) -> io::Result<bool>) -> bool {
         let mut slot = lock(&self.writer);
         let Some(writer) = &mut *slot else { return false };
-        let outcome = work(writer);
+        // It runs a player of its own, which meets the same panics as the audio thread's.
+        let outcome = guard::catch(|| work(writer))
+            .unwrap_or_else(|panic| Err(io::Error::other(format!("the recorder panicked: {}", panic.message()))));
         let Some(writer) = slot.take_if(|_| !matches!(outcome, Ok(true))) else { return true };
         if let Err(cause) = outcome {
             let early = io::Error::new(cause.kind(), format!("{cause}; the recording ends early"));

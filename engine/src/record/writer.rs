@@ -86,7 +86,7 @@ impl Writer {
 
     /// Takes in what the tap has told. An `eager` call leaves nothing unwritten.
     pub fn pump(&mut self, eager: bool) -> io::Result<()> {
-        let overflowed = self.tap.has_overflowed();
+        let (overflowed, panicked) = (self.tap.has_overflowed(), self.tap.has_panicked());
         let mixed = self.tap.mixed();
         for _ in 0..self.tap.waiting() {
             match self.tap.take() {
@@ -104,13 +104,14 @@ impl Writer {
             }
         }
         self.idle_until(self.cell_of(mixed));
-        if eager || overflowed || self.cells_run >= self.cells_flushed + HEARTBEAT {
+        if eager || overflowed || panicked || self.cells_run >= self.cells_flushed + HEARTBEAT {
             self.flush()?;
         }
         match overflowed {
             true => {
                 Err(io::Error::other("the disk or the recording thread could not keep up with the commands"))
             }
+            false if panicked => Err(io::Error::other("the audio thread panicked")),
             false => Ok(()),
         }
     }

@@ -16,7 +16,10 @@ use crate::transport::Waker;
 const BUSY_PERIOD: f64 = 1.5e-3;
 const FEW_CONNECTIONS: usize = 64;
 
-/// Dropping it leaves the session and ends the thread, within about a quarter of a second.
+/// Seconds for which an ended session's last messages are sent on, when the thread is to end.
+const LAST_WORDS: f64 = 0.015;
+
+/// Dropping it leaves the session and ends the thread, within about 20 ms.
 pub struct BridgeThread {
     waker: Waker,
     stopping: Arc<AtomicBool>,
@@ -37,12 +40,17 @@ impl BridgeThread {
             let until = |time: HostTime| Duration::from_secs_f64(time.seconds_since(clock()).max(0.0));
             loop {
                 let (ends, began) = (stop.load(Ordering::Acquire), clock());
-                let deadline = bridge.step(&clock);
+                let mut deadline = bridge.step(&clock);
                 if ends && bridge.session.is_some() {
                     bridge.close(Ending::Left, clock());
                 }
                 if ends && bridge.lingering.is_empty() {
                     return;
+                }
+                if ends {
+                    let last = began.plus_seconds(LAST_WORDS);
+                    bridge.lingering.iter_mut().for_each(|lingering| lingering.0 = lingering.0.min(last));
+                    deadline = deadline.min(began.plus_seconds(LAST_WORDS / 4.0));
                 }
                 let connections = bridge.session.as_ref().map_or(0, |session| session.connections());
                 if connections > FEW_CONNECTIONS {

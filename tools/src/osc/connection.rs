@@ -9,17 +9,19 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 use cuewire_error::lock;
-use cuewire_host::thread::spawn;
+use cuewire_host::thread::{Threads, spawn, wait_until};
 
 use super::counts::Counts;
-use super::local::{Listener, Stream};
+use super::local::{self, Listener, Stream};
 use super::outbox::{Outbox, Priority};
 use super::packet::{self, MAX_PACKET_BYTES};
 use super::report;
 
 const MAX_CONNECTIONS: usize = 256;
 /// How long a wait on UDP lasts, and a pause after an error.
-const PATIENCE: Duration = Duration::from_millis(50);
+const PATIENCE: Duration = Duration::from_millis(20);
+/// How long a server that is closing waits for clients to take what they were sent.
+const LAST_REPLIES: Duration = Duration::from_millis(250);
 /// After this many bytes a reader waits until they have been dealt with, so that the others get their turn.
 const BYTES_PER_TURN: usize = 4096;
 
@@ -75,17 +77,19 @@ impl Intake {
     }
 }
 
-pub(super) fn accept(listener: &Listener, intake: &Intake, counts: &Arc<Counts>) {
+pub(super) fn accept(listener: &Listener, intake: Intake, counts: &Arc<Counts>) {
     // A connection keeps its place until both its threads have ended.
     let mut open: Vec<Weak<Stream>> = Vec::new();
+    let mut threads = Threads::default();
     for number in 0.. {
         let accepted = listener.accept();
         if intake.is_closing() {
-            return;
+            break;
         }
+        threads.join_finished();
         let Ok((stream, outbox)) = accepted.and_then(|stream| {
             let stream = Arc::new(stream);
-            let outbox = Outbox::for_stream(Arc::clone(&stream), Arc::clone(counts));
+            let outbox = Outbox::for_stream(Arc::clone(&stream), Arc::clone(counts), &mut threads);
             Ok((stream, outbox.map_err(std::io::Error::other)?))
         }) else {
             // The process is out of files or threads for now.
@@ -104,10 +108,15 @@ pub(super) fn accept(listener: &Listener, intake: &Intake, counts: &Arc<Counts>)
         open.push(Arc::downgrade(&stream));
         let intake = intake.clone();
         // Without a thread the connection is dropped, which its client sees.
-        let _ = spawn("cuewire-client", move || {
+        let reader = spawn("cuewire-client", move || {
             read_stream(&stream, ClientId::Connection(number), outbox, intake);
         });
+        reader.into_iter().for_each(|reader| threads.push(reader));
     }
+    // A client that reads gets its last replies, and is hung up on once the dispatcher has ended.
+    drop(intake);
+    wait_until(LAST_REPLIES, || open.iter().all(|stream| stream.strong_count() == 0));
+    open.iter().filter_map(Weak::upgrade).for_each(|stream| local::hang_up(&stream));
 }
 
 fn read_stream(stream: &Stream, id: ClientId, outbox: Outbox, mut intake: Intake) -> Option<()> {

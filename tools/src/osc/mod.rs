@@ -24,12 +24,11 @@ use std::net::{SocketAddr, UdpSocket};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::thread::JoinHandle;
 use std::{fmt, io};
 
 use cuewire_engine::Engine;
 use cuewire_error::{Error, Result};
-use cuewire_host::thread::spawn;
+use cuewire_host::thread::{Threads, spawn};
 
 pub use client::{Answer, OscClient};
 pub use request::usage as osc_usage;
@@ -108,7 +107,7 @@ impl OscListener {
             socket: self.socket.map(Arc::new),
             udp: self.udp.as_ref().map(UdpSocket::local_addr).transpose().map_err(Error::setup)?,
             closing: Arc::default(),
-            threads: Vec::new(),
+            threads: Threads::default(),
         };
         let udp = self.udp.map(Arc::new);
         let (intake, counts) = (connection::Intake::new(sender, Arc::clone(&server.closing)), Arc::default());
@@ -121,8 +120,7 @@ impl OscListener {
             server.threads.push(spawn("cuewire-udp", move || connection::read_datagrams(&udp, intake))?);
         }
         if let Some(listener) = server.socket.clone() {
-            // It is not joined: if its socket file has been removed, nothing can wake it.
-            spawn("cuewire-accept", move || connection::accept(&listener, &intake, &counts))?;
+            server.threads.push(spawn("cuewire-accept", move || connection::accept(&listener, intake, &counts))?);
         }
         Ok(server)
     }
@@ -150,7 +148,7 @@ pub struct OscServer {
     socket: Option<Arc<local::Listener>>,
     udp: Option<SocketAddr>,
     closing: Arc<AtomicBool>,
-    threads: Vec<JoinHandle<()>>,
+    threads: Threads,
 }
 
 impl OscServer {
@@ -171,10 +169,7 @@ impl Drop for OscServer {
         if let Some(listener) = &self.socket {
             listener.close();
         }
-        for thread in self.threads.drain(..) {
-            // If it panicked, that has been printed, and there is nothing left to undo.
-            let _ = thread.join();
-        }
+        self.threads.join();
     }
 }
 

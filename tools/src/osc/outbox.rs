@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use crossbeam_channel::{Receiver, Sender};
 use cuewire_error::Result;
-use cuewire_host::thread::spawn;
+use cuewire_host::thread::{Threads, spawn};
 use rosc::OscType;
 
 use super::counts::Counts;
@@ -38,16 +38,16 @@ pub(super) struct State {
 
 impl Outbox {
     /// When it is dropped, its thread writes what is left for as long as that is read, and hangs up.
-    pub fn for_stream(stream: Arc<Stream>, counts: Arc<Counts>) -> Result<Self> {
+    pub fn for_stream(stream: Arc<Stream>, counts: Arc<Counts>, threads: &mut Threads) -> Result<Self> {
         let (packets, receiver) = crossbeam_channel::unbounded();
         let state = Arc::new(State { counts, ..State::default() });
         let shared = Arc::clone(&state);
-        spawn("cuewire-reply", move || {
+        threads.push(spawn("cuewire-reply", move || {
             write_all(&stream, &receiver, &shared);
             // A client that has stopped reading may still have commands waiting to be read.
             receiver.iter().for_each(drop);
             local::hang_up(&stream);
-        })?;
+        })?);
         Ok(Self::Stream { packets, state, dropped: Cell::new(0) })
     }
 

@@ -89,6 +89,17 @@ impl Emitters {
         }
     }
 
+    /// Detaches every play, whatever state the lists are in. Call [`Self::free_deserted`] once they are back.
+    pub fn forget_plays(&mut self, capacities: &Capacities) {
+        self.pool.indices().into_iter().for_each(|index| self.pool[index].plays = List::EMPTY);
+        self.links = Lists::default();
+        self.reserve(capacities);
+    }
+
+    pub fn free_deserted(&mut self) {
+        self.pool.indices().into_iter().for_each(|index| self.free_if_deserted(index));
+    }
+
     pub fn attach(&mut self, index: EmitterIndex, play: PlayIndex) {
         self.links.push(&mut self.pool[index].plays, play);
     }

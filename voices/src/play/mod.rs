@@ -150,6 +150,12 @@ impl Play {
         }
     }
 
+    /// Lets go of its parts, history and voices, which are gone.
+    pub fn forget_parts(&mut self) {
+        (self.parts, self.former, self.replay, self.visits) = (List::EMPTY, List::EMPTY, None, Visits::default());
+        (self.voicing.clips, self.voicing.voices, self.refresh.last) = (0, 0, None);
+    }
+
     #[inline]
     pub fn identity(&self) -> Identity {
         Identity::of(&self.post)

@@ -16,7 +16,7 @@ const ROTA: usize = 128;
 impl Player {
     /// Carries out the commands that were scheduled for the cell's first frame.
     pub fn begin_cell(&mut self, out: &mut Outlets<'_>) {
-        self.quota = StepBudget::FULL;
+        (self.quota, self.worked_on) = (StepBudget::FULL, None);
         self.env.timing.begin_cell();
         self.carry_out_due(out);
     }
@@ -27,6 +27,7 @@ impl Player {
         self.refresh_what_changes(out);
         self.review_virtual_plays(out);
         self.run_until(CELL - 1, out);
+        self.worked_on = None;
         self.env.timing.take_beat().into_iter().for_each(&mut out.notices);
         let (env, bank) = (&mut self.env, out.bank(self.banks.newest()));
         let (cell, end) = (env.timing.cell(), env.timing.cell() + CELL as u64);
@@ -62,6 +63,7 @@ impl Player {
     }
 
     fn refresh_what_changes(&mut self, out: &mut Outlets<'_>) {
+        self.worked_on = None;
         let env = &mut self.env;
         let world_changed = env.world.advance();
         if env.world.rooms_changed() {

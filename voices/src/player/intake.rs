@@ -86,6 +86,10 @@ impl Intake {
         self.scheduled.len()
     }
 
+    pub fn is_booked(&self, play: PlayIndex) -> bool {
+        self.schedule.has(Item::Post(play))
+    }
+
     pub fn cancel_post(&mut self, play: PlayIndex) {
         self.schedule.cancel(Item::Post(play));
     }

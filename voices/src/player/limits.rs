@@ -135,10 +135,15 @@ impl Limits {
     }
 
     /// Counts a play that begins.
-    pub fn enter(&mut self, index: PlayIndex, play: &Play, event: &Event, env: &Environment) {
+    /// Counts a play against its event's instances.
+    pub fn count_instance(&mut self, index: PlayIndex, event: &Event) {
         if event.limit.instances.is_some() {
             self.links.push(self.instances.entry(event.id).or_insert(List::EMPTY), index);
         }
+    }
+
+    pub fn enter(&mut self, index: PlayIndex, play: &Play, event: &Event, env: &Environment) {
+        self.count_instance(index, event);
         if (1..self.weakest.capacity()).contains(&self.weakest.len()) {
             self.weakest.push(Reverse(rank(play, index)));
         }

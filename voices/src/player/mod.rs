@@ -10,6 +10,7 @@ mod limits;
 mod lookahead;
 mod posting;
 mod ranking;
+mod salvage;
 mod settling;
 mod table;
 mod takeover;
@@ -25,6 +26,7 @@ use serde::{Deserialize, Serialize};
 use self::intake::Intake;
 use self::limits::Limits;
 use self::ranking::Ranking;
+pub use self::salvage::Salvage;
 use self::settling::Settling;
 use self::table::PlayTable;
 use crate::bus_controls::BusControls;
@@ -77,9 +79,12 @@ pub struct Player {
     /// Plays, while they are worked on one by one. Work on one may stack up a further batch.
     #[serde(skip)]
     batches: Vec<PlayIndex>,
+    /// See [`Self::last_worked_on`].
+    #[serde(skip)]
+    worked_on: Option<PlayIndex>,
 }
 
-clone_in_place!(Player { capacities, env, plays, parts, queues, intake, limits, ranking, banks, virtual_plays, dropped, stuck; quota, settling, batches });
+clone_in_place!(Player { capacities, env, plays, parts, queues, intake, limits, ranking, banks, virtual_plays, dropped, stuck; quota, settling, batches, worked_on });
 
 impl Player {
     /// Names the serialized form. It changes with any change to this crate.
@@ -103,6 +108,7 @@ impl Player {
             quota: StepBudget::default(),
             settling: Settling::default(),
             batches: Vec::new(),
+            worked_on: None,
         };
         player.reserve();
         player.env.buses.adopt(bank);
@@ -250,6 +256,7 @@ impl Player {
 
     #[inline(always)]
     fn tree<'a, 'o>(&'a mut self, index: PlayIndex, out: &'a mut Outlets<'o>) -> Tree<'a, 'o> {
+        self.worked_on = Some(index);
         Tree::new((index, &mut self.plays[index]), &mut self.parts, &mut self.queues, &self.env, out)
     }
 

@@ -53,6 +53,10 @@ impl PlayTable {
         self.handles.get(&handle).copied()
     }
 
+    pub fn all(&self) -> impl Iterator<Item = PlayIndex> {
+        self.handles.values().copied()
+    }
+
     pub fn waiting(&self) -> &Set<PlayIndex> {
         &self.waiting
     }

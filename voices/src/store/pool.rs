@@ -57,6 +57,13 @@ impl<I: Place, T> Pool<I, T> {
         })
     }
 
+    /// Those that are in use. It allocates.
+    pub fn indices(&self) -> Vec<I> {
+        let mut is_used = vec![true; self.items.len()];
+        self.free.iter().for_each(|&index| is_used[index.place() as usize] = false);
+        (0..self.items.len() as u32).filter(|&place| is_used[place as usize]).map(I::at).collect()
+    }
+
     pub fn remove(&mut self, index: I) {
         self.free.push(index);
     }

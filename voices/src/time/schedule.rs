@@ -80,6 +80,10 @@ impl Schedule {
         heap.set(item, (time, sequence));
     }
 
+    pub fn has(&self, item: Item) -> bool {
+        [&self.frames, &self.times, &self.beats].into_iter().any(|heap| heap.due(item).is_some())
+    }
+
     pub fn cancel(&mut self, item: Item) {
         self.heaps().into_iter().for_each(|heap| heap.remove(item));
     }

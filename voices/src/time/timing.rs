@@ -110,8 +110,11 @@ impl Timing {
     }
 
     pub fn end_cell(&mut self) {
-        self.cell = self.cell + CELL as u64;
-        self.now = self.cell;
+        self.skip_to(self.cell + CELL as u64);
+    }
+
+    pub fn skip_to(&mut self, cell: Frame) {
+        (self.cell, self.now) = (cell, cell);
     }
 
     /// Frames from now to the first grid line from a moment on, if there is a tempo.

@@ -1,12 +1,16 @@
 //! A running container or clip, and the pool that holds those of all plays.
 
+use cuewire_dsp::Frame;
+use cuewire_dsp::mix::Slot;
 use cuewire_model::bank::{MAX_NODES_PER_POST, NodeIndex};
 use cuewire_model::{Capacities, clone_in_place};
 use serde::{Deserialize, Serialize};
 
+use super::clip::Clip;
 use super::containers::Role;
 use super::replay::Replay;
 use super::tuning::Tuning;
+use crate::play::Play;
 use crate::store::{List, Lists, PartIndex, Pool, ReplayIndex};
 use crate::time::fade::Fade;
 use crate::time::playhead::{FixedPoint, Playhead, fine};
@@ -85,6 +89,17 @@ impl Parts {
     /// Parts and histories that found no room.
     pub fn dropped(&self) -> u64 {
         self.dropped
+    }
+
+    /// The frames since a play's age 0, without its pauses.
+    pub fn age(&self, play: &Play, now: Frame) -> u64 {
+        let start = play.parts.first().map_or(0, |root| (self[root].start >> 32) as i64);
+        play.clock.time(now).saturating_sub(start).max(0) as u64
+    }
+
+    pub fn has_voice(&self, play: &Play, slot: Slot) -> bool {
+        let is_it = |part| matches!(&self[part].role, Role::Clip(Clip { voice: Some(voice), .. }) if voice.slot == Some(slot));
+        self.of(play.parts).chain(self.of(play.former)).take(self.count()).any(is_it)
     }
 
     pub(super) fn add(&mut self, list: &mut List<PartIndex>, part: Part) -> Option<PartIndex> {

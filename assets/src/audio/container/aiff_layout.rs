@@ -39,8 +39,8 @@ fn described(descriptions: &[u8], count: usize) -> Option<Vec<u32>> {
     labels().map(bit).collect()
 }
 
-/// The labels of a layout's tag; none if it is in WAV's customary order, or unknown.
-fn named(tag: u64) -> &'static [u32] {
+/// The labels of a layout's tag, as bits of a WAV mask; none if it is in WAV's customary order, or unknown.
+pub fn named(tag: u64) -> &'static [u32] {
     match tag {
         109 => &[L, R, BL, BR, C],
         110 => &[L, R, BL, BR, C, BC],

@@ -4,7 +4,7 @@
 //! and a loaded clip and a streamed one count their frames in the same way.
 
 mod aiff;
-mod aiff_layout;
+pub(super) mod aiff_layout;
 mod blocks;
 mod chunks;
 mod flac;

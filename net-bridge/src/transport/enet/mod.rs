@@ -463,6 +463,11 @@ impl Transport for EnetTransport {
 
 impl Drop for EnetTransport {
     fn drop(&mut self) {
+        // A hang-up that arrived together with a connection's last messages would make ENet discard them.
+        self.host.flush();
+        for slot in (0..self.slots.len()).filter(|&slot| matches!(self.slots[slot].phase, Phase::Closing)) {
+            self.host.peer_mut(PeerID(slot)).reset();
+        }
         self.hang_up_on_everyone();
     }
 }

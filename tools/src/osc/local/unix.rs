@@ -61,6 +61,8 @@ impl Listener {
             // One that is left is replaced as stale.
             let _ = fs::remove_file(&self.path);
         }
+        // On Linux this wakes it even if the file has been removed.
+        let _ = socket2::SockRef::from(&self.listener).shutdown(Shutdown::Both);
     }
 }
 
