@@ -21,7 +21,8 @@ impl Backoff {
     /// Starts a rest, and tells how many panics there have been in a row.
     pub fn fail(&mut self) -> u32 {
         self.in_a_row = if self.calm_left > 0 { self.in_a_row.saturating_add(1) } else { 1 };
-        self.rest_left = self.shortest.saturating_mul(2_u32.saturating_pow(self.in_a_row - 1)).min(self.longest);
+        self.rest_left =
+            self.shortest.saturating_mul(2_u32.saturating_pow(self.in_a_row - 1)).min(self.longest);
         self.calm_left = CALM_CELLS;
         self.in_a_row
     }

@@ -64,7 +64,9 @@ impl Recovery {
     /// The same for a panic in the game's code, which never ends a render.
     pub fn report_games(&mut self, panic: Panic, place: &str, outcome: &str) {
         // If the queue is full, the game has news of panics already.
-        excused(move || _ = self.messages.push(format!("{place} panicked: {}; {outcome}", { panic }.message())));
+        excused(move || {
+            _ = self.messages.push(format!("{place} panicked: {}; {outcome}", { panic }.message()))
+        });
     }
 
     /// Starts a rest, and decides what is kept after it. `suspect` is the play that was being worked on.

@@ -319,7 +319,11 @@ impl Renderer {
         let mut is_resting = self.recovery.feed.rests();
         if !is_resting && let Err(panic) = guard::catch(|| self.feed.begin_cell()) {
             self.recovery.feed.fail();
-            self.recovery.report(panic, "the feed of streams and live sources", "they are silent for a while");
+            self.recovery.report(
+                panic,
+                "the feed of streams and live sources",
+                "they are silent for a while",
+            );
             is_resting = true;
         }
         let (feed, tap, script) = (&mut *self.feed, self.tap.as_mut(), &mut self.script);

@@ -49,9 +49,8 @@ impl<T> Threads<T> {
     pub fn join(&mut self) -> Vec<T> {
         self.wake();
         // The game's own code may run on one of them, and drop the engine there.
-        let is_running = |other: &JoinHandle<T>| {
-            !other.is_finished() && other.thread().id() != thread::current().id()
-        };
+        let is_running =
+            |other: &JoinHandle<T>| !other.is_finished() && other.thread().id() != thread::current().id();
         wait_until(CLOSING_TIME, || !self.0.iter().any(is_running));
         let results = self.join_finished();
         for left in self.0.drain(..) {

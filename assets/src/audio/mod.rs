@@ -15,11 +15,11 @@ pub(crate) mod track;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use self::container::aiff_layout::named as core_audio_layout;
 use cuewire_dsp::{LoopRegion, Pcm, SampleRate, Samples, Speakers};
 use cuewire_model::Id;
 use cuewire_model::bank::Marker;
 pub(crate) use error::guarded;
-pub use self::container::aiff_layout::named as core_audio_layout;
 pub use error::{AudioError, Fault};
 use xxhash_rust::xxh3::Xxh3Default;
 

@@ -68,5 +68,8 @@ pub fn start(capacities: &Capacities, offline: bool) -> (Streaming, Box<dyn Feed
         })
     };
     let underruns = Arc::<AtomicU64>::default();
-    (Streaming { underruns: underruns.clone(), faults, thread: Arc::new(Mutex::new(thread)) }, Box::new(PageCache::new(streams, supply, underruns)))
+    (
+        Streaming { underruns: underruns.clone(), faults, thread: Arc::new(Mutex::new(thread)) },
+        Box::new(PageCache::new(streams, supply, underruns)),
+    )
 }

@@ -29,9 +29,11 @@ fn the_python_example_runs_on_the_shared_library() {
 fn the_library_can_be_unloaded_once_its_engine_is_destroyed() {
     let folder = tempfile::tempdir().unwrap();
     let (program, sound) = (folder.path().join("unload"), folder.path().join("long.wav"));
-    let mut wav = cuewire::WavWriter::create(sound, 48_000, cuewire::Layout::Mono, Default::default()).unwrap();
+    let mut wav =
+        cuewire::WavWriter::create(sound, 48_000, cuewire::Layout::Mono, Default::default()).unwrap();
     wav.write(&vec![0.5; 480_000]).and_then(|()| wav.finish()).unwrap();
-    std::fs::write(folder.path().join("bank.toml"), "events.long = { play = 'long.wav', stream = true }").unwrap();
+    std::fs::write(folder.path().join("bank.toml"), "events.long = { play = 'long.wav', stream = true }")
+        .unwrap();
     let mut cc = Command::new(std::env::var_os("CC").unwrap_or("cc".into()));
     cc.args(["-Wall", "-Werror", "-I"]).arg(in_crate("include")).arg(in_crate("tests/c/unload.c"));
     succeed(cc.arg("-o").arg(&program).args(["-ldl", "-pthread"]));

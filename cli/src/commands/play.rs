@@ -120,7 +120,10 @@ fn follow(
             sleep(POLL);
             continue;
         };
-        if let Notice::OutputLost { message, .. } | Notice::AudioPanicked { message, .. } | Notice::StreamFailed { message, .. } = &notice {
+        if let Notice::OutputLost { message, .. }
+        | Notice::AudioPanicked { message, .. }
+        | Notice::StreamFailed { message, .. } = &notice
+        {
             return Err(Failure::new(message));
         }
         let Notice::Play { frame, what, .. } = &notice else { continue };

@@ -26,7 +26,9 @@ fn holdings() -> Vec<String> {
         (rest.split_whitespace().nth(6)?.parse::<u32>().ok()? & EXITING == 0).then(|| name.to_owned())
     });
     let mut all: Vec<_> = threads.collect();
-    all.extend(paths("/proc/self/fd").iter().filter_map(|file| Some(file.read_link().ok()?.display().to_string())));
+    all.extend(
+        paths("/proc/self/fd").iter().filter_map(|file| Some(file.read_link().ok()?.display().to_string())),
+    );
     all.sort();
     all
 }
@@ -87,7 +89,9 @@ fn a_busy_engine_leaves_no_thread_file_or_connection() {
             leaves_nothing("a lookup", || {
                 let engine = busy("caller.cwr");
                 let own = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
-                engine.join(JoinOptions::connect(format!("localhost:{}", own.local_addr().unwrap().port()))).unwrap();
+                engine
+                    .join(JoinOptions::connect(format!("localhost:{}", own.local_addr().unwrap().port())))
+                    .unwrap();
                 (engine, own)
             });
         }
@@ -118,7 +122,11 @@ struct Slow(Cursor<Arc<[u8]>>, Arc<AtomicUsize>);
 impl FileSource for Slow {
     fn open(&self, path: &Path) -> io::Result<Box<dyn OpenFile>> {
         let is_bank = path.extension().is_some_and(|extension| extension == "toml");
-        Ok(if is_bank { Box::new(Cursor::new("events.long.play = 'long.wav'")) } else { Box::new(self.clone()) })
+        Ok(if is_bank {
+            Box::new(Cursor::new("events.long.play = 'long.wav'"))
+        } else {
+            Box::new(self.clone())
+        })
     }
 }
 

@@ -42,7 +42,8 @@ fn with_effect(faults: Range<usize>) -> (Engine, cuewire::Renderer, Arc<AtomicUs
     let calls = Arc::<AtomicUsize>::default();
     let counter = Arc::clone(&calls);
     let builder = Engine::builder(bank(text)).layout(Layout::Mono);
-    let (engine, renderer) = builder.effect("faulty", move |_| Faulty(faults.clone(), counter.clone())).build().unwrap();
+    let (engine, renderer) =
+        builder.effect("faulty", move |_| Faulty(faults.clone(), counter.clone())).build().unwrap();
     engine.post("hum").unwrap();
     (engine, renderer, calls)
 }
@@ -59,7 +60,9 @@ fn an_effect_that_panics_is_bypassed_and_comes_back_and_the_game_and_osc_are_tol
 
     let words = "effect 1 of bus `fx` panicked: out of tune; it is bypassed for a while";
     let mut notices = std::iter::from_fn(|| engine.next_notice());
-    assert!(notices.any(|notice| matches!(notice, Notice::AudioPanicked { message, .. } if message == words)));
+    assert!(
+        notices.any(|notice| matches!(notice, Notice::AudioPanicked { message, .. } if message == words))
+    );
     let news = std::iter::repeat_with(|| client.next_news(patience).unwrap());
     assert_eq!({ news }.find(|news| news["notice"] == "audio_panicked").unwrap()["message"], words);
 }
@@ -120,7 +123,8 @@ impl Core {
         let (fed, click) = (place("sine"), place("click"));
         let pcm = compiled.clips[fed].pcm.take().unwrap();
         let (rate, speakers, frames) = (pcm.rate, pcm.speakers, pcm.frames);
-        compiled.clips[fed].pcm = Some(Arc::new(Pcm { rate, speakers, frames, samples: Samples::External(Arc::new(())) }));
+        compiled.clips[fed].pcm =
+            Some(Arc::new(Pcm { rate, speakers, frames, samples: Samples::External(Arc::new(())) }));
         assert_eq!(click, compiled.clips.len() - 1);
         compiled.clips.pop();
 
@@ -129,7 +133,8 @@ impl Core {
         assert_eq!(rate, SampleRate(RATE));
         let feed_fails = Arc::<AtomicBool>::default();
         let feed = Box::new(FaultyFeed { on_read, reads: 0, in_every_cell: Arc::clone(&feed_fails) });
-        let (ports, mut renderer) = cuewire_audio_core::build(setup, Arc::new(compiled), &Default::default(), feed).unwrap();
+        let (ports, mut renderer) =
+            cuewire_audio_core::build(setup, Arc::new(compiled), &Default::default(), feed).unwrap();
         renderer.survive_panics();
         let mut core = Self { ports, renderer, feed_fails };
         let music = Post { emitter: Some(EmitterId(5)), ..Post::new(Handle(1), Id::of("music"), 0) };
@@ -161,7 +166,9 @@ impl Core {
     /// The plays that have ended, in order.
     fn ended(&mut self) -> Vec<u64> {
         let end = |notice| match notice {
-            notice::Notice::Play { handle, what: Happened::Finished(_) | Happened::Refused(_), .. } => Some(handle.0),
+            notice::Notice::Play { handle, what: Happened::Finished(_) | Happened::Refused(_), .. } => {
+                Some(handle.0)
+            }
             _ => None,
         };
         std::iter::from_fn(|| self.ports.notices.pop().ok()).filter_map(end).collect()

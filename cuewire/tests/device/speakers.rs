@@ -41,7 +41,11 @@ fn on_pulse_whatever_the_order_and_whether_the_surrounds_are_rear_or_side() {
     isolated(|| {
         let _server = pulse::server(&[STEREO]);
         expect(builder("room"), ALSA_ORDER, [0, 1, 4, 5, 2, 3]);
-        expect(builder("room"), "lfe,side-right,side-left,front-center,front-left,front-right", [3, 5, 4, 2, 0, 1]);
+        expect(
+            builder("room"),
+            "lfe,side-right,side-left,front-center,front-left,front-right",
+            [3, 5, 4, 2, 0, 1],
+        );
     });
 }
 
@@ -51,7 +55,9 @@ fn on_alsa_by_the_devices_map_or_else_the_games_layout() {
     isolated(|| {
         let _server = pulse::server(&[STEREO]);
         let configure = |slave: &str| {
-            let text = format!("pcm.card {{ type pulse device room }}\npcm.default {{ type plug slave.pcm {slave} }}");
+            let text = format!(
+                "pcm.card {{ type pulse device room }}\npcm.default {{ type plug slave.pcm {slave} }}"
+            );
             std::fs::write(folder().join("alsa.conf"), text).unwrap();
         };
         configure("card");

@@ -47,7 +47,9 @@ fn a_named_device_that_is_unplugged_is_reported_and_no_other_plays_for_it() {
         let (speakers, engine) = (Recorder::start(STEREO), humming(Output::device("usb")));
         Recorder::start(USB).hear(1000);
         ask(&["unload-module", &usb]);
-        wait_for("the cause", || engine.output().unwrap().problem.is_some_and(|cause| cause.contains("`usb`")));
+        wait_for("the cause", || {
+            engine.output().unwrap().problem.is_some_and(|cause| cause.contains("`usb`"))
+        });
         plug_in("usb", "");
         Recorder::start(USB).hear(1000);
         wait_for("the return", || is_playing(&engine));
@@ -62,7 +64,10 @@ fn a_bare_path_reaches_the_server_whose_mixer_shows_the_game_and_can_move_it() {
         let _server = pulse::server(&[STEREO, USB]);
         let engine = humming(Output::default());
         let (program, streams) = (std::env::current_exe().unwrap(), ask(&["list", "sink-inputs"]));
-        assert!(streams.contains(&format!("application.name = {:?}", program.file_name().unwrap())), "{streams}");
+        assert!(
+            streams.contains(&format!("application.name = {:?}", program.file_name().unwrap())),
+            "{streams}"
+        );
         let stream = ask(&["list", "short", "sink-inputs"]);
         ask(&["move-sink-input", stream.split_whitespace().next().unwrap(), "usb"]);
         // For longer than it takes to look at the default again.

@@ -24,15 +24,18 @@ impl EngineBuilder {
     ///
     /// [`Notice::OutputLost`]: crate::Notice::OutputLost
     pub fn start(self) -> Result<Engine> {
-        device::start(self.output.clone().for_layout(self.layout), |preferred| self.attach(preferred)).map(keep_output)
+        device::start(self.output.clone().for_layout(self.layout), |preferred| self.attach(preferred))
+            .map(keep_output)
     }
 
     /// As `start`, on a device whose callbacks `tap` watches.
     #[cfg(feature = "device")]
     #[doc(hidden)]
     pub fn start_tapped(self, tap: device::hardware::latency::Tap) -> Result<Engine> {
-        device::hardware::start(self.output.clone().for_layout(self.layout), Some(tap), |preferred| self.attach(preferred))
-            .map(keep_output)
+        device::hardware::start(self.output.clone().for_layout(self.layout), Some(tap), |preferred| {
+            self.attach(preferred)
+        })
+        .map(keep_output)
     }
 
     fn attach(mut self, preferred: Preferred) -> Result<(Engine, Attachment)> {

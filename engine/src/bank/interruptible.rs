@@ -16,14 +16,21 @@ pub(super) struct Interruptible<T> {
 
 impl<T> Interruptible<T> {
     fn go_on(&self) -> io::Result<()> {
-        if self.is_given_up.load(Relaxed) { Err(io::Error::other("the engine has shut down")) } else { Ok(()) }
+        if self.is_given_up.load(Relaxed) {
+            Err(io::Error::other("the engine has shut down"))
+        } else {
+            Ok(())
+        }
     }
 }
 
 impl FileSource for Interruptible<Arc<dyn FileSource>> {
     fn open(&self, path: &Path) -> io::Result<Box<dyn OpenFile>> {
         self.go_on()?;
-        Ok(Box::new(Interruptible { inner: self.inner.open(path)?, is_given_up: Arc::clone(&self.is_given_up) }))
+        Ok(Box::new(Interruptible {
+            inner: self.inner.open(path)?,
+            is_given_up: Arc::clone(&self.is_given_up),
+        }))
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {

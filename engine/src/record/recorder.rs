@@ -34,8 +34,9 @@ impl Session {
         let mut slot = lock(&self.writer);
         let Some(writer) = &mut *slot else { return false };
         // It runs a player of its own, which meets the same panics as the audio thread's.
-        let outcome = guard::catch(|| work(writer))
-            .unwrap_or_else(|panic| Err(io::Error::other(format!("the recorder panicked: {}", panic.message()))));
+        let outcome = guard::catch(|| work(writer)).unwrap_or_else(|panic| {
+            Err(io::Error::other(format!("the recorder panicked: {}", panic.message())))
+        });
         let Some(writer) = slot.take_if(|_| !matches!(outcome, Ok(true))) else { return true };
         if let Err(cause) = outcome {
             let early = io::Error::new(cause.kind(), format!("{cause}; the recording ends early"));

@@ -56,7 +56,16 @@ impl Dialer {
             return invalid("a host's name has 1 to 255 bytes, with no space or control character");
         }
         let (name, addresses) = (name.to_owned(), Vec::new());
-        Ok(Self { name, resolver, lookup: None, on_abandoned_lookup: || {}, addresses, attempt: None, connected: None, waker: None })
+        Ok(Self {
+            name,
+            resolver,
+            lookup: None,
+            on_abandoned_lookup: || {},
+            addresses,
+            attempt: None,
+            connected: None,
+            waker: None,
+        })
     }
 
     /// `call` is made if a lookup's thread has to be left running.
@@ -123,7 +132,8 @@ impl Transport for Dialer {
         (self.connected, self.attempt) = (None, None);
         self.take_answer();
         if self.lookup.is_none() {
-            self.lookup = Some(Lookup::start(self.resolver.clone(), self.name.clone(), self.on_abandoned_lookup)?);
+            self.lookup =
+                Some(Lookup::start(self.resolver.clone(), self.name.clone(), self.on_abandoned_lookup)?);
         }
         self.attempt = Some(Attempt { began: now, next_call: now, called: Vec::new(), calls: Vec::new() });
         Ok(())

@@ -120,7 +120,9 @@ impl OscListener {
             server.threads.push(spawn("cuewire-udp", move || connection::read_datagrams(&udp, intake))?);
         }
         if let Some(listener) = server.socket.clone() {
-            server.threads.push(spawn("cuewire-accept", move || connection::accept(&listener, intake, &counts))?);
+            server
+                .threads
+                .push(spawn("cuewire-accept", move || connection::accept(&listener, intake, &counts))?);
         }
         Ok(server)
     }

@@ -152,7 +152,8 @@ impl Play {
 
     /// Lets go of its parts, history and voices, which are gone.
     pub fn forget_parts(&mut self) {
-        (self.parts, self.former, self.replay, self.visits) = (List::EMPTY, List::EMPTY, None, Visits::default());
+        (self.parts, self.former, self.replay, self.visits) =
+            (List::EMPTY, List::EMPTY, None, Visits::default());
         (self.voicing.clips, self.voicing.voices, self.refresh.last) = (0, 0, None);
     }
 

@@ -26,7 +26,8 @@ impl Watcher {
     pub fn start(engine: Engine) -> io::Result<Self> {
         let (engine, (alive, ended), mut threads) = (Arc::new(engine), mpsc::channel(), Threads::default());
         let weak = Arc::downgrade(&engine);
-        threads.push(thread::Builder::new().name("cuewire-watch".into()).spawn(move || watch(&weak, &ended))?);
+        threads
+            .push(thread::Builder::new().name("cuewire-watch".into()).spawn(move || watch(&weak, &ended))?);
         Ok(Self { _engine: engine, _alive: alive, _thread: threads })
     }
 }

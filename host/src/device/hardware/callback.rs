@@ -108,7 +108,10 @@ impl Callback {
         }
         self.next = timeline.map(|timeline| timeline.source.frame());
         self.callbacks.playing.store(self.next.is_some(), Relaxed);
-        if closing && (self.next.is_none() || self.converter.is_silent()) && self.callbacks.silent_at.load(Relaxed) == 0 {
+        if closing
+            && (self.next.is_none() || self.converter.is_silent())
+            && self.callbacks.silent_at.load(Relaxed) == 0
+        {
             self.callbacks.silent_at.store(now.plus_seconds(latency + FADE_SECONDS).0, Relaxed);
         }
     }

@@ -82,7 +82,8 @@ fn list_host(name: &str, direction: Direction) -> Option<Vec<Device>> {
 /// restarts would take the hardware away from that server.
 pub(super) fn output(output: &Output, host: Option<&str>, closing: &Closing) -> Result<Found, String> {
     let name = if let Target::Device(name) = &output.target { name.as_deref() } else { None };
-    let wanted = Wanted { rate_hz: output.rate_hz, layout: output.layout, buffer_frames: output.buffer_frames };
+    let wanted =
+        Wanted { rate_hz: output.rate_hz, layout: output.layout, buffer_frames: output.buffer_frames };
     find(Direction::Output, name.or(host), wanted, closing)
 }
 
@@ -118,7 +119,8 @@ pub(super) fn find(
 
 fn configure(mut device: Box<dyn Endpoint>, wanted: Wanted, kind: &str) -> Result<Found, String> {
     let id = device.id();
-    let config = device.configure(wanted).map_err(|cause| format!("there is no usable {kind} ({id}: {cause})"))?;
+    let config =
+        device.configure(wanted).map_err(|cause| format!("there is no usable {kind} ({id}: {cause})"))?;
     let (channels, rate_hz) = (config.shape.channels(), config.shape.rate.0);
     if channels == 0 || !(4000..=768_000).contains(&rate_hz) {
         return Err(format!("{id} has {channels} channels at {rate_hz} Hz"));

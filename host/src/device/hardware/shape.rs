@@ -36,8 +36,13 @@ impl Shape {
             };
             Some((layout, layout.speakers().iter().map(place).collect::<Option<_>>()?))
         };
-        let labelled = [Layout::Surround71, Layout::Surround51, Layout::Quad, Layout::Stereo].into_iter().find_map(fit);
-        labelled.unwrap_or(if self.channels() < 2 { (Layout::Mono, vec![0]) } else { (Layout::Stereo, vec![0, 1]) })
+        let labelled =
+            [Layout::Surround71, Layout::Surround51, Layout::Quad, Layout::Stereo].into_iter().find_map(fit);
+        labelled.unwrap_or(if self.channels() < 2 {
+            (Layout::Mono, vec![0])
+        } else {
+            (Layout::Stereo, vec![0, 1])
+        })
     }
 }
 

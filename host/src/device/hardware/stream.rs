@@ -19,12 +19,20 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub fn open(found: &Found, output: &Output, driver: &Arc<Driver>, mut tap: Option<Tap>) -> Result<Self, String> {
+    pub fn open(
+        found: &Found,
+        output: &Output,
+        driver: &Arc<Driver>,
+        mut tap: Option<Tap>,
+    ) -> Result<Self, String> {
         let (callbacks, events) = (Arc::<CallbackStatus>::default(), Arc::<StreamEvents>::default());
         let (shape, offset_ms) = (&found.config.shape, output.latency_offset_ms);
         let mut make = |frames| {
             let (driver, callbacks) = (Arc::clone(driver), Arc::clone(&callbacks));
-            guarded(Callback::new(driver, callbacks, shape, frames, offset_ms, tap.take()), Arc::clone(&events))
+            guarded(
+                Callback::new(driver, callbacks, shape, frames, offset_ms, tap.take()),
+                Arc::clone(&events),
+            )
         };
         let opened = found.device.play(&found.config, &mut make, &events)?;
         let status = OutputStatus {

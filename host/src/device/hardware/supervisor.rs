@@ -30,7 +30,8 @@ const FADE_PATIENCE: Duration = Duration::from_millis(150);
 
 /// A sound system's library may panic on a setup that it does not expect.
 pub(super) fn caught<T>(attempt: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-    guard::catch(attempt).unwrap_or_else(|panic| Err(format!("the sound system panicked: {}", panic.message())))
+    guard::catch(attempt)
+        .unwrap_or_else(|panic| Err(format!("the sound system panicked: {}", panic.message())))
 }
 
 pub(super) struct Supervisor {

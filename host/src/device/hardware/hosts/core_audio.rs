@@ -87,10 +87,18 @@ pub(super) fn preferred_layout(uid: &str) -> Vec<u32> {
         }
         let (qualifier, found) = ((&raw const uid).cast(), (&raw mut device).cast());
         let uid_size = size_of_val(&uid) as u32;
-        let status = AudioObjectGetPropertyData(SYSTEM, &device_of_uid, uid_size, qualifier, &mut device_size, found);
+        let status =
+            AudioObjectGetPropertyData(SYSTEM, &device_of_uid, uid_size, qualifier, &mut device_size, found);
         CFRelease(uid);
         status != 0
-            || AudioObjectGetPropertyData(device, &layout_of_output, 0, null(), &mut size, words.as_mut_ptr().cast()) != 0
+            || AudioObjectGetPropertyData(
+                device,
+                &layout_of_output,
+                0,
+                null(),
+                &mut size,
+                words.as_mut_ptr().cast(),
+            ) != 0
     };
     words.truncate(if failed { 0 } else { size as usize / size_of::<u32>() });
     words
@@ -104,7 +112,10 @@ mod tests {
 
     fn described(channels: &[u32]) -> Labels {
         let descriptions = channels.iter().flat_map(|&label| [label, 0, 0, 0, 0]);
-        labels(&[0, 0, channels.len() as u32].into_iter().chain(descriptions).collect::<Vec<_>>(), channels.len())
+        labels(
+            &[0, 0, channels.len() as u32].into_iter().chain(descriptions).collect::<Vec<_>>(),
+            channels.len(),
+        )
     }
 
     #[test]
@@ -120,8 +131,14 @@ mod tests {
 
     #[test]
     fn so_do_tags_and_bitmaps_and_no_layout_gives_no_labels() {
-        assert_eq!(labels(&[124 << 16 | 6, 0, 0], 6), [Centre, Left, Right, BackLeft, BackRight, Lfe].map(Some));
-        assert_eq!(labels(&[121 << 16 | 6, 0, 0], 6), [Left, Right, Centre, Lfe, BackLeft, BackRight].map(Some));
+        assert_eq!(
+            labels(&[124 << 16 | 6, 0, 0], 6),
+            [Centre, Left, Right, BackLeft, BackRight, Lfe].map(Some)
+        );
+        assert_eq!(
+            labels(&[121 << 16 | 6, 0, 0], 6),
+            [Left, Right, Centre, Lfe, BackLeft, BackRight].map(Some)
+        );
         assert_eq!(labels(&[1 << 16, 0x603, 0], 4), [Left, Right, SideLeft, SideRight].map(Some));
         assert_eq!([labels(&[], 4), labels(&[147 << 16 | 4, 0, 0], 4)], [[None; 4]; 2]);
     }

@@ -88,7 +88,8 @@ impl StreamEvents {
 
     /// The stream has ended, for this reason.
     pub fn fail(&self, cause: String) {
-        *cuewire_error::lock(&self.error) = Some(cpal::Error::with_message(ErrorKind::StreamInvalidated, cause));
+        *cuewire_error::lock(&self.error) =
+            Some(cpal::Error::with_message(ErrorKind::StreamInvalidated, cause));
     }
 }
 

@@ -147,7 +147,11 @@ impl Endpoint for CpalDevice {
         self.sample = chosen.sample_format();
         Ok(Config {
             shape: Shape { rate: SampleRate(chosen.sample_rate()), labels },
-            buffer_frames: buffer_frames(&self.host.id().to_string(), *chosen.buffer_size(), wanted.buffer_frames),
+            buffer_frames: buffer_frames(
+                &self.host.id().to_string(),
+                *chosen.buffer_size(),
+                wanted.buffer_frames,
+            ),
         })
     }
 
@@ -186,7 +190,10 @@ impl Endpoint for CpalDevice {
             });
         };
         let settings = stream_config(config, BufferSize::Fixed(config.buffer_frames));
-        start(self.device.build_input_stream_raw(settings, self.sample, on_data, drop, Some(PATIENCE)), config)
+        start(
+            self.device.build_input_stream_raw(settings, self.sample, on_data, drop, Some(PATIENCE)),
+            config,
+        )
     }
 
     fn is_superseded(&self, _: &StreamEvents) -> bool {
@@ -215,7 +222,8 @@ fn stream_config(config: &Config, buffer_size: BufferSize) -> StreamConfig {
 }
 
 fn start(stream: Result<cpal::Stream, cpal::Error>, config: &Config) -> Result<Opened, String> {
-    let stream = stream.and_then(|stream| stream.play().map(|()| stream)).map_err(|cause| cause.to_string())?;
+    let stream =
+        stream.and_then(|stream| stream.play().map(|()| stream)).map_err(|cause| cause.to_string())?;
     let buffer_frames = stream.buffer_size().unwrap_or(config.buffer_frames);
     Ok(Opened { _stream: Box::new(stream), buffer_frames })
 }

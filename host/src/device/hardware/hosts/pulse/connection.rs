@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use pulseaudio::protocol::{self, Command, CommandReply, CommandTag, Prop, Props, ProtocolError, TagStructReader};
+use pulseaudio::protocol::{
+    self, Command, CommandReply, CommandTag, Prop, Props, ProtocolError, TagStructReader,
+};
 use socket2::{Domain, SockAddr, Socket, Type};
 
 use super::{Closing, environment};
@@ -62,7 +64,10 @@ impl Connection {
         connection.version = auth.version.min(protocol::MAX_VERSION);
         let mut props = Props::new();
         props.set(Prop::ApplicationName, environment::application_name());
-        props.set(Prop::ApplicationProcessId, CString::new(std::process::id().to_string()).unwrap_or_default());
+        props.set(
+            Prop::ApplicationProcessId,
+            CString::new(std::process::id().to_string()).unwrap_or_default(),
+        );
         connection.order(&Command::SetClientName(props))?;
         Ok(connection)
     }
@@ -149,7 +154,11 @@ impl Connection {
                 Err(error) if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) => {}
                 outcome => return outcome,
             }
-            if self.waiting.as_ref().is_some_and(|(until, closing)| closing.load(Relaxed) || Instant::now() > *until) {
+            if self
+                .waiting
+                .as_ref()
+                .is_some_and(|(until, closing)| closing.load(Relaxed) || Instant::now() > *until)
+            {
                 return Err(io::Error::other("the server does not answer"));
             }
         }

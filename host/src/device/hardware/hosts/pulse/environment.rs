@@ -29,7 +29,8 @@ pub(super) fn sockets() -> Vec<PathBuf> {
 /// An entry may begin with a machine's id in braces. One on the network is left to ALSA's plug-in.
 fn listed_sockets(servers: &str) -> Vec<PathBuf> {
     let socket = |entry: &str| {
-        let entry = entry.strip_prefix('{').and_then(|rest| rest.split_once('}')).map_or(entry, |parts| parts.1);
+        let entry =
+            entry.strip_prefix('{').and_then(|rest| rest.split_once('}')).map_or(entry, |parts| parts.1);
         entry.strip_prefix("unix:").or(entry.starts_with('/').then_some(entry)).map(PathBuf::from)
     };
     // The whole may be one path with a space in it.
@@ -45,7 +46,8 @@ pub(super) fn cookie() -> Vec<u8> {
         under("HOME", ".config/pulse/cookie"),
         under("HOME", ".pulse-cookie"),
     ];
-    let mut cookie = files.into_iter().flatten().find_map(|file| std::fs::read(file).ok()).unwrap_or_default();
+    let mut cookie =
+        files.into_iter().flatten().find_map(|file| std::fs::read(file).ok()).unwrap_or_default();
     cookie.resize(COOKIE_BYTES, 0);
     cookie
 }

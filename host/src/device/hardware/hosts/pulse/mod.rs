@@ -16,7 +16,9 @@ use cuewire_dsp::{SampleRate, Speaker};
 use pulseaudio::protocol::{self, ChannelMap, ChannelPosition, Command, SampleSpec};
 
 use self::connection::Connection;
-use super::{Closing, Config, Direction, Endpoint, Fill, Host, Opened, OwnFormat, PULSE, StreamEvents, Take, Wanted};
+use super::{
+    Closing, Config, Direction, Endpoint, Fill, Host, Opened, OwnFormat, PULSE, StreamEvents, Take, Wanted,
+};
 use crate::device::hardware::shape::{Labels, Shape, wav_order};
 
 const POSITIONS: [(Speaker, ChannelPosition); 9] = [
@@ -74,11 +76,13 @@ impl PulseHost {
                 .flatten()
                 .map(|sink| device(sink.name, sink.description, sink.sample_spec, sink.channel_map))
                 .collect(),
-            Direction::Input => (self.connection.ask::<protocol::SourceInfoList>(&Command::GetSourceInfoList))
-                .into_iter()
-                .flatten()
-                .map(|source| device(source.name, source.description, source.sample_spec, source.channel_map))
-                .collect(),
+            Direction::Input => (self
+                .connection
+                .ask::<protocol::SourceInfoList>(&Command::GetSourceInfoList))
+            .into_iter()
+            .flatten()
+            .map(|source| device(source.name, source.description, source.sample_spec, source.channel_map))
+            .collect(),
         }
     }
 }
@@ -144,7 +148,8 @@ impl Endpoint for PulseDevice {
         // The device's own order passes untouched. If its speakers make no layout, the server mixes for them.
         let is_remixed = usual.routing().0.channels() > own.routing().0.channels();
         if is_remixed {
-            let position = |&label| POSITIONS.iter().find(|known| Some(known.0) == label).map(|known| known.1);
+            let position =
+                |&label| POSITIONS.iter().find(|known| Some(known.0) == label).map(|known| known.1);
             self.map = ChannelMap::new(usual.labels.iter().filter_map(position));
         }
         (self.spec.format, self.spec.sample_rate) = (protocol::SampleFormat::Float32Le, rate.0);
@@ -162,7 +167,8 @@ impl Endpoint for PulseDevice {
     }
 
     fn capture(&self, config: &Config, take: Take) -> Result<Opened, String> {
-        stream::capture(self.server.connect()?, self, config.buffer_frames, take).map_err(|cause| cause.to_string())
+        stream::capture(self.server.connect()?, self, config.buffer_frames, take)
+            .map_err(|cause| cause.to_string())
     }
 
     fn is_superseded(&self, events: &StreamEvents) -> bool {

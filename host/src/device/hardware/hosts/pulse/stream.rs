@@ -8,7 +8,9 @@ use std::time::{Instant, SystemTime};
 
 use cuewire_error::lock;
 use pulseaudio::protocol::stream::{BufferAttr, StreamFlags};
-use pulseaudio::protocol::{self, Command, CommandTag, DESCRIPTOR_SIZE, LatencyParams, Prop, Props, TagStructReader};
+use pulseaudio::protocol::{
+    self, Command, CommandTag, DESCRIPTOR_SIZE, LatencyParams, Prop, Props, TagStructReader,
+};
 use socket2::Socket;
 
 use super::connection::{Connection, Message, Result};
@@ -55,7 +57,10 @@ struct Pace {
 
 impl Pace {
     fn of(device: &PulseDevice) -> Self {
-        Self { frame_bytes: usize::from(device.spec.channels) * SAMPLE_BYTES, rate_hz: device.spec.sample_rate.into() }
+        Self {
+            frame_bytes: usize::from(device.spec.channels) * SAMPLE_BYTES,
+            rate_hz: device.spec.sample_rate.into(),
+        }
     }
 
     fn seconds(self, bytes: i64) -> f64 {
@@ -88,7 +93,11 @@ pub(super) fn play(
             },
             props: named(),
             // A stream that may not move is ended when its device goes, and not played on another.
-            flags: StreamFlags { adjust_latency: true, no_move: !device.is_default, ..StreamFlags::default() },
+            flags: StreamFlags {
+                adjust_latency: true,
+                no_move: !device.is_default,
+                ..StreamFlags::default()
+            },
             ..Default::default()
         }))?;
     *lock(&events.moved_to) = reply.sink_name.as_deref().map(id_of);
@@ -126,7 +135,11 @@ struct Playback {
 }
 
 impl Playback {
-    fn run(&mut self, connection: &mut Connection, events: &StreamEvents) -> Result<std::convert::Infallible> {
+    fn run(
+        &mut self,
+        connection: &mut Connection,
+        events: &StreamEvents,
+    ) -> Result<std::convert::Infallible> {
         let version = connection.version();
         loop {
             while self.requested >= self.pace.frame_bytes {
@@ -135,7 +148,9 @@ impl Playback {
             let Message::Command(tag, mut arguments) = connection.receive()? else { continue };
             let mut arguments = TagStructReader::new(&mut arguments, version);
             match tag {
-                CommandTag::Request => self.requested += arguments.read::<protocol::Request>()?.length as usize,
+                CommandTag::Request => {
+                    self.requested += arguments.read::<protocol::Request>()?.length as usize
+                }
                 CommandTag::Reply => {
                     let told: protocol::PlaybackLatency = arguments.read()?;
                     let waiting = self.pace.seconds(told.write_offset.saturating_sub(told.read_offset));
@@ -148,7 +163,9 @@ impl Playback {
                 }
                 CommandTag::SubscribeEvent => events.server_changed.store(true, Relaxed),
                 CommandTag::PlaybackStreamKilled => {
-                    return Err(io::Error::other("the device has gone, or the server has ended the stream").into());
+                    return Err(
+                        io::Error::other("the device has gone, or the server has ended the stream").into()
+                    );
                 }
                 _ => {}
             }
@@ -160,7 +177,8 @@ impl Playback {
         let length = length - length % self.pace.frame_bytes;
         let (mut head, body) = self.packet[..DESCRIPTOR_SIZE + length].split_at_mut(DESCRIPTOR_SIZE);
         let flags = protocol::DescriptorFlags::empty();
-        let descriptor = protocol::Descriptor { length: length as u32, channel: self.channel, offset: 0, flags };
+        let descriptor =
+            protocol::Descriptor { length: length as u32, channel: self.channel, offset: 0, flags };
         protocol::write_descriptor(&mut head, &descriptor)?;
 
         let (now, seconds) = (Instant::now(), self.pace.seconds(length as i64));
@@ -178,7 +196,10 @@ impl Playback {
             return Ok(());
         }
         self.sent_since_asking = Some(0.0);
-        connection.send(&Command::GetPlaybackLatency(LatencyParams { channel: self.channel, now: SystemTime::now() }))
+        connection.send(&Command::GetPlaybackLatency(LatencyParams {
+            channel: self.channel,
+            now: SystemTime::now(),
+        }))
     }
 }
 
@@ -201,7 +222,9 @@ pub(super) fn capture(
             ..Default::default()
         }))?;
     // Whoever listens notices an end by the silence.
-    serve(connection, buffer_frames, move |connection| drop(record(connection, reply.channel, pace, &mut take)))
+    serve(connection, buffer_frames, move |connection| {
+        drop(record(connection, reply.channel, pace, &mut take))
+    })
 }
 
 fn record(mut connection: Connection, channel: u32, pace: Pace, take: &mut Take) -> Result<()> {
@@ -211,9 +234,13 @@ fn record(mut connection: Connection, channel: u32, pace: Pace, take: &mut Take)
         match connection.receive()? {
             Message::Sound(bytes) => {
                 let sum = |frame: &[u8]| frame.as_chunks().0.iter().copied().map(f32::from_le_bytes).sum();
-                take(&mut bytes.chunks_exact(pace.frame_bytes).map(sum), age.1 + age.0.elapsed().as_secs_f64());
+                take(
+                    &mut bytes.chunks_exact(pace.frame_bytes).map(sum),
+                    age.1 + age.0.elapsed().as_secs_f64(),
+                );
                 age.1 -= pace.seconds(bytes.len() as i64);
-                connection.send(&Command::GetRecordLatency(LatencyParams { channel, now: SystemTime::now() }))?;
+                connection
+                    .send(&Command::GetRecordLatency(LatencyParams { channel, now: SystemTime::now() }))?;
             }
             Message::Command(CommandTag::Reply, mut reply) => {
                 let told: protocol::RecordLatency = TagStructReader::new(&mut reply, version).read()?;
