@@ -168,6 +168,8 @@ enum CuewireNoticeKind
     CUEWIRE_NOTICE_RECORDING_FAILED = 28,
     // This machine posted `event` to something that the session lacks. `text` is "peer", "group" or "scene".
     CUEWIRE_NOTICE_UNKNOWN_ADDRESSEE = 29,
+    // The audio thread panicked, as `text` says. Sound goes on, or returns with its loops.
+    CUEWIRE_NOTICE_AUDIO_PANICKED = 30,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

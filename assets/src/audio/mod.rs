@@ -15,6 +15,7 @@ pub(crate) mod track;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use self::container::aiff_layout::named as core_audio_layout;
 use cuewire_dsp::{LoopRegion, Pcm, SampleRate, Samples, Speakers};
 use cuewire_model::Id;
 use cuewire_model::bank::Marker;
