@@ -2,6 +2,7 @@
 //!
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
+mod batches;
 pub mod buses;
 pub mod guard;
 pub mod live;
@@ -15,7 +16,10 @@ mod setup;
 mod silent;
 mod status;
 mod tap;
+mod thinning;
 
+pub use batches::BatchId;
+pub use cuewire_voices::overflow::{Limit, Overflows};
 pub use loader::Loader;
 pub use ports::{Ports, build};
 pub use queue::Move;

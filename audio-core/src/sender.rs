@@ -1,18 +1,14 @@
 //! The sending end of a queue of commands, and what happens when it is full.
 
-use std::collections::VecDeque;
-
 use cuewire_model::command::{Command, Timed, When};
-use cuewire_model::notice::Reason;
 use cuewire_model::rollback::Edit;
-use rustc_hash::FxHashSet;
 
+use crate::batches::{BatchId, Batches};
 use crate::queue::{self, Move, Reader, Tagged, Writer};
+use crate::thinning::ThinnedQueue;
 
 /// Room beyond the capacity that posts cannot take, so that a stop after a flood of them goes straight in.
 const RESERVED: usize = 256;
-/// The backlog may grow to this many queues' worth of distinct values. Then the oldest are dropped, but no stop.
-const LONGEST_BACKLOG: usize = 4;
 /// A correction can retract every command of the history, and insert as many, for as many ticks.
 const EDITS_PER_ENTRY: usize = 3;
 
@@ -26,39 +22,27 @@ pub(crate) fn queue_length(capacity: usize) -> usize {
 #[error("the queue to the audio thread is full")]
 pub struct Full;
 
-/// Sends commands in order. It allocates only while the queue is overflowing.
+/// Sends commands in order. It allocates only while the queue is overflowing or batches overlap.
 #[derive(Debug)]
 pub struct Sender {
     ring: Writer,
     capacity: usize,
     /// So many of the newest edits and tagged commands in the backlog are never thinned.
     most_edits: usize,
-    /// An open batch, and what did not fit in the ring.
-    held: VecDeque<Tagged>,
-    /// The backlog is thinned when it reaches this length.
-    thin_at: usize,
+    /// What did not fit in the ring, or is being gathered.
+    held: ThinnedQueue<()>,
+    /// Calls of [`Self::begin_batch`] that have not ended.
     open_batches: u32,
-    dropped: u64,
+    game_batches: Batches,
     sent: u64,
 }
 
 impl Sender {
     pub(crate) fn new(capacity: usize, history: usize) -> (Self, Reader) {
-        let (ring, consumer) = queue::new(capacity + RESERVED);
-        let held = VecDeque::with_capacity(capacity + RESERVED);
-        (
-            Self {
-                ring,
-                capacity,
-                most_edits: EDITS_PER_ENTRY * history + RESERVED,
-                held,
-                thin_at: capacity + RESERVED,
-                open_batches: 0,
-                dropped: 0,
-                sent: 0,
-            },
-            consumer,
-        )
+        let (length, most_edits) = (queue_length(capacity), EDITS_PER_ENTRY * history + RESERVED);
+        let (ring, consumer) = queue::new(length);
+        let (held, game_batches) = (ThinnedQueue::new(length, most_edits), Batches::new(length, most_edits));
+        (Self { ring, capacity, most_edits, held, open_batches: 0, game_batches, sent: 0 }, consumer)
     }
 
     /// Only a post can fail. Anything else waits for room, and of two values for one thing the newer is kept.
@@ -70,11 +54,11 @@ impl Sender {
     /// The same, with an [`Edit::Tag`] or [`Edit::Insert`] to go just before the command.
     #[inline]
     pub fn send_tagged(&mut self, tag: Option<Edit>, timed: Timed) -> Result<(), Full> {
-        let is_direct = self.open_batches == 0 && self.flush();
+        let is_direct = self.open_batches == 0 && self.flush() && !self.game_batches.any_open();
         // A post does not lose its place to the rest of its own correction.
         let backlog = if matches!(tag, Some(Edit::Insert { .. })) { self.most_edits } else { 0 };
         if matches!(timed.command, Command::Post(_))
-            && self.ring.room() + backlog <= RESERVED + self.held.len()
+            && self.ring.room() + backlog <= RESERVED + self.waiting()
         {
             return Err(Full);
         }
@@ -111,18 +95,39 @@ impl Sender {
 
     #[inline(always)]
     fn is_direct(&self, when: When) -> bool {
-        matches!(when, When::Now) && self.open_batches == 0 && self.held.is_empty()
+        matches!(when, When::Now)
+            && self.open_batches == 0
+            && self.held.len() == 0
+            && !self.game_batches.any_open()
+    }
+
+    #[inline]
+    fn waiting(&self) -> usize {
+        self.held.len() + self.game_batches.held()
     }
 
     fn hold(&mut self, command: Tagged) {
         self.sent += 1;
-        if self.held.len() >= self.thin_at {
-            self.thin();
+        if self.game_batches.any_open() {
+            self.game_batches.hold(command)
+        } else {
+            self.held.push((), command)
         }
-        self.held.push_back(command);
+    }
+
+    /// Opens a batch of the game's on this thread. It may overlap others, and be closed on any thread.
+    pub fn open_game_batch(&mut self, batch: BatchId) {
+        self.game_batches.open(batch);
+    }
+
+    /// Sends what only this batch was holding back.
+    pub fn close_game_batch(&mut self, batch: BatchId) {
+        self.game_batches.close(batch, |command| self.held.push((), command));
+        self.flush();
     }
 
     /// Holds what is sent until the matching [`Self::end_batch`], so that it all takes effect in one cell.
+    /// No other thread may send in between.
     pub fn begin_batch(&mut self) {
         self.open_batches += 1;
     }
@@ -136,15 +141,14 @@ impl Sender {
     /// Sends what has been waiting for room, and says whether nothing is left.
     #[inline]
     pub fn flush(&mut self) -> bool {
-        if !self.held.is_empty() && self.open_batches == 0 {
+        if self.held.len() > 0 && self.open_batches == 0 {
             // A batch goes whole, unless it is longer than the whole ring.
             let count = self.held.len().min(self.capacity + RESERVED);
             if self.ring.room() >= count {
-                self.ring.write(self.held.drain(..count));
-                self.thin_at = self.held.len() + self.capacity + RESERVED;
+                self.ring.write(self.held.take_first(count));
             }
         }
-        self.held.is_empty()
+        self.held.len() == 0
     }
 
     /// How many commands have been sent.
@@ -154,62 +158,12 @@ impl Sender {
 
     /// How many of those no longer wait for the audio thread.
     pub fn taken(&self) -> u64 {
-        self.sent - (self.held.len() + self.capacity + RESERVED - self.ring.room()) as u64
+        self.sent - (self.waiting() + self.capacity + RESERVED - self.ring.room()) as u64
     }
 
     /// Values that were lost because the audio thread took nothing for too long.
     pub fn dropped(&self) -> u64 {
-        self.dropped
-    }
-
-    #[cold]
-    fn thin(&mut self) {
-        let mut newer = FxHashSet::default();
-        let mut kept = VecDeque::with_capacity(self.held.capacity());
-        let mut edits = 0;
-        for (tag, mut timed) in self.held.drain(..).rev() {
-            if tag.is_some() || matches!(timed.command, Command::Rollback(_)) {
-                // Any of these may be taken back, so it supersedes nothing. Older ones become plain commands.
-                if edits < self.most_edits {
-                    edits += 1;
-                    newer.clear();
-                    kept.push_front((tag, timed));
-                    continue;
-                }
-                match timed.command {
-                    Command::Rollback(Edit::Retract { play: Some(play), .. }) => {
-                        timed.command = Command::Cancel(play, Reason::RolledBack);
-                    }
-                    Command::Rollback(edit) => {
-                        self.dropped += u64::from(matches!(edit, Edit::Retract { .. }));
-                        continue;
-                    }
-                    _ => {}
-                }
-            }
-            let ends_something = matches!(
-                timed.command,
-                Command::Stop { .. } | Command::Cancel(..) | Command::DestroyEmitter(_)
-            );
-            let is_post = matches!(timed.command, Command::Post(_));
-            if is_post {
-                // A post hears the values that were set before it.
-                newer.clear();
-            }
-            if timed.when == When::Now
-                && timed.command.subject().is_some_and(|subject| !newer.insert(subject))
-            {
-                continue;
-            }
-            if is_post || ends_something || kept.len() - edits < LONGEST_BACKLOG * (self.capacity + RESERVED)
-            {
-                kept.push_front((None, timed));
-            } else {
-                self.dropped += 1;
-            }
-        }
-        self.thin_at = kept.len() + self.capacity + RESERVED;
-        self.held = kept;
+        self.held.dropped() + self.game_batches.dropped()
     }
 }
 
@@ -283,7 +237,7 @@ mod tests {
         let tag = |number| Edit::Tag(cuewire_model::rollback::EntryId(number));
         sender.begin_batch();
         (0..5_000).for_each(|number| sender.send_tagged(Some(tag(number)), set(number as f32)).unwrap());
-        sender.thin();
+        sender.held.thin();
         sender.end_batch();
         let mut arrived = Vec::new();
         while !(sender.flush() && ring.waiting() == 0) {

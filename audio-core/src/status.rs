@@ -8,6 +8,7 @@ use atomic_float::AtomicF32;
 use cuewire_dsp::{Frame, SessionTime};
 use cuewire_model::Capacities;
 use cuewire_model::tempo::{Grid, Tempo};
+use cuewire_voices::overflow::{Limit, Overflows};
 use cuewire_voices::player::{Counts, Player, PlayheadWriter, Playheads, Timeline};
 use cuewire_voices::published::{Published, Publisher, channel};
 
@@ -21,7 +22,8 @@ pub struct Status {
     /// Each play's playhead.
     pub playheads: Arc<Playheads>,
     frame: AtomicU64,
-    counts: Published<7>,
+    counts: Published<6>,
+    overflows: Published<{ Limit::ALL.len() }>,
     timeline: Published<3>,
     /// The earlier grid and the newest; a `bpm` of 0 means none.
     tempo: Published<10>,
@@ -38,9 +40,14 @@ impl Status {
 
     /// How full the engine is.
     pub fn counts(&self) -> Counts {
-        let [counts @ .., dropped] = self.counts.read();
-        let [voices, plays, virtual_plays, scheduled, emitters, nodes] = counts.map(|count| count as u32);
-        Counts { voices, plays, virtual_plays, scheduled, emitters, nodes, dropped }
+        let [voices, plays, virtual_plays, scheduled, emitters, nodes] =
+            self.counts.read().map(|count| count as u32);
+        Counts { voices, plays, virtual_plays, scheduled, emitters, nodes }
+    }
+
+    /// What the player has found no room for.
+    pub fn overflows(&self) -> Overflows {
+        Overflows(self.overflows.read())
     }
 
     /// Session time against frames.
@@ -91,33 +98,42 @@ impl Status {
 pub(crate) struct StatusWriter {
     pub shared: Arc<Status>,
     pub playheads: PlayheadWriter,
-    counts: Publisher<7>,
+    counts: Publisher<6>,
+    overflows: Publisher<{ Limit::ALL.len() }>,
     timeline: Publisher<3>,
     tempo: Publisher<10>,
 }
 
 impl StatusWriter {
     pub fn new(capacities: &Capacities) -> Self {
-        let (counts, timeline, tempo) = (channel(), channel(), channel());
+        let (counts, overflows, timeline, tempo) = (channel(), channel(), channel(), channel());
         let playheads = Playheads::new(capacities);
         let shared = Arc::new(Status {
             meters: Meters::new(capacities),
             playheads: playheads.0,
             frame: 0.into(),
             counts: counts.1,
+            overflows: overflows.1,
             timeline: timeline.1,
             tempo: tempo.1,
             load: 0.0.into(),
             lost_notices: 0.into(),
             missed_edits: 0.into(),
         });
-        Self { shared, playheads: playheads.1, counts: counts.0, timeline: timeline.0, tempo: tempo.0 }
+        Self {
+            shared,
+            playheads: playheads.1,
+            counts: counts.0,
+            overflows: overflows.0,
+            timeline: timeline.0,
+            tempo: tempo.0,
+        }
     }
 
     pub fn publish(&mut self, player: &Player) {
-        let Counts { voices, plays, virtual_plays, scheduled, emitters, nodes, dropped } = player.counts();
-        let [a, b, c, d, e, f] = [voices, plays, virtual_plays, scheduled, emitters, nodes].map(u64::from);
-        self.counts.write([a, b, c, d, e, f, dropped]);
+        let Counts { voices, plays, virtual_plays, scheduled, emitters, nodes } = player.counts();
+        self.counts.write([voices, plays, virtual_plays, scheduled, emitters, nodes].map(u64::from));
+        self.overflows.write(player.overflows().0);
         let line = player.timeline();
         self.timeline.write([line.frame.0, line.time.0 as u64, line.nanoseconds_per_frame.to_bits()]);
         let mut words = [0; 10];

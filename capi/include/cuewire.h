@@ -1279,7 +1279,7 @@ CuewireResult cuewire_quantized(const struct CuewireEngine *engine,
                                 struct CuewireEngine **timed);
 
 // Holds back every command until `cuewire_batch_end`, so that a game frame's commands take effect together.
-// Batches that overlap become one.
+// A command waits for its own thread's open batches, or for all open ones if its thread has none.
 //
 // Any thread; not real-time safe.
 CuewireResult cuewire_batch(const struct CuewireEngine *engine, struct CuewireBatch **batch);

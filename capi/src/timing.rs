@@ -68,7 +68,7 @@ pub extern "C" fn cuewire_quantized(
 }
 
 /// Holds back every command until `cuewire_batch_end`, so that a game frame's commands take effect together.
-/// Batches that overlap become one.
+/// A command waits for its own thread's open batches, or for all open ones if its thread has none.
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]

@@ -1,5 +1,6 @@
 //! The cuewire program: daemon, relay and tools.
 
+mod capacity;
 mod commands;
 mod console;
 mod daemon;

@@ -74,8 +74,8 @@ pub use cuewire_audio_core::buses::{BusEffect, EffectSetup, Meter};
 pub use cuewire_dsp::{Cents, Decibels, Frame, Layout, SessionTime};
 pub use cuewire_engine::{
     Audience, Axes, Bank, BankBuilder, Batch, Combine, Doppler, Duck, Emitter, Engine, EngineBuilder,
-    Happened, Listener, LiveFormat, LiveSource, LiveStatus, Name, Notice, Play, Plays, Portal, Pose,
-    PostBuilder, RecentPost, Renderer, Replay, Room, Scope, Status,
+    Happened, Listener, LiveFormat, LiveSource, LiveStatus, Name, Notice, Overflow, Play, Plays, Portal,
+    Pose, PostBuilder, RecentPost, Renderer, Replay, Room, Scope, Status,
 };
 #[cfg(feature = "net")]
 pub use cuewire_engine::{HostOptions, JoinOptions, NetworkedLoop};
@@ -122,6 +122,7 @@ pub mod internal {
     #[cfg(feature = "device")]
     pub use cuewire_tools::latency;
     pub use cuewire_tools::{
-        Answer, Call, Caller, Cue, OscClient, Playback, Script, Summary, Verb, default_socket, osc_usage,
+        Answer, Call, Caller, CapacityChoices, Cue, OscClient, Playback, Script, Summary, Verb,
+        default_socket, osc_usage,
     };
 }

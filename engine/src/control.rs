@@ -1,6 +1,6 @@
 //! What lies behind an engine's lock, and the one way from the game to the audio thread and the session.
 
-use cuewire_audio_core::{Move, Setup};
+use cuewire_audio_core::{BatchId, Limit, Move, Overflows, Setup};
 use cuewire_model::command::{Command, Post, Timed, When};
 use cuewire_model::variation::Chooser;
 use cuewire_model::{EmitterId, Handle};
@@ -24,6 +24,7 @@ pub(crate) struct Control {
     coordinates: Coordinates,
     has_tempo: bool,
     minter: Minter,
+    newest_batch: BatchId,
 }
 
 impl Control {
@@ -38,6 +39,7 @@ impl Control {
             coordinates: Coordinates::default(),
             has_tempo: false,
             minter: Minter::new(seed),
+            newest_batch: BatchId::default(),
         }
     }
 
@@ -157,6 +159,20 @@ impl Control {
         Ok(())
     }
 
+    /// Unlike [`Self::in_batch`], it stays open while other threads take the lock.
+    pub fn open_game_batch(&mut self) -> BatchId {
+        let batch = self.newest_batch.next();
+        self.newest_batch = batch;
+        self.audio.sender().into_iter().for_each(|sender| sender.open_game_batch(batch));
+        self.router.session.open_game_batch(batch);
+        batch
+    }
+
+    pub fn close_game_batch(&mut self, batch: BatchId) {
+        self.audio.sender().into_iter().for_each(|sender| sender.close_game_batch(batch));
+        self.router.session.close_game_batch(batch);
+    }
+
     /// Whatever `send` submits arrives together.
     pub fn in_batch<T>(&mut self, send: impl FnOnce(&mut Self) -> T) -> T {
         self.dispatch().begin_batch();
@@ -170,7 +186,16 @@ impl Control {
         self.audio.catch_up(|notice| self.inbox.receive(notice));
     }
 
+    /// Adds what has found no room on the game's side.
+    pub fn count_overflows(&mut self, counts: &mut Overflows) {
+        let thinned = self.audio.sender().map_or(0, |sender| sender.dropped());
+        counts.add(Limit::Commands, self.audio.overflowed_posts() + thinned);
+        counts.add(Limit::Notices, self.inbox.missed());
+        counts.add(Limit::History, self.history.ticks_let_go());
+    }
+
     pub fn next_notice(&mut self) -> Option<Notice> {
+        self.inbox.note_reader();
         self.dispatch().next_session_notice().or_else(|| self.inbox.pop()).or_else(|| {
             self.catch_up();
             self.inbox.pop()

@@ -24,7 +24,7 @@ mod space;
 #[cfg(feature = "net")]
 pub use api::NetworkedLoop;
 pub use api::{
-    Batch, Duck, Engine, EngineBuilder, Internals, LiveFormat, LiveSource, LiveStatus, Plays, PostBuilder,
+    Batch, Duck, Engine, EngineBuilder, Internals, LiveFormat, LiveSource, LiveStatus, Overflow, Plays, PostBuilder,
     Renderer, Scope, Status,
 };
 pub use bank::{Bank, BankBuilder};

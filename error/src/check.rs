@@ -70,26 +70,48 @@ pub fn quantize(quantize: Quantize) -> Result<Quantize> {
     Ok(quantize)
 }
 
-/// The upper limits are far above any game's needs, and keep a slip from exhausting memory.
+/// One field of [`Capacities`].
+pub struct Capacity {
+    /// The field's name.
+    pub name: &'static str,
+    /// Far above any game's needs. It keeps a slip from exhausting memory.
+    pub most: u32,
+    /// The field itself.
+    pub field: fn(&mut Capacities) -> &mut u32,
+    label: &'static str,
+}
+
+impl Capacity {
+    /// A size that it can have.
+    pub fn check(&self, size: u32) -> Result<u32> {
+        within(self.label, size, 1..=self.most)
+    }
+}
+
+macro_rules! capacities {
+    ($($name:ident: $bits:literal),*) => {
+        &[$(Capacity {
+            name: stringify!($name),
+            most: 1 << $bits,
+            field: |all| &mut all.$name,
+            label: concat!("the capacity `", stringify!($name), "`"),
+        }),*]
+    };
+}
+
+/// Every field, with the power of two that it may reach.
+pub const CAPACITIES: &[Capacity] = capacities! {
+    voices: 15, plays: 18, nodes: 20, emitters: 18, commands: 19, scheduled: 19, notices: 20, buses: 12, values: 18,
+    streams: 12, live_sources: 12, history: 20, rooms: 12, position_sets: 12
+};
+
+const _: () =
+    assert!(size_of::<Capacities>() == CAPACITIES.len() * size_of::<u32>(), "a capacity is not listed");
+
+/// Each is within its limits.
 pub fn capacities(capacities: &Capacities) -> Result<()> {
-    [
-        ("the capacity `voices`", capacities.voices, 1 << 15),
-        ("the capacity `plays`", capacities.plays, 1 << 18),
-        ("the capacity `nodes`", capacities.nodes, 1 << 20),
-        ("the capacity `emitters`", capacities.emitters, 1 << 18),
-        ("the capacity `commands`", capacities.commands, 1 << 19),
-        ("the capacity `scheduled`", capacities.scheduled, 1 << 19),
-        ("the capacity `notices`", capacities.notices, 1 << 20),
-        ("the capacity `buses`", capacities.buses, 1 << 12),
-        ("the capacity `values`", capacities.values, 1 << 18),
-        ("the capacity `streams`", capacities.streams, 1 << 12),
-        ("the capacity `live_sources`", capacities.live_sources, 1 << 12),
-        ("the capacity `history`", capacities.history, 1 << 20),
-        ("the capacity `rooms`", capacities.rooms, 1 << 12),
-        ("the capacity `position_sets`", capacities.position_sets, 1 << 12),
-    ]
-    .into_iter()
-    .try_for_each(|(what, capacity, most)| within(what, capacity, 1..=most).map(drop))
+    let mut all = *capacities;
+    CAPACITIES.iter().try_for_each(|capacity| capacity.check(*(capacity.field)(&mut all)).map(drop))
 }
 
 /// Checks a name that travels as text.

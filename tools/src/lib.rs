@@ -3,6 +3,7 @@
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
 mod call;
+mod capacities;
 #[cfg(feature = "device")]
 pub mod latency;
 mod osc;
@@ -11,5 +12,6 @@ mod scene;
 pub mod simulate;
 
 pub use call::{Call, Caller, Cue, Verb};
+pub use capacities::CapacityChoices;
 pub use osc::{Answer, OscClient, OscListener, OscServer, default_socket, osc_usage};
 pub use scene::{Playback, Scene, Script, Summary};

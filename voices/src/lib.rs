@@ -3,6 +3,7 @@
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
 pub mod bus_controls;
+pub mod overflow;
 mod play;
 pub mod player;
 pub mod published;

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
 use assert_no_alloc::permit_alloc;
 use cuewire_dsp::{Feed, LoopRegion, Pcm, Samples};
 
+use super::Counts;
 use super::decoders::Decoders;
 use super::worker::{Delivery, PageId, PageRequest, WorkerLink};
 use crate::audio::streamed::{PAGE, StreamedClip};
@@ -52,13 +53,13 @@ pub(super) struct PageCache {
     cell: u64,
     streams: usize,
     streams_this_cell: usize,
-    underruns: Arc<AtomicU64>,
+    counts: Arc<Counts>,
 }
 
 impl PageCache {
-    pub fn new(streams: usize, supply: PageSource, underruns: Arc<AtomicU64>) -> Self {
+    pub fn new(streams: usize, supply: PageSource, counts: Arc<Counts>) -> Self {
         let entries = Vec::with_capacity(streams * PAGES_PER_STREAM + RESTING_PAGES);
-        Self { entries, supply, cell: 0, streams, streams_this_cell: 0, underruns }
+        Self { entries, supply, cell: 0, streams, streams_this_cell: 0, counts }
     }
 
     fn find(&self, page: PageId) -> Result<usize, usize> {
@@ -216,9 +217,13 @@ impl Feed for PageCache {
                     }
                 }
             }
+        } else {
+            self.counts
+                .most_left_out
+                .fetch_max((self.streams_this_cell - self.streams) as u64, Ordering::Relaxed);
         }
         if !ready {
-            self.underruns.fetch_add(1, Ordering::Relaxed);
+            self.counts.underruns.fetch_add(1, Ordering::Relaxed);
         }
         ready
     }

@@ -20,17 +20,28 @@ use self::worker::WorkerLink;
 
 const UNREAD_FAULTS: usize = 64;
 
+#[derive(Debug, Default)]
+struct Counts {
+    underruns: AtomicU64,
+    most_left_out: AtomicU64,
+}
+
 /// The game's end of an engine's streaming. The feed goes on working if this is dropped.
 #[derive(Clone, Debug)]
 pub struct Streaming {
-    underruns: Arc<AtomicU64>,
+    counts: Arc<Counts>,
     faults: Receiver<String>,
 }
 
 impl Streaming {
     /// How many times a streamed voice was silent for a cell because its data had not arrived.
     pub fn underruns(&self) -> u64 {
-        self.underruns.load(Ordering::Relaxed)
+        self.counts.underruns.load(Ordering::Relaxed)
+    }
+
+    /// The most streamed voices that have been silent at once because there were more than the capacity.
+    pub fn most_left_out(&self) -> u64 {
+        self.counts.most_left_out.load(Ordering::Relaxed)
     }
 
     /// The oldest unread failure to read a stream, naming the file and the cause.
@@ -55,6 +66,6 @@ pub fn start(capacities: &Capacities, offline: bool) -> (Streaming, Box<dyn Feed
             PageSource::Inline(decoders())
         })
     };
-    let underruns = Arc::<AtomicU64>::default();
-    (Streaming { underruns: underruns.clone(), faults }, Box::new(PageCache::new(streams, supply, underruns)))
+    let counts = Arc::<Counts>::default();
+    (Streaming { counts: counts.clone(), faults }, Box::new(PageCache::new(streams, supply, counts)))
 }

@@ -33,6 +33,15 @@ pub(super) fn add(sum: &mut Block, block: &Block, gain: &CellGain) {
     }
 }
 
+/// Puts a share of `other` in place of as much of the block.
+pub(super) fn crossfade(block: &mut Block, other: &Block, shares: &[f32; CELL]) {
+    for (channel, other) in block.iter_mut().zip(other) {
+        for ((sample, other), share) in channel.iter_mut().zip(other).zip(shares) {
+            *sample += (other - *sample) * share;
+        }
+    }
+}
+
 /// The block's peak, unless a sample is NaN or absurdly large.
 pub(super) fn sane_peak(block: &Block) -> Option<f32> {
     Some(peak(block.as_flattened())).filter(|&peak| peak <= LOUDEST)

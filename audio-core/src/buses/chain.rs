@@ -1,21 +1,26 @@
 //! The effects of one bus, in order.
 
-use cuewire_dsp::CELL;
 use cuewire_dsp::effects::peak;
+use cuewire_dsp::{CELL, SampleRate};
 use cuewire_model::Id;
 use cuewire_model::bank::{Bus, Effect};
 use cuewire_voices::bus_controls::{MASTER, send_targets};
 
 use super::block::Block;
 use super::insert::{Fault, Insert};
+use super::slot::Slot;
 use super::{EffectSetup, Effects, GraphError, Meters, effects};
+
+/// So many effects that a new bank removes can fade out. Further ones are cut off.
+const SPARE_SLOTS: usize = 4;
 
 /// One bus of the bank.
 pub(super) struct Chain {
     pub bus: Id,
     /// Its parent, and the buses that it sends to.
     outputs: Vec<Id>,
-    inserts: Vec<Insert>,
+    slots: Vec<Slot>,
+    rate: SampleRate,
     /// It put out sound in the last cell.
     pub sounded: bool,
 }
@@ -29,46 +34,76 @@ impl Chain {
                     effect: name.to_owned(),
                     registered: effects.names().map(str::to_owned).collect(),
                 })?;
-            Ok(Insert::new(settings.clone(), effect, role, setup.rate()))
+            Ok(Slot::new(Some(Insert::new(settings.clone(), effect, role, setup.rate())), setup.rate()))
         };
+        let mut slots = bus.effects.iter().map(insert).collect::<Result<Vec<_>, _>>()?;
+        slots.reserve_exact(SPARE_SLOTS);
         Ok(Self {
             bus: bus.id,
             outputs: bus.parent.into_iter().chain(send_targets(bus)).collect(),
-            inserts: bus.effects.iter().map(insert).collect::<Result<_, _>>()?,
+            slots,
+            rate: setup.rate(),
             sounded: false,
         })
     }
 
-    /// Tells whether the bus is just as it was.
+    /// Takes the unchanged effects with their tails, and crossfades from the others if the bus is sounding. Tells
+    /// whether the sound goes on with no step.
     pub fn inherit(&mut self, old: &mut Self) -> bool {
-        let same_effects =
-            self.inserts.iter().map(|new| &new.settings).eq(old.inserts.iter().map(|old| &old.settings));
-        let mut unclaimed = &mut old.inserts[..];
-        for new in &mut self.inserts {
-            if let Some(place) = unclaimed.iter().position(|old| old.settings == new.settings) {
-                std::mem::swap(new, &mut unclaimed[place]);
-                unclaimed[..=place].rotate_right(1);
-                unclaimed = &mut unclaimed[1..];
-            }
-        }
         self.sounded = old.sounded;
-        same_effects && self.outputs == old.outputs
+        let mut is_smooth = self.outputs == old.outputs;
+        let (mut place, mut unclaimed) = (0, &mut old.slots[..]);
+        while place < self.slots.len() || !unclaimed.is_empty() {
+            let is_wanted =
+                |old: &Slot| self.slots[place..].iter().any(|new| new.settings() == old.settings());
+            let first_goes = unclaimed.first().is_some_and(|old| !is_wanted(old));
+            let same = self
+                .slots
+                .get(place)
+                .and_then(|new| unclaimed.iter().position(|old| old.settings() == new.settings()));
+            if let Some(same) = same.filter(|_| !first_goes) {
+                std::mem::swap(&mut self.slots[place], &mut unclaimed[same]);
+                unclaimed[..=same].rotate_right(1);
+                unclaimed.split_off_first_mut();
+                is_smooth &= same == 0;
+                place += 1;
+                continue;
+            }
+            let replaced = if first_goes { unclaimed.split_off_first_mut() } else { None };
+            is_smooth &= !replaced.as_deref().is_some_and(Slot::is_fading);
+            if replaced.as_deref().is_some_and(|old| old.settings().is_none()) {
+                continue;
+            }
+            // An effect was removed, with none in its place.
+            if same.is_some() || place == self.slots.len() {
+                if !self.sounded || self.slots.len() == self.slots.capacity() {
+                    is_smooth = false;
+                    continue;
+                }
+                self.slots.insert(place, Slot::new(None, self.rate));
+            }
+            if self.sounded {
+                self.slots[place].take_over(replaced);
+            }
+            place += 1;
+        }
+        is_smooth
     }
 
     pub fn clear_tails(&mut self) {
-        self.inserts.iter_mut().for_each(Insert::clear_tail);
+        self.slots.iter_mut().for_each(Slot::clear_tail);
     }
 
     pub fn is_awake(&self) -> bool {
-        self.inserts.iter().any(Insert::is_awake)
+        self.slots.iter().any(Slot::is_awake)
     }
 
     pub fn process(&mut self, block: &mut Block, slot: u16, meters: &Meters) {
-        if self.inserts.is_empty() {
+        if self.slots.is_empty() {
             return;
         }
         let mut level = peak(block.as_flattened());
-        for insert in &mut self.inserts {
+        for insert in &mut self.slots {
             match insert.process(block, level) {
                 Ok(new_level) => level = new_level,
                 Err(Fault) => {

@@ -86,9 +86,9 @@ impl Graph {
     pub fn inherit(&mut self, old: &mut Self) {
         (self.last_frame, self.cut) = (old.last_frame, old.cut);
         for old in &mut old.chains {
-            let unchanged =
+            let is_smooth =
                 self.chains.iter_mut().find(|new| new.bus == old.bus).is_some_and(|new| new.inherit(old));
-            self.cut |= old.sounded && !unchanged;
+            self.cut |= old.sounded && !is_smooth;
         }
     }
 
@@ -180,7 +180,7 @@ impl Graph {
     fn put_out(&mut self, buffers: &mut BusBuffers, out: &mut [f32]) {
         let master = usize::from(MASTER);
         if std::mem::take(&mut self.cut) {
-            // The step that a changed effect or route would make is spread over the cell.
+            // The step that a changed route or order of effects would make is spread over the cell.
             for (channel, last) in buffers.bus_mut(master).iter_mut().zip(self.last_frame) {
                 let step = [[last - channel[0]; CELL]];
                 block::add(std::slice::from_mut(channel), &step, &block::line(1.0, 0.0));

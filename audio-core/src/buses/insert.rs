@@ -16,8 +16,8 @@ const CLEARING_SECONDS: f64 = 0.015;
 /// How an effect's output stands to its input.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Role {
-    /// It replaces the input, and has no tail worth clearing.
-    Shaper,
+    /// It is the input reshaped, with no tail worth clearing. The two are in phase, so they blend by amplitude.
+    Shaper { mix: f32 },
     /// It is a tail alone, to be mixed with the input.
     Wet { dry: f32, wet: f32 },
     /// It replaces the input, and may have a tail in it.
@@ -25,7 +25,7 @@ pub(super) enum Role {
 }
 
 impl Role {
-    /// At equal power, as kira's effects mix.
+    /// At equal power, since a tail is not in phase with the input.
     pub fn wet(mix: f32) -> Self {
         let mix = mix.clamp(0.0, 1.0);
         Self::Wet { dry: (1.0 - mix).sqrt(), wet: mix.sqrt() }
@@ -75,7 +75,7 @@ impl Insert {
 
     /// Starts to fade out what it holds.
     pub fn clear_tail(&mut self) {
-        let has_tail = self.is_awake() && !matches!(self.role, Role::Shaper);
+        let has_tail = self.is_awake() && !matches!(self.role, Role::Shaper { .. });
         if has_tail && !matches!(self.clearing, Clearing::FadingOut(_)) {
             self.clearing = Clearing::FadingOut(self.clearing_cells);
         }
@@ -131,7 +131,8 @@ impl Insert {
         let (dry, wet) = match self.role {
             Role::Wet { dry, wet } => (CellGain::Steady(dry), wet),
             Role::Custom => (block::line(stand_in[0], stand_in[1]), 1.0),
-            Role::Shaper => return,
+            Role::Shaper { mix: 1.0.. } => return,
+            Role::Shaper { mix } => (CellGain::Steady(1.0 - mix), mix),
         };
         block::scale(block, &block::line(kept[0] * wet, kept[1] * wet));
         block::add(block, input, &dry);

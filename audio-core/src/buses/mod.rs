@@ -9,6 +9,7 @@ mod host;
 mod insert;
 mod meters;
 mod pairs;
+mod slot;
 
 pub use custom::{BusEffect, EffectSetup, Effects};
 pub use graph::{Graph, GraphError};

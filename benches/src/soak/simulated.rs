@@ -23,9 +23,9 @@ const VISIT: u32 = 30;
 const EPILOGUE: u32 = 4 * VISIT;
 const STEPS_PER_SECOND: u32 = 4;
 /// Tables with a limit take hours to reach it: that of the server's seats, with a place for each id, takes nine.
-const WARM_HOURS: usize = 12;
-/// In the rest of a day, a leak of 46 bytes a join would exceed it, or of one byte in two posts.
-const MOST_GROWTH: usize = 128 << 10;
+const WARM_HOURS: usize = 10;
+/// In the rest of a day, a leak of 10 bytes a join would exceed it, or of one byte in 12 posts.
+const MOST_GROWTH: usize = 32 << 10;
 /// The shared-time targets for a settled peer and for a new one, on these links.
 const MOST_MEAN_MS: f64 = 0.2;
 const MOST_ERROR_MS: f64 = 1.0;
@@ -43,7 +43,7 @@ motor = { play = 'faint', loop = true, sync = 'join', range = [1, 40], curves = 
 #[derive(clap::Args)]
 pub struct Options {
     /// How long to simulate.
-    #[arg(long, default_value_t = 24, value_parser = clap::value_parser!(u32).range(13..=240))]
+    #[arg(long, default_value_t = 24, value_parser = clap::value_parser!(u32).range(11..=240))]
     hours: u32,
     /// Decides the links' draws and what the peers do.
     #[arg(long, default_value_t = 1)]
@@ -260,8 +260,6 @@ mod tests {
             };
             conclude(&(0..24).map(hour).collect::<Vec<_>>(), [1, 1], stuck).is_ok()
         };
-        assert!(
-            verdict(0, 0.0, 0) && !verdict(11_000, 0.0, 0) && !verdict(0, 0.01, 0) && !verdict(0, 0.0, 1)
-        );
+        assert!(verdict(0, 0.0, 0) && !verdict(3000, 0.0, 0) && !verdict(0, 0.01, 0) && !verdict(0, 0.0, 1));
     }
 }

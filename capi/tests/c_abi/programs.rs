@@ -27,13 +27,7 @@ fn the_python_example_runs_on_the_shared_library() {
 #[test]
 fn the_header_is_valid_cpp() {
     let mut compiler = Command::new(std::env::var_os("CXX").unwrap_or("c++".into()));
-    if compiler
-        .args(["-fsyntax-only", "-Wall", "-Werror", "-x", "c++"])
-        .arg(in_crate("include/cuewire.h"))
-        .output()
-        .is_err()
-    {
-        return println!("skipped: there is no C++ compiler");
-    }
+    compiler.args(["-fsyntax-only", "-Wall", "-Werror", "-x", "c++"]).arg(in_crate("include/cuewire.h"));
+    compiler.output().expect("this test needs a C++ compiler, as `c++` or in CXX");
     succeed(&mut compiler);
 }

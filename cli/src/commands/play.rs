@@ -8,6 +8,7 @@ use cuewire::internal::assets::Printable;
 use cuewire::{Decibels, Engine, Frame, Happened, Notice, Play, PostBuilder};
 use serde_json::json;
 
+use crate::capacity::CapacityArgs;
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::interrupt::Interrupt;
@@ -45,6 +46,8 @@ pub struct Args {
     /// Draw the same variations on every run
     #[arg(long)]
     seed: Option<u64>,
+    #[command(flatten)]
+    capacities: CapacityArgs,
 }
 
 fn pair(text: &str) -> Result<(String, String), String> {
@@ -82,7 +85,8 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     args.post(&Engine::builder(bank.clone()).inert()?).post()?;
 
     let interrupt = Interrupt::watch()?;
-    let mut builder = Engine::builder(bank).output(args.output.output());
+    let capacities = args.capacities.choices().resolve(cuewire::Capacities::default().voices);
+    let mut builder = Engine::builder(bank).capacities(capacities).output(args.output.output());
     if let Some(seed) = args.seed {
         builder = builder.seed(seed);
     }

@@ -7,6 +7,7 @@ use cuewire::Scene;
 use cuewire::simulate::{Report, Simulation, WhyNot};
 use serde_json::json;
 
+use crate::capacity::CapacityArgs;
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::interrupt::Interrupt;
@@ -25,10 +26,13 @@ pub struct Args {
     /// Use this seed in place of the scene's
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    #[command(flatten)]
+    capacities: CapacityArgs,
 }
 
 pub fn run(args: Args, console: &Console) -> Outcome {
     let mut scene = console.loading(|bank| Scene::open_with(&args.scene, bank))?;
+    scene.choose_capacities(&args.capacities.choices());
     if let Some(seed) = args.seed {
         scene.set_seed(seed);
     }
@@ -53,10 +57,19 @@ pub fn run(args: Args, console: &Console) -> Outcome {
         if report.peers[*peer].connected.is_empty() {
             text += "; never joined";
         }
+        text.extend(
+            report.peers[*peer].overflows.iter().map(|overflow| format!("\n    overflow: {overflow}")),
+        );
     }
     let peers: BTreeMap<_, _> = tallies
         .iter()
-        .map(|tally| (tally.peer, json!({ "heard": tally.heard, "missed": tally.missed })))
+        .map(|Tally { peer, heard, missed }| {
+            let mut value = json!({ "heard": heard, "missed": missed });
+            if let overflows @ [_, ..] = &report.peers[*peer].overflows[..] {
+                value["overflows"] = json!(overflows);
+            }
+            (peer, value)
+        })
         .collect();
     console.report(
         &json!({ "output": folder, "seconds": report.seconds, "seed": report.seed, "peers": peers }),

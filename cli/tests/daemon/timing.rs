@@ -41,31 +41,23 @@ fn nested_bundles_land_on_their_frames_even_after_their_sender_has_gone() {
 #[test]
 fn oscsend_and_python_osc_drive_it() {
     let folder = Folder::new();
-    let python = std::env::var("CUEWIRE_PYTHON").unwrap_or_else(|_| {
-        let has_it = folder
-            .command("python3", "-c")
-            .arg("import pythonosc")
-            .output()
-            .is_ok_and(|ran| ran.status.success());
-        if has_it { "python3".into() } else { String::new() }
-    });
+    let python = std::env::var("CUEWIRE_PYTHON").unwrap_or("python3".into());
+    let import = folder.command(&python, "-c").arg("import pythonosc").output();
+    assert!(
+        import.is_ok_and(|ran| ran.status.success()),
+        "this test needs python-osc, which `./x test` installs"
+    );
     let mut daemon = folder.start("serve bank.toml --output out.wav --osc 0");
     let mut client = Client::new(&folder);
     folder.oscsend(&daemon, "/post ssi click volume_db -20");
     wait_for("the post", || client.ask("/status")["recent_posts"][0]["over"] == true);
-    if python.is_empty() {
-        println!("skipped python-osc, which `./x test` installs");
-    } else {
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/osc/timed.py");
-        let ran = folder.command(&python, "").args([script, daemon.port(), "click"]).output().unwrap();
-        assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
-    }
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/osc/timed.py");
+    let ran = folder.command(&python, "").args([script, daemon.port(), "click"]).output().unwrap();
+    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
     assert_eq!(daemon.end("INT"), Some(0));
 
     let samples = folder.left("out.wav");
     let clicks = sounding(&samples);
     assert!((samples[clicks[0]] - 0.1).abs() < 1e-6);
-    if !python.is_empty() {
-        assert!(clicks.len() == 3 && (clicks[2] - clicks[1]).abs_diff(24_000) <= 1, "{clicks:?}");
-    }
+    assert!(clicks.len() == 3 && (clicks[2] - clicks[1]).abs_diff(24_000) <= 1, "{clicks:?}");
 }

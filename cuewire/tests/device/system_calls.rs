@@ -114,9 +114,10 @@ fn a_busy_engine_renders_without_a_system_call() {
         .output()
         .expect("this test needs the package strace");
     let [said, complained] = [&run.stdout, &run.stderr].map(|text| String::from_utf8_lossy(text));
-    if complained.contains("PTRACE_TRACEME") {
-        return println!("skipped: this system allows no tracing: {complained}");
-    }
+    assert!(
+        !complained.contains("PTRACE_TRACEME"),
+        "this test needs a system that allows tracing: {complained}"
+    );
     assert!(run.status.success(), "{said}{complained}");
 
     // Each thread has a file of its own.

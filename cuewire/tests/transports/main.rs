@@ -26,9 +26,7 @@ macro_rules! conformance {
     (@each $stack:expr; $($test:ident),*) => {$(
         #[test]
         fn $test() {
-            if let Some(stack) = $stack {
-                crate::suite::$test(crate::suite::Session::new(stack));
-            }
+            crate::suite::$test(crate::suite::Session::new($stack));
         }
     )*};
 }
@@ -36,8 +34,8 @@ macro_rules! conformance {
 conformance! {
     enet_ipv4: crate::stacks::enet("127.0.0.1:0"),
     enet_ipv6: crate::stacks::enet("[::1]:0"),
-    enet_on_a_bad_link: Some(crate::stacks::virtual_enet()),
-    enet_with_a_key: Some(crate::stacks::with_key(crate::stacks::virtual_enet())),
-    memory: Some(crate::stacks::memory()),
-    renet: Some(crate::stacks::renet()),
+    enet_on_a_bad_link: crate::stacks::virtual_enet(),
+    enet_with_a_key: crate::stacks::with_key(crate::stacks::virtual_enet()),
+    memory: crate::stacks::memory(),
+    renet: crate::stacks::renet(),
 }

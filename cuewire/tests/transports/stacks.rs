@@ -35,15 +35,13 @@ impl Stack {
     }
 }
 
-pub fn enet(address: &str) -> Option<Stack> {
-    if address.starts_with('[') && std::net::UdpSocket::bind(address).is_err() {
-        println!("skipped: this machine has no IPv6 loopback");
-        return None;
-    }
+pub fn enet(address: &str) -> Stack {
+    std::net::UdpSocket::bind(address)
+        .unwrap_or_else(|error| panic!("this test needs the loopback {address}: {error}"));
     let server = EnetTransport::listen(address.parse().unwrap(), 4).unwrap();
     let [first, second] = [(); 2].map(|()| EnetTransport::client(server.local_address()).unwrap());
     let tick = |_| std::thread::sleep(Duration::from_micros(50));
-    Some(Stack { has_socket: true, ..Stack::new([server, first, second], tick) })
+    Stack { has_socket: true, ..Stack::new([server, first, second], tick) }
 }
 
 pub fn virtual_enet() -> Stack {

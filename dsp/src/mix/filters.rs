@@ -12,6 +12,12 @@ const BYPASS: f32 = 0.0;
 const HIGHEST: f32 = 0.49;
 /// 5 Hz at 48 kHz. Lower ones would ring for seconds.
 const LOWEST: f32 = 1e-4;
+/// At 48 kHz a cutoff moves by at most this factor in a cell, which is an octave in 4.6 ms. Any faster, and it clicks.
+const FASTEST_SWEEP: f32 = 1.5;
+/// At a low rate too, since the weights move in a straight line within a cell.
+const WIDEST_SWEEP: f32 = 3.0;
+/// Where a low-pass and a high-pass come into use and leave it, since there they do next to nothing.
+const OPEN_HZ: [f32; 2] = [24_000.0, 10.0];
 /// A state below this (−180 dB) is at rest.
 const INAUDIBLE: f32 = 1e-9;
 
@@ -21,7 +27,7 @@ const HIGH_PASS: usize = 1;
 /// One filter of one channel.
 #[derive(Clone, Copy)]
 struct Filter {
-    /// Cutoffs at the two ends of the cell, as parts of the rate.
+    /// The cutoff at the start of the cell and the one that it is heading for, as parts of the rate.
     from: f32,
     to: f32,
     band: f32,
@@ -31,6 +37,13 @@ struct Filter {
 impl Filter {
     fn is_used(&self) -> bool {
         self.from != BYPASS || self.to != BYPASS
+    }
+
+    /// The cutoff at the end of the cell.
+    fn next(&self, open: f32, sweep: f32) -> f32 {
+        let [from, to] = [self.from, self.to].map(|cutoff| if cutoff == BYPASS { open } else { cutoff });
+        let next = to.max(from / sweep).min(from * sweep);
+        if next == to { self.to } else { next }
     }
 
     fn is_ringing(&self) -> bool {
@@ -61,6 +74,8 @@ pub(super) struct Filters {
     filters: Box<[[Filter; 2]]>,
     slots: usize,
     per_hz: f32,
+    /// The most that a cutoff is multiplied or divided by in a cell.
+    sweep: f32,
     /// For the low-pass alone, the high-pass alone, and both: a filter that is not in use must not touch a bit.
     batches: Box<[Batch]>,
     lanes: Box<FilterLanes>,
@@ -78,6 +93,7 @@ impl Filters {
             filters: vec![[unused; 2]; MAX_CHANNELS * slots].into(),
             slots,
             per_hz: 1.0 / rate.0 as f32,
+            sweep: libm::powf(FASTEST_SWEEP, 48_000.0 / rate.0 as f32).min(WIDEST_SWEEP),
             batches: (0..Self::BATCHES)
                 .map(|_| Batch { rows: [Row::SILENT; _], owners: [0; _], count: 0 })
                 .collect(),
@@ -171,11 +187,17 @@ impl Filters {
     fn run(&mut self, batch: usize, which: usize) {
         let Batch { rows, owners, count } = &mut self.batches[batch];
         let (owners, lanes) = (&owners[..*count], &mut *self.lanes);
+        let (open, mut ends) = ((OPEN_HZ[which] * self.per_hz).clamp(LOWEST, HIGHEST), [BYPASS; ROWS]);
         for (lane, &owner) in owners.iter().enumerate() {
             let mut filter = self.filters[owner][which];
+            if filter.from != filter.to {
+                filter.to = filter.next(open, self.sweep);
+            }
+            ends[lane] = filter.to;
             if filter.from == BYPASS {
-                // As if it had always heard the first sample, which leaves the least to settle.
-                filter = Filter { from: filter.to, low: rows[lane].samples[0], band: 0.0, ..filter };
+                // In the state that lets the first sample through, which leaves the least to settle.
+                let low = if which == LOW_PASS { rows[lane].samples[0] } else { 0.0 };
+                filter = Filter { from: filter.to, low, band: 0.0, ..filter };
                 self.dry[lane] = rows[lane];
             } else if filter.to == BYPASS {
                 filter.to = filter.from;
@@ -197,16 +219,16 @@ impl Filters {
 
         for (lane, &owner) in owners.iter().enumerate() {
             let filter = &mut self.filters[owner][which];
-            let (band, low) = (lanes.band[lane], lanes.low[lane]);
-            let alive = filter.to != BYPASS && (INAUDIBLE..f32::INFINITY).contains(&(band.abs() + low.abs()));
+            let (band, low, end) = (lanes.band[lane], lanes.low[lane], ends[lane]);
+            let alive = end != BYPASS && (INAUDIBLE..f32::INFINITY).contains(&(band.abs() + low.abs()));
             if filter.from == BYPASS {
                 rows[lane].fade_in_over(&self.dry[lane]);
-            } else if filter.to == BYPASS {
+            } else if end == BYPASS {
                 self.dry[lane].fade_in_over(&rows[lane]);
                 rows[lane] = self.dry[lane];
             }
             (filter.band, filter.low) = if alive { (band, low) } else { (0.0, 0.0) };
-            filter.from = filter.to;
+            filter.from = end;
         }
     }
 }

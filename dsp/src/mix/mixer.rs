@@ -230,7 +230,7 @@ impl Mixer {
         }
     }
 
-    /// Ramps to these cutoffs over the next cell. Both filters are two-pole Butterworth.
+    /// Ramps to these cutoffs over the next cell, or several if they are far. Both filters are two-pole Butterworth.
     #[inline]
     pub fn set_tone(&mut self, slot: Slot, tone: Tone) {
         if let Some(voice) = self.voices.all.get_mut(slot.0 as usize)

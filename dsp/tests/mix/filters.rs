@@ -38,13 +38,49 @@ fn entering_moving_and_leaving_a_filter_does_not_click_and_ends_in_a_bypass() {
     let mut rig = Rig::mono();
     let slot = rig.start(endless(&clip));
     for tone in [tone(100.0, 0.0), tone(20_000.0, 0.0), tone(1e9, 500.0), tone(900.0, 50.0), Tone::OPEN] {
-        rig.run(3);
+        rig.run(20);
         rig.mixer.set_tone(slot, tone);
     }
-    let heard = rig.run(3);
+    let heard = rig.run(20);
     assert!(largest_step(heard) <= 0.005);
-    assert_follows(&heard[10 * CELL..15 * CELL], 1e-6, |_| 0.0);
-    assert_follows(&heard[16 * CELL..], 0.0, |_| 0.5);
+    assert_follows(&heard[75 * CELL..100 * CELL], 1e-6, |_| 0.0);
+    assert_follows(&heard[110 * CELL..], 0.0, |_| 0.5);
+}
+
+#[test]
+fn a_step_in_a_cutoff_makes_no_click_and_is_over_in_50_ms() {
+    let clip = sine(1, 96);
+    let low = |hz| tone(hz, 0.0);
+    let high = |hz| tone(f32::INFINITY, hz);
+    let pairs = [
+        (low(20_000.0), low(200.0)),
+        (Tone::OPEN, low(200.0)),
+        (high(20.0), high(5000.0)),
+        (Tone::OPEN, high(3000.0)),
+    ];
+    for ((from, to), cells) in
+        pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).flat_map(|pair| [(pair, 30), (pair, 31)])
+    {
+        let mut rig = Rig::mono();
+        let settled = rig.solo(VoiceStart { tone: to, ..endless(&clip) }, 120);
+        let slot = rig.start(VoiceStart { tone: from, ..endless(&clip) });
+        rig.run(cells);
+        rig.mixer.set_tone(slot, to);
+        let heard = rig.run(120 - cells);
+        // What is left after a windowed sinc has taken out all below 2 kHz.
+        let tap = |offset: f64| {
+            let window = 0.42 + 0.5 * (PI * offset / 128.0).cos() + 0.08 * (PI * offset / 64.0).cos();
+            if offset == 0.0 { 11.0 / 12.0 } else { -window * (PI * offset / 12.0).sin() / (PI * offset) }
+        };
+        let taps: Vec<f64> = (-128..=128).map(|offset| tap(offset.into())).collect();
+        let treble = heard[20 * CELL..].windows(taps.len()).map(|near| {
+            near.iter().zip(&taps).map(|(&sample, tap)| f64::from(sample) * tap).sum::<f64>().abs()
+        });
+        let click = 20.0 * treble.fold(0.0, f64::max).log10();
+        assert!(click < -60.0, "{click} dB from {from:?} to {to:?}");
+        let after = (cells + 18) * CELL;
+        assert_follows(&heard[after..], 0.05, |frame| settled[after + frame].into());
+    }
 }
 
 #[test]

@@ -200,6 +200,7 @@ impl EngineBuilder {
             control,
             installer,
             first_frame_heard: i64::MIN.into(),
+            overflow_log: Mutex::default(),
             recorder,
             clock: Clock::new(),
         });

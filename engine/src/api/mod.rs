@@ -10,6 +10,7 @@ mod kira_sound;
 mod live;
 #[cfg(feature = "host")]
 mod output;
+mod overflow;
 mod peers;
 mod post;
 mod renderer;
@@ -34,7 +35,7 @@ use cuewire_model::command::When;
 pub use duck::Duck;
 pub use internals::Internals;
 pub use live::{LiveFormat, LiveSource, LiveStatus};
-
+pub use overflow::Overflow;
 pub use post::PostBuilder;
 pub use renderer::Renderer;
 #[cfg(feature = "net")]
@@ -94,6 +95,7 @@ struct Shared {
     space: Mutex<crate::space::Space>,
     /// When the latest callback implies that the first frame was heard; `i64::MIN` before any.
     first_frame_heard: AtomicI64,
+    overflow_log: Mutex<overflow::OverflowLog>,
     recorder: Option<Recorder>,
     clock: Clock,
 }
@@ -124,7 +126,12 @@ impl Shared {
 
     /// One round. A live engine has a thread for this; an offline one does it as it renders.
     fn do_upkeep(&self) {
-        self.control().catch_up();
+        let overflows = {
+            let mut control = self.control();
+            control.catch_up();
+            overflow::count(self, &mut control)
+        };
+        lock(&self.overflow_log).follow(&overflows);
         while let Some(message) = self.streaming.as_ref().and_then(|streaming| streaming.next_fault()) {
             tracing::warn!("{message}");
             self.control().inbox().push_important(Notice::StreamFailed { message });

@@ -1,10 +1,10 @@
 //! What an engine is doing, for a debug overlay or a health check.
 
+use cuewire_audio_core::Limit;
 use cuewire_dsp::Frame;
-
 use serde::Serialize;
 
-use super::Shared;
+use super::{Overflow, Shared, overflow};
 use crate::RecentPost;
 
 /// An engine's counts at one moment; see [`Engine::status`](crate::Engine::status).
@@ -39,8 +39,10 @@ pub struct Status {
     pub overflowed_posts: u64,
     /// Notices that were dropped because too many were unread.
     pub dropped_notices: u64,
-    /// Times that a streamed clip was silent for 128 frames because its data came late.
+    /// Times that a streamed clip was silent for 128 frames because its data came late, or too many played.
     pub stream_underruns: u64,
+    /// Each limit that it has run into since it started. These are logged as warnings too.
+    pub overflows: Vec<Overflow>,
     /// The last 64 posts to start or be refused, oldest first.
     pub recent_posts: Vec<RecentPost>,
 }
@@ -49,7 +51,10 @@ impl Status {
     pub(super) fn of(shared: &Shared) -> Self {
         let mut control = shared.control();
         control.catch_up();
+        let overflows = overflow::count(shared, &mut control);
+        let dropped = [Limit::Values, Limit::LocalValues, Limit::Emitters, Limit::Nodes, Limit::CatchUps];
         let status = Self {
+            overflows: Overflow::list(&overflows),
             frame: control.audio().frame().unwrap_or_default(),
             simd: shared.setup.simd.name(),
             overflowed_posts: control.audio().overflowed_posts(),
@@ -68,7 +73,7 @@ impl Status {
             emitters: counts.emitters,
             nodes: counts.nodes,
             load: audio.load(),
-            dropped_values: counts.dropped + control.audio().dropped_commands(),
+            dropped_values: dropped.map(|limit| overflows.get(limit)).iter().sum::<u64>() + control.audio().dropped_commands(),
             bus_faults: audio.meters.faults(),
             dropped_notices: status.dropped_notices + audio.lost_notices(),
             ..status

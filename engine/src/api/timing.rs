@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cuewire_audio_core::BatchId;
 use cuewire_dsp::{Frame, SessionTime};
 use cuewire_model::command::{Command, When};
 use cuewire_model::tempo::{MusicalTime, Quantize, Tempo};
@@ -53,11 +54,13 @@ impl Engine {
         }
     }
 
-    /// Holds back every command until the batch is dropped, so that a game frame's commands reach the audio thread
-    /// together. Batches that overlap, on any threads, become one.
+    /// Holds back commands until the batch is dropped, so that a game frame's commands reach the audio thread
+    /// together.
+    ///
+    /// A command waits for the batches that its thread has open, or for all open ones if its thread has none. It
+    /// also waits for an earlier command about the same play, emitter or value. A later batch never holds it.
     pub fn batch(&self) -> Batch {
-        self.control().dispatch().begin_batch();
-        Batch(self.clone())
+        Batch(self.clone(), self.control().open_game_batch())
     }
 
     /// Sets the tempo, from 1 to 1,000 beats a minute. The first starts its grid at once, and a later one takes
@@ -103,10 +106,10 @@ impl Engine {
 /// It may be dropped on any thread, which takes the engine's lock.
 #[derive(Debug)]
 #[must_use = "the batch ends when this is dropped"]
-pub struct Batch(Engine);
+pub struct Batch(Engine, BatchId);
 
 impl Drop for Batch {
     fn drop(&mut self) {
-        self.0.control().dispatch().end_batch();
+        self.0.control().close_game_batch(self.1);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 
+use cuewire_audio_core::BatchId;
 use cuewire_model::command::{Post, Timed, When};
 use cuewire_model::session::SessionCall;
 use cuewire_model::space::Pose;
@@ -21,6 +22,10 @@ impl Port {
     pub fn begin_batch(&mut self) {}
 
     pub fn end_batch(&mut self) {}
+
+    pub fn open_game_batch(&mut self, _: BatchId) {}
+
+    pub fn close_game_batch(&mut self, _: BatchId) {}
 
     pub fn adopt(&mut self, _: &crate::Bank) {}
 

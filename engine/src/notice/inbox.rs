@@ -36,6 +36,9 @@ pub(crate) struct Inbox {
     /// OSC servers, which get copies whether or not the game reads its own.
     listeners: Vec<Sender<Notice>>,
     dropped: u64,
+    dropped_copies: u64,
+    /// The game has asked for a notice. One that never does is missing none.
+    is_read: bool,
     recent: VecDeque<RecentPost>,
 }
 
@@ -44,7 +47,7 @@ impl Inbox {
         let mut names = Names::default();
         names.learn(bank);
         let (unread, recent) = (VecDeque::with_capacity(room), VecDeque::with_capacity(RECENT_POSTS));
-        Self { names, unread, room, listeners: Vec::new(), dropped: 0, recent }
+        Self { names, unread, room, listeners: Vec::new(), dropped: 0, dropped_copies: 0, is_read: false, recent }
     }
 
     pub(crate) fn names(&mut self) -> &mut Names {
@@ -58,6 +61,15 @@ impl Inbox {
     /// How many were dropped because too many were unread.
     pub(crate) fn dropped(&self) -> u64 {
         self.dropped
+    }
+
+    pub(crate) fn note_reader(&mut self) {
+        self.is_read = true;
+    }
+
+    /// How many were dropped that somebody would have read.
+    pub(crate) fn missed(&self) -> u64 {
+        self.dropped_copies + if self.is_read { self.dropped } else { 0 }
     }
 
     /// Oldest first.
@@ -112,8 +124,9 @@ impl Inbox {
 
     fn copy(&mut self, notice: &Notice, room: usize) {
         self.listeners.retain(|listener| {
-            listener.len() >= room
-                || !matches!(listener.try_send(notice.clone()), Err(TrySendError::Disconnected(_)))
+            let is_full = listener.len() >= room;
+            self.dropped_copies += u64::from(is_full);
+            is_full || !matches!(listener.try_send(notice.clone()), Err(TrySendError::Disconnected(_)))
         });
     }
 

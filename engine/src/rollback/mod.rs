@@ -49,6 +49,7 @@ pub(crate) struct History {
     /// The first start of a tick that the audio thread has been asked to keep; none before any tick.
     kept_from: Option<EntryId>,
     emitters_in_tick: u64,
+    ticks_let_go: u64,
 }
 
 impl History {
@@ -64,7 +65,13 @@ impl History {
             resimulating_from: None,
             kept_from: None,
             emitters_in_tick: 0,
+            ticks_let_go: 0,
         }
+    }
+
+    /// How many ticks were confirmed for lack of room.
+    pub fn ticks_let_go(&self) -> u64 {
+        self.ticks_let_go
     }
 
     /// An emitter's id that is the same when the tick is resimulated.
@@ -332,6 +339,7 @@ impl<'a> Rollback<'a> {
     /// A history that is full lets go of its oldest tick.
     fn make_room(&mut self, now: Frame) {
         while let Some(oldest) = self.history.overflow() {
+            self.history.ticks_let_go += 1;
             self.confirm(oldest, now);
         }
     }

@@ -24,14 +24,15 @@ pub struct Cooldowns {
     running: FxHashMap<(Id, Option<EmitterId>), (i128, Handle)>,
     ticks_per_second: f64,
     capacity: usize,
+    missed: u64,
 }
 
-crate::clone_in_place!(Cooldowns { running, ticks_per_second, capacity });
+crate::clone_in_place!(Cooldowns { running, ticks_per_second, capacity, missed });
 
 impl Cooldowns {
     /// None yet. Beyond `capacity` at once, a post begins none.
     pub fn new(ticks_per_second: f64, capacity: usize) -> Self {
-        Self { running: FxHashMap::default(), ticks_per_second, capacity }
+        Self { running: FxHashMap::default(), ticks_per_second, capacity, missed: 0 }
     }
 
     /// Makes room for `capacity`. A table that stays under half full clears its tombstones in place.
@@ -71,8 +72,15 @@ impl Cooldowns {
                 let new = (posted + self.length(limit), handle);
                 let cooldown = self.running.entry((event.id, emitter)).or_insert(new);
                 *cooldown = new.max(*cooldown);
+            } else {
+                self.missed += 1;
             }
         }
+    }
+
+    /// How many found no room.
+    pub fn missed(&self) -> u64 {
+        self.missed
     }
 
     /// Lifts those of a post that was taken back.

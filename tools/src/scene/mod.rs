@@ -14,10 +14,10 @@ use cuewire_assets::{Document, Place, Problem, Problems, Schema, find_file, path
 use cuewire_dsp::{Layout, SampleRate};
 use cuewire_engine::{Bank, BankBuilder, Engine, EngineBuilder};
 use cuewire_error::{Error, Result};
-use cuewire_model::Capacities;
 pub use playback::{Playback, Summary};
 pub use script::Script;
 
+use crate::CapacityChoices;
 use crate::call::Caller;
 
 /// A timed script of calls, with its bank. It is read from the TOML file that `cuewire render` takes.
@@ -144,6 +144,11 @@ impl Scene {
         &self.script
     }
 
+    /// Takes these in place of the scene's own.
+    pub fn choose_capacities(&mut self, choices: &CapacityChoices) {
+        self.script.capacities.overlay(choices);
+    }
+
     /// The whole file, to report problems at.
     pub fn place(&self) -> Place<'_> {
         self.document.root()
@@ -155,7 +160,7 @@ impl Scene {
             .rate_hz(self.rate_hz())
             .layout(self.layout())
             .seed(self.script.seed)
-            .capacities(Capacities::for_voices(self.script.voices))
+            .capacities(self.script.capacities.resolve(self.script.voices))
     }
 
     /// A caller whose paths are relative to the scene file.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use cuewire_assets::Problems;
 use cuewire_dsp::{CELL, Frame, SampleRate};
-use cuewire_engine::{Engine, EngineBuilder, Name, Notice, Play, RecentPost, Renderer};
+use cuewire_engine::{Engine, EngineBuilder, Name, Notice, Overflow, Play, RecentPost, Renderer};
 use cuewire_error::{Error, Result};
 use cuewire_model::notice::Reason;
 use rustc_hash::FxHashMap;
@@ -37,6 +37,8 @@ pub struct Summary {
     pub posts: u64,
     /// How many of those were never audible, by event and reason.
     pub silent: FxHashMap<(Name, Reason), u64>,
+    /// The limits that the engine ran into.
+    pub overflows: Vec<Overflow>,
     /// The answers to cues that ask, each with its cue's index.
     pub answers: Vec<(usize, Json)>,
 }
@@ -94,6 +96,8 @@ impl<'a> Playback<'a> {
 
     /// Makes the calls that lie at or past the end too, so that a mistake in one is still found.
     pub fn finish(mut self) -> Result<Summary> {
+        // Those calls come all at once and are never heard, so what they overflow does not count.
+        self.summary.overflows = self.engine.status().overflows;
         self.give_cues(u64::MAX)?;
         std::mem::take(&mut self.alive).into_values().for_each(|post| self.count(post));
         self.engine.finish_recording()?;

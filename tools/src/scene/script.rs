@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::peer::{Incident, ScenePeer};
+use crate::CapacityChoices;
 use crate::call::Cue;
 
 /// A Cuewire scene: a timed script of calls, for `cuewire render` and `cuewire simulate`.
@@ -34,6 +35,9 @@ pub struct Script {
     #[serde(default = "number::<256>")]
     #[schemars(range(min = 1, max = 32_768))]
     pub voices: u32,
+    /// The sizes of the engine's pools and queues, on every machine.
+    #[serde(default)]
+    pub capacities: CapacityChoices,
     /// The server sends 3D sounds only to peers within their range.
     #[serde(default)]
     pub culling: bool,

@@ -205,6 +205,7 @@ impl Machine {
             datagrams_lost: up.lost + down.lost,
             clock: self.followed.clone(),
             notices: self.news(),
+            overflows: self.engine.status().overflows,
         })
     }
 }

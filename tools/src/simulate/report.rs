@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cuewire_engine::Overflow;
 use cuewire_model::notice::{Origin, Reason};
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -54,6 +55,8 @@ pub struct PeerReport {
     pub clock: ClockReport,
     /// What its game was told of the session.
     pub notices: Vec<Json>,
+    /// The limits that its engine ran into.
+    pub overflows: Vec<Overflow>,
 }
 
 /// How an engine followed session time, from when it first knew it.

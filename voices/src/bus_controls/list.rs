@@ -9,17 +9,19 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub(super) struct List<T> {
     room: u16,
     items: Vec<T>,
+    refused: u64,
 }
 
 impl<T> List<T> {
     pub fn new(room: usize) -> Self {
         let room = u16::try_from(room).unwrap_or(u16::MAX);
-        Self { room, items: Vec::with_capacity(room.into()) }
+        Self { room, items: Vec::with_capacity(room.into()), refused: 0 }
     }
 
     /// Gives the new item's place, or nothing if the list is full.
     pub fn push(&mut self, item: T) -> Option<usize> {
         let place = self.items.len();
+        self.refused += u64::from(place >= self.room.into());
         (place < self.room.into()).then(|| {
             self.items.push(item);
             place
@@ -30,6 +32,11 @@ impl<T> List<T> {
     pub fn find_or_push(&mut self, matches: impl Fn(&T) -> bool, new: impl FnOnce() -> T) -> Option<&mut T> {
         let place = self.items.iter().position(matches).or_else(|| self.push(new()))?;
         self.items.get_mut(place)
+    }
+
+    /// How many items have found it full.
+    pub fn refused(&self) -> u64 {
+        self.refused
     }
 
     pub fn retain(&mut self, keep: impl FnMut(&T) -> bool) {
@@ -45,7 +52,7 @@ impl<T: Clone> Clone for List<T> {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        self.room = source.room;
+        (self.room, self.refused) = (source.room, source.refused);
         self.items.clear();
         self.items.reserve_exact(source.room.into());
         self.items.extend_from_slice(&source.items);
@@ -58,10 +65,11 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
         struct Saved<T> {
             room: u16,
             items: Vec<T>,
+            refused: u64,
         }
-        let Saved { room, mut items } = Saved::deserialize(deserializer)?;
+        let Saved { room, mut items, refused } = Saved::deserialize(deserializer)?;
         items.reserve_exact(usize::from(room).saturating_sub(items.len()));
-        Ok(Self { room, items })
+        Ok(Self { room, items, refused })
     }
 }
 

@@ -27,6 +27,8 @@ use states::{ActiveState, BusOffset, ParameterOffset};
 use submix::{BusSend, Submix};
 use timing::FadeTiming;
 
+use crate::overflow::{Limit, Overflows};
+
 /// The master's slot.
 pub const MASTER: u16 = 0;
 /// There is room for this many sends, and as many ducks in force, for each of [`Capacities::buses`].
@@ -49,6 +51,8 @@ pub struct BusControls {
     levels_stale: bool,
     moving_until: Frame,
     moving: bool,
+    /// Vanished buses whose slots were taken while they sounded.
+    evicted: u64,
 }
 
 cuewire_model::clone_in_place!(BusControls {
@@ -64,7 +68,8 @@ cuewire_model::clone_in_place!(BusControls {
     offsets_jumped,
     levels_stale,
     moving_until,
-    moving
+    moving,
+    evicted
 });
 
 impl BusControls {
@@ -85,6 +90,7 @@ impl BusControls {
             levels_stale: false,
             moving_until: Frame(0),
             moving: false,
+            evicted: 0,
         };
         bus_controls.submixes.push(Submix::new(Id::MASTER));
         bus_controls.order.push(MASTER);
@@ -209,6 +215,12 @@ impl BusControls {
         if moves {
             self.rank(frame);
         }
+    }
+
+    /// Adds what has found no room here.
+    pub fn count_overflows(&self, overflows: &mut Overflows) {
+        overflows.add(Limit::Buses, self.ducks.refused() + self.sends.refused() + self.evicted);
+        overflows.add(Limit::Values, self.bus_offsets.refused() + self.parameter_offsets.refused());
     }
 
     fn strip_named(&mut self, bus: Id) -> Option<&mut Submix> {

@@ -59,6 +59,7 @@ impl BusControls {
         }
         let vanished = self.submixes.iter().enumerate().skip(1).filter(|(_, submix)| submix.index.is_none());
         let slot = vanished.min_by_key(|(_, submix)| submix.active)?.0 as u16;
+        self.evicted += u64::from(self.submixes[usize::from(slot)].active);
         self.submixes[usize::from(slot)] = Submix::new(id);
         for orphan in self.submixes.iter_mut().filter(|submix| submix.parent == Some(slot)) {
             orphan.parent = Some(MASTER);

@@ -12,6 +12,7 @@ use cuewire_model::{EmitterId, Handle, Id, Owner};
 
 use super::Player;
 use super::intake::Arrival;
+use crate::overflow::Limit;
 use crate::play::{Glide, Outlets, ValueTable};
 use crate::space::Body;
 use crate::store::{EmitterIndex, PlayIndex};
@@ -28,6 +29,12 @@ enum ResolvedScope {
     Play(PlayIndex),
     Emitter(EmitterIndex),
     Global,
+}
+
+impl ResolvedScope {
+    fn limit(self) -> Limit {
+        if matches!(self, Self::Global) { Limit::Values } else { Limit::LocalValues }
+    }
 }
 
 impl Player {
@@ -324,7 +331,8 @@ impl Player {
         let seconds = glide.unwrap_or(if unheard { 0.0 } else { parameter.smoothing(from, to) });
         let frames = env.timing.rate().frames(seconds.into()).min(u32::MAX.into()) as u32;
         let new = Glide { from, to, since: now, frames };
-        self.dropped += u64::from(!self.values_of(holder).set_parameter(id, new));
+        let fits = self.values_of(holder).set_parameter(id, new);
+        self.overflows.add(holder.limit(), !fits);
         self.parameters_change(holder, new.end(), out);
     }
 
@@ -343,7 +351,8 @@ impl Player {
         arrival: Arrival,
         out: &mut Outlets<'_>,
     ) {
-        self.dropped += u64::from(!self.values_of(holder).set_switch(group, value));
+        let fits = self.values_of(holder).set_switch(group, value);
+        self.overflows.add(holder.limit(), !fits);
         self.switch_changes(holder, group, at_once, arrival, out);
     }
 
@@ -377,7 +386,7 @@ impl Player {
 
     pub(super) fn emitter_or_new(&mut self, id: EmitterId) -> Option<EmitterIndex> {
         let emitter = self.env.emitters.find_or_add(id);
-        self.dropped += u64::from(emitter.is_none());
+        self.overflows.add(Limit::Emitters, emitter.is_none());
         emitter
     }
 

@@ -9,6 +9,7 @@ use cuewire_model::{Capacities, Handle, clone_in_place};
 use serde::{Deserialize, Serialize};
 
 use super::Player;
+use crate::overflow::Limit;
 use crate::play::{Outlets, Play, play_slots};
 use crate::store::{CommandIndex, PlayIndex, Pool};
 use crate::time::Timing;
@@ -126,7 +127,10 @@ impl Player {
                 }
             }
             (command, Due::Come(arrival)) => self.apply(command, sequence, arrival, out),
-            (command, _) => self.apply(command, sequence, Arrival::default(), out),
+            (command, due) => {
+                self.overflows.add(Limit::Scheduled, matches!(due, Due::Ahead(..)));
+                self.apply(command, sequence, Arrival::default(), out);
+            }
         }
         self.carry_out_due(out);
     }
@@ -150,6 +154,7 @@ impl Player {
             self.discard(old, out);
         }
         let is_full = matches!(due, Due::Ahead(..)) && !self.has_room_to_schedule();
+        self.overflows.add(Limit::Scheduled, is_full);
         let Some(index) = self.plays.add(play) else { return };
         if let Some(history) = self.intake.take_history(post.handle) {
             recall(&mut self.tree(index, out), &history);

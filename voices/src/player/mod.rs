@@ -28,13 +28,14 @@ use self::ranking::Ranking;
 use self::settling::Settling;
 use self::table::PlayTable;
 use crate::bus_controls::BusControls;
+use crate::overflow::{Limit, Overflows};
 pub use crate::play::{BANK_SLOTS, BankUse, Banks, Outlets, PlayheadReading, PlayheadWriter, Playheads};
 use crate::play::{Environment, Queues, play_slots};
 use crate::store::{self, PlayIndex};
 pub use crate::time::{RAMP_SECONDS, Timeline};
 use crate::tree::{Parts, StepBudget, Tree};
 
-/// How full a player is, and what it has had to drop.
+/// How full a player is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
     /// Clips that are audible.
@@ -49,8 +50,6 @@ pub struct Counts {
     pub emitters: u32,
     /// Running clips and containers.
     pub nodes: u32,
-    /// Values, emitters, steps and histories that found no room.
-    pub dropped: u64,
 }
 
 /// See the module's description. Each cell is [`begin_cell`](Self::begin_cell), any number of
@@ -67,7 +66,7 @@ pub struct Player {
     ranking: Ranking,
     banks: BankUse,
     virtual_plays: u32,
-    dropped: u64,
+    overflows: Overflows,
     /// See [`Self::is_stuck`].
     stuck: bool,
     #[serde(skip)]
@@ -79,7 +78,7 @@ pub struct Player {
     batches: Vec<PlayIndex>,
 }
 
-clone_in_place!(Player { capacities, env, plays, parts, queues, intake, limits, ranking, banks, virtual_plays, dropped, stuck; quota, settling, batches });
+clone_in_place!(Player { capacities, env, plays, parts, queues, intake, limits, ranking, banks, virtual_plays, overflows, stuck; quota, settling, batches });
 
 impl Player {
     /// Names the serialized form. It changes with any change to this crate.
@@ -98,7 +97,7 @@ impl Player {
             ranking: Ranking::default(),
             banks: BankUse::default(),
             virtual_plays: 0,
-            dropped: 0,
+            overflows: Overflows::default(),
             stuck: false,
             quota: StepBudget::default(),
             settling: Settling::default(),
@@ -210,8 +209,16 @@ impl Player {
             scheduled: (self.plays.waiting().len() + self.intake.scheduled()) as u32,
             emitters: self.env.emitters.count() as u32,
             nodes: self.parts.count() as u32,
-            dropped: self.dropped + self.parts.dropped(),
         }
+    }
+
+    /// What has found no room.
+    pub fn overflows(&self) -> Overflows {
+        let mut all = self.overflows;
+        Limit::ALL.into_iter().for_each(|limit| all.add(limit, self.parts.overflows().get(limit)));
+        all.add(Limit::Cooldowns, self.limits.cooldowns.missed());
+        self.env.buses.count_overflows(&mut all);
+        all
     }
 
     /// The slots of the banks that it needs, the newest first.
@@ -236,7 +243,10 @@ impl Player {
             |player, plays| {
                 plays.extend(player.ranking.running().filter(|&play| player.plays[play].source.bank == slot))
             },
-            |player, play| player.finish(play, Some(Reason::Stolen), out),
+            |player, play| {
+                player.overflows.add(Limit::BankVersions, true);
+                player.finish(play, Some(Reason::Stolen), out);
+            },
         );
         slot
     }

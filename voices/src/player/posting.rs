@@ -9,6 +9,7 @@ use cuewire_model::rules::Victims;
 
 use super::Player;
 use super::intake::Arrival;
+use crate::overflow::Limit;
 use crate::play::{Importance, Outlets, Source};
 use crate::store::{EventIndex, Place, PlayIndex};
 use crate::tree::{RunOutcome, retrace};
@@ -56,6 +57,7 @@ impl Player {
         let event = &bank.events[place];
         self.make_way(index, out);
         if self.is_short_of_parts() {
+            self.overflows.add(Limit::Nodes, true);
             return Err(Reason::Full);
         }
         let emitter = self.plays[index]
@@ -127,6 +129,7 @@ impl Player {
         let (play, event) = (&self.plays[index], out.event(&self.plays[index]));
         let mut victims = self.limits.admit(index, event, &self.plays, &self.env)?;
         if victims.is_empty() && self.is_full() {
+            self.overflows.add(Limit::Plays, true);
             // Persistent plays rank above all others.
             let weakest = self.limits.weakest(play.importance.score(), &self.plays, self.ranking.running());
             victims.push(

@@ -4,6 +4,7 @@ use cuewire_model::Capacities;
 use cuewire_model::notice::{Happened, Reason};
 
 use super::{Player, lookahead};
+use crate::overflow::Limit;
 use crate::play::{Outlets, Play, play_slots};
 use crate::store::{self, PlayIndex};
 
@@ -91,6 +92,12 @@ impl Settling {
 
     fn win(&mut self, player: &mut Player, index: PlayIndex, voices: u32, out: &mut Outlets<'_>) -> bool {
         let has_won = player.ranking.claim(index, voices, &player.plays, &player.env, &mut self.victims);
+        // A bus's own budget is the bank's choice, and a play that stays virtual has been counted.
+        let own = player.plays[index].voicing;
+        if player.ranking.voices() + voices > player.capacities.voices + own.voices {
+            let is_newly_out = !has_won && own.silence != Some(Reason::Virtual);
+            player.overflows.add(Limit::Voices, self.victims.len() as u64 + u64::from(is_newly_out));
+        }
         for victim in self.victims.drain(..) {
             lookahead::for_settling(player, |turns| player.ranking.weakest(turns));
             player.take_voices(victim, out);

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Tree;
 use super::containers::Role;
 use super::part::Part;
+use crate::overflow::Limit;
 use crate::play::Outlets;
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
@@ -151,7 +152,10 @@ impl Clip {
                 tree.report(Happened::Marker(marker.id));
             }
         }
-        self.reported = after(now + CELL as i64);
+        let resumed = after(now + CELL as i64);
+        tree.parts
+            .count_overflow(Limit::Markers, self.next_report(markers).is_some_and(|next| next < resumed));
+        self.reported = resumed;
         now + 1
     }
 

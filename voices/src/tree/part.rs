@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::containers::Role;
 use super::replay::Replay;
 use super::tuning::Tuning;
+use crate::overflow::{Limit, Overflows};
 use crate::store::{List, Lists, PartIndex, Pool, ReplayIndex};
 use crate::time::fade::Fade;
 use crate::time::playhead::{FixedPoint, Playhead, fine};
@@ -62,10 +63,10 @@ pub struct Parts {
     /// In a play's list, parents come before their children.
     links: Lists<PartIndex>,
     replays: Pool<ReplayIndex, Replay>,
-    dropped: u64,
+    overflows: Overflows,
 }
 
-clone_in_place!(Parts { pool, links, replays, dropped });
+clone_in_place!(Parts { pool, links, replays, overflows });
 
 impl Parts {
     pub fn reserve(&mut self, capacities: &Capacities) {
@@ -82,15 +83,19 @@ impl Parts {
         self.pool.room()
     }
 
-    /// Parts and histories that found no room.
-    pub fn dropped(&self) -> u64 {
-        self.dropped
+    /// What the plays' trees have found no room for.
+    pub fn overflows(&self) -> &Overflows {
+        &self.overflows
+    }
+
+    pub(super) fn count_overflow(&mut self, limit: Limit, has_happened: bool) {
+        self.overflows.add(limit, has_happened);
     }
 
     pub(super) fn add(&mut self, list: &mut List<PartIndex>, part: Part) -> Option<PartIndex> {
         let parent = part.branch.parent;
         let Some(index) = self.pool.insert(part) else {
-            self.dropped += 1;
+            self.count_overflow(Limit::Nodes, true);
             return None;
         };
         self.links.push(list, index);
@@ -157,7 +162,7 @@ impl Parts {
 
     pub(super) fn add_replay(&mut self, replay: Replay) -> Option<ReplayIndex> {
         let index = self.replays.insert(replay);
-        self.dropped += u64::from(index.is_none());
+        self.count_overflow(Limit::CatchUps, index.is_none());
         index
     }
 

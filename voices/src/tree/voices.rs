@@ -13,6 +13,7 @@ use super::part::{Part, Parts};
 use super::tuning::Tuning;
 use super::{Tree, drop_former_voices};
 use crate::bus_controls::BusControls;
+use crate::overflow::Limit;
 use crate::play::{Level, Outlets, Play};
 use crate::space::{self, Panner, Spatialization};
 use crate::store::{List, PartIndex};
@@ -345,6 +346,8 @@ impl Tree<'_, '_> {
                 fade,
             })
         });
+        let found_no_slot = slot.is_none() && pcm.is_some() && self.out.mixer.is_some();
+        self.parts.count_overflow(Limit::Voices, found_no_slot);
         if let Role::Clip(clip) = &mut self.parts[index].role {
             clip.voice = Some(Voice { slot, tone, entry });
         }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use kira::Decibels;
 use kira::effect::compressor::CompressorBuilder;
-use kira::{Decibels, Mix};
 
 use super::{BuiltEffect, Role, TIME_CONSTANTS, from_kira};
 use crate::buses::EffectSetup;
@@ -25,7 +25,6 @@ pub(super) fn make(
             .attack_duration(seconds(attack))
             .release_duration(seconds(release))
             .makeup_gain(Decibels(makeup_db.min(48.0)))
-            .mix(Mix(mix))
     };
-    (Box::new(from_kira(setup, compressor, release * TIME_CONSTANTS)), Role::Shaper)
+    (Box::new(from_kira(setup, compressor, release * TIME_CONSTANTS)), Role::Shaper { mix })
 }

@@ -1,7 +1,7 @@
 //! kira's distortion.
 
+use kira::Decibels;
 use kira::effect::distortion::{DistortionBuilder, DistortionKind};
-use kira::{Decibels, Mix};
 
 use super::{BuiltEffect, Role, from_kira};
 use crate::buses::EffectSetup;
@@ -10,6 +10,6 @@ pub(super) fn make(hard: bool, drive_db: f32, mix: f32, setup: &EffectSetup) -> 
     let kind = if hard { DistortionKind::HardClip } else { DistortionKind::SoftClip };
     // kira divides by the drive, and takes −60 dB for zero.
     let drive = Decibels(drive_db.clamp(-59.0, 96.0));
-    let distortion = DistortionBuilder::new().kind(kind).drive(drive).mix(Mix(mix));
-    (Box::new(from_kira(setup, || distortion, 0.0)), Role::Shaper)
+    let distortion = DistortionBuilder::new().kind(kind).drive(drive);
+    (Box::new(from_kira(setup, || distortion, 0.0)), Role::Shaper { mix })
 }

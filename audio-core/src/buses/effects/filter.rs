@@ -2,10 +2,10 @@
 
 use cuewire_dsp::effects::flushed;
 use cuewire_model::bank::{EqShape, FilterMode};
+use kira::Decibels;
 use kira::effect::EffectBuilder;
 use kira::effect::eq_filter::{EqFilterBuilder, EqFilterKind};
 use kira::effect::filter::{self, FilterBuilder};
-use kira::{Decibels, Mix};
 
 use super::{BuiltEffect, Role, from_kira};
 use crate::buses::{BusEffect, EffectSetup, KiraEffect};
@@ -23,8 +23,8 @@ pub(super) fn make(
     setup: &EffectSetup,
 ) -> BuiltEffect {
     let filter = FilterBuilder::new().mode(filter_mode(mode)).cutoff(stable_hz(cutoff_hz, setup));
-    let filter = filter.resonance(f64::from(resonance)).mix(Mix(mix));
-    (Box::new(Filter::new(setup, || filter)), Role::Shaper)
+    let filter = filter.resonance(f64::from(resonance));
+    (Box::new(Filter::new(setup, || filter)), Role::Shaper { mix })
 }
 
 pub(super) fn make_band(
@@ -36,7 +36,7 @@ pub(super) fn make_band(
 ) -> BuiltEffect {
     let (hz, gain) = (stable_hz(frequency_hz, setup), Decibels(gain_db.clamp(-96.0, 48.0)));
     let band = || EqFilterBuilder::new(eq_kind(shape), hz, gain, f64::from(q));
-    (Box::new(Filter::new(setup, band)), Role::Shaper)
+    (Box::new(Filter::new(setup, band)), Role::Shaper { mix: 1.0 })
 }
 
 fn stable_hz(hz: f32, setup: &EffectSetup) -> f64 {

@@ -8,7 +8,7 @@ use crate::buses::{BusEffect, EffectSetup};
 
 pub(super) fn make(ceiling_db: f32, release: f32, setup: &EffectSetup) -> BuiltEffect {
     let limiter = Limiter::new(Decibels(ceiling_db).gain(), release, 0, setup.rate());
-    (Box::new(BusLimiter { limiter, release }), Role::Shaper)
+    (Box::new(BusLimiter { limiter, release }), Role::Shaper { mix: 1.0 })
 }
 
 struct BusLimiter {

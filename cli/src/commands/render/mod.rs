@@ -11,6 +11,7 @@ use cuewire::{EngineBuilder, Scene, WavFormat, WavWriter};
 
 use self::levels::Levels;
 use self::stems::Stems;
+use crate::capacity::CapacityArgs;
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::interrupt::Interrupt;
@@ -38,6 +39,8 @@ pub struct Args {
     /// Also record what the engine is told, for `cuewire replay`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    #[command(flatten)]
+    capacities: CapacityArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -60,7 +63,8 @@ pub fn run(args: Args, console: &Console) -> Outcome {
         Bits::Int24 => WavFormat::Int24,
         Bits::Float32 => WavFormat::Float32,
     };
-    let scene = console.loading(|bank| Scene::open_with(&args.scene, bank))?;
+    let mut scene = console.loading(|bank| Scene::open_with(&args.scene, bank))?;
+    scene.choose_capacities(&args.capacities.choices());
     scene.bank().warnings().iter().chain(scene.warnings()).for_each(|warning| console.note(warning));
 
     let interrupt = Interrupt::watch()?;

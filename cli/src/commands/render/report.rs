@@ -54,6 +54,7 @@ impl Report<'_> {
             "silent_posts": Vec::from_iter(
                 silent.iter().map(|(event, reason, count)| json!({ "event": event, "reason": reason, "count": count }))
             ),
+            "overflows": summary.overflows,
             "answers": Vec::from_iter(summary.answers.iter().map(|(cue, answer)| json!({ "at": at(*cue), "answer": answer }))),
         });
 
@@ -69,6 +70,7 @@ impl Report<'_> {
         lines.extend(silent.iter().map(|(event, reason, count)| {
             format!("never heard: {count} × `{}` ({})", Printable(event), reason.replace('_', " "))
         }));
+        lines.extend(summary.overflows.iter().map(|overflow| format!("overflow: {overflow}")));
         lines.extend(summary.answers.iter().map(|(cue, answer)| format!("at {} s: {answer}", at(*cue))));
         console.report(&value, lines.join("\n"))
     }

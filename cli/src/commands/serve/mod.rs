@@ -12,6 +12,7 @@ use cuewire::{Capacities, Decibels, Engine, Layout, Notice, OscListener, OscServ
 use serde_json::json;
 use session::{Session, SessionArgs};
 
+use crate::capacity::CapacityArgs;
 use crate::console::{Console, counted};
 use crate::daemon::udp_address;
 use crate::failure::{Failure, Outcome};
@@ -56,6 +57,8 @@ pub struct Args {
     /// How many clips may be audible at once
     #[arg(long, value_name = "N", default_value_t = Capacities::default().voices)]
     voices: u32,
+    #[command(flatten)]
+    capacities: CapacityArgs,
     /// Draw the same variations on every run
     #[arg(long)]
     seed: Option<u64>,
@@ -75,7 +78,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     let interrupt = Interrupt::watch()?;
     let listener = args.listen(console)?;
     let mut session = Session::prepare(args.session)?;
-    let mut builder = Engine::builder(bank).capacities(Capacities::for_voices(args.voices));
+    let mut builder = Engine::builder(bank).capacities(args.capacities.choices().resolve(args.voices));
     builder = args.rate.into_iter().fold(builder, |builder, rate| builder.rate_hz(rate));
     builder = args.channels.into_iter().fold(builder, |builder, layout| builder.layout(layout));
     builder = args.seed.into_iter().fold(builder, |builder, seed| builder.seed(seed));

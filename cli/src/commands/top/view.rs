@@ -14,10 +14,8 @@ const MAX_WARNINGS: usize = 6;
 const MAX_BUS_DEPTH: usize = 64;
 
 /// Counts that should stay at zero, and what each means when it does not.
-const FAULTS: [(&str, &str); 4] = [
-    ("overflowed_posts", "posts found the command queue full"),
-    ("dropped_values", "values or emitters were dropped at a capacity"),
-    ("stream_underruns", "stream underruns: the disk was too slow"),
+const FAULTS: [(&str, &str); 2] = [
+    ("stream_underruns", "stream underruns: the disk was too slow, or too many played"),
     ("bus_faults", "blocks were silenced for not being finite"),
 ];
 
@@ -250,6 +248,10 @@ fn warnings(answers: &Value) -> Vec<StyledText> {
     let faults = faults.chain(CLIENT_FAULTS.map(|(key, meaning)| (&answers["clients"][key], meaning)));
     let faults =
         faults.filter(|(count, _)| number(count) > 0.0).map(|(count, meaning)| format!("{count} {meaning}"));
+    let overflows = list(&answers["status"]["overflows"]).iter();
+    let faults = faults.chain(overflows.map(|overflow| {
+        format!("`{}`: {} {}", text(&overflow["limit"]), overflow["count"], text(&overflow["outcome"]))
+    }));
     let bank = list(&answers["bank"]["problems"]).iter().map(|problem| {
         let line = problem["line"].as_u64().map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}{line}: {}", text(&problem["file"]), text(&problem["message"]))

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cuewire_audio_core::BatchId;
 use cuewire_dsp::{HostTime, SessionTime};
 use cuewire_model::command::{Command, When};
 use cuewire_model::session::{Listeners, PeerId, ServerCall, SessionCall};
@@ -57,6 +58,8 @@ pub(crate) struct Port {
     /// Absent if the bridge has no thread.
     waker: Option<Waker>,
     batches: u32,
+    /// The game's open batches, oldest first, each with how many requests were held back before it.
+    game_batches: Vec<(BatchId, usize)>,
     /// The id of the name that this machine joined under.
     pub(super) name: Id,
     pub(super) memory: Memory,
@@ -68,7 +71,7 @@ impl Port {
         // At under half its capacity a table reuses its memory for ever.
         memory.poses.reserve(2 * capacities.emitters as usize + 2);
         memory.values.reserve(capacities.values as usize);
-        Self { exchange: None, waker: None, batches: 0, name: Id::default(), memory }
+        Self { exchange: None, waker: None, batches: 0, game_batches: Vec::with_capacity(64), name: Id::default(), memory }
     }
 
     pub fn exchange(&self) -> Option<Arc<Exchange>> {
@@ -106,6 +109,22 @@ impl Port {
         self.queue(None, false);
     }
 
+    pub fn open_game_batch(&mut self, batch: BatchId) {
+        let shared = self.exchange.as_ref().map(|exchange| exchange.shared());
+        self.game_batches.push((batch, shared.map_or(0, |shared| shared.requests.len() - shared.released)));
+    }
+
+    /// Requests keep their order, so those go that were made before the oldest batch that is still open.
+    pub fn close_game_batch(&mut self, batch: BatchId) {
+        self.game_batches.retain(|open| open.0 != batch);
+        let Some(&(_, count)) = self.game_batches.first() else { return _ = self.queue(None, false) };
+        self.game_batches.iter_mut().for_each(|open| open.1 -= count);
+        if let Some(exchange) = self.exchange.as_ref().filter(|_| count > 0) {
+            exchange.shared().released += count;
+            self.waker.iter().for_each(Waker::wake);
+        }
+    }
+
     pub fn adopt(&mut self, bank: &Bank) {
         self.request(When::Now, Request::Bank(Arc::clone(bank.compiled())));
     }
@@ -124,7 +143,7 @@ impl Port {
         let is_spare =
             matches!(request, Some((_, Request::Move(..)))) && shared.requests.len() >= 32 * MAX_REQUESTS;
         shared.requests.extend(request.filter(|_| (active || regardless) && !is_spare));
-        if self.batches == 0 {
+        if self.batches == 0 && self.game_batches.is_empty() {
             shared.released = shared.requests.len();
         }
         let wakes = was_idle && shared.released > 0;
