@@ -3,6 +3,7 @@
 //! Internal to Cuewire, with no stable interface: games depend on the `cuewire` crate.
 
 mod backoff;
+mod batches;
 pub mod buses;
 pub mod guard;
 pub mod live;
@@ -17,7 +18,10 @@ mod setup;
 mod silent;
 mod status;
 mod tap;
+mod thinning;
 
+pub use batches::BatchId;
+pub use cuewire_voices::overflow::{Limit, Overflows};
 pub use loader::Loader;
 pub use ports::{Ports, build};
 pub use queue::Move;

@@ -24,8 +24,8 @@ mod space;
 #[cfg(feature = "net")]
 pub use api::NetworkedLoop;
 pub use api::{
-    Batch, Duck, Engine, EngineBuilder, Internals, LiveFormat, LiveSource, LiveStatus, Plays, PostBuilder,
-    Renderer, Scope, Status,
+    Batch, Duck, Engine, EngineBuilder, Internals, LiveFormat, LiveSource, LiveStatus, Overflow, Plays,
+    PostBuilder, Renderer, Scope, Status,
 };
 pub use bank::{Bank, BankBuilder};
 pub use coordinates::Axes;

@@ -21,10 +21,16 @@ use self::worker::WorkerLink;
 
 const UNREAD_FAULTS: usize = 64;
 
+#[derive(Debug, Default)]
+struct Counts {
+    underruns: AtomicU64,
+    most_left_out: AtomicU64,
+}
+
 /// The game's end of an engine's streaming. The feed goes on working if this is dropped.
 #[derive(Clone, Debug)]
 pub struct Streaming {
-    underruns: Arc<AtomicU64>,
+    counts: Arc<Counts>,
     faults: Receiver<String>,
     thread: Arc<Mutex<Option<JoinHandle<()>>>>,
 }
@@ -32,7 +38,12 @@ pub struct Streaming {
 impl Streaming {
     /// How many times a streamed voice was silent for a cell because its data had not arrived.
     pub fn underruns(&self) -> u64 {
-        self.underruns.load(Ordering::Relaxed)
+        self.counts.underruns.load(Ordering::Relaxed)
+    }
+
+    /// The most streamed voices that have been silent at once because there were more than the capacity.
+    pub fn most_left_out(&self) -> u64 {
+        self.counts.most_left_out.load(Ordering::Relaxed)
     }
 
     /// The worker's thread, once, for whoever will join it.
@@ -67,9 +78,9 @@ pub fn start(capacities: &Capacities, offline: bool) -> (Streaming, Box<dyn Feed
             PageSource::Inline(decoders())
         })
     };
-    let underruns = Arc::<AtomicU64>::default();
+    let counts = Arc::<Counts>::default();
     (
-        Streaming { underruns: underruns.clone(), faults, thread: Arc::new(Mutex::new(thread)) },
-        Box::new(PageCache::new(streams, supply, underruns)),
+        Streaming { counts: counts.clone(), faults, thread: Arc::new(Mutex::new(thread)) },
+        Box::new(PageCache::new(streams, supply, counts)),
     )
 }

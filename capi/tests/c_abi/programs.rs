@@ -43,13 +43,7 @@ fn the_library_can_be_unloaded_once_its_engine_is_destroyed() {
 #[test]
 fn the_header_is_valid_cpp() {
     let mut compiler = Command::new(std::env::var_os("CXX").unwrap_or("c++".into()));
-    if compiler
-        .args(["-fsyntax-only", "-Wall", "-Werror", "-x", "c++"])
-        .arg(in_crate("include/cuewire.h"))
-        .output()
-        .is_err()
-    {
-        return println!("skipped: there is no C++ compiler");
-    }
+    compiler.args(["-fsyntax-only", "-Wall", "-Werror", "-x", "c++"]).arg(in_crate("include/cuewire.h"));
+    compiler.output().expect("this test needs a C++ compiler, as `c++` or in CXX");
     succeed(&mut compiler);
 }

@@ -207,6 +207,7 @@ impl EngineBuilder {
             control,
             installer,
             first_frame_heard: i64::MIN.into(),
+            overflow_log: Mutex::default(),
             recorder,
             clock: Clock::new(),
             _stream_thread: stream_thread,

@@ -84,6 +84,11 @@ impl States {
         self.bus_offsets.iter().map(|offset| (offset.slot, &offset.gain))
     }
 
+    /// How many offsets have found no room.
+    pub fn refused(&self) -> u64 {
+        self.bus_offsets.refused() + self.parameter_offsets.refused()
+    }
+
     pub fn forget_slot(&mut self, slot: u16) {
         self.bus_offsets.retain(|offset| offset.slot != slot);
     }
