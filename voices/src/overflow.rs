@@ -54,6 +54,11 @@ impl Overflows {
         self.0[limit as usize] = self.get(limit).saturating_add(count.into());
     }
 
+    /// Counts all of another's too.
+    pub fn add_all(&mut self, other: &Self) {
+        Limit::ALL.into_iter().for_each(|limit| self.add(limit, other.get(limit)));
+    }
+
     /// The count of one.
     pub fn get(&self, limit: Limit) -> u64 {
         self.0[limit as usize]

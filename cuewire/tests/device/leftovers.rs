@@ -108,7 +108,7 @@ fn an_osc_server_takes_its_threads_with_it_even_if_its_socket_has_been_removed()
             let listener = OscListener::new().socket(&path).unwrap().udp(([127, 0, 0, 1], 0).into()).unwrap();
             let server = listener.serve(&engine).unwrap();
             let mut client = cuewire::internal::OscClient::at_socket(&path).unwrap();
-            client.ask("/status", &[], Duration::from_secs(30)).unwrap();
+            client.ask("/status", &[], Duration::from_secs(30)).unwrap().unwrap();
             fs::remove_file(&path).unwrap();
             (server, client)
         });

@@ -53,7 +53,7 @@ fn an_effect_that_panics_is_bypassed_and_comes_back_and_the_game_and_osc_are_tol
     let (engine, mut renderer, _) = with_effect(10..11);
     let server = OscListener::new().udp(([127, 0, 0, 1], 0).into()).unwrap().serve(&engine).unwrap();
     let (mut client, patience) = (OscClient::at_udp(server.udp().unwrap()).unwrap(), Duration::from_secs(30));
-    client.ask("/subscribe", &["notices"], patience).unwrap();
+    client.ask("/subscribe", &["notices"], patience).unwrap().unwrap();
     let mut out = vec![0.0; SECOND];
     renderer.render(&mut out);
     assert_eq!([out[1279], out[1280], out[SECOND - 1]], [0.25, 0.5, 0.25]);

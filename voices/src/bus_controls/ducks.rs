@@ -89,6 +89,11 @@ impl Ducks {
         self.ducks.iter().map(|duck| (duck.slot, &duck.gain))
     }
 
+    /// How many have found no room.
+    pub fn refused(&self) -> u64 {
+        self.ducks.refused()
+    }
+
     pub fn forget_slot(&mut self, slot: u16) {
         self.ducks.retain(|duck| duck.slot != slot);
     }

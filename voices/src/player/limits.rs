@@ -134,7 +134,6 @@ impl Limits {
         None
     }
 
-    /// Counts a play that begins.
     /// Counts a play against its event's instances.
     pub fn count_instance(&mut self, index: PlayIndex, event: &Event) {
         if event.limit.instances.is_some() {
@@ -142,6 +141,7 @@ impl Limits {
         }
     }
 
+    /// Counts a play that begins.
     pub fn enter(&mut self, index: PlayIndex, play: &Play, event: &Event, env: &Environment) {
         self.count_instance(index, event);
         if (1..self.weakest.capacity()).contains(&self.weakest.len()) {

@@ -221,7 +221,7 @@ impl Player {
     /// What has found no room.
     pub fn overflows(&self) -> Overflows {
         let mut all = self.overflows;
-        Limit::ALL.into_iter().for_each(|limit| all.add(limit, self.parts.overflows().get(limit)));
+        all.add_all(self.parts.overflows());
         all.add(Limit::Cooldowns, self.limits.cooldowns.missed());
         self.env.buses.count_overflows(&mut all);
         all

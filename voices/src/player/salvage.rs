@@ -45,7 +45,8 @@ impl Player {
         let (timing, newest) = (self.env.timing, self.banks.newest());
         let mut old = Self::new(timing.rate(), &self.capacities, timing.cell(), out.bank(newest));
         std::mem::swap(self, &mut old);
-        (self.env.timing, self.dropped) = (timing, old.dropped + old.parts.dropped());
+        (self.env.timing, self.overflows) = (timing, old.overflows);
+        self.overflows.add_all(old.parts.overflows());
         self.banks.adopt(newest);
         let mut plays: Vec<_> = old.plays.all().collect();
         plays.sort_by_key(|&play| old.plays[play].sequence);

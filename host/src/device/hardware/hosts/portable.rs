@@ -141,7 +141,7 @@ impl Endpoint for CpalDevice {
         };
         let (chosen, labels) = match wanted.rate_hz.and_then(best_at).or_else(|| best_at(own.sample_rate())) {
             Some(chosen) => (chosen, labels),
-            None if labels.len() == own.channels().into() => (own, labels),
+            None if labels.len() == usize::from(own.channels()) => (own, labels),
             None => (own, wav_order(own.channels().into())),
         };
         self.sample = chosen.sample_format();
