@@ -98,23 +98,26 @@ static CuewireRenderer *renderer;
 static CuewireNotice notice = {.struct_size = sizeof notice};
 static float out[96];
 
+#define HEARS(level) await_level(level, __LINE__)
+#define TOLD(target, kind) await_notice(target, CUEWIRE_NOTICE_##kind, __LINE__)
+
 // Lets 2 ms pass, and gives up after a minute in all.
-static void tick(void) {
+static void tick(int line) {
     static int ticks;
-    EXPECT(ticks++ < 30000);
+    expect(ticks++ < 30000, "it never came", line);
     OK(cuewire_render(renderer, out, 96));
     nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
 }
 
-static void await_notice(CuewireEngine *engine, CuewireNoticeKind kind) {
+static void await_notice(CuewireEngine *engine, CuewireNoticeKind kind, int line) {
     for (;;) {
-        if (cuewire_next_notice(engine, &notice) != CUEWIRE_OK) tick();
+        if (cuewire_next_notice(engine, &notice) != CUEWIRE_OK) tick(line);
         else if (notice.kind == kind) return;
     }
 }
 
-static void await_level(float level) {
-    do tick();
+static void await_level(float level, int line) {
+    do tick(line);
     while (fabsf(out[0] - level) > 1e-5 || fabsf(out[95] - level) > 1e-5);
 }
 
@@ -142,12 +145,12 @@ int main(void) {
     OK(cuewire_post_loop(server, "hum", POST(.to = CUEWIRE_TO_GROUP, .group = "red", .volume_db = -20), &red));
     OK(cuewire_post_loop(server, "hum", POST(.to = CUEWIRE_TO_GROUP, .group = "blue"), NULL));
     OK(cuewire_join(client, &join));
-    await_notice(server, CUEWIRE_NOTICE_PEER_JOINED);
+    TOLD(server, PEER_JOINED);
     EXPECT(!strcmp(notice.text, "ana") && notice.peer != 0);
     const CuewirePeer by_id = {notice.peer, NULL}, by_name = {0, "ana"};
-    await_notice(client, CUEWIRE_NOTICE_STARTED);
+    TOLD(client, STARTED);
     EXPECT(notice.origin == CUEWIRE_ORIGIN_SNAPSHOT);
-    await_level(0.05f);
+    HEARS(0.05f);
 
     const CuewireParameter loud = {"level", 1};
     const CuewireVector place = {3, 0, 0};
@@ -155,30 +158,30 @@ int main(void) {
     const CuewirePost *options =
         POST(.position = &place, .parameters = &loud, .parameter_count = 1, .switches = &gravel, .switch_count = 1);
     OK(cuewire_post_loop(client, "hum", options, &own));
-    await_notice(client, CUEWIRE_NOTICE_REJECTED);
+    TOLD(client, REJECTED);
     EXPECT(notice.play == own && !strcmp(notice.text, "too loud"));
     OK(cuewire_post_loop(server, "hum", POST(.to = CUEWIRE_TO_GROUP, .group = "green"), NULL));
-    await_notice(server, CUEWIRE_NOTICE_UNKNOWN_ADDRESSEE);
+    TOLD(server, UNKNOWN_ADDRESSEE);
     EXPECT(!strcmp(notice.event, "hum") && !strcmp(notice.text, "group"));
     OK(cuewire_stop(server, red, 0));
-    await_level(0);
+    HEARS(0);
     OK(cuewire_add_to_group(server, &by_name, "blue"));
-    await_level(0.5f);
+    HEARS(0.5f);
     OK(cuewire_set_owner(server, cuewire_entity(7), &by_id));
-    await_notice(client, CUEWIRE_NOTICE_ENTITY_GAINED);
+    TOLD(client, ENTITY_GAINED);
     EXPECT(notice.entity == cuewire_entity(7));
     OK(cuewire_set_owner(server, cuewire_entity(8), &(CuewirePeer){99, "referee"}));
-    await_notice(server, CUEWIRE_NOTICE_ENTITY_GAINED);
+    TOLD(server, ENTITY_GAINED);
     EXPECT(notice.entity == cuewire_entity(8));
 
     CuewireSessionStatus status = {.struct_size = sizeof status};
-    do tick(), OK(cuewire_session_status(client, &status));
+    do tick(__LINE__), OK(cuewire_session_status(client, &status));
     while (status.phase != CUEWIRE_PHASE_JOINED);
     EXPECT(status.peer == by_id.id && strstr(status.json, "round_trip"));
     OK(cuewire_kick(server, &by_id, "goodbye"));
-    await_notice(client, CUEWIRE_NOTICE_ENDED);
+    TOLD(client, ENDED);
     EXPECT(strstr(notice.text, "goodbye"));
-    await_level(0);
+    HEARS(0);
 
     OK(cuewire_engine_destroy(client));
     OK(cuewire_engine_destroy(server));

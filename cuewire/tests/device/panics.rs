@@ -116,16 +116,17 @@ impl Core {
         let text = "events.music = { play = 'ramp', loop = true }
             events.hum = { play = 'half', loop = true }
             events.fed = { play = 'sine', loop = true }
-            events.broken.play = 'click'
-            events.broken_later.actions = [{ play = 'click', delay = 0.1 }]";
-        let mut compiled = cuewire_model::bank::Bank::clone(bank(text).compiled());
+            events.broken.play = 'void'
+            events.broken_later.actions = [{ play = 'void', delay = 0.1 }]";
+        let bank = crate::support::bank_builder(text).clip("void", RATE, 1, &[1.0]).build().unwrap();
+        let mut compiled = cuewire_model::bank::Bank::clone(bank.compiled());
         let place = |name| compiled.clips.iter().position(|clip| clip.name == name).unwrap();
-        let (fed, click) = (place("sine"), place("click"));
+        let (fed, lost) = (place("sine"), place("void"));
         let pcm = compiled.clips[fed].pcm.take().unwrap();
         let (rate, speakers, frames) = (pcm.rate, pcm.speakers, pcm.frames);
         compiled.clips[fed].pcm =
             Some(Arc::new(Pcm { rate, speakers, frames, samples: Samples::External(Arc::new(())) }));
-        assert_eq!(click, compiled.clips.len() - 1);
+        assert_eq!(lost, compiled.clips.len() - 1);
         compiled.clips.pop();
 
         let capacities = Capacities::for_voices(8);

@@ -58,6 +58,12 @@ fn a_scene_still_sounds_as_it_says() {
 }
 
 #[test]
+fn a_scene_still_sets_capacities() {
+    let samples = Scene::open(fixture("capacities.toml")).unwrap().render().unwrap();
+    assert_eq!(levels(&samples, 0..1), [1.0], "two voices of the three");
+}
+
+#[test]
 #[cfg(feature = "net")]
 fn a_session_still_reaches_the_peers_that_it_names() {
     let outcome = Scene::open(fixture("session.toml")).unwrap().simulate().unwrap();
@@ -93,7 +99,7 @@ fn inside(value: &Json) -> impl Iterator<Item = &Json> {
 fn every_key_and_choice_is_in_a_fixture() {
     let formats = [
         (cuewire::internal::assets::bank::schema(), &["bank.toml", "mix.toml", "game.toml"][..]),
-        (Scene::schema(), &["scene.toml", "session.toml"]),
+        (Scene::schema(), &["scene.toml", "session.toml", "capacities.toml"]),
     ];
     for (schema, files) in formats {
         let (mut allowed, mut used) = (BTreeSet::new(), BTreeSet::new());

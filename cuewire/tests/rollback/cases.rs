@@ -131,7 +131,7 @@ fn a_scene_can_roll_back() {
 }
 
 #[test]
-fn a_fade_that_is_new_takes_the_time_that_it_has_left() {
+fn a_fade_that_is_new_is_joined_where_it_has_got_to() {
     let mut rig = Rig::mono(BANK);
     let hit = rig.tick(0).unwrap().post("hit").unwrap();
     run(&mut rig, 0..6, nothing);
@@ -139,7 +139,9 @@ fn a_fade_that_is_new_takes_the_time_that_it_has_left() {
     again(&rig, 1..6, |tick, audio| _ = (tick == 1).then(|| audio.set_volume(hit, silence, 0.18).unwrap()));
     // Five ticks of 16 ms have passed, so 0.1 s is left.
     let samples = rig.render(4801);
-    support::assert_close(&[samples[0], samples[2400], samples[4800]], &[0.5, 0.25, 0.0], 1e-4);
+    let expected = [0.5, 0.5 * 0.05 / 0.18, 0.0];
+    support::assert_close(&[samples[0], samples[2400], samples[4800]], &expected, 1e-4);
+    assert!(largest_step(&samples) < 0.005);
 }
 
 #[test]

@@ -10,10 +10,10 @@ buses.sfx = {}
 parameters.heat = { range = [0, 1], rise = 0.5, fall = 0.5 }
 switches.side.values = ['a', 'b']
 states.mood = { default = 'calm', values = { calm = {}, tense.buses_db.sfx = -9 } }
-events.hum = { play = 'ramp', loop = true, bus = 'sfx', range = [1, 50], max_instances = 1, curves = [{ by = 'heat', volume_db = [[0, 0], [1, -20]] }] }
+events.hum = { play = 'ramp', loop = true, bus = 'sfx', range = [1, 50], instances = 1, curves = [{ by = 'heat', volume_db = [[0, 0], [1, -20]] }] }
 events.tune = { by = 'side', switch = { a = { play = 'ramp', loop = true }, b = 'click' }, on_change = 'restart', volume_db = -6 }
 events.hush.actions = [{ stop = 'hum' }]
-events.shout.actions = [{ duck = 'sfx', depth_db = -12, hold = 2 }]";
+events.shout.actions = [{ duck = 'sfx', volume_db = -12, hold = 2 }]";
 
 const CAR: Emitter = Emitter::entity(1);
 

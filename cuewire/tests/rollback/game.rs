@@ -13,7 +13,7 @@ states.mood = { default = 'calm', values = { calm = {}, tense.buses_db.sfx = -4 
 sounds.short = { play = 'sine', offset = 0.9, volume_db = -12 }
 sounds.long = { play = 'ramp', offset = 0.4 }
 events.step = { by = 'ground', switch = { wood = { shuffle = ['short', 'long', 'half'] }, mud = 'long' }, vary_cents = 200 }
-events.shot = { sequence = ['long', 'sine'], vary_db = 3, cooldown = 0.06, max_instances = 2, range = [1, 40] }
+events.shot = { sequence = ['long', 'sine'], vary_db = 3, cooldown = 0.06, instances = 2, range = [1, 40] }
 events.hum = { play = 'sine', loop = true, vary_cents = 300, bus = 'sfx', range = [1, 40], release = 'short', curves = [{ by = 'heat', volume_db = [[0, 0], [9, -9]] }] }
 events.music = { by = 'ground', switch = { wood = 'ramp', mud = 'sine' }, on_change = 'crossfade', fade = 0.01, loop = true }
 events.hush.actions = [{ stop = 'hum', scope = 'emitter' }, { set_state = 'mood', value = 'tense' }]";

@@ -313,6 +313,6 @@ fn a_snapshot_is_no_larger_after_a_long_past_than_after_a_short_one() {
     };
     let [short, long] = [40, 400].map(bytes);
     assert_eq!([short.0, long.0], [2, 2]);
-    // Each of a history's 32 ages may take a byte more.
-    assert!(long.1 <= short.1 + 32 && long.1 < 1000, "{short:?} and {long:?}");
+    // Each of 32 changes, once it stands for several, takes a byte more for its age and four for where it began.
+    assert!(long.1 <= short.1 + 32 * 5 && long.1 < 1000, "{short:?} and {long:?}");
 }

@@ -138,7 +138,8 @@ fn a_post_to_a_peer_a_group_or_a_scene_that_does_not_exist_gives_one_notice() {
         { at = 0.5, post = 'knock', to = { group = 'rde' } }, { at = 1, post = 'ring', to = 'all', scene = 'cvae' },
         { at = 0.7, post = 'tap', to = { group = 'red' }, scene = 'cave' },
     ]";
-    let heard = play(BANK, 2.5, TRIO, cues);
+    let peers = "peers = [{ name = 'ana' }, { name = 'bo' }, { name = 'bob', join = 2.4 }]";
+    let heard = play(BANK, 2.5, peers, cues);
     let told = |peer| {
         let unknown = |news| {
             if let SessionNotice::UnknownAddressee { event, addressee, .. } = news {

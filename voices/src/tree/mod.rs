@@ -30,7 +30,7 @@ pub use stopping::Stop;
 
 use crate::play::{Environment, Outlets, Play, PlayheadReading, Queues};
 use crate::store::{PartIndex, PlayIndex};
-use crate::time::playhead::{NEVER, fine};
+use crate::time::playhead::{NEVER, fine, round_up};
 
 /// One play, with all that it reads and drives. It touches no other play.
 pub struct Tree<'a, 'o> {
@@ -166,7 +166,10 @@ impl<'a, 'o> Tree<'a, 'o> {
         while let Some(index) = next {
             next = self.parts.before(index).filter(|_| index != top);
             if self.parts.is_under(index, top) {
-                self.parts[index].release_voice(&self.env.timing, self.env.timing.ramp(), self.out);
+                // A step that was made early has a voice, but nothing to fade out.
+                let has_begun = round_up(self.parts[index].start) < self.now();
+                let frames = if has_begun { self.env.timing.ramp() } else { 0 };
+                self.parts[index].release_voice(&self.env.timing, frames, self.out);
                 self.remove(index, time);
             }
         }

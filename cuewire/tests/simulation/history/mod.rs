@@ -43,9 +43,6 @@ fn a_machine_with_a_troubled_past_hears_what_one_that_knew_all_along_hears() {
     let (runner, mut tallies, mut failed) = (Runner::new(), BTreeMap::<Kind, Tally>::new(), Vec::new());
     for (index, seed) in crate::support::seeds(70).enumerate() {
         let case = generate::case(seed);
-        if std::env::var("KIND").is_ok_and(|kind| kind != format!("{:?}", case.kind)) {
-            continue;
-        } // DEV
         let tally = tallies.entry(case.kind).or_default();
         tally.cases += 1;
         let verdict = runner.check(&case).and_then(|compared| {
