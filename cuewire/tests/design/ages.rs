@@ -27,9 +27,8 @@ fn a_day_old_repeat_or_sequence_is_in_its_place_within_a_tenth_of_a_second() {
 #[test]
 fn what_is_skipped_leaves_a_play_where_playing_it_would() {
     // Steps of about 100 frames, so that 10 s hold several of the periods that are skipped.
-    let short = |clip: &str| {
-        format!("{{ play = '{clip}', offset = 0.018, vary_offset = 0.002, vary_db = 3 }}")
-    };
+    let short =
+        |clip: &str| format!("{{ play = '{clip}', offset = 0.018, vary_offset = 0.002, vary_db = 3 }}");
     let [a, b, c] = ["a", "b", "c"].map(short);
     let events = [
         format!("repeat.shuffle = [{a}, {b}, {c}]\nrate_hz = 400"),

@@ -49,7 +49,8 @@ fn a_fade_starts_from_the_level_that_was_set_just_before() {
         let out = rig.render(1000 + SECOND);
         let line = |frame: usize| 0.5 * (gain(-60.0) + (1.0 - gain(-60.0)) * frame as f32 / SECOND as f32);
         assert_close(&out[1000 + RAMP..], &(RAMP..SECOND).map(line).collect::<Vec<_>>(), 1e-4);
-        assert!(largest_step(&out) <= 0.501 / RAMP as f32, "{on_bus}: {:?}", (largest_step(&out), &out[998..1004], &out[1476..1484]));
+        // A bus's shortest ramp is 5 ms, and a play's 10.
+        assert!(largest_step(&out) <= 0.501 / if on_bus { RAMP / 2 } else { RAMP } as f32);
     }
 }
 

@@ -10,6 +10,7 @@ use cuewire::{BusEffect, Engine, Layout, Notice, OscListener};
 use cuewire_audio_core::{Ports, Renderer, Setup};
 use cuewire_dsp::mix::Simd;
 use cuewire_dsp::{Decibels, Feed, Frame, LoopRegion, Pcm, SampleRate, Samples};
+use cuewire_model::bank::{ClipIndex, NodeKind};
 use cuewire_model::command::{Command, Plays, Post, Timed, When};
 use cuewire_model::notice::{self, Happened};
 use cuewire_model::rollback::{Edit, EntryId};
@@ -116,18 +117,20 @@ impl Core {
         let text = "events.music = { play = 'ramp', loop = true }
             events.hum = { play = 'half', loop = true }
             events.fed = { play = 'sine', loop = true }
-            events.broken.play = 'void'
-            events.broken_later.actions = [{ play = 'void', delay = 0.1 }]";
-        let bank = crate::support::bank_builder(text).clip("void", RATE, 1, &[1.0]).build().unwrap();
-        let mut compiled = cuewire_model::bank::Bank::clone(bank.compiled());
+            events.wrecked.play = 'click'
+            events.wrecked_later.actions = [{ play = 'click', delay = 0.1 }]";
+        let mut compiled = cuewire_model::bank::Bank::clone(bank(text).compiled());
         let place = |name| compiled.clips.iter().position(|clip| clip.name == name).unwrap();
-        let (fed, lost) = (place("sine"), place("void"));
+        let (fed, lost) = (place("sine"), place("click"));
         let pcm = compiled.clips[fed].pcm.take().unwrap();
         let (rate, speakers, frames) = (pcm.rate, pcm.speakers, pcm.frames);
         compiled.clips[fed].pcm =
             Some(Arc::new(Pcm { rate, speakers, frames, samples: Samples::External(Arc::new(())) }));
-        assert_eq!(lost, compiled.clips.len() - 1);
-        compiled.clips.pop();
+        for node in &mut compiled.nodes {
+            if matches!(node.kind, NodeKind::Clip(clip) if clip.0 as usize == lost) {
+                node.kind = NodeKind::Clip(ClipIndex(999));
+            }
+        }
 
         let capacities = Capacities::for_voices(8);
         let setup = Setup { rate, layout: Layout::Mono, capacities, start: Frame(0), simd: Simd::best() };
@@ -199,7 +202,7 @@ fn after_a_panic_in_the_mixer_loops_return_in_phase_with_their_settings_and_what
 
 #[test]
 fn a_play_that_panics_again_is_stopped_and_no_other() {
-    for event in ["fed", "broken_later"] {
+    for event in ["fed", "wrecked_later"] {
         let mut core = Core::new(20..usize::MAX);
         core.post(2, event);
         core.expect_music(1.0);
@@ -220,7 +223,7 @@ fn a_command_that_panics_is_dropped_and_those_round_it_are_carried_out_once_with
             core.send(When::Now, Command::Rollback(Edit::Tick(EntryId(1))));
         }
         core.post(4, "no_such_event");
-        core.post(2, "broken");
+        core.post(2, "wrecked");
         core.send(When::Now, Command::Stop { plays: Plays::Handle(Handle(3)), fade: 0.0 });
         core.expect_music(1.0);
         assert_eq!((core.panics().len(), core.ended()), (1, vec![4, 2, 3]));

@@ -64,8 +64,9 @@ fn on_alsa_by_the_devices_map_or_else_the_games_layout() {
         expect(builder("alsa").layout(Layout::Surround51), ALSA_ORDER, [0, 1, 4, 5, 2, 3]);
 
         let straight: String = (0..6).map(|channel| format!("ttable.{channel}.{channel} 1 ")).collect();
+        let card = "{ type plug slave.pcm card }";
         let map = "chmap [\"FL,FR,LFE,FC,RL,RR\"]";
-        configure(&format!("{{ type route slave {{ pcm card channels 6 }} {straight} {map} }}"));
+        configure(&format!("{{ type route slave {{ pcm {card} channels 6 }} {straight} {map} }}"));
         expect(builder("alsa"), ALSA_ORDER, [0, 1, 3, 2, 4, 5]);
     });
 }

@@ -18,7 +18,7 @@ const BANK: &str = "
     events.kept = { play = 'mood', loop = true, sync = 'join' }
     events.score = { by = 'mood', switch = { calm = 'd4', fight = 'clock' }, loop = true, sync = 'locked', on_change = 'restart', fade = 0.01 }
     events.barred = { by = 'mood', switch = { calm = 'd4', fight = 'clock' }, loop = true, sync = 'locked', on_change = 'restart', fade = 0.01, quantize = 'bar' }
-    events.steps = { repeat = { by = 'mood', switch = { calm = 'c1', fight = 'c4' } }, rate_hz = 0.5, sync = 'locked' }
+    events.steps = { repeat = { by = 'mood', switch = { calm = 'd1', fight = 'd4' } }, rate_hz = 0.5, sync = 'locked' }
     events.ticks = { layers = [{ repeat = 'click', rate_hz = 2 }], sync = 'join' }
     events.chain = { sequence = ['c1', 'c2'], continuous = true, loop = true, delay = 0.45, sync = 'locked' }
     events.motor = { play = 'clock', loop = true, sync = 'join', curves = [{ by = 'speed', pitch_cents = [[0, 0], [1, -1200]] }] }
@@ -125,15 +125,10 @@ fn a_change_just_before_a_bar_takes_one_bar_for_everyone_and_for_its_setter() {
 fn a_step_on_the_bar_of_a_switch_plays_the_new_child() {
     let heard =
         run(6.5, PAIR, &(start("steps") + "{ at = 3, switch = 'mood', value = 'fight', quantize = 'bar' }"));
-    for peer in ["ana", "bo"] {
-        // Resampling spreads a click, and keeps its sum.
-        let sum = |at: f64| {
-            heard.clicks(peer).iter().filter(|it| (it.0 - at).abs() < 0.01).map(|it| f64::from(it.1)).sum()
-        };
-        [(2.0, 0.1), (4.0, 0.4), (6.0, 0.4)]
-            .into_iter()
-            .for_each(|(at, level)| assert_near(sum(at), level, 0.02));
-    }
+    // Each step lasts for two.
+    [(3.0, 0.1), (5.0, 0.1 + 0.4), (6.4, 0.4 + 0.4)]
+        .into_iter()
+        .for_each(|(at, level)| assert_both(&heard, at, level));
 }
 
 #[test]

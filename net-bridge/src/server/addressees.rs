@@ -12,12 +12,12 @@ use crate::wire::{Ask, Audience, Down, Optional};
 
 /// Seconds in which what is missing may yet come, as when a post races a peer's arrival.
 const GRACE: f64 = 1.0;
-/// Seconds after which a poster is told again of the same event.
+/// Seconds after which a poster is told again of the same.
 const QUIET_TIME: f64 = 10.0;
 /// Beyond this many at once, a poster is not told.
 const MAX_WATCHED: usize = 4096;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Missing {
     Peer(Peer),
     Group(Id),
@@ -37,13 +37,13 @@ impl Missing {
     }
 }
 
-/// By poster and event: when it was posted, and what is missing unless the poster has been told.
+/// By poster, event and what is missing: when it was posted, and whether the poster has been told.
 #[derive(Debug, Default)]
-pub(super) struct Addressees(FxHashMap<(PeerId, Id), (SessionTime, Option<Missing>)>);
+pub(super) struct Addressees(FxHashMap<(PeerId, Id, Missing), (SessionTime, bool)>);
 
 impl Addressees {
     pub fn watch(&mut self, cx: &Context, ask: &Ask) {
-        let (key, scene) = ((ask.post.id.poster, ask.post.event), ask.post.scene.map(Missing::Scene));
+        let scene = ask.post.scene.map(Missing::Scene);
         let (peers, group) = match &ask.audience {
             Audience::Peers(peers) => (&peers[..], None),
             Audience::Group(group) => (&[][..], Some(Missing::Group(*group))),
@@ -53,14 +53,14 @@ impl Addressees {
         if let Some(missing) = named.find(|named| named.check(&cx.peers).is_some())
             && self.0.len() < MAX_WATCHED
         {
-            self.0.entry(key).or_insert((cx.now, Some(missing)));
+            self.0.entry((ask.post.id.poster, ask.post.event, missing)).or_insert((cx.now, false));
         }
     }
 
     pub fn sweep(&mut self, cx: &mut Context) {
-        self.0.retain(|&(poster, event), (posted, missing)| {
+        self.0.retain(|&(poster, event, missing), (posted, is_told)| {
             let waited = cx.now.seconds_since(*posted).abs();
-            if let Some(missing) = missing.take_if(|_| waited >= GRACE) {
+            if waited >= GRACE && !std::mem::replace(is_told, true) {
                 let Some(addressee) = missing.check(&cx.peers) else { return false };
                 cx.peers.send(poster, &Down::Optional(Optional::Unaddressed(event, addressee)));
             }

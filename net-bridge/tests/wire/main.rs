@@ -48,7 +48,8 @@ fn check<M: Message + PartialEq + Debug>(version: &'static str, messages: Vec<(&
         let bytes = fixture(version, name);
         assert_eq!(write(message), bytes, "{name}");
         assert_eq!(read::<M>(&bytes).unwrap(), std::slice::from_ref(message), "{name}");
-        for cut in 1..bytes.len() {
+        // A hello that ends after its version is a message of its own.
+        for cut in (1..bytes.len()).filter(|&cut| bytes[..cut] != fixture(VERSION_1, "hello of version 2")) {
             assert!(
                 read::<M>(&bytes[..cut]).is_ok_and(|read| read.is_empty())
                     || read::<M>(&bytes[..cut]).is_err(),

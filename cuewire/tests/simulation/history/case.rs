@@ -2,7 +2,6 @@
 
 use serde_json::{Value as Json, json};
 
-use super::clips::RATE;
 use super::draw::{hundredths, merged};
 
 pub const TICKS_PER_SECOND: f64 = 20.0;
@@ -77,6 +76,7 @@ pub enum Trouble {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Case {
     pub kind: Kind,
+    pub rate: u32,
     pub bank: Json,
     /// The scene's own keys.
     pub setup: Json,
@@ -132,7 +132,10 @@ impl Case {
 
     fn finish(&self, scene: Json, mut cues: Vec<Json>) -> Json {
         cues.sort_by(|a, b| at(a).total_cmp(&at(b)));
-        merged(scene, json!({ "bank": "bank.toml", "rate": RATE, "seconds": self.seconds(), "cues": cues }))
+        merged(
+            scene,
+            json!({ "bank": "bank.toml", "rate": self.rate, "seconds": self.seconds(), "cues": cues }),
+        )
     }
 
     fn seconds(&self) -> f64 {

@@ -2,39 +2,45 @@
 
 use std::fmt;
 
-use super::clips::RATE;
-
 #[derive(Clone, Copy)]
 pub struct Tolerance {
-    /// How far apart in time.
+    /// How far apart in time: the greater of these.
     frames: usize,
+    milliseconds: usize,
     /// How far apart in level, as a share of the sample and besides that.
     share: f32,
     floor: f32,
-    /// The width of two moving averages that both signals go through. A resampled edge rings in a way that depends
+    /// Both signals go through two moving averages of 2 ms. A resampled edge rings in a way that depends
     /// on the fraction of a frame at which it falls.
-    smoothing: usize,
+    is_smoothed: bool,
 }
 
 /// 1 ms and 0.02 dB.
 pub const PEERS: Tolerance =
-    Tolerance { frames: RATE as usize / 1000, share: 0.002, floor: 1e-4, smoothing: 16 };
+    Tolerance { frames: 0, milliseconds: 1, share: 0.002, floor: 1e-4, is_smoothed: true };
 /// One frame, to which a place that is worked out may be rounded, and 0.005 dB.
-pub const ONE_MACHINE: Tolerance = Tolerance { frames: 1, share: 0.0005, floor: 1e-4, smoothing: 16 };
+pub const ONE_MACHINE: Tolerance =
+    Tolerance { frames: 1, milliseconds: 0, share: 0.0005, floor: 1e-4, is_smoothed: true };
 /// What the manual promises of a seek.
-pub const REPLAY: Tolerance = Tolerance { frames: 0, share: 0.0, floor: 1e-5, smoothing: 1 };
+pub const REPLAY: Tolerance =
+    Tolerance { frames: 0, milliseconds: 0, share: 0.0, floor: 1e-5, is_smoothed: false };
 
 pub struct Disagreement {
-    frame: usize,
+    seconds: f64,
     expected: f32,
     heard: f32,
     frames: usize,
 }
 
+impl Disagreement {
+    pub fn frames(&self) -> usize {
+        self.frames
+    }
+}
+
 impl fmt::Display for Disagreement {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { frame, expected, heard, frames } = *self;
-        let seconds = frame as f64 / f64::from(RATE);
+        let Self { seconds, expected, heard, frames } = *self;
         write!(out, "{frames} frames differ, most at {seconds:.4} s: {heard:.5} in place of {expected:.5}")
     }
 }
@@ -45,6 +51,7 @@ pub struct Pair {
     pub heard: Vec<f32>,
     pub channels: usize,
     pub first: usize,
+    pub rate: u32,
 }
 
 impl Pair {
@@ -58,11 +65,15 @@ impl Pair {
         if self.expected == self.heard {
             return None;
         }
+        let millisecond = self.rate as usize / 1000;
+        let width = if tolerance.is_smoothed { 2 * millisecond } else { 1 };
+        let tolerance =
+            Tolerance { frames: tolerance.frames.max(tolerance.milliseconds * millisecond), ..tolerance };
         (0..self.channels).find_map(|channel| {
             let [expected, heard] = [&self.expected, &self.heard].map(|samples| {
                 let samples: Vec<f32> =
                     samples.iter().skip(channel).step_by(self.channels).copied().collect();
-                averaged(&averaged(&samples, tolerance.smoothing), tolerance.smoothing)
+                averaged(&averaged(&samples, width), width)
             });
             let (mut worst, mut frames) = ((0.0, 0), 0);
             for frame in tolerance.frames..expected.len() - tolerance.frames {
@@ -71,9 +82,9 @@ impl Pair {
                 frames += usize::from(excess > 0.0);
                 worst = if excess > worst.0 { (excess, frame) } else { worst };
             }
-            let frame = self.first + worst.1 + tolerance.smoothing - 1;
+            let seconds = (self.first + worst.1 + width - 1) as f64 / f64::from(self.rate);
             (frames > 0).then(|| Disagreement {
-                frame,
+                seconds,
                 expected: expected[worst.1],
                 heard: heard[worst.1],
                 frames,
@@ -113,7 +124,7 @@ fn peers_may_be_a_millisecond_apart_and_no_more() {
         (800..8800).map(|frame| gain * (0.1 + ((frame - late) % 2000) as f32 / 1e4)).collect()
     };
     let agree = |late, gain| {
-        Pair { expected: saw(0, 1.0), heard: saw(late, gain), channels: 1, first: 0 }
+        Pair { expected: saw(0, 1.0), heard: saw(late, gain), channels: 1, first: 0, rate: 8000 }
             .disagreement(PEERS)
             .is_none()
     };

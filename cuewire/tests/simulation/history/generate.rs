@@ -30,7 +30,14 @@ pub fn case(seed: u64) -> Case {
         }
     }
     let cues = script::script(draw, plan, &events);
-    Case { kind, bank, setup, cues, troubles: troubles::troubles(draw, plan, &events) }
+    Case {
+        rate: super::clips::RATE,
+        kind,
+        bank,
+        setup,
+        cues,
+        troubles: troubles::troubles(draw, plan, &events),
+    }
 }
 
 /// Its link is as fast up as down, since no clock can see a difference.

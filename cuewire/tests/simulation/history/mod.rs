@@ -42,10 +42,10 @@ fn a_machine_with_a_troubled_past_hears_what_one_that_knew_all_along_hears() {
     let most_shrunk = std::env::var("CUEWIRE_SHRINK").map_or(1, |count| count.parse().unwrap());
     let (runner, mut tallies, mut failed) = (Runner::new(), BTreeMap::<Kind, Tally>::new(), Vec::new());
     for (index, seed) in crate::support::seeds(70).enumerate() {
-        let case = generate::case(seed);
+        let mut case = generate::case(seed);
         let tally = tallies.entry(case.kind).or_default();
         tally.cases += 1;
-        let verdict = runner.check(&case).and_then(|compared| {
+        let verdict = runner.judge(&mut case).and_then(|compared| {
             if index < AUDITED {
                 tally.audited += 1;
                 match compared.is_silent() {
@@ -73,7 +73,7 @@ fn a_machine_with_a_troubled_past_hears_what_one_that_knew_all_along_hears() {
 
 fn describe(failure: &Failure) -> &str {
     match failure {
-        Failure::Refused(words) | Failure::Disagreed(words) => words,
+        Failure::Refused(words) | Failure::Disagreed(words, _) => words,
         Failure::Panicked => "it panicked",
     }
 }

@@ -20,7 +20,9 @@ pub fn troubles(draw: &Draw, plan: Plan, events: &[Event]) -> Vec<Trouble> {
                     Kind::Session => in_session(draw, plan, events, index == 0, hundredths(from), until),
                     _ => absence(draw, plan, events, hundredths(from), until),
                 };
-                from = until + draw.number(0.05, 0.5);
+                // A peer that is cut off for good cannot leave, or be put in a group.
+                let is_long = matches!(trouble, Trouble::Incident { over, .. } if over > from + 10.0);
+                from = until + draw.number(0.05, 0.5) + if is_long { 12.0 } else { 0.0 };
                 trouble
             };
             (0..draw.pick(&[1, 1, 1, 2])).map(next).collect()

@@ -47,11 +47,11 @@ impl Route {
         self.unanswered.heard(now);
     }
 
-    /// Sends its new path what went to the old one in vain.
+    /// Sends its new path what went to the old one in vain. It goes twice, since ENet's next resend is far off.
     pub fn catch_up(&mut self, out: &mut dyn Datagrams, to: Path, now: HostTime) {
         self.unanswered.drain(now, |datagram| {
-            to.send(out, datagram);
-            self.counts.sent += datagram.len() as u64;
+            (0..2).for_each(|_| to.send(out, datagram));
+            self.counts.sent += 2 * datagram.len() as u64;
         });
         self.send_held(out, to, now);
     }

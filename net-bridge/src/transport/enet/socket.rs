@@ -135,7 +135,14 @@ impl Socket {
             Side::Server(listener) => listener,
             Side::Client(connector) => {
                 let server = Address::Proven(from.remote.into());
-                return connector.admit(out, from, datagram, self.now).then_some((server, length));
+                let is_admitted = connector.admit(out, from, datagram, self.now);
+                // A challenge says that the server has been dropping what came from here.
+                if let Some(route) =
+                    self.routes.get_mut(&from).filter(|_| super::proof::nonce_in(datagram).is_some())
+                {
+                    route.catch_up(out, from, self.now);
+                }
+                return is_admitted.then_some((server, length));
             }
         };
         match listener.judge(out, from, datagram, |path| self.routes.contains_key(&path)) {
