@@ -213,7 +213,7 @@ fn a_play_that_panics_again_is_stopped_and_no_other() {
 }
 
 #[test]
-fn a_command_that_panics_is_dropped_and_those_round_it_are_carried_out_once_with_or_without_rollback() {
+fn a_post_that_panics_is_stopped_and_the_commands_round_it_are_carried_out_once_with_or_without_rollback() {
     for has_ticks in [false, true] {
         let mut core = Core::new(0..0);
         core.post(3, "hum");
@@ -226,7 +226,7 @@ fn a_command_that_panics_is_dropped_and_those_round_it_are_carried_out_once_with
         core.post(2, "wrecked");
         core.send(When::Now, Command::Stop { plays: Plays::Handle(Handle(3)), fade: 0.0 });
         core.expect_music(1.0);
-        assert_eq!((core.panics().len(), core.ended()), (1, vec![4, 2, 3]));
+        assert_eq!((core.panics().len(), core.ended()), (2, vec![4, 3, 2]));
     }
 }
 

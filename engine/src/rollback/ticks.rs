@@ -97,13 +97,9 @@ impl Ticks {
         self.marks.get(place).map_or(self.next_id(), |mark| mark.id)
     }
 
-    /// The first start that a rollback can go back to.
+    /// The first start that a rollback can go back to. The game may yet name ticks that it has passed over.
     pub fn first_open(&self) -> EntryId {
-        match self.confirmed {
-            None => self.start_of(0),
-            Some(tick) if self.marks.back().is_some_and(|last| last.tick > tick) => self.start_of(tick + 1),
-            Some(_) => self.next_id(),
-        }
+        self.start_of(self.confirmed.map_or(0, |tick| tick.saturating_add(1)))
     }
 
     /// A tick that the game never began lies evenly between its neighbours.

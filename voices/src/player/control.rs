@@ -1,7 +1,7 @@
 //! Carrying out commands and actions.
 
 use cuewire_dsp::{CELL, Frame, SessionTime};
-use cuewire_model::bank::{Bank, OnDestroy};
+use cuewire_model::bank::{Bank, OnDestroy, Sync};
 use cuewire_model::command::{ClockFix, Command, Plays, Scope};
 use cuewire_model::mix::MixChange;
 use cuewire_model::notice::Reason;
@@ -75,9 +75,12 @@ impl Player {
                     .for_each(|play| self.tree(play, out).set_volume(volume, fade));
             }
             Command::SetPitch(handle, pitch) => {
-                if let Some(play) =
-                    self.plays.find(handle).filter(|&play| !self.plays[play].clock.is_locked())
-                {
+                let will_lock = |play: PlayIndex| {
+                    let event = bank.events.get(self.plays[play].post.event);
+                    self.plays.waiting().contains(play) && event.is_some_and(|it| it.net.sync == Sync::Locked)
+                };
+                let is_free = |&play: &PlayIndex| !self.plays[play].clock.is_locked() && !will_lock(play);
+                if let Some(play) = self.plays.find(handle).filter(is_free) {
                     self.plays[play].post.pitch = pitch;
                     self.tree(play, out).stir(now);
                 }

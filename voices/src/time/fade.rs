@@ -49,8 +49,11 @@ impl Fade {
     }
 }
 
-/// The product of several fades as one ramp, and whether that holds only for the next `frames`.
-pub fn product(fades: impl Iterator<Item = Fade>, time: i64, frames: u32) -> (Ramp, bool) {
+/// The product of several fades as one ramp, and whether that holds only for its own length: the next `frames`, or
+/// until one of the fades ends.
+pub fn product(fades: impl Iterator<Item = Fade> + Clone, time: i64, frames: u32) -> (Ramp, bool) {
+    let under_way = fades.clone().map(|fade| fade.ramp(time)).filter(|ramp| !ramp.is_done());
+    let frames = under_way.map(|ramp| ramp.frames - ramp.elapsed).fold(frames, u32::min);
     let (mut steady, mut moving, mut only) = (1.0, 0, Ramp::level(1.0));
     let (mut from, mut to) = (1.0, 1.0);
     for ramp in fades.map(|fade| fade.ramp(time)) {

@@ -167,7 +167,7 @@ impl Parts {
     }
 
     /// A part and those above it.
-    pub(super) fn lineage(&self, part: PartIndex) -> impl Iterator<Item = PartIndex> {
+    pub(super) fn lineage(&self, part: PartIndex) -> impl Iterator<Item = PartIndex> + Clone {
         std::iter::successors(Some(part), |&part| self[part].branch.parent).take(MAX_NODES_PER_POST)
     }
 

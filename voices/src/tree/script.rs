@@ -34,6 +34,9 @@ impl Script {
         if turn == time {
             tree.send_level();
         }
+        if tree.play.refresh.fades_overlap {
+            tree.send_fades();
+        }
         self.take_action(tree, root, time, action).min(if turn > time { turn } else { NEVER })
     }
 

@@ -43,7 +43,8 @@ impl Tree<'_, '_> {
         }
         let timing = &self.env.timing;
         let is_abrupt = stop.outright && timing.fade_frames(stop.fade.into()) == timing.ramp();
-        if !self.play.is_live() || is_abrupt {
+        // A locked play's time runs on in a pause, and so does its fade.
+        if !self.play.is_moving_on() || is_abrupt {
             return true;
         }
         self.stop_since(stop, self.now(), self.now());

@@ -249,18 +249,28 @@ impl Tree<'_, '_> {
     }
 
     pub fn send_fades(&mut self) {
-        let (time, at, mut overlap) = (self.now(), self.env.timing.at(), false);
+        let (time, at, mut overlap) = (self.now(), self.env.timing.at(), None);
         for part in self.parts.of(self.play.parts) {
             let Role::Clip(Clip { voice: Some(voice), .. }) = &self.parts[part].role else { continue };
             let (ramp, for_now) = fades(self.parts, part, voice.entry, time, CELL - at);
-            overlap |= for_now;
+            overlap = overlap.into_iter().chain(for_now.then_some(ramp.frames)).min();
             if let (Some(slot), Some(mixer)) = (voice.slot, &mut self.out.mixer) {
                 mixer.set_fade(slot, at, ramp);
             }
         }
-        self.play.refresh.fades_overlap = overlap;
-        if overlap {
-            self.queues.restless.insert(self.index);
+        self.play.refresh.fades_overlap = false;
+        overlap.into_iter().for_each(|frames| self.send_fades_again(frames));
+    }
+
+    /// Has overlapping fades sent again after `frames`, which reach the next grid point at most.
+    fn send_fades_again(&mut self, frames: u32) {
+        self.play.refresh.fades_overlap = true;
+        self.queues.restless.insert(self.index);
+        if let Some(root) =
+            self.play.parts.first().filter(|_| self.env.timing.at() + (frames as usize) < CELL)
+        {
+            self.parts[root].due = self.parts[root].due.min(self.now() + i64::from(frames));
+            self.book_next_step();
         }
     }
 
@@ -353,8 +363,7 @@ impl Tree<'_, '_> {
         }
         self.play.voicing.has_sends |= route.is_some();
         if overlap {
-            self.play.refresh.fades_overlap = true;
-            self.queues.restless.insert(self.index);
+            self.send_fades_again(fade.frames);
         }
     }
 

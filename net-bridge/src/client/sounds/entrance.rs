@@ -158,7 +158,7 @@ impl Entrance {
             if now.seconds_since(moment.time) >= cx.bank.traits(event.id).seconds_after_stop(fade) {
                 return;
             }
-            if !self.past().is_stopped() {
+            if fade > 0.0 || !self.past().is_stopped() {
                 self.past().record(moment.time, Changed::Stop { fade, equal_power: false });
             }
         }

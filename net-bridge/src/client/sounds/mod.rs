@@ -31,6 +31,8 @@ const MAX_HELD: usize = 1 << 15;
 pub(super) struct Sounds {
     table: Table,
     held: Vec<Entrance>,
+    /// Histories that wait for the clock, each with the time as of which it holds.
+    retraces: BTreeMap<SoundId, (SessionTime, Box<Past>)>,
     variation: Variation,
     /// By their numbers.
     own_loops: BTreeMap<u16, OwnLoop>,
@@ -48,6 +50,7 @@ impl Sounds {
         Self {
             table: Table::new(cx.exchange.clone(), handles),
             held: Vec::new(),
+            retraces: BTreeMap::new(),
             variation: Variation::new(seed),
             own_loops: BTreeMap::new(),
             unanswered: BTreeMap::new(),
@@ -160,6 +163,11 @@ impl Sounds {
 
     pub fn play_held(&mut self, cx: &mut Context, entities: &mut Entities) {
         std::mem::take(&mut self.held).into_iter().for_each(|held| self.play_or_hold(cx, entities, held));
+        while cx.now.in_time
+            && let Some((id, (at, past))) = self.retraces.pop_first()
+        {
+            self.retrace(cx, id, at, past);
+        }
     }
 
     fn play_or_hold(&mut self, cx: &mut Context, entities: &mut Entities, entrance: Entrance) {
@@ -225,6 +233,7 @@ impl Sounds {
     fn forget(&mut self, id: SoundId) -> Option<Sound> {
         self.drop_own(id);
         self.adjustments.retain(|adjustment| adjustment.0 != id);
+        self.retraces.remove(&id);
         self.table.remove(id)
     }
 
@@ -291,13 +300,18 @@ impl Sounds {
         if let Some(held) = self.held_mut(id) {
             return held.retrace(past);
         }
+        self.retraces.remove(&id);
+        if !cx.now.in_time {
+            self.retraces.insert(id, (at, past));
+            return;
+        }
         let traits = cx.bank.traits(event);
         let scopes = [Some(Scope::Play(handle)), emitter.map(Scope::Emitter), Some(Scope::Global)];
         // A change that it lacks will bring another history after it.
         let is_stale = cx.is_ahead_of(at, |scope, group| {
             scopes.contains(&Some(scope)) && traits.inputs().switches.contains(&group)
         });
-        if cx.now.in_time && traits.sync() != Sync::Free && !is_stale {
+        if traits.sync() != Sync::Free && !is_stale {
             past.history.changes().iter().for_each(|&change| cx.command(Command::History(handle, change)));
             cx.command(Command::Retrace { handle, age: past.age_at(at), at });
         }

@@ -346,6 +346,12 @@ impl Sounds {
                 .is_some_and(|sound| is_kept(sound) && (sound.owner == cx.me() || cx.is_host()))
         };
         let id = self.table.id_of(handle).filter(is_shared);
+        let is_locked = |sound: &Sound| cx.bank.traits(sound.event).sync() == Sync::Locked;
+        if matches!(adjustment, Adjustment::Pitch(_))
+            && id.and_then(|id| self.table.get(id)).is_some_and(is_locked)
+        {
+            return;
+        }
         let defers = !applied && id.is_some() && cx.has(Capabilities::HISTORY);
         if !applied && !defers {
             cx.commands.push(Timed { when, command: adjustment.command(handle) });

@@ -48,6 +48,12 @@ impl Entities {
         self.all.get(&id).is_some_and(|entity| entity.watchers.has(peer))
     }
 
+    /// Whether a post's entity goes by motions that a peer must be sent.
+    pub fn is_moved_for(&self, post: &WirePost, peer: PeerId) -> bool {
+        let entity = post.entity.and_then(|id| self.all.get(&id)).filter(|it| it.owner != Some(peer));
+        entity.is_some_and(|it| it.mover != Some(peer) && it.motion.is_some_and(|motion| motion.published))
+    }
+
     pub fn hide(&mut self, cx: &mut Context, id: u32, peer: PeerId, hidden: bool) {
         if let Some(entity) = self.touch(id, cx.now) {
             entity.hidden.set(peer, hidden);

@@ -2,7 +2,7 @@
 
 use cuewire_dsp::{Decibels, SessionTime};
 use cuewire_model::Id;
-use cuewire_model::bank::OnDestroy;
+use cuewire_model::bank::{OnDestroy, Sync};
 use cuewire_model::session::PeerId;
 
 use super::{End, Sounds};
@@ -34,6 +34,7 @@ impl Sounds {
             |id, value| cx.bank.parameters.get(id).map_or(value, |parameter| parameter.clamp(value));
         let adjustment = match adjustment {
             Adjustment::Position(_) if sound.range.is_none() || sound.post.entity.is_some() => return,
+            Adjustment::Pitch(_) if sound.playback.traits().sync() == Sync::Locked => return,
             Adjustment::Volume(volume, fade) => Adjustment::Volume(by_client(volume), fade),
             Adjustment::Parameter(id, value) => Adjustment::Parameter(id, in_range(id, value)),
             Adjustment::Glide(id, value, seconds) => Adjustment::Glide(id, in_range(id, value), seconds),

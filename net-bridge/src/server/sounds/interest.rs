@@ -27,8 +27,9 @@ impl Sounds {
         if !has && (is_closed || sound.is_fading && !cx.peers.has(peer, Capabilities::HISTORY)) {
             return;
         }
-        let in_range =
-            !sound.culled || sound.near.has(peer) || sound.owner == peer || cx.peers.unplaced().has(peer);
+        // Its owner knows best where it is, unless another moves it, whose motions stop at the edge of sight.
+        let knows_place = sound.owner == peer && !entities.is_moved_for(&sound.post, peer);
+        let in_range = !sound.culled || sound.near.has(peer) || knows_place || cx.peers.unplaced().has(peer);
         let wanted = match entities.allows(cx, peer, &sound.post, &sound.audience) {
             Ok(since) if !has && !sound.in_snapshots && since > sound.posted => Err(Withheld::NotInSnapshots),
             Ok(_) if !in_range => Err(Withheld::Culled),

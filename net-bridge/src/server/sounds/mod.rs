@@ -265,12 +265,13 @@ impl Sounds {
         Ok(())
     }
 
-    /// The playing sounds that a selection takes, among those that have begun by a time.
+    /// The sounds, playing or fading, that a selection takes, among those that have begun by a time.
     pub fn select(&self, cx: &Context, selection: Selection, by: PeerId, time: SessionTime) -> Vec<SoundId> {
         let mut ids: Vec<_> = match by {
             PeerId::SERVER => self.owned.iter().map(|owned| owned.1).collect(),
             _ => self.owned_by(by).collect(),
         };
+        ids.extend(self.fading.iter().filter(|id| by == PeerId::SERVER || self.all[id].owner == by));
         ids.retain(|id| {
             let sound = &self.all[id];
             sound.playback.has_begun(time)
@@ -345,6 +346,10 @@ impl Sounds {
         if is_pending && sound.ending.is_some_and(|ending| ending.1.time <= moment.time) {
             return;
         }
+        // Word of it may reach a peer after the sound has begun there, and must leave no fade.
+        let is_early = !is_pending && !sound.playback.has_begun(moment.time);
+        let end =
+            if is_early && matches!(end, End::Stop { .. }) { End::Cancel(Reason::Stopped) } else { end };
         let mut peers = sound.viewers.clone();
         peers.set(sound.owner, true);
         peers.iter().for_each(|&peer| sound.send_end(cx, peer, end, moment));
