@@ -97,6 +97,27 @@ fn stems_add_up_to_the_mix_and_silent_posts_have_a_reason() {
 }
 
 #[test]
+fn streams_beyond_their_capacity_are_reported_and_a_scene_or_a_flag_makes_room() {
+    let cues = format!("seconds = 0.2\ncues = [{}]", "{ post = 'far' },".repeat(120));
+    let peak = |scene: &str, flags: &[&str]| {
+        let folder = folder_with(scene);
+        let bank = "events.far = { play = 'tone.wav', volume_db = -40 }\nclips.'tone.wav'.stream = true";
+        fs::write(folder.path().join("bank.toml"), bank).unwrap();
+        let report = render(&folder, flags);
+        let peak = samples(&folder.path().join("out.wav")).into_iter().fold(0.0, f32::max);
+        (
+            (peak / 0.005).round(),
+            report["overflows"][0]["capacity"].clone(),
+            report["overflows"][0]["count"].clone(),
+        )
+    };
+    assert_eq!(peak(&cues, &[]), (96.0, "streams".into(), 24.into()));
+    let all = (120.0, Value::Null, Value::Null);
+    assert_eq!(peak(&cues, &["--capacity", "streams=120"]), all);
+    assert_eq!(peak(&format!("capacities.streams = 120\n{cues}"), &[]), all);
+}
+
+#[test]
 fn a_failed_render_names_the_cause_and_leaves_the_earlier_output() {
     let cases = [
         (

@@ -94,6 +94,19 @@ fn a_play_that_outlives_its_bank_keeps_its_name() {
 }
 
 #[test]
+fn a_persistent_loop_outlives_more_banks_than_can_be_in_use() {
+    let text = "events.music = { play = 'half', loop = true, persistent = true }
+        events.quiet = { play = 'half', loop = true, volume_db = -90 }";
+    let mut rig = Rig::mono(text);
+    rig.post("music").unwrap();
+    for _ in 0..40 {
+        assert!(rig.render(1024).iter().all(|sample| (sample - 0.5).abs() < 1e-3));
+        rig.set_bank(bank(text)).unwrap();
+        rig.post("quiet").unwrap();
+    }
+}
+
+#[test]
 fn many_banks_in_a_row_leave_only_the_last_in_memory() {
     let first = bank("events.a.play = 'half'");
     let watched = std::sync::Arc::downgrade(first.compiled());

@@ -66,6 +66,52 @@ fn posts_from_many_threads_each_play_once() {
 }
 
 #[test]
+fn batches_that_always_overlap_on_two_threads_each_arrive_when_they_end() {
+    let mut rig = Rig::mono(BANK);
+    let engine = rig.engine.clone();
+    let ((ask, asked), (answer, answered)) = (std::sync::mpsc::channel(), std::sync::mpsc::channel());
+    std::thread::scope(|threads| {
+        let other = engine.clone();
+        threads.spawn(move || {
+            let mut batch = None;
+            for () in asked {
+                // It ends its batch and begins the next by turns.
+                if batch.take().is_none() {
+                    batch = Some(other.batch());
+                    other.post("click").unwrap();
+                }
+                answer.send(()).unwrap();
+            }
+        });
+        let turn = move || ask.send(()).ok().and(answered.recv().ok()).unwrap();
+        turn();
+        for _ in 0..5 {
+            let batch = engine.batch();
+            (0..2).for_each(|_| _ = engine.post("click").unwrap());
+            assert_eq!(rig.render(128)[0], 0.0);
+            turn();
+            assert_eq!(rig.render(128)[0], 1.0);
+            turn();
+            drop(batch);
+            assert_eq!(rig.render(128)[0], 2.0);
+        }
+    });
+}
+
+#[test]
+fn a_level_that_is_set_and_then_faded_from_survives_a_full_queue() {
+    let mut capacities = Capacities::default();
+    capacities.commands = 8;
+    let mut rig = Rig::new(Engine::builder(bank(BANK)).layout(Layout::Mono).capacities(capacities));
+    let hum = rig.post("hum").unwrap();
+    rig.render(128);
+    (1000..1100).for_each(|stale| rig.stop(Play::from_bits(stale)).unwrap());
+    rig.set_volume(hum, Decibels(-60.0), 0.0).unwrap();
+    rig.set_volume(hum, Decibels(0.0), 100.0).unwrap();
+    wait_until(|| rig.render(128)[127] < 0.01);
+}
+
+#[test]
 fn a_stop_that_found_the_queue_full_arrives_with_no_further_call() {
     let mut capacities = Capacities::default();
     capacities.commands = 8;

@@ -36,6 +36,18 @@ fn filters_and_eq_have_their_textbook_responses() {
 }
 
 #[test]
+fn what_is_in_phase_with_the_dry_signal_blends_by_amplitude() {
+    assert_near(response_db("type = 'filter', cutoff_hz = 20000, mix = 0.5", "tone100"), 0.0, 0.01);
+    // Half of it is left where the filter passes nothing.
+    assert_near(
+        response_db("type = 'filter', cutoff_hz = 1000, mode = 'notch', mix = 0.5", "tone1000"),
+        -6.02,
+        0.02,
+    );
+    assert_near(response_db("type = 'compressor', threshold_db = 0, mix = 0.5", "tone1000"), 0.0, 0.01);
+}
+
+#[test]
 fn a_cutoff_above_nyquist_is_clamped() {
     assert_near(response_db("type = 'filter', cutoff_hz = 40000", "tone1000"), 0.0, 0.01);
     assert_near(response_db("type = 'eq', frequency_hz = 40000, gain_db = 12", "tone1000"), 0.0, 0.01);

@@ -78,8 +78,11 @@ impl Script<'_> {
         cue["at"] = json!(hundredths(at));
         if self.plan.kind == Kind::Rollback {
             cue["at"] = json!((at * TICKS_PER_SECOND).round() / TICKS_PER_SECOND);
-            let share = if self.posts.is_empty() { 0.15 } else { 0.6 };
-            let only = if draw.chance(share) { draw.pick(&["predicted", "true"]) } else { "both" };
+            // The first post is real, so that there is something to compare.
+            let only = match self.posts.is_empty() {
+                true => draw.pick(&["true", "both", "both"]),
+                false => draw.pick(&["predicted", "true", "predicted", "true", "both"]),
+            };
             let inherited = about.map(|post| &post[ONLY]).filter(|only| *only != "both");
             cue[ONLY] = inherited.cloned().unwrap_or(json!(only));
         }
