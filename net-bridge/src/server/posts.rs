@@ -25,7 +25,12 @@ impl Server {
         let event = bank.events.get(ask.post.event);
         self.cx.journal.counts.unknown_events += u64::from(event.is_none());
         if let Err(why) = event.ok_or(Rejection::UnknownEvent).and_then(|event| self.accept(ask, event)) {
+            let is_gone = why == Rejection::Gone;
             self.cx.reject(id, why);
+            if is_gone {
+                // It may still be fading.
+                self.sounds.resend(&mut self.cx, &mut self.entities, id, peer);
+            }
         }
     }
 

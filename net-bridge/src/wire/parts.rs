@@ -263,6 +263,21 @@ impl Adjustment {
         (adjustment.value() != Some(Id::PERSPECTIVE)).then_some((handle, adjustment))
     }
 
+    /// Those that give one post the volume, pitch and values of another.
+    pub fn between(old: &WirePost, new: &WirePost) -> Vec<Self> {
+        let ids = |post: &WirePost| -> Vec<Id> {
+            post.parameters.iter().map(|own| own.0).chain(post.switches.iter().map(|own| own.0)).collect()
+        };
+        let parameters = new.parameters.iter().filter(|own| !old.parameters.contains(own));
+        let switches = new.switches.iter().filter(|own| !old.switches.contains(own));
+        (ids(old).into_iter().filter(|id| !ids(new).contains(id)).map(Self::Unset))
+            .chain((old.volume != new.volume).then_some(Self::Volume(new.volume, 0.0)))
+            .chain((old.pitch != new.pitch).then_some(Self::Pitch(new.pitch)))
+            .chain(parameters.map(|&(id, value)| Self::Parameter(id, value)))
+            .chain(switches.map(|&(group, value)| Self::Switch(group, value)))
+            .collect()
+    }
+
     /// The command that makes it.
     pub fn command(self, handle: Handle) -> Command {
         let scope = Scope::Play(handle);

@@ -108,8 +108,9 @@ impl Writer<'_> {
         let has_one_listener = matches!(kind, Kind::Rollback | Kind::Seek);
         let ending = if has_one_listener { draw.word("WhenVirtual") } else { json!("keep_time") };
         draw.sprinkle(&mut limits, 0.1, json!({ "when_virtual": ending }));
-        // Each machine limits the one-shots that are within its own range.
-        if draw.chance(0.6) || (length != Length::Endless && !has_one_listener) {
+        // A machine limits what is within its own range, unless a server decides.
+        let is_local = length != Length::Endless || kind == Kind::Absence && self.plan.is_spatial;
+        if draw.chance(0.6) || (is_local && !has_one_listener) {
             return limits;
         }
         let options = json!({

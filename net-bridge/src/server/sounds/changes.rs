@@ -131,7 +131,10 @@ impl Sounds {
     /// Enters a slot's change in the histories of the sounds that it reaches.
     pub fn follow(&mut self, cx: &Context, entities: &Entities, slot: Slot, time: SessionTime) {
         for id in self.readers(cx, entities, slot) {
-            self.all.entry(id).and_modify(|sound| sound.playback.follow(cx, &sound.post, time));
+            self.all.entry(id).and_modify(|sound| {
+                sound.playback.follow(cx, &sound.post, time);
+                sound.playback.note_setting(slot.id, time);
+            });
             self.rebook(id);
         }
     }

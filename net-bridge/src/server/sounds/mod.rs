@@ -260,6 +260,10 @@ impl Sounds {
         }
         let sound = &self.all[&id];
         sound.ending.inspect(|&(end, moment)| sound.send_end(cx, peer, end, moment));
+        // Its owner may have changed it while it was away.
+        let changes =
+            if sound.owner == peer { Adjustment::between(&sound.post, &ask.post) } else { Vec::new() };
+        changes.into_iter().for_each(|change| self.adjust(cx, entities, peer, id, change, None));
         self.rebook(id);
         self.reconcile(cx, entities, id, peer, Cause::Snapshot);
         Ok(())

@@ -173,6 +173,14 @@ impl Playback {
         let is_own = |id: Id| post.parameters.iter().any(|own| own.0 == id);
         self.past.glides.retain(|(id, glide)| is_own(*id) && glide.left(time) > 0.0);
         self.follow(cx, post, time);
+        adjustment.value().into_iter().for_each(|id| self.note_setting(id, time));
+    }
+
+    /// A peer passes over a history that is older than a switch that it has set, even to the same value.
+    pub fn note_setting(&mut self, id: Id, time: SessionTime) {
+        if self.traits.inputs().switches.contains(&id) {
+            self.unsettle(time);
+        }
     }
 
     /// Takes over a glide from an entity that has ended, with the parameter that it leads to.
