@@ -142,6 +142,7 @@ pub struct Shared {
     pub server_admits_loops: bool,
     /// What it is likely to say.
     pub limits: LoopLimits,
+    pub(crate) resumable: crate::resumable::Resumable,
     /// Values and despawns that the network has applied, for the game's side to follow.
     pub applied: Vec<Command>,
     /// Unread notices.
@@ -216,6 +217,7 @@ impl Exchange {
             networked: FxHashSet::with_capacity_and_hasher(6 * MAX_REQUESTS, Default::default()),
             timed: FxHashSet::default(),
             server_admits_loops: false,
+            resumable: Default::default(),
             limits: LoopLimits::new(),
             applied: Vec::new(),
             news: VecDeque::new(),

@@ -11,6 +11,7 @@ mod journal;
 pub mod limits;
 pub mod notice;
 pub mod replication;
+mod resumable;
 pub mod secure;
 pub mod server;
 mod settings;

@@ -7,4 +7,4 @@ mod selection;
 
 pub use actions::Outcome;
 pub use limits::{Cooldowns, StealCandidate, Victims, victims};
-pub use selection::{Identity, Selection};
+pub use selection::{Identity, Selection, outright_fade};

@@ -65,3 +65,8 @@ impl Selection {
             }
     }
 }
+
+/// The fade that does to one play what a stop of `plays` does to it. A stop of all overrides an event's own fade.
+pub fn outright_fade(plays: Plays, fade: f32) -> f32 {
+    if plays == Plays::All { fade.max(0.01) } else { fade }
+}

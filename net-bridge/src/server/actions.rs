@@ -22,13 +22,15 @@ const MAX_WAITING: usize = 1 << 18;
 const MAX_DUCKS: usize = 64;
 
 /// One action of one post.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Action {
     pub post: SoundId,
     pub scene: Option<Id>,
     pub moment: Moment,
     /// When the post went out, unless joiners get it too.
     pub relayed: Option<SessionTime>,
+    /// When it was announced, if it is now to take what has been posted since.
+    pub announced: Option<SessionTime>,
     kind: ActionKind,
     actor: Identity,
     /// When the server carries it out.
@@ -58,12 +60,22 @@ impl Action {
                 scene: post.scene,
                 moment,
                 relayed,
+                announced: None,
                 kind,
                 actor,
                 due,
             })
         });
         actions.collect()
+    }
+
+    /// The same at its own moment, if that is still ahead.
+    pub fn once_more(&self, now: SessionTime) -> Option<Self> {
+        (self.moment.scheduled && self.moment.time > now).then(|| Self {
+            announced: Some(now),
+            due: self.moment.time,
+            ..self.clone()
+        })
     }
 
     /// What it comes to, now that its post is this peer's.

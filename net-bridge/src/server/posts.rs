@@ -130,7 +130,10 @@ impl Server {
         let (slot, setting) = match action.outcome(actor) {
             None | Some(Outcome::SetSwitch { group: Id::PERSPECTIVE, .. }) => return,
             Some(Outcome::Stop { plays, fade, equal_power }) => {
-                let (aimed, end) = (sounds.select(cx, plays, actor, time), End::Stop { fade, equal_power });
+                let (mut aimed, end) =
+                    (sounds.select(cx, plays, actor, time), End::Stop { fade, equal_power });
+                aimed.retain(|&id| Some(sounds.posted(id)) >= action.announced);
+                action.once_more(cx.now).and_then(|again| self.actions.schedule(cx, again));
                 return aimed.into_iter().for_each(|id| sounds.end(cx, entities, id, end, moment, None));
             }
             Some(Outcome::Pause { plays, paused }) => {

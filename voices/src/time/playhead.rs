@@ -85,6 +85,13 @@ impl Playhead {
         self.at(steady) - FixedPoint::from(steady - time) * FixedPoint::from(self.to)
     }
 
+    /// Ends a glide that is under way, as a voice that starts at [`Self::entry_at`] does.
+    pub fn end_glide(&mut self, time: i64) {
+        if self.from != self.to && time < self.since + CELL as i64 {
+            *self = Self { position: self.entry_at(time), since: time, from: self.to, to: self.to };
+        }
+    }
+
     #[inline]
     pub fn glide(&mut self, time: i64, step: u64) {
         *self = Self { position: self.at(time), since: time, from: self.to, to: step };

@@ -358,6 +358,7 @@ impl Tree<'_, '_> {
         });
         let found_no_slot = slot.is_none() && pcm.is_some() && self.out.mixer.is_some();
         self.parts.count_overflow(Limit::Voices, found_no_slot);
+        self.parts[index].playhead.end_glide(time);
         if let Role::Clip(clip) = &mut self.parts[index].role {
             clip.voice = Some(Voice { slot, tone, entry });
         }

@@ -27,7 +27,7 @@ pub fn bank(draw: &Draw, plan: Plan) -> (Json, Vec<Event>) {
     let events: Vec<_> = (0..draw.whole(1, 3))
         .map(|index| Event { name: format!("e{index}"), length: length(index) })
         .collect();
-    let mut writer = Writer { draw, plan, events: &events, sounds: Sounds::new(draw, plan.kind) };
+    let mut writer = Writer { draw, plan, events: &events, sounds: Sounds::new(draw, plan) };
     let tables: Map<_, _> = events.iter().map(|event| (event.name.clone(), writer.event(event))).collect();
     let mut bank = json!({
         "events": tables,
@@ -243,7 +243,7 @@ impl Writer<'_> {
     /// Its memory is short, since a machine has no tail of what it did not play.
     fn effect(&self) -> Json {
         let draw = self.draw;
-        let (effect, options) = match draw.whole(0, 6) {
+        let (effect, options) = match draw.whole(0, if self.plan.kind == Kind::Session { 5 } else { 6 }) {
             0 => (
                 json!({ "type": "filter", "cutoff_hz": 300 }),
                 json!({ "mode": draw.word("FilterMode"), "resonance": 0.1, "mix": 0.5 }),

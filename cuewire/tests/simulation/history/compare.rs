@@ -104,7 +104,11 @@ fn excess(ours: &[f32], theirs: &[f32], frame: usize, tolerance: Tolerance) -> f
     }
     let near = &theirs[frame - tolerance.frames..=frame + tolerance.frames];
     let (low, high) = near.iter().fold((f32::MAX, f32::MIN), |(low, high), &it| (low.min(it), high.max(it)));
-    (low - sample).max(sample - high) - slack
+    // Two plays may each be off by their own part of that time, which shows where their edges meet.
+    let wide = 4 * tolerance.milliseconds * tolerance.frames;
+    let around = &theirs[frame.saturating_sub(wide)..theirs.len().min(frame + wide + 1)];
+    let edge = around.iter().fold(0.0_f32, |edge, it| edge.max((it - theirs[frame]).abs()));
+    (low - sample).max(sample - high) - slack - 0.04 * edge
 }
 
 fn averaged(samples: &[f32], width: usize) -> Vec<f32> {

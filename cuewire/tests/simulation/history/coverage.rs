@@ -25,6 +25,7 @@ const EXCUSES: &[(&[Kind], &str, &str)] = &[
         "it happens on one machine alone"),
     (&[Session, Rollback], "Cue.emitter.velocity Emitter.velocity Cue.listener.velocity",
         "Doppler moves a play only while it is heard, and is in no history"),
+    (&[Session], "Effect.limiter", "it follows single samples, which ring by the fraction of a frame that peers are apart"),
     (&[Session, Rollback], "Bus.voices", "a play keeps its voice against one that is up to 3 dB more important"),
     (&[Session, Seek], "Cue.tick Cue.begin_tick Cue.roll_back Cue.end_rollback Cue.confirm_tick Cue.forget_ticks \
         Cue.rollback_tolerance",

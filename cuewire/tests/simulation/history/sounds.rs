@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::case::Kind;
+use super::case::{Kind, Plan};
 use super::clips::{LONG, MEDIUM, SHORT};
 use super::draw::{Draw, merged};
 
@@ -22,12 +22,14 @@ pub enum Length {
 pub struct Sounds<'a> {
     draw: &'a Draw,
     kind: Kind,
+    /// A session tells nobody where a 2D sound is.
+    knows_distance: bool,
     named: Map<String, Json>,
 }
 
 impl<'a> Sounds<'a> {
-    pub fn new(draw: &'a Draw, kind: Kind) -> Self {
-        Self { draw, kind, named: Map::new() }
+    pub fn new(draw: &'a Draw, Plan { kind, is_spatial, .. }: Plan) -> Self {
+        Self { draw, kind, knows_distance: kind != Kind::Session || is_spatial, named: Map::new() }
     }
 
     /// The bank's `sounds`.
@@ -189,8 +191,11 @@ impl<'a> Sounds<'a> {
 
     fn curve(&self) -> Json {
         let draw = self.draw;
-        let (by, inputs) =
-            if draw.chance(0.15) { ("distance", [0.0, 10.0]) } else { (draw.pick(&PARAMETERS), [0.5, 2.0]) };
+        let (by, inputs) = if draw.chance(0.15) && self.knows_distance {
+            ("distance", [0.0, 10.0])
+        } else {
+            (draw.pick(&PARAMETERS), [0.5, 2.0])
+        };
         let line = |least, most| json!(inputs.map(|input| [input, draw.number(least, most).round()]));
         // Like Doppler, a pitch that follows the distance depends on where a listener has been.
         let may_bend = by != "distance" || self.kind == Kind::Seek;

@@ -73,8 +73,9 @@ impl Sounds {
         );
     }
 
-    pub fn take(&mut self, cx: &mut Context, entities: &mut Entities, start: Start) {
+    pub fn take(&mut self, cx: &mut Context, entities: &mut Entities, mut start: Start) {
         let (wire_id, event) = (start.post.id, start.post.event);
+        self.apply_own_changes(cx.local(wire_id), &mut start);
         match self.admit(cx, &start) {
             Err(why) => skip(cx, wire_id, why),
             Ok((handle, plays)) => {
@@ -86,7 +87,7 @@ impl Sounds {
                     self.table
                         .get_mut(id)
                         .into_iter()
-                        .for_each(|sound| sound.fading = Some((0.0, SessionTime(i64::MAX))));
+                        .for_each(|sound| sound.fading = Some((None, SessionTime(i64::MAX))));
                 } else if let Some(event) = cx.bank.events.get(event).filter(|_| start.lasting) {
                     let emitter = start.post.entity.map(EmitterId::entity);
                     cx.exchange.shared().limits.enter(event, handle, emitter, start.moment.time);
@@ -183,6 +184,12 @@ impl Sounds {
                     entities.place_if_lost(cx, entity, position);
                 }
                 post.entity.filter(|_| !sound.posted_here).inspect(|&entity| entities.note_mention(entity));
+                if !sound.lasting && event.net.resume_seconds > 0.0 {
+                    let earlier = cx.exchange.shared().resumable.replace(post, sound.handle);
+                    earlier
+                        .into_iter()
+                        .for_each(|earlier| cx.command(Command::Cancel(earlier, Reason::Stopped)));
+                }
                 entrance.play(cx, &mut self.variation, sound, event);
             }
         }
@@ -196,7 +203,7 @@ impl Sounds {
         let Some(&sound) = self.table.get(id) else { return };
         match (end, self.held_mut(id)) {
             // It is this machine's own stop, come back.
-            (End::Stop(fade), _) if sound.fading.is_some_and(|fading| fading.0 == fade) => return,
+            (End::Stop(fade), _) if sound.fading.is_some_and(|fading| fading.0 == Some(fade)) => return,
             (_, Some(held)) => held.end(end, moment),
             (End::Cancel(reason), None) if sound.posted_here && !sound.playing => {
                 refuse(cx, sound.handle, sound.event, reason)
@@ -207,6 +214,11 @@ impl Sounds {
         match end {
             // It stays in the table, in case it is withdrawn or stopped before then.
             _ if moment.scheduled => {
+                if let (End::Stop(fade), Some(sound)) = (end, self.table.get_mut(id).filter(|it| it.lasting))
+                {
+                    let seconds = cx.bank.traits(sound.event).seconds_after_stop(fade);
+                    sound.fading = Some((None, moment.time.plus_seconds(seconds)));
+                }
                 self.table.let_pass(id);
                 self.drop_own(id);
             }
@@ -220,7 +232,7 @@ impl Sounds {
         let Some(sound) = self.table.get_mut(id) else { return };
         let seconds = cx.bank.traits(sound.event).seconds_after_stop(fade);
         if seconds > 0.0 && sound.playing && (sound.lasting || sound.fading.is_some()) {
-            sound.fading = Some((fade, cx.now.session.plus_seconds(seconds)));
+            sound.fading = Some((Some(fade), cx.now.session.plus_seconds(seconds)));
             self.table.let_pass(id);
             self.drop_own(id);
         } else {

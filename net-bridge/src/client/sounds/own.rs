@@ -4,6 +4,7 @@ use cuewire_dsp::HostTime;
 use cuewire_model::bank::{Event, OnDestroy, Prediction, Sync};
 use cuewire_model::command::{Command, Plays, Scope, Timed, When};
 use cuewire_model::notice::Reason;
+use cuewire_model::rules::{Outcome, Selection, outright_fade};
 use cuewire_model::{EmitterId, Handle};
 
 use super::entrance::Entrance;
@@ -178,6 +179,16 @@ impl Sounds {
         true
     }
 
+    /// The server does not echo what was changed while a loop was on its way there and back.
+    pub(super) fn apply_own_changes(&self, id: SoundId, start: &mut Start) {
+        if let Some(own) =
+            self.own_loops.get(&id.number).filter(|_| id.poster == ME && start.cause == Cause::Posted)
+        {
+            let changes = Adjustment::between(&start.post, &own.ask.post);
+            changes.into_iter().for_each(|change| change.apply_to(&mut start.post));
+        }
+    }
+
     pub fn accepted(&mut self, number: u16) {
         self.unanswered.remove(&number);
         self.own_loops.entry(number).and_modify(|own| own.accepted = true);
@@ -217,6 +228,19 @@ impl Sounds {
             cx.command(Command::Cancel(sound.handle, Reason::Rejected));
         }
         cx.journal.news.push(News::Rejected(sound.handle, sound.event, why));
+        if sound.playing {
+            self.undo_stops_by(cx, &sound);
+        }
+    }
+
+    /// Asks again for the loops that a post has stopped here and nowhere else.
+    fn undo_stops_by(&mut self, cx: &mut Context, actor: &Sound) {
+        let bank = cx.bank.clone();
+        for action in bank.events.get(actor.event).into_iter().flat_map(|event| &event.actions) {
+            if let Some(Outcome::Stop { plays, .. }) = Outcome::of(&action.kind, actor.identity()) {
+                self.ask_again(cx, |sound| sound.playing && !sound.silenced && sound.is_in(plays, &bank));
+            }
+        }
     }
 
     pub fn give_up_on_unanswered(&mut self, cx: &mut Context) {
@@ -226,7 +250,7 @@ impl Sounds {
             let id = SoundId { poster: ME, number };
             if self.table.get(id).is_some_and(|sound| !is_cosmetic(cx, sound) || !sound.playing) {
                 // It may yet get there.
-                cx.say(Up::Stop(cx.on_wire(id), 0.0, Timing::Now(cx.now.session)));
+                cx.say(Up::Stop(cx.on_wire(id), STEAL_FADE, Timing::Now(cx.now.session)));
                 self.rejected(cx, number, Rejection::Unconfirmed);
             }
         }
@@ -251,14 +275,16 @@ impl Sounds {
         let (own, others): (Vec<_>, Vec<_>) = match plays {
             Plays::Handle(handle) => (self.table.id_of(handle).into_iter().collect(), Vec::new()),
             // Others' sounds, and one-shots that have gone out, fall silent here alone.
-            _ => {
-                self.table.matching(|_, sound| sound.is_among(plays, &cx.bank)).into_iter().partition(|&id| {
+            _ => self
+                .table
+                .matching(|_, sound| sound.is_in(Selection::of(plays), &cx.bank))
+                .into_iter()
+                .partition(|&id| {
                     let goes_on = |sound: &Sound| {
                         sound.lasting || sound.is_fading(cx.now.session) || !sound.playing && id.poster == ME
                     };
                     self.table.get(id).is_some_and(|sound| goes_on(sound) && sound.owner == cx.me())
-                })
-            }
+                }),
         };
         if !stopped_here && own.is_empty() {
             cx.commands.push(Timed { when, command: Command::Stop { plays, fade } });
@@ -267,6 +293,7 @@ impl Sounds {
             self.table.get_mut(id).into_iter().for_each(|sound| sound.silenced = true);
             self.held.retain(|held| held.id() != id || !matches!(timing, Timing::Now(_)));
         }
+        let fade = outright_fade(plays, fade);
         own.into_iter().for_each(|id| self.stop_one(cx, id, fade, stopped_here, when, timing));
     }
 
@@ -317,7 +344,12 @@ impl Sounds {
 
     /// Asks for the session's loops that the game has stopped here alone.
     pub fn restore_silenced(&mut self, cx: &mut Context) {
-        for id in self.table.matching(|_, sound| sound.silenced && sound.lasting && sound.owner != cx.me()) {
+        let me = cx.me();
+        self.ask_again(cx, |sound| sound.silenced && sound.owner != me);
+    }
+
+    fn ask_again(&mut self, cx: &mut Context, is_wanted: impl Fn(&Sound) -> bool) {
+        for id in self.table.matching(|_, sound| sound.lasting && is_wanted(sound)) {
             self.table
                 .get_mut(id)
                 .into_iter()

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use cuewire_dsp::SessionTime;
-use cuewire_model::command::Plays;
 use cuewire_model::rules::{Identity, Selection};
 use cuewire_model::session::PeerId;
 use cuewire_model::{EmitterId, Handle, Id};
@@ -31,8 +30,8 @@ pub(super) struct Sound {
     pub owner: PeerId,
     /// It is a loop, and no end of it is known.
     pub lasting: bool,
-    /// It is a loop that has been stopped with this fade, and may be heard until this time.
-    pub fading: Option<(f32, SessionTime)>,
+    /// It is a loop that has been stopped, with this fade unless that was scheduled, and may be heard until this time.
+    pub fading: Option<(Option<f32>, SessionTime)>,
     /// The audio thread has it, or it is held for a moment.
     pub playing: bool,
     /// The game has stopped it here alone.
@@ -42,14 +41,17 @@ pub(super) struct Sound {
 }
 
 impl Sound {
-    pub fn is_among(&self, plays: Plays, bank: &Catalog) -> bool {
-        let identity = Identity {
+    pub fn identity(&self) -> Identity {
+        Identity {
             handle: self.handle,
             event: self.event,
             emitter: self.emitter,
             owner: self.owner.as_owner(),
-        };
-        Selection::of(plays).includes(&identity, |bus| bank.plays_on(self.event, bus))
+        }
+    }
+
+    pub fn is_in(&self, selection: Selection, bank: &Catalog) -> bool {
+        selection.includes(&self.identity(), |bus| bank.plays_on(self.event, bus))
     }
 
     pub fn is_fading(&self, now: SessionTime) -> bool {

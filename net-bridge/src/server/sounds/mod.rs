@@ -14,7 +14,7 @@ use cuewire_dsp::SessionTime;
 use cuewire_model::bank::{AtLimit, Event, Sync};
 use cuewire_model::command::Plays;
 use cuewire_model::notice::Reason;
-use cuewire_model::rules::{Selection, StealCandidate, victims};
+use cuewire_model::rules::{Selection, StealCandidate, outright_fade, victims};
 use cuewire_model::session::{Key, PeerId};
 use cuewire_model::{EmitterId, Handle, Id};
 use rustc_hash::FxHashMap;
@@ -30,7 +30,7 @@ use super::timers::{Round, Timers};
 use crate::journal::Trace;
 use crate::notice::Rejection;
 use crate::status::LoopRecord;
-use crate::wire::{Adjustment, Ask, Cause, Down, Moment, SoundId, Timing};
+use crate::wire::{Adjustment, Ask, Cause, Down, Moment, SoundId, Timing, WirePost};
 
 /// The most loops and pending posts in a session. A snapshot of them all fits a peer's queue.
 const MAX_SOUNDS: usize = 16_384;
@@ -142,6 +142,9 @@ impl Sounds {
         moment: Moment,
     ) -> bool {
         let (id, again, range) = (ask.post.id, ask.again, event.spatial.as_ref().map(|spatial| spatial.far));
+        if again {
+            self.withdraw_fading(cx, entities, &ask);
+        }
         self.forget(cx, entities, id);
         if !entities.attach(cx, &ask.post, range) {
             ask.post.entity = None;
@@ -184,6 +187,18 @@ impl Sounds {
         self.locate(cx, entities, id);
         self.reconcile_all(cx, entities, id, if again { Cause::Snapshot } else { Cause::Posted });
         true
+    }
+
+    /// A loop that is announced again takes over from the one that began to fade when its poster went.
+    fn withdraw_fading(&mut self, cx: &mut Context, entities: &mut Entities, ask: &Ask) {
+        let name = |post: &WirePost| (post.event, post.shared_seed(cx.seed));
+        let Some(&id) = self.fading.iter().find(|id| name(&self.all[id].post) == name(&ask.post)) else {
+            return;
+        };
+        let mut peers = self.all[&id].viewers.clone();
+        peers.set(id.poster, false);
+        cx.peers.send_to(&peers, &Down::Withdraw(id));
+        self.forget(cx, entities, id);
     }
 
     /// Keeps a one-shot from those who come later.
@@ -284,6 +299,10 @@ impl Sounds {
         ids
     }
 
+    pub fn posted(&self, id: SoundId) -> SessionTime {
+        self.all[&id].posted
+    }
+
     /// Stops what the server's own game has named and does not play: a loop by its handle, or the server's loops.
     pub fn stop_unheard(
         &mut self,
@@ -304,6 +323,7 @@ impl Sounds {
                 ids
             }
         };
+        let fade = outright_fade(plays, fade);
         ids.into_iter().for_each(|id| self.stop(cx, entities, PeerId::SERVER, id, fade, timing));
     }
 
@@ -351,7 +371,7 @@ impl Sounds {
             return;
         }
         // Word of it may reach a peer after the sound has begun there, and must leave no fade.
-        let is_early = !is_pending && !sound.playback.has_begun(moment.time);
+        let is_early = !is_pending && sound.playback.may_be_unheard(moment.time);
         let end =
             if is_early && matches!(end, End::Stop { .. }) { End::Cancel(Reason::Stopped) } else { end };
         let mut peers = sound.viewers.clone();

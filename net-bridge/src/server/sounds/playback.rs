@@ -15,6 +15,8 @@ use crate::wire::{Adjustment, Glide, Moment, Past, WirePost};
 const SETTLING: (f64, f64) = (0.25, 5.0);
 /// A change that overtakes a sound's first frame still came after its post, by this many seconds.
 const JUST_AFTER: f64 = 1e-3;
+/// Seconds within which two calls may reach an audio thread together.
+const ONE_BUFFER: f64 = 0.02;
 
 #[derive(Clone, Debug)]
 pub(super) struct Playback {
@@ -73,6 +75,11 @@ impl Playback {
 
     pub fn has_begun(&self, time: SessionTime) -> bool {
         !self.start.scheduled || self.start.time <= time
+    }
+
+    /// Whether a stop at this time may reach an audio thread before the sound has begun there.
+    pub fn may_be_unheard(&self, time: SessionTime) -> bool {
+        time < self.start.time.plus_seconds(if self.start.scheduled { 0.0 } else { ONE_BUFFER })
     }
 
     /// A parameter or the pitch, as the sound reads it.
