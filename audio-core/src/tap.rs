@@ -192,6 +192,10 @@ impl Feed for WatchedFeed<'_> {
         ready
     }
 
+    fn is_16_bit(&self, pcm: &Pcm) -> bool {
+        self.feed.is_16_bit(pcm)
+    }
+
     fn read(&mut self, pcm: &Pcm, channel: usize, first: u64, out: &mut [f32]) {
         self.feed.read(pcm, channel, first, out);
     }

@@ -65,6 +65,11 @@ pub trait Feed {
     /// On `false` the voice is silent for the cell, keeps its time, and fades back in.
     fn prepare(&mut self, pcm: &Arc<Pcm>, looping: Option<LoopRegion>, first: i64, count: usize) -> bool;
 
+    /// Whether every sample is a 16-bit one, so that it is resampled as it would be in memory.
+    fn is_16_bit(&self, _: &Pcm) -> bool {
+        false
+    }
+
     /// Copies frames that lie inside the clip, and that the last `prepare` covered.
     fn read(&mut self, pcm: &Pcm, channel: usize, first: u64, out: &mut [f32]);
 }

@@ -228,6 +228,10 @@ impl Feed for PageCache {
         ready
     }
 
+    fn is_16_bit(&self, pcm: &Pcm) -> bool {
+        matches!(StreamedClip::of(pcm).and_then(|clip| clip.kept(0)), Some(Samples::I16(_)))
+    }
+
     fn read(&mut self, pcm: &Pcm, channel: usize, mut first: u64, mut out: &mut [f32]) {
         let Some(clip) = StreamedClip::of(pcm) else { return out.fill(0.0) };
         while !out.is_empty() && first < pcm.frames {

@@ -76,6 +76,10 @@ impl Feed for LiveFeed {
         true
     }
 
+    fn is_16_bit(&self, pcm: &Pcm) -> bool {
+        self.streams.is_16_bit(pcm)
+    }
+
     fn read(&mut self, pcm: &Pcm, channel: usize, first: u64, out: &mut [f32]) {
         let Some(slot) = slot_of(pcm) else { return self.streams.read(pcm, channel, first, out) };
         let offset = (first.wrapping_sub(self.first) % LiveSlot::FRAMES) as usize;

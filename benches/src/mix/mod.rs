@@ -3,6 +3,7 @@
 mod calls;
 mod chart;
 mod engines;
+mod pitch;
 mod quality;
 mod scene;
 mod speed;
@@ -24,6 +25,7 @@ enum Part {
     Plain,
     Pitched,
     Moving,
+    Pitch,
     Quality,
     Worst,
     Burst,
@@ -78,6 +80,9 @@ pub fn run(options: &Options) -> Result<()> {
             path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, chart));
         written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
         println!("\nThe chart is in {}.", path.display());
+    }
+    if options.has(Part::Pitch) {
+        pitch::run(options)?;
     }
     if options.has(Part::Quality) {
         quality::run(options)?;

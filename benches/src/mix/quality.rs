@@ -70,7 +70,9 @@ pub fn run(options: &Options) -> Result<()> {
         "| Engine | SINAD at 1, 10, 15 kHz | Flatness to 15 kHz | Alias of 15 kHz at pitch 2 | Worst alias or image | Targets |"
     );
     println!("|---|---|---|---|---|---|");
-    for contestant in [ours("high"), ours("fast")].into_iter().chain(peers).filter(|&one| options.admits(one))
+    let whole = Contestant::Cuewire(Settings::usual());
+    for contestant in
+        [ours("high"), whole, ours("fast")].into_iter().chain(peers).filter(|&one| options.admits(one))
     {
         let tone = |hz: usize, pitch| Spectrum::of(contestant, &Scene::tone(44_100, hz / 10, 4410, pitch));
         let reference = tone(200, 1.0)?.take(200.0);
@@ -82,7 +84,7 @@ pub fn run(options: &Options) -> Result<()> {
         let alias = decibels(tone(15_000, 2.0)?.total(), reference);
         let (flatness, spur) = sweep(contestant, reference)?;
         let met = sinads.iter().all(|&sinad| sinad >= 80.0) && flatness <= 0.1 && spur <= -70.0;
-        let targets = if contestant == ours("high") {
+        let targets = if [ours("high"), whole].contains(&contestant) {
             format!("80, 0.1, −70: {}", verdict(met))
         } else {
             String::new()

@@ -99,6 +99,13 @@ impl Scene {
         Self { workload, block: 256, clip_rate, voices: (0..voices).map(voice).collect(), clips }
     }
 
+    /// The plain scene with every voice near one pitch. Each has its own fraction of a frame, as in a game.
+    pub fn at_pitch(pitch: f32, voices: usize) -> Self {
+        let mut scene = Self::new(Workload::Plain, voices);
+        scene.voices.iter_mut().for_each(|voice| voice.pitch = pitch * (0.998 + 0.002 * voice.pan));
+        scene
+    }
+
     /// One sine of `cycles` in `frames`.
     pub fn tone(clip_rate: u32, cycles: usize, frames: usize, pitch: f32) -> Self {
         let sample = |frame: usize| {

@@ -57,13 +57,13 @@ fn ours(workload: Workload) -> Vec<Contestant> {
     qualities.iter().flat_map(of_quality).map(Contestant::Cuewire).collect()
 }
 
-/// The best path has a margin to keep; any other has only to be ahead.
 fn target(workload: Workload, settings: Settings) -> f64 {
     match (workload, settings.quality) {
-        _ if settings.simd != Simd::best() => 1.0,
-        (Workload::Plain, _) => 5.0,
-        (_, "fast") => 3.0,
-        (Workload::Pitched, _) => 1.5,
-        (Workload::Moving, _) => 2.0,
+        (Workload::Plain, _) if settings.depth == Depth::Float => 5.0,
+        (Workload::Plain, _) => 6.0,
+        (Workload::Pitched, "fast") => 3.0,
+        (Workload::Pitched, _) => 2.0,
+        (Workload::Moving, "fast") => 4.0,
+        (Workload::Moving, _) => 3.0,
     }
 }

@@ -145,6 +145,18 @@ fn a_fade_that_is_new_is_joined_where_it_has_got_to() {
 }
 
 #[test]
+fn ticks_that_were_passed_over_after_the_last_confirmed_one_can_be_put_right() {
+    let scene = "seconds = 0.5\nchannels = 1\ncues = [
+        { begin_tick = 0 }, { at = 0.1, begin_tick = 1 }, { at = 0.1, confirm_tick = 1 }, { at = 0.3, begin_tick = 3 },
+        { at = 0.3, roll_back = 2 }, { at = 0.3, tick = 2, post = 'ramp', name = 'it' },
+        { at = 0.3, tick = 2, pitch = 'it', pitch_cents = -1200 }, { at = 0.3, end_rollback = true },
+    ]";
+    // 0.2 s at half speed, but for the glide there.
+    let heard = render_scene(BANK, scene).unwrap()[19_200] * 65_536.0;
+    assert!((heard - 4800.0).abs() < 130.0, "{heard}");
+}
+
+#[test]
 fn going_back_to_a_tick_that_is_still_ahead_loses_nothing() {
     let mut rig = Rig::mono(BANK);
     rig.tick(5).unwrap();

@@ -10,6 +10,7 @@ mod loops;
 mod misbehaviour;
 mod posts;
 mod prediction;
+mod races;
 mod recovery;
 mod rig;
 mod rogue;

@@ -134,6 +134,30 @@ impl<'a> Reader<'a> {
             || self.feed.prepare(self.pcm, self.playhead.looping(), first, count)
     }
 
+    #[inline]
+    pub fn is_16_bit(&self) -> bool {
+        match self.pcm.samples {
+            Samples::I16(_) => true,
+            Samples::F32(_) => false,
+            Samples::External(_) => self.feed.is_16_bit(self.pcm),
+        }
+    }
+
+    /// These frames by channel, if they are a stretch of a 16-bit clip's memory.
+    #[inline]
+    pub fn whole_in_place(
+        &self,
+        first: i64,
+        count: usize,
+        channels: usize,
+    ) -> Option<impl Fn(usize) -> &'a [i16]> {
+        let (Samples::I16(samples), frames) = (&self.pcm.samples, self.pcm.frames as usize) else {
+            return None;
+        };
+        let span = self.playhead.unbroken(first, count).filter(|_| samples.len() >= channels * frames)?;
+        Some(move |channel: usize| &samples[channel * frames..][span.clone()])
+    }
+
     /// `count` frames and then [`SLACK`] of anything: the clip's own memory if that will do, or else `spare`.
     #[inline]
     pub fn window<'w>(&mut self, channel: usize, first: i64, count: usize, spare: &'w mut [f32]) -> &'w [f32]

@@ -6,7 +6,7 @@ use super::VoiceStart;
 use super::kernels::interpolate::{CUBIC_TAPS, Curves, FARROW_TAPS, MAX_SPAN};
 use super::kernels::{Kernels, Path, Row, SLACK, USUAL_WINDOW};
 use super::reader::{Playhead, Reader};
-use super::sinc::{ALIAS_FREE_STEP, SincTable};
+use super::sinc::{ALIAS_FREE_STEP, Band};
 use crate::playhead::REACH;
 use crate::{CELL, Feed, Pcm, Quality, Samples};
 
@@ -15,7 +15,7 @@ enum Method {
     #[default]
     Cubic,
     Farrow,
-    /// With the table of this index.
+    /// With the band of this index.
     Sinc(u8),
 }
 
@@ -58,19 +58,26 @@ impl Source {
 struct Scratch {
     curves: Curves,
     window: [f32; MAX_SPAN + 2 * REACH as usize + SLACK],
+    /// The window of a 16-bit clip, where it cannot be read in place.
+    narrow: [i16; MAX_SPAN + 2 * REACH as usize],
     outgoing: Row,
 }
 
 pub(super) struct Resampler {
     kernels: &'static dyn Kernels,
-    tables: Box<[SincTable]>,
+    bands: Box<[Band]>,
     scratch: Box<Scratch>,
 }
 
 impl Resampler {
     pub fn new(kernels: &'static dyn Kernels) -> Self {
-        let scratch = Box::new(Scratch { curves: Curves::ZERO, window: [0.0; _], outgoing: Row::SILENT });
-        Self { kernels, tables: SincTable::all(), scratch }
+        let scratch = Box::new(Scratch {
+            curves: Curves::ZERO,
+            window: [0.0; _],
+            narrow: [0; _],
+            outgoing: Row::SILENT,
+        });
+        Self { kernels, bands: Band::all(), scratch }
     }
 
     pub fn source(&self, start: &VoiceStart<'_>) -> Source {
@@ -164,16 +171,17 @@ impl Resampler {
         if step <= ALIAS_FREE_STEP {
             Method::Farrow
         } else {
-            Method::Sinc(self.tables.iter().take_while(|table| table.top_step < step).count() as u8)
+            Method::Sinc(self.bands.iter().take_while(|band| band.top_step < step).count() as u8)
         }
     }
 
     #[inline]
-    fn taps(&self, method: Method) -> usize {
+    fn taps(&self, method: Method, is_whole: bool) -> usize {
         match method {
             Method::Cubic => CUBIC_TAPS,
             Method::Farrow => FARROW_TAPS,
-            Method::Sinc(table) => self.tables[usize::from(table)].taps(),
+            Method::Sinc(band) if is_whole => self.bands[usize::from(band)].whole.taps,
+            Method::Sinc(band) => self.bands[usize::from(band)].float.taps,
         }
     }
 
@@ -186,13 +194,24 @@ impl Resampler {
         methods: [Method; 2],
         rows: &mut [Row],
     ) -> bool {
-        let taps = methods.map(|method| self.taps(method));
+        let is_whole = reader.is_16_bit();
+        let taps = methods.map(|method| self.taps(method, is_whole));
         let widest = taps[0].max(taps[1]);
         let (first, count) = (reader.playhead.frame() + 1 - (widest / 2) as i64, path.span() + widest - 1);
         if !reader.prepare(first, count) {
             return false;
         }
-        let Scratch { curves, window, outgoing } = &mut *self.scratch;
+        if let (Method::Sinc(band), true) = (methods[0], methods[0] == methods[1])
+            && let Some(channels) = reader.whole_in_place(first, count, rows.len())
+        {
+            let (table, last) = (&self.bands[usize::from(band)].whole, rows.len() - 1);
+            for (pair, rows) in rows.chunks_mut(2).enumerate() {
+                let windows = [channels(2 * pair), channels(last.min(2 * pair + 1))];
+                self.kernels.polyphase_whole(windows, path, table, rows);
+            }
+            return true;
+        }
+        let Scratch { curves, window, narrow, outgoing } = &mut *self.scratch;
         for (channel, row) in rows.iter_mut().enumerate() {
             let window = reader.window(channel, first, count, window);
             let mut run = |which: usize, out: &mut Row| {
@@ -200,8 +219,19 @@ impl Resampler {
                 match methods[which] {
                     Method::Cubic => self.kernels.cubic(window, path, out),
                     Method::Farrow => self.kernels.farrow(window, path, curves, out),
-                    Method::Sinc(table) => {
-                        self.kernels.polyphase(window, path, &self.tables[usize::from(table)], out)
+                    Method::Sinc(band) if is_whole => {
+                        let pairs = narrow.iter_mut().zip(&window[..path.span() + taps[which] - 1]);
+                        pairs.for_each(|(whole, sample)| *whole = exactly_whole(*sample));
+                        let table = &self.bands[usize::from(band)].whole;
+                        self.kernels.polyphase_whole(
+                            [&narrow[..]; 2],
+                            path,
+                            table,
+                            std::slice::from_mut(out),
+                        );
+                    }
+                    Method::Sinc(band) => {
+                        self.kernels.polyphase(window, path, &self.bands[usize::from(band)].float, out)
                     }
                 }
             };
@@ -240,4 +270,10 @@ fn copy(reader: &mut Reader<'_>, rows: &mut [Row]) -> bool {
         }
     }
     ready
+}
+
+/// A 16-bit sample back from its float. From 256 to 512 a float's last bit is worth 1 / 32,768; a cast is slower.
+#[inline(always)]
+fn exactly_whole(sample: f32) -> i16 {
+    (sample + 384.0).to_bits() as i16
 }

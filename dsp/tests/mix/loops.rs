@@ -49,10 +49,11 @@ fn loaded_and_streamed_clips_of_either_depth_give_the_same_bytes() {
     let mut dice = Random(2);
     let whole: Vec<i16> = (0..2 * 900).map(|_| (dice.signed() * 32_768.0) as i16).collect();
     let float: Vec<f32> = whole.iter().map(|&sample| f32::from(sample) / 32_768.0).collect();
-    let clips =
-        [Samples::I16(whole.into()), Samples::F32(float.clone().into()), Samples::External(Arc::new(float))]
-            .map(|samples| pcm(2, 900, samples));
-    let mut rigs = [(); 3].map(|()| Rig::new(8, 2, Simd::best()));
+    let external = || Samples::External(Arc::new(float.clone()));
+    let clips = [Samples::I16(whole.into()), external(), Samples::F32(float.clone().into()), external()];
+    let clips = clips.map(|samples| pcm(2, 900, samples));
+    let mut rigs = [(); 4].map(|()| Rig::new(8, 2, Simd::best()));
+    rigs[1].feed.is_16_bit = true;
     for looping in [None, Some(LoopRegion { start: 200, end: 900 }), Some(LoopRegion { start: 7, end: 10 })] {
         for (rig, clip) in rigs.iter_mut().zip(&clips) {
             let slot = rig.start(VoiceStart { looping, position: -150 << 32, at: 9, ..plain(clip) });
@@ -64,7 +65,7 @@ fn loaded_and_streamed_clips_of_either_depth_give_the_same_bytes() {
         }
     }
     assert!(rigs[0].heard[1].iter().any(|&sample| sample != 0.0));
-    assert!(rigs[0].heard == rigs[1].heard && rigs[0].heard == rigs[2].heard);
+    assert!(rigs[0].heard == rigs[1].heard && rigs[2].heard == rigs[3].heard);
 }
 
 #[test]

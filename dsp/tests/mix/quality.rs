@@ -1,10 +1,11 @@
 use std::f64::consts::TAU;
+use std::sync::Arc;
 
 use cuewire_dsp::mix::VoiceStart;
 use cuewire_dsp::playhead::{ONE, glide_distance, step_of};
-use cuewire_dsp::{CELL, Quality};
+use cuewire_dsp::{CELL, Pcm, Quality, Samples};
 
-use crate::rig::{RATE, Rig, assert_follows, endless, level_at, mono, plain, sine};
+use crate::rig::{RATE, Rig, assert_follows, endless, level_at, mono, pcm, plain, sine};
 
 const CELLS: usize = 32;
 
@@ -25,6 +26,20 @@ fn high_has_80_db_of_sinad_from_44_1_to_48_khz() {
 
 #[test]
 fn high_is_flat_to_15_khz_and_keeps_aliases_and_images_70_db_down() {
+    sweep(sine);
+}
+
+/// At full scale, where the filter's sums are at their largest.
+#[test]
+fn so_it_is_with_16_bit_clips() {
+    sweep(|cycles, frames| {
+        let sample =
+            |frame| (32_767.0 * (TAU * (cycles * frame) as f64 / frames as f64).sin()).round() as i16;
+        pcm(1, frames, Samples::I16((0..frames).map(sample).collect()))
+    });
+}
+
+fn sweep(sine: impl Fn(usize, usize) -> Arc<Pcm>) {
     let mut rig = Rig::mono();
     let fold = |frequency: f64| (frequency - frequency.round()).abs();
     let apart = 6.0 / (CELLS * CELL) as f64;

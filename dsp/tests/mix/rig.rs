@@ -76,6 +76,7 @@ pub fn without_allocating<T>(work: impl FnOnce() -> T) -> T {
 #[derive(Default)]
 pub struct StrictFeed {
     pub starving: bool,
+    pub is_16_bit: bool,
     prepared: Range<i64>,
     looping: Option<LoopRegion>,
 }
@@ -84,6 +85,10 @@ impl Feed for StrictFeed {
     fn prepare(&mut self, _: &Arc<Pcm>, looping: Option<LoopRegion>, first: i64, count: usize) -> bool {
         (self.prepared, self.looping) = (first..first + count as i64, looping);
         !self.starving
+    }
+
+    fn is_16_bit(&self, _: &Pcm) -> bool {
+        self.is_16_bit
     }
 
     fn read(&mut self, pcm: &Pcm, channel: usize, first: u64, out: &mut [f32]) {

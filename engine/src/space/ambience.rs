@@ -47,6 +47,9 @@ impl Ambiences {
         listeners: &[Option<Vec3>],
         outbox: &mut Outbox,
     ) -> Result<()> {
+        if self.0.is_empty() {
+            return Ok(());
+        }
         self.0.iter_mut().for_each(|ambience| ambience.wanted = 0.0);
         for &listener in listeners.iter().flatten() {
             let here = rooms.room_at(listener);

@@ -1,5 +1,7 @@
 //! The game's copy of rooms, portals and listeners. Each change goes out with the paths and ambiences that follow.
 
+use std::collections::BTreeSet;
+
 use cuewire_model::Id;
 use cuewire_model::space::{MAX_LISTENERS, Portal, Room, Rooms, WorldChange};
 use glam::Vec3;
@@ -23,19 +25,26 @@ struct Names {
     kind: &'static str,
     plural: &'static str,
     capacity: usize,
-    names: Vec<Option<(Id, String)>>,
+    names: Vec<Option<String>>,
+    ids: BTreeSet<(Id, u16)>,
+    /// The empty slots among `names`.
+    vacant: BTreeSet<u16>,
 }
 
 impl Names {
+    fn new(kind: &'static str, plural: &'static str, capacity: usize) -> Self {
+        Self { kind, plural, capacity, names: Vec::new(), ids: BTreeSet::new(), vacant: BTreeSet::new() }
+    }
+
     fn slot(&self, name: &str) -> Option<u16> {
-        // The id makes a name the same in every normal form; it is also quicker to compare.
+        // The id makes a name the same in every normal form.
         let id = Id::of(name);
-        let is_it = |known: &(Id, String)| known.0 == id && (known.1 == name || !name.is_ascii());
-        self.names.iter().position(|known| known.as_ref().is_some_and(is_it)).map(|slot| slot as u16)
+        let is_it = |&slot: &u16| !name.is_ascii() || self.names[usize::from(slot)].as_deref() == Some(name);
+        self.ids.range((id, 0)..=(id, u16::MAX)).map(|known| known.1).find(is_it)
     }
 
     fn find(&self, name: &str) -> Result<u16> {
-        let known = self.names.iter().flatten().map(|known| known.1.as_str());
+        let known = self.names.iter().flatten().map(String::as_str);
         self.slot(name).ok_or_else(|| Error::unknown(self.kind, name, known))
     }
 
@@ -43,13 +52,21 @@ impl Names {
         if let Some(slot) = self.slot(name) {
             return Ok(slot);
         }
-        let slot = self.names.iter().position(Option::is_none).unwrap_or(self.names.len());
+        let slot = self.vacant.pop_first().map_or(self.names.len(), usize::from);
         if slot == self.capacity {
             return Err(Error::no_room(self.plural, "rooms"));
         }
         self.names.resize(self.names.len().max(slot + 1), None);
-        self.names[slot] = Some((Id::of(name), name.to_owned()));
+        self.names[slot] = Some(name.to_owned());
+        self.ids.insert((Id::of(name), slot as u16));
         Ok(slot as u16)
+    }
+
+    fn remove(&mut self, slot: u16) {
+        if let Some(name) = self.names[usize::from(slot)].take() {
+            self.ids.remove(&(Id::of(&name), slot));
+            self.vacant.insert(slot);
+        }
     }
 }
 
@@ -59,8 +76,8 @@ impl Plan {
         let capacity = rooms.capacity();
         Self {
             rooms,
-            room_names: Names { kind: "room", plural: "rooms", capacity, names: Vec::new() },
-            portal_names: Names { kind: "portal", plural: "portals", capacity, names: Vec::new() },
+            room_names: Names::new("room", "rooms", capacity),
+            portal_names: Names::new("portal", "portals", capacity),
             listeners: std::array::from_fn(|index| (index == 0).then_some(Vec3::ZERO)),
             paths: Paths::new(capacity),
             ambiences: Ambiences::default(),
@@ -115,7 +132,7 @@ impl Plan {
         while let Some(portal) = self.first_portal_of(slot) {
             self.clear_portal(portal, outbox)?;
         }
-        self.room_names.names[usize::from(slot)] = None;
+        self.room_names.remove(slot);
         self.rooms.set_room(slot, None);
         outbox.world(WorldChange::Room(slot, None))?;
         self.ambiences.assign(slot, None, outbox)?;
@@ -127,8 +144,12 @@ impl Plan {
         if self.rooms.portal(slot) == Some(&portal) {
             return Ok(());
         }
+        if self.rooms.portal(slot).is_some() {
+            self.paths.forget_places();
+        }
         self.rooms.set_portal(slot, Some(portal));
         outbox.world(WorldChange::Portal(slot, Some(portal)))?;
+        self.paths.add(&self.rooms, slot, &mut |change| outbox.world(change))?;
         self.solve(outbox)
     }
 
@@ -142,13 +163,13 @@ impl Plan {
     }
 
     fn clear_portal(&mut self, slot: u16, outbox: &mut Outbox) -> Result<()> {
-        self.portal_names.names[usize::from(slot)] = None;
+        self.portal_names.remove(slot);
+        self.paths.forget_places();
         self.rooms.set_portal(slot, None);
         outbox.world(WorldChange::Portal(slot, None))
     }
 
     fn solve(&mut self, outbox: &mut Outbox) -> Result<()> {
-        self.paths.forget_places();
         for (index, position) in (0..).zip(self.listeners) {
             if let Some(position) = position {
                 self.paths.follow(&self.rooms, index, position, &mut |change| outbox.world(change))?;

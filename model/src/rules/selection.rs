@@ -47,6 +47,11 @@ impl Selection {
         Self { plays, actor: Some((actor, selector.this_emitter)) }
     }
 
+    /// It takes none but these.
+    pub fn plays(&self) -> Plays {
+        self.plays
+    }
+
     /// Whether it takes a play. `is_under` tells whether that play's bus is a given one or lies under it.
     #[inline]
     pub fn includes(&self, play: &Identity, is_under: impl FnOnce(Id) -> bool) -> bool {

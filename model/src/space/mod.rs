@@ -1,8 +1,10 @@
 //! Places, motions and rooms, in metres and right-handed: +x right, +y up, −z ahead.
 
 mod change;
+mod doorways;
 mod fall_off;
 pub mod math;
+mod room_grid;
 mod rooms;
 
 pub use change::{

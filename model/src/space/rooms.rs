@@ -4,6 +4,8 @@ use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::Muffling;
+use super::doorways::Doorways;
+use super::room_grid::RoomGrid;
 use crate::Id;
 
 /// The most portals that a sound passes.
@@ -45,6 +47,15 @@ impl Room {
         }
     }
 
+    /// No point in it is as far as this from its centre.
+    fn reach(&self) -> f32 {
+        let exact = match self.shape {
+            RoomShape::Box { half_size, .. } => half_size.length(),
+            RoomShape::Sphere(radius) => radius,
+        };
+        1.001 * exact
+    }
+
     fn volume(&self) -> f32 {
         match self.shape {
             RoomShape::Box { half_size, .. } => 8.0 * half_size.element_product(),
@@ -73,9 +84,11 @@ pub struct Portal {
 pub struct Rooms {
     rooms: Slots<Room>,
     portals: Slots<Portal>,
+    grid: RoomGrid,
+    doorways: Doorways,
 }
 
-crate::clone_in_place!(Rooms { rooms, portals });
+crate::clone_in_place!(Rooms { rooms, portals, grid, doorways });
 
 #[derive(Debug, Serialize, Deserialize)]
 struct Slots<T> {
@@ -117,7 +130,12 @@ impl Rooms {
     /// Empty, with this many slots of each kind, up to 65,535.
     pub fn new(capacity: u32) -> Self {
         let capacity = capacity.min(u16::MAX.into()) as usize;
-        Self { rooms: Slots::new(capacity), portals: Slots::new(capacity) }
+        Self {
+            rooms: Slots::new(capacity),
+            portals: Slots::new(capacity),
+            grid: RoomGrid::new(capacity),
+            doorways: Doorways::new(capacity),
+        }
     }
 
     /// The slots of each kind.
@@ -133,12 +151,22 @@ impl Rooms {
 
     /// Fills or empties a room's slot.
     pub fn set_room(&mut self, slot: u16, room: Option<Room>) {
+        let old = self.rooms.get(slot).copied();
         self.rooms.set(slot, room);
+        for (room, is_there) in [(old, false), (self.rooms.get(slot).copied(), true)] {
+            room.inspect(|room| self.grid.set(slot, room.centre, room.reach(), is_there));
+        }
     }
 
     /// Fills or empties a portal's slot.
     pub fn set_portal(&mut self, slot: u16, portal: Option<Portal>) {
+        let old = self.portal(slot).map(|portal| portal.rooms);
         self.portals.set(slot, portal);
+        let new = self.portal(slot).map(|portal| portal.rooms);
+        if old != new {
+            old.into_iter().for_each(|rooms| self.doorways.remove(slot, rooms));
+            new.into_iter().for_each(|rooms| self.doorways.add(slot, rooms));
+        }
     }
 
     /// The room in a slot. Outdoors is none.
@@ -162,13 +190,57 @@ impl Rooms {
     /// The portals that open on a room, or on the outdoors.
     #[inline]
     pub fn portals_of(&self, room: Option<u16>) -> impl Iterator<Item = (u16, &Portal)> {
-        self.portals().filter(move |(_, portal)| portal.rooms.contains(&room))
+        self.doorways.of(room).filter_map(|slot| Some((slot, self.portal(slot)?)))
     }
 
     /// The slot of the room that a point is in; `None` outdoors.
     #[inline]
     pub fn room_at(&self, point: Vec3) -> Option<u16> {
-        let around = self.rooms.iter().filter(|(_, room)| room.contains(point));
+        if self.is_empty() {
+            return None;
+        }
+        let near =
+            self.grid.near(point, self.rooms.used).filter_map(|slot| Some((slot, self.rooms.get(slot)?)));
+        let around = near.filter(|(_, room)| room.contains(point));
         around.min_by(|(_, a), (_, b)| a.volume().total_cmp(&b.volume())).map(|(slot, _)| slot)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::variation::mix_key;
+
+    #[test]
+    fn rooms_and_portals_are_found_as_a_search_of_all_would_find_them() {
+        let (mut rooms, mut count) = (Rooms::new(150), 0);
+        let mut draw = |below: u64| {
+            count += 1;
+            mix_key(7, count) % below
+        };
+        let walls = Muffling { volume: cuewire_dsp::Decibels(-6.0), low_pass_hz: 500.0 };
+        for _ in 0..3000 {
+            let (slot, is_there) = (draw(150) as u16, draw(4) > 0);
+            let [centre, point] =
+                [0; 2].map(|_| Vec3::from_array([1400, 30, 90].map(|span| draw(span) as f32 - 700.0)));
+            let shape = match draw(2) {
+                0 => RoomShape::Sphere(draw(60) as f32),
+                _ => RoomShape::Box {
+                    half_size: Vec3::new(draw(400) as f32, 9.0, 5.0),
+                    to_local: Quat::from_rotation_y(0.1),
+                },
+            };
+            rooms.set_room(slot, is_there.then_some(Room { centre, shape, reverb: None, walls }));
+            let around = rooms.rooms.iter().filter(|(_, room)| room.contains(point));
+            let smallest = around.min_by(|a, b| a.1.volume().total_cmp(&b.1.volume()));
+            assert_eq!(rooms.room_at(point), smallest.map(|room| room.0));
+
+            let ends = [Some(draw(5) as u16), Some(5 + draw(5) as u16).filter(|_| draw(2) == 0)];
+            let portal = Portal { position: point, radius: 1.0, rooms: ends, openness: 1.0, closed: walls };
+            rooms.set_portal(slot, is_there.then_some(portal));
+            for room in ends {
+                assert!(rooms.portals_of(room).eq(rooms.portals().filter(|it| it.1.rooms.contains(&room))));
+            }
+        }
     }
 }

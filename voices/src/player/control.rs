@@ -55,7 +55,9 @@ impl Player {
             Command::Retrace { handle, age, at } => self.retrace(handle, age, at, out),
             Command::Stop { plays, fade } => {
                 let stop = Stop { fade, outright: plays == Plays::All, ..Stop::plain(Reason::Stopped) };
-                self.for_named(plays, sequence, bank, |player, play| {
+                let end = now + self.env.timing.fade_frames(fade.into()).into();
+                let ended_by = if stop.outright || fade > 0.0 { end } else { Frame::NEVER };
+                self.for_named(plays, Some(ended_by), sequence, bank, |player, play| {
                     player.stop_after_steps(play, stop, out)
                 });
             }
@@ -63,9 +65,9 @@ impl Player {
             Command::Pause(plays) | Command::Resume(plays) => {
                 match (plays, matches!(command, Command::Pause(_))) {
                     (Plays::Bus(bus), paused) => self.pause_bus(bus, paused, out),
-                    (_, paused) => {
-                        self.for_named(plays, sequence, bank, |player, play| player.pause(play, paused, out))
-                    }
+                    (_, paused) => self.for_named(plays, None, sequence, bank, |player, play| {
+                        player.pause(play, paused, out)
+                    }),
                 }
             }
             Command::SetVolume { handle, volume, fade } => {
@@ -140,7 +142,9 @@ impl Player {
         let due = i128::from(timing.now().0) - i128::from(frames_ago);
         let selected = |selection| {
             move |player: &Self, plays: &mut Vec<PlayIndex>| {
-                plays.extend(player.running_in(selection).filter(|&play| player.plays[play].posted <= due));
+                player.visit_running(selection, None, |play| {
+                    plays.extend((player.plays[play].posted <= due).then_some(play))
+                });
             }
         };
         match outcome {
@@ -180,11 +184,14 @@ impl Player {
         slot.zip(buses.slot_of(bus)).is_some_and(|(slot, top)| buses.is_under(slot, top))
     }
 
-    fn running_in(&self, selection: Selection) -> impl Iterator<Item = PlayIndex> {
-        self.ranking.running().filter(move |&index| {
+    /// Visits the running plays that are selected, but for some that are over by `ended_by`.
+    fn visit_running(&self, selection: Selection, ended_by: Option<Frame>, mut each: impl FnMut(PlayIndex)) {
+        self.running.visit(selection.plays(), ended_by, &self.env, |index| {
             let play = &self.plays[index];
-            selection.includes(&play.identity(), |bus| self.is_under(Some(play.source.bus), bus))
-        })
+            if selection.includes(&play.identity(), |bus| self.is_under(Some(play.source.bus), bus)) {
+                each(index);
+            }
+        });
     }
 
     /// Of the posts that wait, a command takes only those that were sent before it.
@@ -201,6 +208,7 @@ impl Player {
     fn for_named(
         &mut self,
         named: Plays,
+        ended_by: Option<Frame>,
         sequence: u64,
         bank: &Bank,
         each: impl FnMut(&mut Self, PlayIndex),
@@ -209,9 +217,8 @@ impl Player {
             if let Plays::Handle(handle) = named {
                 return plays.extend(player.plays.find(handle));
             }
-            plays.extend(
-                player.running_in(Selection::of(named)).chain(player.waiting_in(named, sequence, bank)),
-            );
+            player.visit_running(Selection::of(named), ended_by, |play| plays.push(play));
+            plays.extend(player.waiting_in(named, sequence, bank));
         };
         self.for_plays(gather, each);
     }
@@ -227,10 +234,20 @@ impl Player {
     }
 
     fn stop(&mut self, index: PlayIndex, stop: Stop, out: &mut Outlets<'_>) {
+        let was_stopping = self.plays[index].progress.stopping.is_some();
         if self.plays.waiting().contains(index) {
             self.refuse(index, stop.reason, out);
         } else if self.tree(index, out).stop(stop) {
             self.finish(index, Some(stop.reason), out);
+        } else if was_stopping {
+            // Only a second stop reaches the release sounds that the first began.
+            let timing = &self.env.timing;
+            let end = timing.now() + timing.fade_frames(stop.fade.into()).into();
+            self.running.note_end(
+                index,
+                &self.plays[index],
+                Some(if stop.fade > 0.0 { end } else { Frame::NEVER }),
+            );
         }
     }
 
@@ -277,6 +294,7 @@ impl Player {
             (true, false) => self.tree(index, out).stir(now),
             (_, true) => self.take_voices(index, out),
         }
+        self.running.note_end(index, &self.plays[index], None);
         self.queues.unsettled.insert(index);
         self.tree(index, out).book_next_step();
     }

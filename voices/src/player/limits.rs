@@ -8,27 +8,24 @@ use cuewire_model::bank::Event;
 use cuewire_model::command::Admission;
 use cuewire_model::notice::{Origin, Reason};
 use cuewire_model::rules::{self, Cooldowns, StealCandidate, Victims};
-use cuewire_model::{EmitterId, Id, clone_in_place};
-use rustc_hash::FxHashMap;
+use cuewire_model::{EmitterId, clone_in_place};
 use serde::{Deserialize, Serialize};
 
 use super::ranking::{Rank, rank};
+use super::selecting::Running;
 use super::table::PlayTable;
 use crate::play::{Environment, Play};
-use crate::store::{self, List, Lists, PlayIndex};
+use crate::store::PlayIndex;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Limits {
     pub cooldowns: Cooldowns,
-    /// The plays of each event that has an instance limit.
-    instances: FxHashMap<Id, List<PlayIndex>>,
-    links: Lists<PlayIndex>,
     /// Running plays, weakest first. Made when a cell first finds the pool full.
     #[serde(skip)]
     weakest: BinaryHeap<Reverse<Rank>>,
 }
 
-clone_in_place!(Limits { cooldowns, instances, links; weakest });
+clone_in_place!(Limits { cooldowns; weakest });
 
 fn is_out_of_range(play: &Play) -> bool {
     play.unheard_because() == Some(Reason::OutOfRange)
@@ -37,18 +34,11 @@ fn is_out_of_range(play: &Play) -> bool {
 impl Limits {
     pub fn new(rate: SampleRate) -> Self {
         let cooldowns = Cooldowns::new(rate.hz(), 0);
-        Self {
-            cooldowns,
-            instances: FxHashMap::default(),
-            links: Lists::default(),
-            weakest: BinaryHeap::new(),
-        }
+        Self { cooldowns, weakest: BinaryHeap::new() }
     }
 
     pub fn reserve(&mut self, plays: usize) {
         self.cooldowns.reserve(plays);
-        store::reserve_map(&mut self.instances, plays);
-        self.links.reserve(plays);
         self.weakest.reserve(plays);
     }
 
@@ -58,7 +48,7 @@ impl Limits {
 
     /// The plays that an instance limit counts a post against: on its emitter, or on any.
     pub fn rivals<'a>(
-        &'a self,
+        running: &'a Running,
         post: &'a Play,
         on_emitter: bool,
         plays: &'a PlayTable,
@@ -66,11 +56,11 @@ impl Limits {
     ) -> impl Iterator<Item = PlayIndex> + Clone {
         let event = post.post.event;
         let emitter = post.post.emitter.filter(|_| on_emitter).and_then(|id| env.emitters.find(id));
-        let everywhere = self.instances.get(&event).copied().filter(|_| !on_emitter).unwrap_or(List::EMPTY);
+        let everywhere = (!on_emitter).then(|| running.of_event(event));
         let all = emitter
             .into_iter()
             .flat_map(|emitter| env.emitters.plays(emitter))
-            .chain(self.links.iter(everywhere));
+            .chain(everywhere.into_iter().flatten());
         all.filter(move |&rival| {
             let Play { post, progress, .. } = &plays[rival];
             post.event == event && progress.stopping.is_none() && post.admission != Admission::Phantom
@@ -82,6 +72,7 @@ impl Limits {
         &self,
         index: PlayIndex,
         event: &Event,
+        running: &Running,
         plays: &PlayTable,
         env: &Environment,
     ) -> Result<Victims<PlayIndex>, Reason> {
@@ -109,8 +100,9 @@ impl Limits {
                 is_exempt: play.clock.is_locked() || play.post.admission == Admission::Session,
             }
         };
-        let rivals =
-            |emitter: Option<EmitterId>| self.rivals(new, emitter.is_some(), plays, env).map(as_rival);
+        let rivals = |emitter: Option<EmitterId>| {
+            Self::rivals(running, new, emitter.is_some(), plays, env).map(as_rival)
+        };
         let victims = rules::victims(event, new.post.emitter, &as_rival(index), rivals);
         if is_ours { victims } else { Ok(victims.unwrap_or_default()) }
     }
@@ -134,33 +126,14 @@ impl Limits {
         None
     }
 
-    /// Counts a play against its event's instances.
-    pub fn count_instance(&mut self, index: PlayIndex, event: &Event) {
-        if event.limit.instances.is_some() {
-            self.links.push(self.instances.entry(event.id).or_insert(List::EMPTY), index);
-        }
-    }
-
     /// Counts a play that begins.
     pub fn enter(&mut self, index: PlayIndex, play: &Play, event: &Event, env: &Environment) {
-        self.count_instance(index, event);
         if (1..self.weakest.capacity()).contains(&self.weakest.len()) {
             self.weakest.push(Reverse(rank(play, index)));
         }
         if !is_out_of_range(play) && play.post.admission != Admission::Phantom {
             let now = env.timing.now().0.into();
             self.cooldowns.begin(event, play.post.emitter, play.post.handle, play.posted, now);
-        }
-    }
-
-    pub fn leave(&mut self, index: PlayIndex, event: &Event) {
-        if event.limit.instances.is_some()
-            && let Some(list) = self.instances.get_mut(&event.id)
-        {
-            self.links.remove(list, index);
-            if list.is_empty() {
-                self.instances.remove(&event.id);
-            }
         }
     }
 }

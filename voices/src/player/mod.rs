@@ -5,12 +5,14 @@
 
 mod cell;
 mod control;
+mod groups;
 mod intake;
 mod limits;
 mod lookahead;
 mod posting;
 mod ranking;
 mod salvage;
+mod selecting;
 mod settling;
 mod table;
 mod takeover;
@@ -27,6 +29,7 @@ use self::intake::Intake;
 use self::limits::Limits;
 use self::ranking::Ranking;
 pub use self::salvage::Salvage;
+use self::selecting::Running;
 use self::settling::Settling;
 use self::table::PlayTable;
 use crate::bus_controls::BusControls;
@@ -65,6 +68,7 @@ pub struct Player {
     queues: Queues,
     intake: Intake,
     limits: Limits,
+    running: Running,
     ranking: Ranking,
     banks: BankUse,
     virtual_plays: u32,
@@ -83,7 +87,7 @@ pub struct Player {
     worked_on: Option<PlayIndex>,
 }
 
-clone_in_place!(Player { capacities, env, plays, parts, queues, intake, limits, ranking, banks, virtual_plays, overflows, stuck; quota, settling, batches, worked_on });
+clone_in_place!(Player { capacities, env, plays, parts, queues, intake, limits, running, ranking, banks, virtual_plays, overflows, stuck; quota, settling, batches, worked_on });
 
 impl Player {
     /// Names the serialized form. It changes with any change to this crate.
@@ -99,6 +103,7 @@ impl Player {
             queues: Queues::default(),
             intake: Intake::default(),
             limits: Limits::new(rate),
+            running: Running::default(),
             ranking: Ranking::default(),
             banks: BankUse::default(),
             virtual_plays: 0,
@@ -123,6 +128,7 @@ impl Player {
         self.queues.reserve(plays);
         self.intake.reserve(capacities);
         self.limits.reserve(plays);
+        self.running.reserve(capacities);
         self.ranking.reserve(capacities);
         self.settling.reserve(capacities);
         store::reserve(&mut self.batches, 2 * plays);

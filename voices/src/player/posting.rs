@@ -9,6 +9,7 @@ use cuewire_model::rules::Victims;
 
 use super::Player;
 use super::intake::Arrival;
+use super::limits::Limits;
 use crate::overflow::Limit;
 use crate::play::{Importance, Outlets, Source};
 use crate::store::{EventIndex, Place, PlayIndex};
@@ -34,6 +35,7 @@ impl Player {
         self.queues.unsettled.insert(index);
         let play = &self.plays[index];
         self.banks.enter(play.source.bank);
+        self.running.enter(index, play);
         self.limits.enter(index, play, out.event(play), &self.env);
         let mut gliding_until = play.values.steady_from();
         if let Some(emitter) = play.emitter {
@@ -55,7 +57,7 @@ impl Player {
         let bank = out.bank(self.banks.newest());
         let place = bank.events.index_of(self.plays[index].post.event).ok_or(Reason::UnknownEvent)?;
         let event = &bank.events[place];
-        self.make_way(index, out);
+        self.make_way(index, event.limit.instances.is_some(), out);
         if self.is_short_of_parts() {
             self.overflows.add(Limit::Nodes, true);
             return Err(Reason::Full);
@@ -103,17 +105,23 @@ impl Player {
     }
 
     /// Lets the plays that end on this frame do so before they can keep a post out.
-    fn make_way(&mut self, index: PlayIndex, out: &mut Outlets<'_>) {
+    fn make_way(&mut self, index: PlayIndex, is_limited: bool, out: &mut Outlets<'_>) {
         let now = self.env.timing.now();
         while let Some((_, play)) = self.queues.first_step().filter(|step| step.0 <= now) {
             if !self.is_full() && !self.is_short_of_parts() {
                 let rivals = |player: &Self, plays: &mut Vec<PlayIndex>| {
                     let rivals = |on_emitter| {
-                        player.limits.rivals(&player.plays[index], on_emitter, &player.plays, &player.env)
+                        Limits::rivals(
+                            &player.running,
+                            &player.plays[index],
+                            on_emitter,
+                            &player.plays,
+                            &player.env,
+                        )
                     };
                     plays.extend(
                         rivals(true)
-                            .chain(rivals(false))
+                            .chain(is_limited.then(|| rivals(false)).into_iter().flatten())
                             .filter(|&rival| player.queues.is_due(rival, now))
                             .take(player.plays.count()),
                     );
@@ -127,7 +135,7 @@ impl Player {
     /// The plays that must end for a post that has been scored to begin.
     fn admit(&mut self, index: PlayIndex, out: &Outlets<'_>) -> Result<Victims<PlayIndex>, Reason> {
         let (play, event) = (&self.plays[index], out.event(&self.plays[index]));
-        let mut victims = self.limits.admit(index, event, &self.plays, &self.env)?;
+        let mut victims = self.limits.admit(index, event, &self.running, &self.plays, &self.env)?;
         if victims.is_empty() && self.is_full() {
             self.overflows.add(Limit::Plays, true);
             // Persistent plays rank above all others.
@@ -176,6 +184,7 @@ impl Player {
         }
         let since = if clock.stands_still() { 0.0 } else { timing.session_now().seconds_since(at) };
         let age = timing.rate().frames((age + since).max(0.0));
+        self.running.note_end(index, &self.plays[index], None);
         retrace(&mut self.tree(index, out), &history, age);
         self.run(index, out);
     }
@@ -209,7 +218,7 @@ impl Player {
             self.ranking.leave(index);
             let play = &self.plays[index];
             play.emitter.into_iter().for_each(|emitter| self.env.emitters.detach(emitter, index));
-            self.limits.leave(index, out.event(play));
+            self.running.leave(index, play);
             self.banks.leave(play.source.bank);
             self.virtual_plays -= u32::from(play.voicing.silence.is_some());
             out.publish(index, None);

@@ -85,7 +85,7 @@ impl Player {
         let play = &self.plays[index];
         self.ranking.enter(index);
         self.banks.enter(play.source.bank);
-        self.limits.count_instance(index, out.event(play));
+        self.running.enter(index, play);
         self.virtual_plays += u32::from(play.voicing.silence.is_some());
         play.emitter.into_iter().for_each(|emitter| self.env.emitters.attach(emitter, index));
         let (until, mut tree) = (play.refresh.until, self.tree(index, out));

@@ -69,7 +69,9 @@ impl Settling {
         } else {
             player.take_voices(index, out);
         }
-        tell_silence(player, index, silence, out);
+        if tell_silence(player, index, silence, out) {
+            player.tree(index, out).publish();
+        }
     }
 
     /// Gets a play the voices for its clips. A repeat that cannot have them all gives up its oldest tails.
@@ -110,15 +112,22 @@ impl Settling {
     }
 }
 
-fn tell_silence(player: &mut Player, index: PlayIndex, silence: Option<Reason>, out: &mut Outlets<'_>) {
+/// Says whether the play goes on.
+fn tell_silence(
+    player: &mut Player,
+    index: PlayIndex,
+    silence: Option<Reason>,
+    out: &mut Outlets<'_>,
+) -> bool {
     let progress = player.plays[index].progress;
     let may_end = out.event(&player.plays[index]).ends_when_virtual && progress.found_clip;
     if let Some(reason) = silence.filter(|&reason| may_end && reason != Reason::PausedBus) {
-        return match (progress.started, reason) {
+        match (progress.started, reason) {
             (false, _) => player.refuse(index, reason, out),
             (true, Reason::Virtual) => player.finish(index, Some(Reason::Stolen), out),
             (true, _) => player.finish(index, Some(reason), out),
-        };
+        }
+        return false;
     }
     let before = std::mem::replace(&mut player.plays[index].voicing.silence, silence);
     player.virtual_plays = player.virtual_plays + u32::from(silence.is_some()) - u32::from(before.is_some());
@@ -127,5 +136,5 @@ fn tell_silence(player: &mut Player, index: PlayIndex, silence: Option<Reason>, 
     if before != silence {
         tree.tell(silence.map_or(Happened::Audible, Happened::Silent));
     }
-    tree.publish();
+    true
 }

@@ -47,6 +47,9 @@ pub(super) struct Listener {
     /// By portal.
     pub hops: Box<[Hop]>,
     arrivals: Box<[PortalPath]>,
+    /// The portals to the outdoors, by the length of their arrivals. A sound there has a use only for the first few.
+    outer: Box<[u16]>,
+    outer_count: usize,
     /// Cells for which arrivals still move.
     settling: u32,
     /// The next arrivals are taken at once.
@@ -66,6 +69,8 @@ cuewire_model::clone_in_place!(Listener {
     occupancy,
     hops,
     arrivals,
+    outer,
+    outer_count,
     settling,
     jumped
 });
@@ -90,6 +95,8 @@ impl Listener {
             occupancy: RoomOccupancy::default(),
             hops: vec![Hop::Nowhere; portals].into(),
             arrivals: vec![PortalPath::default(); portals].into(),
+            outer: vec![0; portals].into(),
+            outer_count: 0,
             settling: 0,
             jumped: false,
         }
@@ -137,7 +144,7 @@ impl Listener {
         &mut self,
         rooms: &Rooms,
         new: &[bool],
-        world_changed: bool,
+        [world_changed, portals_changed]: [bool; 2],
         clock: &SmoothingClock,
     ) -> bool {
         self.running = self.placed;
@@ -163,9 +170,26 @@ impl Listener {
                     None => arrival.towards(&PortalPath { gain: 0.0, ..*arrival }, share),
                 };
             }
+            self.sort_outer(rooms, portals_changed);
         }
         self.jumped = false;
         self.occupancy.advance(clock) | moved | settling
+    }
+
+    fn sort_outer(&mut self, rooms: &Rooms, portals_changed: bool) {
+        if portals_changed || self.jumped {
+            self.outer_count =
+                self.outer.iter_mut().zip(rooms.portals_of(None)).map(|(it, new)| *it = new.0).count();
+        }
+        let length = |&slot: &u16| (self.arrivals[usize::from(slot)].length.to_bits(), slot);
+        self.outer[..self.outer_count].sort_unstable_by_key(length);
+    }
+
+    /// The portals to the outdoors that are less than this far off by their paths, unless that is not known yet.
+    #[inline]
+    pub fn outer_portals_within(&self, metres: f32) -> Option<impl Iterator<Item = u16>> {
+        let is_near = move |&slot: &u16| self.arrivals[usize::from(slot)].length < metres;
+        (!self.jumped).then(|| self.outer[..self.outer_count].iter().copied().take_while(is_near))
     }
 
     /// How sound arrives from a portal. After a jump, or for a `new` portal, this does not wait for the next cell.

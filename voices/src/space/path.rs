@@ -1,6 +1,7 @@
 //! The ways by which a sound gets from one point to one listener: straight, through walls, and through portals.
 
 use cuewire_model::bank::Spatial;
+use cuewire_model::space::Portal;
 use glam::{Vec2, Vec3};
 
 use super::listener::Listener;
@@ -138,7 +139,7 @@ impl Propagation<'_> {
             },
             None => *straight,
         });
-        for (slot, portal) in rooms.portals_of(ends[0]) {
+        let mut go_through = |slot: u16, portal: &Portal| {
             let arrival = self.listener.arrival(rooms, slot, self.world.new_portals[usize::from(slot)]);
             let (leaving, to_portal) = direction_and_length(portal.position - from);
             let length = (to_portal + arrival.length).max(distance);
@@ -148,6 +149,13 @@ impl Propagation<'_> {
                 let octaves = path.octaves.max(arrival.octaves).max(bend);
                 loudest_paths.add_if_loud(&SoundPath { gain: path.gain * arrival.gain, octaves, ..path });
             }
+        };
+        let is_outdoors = ends[0].is_none() && !self.world.portals_changed;
+        match self.listener.outer_portals_within(self.spatial.far).filter(|_| is_outdoors) {
+            Some(near) => near
+                .filter_map(|slot| Some((slot, rooms.portal(slot)?)))
+                .for_each(|(slot, it)| go_through(slot, it)),
+            None => rooms.portals_of(ends[0]).for_each(|(slot, portal)| go_through(slot, portal)),
         }
         loudest_paths.finish()
     }

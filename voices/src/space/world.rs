@@ -34,6 +34,8 @@ pub struct World {
     sets: Box<[(u16, u8)]>,
     sources: Box<[SourcePosition]>,
     changed: bool,
+    /// A portal has been set since the last advance.
+    pub(super) portals_changed: bool,
     /// The plan at the last two advances, the older first.
     plans_seen: [u32; 2],
 }
@@ -49,6 +51,7 @@ cuewire_model::clone_in_place!(World {
     sets,
     sources,
     changed,
+    portals_changed,
     plans_seen
 });
 
@@ -68,6 +71,7 @@ impl World {
             sets: vec![(0, 0); sets].into(),
             sources: vec![SourcePosition::default(); sets * MAX_POSITIONS].into(),
             changed: false,
+            portals_changed: false,
             plans_seen: [1; 2],
         }
     }
@@ -110,6 +114,7 @@ impl World {
                     *new |= self.rooms.portal(slot).is_none();
                 }
                 self.rooms.set_portal(slot, portal);
+                self.portals_changed = true;
             }
             WorldChange::Path { listener, portal, next } => {
                 let listener = self.listeners.get_mut(usize::from(listener));
@@ -143,11 +148,12 @@ impl World {
             }
         }
         let changed = std::mem::take(&mut self.changed);
-        let mut moving = changed;
+        let (mut moving, portals_changed) = (changed, std::mem::take(&mut self.portals_changed));
         for listener in self.listeners.iter_mut().filter(|listener| listener.active) {
-            moving |= listener.advance(&self.rooms, &self.new_portals, changed, &self.clock);
+            moving |=
+                listener.advance(&self.rooms, &self.new_portals, [changed, portals_changed], &self.clock);
         }
-        if changed {
+        if portals_changed {
             self.new_portals.fill(false);
         }
         moving

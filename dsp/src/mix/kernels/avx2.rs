@@ -5,7 +5,8 @@ use std::arch::x86_64::*;
 
 use super::Row;
 use super::avx2_cursors::{Halves, Repeating, Skipping};
-use super::lanes::{Lanes, operators};
+use super::lanes::{Columns, Lanes, operators};
+use crate::mix::sinc::Sixteen;
 
 /// Only used behind `select`, which checks that the CPU has AVX2.
 #[derive(Clone, Copy)]
@@ -18,7 +19,7 @@ impl Lanes for Avx2 {
     type Cursor = Halves;
     type Slower = Repeating;
     type Faster = Skipping;
-    type AtMostEight = Self;
+    type Eight = Self;
 
     #[inline(always)]
     fn enter(kernel: impl FnOnce()) {
@@ -75,6 +76,43 @@ impl Lanes for Avx2 {
                 (&mut low[row].samples[frame..frame + 4], &mut high[row].samples[frame..frame + 4]);
             // SAFETY: each slice is as long as its store.
             unsafe { _mm256_storeu2_m128(high.as_mut_ptr(), low.as_mut_ptr(), quad.0) }
+        }
+    }
+}
+
+impl Columns for Avx2 {
+    #[inline(always)]
+    fn totals([a, b, c, d, e, f, g, h]: &[Self; 8]) -> Self {
+        // SAFETY: `select` has checked the CPU.
+        unsafe {
+            let low = _mm256_hadd_ps(_mm256_hadd_ps(a.0, b.0), _mm256_hadd_ps(c.0, d.0));
+            let high = _mm256_hadd_ps(_mm256_hadd_ps(e.0, f.0), _mm256_hadd_ps(g.0, h.0));
+            Self(_mm256_blend_ps::<0xf0>(low, high)) + Self(_mm256_permute2f128_ps::<0x21>(low, high))
+        }
+    }
+
+    #[inline(always)]
+    fn weigh<const CHANNELS: usize>(
+        samples: [&[[i16; 16]]; CHANNELS],
+        groups: &[Sixteen],
+        blend: i16,
+    ) -> [Self; CHANNELS] {
+        // SAFETY: `select` has checked the CPU, and each array is as long as its load.
+        unsafe {
+            let (blend, mut sums) = (_mm256_set1_epi16(blend), [_mm256_setzero_si256(); CHANNELS]);
+            for (index, group) in groups.iter().enumerate() {
+                let rises = _mm256_mulhrs_epi16(_mm256_loadu_si256(group.rises.as_ptr().cast()), blend);
+                let weights = _mm256_add_epi16(_mm256_loadu_si256(group.weights.as_ptr().cast()), rises);
+                for (sum, samples) in sums.iter_mut().zip(samples) {
+                    let samples = _mm256_loadu_si256(samples[index].as_ptr().cast());
+                    *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(samples, weights));
+                }
+            }
+            let mut floats = [Self::splat(0.0); CHANNELS];
+            for (float, sum) in floats.iter_mut().zip(sums) {
+                float.0 = _mm256_cvtepi32_ps(sum);
+            }
+            floats
         }
     }
 }

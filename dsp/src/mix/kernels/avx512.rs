@@ -20,7 +20,7 @@ impl Lanes for Avx512 {
     type Cursor = Window;
     type Slower = Window;
     type Faster = Window;
-    type AtMostEight = Avx2;
+    type Eight = Avx2;
 
     #[inline(always)]
     fn enter(kernel: impl FnOnce()) {

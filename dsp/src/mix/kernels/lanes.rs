@@ -3,6 +3,7 @@
 use std::ops::{Add, Div, Mul, Sub};
 
 use super::{Path, Row};
+use crate::mix::sinc::Sixteen;
 
 /// A vector of `N` floats. Loads and stores use the start of their slice, and check its length.
 pub(super) trait Lanes:
@@ -15,7 +16,7 @@ pub(super) trait Lanes:
     type Slower: Cursor<Self>;
     type Faster: Cursor<Self>;
     /// For sums across lanes, whose order is fixed at eight.
-    type AtMostEight: Lanes;
+    type Eight: Columns;
 
     /// Calls `kernel` with this set's instructions enabled.
     fn enter(kernel: impl FnOnce());
@@ -26,6 +27,19 @@ pub(super) trait Lanes:
     /// Four frames from `frame` on, each with one lane per row.
     fn load_frames(rows: &[Row], frame: usize) -> [Self; 4];
     fn store_frames(frames: [Self; 4], rows: &mut [Row], frame: usize);
+}
+
+/// Eight lanes, in which the products of a filter are summed.
+pub(super) trait Columns: Lanes {
+    /// Each vector's sum, as ((a + b) + (c + d)) + ((e + f) + (g + h)).
+    fn totals(vectors: &[Self; 8]) -> Self;
+    /// For each channel, its samples times the weights `blend` / 32,768 of the way to the next phase, which are
+    /// rounded half up. Neighbouring taps share a column, whose sum is exact until it becomes a float.
+    fn weigh<const CHANNELS: usize>(
+        samples: [&[[i16; 16]]; CHANNELS],
+        groups: &[Sixteen],
+        blend: i16,
+    ) -> [Self; CHANNELS];
 }
 
 /// Walks along a [`Path`], one vector of output frames at a time.

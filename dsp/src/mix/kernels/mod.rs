@@ -24,7 +24,7 @@ use self::portable::Array;
 use self::svf::{FilterLanes, ROWS};
 use super::Simd;
 use super::envelope::Envelope;
-use super::sinc::SincTable;
+use super::sinc::{Eight, SincTable, Sixteen};
 use crate::CELL;
 
 /// Kernels may load, but never use, this many samples past the end of a window.
@@ -100,7 +100,9 @@ pub(super) trait Kernels: Sync {
     fn widen_usual(&self, samples: &[i16; USUAL_WINDOW], out: &mut [f32; USUAL_WINDOW]);
     fn cubic(&self, window: &[f32], path: &Path, out: &mut Row);
     fn farrow(&self, window: &[f32], path: &Path, curves: &mut Curves, out: &mut Row);
-    fn polyphase(&self, window: &[f32], path: &Path, table: &SincTable, out: &mut Row);
+    fn polyphase(&self, window: &[f32], path: &Path, table: &SincTable<Eight>, out: &mut Row);
+    /// The same for one or two channels of a 16-bit clip.
+    fn polyphase_whole(&self, windows: [&[i16]; 2], path: &Path, table: &SincTable<Sixteen>, out: &mut [Row]);
     /// Filters at least the first `count` rows, and none beyond the next multiple of 16.
     fn low_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize);
     fn high_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize);
@@ -182,8 +184,22 @@ impl<V: Lanes> Kernels for Built<V> {
         interpolate!(farrow(window, path, curves, out));
     }
 
-    fn polyphase(&self, window: &[f32], path: &Path, table: &SincTable, out: &mut Row) {
-        enter!(polyphase::convolve::<V::AtMostEight>(window, path, table, out));
+    fn polyphase(&self, window: &[f32], path: &Path, table: &SincTable<Eight>, out: &mut Row) {
+        enter!(polyphase::float::<V::Eight>(window, path, table, out));
+    }
+
+    fn polyphase_whole(
+        &self,
+        windows: [&[i16]; 2],
+        path: &Path,
+        table: &SincTable<Sixteen>,
+        out: &mut [Row],
+    ) {
+        if let Some(pair) = out.first_chunk_mut() {
+            enter!(polyphase::whole::<V::Eight, 2>(windows, path, table, pair));
+        } else if let Some(one) = out.first_chunk_mut() {
+            enter!(polyphase::whole::<V::Eight, 1>([windows[0]], path, table, one));
+        }
     }
 
     fn low_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize) {

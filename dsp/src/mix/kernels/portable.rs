@@ -2,8 +2,9 @@
 
 use std::array::from_fn;
 
-use super::lanes::{Cursor, FRACTION_UNIT, HALF, Lanes, Walk};
+use super::lanes::{Columns, Cursor, FRACTION_UNIT, HALF, Lanes, Walk};
 use super::{Path, Row};
+use crate::mix::sinc::Sixteen;
 
 #[derive(Clone, Copy)]
 pub(super) struct Array<const N: usize>([f32; N]);
@@ -29,7 +30,7 @@ impl<const N: usize> Lanes for Array<N> {
     type Cursor = Gather<N>;
     type Slower = Gather<N>;
     type Faster = Gather<N>;
-    type AtMostEight = Self;
+    type Eight = Array<8>;
 
     #[inline(always)]
     fn enter(kernel: impl FnOnce()) {
@@ -69,6 +70,32 @@ impl<const N: usize> Lanes for Array<N> {
         for (lane, row) in rows[..N].iter_mut().enumerate() {
             row.samples[frame..frame + 4].copy_from_slice(&frames.map(|vector| vector.0[lane]));
         }
+    }
+}
+
+impl Columns for Array<8> {
+    #[inline(always)]
+    fn totals(vectors: &[Self; 8]) -> Self {
+        Self(vectors.map(|Self([a, b, c, d, e, f, g, h])| ((a + b) + (c + d)) + ((e + f) + (g + h))))
+    }
+
+    #[inline(always)]
+    fn weigh<const CHANNELS: usize>(
+        samples: [&[[i16; 16]]; CHANNELS],
+        groups: &[Sixteen],
+        blend: i16,
+    ) -> [Self; CHANNELS] {
+        let mut sums = [[0_i32; 8]; CHANNELS];
+        for (index, group) in groups.iter().enumerate() {
+            let rise =
+                |tap: usize| ((i32::from(group.rises[tap]) * i32::from(blend) + (1 << 14)) >> 15) as i16;
+            let weights: [i16; 16] = from_fn(|tap| group.weights[tap] + rise(tap));
+            for (sums, samples) in sums.iter_mut().zip(samples) {
+                let product = |tap: usize| i32::from(samples[index][tap]) * i32::from(weights[tap]);
+                (0..8).for_each(|column| sums[column] += product(2 * column) + product(2 * column + 1));
+            }
+        }
+        sums.map(|sums| Self(sums.map(|sum| sum as f32)))
     }
 }
 

@@ -164,9 +164,7 @@ impl Sounds {
 
     pub fn play_held(&mut self, cx: &mut Context, entities: &mut Entities) {
         std::mem::take(&mut self.held).into_iter().for_each(|held| self.play_or_hold(cx, entities, held));
-        while cx.now.in_time
-            && let Some((id, (at, past))) = self.retraces.pop_first()
-        {
+        for (id, (at, past)) in std::mem::take(&mut self.retraces) {
             self.retrace(cx, id, at, past);
         }
     }
@@ -313,7 +311,8 @@ impl Sounds {
             return held.retrace(past);
         }
         self.retraces.remove(&id);
-        if !cx.now.in_time {
+        // A clock that has slept is behind, and would lose the changes that it has yet to reach.
+        if !cx.now.in_time || cx.now.heard() < at {
             self.retraces.insert(id, (at, past));
             return;
         }

@@ -1,0 +1,98 @@
+//! Changes that cross a sound's start, its end or a lost link still come to the same for everyone.
+
+use crate::rig::{assert_near, play};
+
+const BANK: &str = "
+    switches.s = { values = ['y', 'z'], replicate = true }
+    events.bed = { play = 'd4', loop = true, sync = 'join' }
+    events.slow = { play = 'd4', loop = true, sync = 'join', fade_out = 20 }
+    events.tune = { play = 'clock', loop = true, sync = 'locked' }
+    events.held = { play = 'd4', loop = true, sync = 'locked' }
+    events.line = { play = 'd4', resume_seconds = 60 }
+    events.torch = { play = 'd4', loop = true, range = [2, 18] }
+    events.heir = { by = 's', switch = { y = 'd4', z = 'd1' }, on_change = 'restart', loop = true, on_owner_leave = 'pass_to_server' }
+    events.hush.actions = [{ stop = 'slow', fade = 0.1 }]
+    events.later.actions = [{ stop = 'bed', delay = 0.44 }]
+    events.veto = { actions = [{ stop = 'bed' }], server_only = true }";
+
+const PAIR: &str = "peers = [{ name = 'ana' }, { name = 'bo', link = STEADY }]";
+const LATE: &str = "peers = [{ name = 'ana' }, { name = 'bo', join = 3 }]";
+const HOSTED: &str = "peers = [{ name = 'ana', host = true }, { name = 'bo' }]";
+
+/// Both hear this level at this time. A millisecond of `clock` is 1e-4.
+#[track_caller]
+fn expect(peers: &str, cues: &str, seconds: f64, level: f64) {
+    let heard = play(BANK, seconds + 0.1, peers, &format!("cues = [{cues}]"));
+    ["ana", "bo"].into_iter().for_each(|peer| assert_near(heard.level(peer, seconds).into(), level, 2e-4));
+}
+
+fn cut_off() -> String {
+    format!("{PAIR}\nincidents = [{{ at = 1.5, peer = 'bo', partition = 7 }}]")
+}
+
+#[test]
+fn a_stop_just_before_a_start_or_with_its_post_leaves_no_fade() {
+    let scheduled = "{ at = 1, post = 'bed', lasting = true, name = 'it', start = 1.4 }, { at = 1.38, stop = 'it', fade = 14 }";
+    expect(PAIR, scheduled, 3.0, 0.0);
+    let together = "{ at = 1, by = 'ana', post = 'bed', lasting = true, name = 'it' }, { at = 1, by = 'ana', stop = 'it', fade = 14 }";
+    expect(PAIR, together, 3.0, 0.0);
+}
+
+#[test]
+fn a_locked_loop_keeps_its_pitch_for_a_joiner_and_fades_on_through_a_pause() {
+    let pitched = "{ at = 1, post = 'tune', lasting = true, name = 'it', start = 2 }, { at = 2.5, pitch = 'it', pitch_cents = 300 }";
+    expect(LATE, pitched, 6.0, 0.4);
+    let paused = "{ at = 1, post = 'held', lasting = true, name = 'it' }, { at = 1.5, by = 'bo', pause_event = 'held' },
+        { at = 2, stop = 'it', fade = 16 }, { at = 3, by = 'bo', resume_event = 'held' }";
+    expect(PAIR, paused, 6.0, 0.3);
+}
+
+#[test]
+fn a_sound_that_fades_or_is_due_to_stop_can_still_be_changed() {
+    let hushed = "{ at = 1, post = 'slow', lasting = true }, { at = 1.5, stop_event = 'slow' }, { at = 2, post = 'hush', to = 'all' }";
+    expect(LATE, hushed, 4.0, 0.0);
+    let lowered = "{ at = 1, post = 'bed', lasting = true, name = 'it' }, { at = 1.2, stop = 'it', start = 9 },
+        { at = 2, volume = 'it', volume_db = -20 }";
+    expect(HOSTED, lowered, 3.0, 0.04);
+    expect(HOSTED, "{ at = 1, post = 'slow', lasting = true }, { at = 2, stop_all = true }", 3.0, 0.0);
+}
+
+#[test]
+fn a_delayed_stop_takes_a_loop_that_was_posted_just_before_it() {
+    expect(LATE, "{ at = 1, post = 'later', to = 'all', start = 2 }, { at = 2.42, post = 'bed', lasting = true }", 4.0, 0.0);
+}
+
+#[test]
+fn a_loop_that_a_rejected_post_stopped_comes_back() {
+    expect(PAIR, "{ at = 1, by = 'bo', post = 'bed', lasting = true }, { at = 2, by = 'bo', post = 'veto', to = 'all' }", 3.0, 0.4);
+}
+
+#[test]
+fn a_poster_that_waits_for_its_loop_hears_its_own_changes() {
+    let cues = "{ at = 0.8, add_to_group = 'team', peer = 'ana' }, { at = 0.8, add_to_group = 'team', peer = 'bo' },
+        { at = 1, by = 'bo', post = 'bed', lasting = true, name = 'it', to = { group = 'team' } },
+        { at = 1, by = 'bo', volume = 'it', volume_db = -20 }";
+    expect(PAIR, cues, 2.0, 0.04);
+}
+
+#[test]
+fn a_poster_that_returns_replaces_what_fades_and_brings_its_changes() {
+    expect(&cut_off(), "{ at = 1, by = 'bo', post = 'slow', lasting = true }", 14.0, 0.4);
+    let changed = "{ at = 1, by = 'bo', post = 'heir', lasting = true, name = 'it' },
+        { at = 2, by = 'bo', switch = 's', value = 'z', play = 'it' }";
+    expect(&cut_off(), changed, 14.0, 0.1);
+}
+
+#[test]
+fn a_one_shot_that_is_resumed_after_a_return_is_heard_once() {
+    let cues = "{ at = 1, post = 'line', to = 'all' }, { at = 1.5, by = 'bo', leave = true }, { at = 2, by = 'bo', join = 'server' }";
+    expect("peers = [{ name = 'ana' }, { name = 'bo', join = 0 }]", cues, 4.0, 0.4);
+}
+
+#[test]
+fn a_peers_own_loop_goes_out_of_earshot_with_an_entity_that_the_server_moves() {
+    let peers = "culling = true\npeers = [{ name = 'ana', listener = [0, 0, 0] }, { name = 'bo', listener = [0, 0, 0] }]";
+    let cues = "{ emitter = 2, position = [0, 0, -1] }, { publish = 2 }, { at = 1.8, by = 'ana', post = 'torch', emitter = 2, lasting = true },
+        { at = 4, emitter = 2, position = [50, 0, 0] }";
+    expect(peers, cues, 6.0, 0.0);
+}
