@@ -58,7 +58,7 @@ fn a_fade_starts_from_the_level_that_was_set_just_before() {
 fn a_fade_that_ends_inside_a_cell_while_another_goes_on_ends_on_its_frame() {
     let mut rig = rig("events.e = { play = 'half', loop = true, fade_in = 0.0121875 }");
     let play = rig.post("e").unwrap();
-    rig.at(Frame(100)).stop_over(play, 100.0).unwrap();
+    rig.at(Frame(100)).fade_out(play, 100.0).unwrap();
     let line = |frame: usize| 0.5 * (frame as f32 / 585.0).min(1.0) * (1.0 - (frame - 100) as f32 / 4.8e6);
     assert_close(&rig.render(700)[100..], &(100..700).map(line).collect::<Vec<_>>(), 1e-3);
 }
@@ -68,7 +68,7 @@ fn of_several_stops_of_a_bus_the_one_that_ends_first_counts() {
     let mut rig = rig("events.e = { play = 'half', loop = true, bus = 'b' }\nbuses.b = {}");
     rig.post("e").unwrap();
     for (frame, fade) in [(100, 9.0), (200, 9.0), (300, 9.0), (400, 0.1), (500, 9.0)] {
-        rig.at(Frame(frame)).stop_over(cuewire::Plays::Bus("b"), fade).unwrap();
+        rig.at(Frame(frame)).fade_out(cuewire::Plays::Bus("b"), fade).unwrap();
     }
     let out = rig.render(6000);
     assert!(out[5100] > 0.0 && out[5200] == 0.0);

@@ -51,7 +51,8 @@ fn a_locked_loop_keeps_its_pitch_for_a_joiner_and_fades_on_through_a_pause() {
 fn a_sound_that_fades_or_is_due_to_stop_can_still_be_changed() {
     let hushed = "{ at = 1, post = 'slow', lasting = true }, { at = 1.5, stop_event = 'slow' }, { at = 2, post = 'hush', to = 'all' }";
     expect(LATE, hushed, 4.0, 0.0);
-    let lowered = "{ at = 1, post = 'bed', lasting = true, name = 'it' }, { at = 1.2, stop = 'it', start = 9 },
+    let lowered =
+        "{ at = 1, post = 'bed', lasting = true, name = 'it' }, { at = 1.2, stop = 'it', start = 9 },
         { at = 2, volume = 'it', volume_db = -20 }";
     expect(HOSTED, lowered, 3.0, 0.04);
     expect(HOSTED, "{ at = 1, post = 'slow', lasting = true }, { at = 2, stop_all = true }", 3.0, 0.0);
@@ -59,17 +60,28 @@ fn a_sound_that_fades_or_is_due_to_stop_can_still_be_changed() {
 
 #[test]
 fn a_delayed_stop_takes_a_loop_that_was_posted_just_before_it() {
-    expect(LATE, "{ at = 1, post = 'later', to = 'all', start = 2 }, { at = 2.42, post = 'bed', lasting = true }", 4.0, 0.0);
+    expect(
+        LATE,
+        "{ at = 1, post = 'later', to = 'all', start = 2 }, { at = 2.42, post = 'bed', lasting = true }",
+        4.0,
+        0.0,
+    );
 }
 
 #[test]
 fn a_loop_that_a_rejected_post_stopped_comes_back() {
-    expect(PAIR, "{ at = 1, by = 'bo', post = 'bed', lasting = true }, { at = 2, by = 'bo', post = 'veto', to = 'all' }", 3.0, 0.4);
+    expect(
+        PAIR,
+        "{ at = 1, by = 'bo', post = 'bed', lasting = true }, { at = 2, by = 'bo', post = 'veto', to = 'all' }",
+        3.0,
+        0.4,
+    );
 }
 
 #[test]
 fn a_poster_that_waits_for_its_loop_hears_its_own_changes() {
-    let cues = "{ at = 0.8, add_to_group = 'team', peer = 'ana' }, { at = 0.8, add_to_group = 'team', peer = 'bo' },
+    let cues =
+        "{ at = 0.8, add_to_group = 'team', peer = 'ana' }, { at = 0.8, add_to_group = 'team', peer = 'bo' },
         { at = 1, by = 'bo', post = 'bed', lasting = true, name = 'it', to = { group = 'team' } },
         { at = 1, by = 'bo', volume = 'it', volume_db = -20 }";
     expect(PAIR, cues, 2.0, 0.04);
