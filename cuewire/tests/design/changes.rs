@@ -56,10 +56,11 @@ fn a_fade_starts_from_the_level_that_was_set_just_before() {
 
 #[test]
 fn a_fade_that_ends_inside_a_cell_while_another_goes_on_ends_on_its_frame() {
-    let mut rig = rig("events.e = { play = 'half', loop = true, fade_in = 0.0121875 }");
+    let mut rig = rig("events.e = { play = 'half', loop = true, offset = 0.1 }");
     let play = rig.post("e").unwrap();
     rig.at(Frame(100)).fade_out(play, 100.0).unwrap();
-    let line = |frame: usize| 0.5 * (frame as f32 / 585.0).min(1.0) * (1.0 - (frame - 100) as f32 / 4.8e6);
+    let line =
+        |frame: usize| 0.5 * (frame as f32 / RAMP as f32).min(1.0) * (1.0 - (frame - 100) as f32 / 4.8e6);
     assert_close(&rig.render(700)[100..], &(100..700).map(line).collect::<Vec<_>>(), 1e-3);
 }
 

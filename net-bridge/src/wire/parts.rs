@@ -263,6 +263,11 @@ impl Adjustment {
         (adjustment.value() != Some(Id::PERSPECTIVE)).then_some((handle, adjustment))
     }
 
+    /// To a volume that was set elsewhere. As a fade it enters the history, and so ends any fade to it there.
+    pub fn catching_up(volume: Decibels) -> Self {
+        Self::Volume(volume, 0.01)
+    }
+
     /// Those that give one post the volume, pitch and values of another.
     pub fn between(old: &WirePost, new: &WirePost) -> Vec<Self> {
         let ids = |post: &WirePost| -> Vec<Id> {
@@ -271,7 +276,7 @@ impl Adjustment {
         let parameters = new.parameters.iter().filter(|own| !old.parameters.contains(own));
         let switches = new.switches.iter().filter(|own| !old.switches.contains(own));
         (ids(old).into_iter().filter(|id| !ids(new).contains(id)).map(Self::Unset))
-            .chain((old.volume != new.volume).then_some(Self::Volume(new.volume, 0.0)))
+            .chain((old.volume != new.volume).then_some(Self::catching_up(new.volume)))
             .chain((old.pitch != new.pitch).then_some(Self::Pitch(new.pitch)))
             .chain(parameters.map(|&(id, value)| Self::Parameter(id, value)))
             .chain(switches.map(|&(group, value)| Self::Switch(group, value)))

@@ -2,12 +2,12 @@
 
 mod entrance;
 mod own;
+mod retrace;
 mod table;
 
 use std::collections::BTreeMap;
 
 use cuewire_dsp::{Frame, HostTime, SessionTime};
-use cuewire_model::bank::Sync;
 use cuewire_model::command::{Command, Plays, Post, Scope, Timed, When};
 use cuewire_model::notice::Reason;
 use cuewire_model::session::PeerId;
@@ -17,6 +17,7 @@ use rustc_hash::FxHashSet;
 pub(super) use self::entrance::End;
 use self::entrance::{Entrance, Readiness, Variation};
 use self::own::OwnLoop;
+use self::retrace::Retrace;
 use self::table::{Sound, Table};
 use super::context::{Context, ME};
 use super::entities::Entities;
@@ -31,8 +32,7 @@ const MAX_HELD: usize = 1 << 15;
 pub(super) struct Sounds {
     table: Table,
     held: Vec<Entrance>,
-    /// Histories that wait for the clock, each with the time as of which it holds.
-    retraces: BTreeMap<SoundId, (SessionTime, Box<Past>)>,
+    retraces: BTreeMap<SoundId, Retrace>,
     variation: Variation,
     /// By their numbers.
     own_loops: BTreeMap<u16, OwnLoop>,
@@ -164,9 +164,8 @@ impl Sounds {
 
     pub fn play_held(&mut self, cx: &mut Context, entities: &mut Entities) {
         std::mem::take(&mut self.held).into_iter().for_each(|held| self.play_or_hold(cx, entities, held));
-        for (id, (at, past)) in std::mem::take(&mut self.retraces) {
-            self.retrace(cx, id, at, past);
-        }
+        self.retraces
+            .retain(|&id, retrace| self.table.get(id).is_some_and(|sound| retrace.advance(cx, sound)));
     }
 
     fn play_or_hold(&mut self, cx: &mut Context, entities: &mut Entities, entrance: Entrance) {
@@ -306,26 +305,13 @@ impl Sounds {
 
     /// Moves a play to where the server's history, as of `at`, puts it.
     pub fn retrace(&mut self, cx: &mut Context, id: SoundId, at: SessionTime, past: Box<Past>) {
-        let Some(&Sound { handle, event, emitter, .. }) = self.table.get(id) else { return };
+        let Some(&sound) = self.table.get(id) else { return };
         if let Some(held) = self.held_mut(id) {
             return held.retrace(past);
         }
+        let mut retrace = Retrace::new(at, past);
         self.retraces.remove(&id);
-        // A clock that has slept is behind, and would lose the changes that it has yet to reach.
-        if !cx.now.in_time || cx.now.heard() < at {
-            self.retraces.insert(id, (at, past));
-            return;
-        }
-        let traits = cx.bank.traits(event);
-        let scopes = [Some(Scope::Play(handle)), emitter.map(Scope::Emitter), Some(Scope::Global)];
-        // A change that it lacks will bring another history after it.
-        let is_stale = cx.is_ahead_of(at, |scope, group| {
-            scopes.contains(&Some(scope)) && traits.inputs().switches.contains(&group)
-        });
-        if traits.sync() != Sync::Free && !is_stale {
-            past.history.changes().iter().for_each(|&change| cx.command(Command::History(handle, change)));
-            cx.command(Command::Retrace { handle, age: past.age_at(at), at });
-        }
+        self.retraces.extend(retrace.advance(cx, &sound).then_some((id, retrace)));
     }
 
     pub fn hand_over(&mut self, cx: &mut Context, id: SoundId, owner: PeerId) {

@@ -55,8 +55,14 @@ impl Sounds {
             if matches!(adjustment, Adjustment::Position(_)) {
                 self.review_sound(cx, entities, id);
             }
-            let viewers = self.all[&id].viewers.iter().filter(|&&viewer| viewer != peer);
-            return viewers.for_each(|&viewer| cx.peers.send(viewer, &Down::Adjust(id, adjustment)));
+            let sound = &self.all[&id];
+            let viewers = sound.viewers.iter().filter(|&&viewer| viewer != peer);
+            viewers.for_each(|&viewer| cx.peers.send(viewer, &Down::Adjust(id, adjustment)));
+            // A peer that gets both late must still end with the one that is due last.
+            if let Some(&(time, last)) = sound.pending.iter().rfind(|it| it.1.subject() == adjustment.subject()) {
+                cx.peers.send_to(&sound.viewers, &Down::Optional(Optional::AdjustAt(id, last, time)));
+            }
+            return;
         };
         if sound.pending.len() >= MAX_PENDING {
             return cx.refuse_change();

@@ -152,7 +152,7 @@ impl Sounds {
         let playback = match self.departed.take((event.id, ask.post.shared_seed(cx.seed))).filter(|_| again) {
             Some(Fate::Orphaned(volume, mut playback)) => {
                 if volume != ask.post.volume {
-                    let newest = Adjustment::Volume(std::mem::replace(&mut ask.post.volume, volume), 0.0);
+                    let newest = Adjustment::catching_up(std::mem::replace(&mut ask.post.volume, volume));
                     playback.adjust(cx, &mut ask.post, newest, cx.now);
                 }
                 playback.follow(cx, &ask.post, cx.now);
@@ -400,6 +400,10 @@ impl Sounds {
     ) {
         let Some(sound) = self.all.get_mut(&id) else { return };
         let End::Stop { fade, equal_power } = end else { return self.forget(cx, entities, id) };
+        // A second stop with no fade changes nothing.
+        if sound.is_fading && fade == 0.0 {
+            return;
+        }
         let (seconds, past) = (sound.playback.traits().seconds_after_stop(fade), sound.playback.past());
         if seconds == 0.0
             || past.paused
@@ -409,11 +413,8 @@ impl Sounds {
         {
             return self.forget(cx, entities, id);
         }
-        // A second stop with no fade changes nothing.
-        if !sound.is_fading || fade > 0.0 {
-            sound.playback.stop(time, fade, equal_power);
-            sound.closes = sound.closes.min(time.plus_seconds(seconds));
-        }
+        sound.playback.stop(time, fade, equal_power);
+        sound.closes = sound.closes.min(time.plus_seconds(seconds));
         (sound.ending, sound.admission, sound.expires) = (None, None, Some(sound.closes));
         self.rebook(id);
         if self.retire(cx, id) {
