@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# ./x demo | test | bench [NAME] | install-check: installs the system packages that are missing, then builds and runs.
+# ./x demo | test | test-platforms | bench [NAME] | install-check: installs the system packages that are missing, then builds and runs.
 set -euo pipefail
 cd "$(dirname "$0")"
 
@@ -8,6 +8,7 @@ BUILD_PACKAGES=(pkg-config libasound2-dev)
 command -v cc > /dev/null || BUILD_PACKAGES+=(gcc libc6-dev)
 TEST_PACKAGES=(pulseaudio pulseaudio-utils liblo-tools libenet-dev sox ffmpeg flac vorbis-tools lame mpg123 opus-tools)
 TEST_PACKAGES+=(python3 python3-venv g++ procps strace)
+PLATFORM_PACKAGES=(mono-mcs node-typescript)
 BENCH_PACKAGES=(libopenal1 pulseaudio pulseaudio-utils)
 
 # Pinned, since a new linter brings new warnings.
@@ -93,6 +94,10 @@ demo)
 test)
     run_tests "${@:2}"
     ;;
+test-platforms)
+    need "${BUILD_PACKAGES[@]}" "${PLATFORM_PACKAGES[@]}"
+    cargo test --locked --features cuewire/kira --test program bindings_ -- --ignored
+    ;;
 bench)
     need "${BUILD_PACKAGES[@]}" "${BENCH_PACKAGES[@]}"
     cargo build --locked --release -p cuewire-cli -p cuewire-benches
@@ -104,7 +109,7 @@ install-check)
     exec scripts/install-check
     ;;
 *)
-    echo "usage: ./x demo | ./x test | ./x install-check | ./x bench NAME (\`./x bench --help\` lists them)" >&2
+    echo "usage: ./x demo | ./x test | ./x test-platforms | ./x install-check | ./x bench NAME (\`./x bench --help\` lists them)" >&2
     exit 2
     ;;
 esac

@@ -995,6 +995,11 @@ CuewireResult cuewire_bank_builder_clip(struct CuewireBankBuilder *builder,
 // One thread at a time; not real-time safe.
 CuewireResult cuewire_bank_builder_without_audio(struct CuewireBankBuilder *builder);
 
+// Loads the sound files of this one of the bank's `languages`, in place of the first.
+//
+// One thread at a time; not real-time safe.
+CuewireResult cuewire_bank_builder_language(struct CuewireBankBuilder *builder, const char *language);
+
 // Reads the files of the base bank again, if they have changed.
 //
 // One thread at a time; not real-time safe.
@@ -1043,6 +1048,11 @@ CuewireResult cuewire_unload_bank(const struct CuewireEngine *engine, const char
 //
 // Any thread; not real-time safe.
 CuewireResult cuewire_reload_banks(const struct CuewireEngine *engine);
+
+// Loads the sound files of one of the bank's `languages` for later posts, in the same manner.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_set_language(const struct CuewireEngine *engine, const char *language);
 
 // Reads every file from `source` instead of the disk. If the call fails, the source is released at once.
 //

@@ -171,6 +171,20 @@ pub extern "C" fn cuewire_bank_builder_without_audio(builder: *mut CuewireBankBu
     call(|| change(builder, BankBuilder::without_audio))
 }
 
+/// Loads the sound files of this one of the bank's `languages`, in place of the first.
+///
+/// One thread at a time; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_bank_builder_language(
+    builder: *mut CuewireBankBuilder,
+    language: Text,
+) -> CuewireResult {
+    call(|| {
+        let language = language.get("language")?;
+        change(builder, |builder| builder.language(language))
+    })
+}
+
 /// Reads the files of the base bank again, if they have changed.
 ///
 /// One thread at a time; not real-time safe.
@@ -264,4 +278,12 @@ pub extern "C" fn cuewire_unload_bank(engine: *const CuewireEngine, path: Text) 
 #[unsafe(no_mangle)]
 pub extern "C" fn cuewire_reload_banks(engine: *const CuewireEngine) -> CuewireResult {
     command(engine, |engine| Ok(engine.reload_banks()?))
+}
+
+/// Loads the sound files of one of the bank's `languages` for later posts, in the same manner.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_set_language(engine: *const CuewireEngine, language: Text) -> CuewireResult {
+    command(engine, |engine| Ok(engine.set_language(language.get("language")?)?))
 }

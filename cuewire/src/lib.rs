@@ -114,10 +114,11 @@ pub mod transport {
 pub mod internal {
     pub use cuewire_assets as assets;
     pub use cuewire_assets::output::Draft;
-    pub use cuewire_dsp::CELL;
     pub use cuewire_dsp::mix::Simd;
+    pub use cuewire_dsp::{CELL, Pcm, Samples};
     pub use cuewire_engine::{ListedEntry, list_recording};
     pub use cuewire_host::thread::Threads;
+    pub use cuewire_model::Id;
     #[cfg(feature = "net")]
     pub use cuewire_net_bridge as net;
     #[cfg(feature = "device")]

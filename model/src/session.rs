@@ -158,7 +158,8 @@ const KEY_TIME: f64 = 10.0;
 #[derive(Debug)]
 pub struct Keys {
     handles: FxHashMap<(Id, Key), Handle>,
-    keys: FxHashMap<Handle, (Id, Key)>,
+    /// With whether the post is a loop that has ended.
+    keys: FxHashMap<Handle, ((Id, Key), bool)>,
     order: VecDeque<(Frame, Handle)>,
     lifetime: u64,
 }
@@ -191,14 +192,30 @@ impl Keys {
         }
         self.order.push_back((now, handle));
         self.handles.insert((event, key), handle);
-        self.keys.insert(handle, (event, key));
+        self.keys.insert(handle, ((event, key), false));
         None
     }
 
     /// Frees the key of a post that was taken back.
     pub fn forget(&mut self, handle: Handle) {
-        if let Some(key) = self.keys.remove(&handle) {
+        if let Some((key, _)) = self.keys.remove(&handle) {
             self.handles.remove(&key);
+        }
+    }
+
+    /// Notes that a loop has ended.
+    pub fn end(&mut self, handle: Handle) {
+        self.keys.entry(handle).and_modify(|known| known.1 = true);
+    }
+
+    /// Frees a key if its loop has ended, for the same loop to come back.
+    pub fn revive(&mut self, event: Id, key: Key) {
+        if let Some(&handle) = self
+            .handles
+            .get(&(event, key))
+            .filter(|handle| self.keys.get(handle).is_some_and(|known| known.1))
+        {
+            self.forget(handle);
         }
     }
 

@@ -27,7 +27,21 @@ use self::bytes::{Bytes, SharedFile};
 use self::reader::{Reader, silence_non_finite};
 use self::streamed::StreamedClip;
 use self::track::{Track, damage_warning};
-use crate::source::FileSource;
+use crate::source::{FileSource, MemoryFiles};
+
+/// Where a clip's samples are kept. Of several that are asked for, the first serves all.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
+pub enum Storage {
+    /// In memory.
+    #[default]
+    Decoded,
+    /// Its file is in memory, and is decoded as it plays.
+    Compressed,
+    /// Its file is read as it plays.
+    Streamed,
+}
 
 /// A decoded or streamed file, and what it says about itself.
 #[derive(Clone, Debug)]
@@ -48,15 +62,30 @@ pub struct Loaded {
 
 /// Decodes a file whole, or with `stream` only measures and checks it and keeps its head and its own loop start.
 pub fn load(source: &Arc<dyn FileSource>, path: &Path, stream: bool) -> Result<Loaded, AudioError> {
-    guarded(|| load_unguarded(source, path, stream))
+    load_as(source, path, if stream { Storage::Streamed } else { Storage::Decoded })
+}
+
+/// As [`load`], for any storage.
+pub fn load_as(source: &Arc<dyn FileSource>, path: &Path, storage: Storage) -> Result<Loaded, AudioError> {
+    guarded(|| load_unguarded(source, path, storage))
         .map_err(|fault| AudioError { path: path.to_owned(), fault })
 }
 
-fn load_unguarded(source: &Arc<dyn FileSource>, path: &Path, stream: bool) -> Result<Loaded, Fault> {
-    let mut file = Bytes::new(SharedFile::open(&**source, path)?, None);
+fn load_unguarded(source: &Arc<dyn FileSource>, path: &Path, storage: Storage) -> Result<Loaded, Fault> {
+    let (mut source, mut file) = (Arc::clone(source), Bytes::new(SharedFile::open(&**source, path)?, None));
+    if storage == Storage::Compressed {
+        if file.len() > limits::DECODED_BYTES {
+            return Err(Fault::DecodedTooLarge);
+        }
+        let mut bytes = Vec::new();
+        file.append(0, file.len(), &mut bytes)?;
+        source = Arc::new(MemoryFiles::new().with(path, bytes));
+        file = Bytes::new(SharedFile::open(&*source, path)?, None);
+    }
     let (track, notes) = Track::measure(&mut file)?;
     let track = Arc::new(track);
-    let stream = stream && StreamedClip::is_worthwhile(&track);
+    let held = (storage == Storage::Compressed).then_some(file.len());
+    let stream = storage != Storage::Decoded && StreamedClip::is_worthwhile(&track, held);
     if !stream && track.decoded_bytes(track.frames) > limits::DECODED_BYTES {
         return Err(Fault::DecodedTooLarge);
     }
@@ -79,7 +108,7 @@ fn load_unguarded(source: &Arc<dyn FileSource>, path: &Path, stream: bool) -> Re
     let mut reader = Reader::new(track.clone(), file);
     let samples = if stream {
         reader.verify()?;
-        let clip = StreamedClip::new(source.clone(), path, track.clone(), fingerprint, file_len);
+        let clip = StreamedClip::new(source, path, track.clone(), fingerprint, file_len, held);
         clip.keep(&mut reader, 0)?;
         looping.map_or(Ok(()), |region| clip.keep(&mut reader, region.start))?;
         Samples::External(Arc::new(clip))

@@ -27,6 +27,8 @@ pub(crate) struct StreamedClip {
     pub(crate) track: Arc<Track>,
     fingerprint: Fingerprint,
     file_len: u64,
+    /// The same, if the file is in memory.
+    held: Option<u64>,
     /// Pages are only ever added, so the audio thread reads them with no lock while a bank adds more.
     kept: Box<[OnceLock<Group>]>,
 }
@@ -38,9 +40,10 @@ impl StreamedClip {
         track: Arc<Track>,
         fingerprint: Fingerprint,
         file_len: u64,
+        held: Option<u64>,
     ) -> Self {
         let kept = (0..track.frames.div_ceil(PAGE * GROUP as u64)).map(|_| OnceLock::new()).collect();
-        Self { source, path: path.to_owned(), track, fingerprint, file_len, kept }
+        Self { source, path: path.to_owned(), track, fingerprint, file_len, held, kept }
     }
 
     pub fn of(pcm: &Pcm) -> Option<&Self> {
@@ -51,8 +54,9 @@ impl StreamedClip {
     }
 
     /// A clip no longer than its head might as well be loaded.
-    pub fn is_worthwhile(track: &Track) -> bool {
-        track.frames > head_frames(track)
+    pub fn is_worthwhile(track: &Track, held: Option<u64>) -> bool {
+        let head = head_frames(track, held);
+        track.frames > head && held.is_none_or(|bytes| bytes < track.decoded_bytes(track.frames - head))
     }
 
     /// Names the content, so that clips of one file share pages, across banks and reloads too.
@@ -86,7 +90,8 @@ impl StreamedClip {
 
     /// Keeps enough from `frame` on to play while the worker fetches what follows.
     pub fn keep(&self, reader: &mut Reader, frame: u64) -> Result<(), Fault> {
-        for page in self.pages_of(frame.saturating_sub(REACH)..frame.saturating_add(head_frames(&self.track)))
+        for page in self
+            .pages_of(frame.saturating_sub(REACH)..frame.saturating_add(head_frames(&self.track, self.held)))
         {
             if self.kept(page).is_none() {
                 let samples = self.decode(reader, page)?;
@@ -107,11 +112,14 @@ impl StreamedClip {
         let pages = self.pages_of(0..u64::MAX).filter(|&page| self.kept(page).is_some()).count() as u64;
         let tables =
             size_of_val(&*self.kept) + size_of_val(&*self.fingerprint.blocks) + self.track.memory_bytes();
-        self.track.decoded_bytes((pages * PAGE).min(self.track.frames)) as usize + tables
+        self.track.decoded_bytes((pages * PAGE).min(self.track.frames)) as usize
+            + tables
+            + self.held.unwrap_or(0) as usize
     }
 }
 
-/// A third of a second, in whole pages.
-fn head_frames(track: &Track) -> u64 {
-    u64::from(track.rate.0 / 3).clamp(2 * PAGE, 8 * PAGE).next_multiple_of(PAGE)
+/// A third of a second, in whole pages; but no more than the size of a file that is held to save memory.
+fn head_frames(track: &Track, held: Option<u64>) -> u64 {
+    let usual = u64::from(track.rate.0 / 3).clamp(2 * PAGE, 8 * PAGE).next_multiple_of(PAGE);
+    held.map_or(usual, |bytes| (bytes / track.decoded_bytes(PAGE) * PAGE).clamp(PAGE, usual))
 }

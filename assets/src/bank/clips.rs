@@ -1,77 +1,113 @@
 //! Gives a compiled bank's clips their audio, loop points and markers.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use cuewire_model::Id;
 use cuewire_model::bank::{Clip, Marker};
 
 use super::compile::{ClipRequest, Compiled, Origin};
-use super::decode::{self, Cache, Entry, LoadedClips, PreviousLoad};
+use super::decode::{self, Cache, Entry, LoadedClips, PreviousLoad, Whence};
 use super::format::{self, Seconds};
+use super::pack::{Pack, Packs};
 use super::{BankInputs, Progress};
 use crate::audio::{self, Loaded};
 use crate::find::Finder;
-use crate::{Place, Problems};
+use crate::source::without_dots;
+use crate::{Place, Problems, path_beside};
 
-/// Returns the hash of each clip's audio, and the files for a later bank to use again.
+/// What `{language}` stands for in a path.
+const LANGUAGE: &str = "{language}";
+
+/// Where clips are loaded from.
+#[derive(Clone, Copy)]
+pub(super) struct Sources<'a> {
+    pub recipe: &'a BankInputs,
+    pub packs: &'a Packs,
+    pub known: Option<PreviousLoad<'a>>,
+}
+
+/// How one of a bank's clips was loaded.
+#[derive(Clone, Default)]
+pub(super) struct Loading {
+    /// Its place in the [`Cache`], if it came from a file.
+    pub key: Option<PathBuf>,
+    /// Of its audio.
+    pub hash: u64,
+    /// The frames from which a stream is kept ready to start.
+    pub starts: Vec<u64>,
+}
+
+/// Returns how each clip was loaded, and the files for a later bank to use again.
 pub(super) fn load(
     compiled: &mut Compiled<'_>,
-    recipe: &BankInputs,
-    known: Option<PreviousLoad<'_>>,
+    sources: Sources<'_>,
     progress: &Progress,
     problems: &mut Problems,
-) -> (Vec<u64>, Cache) {
-    let (mut hashes, mut cache) = (vec![0; compiled.clips.len()], Cache::default());
-    if !recipe.with_audio {
-        return (hashes, cache);
+) -> (Vec<Loading>, Cache) {
+    let (mut loadings, mut cache) = (vec![Loading::default(); compiled.clips.len()], Cache::default());
+    if !sources.recipe.with_audio {
+        return (loadings, cache);
     }
-    let entries = load_files(&compiled.clips, recipe, known, progress, problems);
-    let mut held = LoadedClips::new(known);
+    let entries = load_files(compiled, sources, progress, problems);
+    let mut held = LoadedClips::new(sources.known);
     for (index, (request, entry)) in compiled.clips.iter().zip(entries).enumerate() {
-        let clip = &mut compiled.bank.clips[index];
+        let (clip, loading) = (&mut compiled.bank.clips[index], &mut loadings[index]);
         let loaded = match &request.origin {
             Origin::Game if clip.name == Clip::LIVE => None,
-            Origin::Game => own_clip(recipe, &clip.name, request.place, problems),
-            Origin::File(key) => entry.map(|mut entry| {
+            Origin::Game => own_clip(sources.recipe, &clip.name, request.place, problems),
+            Origin::File(_) | Origin::Packed(..) => entry.map(|(key, mut entry)| {
                 held.share(&mut entry);
-                &cache.entry(key.clone()).or_insert(entry).loaded
+                loading.key = Some(key.clone());
+                &cache.entry(key).or_insert(entry).loaded
             }),
         };
         if let Some(loaded) = loaded {
-            hashes[index] = loaded.hash;
-            fill(clip, loaded, request, problems);
+            (loading.hash, loading.starts) = (loaded.hash, fill(clip, loaded, request, problems));
         }
     }
-    (hashes, cache)
+    (loadings, cache)
 }
 
+/// A sound in memory, or else where it is.
+type Found<'a> = (PathBuf, Result<Entry, Whence<'a>>);
+
 fn load_files(
-    requests: &[ClipRequest<'_>],
-    recipe: &BankInputs,
-    known: Option<PreviousLoad<'_>>,
+    compiled: &Compiled<'_>,
+    sources: Sources<'_>,
     progress: &Progress,
     problems: &mut Problems,
-) -> Vec<Option<Entry>> {
-    let mut finder = Finder::new(&*recipe.source);
-    let mut entries = vec![None; requests.len()];
-    let (mut indices, mut files) = (Vec::new(), Vec::new());
+) -> Vec<Option<(PathBuf, Entry)>> {
+    let (requests, languages) = (&compiled.clips, &compiled.bank.languages);
+    let chosen =
+        sources.recipe.language.as_ref().filter(|chosen| languages.contains(chosen)).or(languages.first());
+    let mut finder = Finder::new(&*sources.recipe.source);
+    let (mut entries, mut places, mut files) = (vec![None; requests.len()], Vec::new(), Vec::new());
     for (index, request) in requests.iter().enumerate() {
-        let Origin::File(key) = &request.origin else { continue };
-        entries[index] = known.and_then(|known| known.get(&*recipe.source, key, request.streams()));
-        // A file that is in memory need not still exist, but a wrong letter case is still worth its warning.
-        let mut found_wrong = Problems::default();
-        let found = finder.find(request.place, request.written, &mut found_wrong);
-        let is_due = |problem: &crate::Problem| entries[index].is_none() || !problem.is_error();
-        found_wrong.into_sorted().into_iter().filter(is_due).for_each(|problem| problems.push(problem));
-        if let (None, Some(path)) = (&entries[index], found) {
-            indices.push(index);
-            files.push((path, request.streams()));
+        let found = match request.origin {
+            Origin::Game => None,
+            Origin::File(_) => {
+                find_in_language(request, chosen.zip(languages.first()), sources, &mut finder, problems)
+            }
+            Origin::Packed(pack, clip) => {
+                find_packed(request, &sources.packs[pack], clip, chosen, sources, problems)
+            }
+        };
+        match found {
+            Some((key, Ok(entry))) => entries[index] = Some((key, entry)),
+            Some((key, Err(whence))) => {
+                places.push((index, key));
+                files.push((whence, request.storage()));
+            }
+            None => {}
         }
     }
-    for (index, result) in indices.into_iter().zip(decode::all(&recipe.source, &files, progress)) {
+    for ((index, key), result) in
+        places.into_iter().zip(decode::all(&sources.recipe.source, &files, progress))
+    {
         let request = &requests[index];
         match result {
-            Ok(entry) => entries[index] = Some(entry),
+            Ok(entry) => entries[index] = Some((key, entry)),
             Err(error) => {
                 let problem = request.place.error(format!("`{}`: {}", request.written, error.fault));
                 problems.push(problem.help(format!("mend or replace `{}`", error.path.display())));
@@ -79,6 +115,68 @@ fn load_files(
         }
     }
     entries
+}
+
+/// `languages` are the chosen one and the first.
+fn find_in_language<'a>(
+    request: &ClipRequest<'_>,
+    languages: Option<(&String, &String)>,
+    sources: Sources<'_>,
+    finder: &mut Finder<'_>,
+    problems: &mut Problems,
+) -> Option<Found<'a>> {
+    let Some((chosen, first)) = languages.filter(|_| request.written.contains(LANGUAGE)) else {
+        return find(request, request.written, sources, finder, problems);
+    };
+    let mut written = request.written.replace(LANGUAGE, chosen);
+    let is_there = |found: Found<'_>| !matches!(found.1, Err(Whence::File(path)) if sources.recipe.source.open(&path).is_err());
+    if chosen != first
+        && !find(request, &written, sources, finder, &mut Problems::default()).is_some_and(is_there)
+    {
+        let problem = request
+            .place
+            .warning(format!("there is no file `{written}`, so `{first}` is heard in its place"));
+        problems.push(problem.help(format!("add the line in `{chosen}`")));
+        written = request.written.replace(LANGUAGE, first);
+    }
+    find(request, &written, sources, finder, problems)
+}
+
+fn find<'a>(
+    request: &ClipRequest<'_>,
+    written: &str,
+    sources: Sources<'_>,
+    finder: &mut Finder<'_>,
+    problems: &mut Problems,
+) -> Option<Found<'a>> {
+    let key = without_dots(&path_beside(request.place.path(), written));
+    let known = sources.known.and_then(|known| known.get(&*sources.recipe.source, &key, request.storage()));
+    // A file that is in memory need not still exist, but a wrong letter case is still worth its warning.
+    let mut found_wrong = Problems::default();
+    let found = finder.find(request.place, written, &mut found_wrong);
+    let is_due = |problem: &crate::Problem| known.is_none() || !problem.is_error();
+    found_wrong.into_sorted().into_iter().filter(is_due).for_each(|problem| problems.push(problem));
+    Some((key, known.map(Ok).or(found.map(|path| Err(Whence::File(path))))?))
+}
+
+fn find_packed<'a>(
+    request: &ClipRequest<'_>,
+    pack: &'a Pack,
+    clip: Option<u32>,
+    language: Option<&String>,
+    sources: Sources<'_>,
+    problems: &mut Problems,
+) -> Option<Found<'a>> {
+    let Some(sound) = clip.and_then(|clip| pack.sound_of(clip, language)) else {
+        if pack.has_audio() {
+            let problem = request.place.error(format!("the pack does not hold `{}`", request.written));
+            problems.push(problem.help("make it again with `cuewire pack`"));
+        }
+        return None;
+    };
+    let key = pack.key_of(sound);
+    let known = sources.known.and_then(|known| known.get(&*sources.recipe.source, &key, request.storage()));
+    Some((key, known.ok_or(Whence::Packed(pack, sound))))
 }
 
 fn own_clip<'a>(
@@ -99,7 +197,8 @@ fn own_clip<'a>(
     None
 }
 
-fn fill(clip: &mut Clip, loaded: &Loaded, request: &ClipRequest<'_>, problems: &mut Problems) {
+/// Returns the frames from which it is kept ready to start.
+fn fill(clip: &mut Clip, loaded: &Loaded, request: &ClipRequest<'_>, problems: &mut Problems) -> Vec<u64> {
     clip.pcm = Some(Arc::clone(&loaded.pcm));
     clip.loop_region = loaded.loop_region;
     clip.markers.clone_from(&loaded.markers);
@@ -114,12 +213,14 @@ fn fill(clip: &mut Clip, loaded: &Loaded, request: &ClipRequest<'_>, problems: &
 
     let offsets = request.usage.offsets.iter().map(|&offset| frame_at(loaded, Seconds(offset)));
     let starts = offsets.chain(clip.loop_region.map(|region| region.start));
-    for frame in starts.filter(|frame| (1..loaded.pcm.frames).contains(frame)) {
+    let starts: Vec<_> = starts.filter(|frame| (1..loaded.pcm.frames).contains(frame)).collect();
+    for &frame in &starts {
         if let Err(error) = audio::keep_in_memory(&loaded.pcm, frame) {
             let problem = request.place.error(format!("`{}`: {}", clip.name, error.fault));
             problems.push(problem.help(format!("mend or replace `{}`", error.path.display())));
         }
     }
+    starts
 }
 
 fn frame_at(loaded: &Loaded, seconds: Seconds) -> u64 {

@@ -9,7 +9,8 @@ use cuewire_dsp::{Pcm, Samples};
 use rustc_hash::FxHashMap;
 
 use super::Progress;
-use crate::audio::{self, AudioError, Loaded};
+use super::pack::Pack;
+use crate::audio::{self, AudioError, Loaded, Storage};
 use crate::source::FileSource;
 
 /// A file that has been loaded.
@@ -18,7 +19,14 @@ pub(super) struct Entry {
     pub path: PathBuf,
     pub version: Option<u64>,
     pub loaded: Loaded,
-    streamed: bool,
+    pub storage: Storage,
+}
+
+/// Where a sound is to be read from.
+pub(super) enum Whence<'a> {
+    File(PathBuf),
+    /// By its place in the pack.
+    Packed(&'a Pack, u32),
 }
 
 /// By the path that the bank gives.
@@ -34,30 +42,32 @@ pub(super) struct PreviousLoad<'a> {
 
 impl PreviousLoad<'_> {
     /// The earlier bank's copy, if it is still good.
-    pub fn get(&self, source: &dyn FileSource, key: &PathBuf, stream: bool) -> Option<Entry> {
+    pub fn get(&self, source: &dyn FileSource, key: &PathBuf, storage: Storage) -> Option<Entry> {
         let unchanged =
             |entry: &Entry| entry.version.is_some() && entry.version == source.version(&entry.path);
         self.cache
             .get(key)
-            .filter(|entry| entry.streamed == stream && (!self.reread || unchanged(entry)))
+            .filter(|entry| entry.storage == storage && (!self.reread || unchanged(entry)))
             .cloned()
     }
 }
 
-/// Loads each file, streamed or not, and gives the results in the same order.
+/// Loads each file, and gives the results in the same order.
 pub(super) fn all(
     source: &Arc<dyn FileSource>,
-    files: &[(PathBuf, bool)],
+    files: &[(Whence<'_>, Storage)],
     progress: &Progress,
 ) -> Vec<Result<Entry, AudioError>> {
     let next = AtomicUsize::new(0);
     let load_next = || {
         let index = next.fetch_add(1, Ordering::Relaxed);
-        let (path, streamed) = files.get(index)?.clone();
-        // Taken first, so that a change during the load shows at the next one.
-        let version = source.version(&path);
-        let loaded = audio::load(source, &path, streamed);
-        Some((index, loaded.map(|loaded| Entry { path, version, loaded, streamed })))
+        let &(ref whence, storage) = files.get(index)?;
+        let (path, version, loaded) = match whence {
+            // The version is taken first, so that a change during the load shows at the next one.
+            Whence::File(path) => (path.clone(), source.version(path), audio::load_as(source, path, storage)),
+            Whence::Packed(pack, sound) => (pack.path.clone(), pack.version, pack.load(*sound, storage)),
+        };
+        Some((index, loaded.map(|loaded| Entry { path, version, loaded, storage })))
     };
     let mut results = Vec::with_capacity(files.len());
     progress(0, files.len());
@@ -89,7 +99,10 @@ pub(super) struct LoadedClips(FxHashMap<u64, Arc<Pcm>>);
 
 impl LoadedClips {
     pub fn new(known: Option<PreviousLoad<'_>>) -> Self {
-        let in_memory = known.iter().flat_map(|known| known.cache.values()).filter(|entry| !entry.streamed);
+        let in_memory = known
+            .iter()
+            .flat_map(|known| known.cache.values())
+            .filter(|entry| entry.storage == Storage::Decoded);
         Self(in_memory.map(|entry| (entry.loaded.hash, Arc::clone(&entry.loaded.pcm))).collect())
     }
 

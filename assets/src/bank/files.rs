@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::BankInputs;
 use super::format::{BankFile, Quality};
+use super::pack::{Pack, Packs};
 use crate::find::Finder;
 use crate::source::without_dots;
 use crate::{Document, Place, Problem, Problems, Schema, nearest, path_beside, read_text};
@@ -22,12 +23,22 @@ pub(super) struct File {
     pub content: BankFile,
     /// Its own, or that of the file that included it.
     pub quality: Quality,
+    /// The place of the bank file that was added, and brought this one.
+    pub root: usize,
+    pub is_packed: bool,
+}
+
+impl File {
+    /// Whether what it defines takes the place of what an earlier file does.
+    pub fn replaces(&self, earlier: &Self) -> bool {
+        self.root > earlier.root && (self.is_packed || earlier.is_packed)
+    }
 }
 
 /// A file's bytes, kept so that loading another bank does not pick up half an edit to this one.
 #[derive(Clone)]
 pub(super) struct Text {
-    bytes: Arc<[u8]>,
+    pub bytes: Arc<[u8]>,
     pub version: Option<u64>,
 }
 
@@ -36,6 +47,7 @@ pub(super) type Texts = BTreeMap<PathBuf, Text>;
 /// `None` if any of them could not be read as TOML.
 pub(super) fn read(
     recipe: &BankInputs,
+    packs: &Packs,
     known: Option<&Texts>,
     problems: &mut Problems,
 ) -> Option<(Vec<File>, Texts)> {
@@ -46,12 +58,17 @@ pub(super) fn read(
         schema: super::schema(),
         finder: Finder::new(&*recipe.source),
         seen: FxHashSet::default(),
+        root: 0,
         files: Vec::new(),
         texts: Texts::new(),
     };
     let mut complete = true;
     for (path, _) in &recipe.roots {
-        complete &= reader.read(path, None, Quality::High, 0).is_some();
+        complete &= match packs.at(path) {
+            Some(pack) => reader.read_packed(pack).is_some(),
+            None => reader.read(path, None, Quality::High, 0).is_some(),
+        };
+        reader.root += 1;
     }
     complete.then_some((reader.files, reader.texts))
 }
@@ -63,6 +80,7 @@ struct Reader<'a> {
     schema: Schema,
     finder: Finder<'a>,
     seen: FxHashSet<PathBuf>,
+    root: usize,
     files: Vec<File>,
     texts: Texts,
 }
@@ -102,8 +120,19 @@ impl Reader<'_> {
             };
             complete &= found.and_then(|found| self.read(&found, Some(place), quality, depth + 1)).is_some();
         }
-        self.files.push(File { document, content, quality });
+        self.files.push(File { document, content, quality, root: self.root, is_packed: false });
         complete.then_some(())
+    }
+
+    /// A pack holds all that its files include, so nothing is looked for.
+    fn read_packed(&mut self, pack: &Pack) -> Option<()> {
+        for (path, bytes, is_fast) in pack.texts() {
+            let mut document = Document::parse(path, bytes, self.problems)?;
+            let content = document.read(&self.schema, self.problems)?;
+            let quality = if is_fast { Quality::Fast } else { Quality::High };
+            self.files.push(File { document, content, quality, root: self.root, is_packed: true });
+        }
+        Some(())
     }
 
     fn given(&self, path: &Path) -> Option<Arc<[u8]>> {

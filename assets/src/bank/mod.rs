@@ -7,6 +7,8 @@ mod files;
 mod format;
 mod hash;
 mod lock;
+mod pack;
+mod packing;
 mod starter;
 
 use std::collections::BTreeMap;
@@ -14,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cuewire_model::bank::Bank;
+pub use packing::{Encode, PackReport, PackedFile, write_pack};
 use starter::key;
 pub use starter::{Starter, starter};
 
@@ -36,11 +39,22 @@ pub struct BankInputs {
     pub own_clips: BTreeMap<String, Result<audio::Loaded, String>>,
     /// Whether sound files are opened at all.
     pub with_audio: bool,
+    /// In place of the first of the bank's languages.
+    pub language: Option<String>,
+    /// Whether to note how each bank file names each sound file, as a pack must.
+    pub notes_spellings: bool,
 }
 
 impl Default for BankInputs {
     fn default() -> Self {
-        Self { source: Arc::new(DiskFiles), roots: Vec::new(), own_clips: BTreeMap::new(), with_audio: true }
+        Self {
+            source: Arc::new(DiskFiles),
+            roots: Vec::new(),
+            own_clips: BTreeMap::new(),
+            with_audio: true,
+            language: None,
+            notes_spellings: false,
+        }
     }
 }
 
@@ -51,6 +65,7 @@ pub struct Built {
     /// By file and line.
     pub warnings: Vec<Problem>,
     texts: files::Texts,
+    packs: pack::Packs,
     audio: decode::Cache,
 }
 
@@ -67,6 +82,7 @@ impl Default for Built {
             bank: Arc::new(bank),
             warnings: Vec::new(),
             texts: Default::default(),
+            packs: Default::default(),
             audio: Default::default(),
         }
     }
@@ -76,7 +92,10 @@ impl Built {
     /// Every file that was read, with the version that it had then.
     pub fn files(&self) -> impl Iterator<Item = (&Path, Option<u64>)> {
         let texts = self.texts.iter().map(|(path, text)| (path.as_path(), text.version));
-        texts.chain(self.audio.values().map(|entry| (entry.path.as_path(), entry.version)))
+        let packs = self.packs.iter().map(|pack| (pack.path.as_path(), pack.version));
+        let is_loose = |entry: &&decode::Entry| self.packs.at(&entry.path).is_none();
+        let audio = self.audio.values().filter(is_loose).map(|entry| (entry.path.as_path(), entry.version));
+        texts.chain(packs).chain(audio)
     }
 }
 
@@ -90,19 +109,54 @@ pub fn build(
     reread: bool,
     progress: &Progress,
 ) -> Result<Built, Problems> {
+    let packs = pack::Packs::open(recipe, earlier.filter(|_| !reread))?;
+    match pack::precompiled(recipe, &packs, earlier.is_none(), progress)? {
+        Some((bank, audio)) => {
+            Ok(Built { bank: Arc::new(bank), warnings: Vec::new(), texts: Default::default(), packs, audio })
+        }
+        None => build_from_text(recipe, packs, earlier, reread, progress, &mut |_, _, _| {}),
+    }
+}
+
+/// Is shown a bank's files, what they compiled to, and how its clips were loaded.
+type Witness<'a> = dyn FnMut(&[files::File], &compile::Compiled<'_>, &[clips::Loading]) + 'a;
+
+fn build_from_text(
+    recipe: &BankInputs,
+    packs: pack::Packs,
+    earlier: Option<&Built>,
+    reread: bool,
+    progress: &Progress,
+    witness: &mut Witness<'_>,
+) -> Result<Built, Problems> {
     let mut problems = Problems::default();
     let known_texts = earlier.filter(|_| !reread).map(|earlier| &earlier.texts);
     // With a file unread, every name that it defines would be reported as missing.
-    let Some((files, texts)) = files::read(recipe, known_texts, &mut problems) else { return Err(problems) };
-
-    let mut compiled = compile::compile(&files, recipe, &mut problems);
-    let known_audio = earlier.map(|earlier| decode::PreviousLoad { cache: &earlier.audio, reread });
-    let (hashes, audio) = clips::load(&mut compiled, recipe, known_audio, progress, &mut problems);
+    let Some((files, texts)) = files::read(recipe, &packs, known_texts, &mut problems) else {
+        return Err(problems);
+    };
+    let mut compiled = compile::compile(&files, recipe, &packs, &mut problems);
+    let languages = &compiled.bank.languages;
+    if let Some(language) =
+        recipe.language.as_ref().filter(|it| !languages.is_empty() && !languages.contains(it))
+    {
+        let problem = Problem::in_file(&recipe.roots[0].0, format!("there is no language `{language}`"));
+        problems.push(
+            problem.suggest(language, languages.iter().map(String::as_str)).help("add it to `languages`"),
+        );
+    }
+    let known = earlier.map(|earlier| decode::PreviousLoad { cache: &earlier.audio, reread });
+    let sources = clips::Sources { recipe, packs: &packs, known };
+    let (loadings, audio) = clips::load(&mut compiled, sources, progress, &mut problems);
     lock::warn(&compiled, &mut problems);
     if problems.has_errors() {
         return Err(problems);
     }
-    let mut bank = compiled.bank;
+    witness(&files, &compiled, &loadings);
+    let (mut bank, hashes) = (compiled.bank, Vec::from_iter(loadings.iter().map(|loading| loading.hash)));
     bank.content_hash = hash::content(&bank, &compiled.mentions, &hashes);
-    Ok(Built { bank: Arc::new(bank), warnings: problems.into_sorted(), texts, audio })
+    // Whoever made a pack has seen its warnings, and nobody else can act on them.
+    let mut warnings = problems.into_sorted();
+    warnings.retain(|warning| packs.clip_named(warning.file(), "").is_none());
+    Ok(Built { bank: Arc::new(bank), warnings, texts, packs, audio })
 }

@@ -88,7 +88,10 @@ pub fn starter(folder: &Path, progress: &super::Progress) -> io::Result<Starter>
     walk(folder, 0, &mut paths, &mut left_out)?;
     paths.sort();
     // Opened as streams, they are checked and measured without being held.
-    let files: Vec<_> = paths.iter().map(|path| (path.clone(), true)).collect();
+    let files: Vec<_> = paths
+        .iter()
+        .map(|path| (super::decode::Whence::File(path.clone()), crate::audio::Storage::Streamed))
+        .collect();
     let measured = super::decode::all(&(std::sync::Arc::new(DiskFiles) as _), &files, progress);
     let mut found = Vec::new();
     for (path, entry) in paths.iter().zip(measured) {

@@ -124,6 +124,17 @@ impl Checker<'_> {
         name: &str,
     ) -> Result<&'r [&'r Json], Problem> {
         let (Value::Table(entries), [_, _, ..]) = (&node.value, kinds) else { return Ok(kinds[0]) };
+        // Most tables fit just one kind, which is far quicker to see.
+        let fits = |rules: &&'r [&'r Json]| {
+            required(rules).all(|key| node.get(key).is_some())
+                && entries
+                    .iter()
+                    .all(|(key, value)| property(rules, key).is_some_and(|rule| admits(&[rule], value)))
+        };
+        let mut fitting = kinds.iter().copied().filter(fits);
+        if let (Some(only), None) = (fitting.next(), fitting.next()) {
+            return Ok(only);
+        }
         let tag =
             |rules: &[&'r Json], key: &str| property(rules, key).and_then(|rule| constants(&[rule]).next());
         let tags_agree = |rules: &&'r [&'r Json]| {

@@ -7,8 +7,19 @@ use toml::de::{DeTable, DeValue};
 use toml_parser::lexer::TokenKind;
 
 /// The keys whose text, or list of texts, may be paths: those of a bank's events and sounds, and those anywhere.
-const SOUND_KEYS: [&str; 9] =
-    ["play", "random", "shuffle", "sequence", "layers", "repeat", "blend", "crossfade", "bridge"];
+const SOUND_KEYS: [&str; 11] = [
+    "play",
+    "random",
+    "shuffle",
+    "sequence",
+    "layers",
+    "repeat",
+    "blend",
+    "crossfade",
+    "bridge",
+    "release",
+    "default",
+];
 const FILE_KEYS: [&str; 7] = ["include", "bank", "load_bank", "unload_bank", "file", "head", "impulse"];
 /// The tables of a sound whose every value may be a path.
 const SOUND_TABLES: [&str; 2] = ["switch", "music"];
@@ -137,6 +148,7 @@ mod tests {
             clips."a|b.wav".stream = true
             clips."a|b.wav".markers.x = 1
             sounds.s.switch = { wood = "a|b.wav", stone = { layers = [{ play = "a|t.wav" }] } }
+            events.f = { release = "a|tail.wav", switch = { wood = "w" }, default = "a|none.wav" }
             [[events.e.actions]]
             crossfade = "a|n.wav"
             [clips."a|r.wav"]

@@ -92,6 +92,17 @@ static void loading(void) {
     EXPECT(isnan(first_sample("late")));
 }
 
+static void languages(void) {
+    CuewireBank *bank;
+    CuewireBankBuilder *builder = builder_of("languages = ['en', 'de']");
+    OK(cuewire_bank_builder_language(builder, "fr"));
+    FAILS(cuewire_bank_builder_build(builder, &bank), BANK, "`fr`");
+    use(builder_of("languages = ['en', 'de']"));
+    FAILS(cuewire_set_language(engine, "fr"), UNKNOWN_NAME, "`fr`");
+    DO(cuewire_set_language(engine, "de"), "/language de");
+    await_notice(CUEWIRE_NOTICE_BANK_CHANGED);
+}
+
 // An archive with one file, and a count of what is open, the source itself included.
 static const char ARCHIVED[] = "events.late = { play = 'click', volume_db = -20 }";
 static int open_things = 1;
@@ -252,7 +263,7 @@ static void devices(void) {
 
 int main(void) {
     devices();
-    RUN("", NULL, builders, loading, archives, replay, output, formats);
+    RUN("", NULL, builders, loading, languages, archives, replay, output, formats);
     EXPECT(open_things == 0);
     return 0;
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use cuewire::Bank;
+use cuewire::{Bank, BankError, Problem};
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 
@@ -25,7 +25,13 @@ pub fn run(args: Args, console: &Console) -> Outcome {
         let builder = args.bank.iter().fold(builder, |builder, file| builder.file(file));
         if args.without_audio { builder.without_audio() } else { builder }.build()
     });
-    let problems = loaded.as_ref().map_or_else(|error| error.problems(), |bank| bank.warnings());
+    let mut problems = problems_of(&loaded).to_vec();
+    for (bank, language) in loaded.iter().flat_map(|bank| bank.languages().skip(1).map(move |it| (bank, it)))
+    {
+        let translated = bank.to_builder().language(language).build();
+        let news = problems_of(&translated).iter().filter(|problem| !bank.warnings().contains(problem));
+        problems.extend(news.cloned());
+    }
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
     let warnings = problems.len() - errors;
     let mut report = json!({ "errors": errors, "warnings": warnings, "problems": problems });
@@ -33,12 +39,16 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     if !console.json {
         problems.iter().for_each(|problem| console.note(problem));
     }
-    let Ok(bank) = &loaded else {
+    let (Ok(bank), 0) = (&loaded, errors) else {
         console.report(&report, tally)?;
         return Err(Failure::Reported);
     };
     let size = add_size(bank, &mut report);
     console.report(&report, format_args!("{size}\n{tally}"))
+}
+
+fn problems_of(loaded: &Result<Bank, BankError>) -> &[Problem] {
+    loaded.as_ref().map_or_else(BankError::problems, Bank::warnings)
 }
 
 /// Adds the bank's size to `report`, and returns it in words.

@@ -4,8 +4,10 @@ mod check;
 mod completions;
 mod demo;
 mod devices;
+mod ids;
 mod init;
 mod latency;
+mod pack;
 mod play;
 mod relay;
 mod render;
@@ -32,6 +34,8 @@ pub enum Command {
     Schema(schema::Args),
     Init(init::Args),
     Check(check::Args),
+    Pack(pack::Args),
+    Ids(ids::Args),
     Serve(serve::Args),
     Send(send::Args),
     Top(top::Args),
@@ -55,6 +59,8 @@ impl Command {
             Self::Send(args) => send::run(args, console),
             Self::Top(args) => top::run(args, console),
             Self::Check(args) => check::run(args, console),
+            Self::Pack(args) => pack::run(args, console),
+            Self::Ids(args) => ids::run(args, console),
             Self::Completions(args) => completions::run(args, console),
         }
     }

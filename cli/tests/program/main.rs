@@ -6,6 +6,8 @@ mod devices;
 mod frame;
 #[cfg(target_os = "linux")]
 mod full_disk;
+mod ids;
+mod pack;
 mod play;
 mod relay;
 mod render;

@@ -7,6 +7,7 @@ mod banks;
 mod commands;
 mod errors;
 mod imports;
+mod languages;
 mod notices;
 mod scenes;
 #[cfg(all(feature = "net", target_os = "linux"))]

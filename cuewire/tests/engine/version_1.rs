@@ -64,6 +64,11 @@ fn a_scene_still_sets_capacities() {
 }
 
 #[test]
+fn a_scene_still_chooses_a_language() {
+    assert_eq!(peak(&Scene::open(fixture("language-scene.toml")).unwrap().render().unwrap()), 0.5);
+}
+
+#[test]
 #[cfg(feature = "net")]
 fn a_session_still_reaches_the_peers_that_it_names() {
     let outcome = Scene::open(fixture("session.toml")).unwrap().simulate().unwrap();
@@ -98,8 +103,11 @@ fn inside(value: &Json) -> impl Iterator<Item = &Json> {
 #[test]
 fn every_key_and_choice_is_in_a_fixture() {
     let formats = [
-        (cuewire::internal::assets::bank::schema(), &["bank.toml", "mix.toml", "game.toml"][..]),
-        (Scene::schema(), &["scene.toml", "session.toml", "capacities.toml"]),
+        (
+            cuewire::internal::assets::bank::schema(),
+            &["bank.toml", "mix.toml", "game.toml", "languages.toml"][..],
+        ),
+        (Scene::schema(), &["scene.toml", "session.toml", "capacities.toml", "language-scene.toml"]),
     ];
     for (schema, files) in formats {
         let (mut allowed, mut used) = (BTreeSet::new(), BTreeSet::new());

@@ -154,3 +154,16 @@ fn an_owners_parameter_applies_at_once_and_moves_smoothly_when_corrected() {
     // The server's value crossed the owner's newer one on the way, and is not played.
     heard.expect_steady("ana", 3.02, 3.4, 0.4);
 }
+
+#[test]
+fn a_predicted_loop_outlives_an_outage_shorter_than_its_patience() {
+    for incident in ["partition = 2", "partition = 2.6", "suspend = 4"] {
+        let text = format!(
+            "incidents = [{{ at = 1.01, peer = 'ana', {incident} }}]
+            cues = [{{ at = 1, by = 'ana', post = 'hum', lasting = true }}]"
+        );
+        let heard = play(BANK, 12.0, PAIR, &text);
+        assert_eq!(heard.rejections("ana"), [], "{incident}");
+        ["ana", "bo"].into_iter().for_each(|peer| heard.expect(peer, &[(11.9, 0.1)]));
+    }
+}

@@ -90,6 +90,7 @@ fn a_poster_that_waits_for_its_loop_hears_its_own_changes() {
 #[test]
 fn a_poster_that_returns_replaces_what_fades_and_brings_its_changes() {
     expect(&cut_off(), "{ at = 1, by = 'bo', post = 'slow', lasting = true }", 14.0, 0.4);
+    expect(&cut_off(), "{ at = 1, by = 'bo', post = 'bed', lasting = true, key = { tick = 1 } }", 14.0, 0.4);
     let changed = "{ at = 1, by = 'bo', post = 'heir', lasting = true, name = 'it' },
         { at = 2, by = 'bo', switch = 's', value = 'z', play = 'it' }";
     expect(&cut_off(), changed, 14.0, 0.1);
@@ -107,4 +108,20 @@ fn a_peers_own_loop_goes_out_of_earshot_with_an_entity_that_the_server_moves() {
     let cues = "{ emitter = 2, position = [0, 0, -1] }, { publish = 2 }, { at = 1.8, by = 'ana', post = 'torch', emitter = 2, lasting = true },
         { at = 4, emitter = 2, position = [50, 0, 0] }";
     expect(peers, cues, 6.0, 0.0);
+}
+
+#[test]
+fn a_second_stop_with_no_fade_leaves_the_first_to_one_who_is_joining() {
+    let cues = "{ at = 1, post = 'bed', lasting = true }, { at = 2, stop_event = 'bed', fade = 16 },
+        { at = 3.3, stop_event = 'bed' }";
+    expect(LATE, cues, 6.0, 0.3);
+}
+
+#[test]
+fn a_start_and_its_fading_stop_that_come_together_leave_the_fade() {
+    for incident in ["suspend", "partition"] {
+        let peers = format!("{PAIR}\nincidents = [{{ at = 1.8, peer = 'bo', {incident} = 0.95 }}]");
+        let cues = "{ at = 2, post = 'held', lasting = true }, { at = 2.2, stop_event = 'held', fade = 16 }";
+        expect(&peers, cues, 10.2, 0.2);
+    }
 }

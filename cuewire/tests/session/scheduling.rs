@@ -145,3 +145,11 @@ fn a_locked_loop_starts_at_once_for_its_poster_and_in_phase_for_a_joiner() {
         assert_near(f64::from(heard.level(peer, seconds) - heard.level("ana", seconds)) * 10.0, 0.0, 0.001);
     }
 }
+
+#[test]
+fn a_peer_that_needs_more_than_the_longest_lead_holds_up_nobody() {
+    let peers = "peers = [{ name = 'ana' }, { name = 'bo', link = { up_ms = 900, down_ms = 900 } }]";
+    let cues = "cues = [{ at = 20, post = 'bed', lasting = true, start = 20.3 }]";
+    let heard = play("events.bed = { play = 'd4', loop = true }", 21.0, peers, cues);
+    heard.expect("ana", &[(20.25, 0.0), (20.35, 0.4)]);
+}

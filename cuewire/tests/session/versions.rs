@@ -1,6 +1,7 @@
 //! Sessions with a peer that speaks only version 1, which the test plays.
 
 use cuewire::internal::net::secure::Secure;
+use cuewire::internal::net::transport::EnetTransport;
 use cuewire::internal::net::wire::{
     Adjustment, Bounds, Cause, Down, Hello, Moment, Packet, Serials, SoundId, Start, Unpacker, Up, Welcome,
     WirePost,
@@ -32,11 +33,20 @@ fn read<M: cuewire::internal::net::wire::Message + std::fmt::Debug>(packet: &[u8
 
 #[test]
 fn a_client_falls_back_to_a_server_of_version_1_and_keeps_limits_itself() {
-    let (listener, mut game) = (MemoryTransport::listen(), Machines::default());
-    let client =
-        game.add(BANK, |it| it.join(JoinOptions::over(Box::new(listener.client())).retry(Retry::Never)));
-    let (mut server, mut versions, mut heard) =
-        (Secure::server(Box::new(listener), None), Vec::new(), Vec::new());
+    let listener = MemoryTransport::listen();
+    fall_back(Box::new(listener.client()), Box::new(listener));
+}
+
+#[test]
+fn the_end_of_the_first_connection_does_not_end_the_call_in_version_1() {
+    let listener = EnetTransport::listen("127.0.0.1:0".parse().unwrap(), 4).unwrap();
+    fall_back(Box::new(EnetTransport::client(listener.local_address()).unwrap()), Box::new(listener));
+}
+
+fn fall_back(client: Box<dyn Transport>, listener: Box<dyn Transport>) {
+    let mut game = Machines::default();
+    let client = game.add(BANK, |it| it.join(JoinOptions::over(client).retry(Retry::Never)));
+    let (mut server, mut versions, mut heard) = (Secure::server(listener, None), Vec::new(), Vec::new());
     let mut serve = |server: &mut dyn Transport, now: HostTime| {
         while let Some(event) = server.receive(now) {
             let TransportEvent::Received(from, _, packet) = event else { continue };

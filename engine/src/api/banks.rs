@@ -49,6 +49,7 @@ pub(super) enum Job {
     Load(PathBuf),
     Unload(PathBuf),
     Reload,
+    Language(String),
 }
 
 /// What lets an engine that is shutting down break off the load that is under way.
@@ -67,6 +68,7 @@ impl Job {
             Self::Load(file) => (builder.file(&file), Some(file)),
             Self::Unload(file) => (builder.without_file(&file), Some(file)),
             Self::Reload => (builder.reload(), None),
+            Self::Language(language) => (builder.language(&language), None),
         };
         let is_over = |flag| {
             let mut loading = lock(loading);

@@ -85,6 +85,16 @@ impl Engine {
         self.inner.bank_jobs.run(Job::Reload, self.shared())
     }
 
+    /// Loads the sound files of one of the bank's `languages` for later posts, in the manner of
+    /// [`load_bank`](Self::load_bank). What is playing goes on in its own language.
+    pub fn set_language(&self, language: &str) -> Result<()> {
+        let (bank, language) = (self.bank(), cuewire_assets::composed(language));
+        if !bank.languages().any(|known| known == language) {
+            return Err(crate::Error::unknown("language", &language, bank.languages()));
+        }
+        self.inner.bank_jobs.run(Job::Language(language), self.shared())
+    }
+
     /// Ends the recording at the last frame rendered, and tells whether all of it was written. The engine plays on.
     ///
     /// Dropping the engine and its renderer does the same, but cannot tell of a failure. With no recording it does

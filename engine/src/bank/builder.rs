@@ -37,12 +37,13 @@ impl BankBuilder {
         Self { recipe, earlier, reread: false, progress: Box::new(|_, _| {}), mistakes: Problems::default() }
     }
 
-    /// Adds a bank file. Adding it again changes nothing.
+    /// Adds a bank file or a pack. Adding it again changes nothing.
     pub fn file(self, path: impl AsRef<Path>) -> Self {
         self.root(path.as_ref().to_owned(), None)
     }
 
-    /// Adds or replaces a bank file by its text. `path` names it in messages, and paths in it are relative to that.
+    /// Adds or replaces a bank file by its text, or a pack by its bytes. `path` names it in messages, and paths in it
+    /// are relative to that.
     pub fn text(self, path: impl AsRef<Path>, text: impl AsRef<[u8]>) -> Self {
         self.root(path.as_ref().to_owned(), Some(text.as_ref().into()))
     }
@@ -89,6 +90,12 @@ impl BankBuilder {
     /// the same fingerprint.
     pub fn without_audio(mut self) -> Self {
         self.recipe.with_audio = false;
+        self
+    }
+
+    /// Loads the sound files of this one of the bank's `languages`, in place of the first.
+    pub fn language(mut self, language: &str) -> Self {
+        self.recipe.language = Some(composed(language));
         self
     }
 

@@ -31,7 +31,7 @@ pub struct Bank {
 }
 
 impl Bank {
-    /// Loads a bank file, the files that it includes and their sounds, on all cores.
+    /// Loads a pack, or a bank file with the files that it includes and their sounds, on all cores.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, BankError> {
         Self::builder().file(path).build()
     }
@@ -97,6 +97,11 @@ impl Bank {
     /// The names of its events.
     pub fn events(&self) -> impl ExactSizeIterator<Item = &str> {
         self.built.bank.events.iter().map(|event| event.name.as_str())
+    }
+
+    /// The languages that it declares. The first is the default.
+    pub fn languages(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.built.bank.languages.iter().map(String::as_str)
     }
 
     /// A hash of its definitions, which peers compare on joining. Audio and file names are not in it.

@@ -37,6 +37,8 @@ pub(super) struct BankFinder {
     base: Bank,
     base_files: Vec<BankFile>,
     kept: Vec<(Vec<BankFile>, Result<Bank, String>)>,
+    /// By content: the bank in the language that has it, if one does.
+    translated: Vec<(u64, Option<Bank>)>,
 }
 
 impl BankFinder {
@@ -48,7 +50,13 @@ impl BankFinder {
     ) -> Result<Self> {
         let first = recorded.clone().next().cloned().unwrap_or_default();
         let folder = recording.parent().unwrap_or(recording).to_owned();
-        let mut finder = Self { folder, base: Bank::empty(), base_files: Vec::new(), kept: Vec::new() };
+        let mut finder = Self {
+            folder,
+            base: Bank::empty(),
+            base_files: Vec::new(),
+            kept: Vec::new(),
+            translated: Vec::new(),
+        };
         (finder.base, finder.base_files) = match given {
             Some(bank) => {
                 let same = recorded.find(|recorded| recorded.content_hash == bank.compiled().content_hash);
@@ -81,6 +89,7 @@ impl BankFinder {
             self.kept.insert(0, (recorded.files.clone(), loaded.clone()));
             loaded
         };
+        let found = found.map(|bank| self.in_its_language(bank, recorded));
         let names = recorded.names();
         match found {
             Ok(bank) if matches(&bank) => (bank, None),
@@ -95,6 +104,20 @@ impl BankFinder {
                 Some(format!("the bank differs, since {names} cannot be loaded: {cause}")),
             ),
         }
+    }
+
+    /// A recording does not name its language, which shows in the content.
+    fn in_its_language(&mut self, bank: Bank, recorded: &RecordedBank) -> Bank {
+        let hash = recorded.content_hash;
+        if bank.compiled().content_hash == hash || bank.languages().len() < 2 {
+            return bank;
+        }
+        if !self.translated.iter().any(|known| known.0 == hash) {
+            let mut others = bank.languages().filter_map(|it| bank.to_builder().language(it).build().ok());
+            self.translated.truncate(KEPT - 1);
+            self.translated.insert(0, (hash, others.find(|other| other.compiled().content_hash == hash)));
+        }
+        self.translated.iter().find(|known| known.0 == hash).and_then(|known| known.1.clone()).unwrap_or(bank)
     }
 
     /// The base, less the files that `files` lacks and with those that it adds.

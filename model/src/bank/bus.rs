@@ -6,7 +6,7 @@ use super::{Curve, Effect};
 use crate::Id;
 
 /// A submix.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Bus {
     /// Its name.
     pub name: String,
@@ -31,7 +31,7 @@ pub struct Bus {
 }
 
 /// Lowers a bus while anything is audible on another.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Ducking {
     /// The bus whose activity, with that of the buses under it, does the ducking.
     pub bus: Id,

@@ -5,7 +5,7 @@ use crate::Id;
 use crate::tempo::Quantize;
 
 /// The kinds of sound. No container is empty.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub enum NodeKind {
     /// One sound file.
     Clip(super::ClipIndex),
@@ -125,7 +125,7 @@ impl NodeKind {
 }
 
 /// The order in which children come.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Order {
     /// By weight, and never one of the last `avoid_repeat`.
     Random {
@@ -152,7 +152,7 @@ impl Order {
 }
 
 /// See [`NodeKind::Pick`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Pick {
     /// What it picks from.
     pub children: Vec<NodeIndex>,
@@ -163,7 +163,7 @@ pub struct Pick {
 }
 
 /// See [`NodeKind::Chain`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Chain {
     /// The steps.
     pub children: Vec<NodeIndex>,
@@ -184,7 +184,7 @@ impl Chain {
 }
 
 /// See [`NodeKind::Repeat`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Repeat {
     /// What it starts.
     pub child: NodeIndex,
@@ -197,7 +197,7 @@ pub struct Repeat {
 }
 
 /// See [`NodeKind::Blend`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Blend {
     /// What drives it.
     pub input: Input,
@@ -208,7 +208,7 @@ pub struct Blend {
 }
 
 /// See [`NodeKind::Switch`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Switch {
     /// The switch group.
     pub group: Id,
@@ -232,7 +232,7 @@ impl Switch {
 }
 
 /// See [`Switch::on_change`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum OnChange {
     /// Nothing.
     #[default]

@@ -5,7 +5,7 @@ use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 
 /// An effect on a bus.
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema, serde::Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(deny_unknown_fields, transform = RecursiveTransform(without_rounded_default))]
 pub enum Effect {
@@ -137,7 +137,7 @@ pub enum Effect {
 }
 
 /// The shapes of a filter.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FilterMode {
     /// Keeps what is below the cutoff.
@@ -152,7 +152,7 @@ pub enum FilterMode {
 }
 
 /// The shapes of a band.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EqShape {
     /// Around the frequency.

@@ -6,7 +6,7 @@ use super::{Envelope, NodeIndex, Settings, Spatial};
 use crate::Id;
 
 /// What a game posts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Event {
     /// Its name.
     pub name: String,
@@ -47,6 +47,14 @@ pub struct Event {
 }
 
 impl Event {
+    /// The sounds that its actions start.
+    pub fn played(&self) -> impl Iterator<Item = NodeIndex> {
+        self.actions.iter().filter_map(|action| match action.kind {
+            ActionKind::Play { node, .. } => Some(node),
+            _ => None,
+        })
+    }
+
     /// Whether any of its actions starts a sound.
     pub fn plays_sound(&self) -> bool {
         self.actions.iter().any(|action| matches!(action.kind, ActionKind::Play { .. }))
@@ -54,7 +62,7 @@ impl Event {
 }
 
 /// One step of an event.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Action {
     /// Seconds after the post.
     pub delay: f64,
@@ -63,7 +71,7 @@ pub struct Action {
 }
 
 /// See [`Action`]. Fades are in seconds.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub enum ActionKind {
     /// Starts a sound as part of this post.
     Play {
@@ -124,7 +132,7 @@ pub enum ActionKind {
 }
 
 /// The plays that an action is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Selector {
     /// Plays of this event, or on this bus and those under it.
     pub at: Selects,
@@ -133,7 +141,7 @@ pub struct Selector {
 }
 
 /// See [`Selector::at`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Selects {
     /// An event.
     Event(Id),
@@ -142,7 +150,7 @@ pub enum Selects {
 }
 
 /// How often and how many.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Limit {
     /// Seconds after a post in which further ones are refused.
     pub cooldown: f64,
@@ -151,7 +159,7 @@ pub struct Limit {
 }
 
 /// See [`Event::at_limit`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum AtLimit {
     /// The new post is refused.
     Refuse,
@@ -167,7 +175,7 @@ pub enum AtLimit {
 }
 
 /// See [`Event::on_destroy`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum OnDestroy {
     /// The play stops. The default for endless events.
     Stop,
@@ -178,7 +186,7 @@ pub enum OnDestroy {
 }
 
 /// Where a networked loop starts for a peer that was not there.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Sync {
     /// From the top.
     #[default]
@@ -190,7 +198,7 @@ pub enum Sync {
 }
 
 /// When a client's own post is heard, and whether it can be taken back.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Prediction {
     /// At once, and never taken back.
     Cosmetic,
@@ -202,7 +210,7 @@ pub enum Prediction {
 }
 
 /// An event's rules in a session.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct NetRules {
     /// See [`Sync`].
     pub sync: Sync,

@@ -33,7 +33,7 @@ pub const MAX_ACTIONS: usize = 64;
 pub const MAX_NODES_PER_POST: usize = 256;
 
 /// Items that are found by id, in the order in which they were added.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Table<T> {
     items: Vec<T>,
     index: FxHashMap<Id, u32>,
@@ -74,7 +74,7 @@ impl<T> std::ops::Deref for Table<T> {
 }
 
 /// See the module's description.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Bank {
     /// By [`Event::id`], and in its order.
     pub events: Table<Event>,
@@ -85,6 +85,8 @@ pub struct Bank {
     /// The clips of all sounds.
     pub clips: Vec<Clip>,
     /// The master first, and every bus after its parent and after the buses that it sends to.
+    /// They are serialized apart, since effects need a format that names its keys.
+    #[serde(skip)]
     pub buses: Table<Bus>,
     /// Declared parameters.
     pub parameters: Table<Parameter>,
@@ -92,6 +94,8 @@ pub struct Bank {
     pub switches: Table<SwitchGroup>,
     /// Declared state groups.
     pub states: Table<StateGroup>,
+    /// The languages of its sound files; the first is the default.
+    pub languages: Vec<String>,
     /// A hash of the definitions, without audio data or file names, for peers to compare.
     pub fingerprint: u64,
     /// A hash of the definitions and the audio, for recordings to compare.
@@ -99,6 +103,51 @@ pub struct Bank {
 }
 
 impl Bank {
+    /// Names the serialized form. It changes with each release, and with any change to this folder.
+    pub const LAYOUT: u64 = {
+        let sources = [
+            env!("CARGO_PKG_VERSION"),
+            include_str!("mod.rs"),
+            include_str!("bus.rs"),
+            include_str!("container.rs"),
+            include_str!("effect.rs"),
+            include_str!("event.rs"),
+            include_str!("sound.rs"),
+            include_str!("spatial.rs"),
+            include_str!("value.rs"),
+        ];
+        let (mut hash, mut source) = (0_u64, 0);
+        while source < sources.len() {
+            let mut rest = sources[source].as_bytes();
+            while let [byte, later @ ..] = rest {
+                if *byte != b'\r' {
+                    hash = (hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3);
+                }
+                rest = later;
+            }
+            source += 1;
+        }
+        hash
+    };
+
+    /// Whether a deserialized bank's sounds are all there, and form no cycle.
+    pub fn is_whole(&self) -> bool {
+        let is_sound = |(place, node): (usize, &Node)| {
+            let mut below = (0..).map_while(|child| node.kind.child(child)).chain(node.settings.release);
+            let has_source = match node.kind {
+                NodeKind::Clip(clip) => (clip.0 as usize) < self.clips.len(),
+                _ => node.kind.child(0).is_some(),
+            };
+            has_source && below.all(|child| (child.0 as usize) < place)
+        };
+        let plays_sounds = |event: &Event| {
+            let mut named =
+                event.played().chain(event.settings.release).chain(event.choosers.iter().copied());
+            named.all(|node| (node.0 as usize) < self.nodes.len())
+        };
+        self.nodes.iter().enumerate().all(is_sound) && self.events.iter().all(plays_sounds)
+    }
+
     /// The event with this name.
     pub fn event_named(&self, name: &str) -> Option<&Event> {
         let id = Id::of(name);
@@ -107,11 +156,7 @@ impl Bank {
 
     /// Every sound that an event can play, once each, without release sounds. It allocates.
     pub fn sounds_of(&self, event: &Event) -> Vec<&Node> {
-        let played = |action: &Action| match action.kind {
-            ActionKind::Play { node, .. } => Some(node),
-            _ => None,
-        };
-        let mut waiting: Vec<_> = event.actions.iter().filter_map(played).collect();
+        let mut waiting: Vec<_> = event.played().collect();
         let (mut seen, mut sounds) = (rustc_hash::FxHashSet::default(), Vec::new());
         while let Some(index) = waiting.pop() {
             if seen.insert(index) {

@@ -17,11 +17,12 @@ pub struct NodeIndex(pub u32);
 pub struct ClipIndex(pub u32);
 
 /// A sound file with its loop and markers.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Clip {
     /// The file as the bank names it.
     pub name: String,
     /// Absent in a bank opened without audio, whose clips end as they start.
+    #[serde(skip)]
     pub pcm: Option<Arc<Pcm>>,
     /// Used only when the clip loops; the whole clip if absent. It lies inside the clip.
     pub loop_region: Option<LoopRegion>,
@@ -40,7 +41,7 @@ impl Clip {
 }
 
 /// A named frame of a clip, reported when a play passes it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Marker {
     /// Its name.
     pub name: String,
@@ -51,7 +52,7 @@ pub struct Marker {
 }
 
 /// A clip or a container. Several parents may share one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Node {
     /// The id of the sound's name, under which a poster keeps its place in a shuffle or sequence.
     pub id: Id,
@@ -62,7 +63,7 @@ pub struct Node {
 }
 
 /// Settings that add up from an event down to its clips.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Settings {
     /// Added to the level.
     pub volume: Decibels,

@@ -5,7 +5,7 @@ use cuewire_dsp::Decibels;
 use super::Points;
 
 /// The 3D settings of an event. Distances are in metres.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Spatial {
     /// Full level within this; positive.
     pub near: f32,
@@ -24,7 +24,7 @@ pub struct Spatial {
 }
 
 /// See [`Spatial::attenuation`].
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Attenuation {
     /// (near / d) × (far − d) / (far − near).
     #[default]
@@ -38,7 +38,7 @@ pub enum Attenuation {
 }
 
 /// A sound that is loudest where its emitter faces. Angles are the whole width of the cone.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Cone {
     /// Full level inside this.
     pub inner_degrees: f32,

@@ -5,7 +5,7 @@ use cuewire_dsp::Decibels;
 use crate::Id;
 
 /// A number that the game sets.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Parameter {
     /// Its name.
     pub name: String,
@@ -37,7 +37,7 @@ impl Parameter {
 }
 
 /// A named choice that switch containers read.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct SwitchGroup {
     /// Its name.
     pub name: String,
@@ -52,7 +52,7 @@ pub struct SwitchGroup {
 }
 
 /// A global choice among mixes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct StateGroup {
     /// Its name.
     pub name: String,
@@ -67,7 +67,7 @@ pub struct StateGroup {
 }
 
 /// Offsets that hold while a group is in this state.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct State {
     /// Its name.
     pub name: String,
@@ -89,7 +89,7 @@ impl State {
 }
 
 /// How a value travels in a session.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Replication {
     /// An emitter's owner may set it on that emitter. Otherwise only the server may.
     pub owner_sets: bool,
@@ -102,7 +102,7 @@ pub struct Replication {
 }
 
 /// What a curve or a blend reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Input {
     /// A declared parameter.
     Parameter(Id),
@@ -111,7 +111,7 @@ pub enum Input {
 }
 
 /// What a curve sets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Target {
     /// Decibels, added.
     Volume,
@@ -128,7 +128,7 @@ pub enum Target {
 }
 
 /// A setting as a function of a parameter.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Curve {
     /// What it reads.
     pub input: Input,
@@ -139,7 +139,7 @@ pub struct Curve {
 }
 
 /// At least one point, in rising order of x, joined by straight lines and level beyond the ends.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Points(pub Vec<[f32; 2]>);
 
 impl Points {

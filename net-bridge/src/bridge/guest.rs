@@ -144,6 +144,8 @@ impl Guest {
                 Some((Down::Welcome(welcome), _)) if !joined && welcome.peer != PeerId::SERVER => {
                     (self.phase, self.bounds, self.failures, self.last_failure) =
                         (Phase::Joined(from), welcome.bounds, 0, None);
+                    // The next server may be newer.
+                    self.hello.capabilities = Some(Capabilities::ALL);
                     self.offset = self.offset.max(Some(welcome.time.0.saturating_sub(now.0)));
                     let rough = self.rough_time(now, clock).unwrap_or(welcome.time);
                     client.welcomed(welcome, if clock.is_ready() { client.now().session } else { rough });
@@ -174,10 +176,10 @@ impl Guest {
         self.connection().inspect(|&connection| transport.disconnect(connection));
         client.disconnected();
         clock.disconnected();
-        // A server of version 1 turns a later hello away, and is greeted again in its own. The next may be newer.
+        // A server of version 1 turns a later hello away, and is greeted again in its own.
         let falls_back = cause == Ending::Version(FIRST_VERSION) && self.hello.capabilities.is_some();
-        self.hello.capabilities = (!falls_back).then_some(Capabilities::ALL);
         if falls_back {
+            self.hello.capabilities = None;
             self.phase = Phase::Waiting(client.now().host);
             return Ok(());
         }

@@ -48,3 +48,17 @@ impl Apply for ReloadBanks {
         engine.reload_banks()
     }
 }
+
+/// Loads one of the bank's languages for later posts.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Language {
+    /// One of the bank's `languages`.
+    pub language: String,
+}
+
+impl Apply for Language {
+    fn apply(&self, engine: &Engine, _: &mut Caller) -> Result<()> {
+        engine.set_language(&self.language)
+    }
+}

@@ -169,6 +169,7 @@ calls! {
     banks::LoadBank(load_bank),
     banks::UnloadBank(unload_bank),
     banks::ReloadBanks(reload_banks),
+    banks::Language(language),
 
     recording::FinishRecording(finish_recording),
 

@@ -1,7 +1,7 @@
 //! A listener: its smoothed pose, its room, and how sound reaches it from each portal.
 
 use cuewire_model::space::math::bounded;
-use cuewire_model::space::{Hop, MAX_HOPS, Pose, Rooms};
+use cuewire_model::space::{Hop, MAX_HOPS, Portal, Pose, Rooms};
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
@@ -144,7 +144,7 @@ impl Listener {
         &mut self,
         rooms: &Rooms,
         new: &[bool],
-        [world_changed, portals_changed]: [bool; 2],
+        world_changed: bool,
         clock: &SmoothingClock,
     ) -> bool {
         self.running = self.placed;
@@ -170,16 +170,24 @@ impl Listener {
                     None => arrival.towards(&PortalPath { gain: 0.0, ..*arrival }, share),
                 };
             }
-            self.sort_outer(rooms, portals_changed);
+            self.sort_outer(rooms, world_changed);
         }
         self.jumped = false;
         self.occupancy.advance(clock) | moved | settling
     }
 
-    fn sort_outer(&mut self, rooms: &Rooms, portals_changed: bool) {
-        if portals_changed || self.jumped {
+    fn sort_outer(&mut self, rooms: &Rooms, world_changed: bool) {
+        if world_changed {
+            // A path that goes from a portal back across the outdoors is only a detour for a sound that is there.
+            let leads_in = |&(slot, portal): &(u16, &Portal)| match self.hops[usize::from(slot)] {
+                Hop::Portal(next) => rooms
+                    .portal(next)
+                    .is_some_and(|next| next.rooms.contains(&portal.rooms[0].or(portal.rooms[1]))),
+                Hop::Listener | Hop::Nowhere => true,
+            };
+            let useful = rooms.portals_of(None).filter(leads_in);
             self.outer_count =
-                self.outer.iter_mut().zip(rooms.portals_of(None)).map(|(it, new)| *it = new.0).count();
+                self.outer.iter_mut().zip(useful).map(|(place, (slot, _))| *place = slot).count();
         }
         let length = |&slot: &u16| (self.arrivals[usize::from(slot)].length.to_bits(), slot);
         self.outer[..self.outer_count].sort_unstable_by_key(length);

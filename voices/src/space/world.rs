@@ -150,8 +150,7 @@ impl World {
         let changed = std::mem::take(&mut self.changed);
         let (mut moving, portals_changed) = (changed, std::mem::take(&mut self.portals_changed));
         for listener in self.listeners.iter_mut().filter(|listener| listener.active) {
-            moving |=
-                listener.advance(&self.rooms, &self.new_portals, [changed, portals_changed], &self.clock);
+            moving |= listener.advance(&self.rooms, &self.new_portals, changed, &self.clock);
         }
         if portals_changed {
             self.new_portals.fill(false);

@@ -1,6 +1,6 @@
 //! Clips: one for each file, however many sounds play it, with how they play it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cuewire_model::Id;
 use cuewire_model::bank::{Clip, ClipIndex, NodeIndex, NodeKind, Settings};
@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Compiler;
 use super::shape::played;
+use crate::audio::Storage;
 use crate::bank::files::File;
 use crate::bank::format;
 use crate::source::without_dots;
@@ -19,6 +20,8 @@ const MAX_OFFSETS: usize = 8;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(in crate::bank) enum Origin {
     File(PathBuf),
+    /// A pack by its place among those that are open, and a clip of it, unless it lacks the one that is named.
+    Packed(usize, Option<u32>),
     /// The game supplies it, under the clip's name.
     Game,
 }
@@ -38,16 +41,20 @@ pub(in crate::bank) struct ClipRequest<'a> {
 
 impl ClipRequest<'_> {
     /// A file that anything needs in memory is held there for all, since a stream would sound the same.
-    pub fn streams(&self) -> bool {
-        self.said.and_then(|(said, _)| said.stream).unwrap_or(self.usage.streamed && !self.usage.in_memory)
+    pub fn storage(&self) -> Storage {
+        match self.said.and_then(|(said, _)| said.stream) {
+            Some(true) => Storage::Streamed,
+            Some(false) => Storage::Decoded,
+            None => self.usage.storage.unwrap_or_default(),
+        }
     }
 }
 
 /// All the ways in which a sound is played, from the events down.
 #[derive(Clone, Default)]
 pub(in crate::bank) struct Usage {
-    streamed: bool,
-    in_memory: bool,
+    /// None if nothing plays it.
+    storage: Option<Storage>,
     pub looped: bool,
     /// The fixed offsets, in seconds, at which it starts; empty if nothing plays it.
     pub offsets: Vec<f64>,
@@ -55,20 +62,18 @@ pub(in crate::bank) struct Usage {
 
 impl Usage {
     fn from_the_top() -> Self {
-        Self { in_memory: true, offsets: vec![0.0], ..Self::default() }
+        Self { storage: Some(Storage::Decoded), offsets: vec![0.0], ..Self::default() }
     }
 
-    fn through(mut self, settings: &Settings, streams: bool) -> Self {
-        self.streamed |= streams;
-        self.in_memory &= !streams;
+    fn through(mut self, settings: &Settings, storage: Option<Storage>) -> Self {
+        self.storage = storage.or(self.storage);
         self.looped |= settings.looping;
         self.offsets.iter_mut().for_each(|offset| *offset += settings.offset);
         self
     }
 
     fn add(&mut self, other: &Self, loop_reaches: bool) {
-        self.streamed |= other.streamed;
-        self.in_memory |= other.in_memory;
+        self.storage = self.storage.into_iter().chain(other.storage).min();
         self.looped |= other.looped && loop_reaches;
         for offset in &other.offsets {
             if self.offsets.len() < MAX_OFFSETS && !self.offsets.contains(offset) {
@@ -87,6 +92,8 @@ pub(super) struct Clips<'a> {
     pub mentions: Vec<u32>,
     /// Every text that has been taken for a clip's name.
     pub written: FxHashSet<&'a str>,
+    /// Each bank file that names a sound file, how it does, and the path that this comes to.
+    pub spellings: Vec<(&'a Path, &'a str, PathBuf)>,
     index: FxHashMap<Key<'a>, u32>,
     /// The entries under `clips` that nothing has played yet.
     said: FxHashMap<Key<'a>, (&'a format::Clip, Place<'a>)>,
@@ -94,14 +101,21 @@ pub(super) struct Clips<'a> {
 }
 
 impl<'a> Compiler<'a, '_> {
-    fn key(&self, written: &'a str, place: Place<'_>) -> Key<'a> {
+    fn key(&mut self, written: &'a str, place: Place<'a>) -> Key<'a> {
         if written == Clip::LIVE
             || self.recipe.own_clips.contains_key(written)
             || self.clips.from_game.contains(written)
         {
             return (Origin::Game, written);
         }
-        (Origin::File(without_dots(&path_beside(place.path(), written))), "")
+        if let Some((pack, clip)) = self.packs.clip_named(place.path(), written) {
+            return (Origin::Packed(pack, clip), "");
+        }
+        let path = without_dots(&path_beside(place.path(), written));
+        if self.recipe.notes_spellings {
+            self.clips.spellings.push((place.path(), written, path.clone()));
+        }
+        (Origin::File(path), "")
     }
 
     pub(super) fn describe_clips(&mut self, files: &'a [File]) {
@@ -118,11 +132,12 @@ impl<'a> Compiler<'a, '_> {
                     place.get(key).error("the loop is given twice").help("give it in seconds or in frames"),
                 );
             }
+            let key = self.key(name, place);
             let reversed = seconds.into_iter().chain(frames).find(|(_, rises)| !rises);
             if let Some((key, _)) = reversed {
                 let problem = place.get(key).error(format!("the loop of `{name}` is empty or reversed"));
                 self.resolver.report(problem.help("give its start, and then a later end"));
-            } else if let Some((_, first)) = self.clips.said.insert(self.key(name, place), (said, place)) {
+            } else if let Some((_, first)) = self.clips.said.insert(key, (said, place)) {
                 self.resolver.report(
                     place.error(format!("`{name}` is also described at {first}")).help("describe it once"),
                 );
@@ -184,17 +199,17 @@ impl<'a> Compiler<'a, '_> {
         self.clips.requests[clip.0 as usize].bare == node
     }
 
-    /// Carries `stream`, `loop` and `offset` down to the clips. `streamed` has a flag for each event.
-    pub(super) fn note_usage(&mut self, streamed: &[bool]) {
+    /// Carries `stream`, `loop` and `offset` down to the clips. `storages` has what each event asks for.
+    pub(super) fn note_usage(&mut self, storages: &[Option<Storage>]) {
         let mut usages = vec![Usage::default(); self.bank.nodes.len()];
-        for (event, &streams) in self.bank.events.iter().zip(streamed) {
-            let usage = Usage::from_the_top().through(&event.settings, streams);
+        for (event, &storage) in self.bank.events.iter().zip(storages) {
+            let usage = Usage::from_the_top().through(&event.settings, storage);
             played(&event.actions).for_each(|node| usages[node.0 as usize].add(&usage, true));
             event.settings.release.inspect(|release| usages[release.0 as usize].add(&usage, false));
         }
         for (index, node) in self.bank.nodes.iter().enumerate().rev() {
             let usage =
-                std::mem::take(&mut usages[index]).through(&node.settings, self.shapes[index].streams);
+                std::mem::take(&mut usages[index]).through(&node.settings, self.shapes[index].storage);
             if let NodeKind::Clip(clip) = node.kind {
                 self.clips.requests[clip.0 as usize].usage.add(&usage, true);
             }

@@ -14,13 +14,14 @@ use super::shape::{distinct_sends, is_chooser, played, send_targets};
 use super::spatial::spatial;
 use super::{Compiler, action};
 use crate::Place;
+use crate::audio::Storage;
 use crate::bank::format::{self, Seconds, seconds_or};
 
 const DEFAULT_PRIORITY: u8 = 50;
 
 impl<'a> Compiler<'a, '_> {
-    /// Returns where each of the bank's events is written, and whether it streams.
-    pub(super) fn events(&mut self) -> (Vec<Place<'a>>, Vec<bool>) {
+    /// Returns where each of the bank's events is written, and what it asks for its files.
+    pub(super) fn events(&mut self) -> (Vec<Place<'a>>, Vec<Option<Storage>>) {
         let mut events: Vec<_> = self
             .resolver
             .names()
@@ -49,7 +50,7 @@ impl<'a> Compiler<'a, '_> {
             }
             self.bank.events.push(id, event);
         }
-        events.iter().map(|(_, _, defined)| (defined.place, defined.item.settings.stream)).unzip()
+        events.iter().map(|(_, _, defined)| (defined.place, defined.item.settings.storage())).unzip()
     }
 
     fn event(&mut self, id: Id, name: &str, defined: &Defined<'a, format::Event>) -> Event {
@@ -127,7 +128,7 @@ impl<'a> Compiler<'a, '_> {
                 let curves = settings.curves.extract_if(.., |curve| curve.target == Target::Rate).collect();
                 self.add_node(
                     Node { id, kind, settings: Settings { curves, ..Settings::default() } },
-                    false,
+                    None,
                     place,
                 )
             }

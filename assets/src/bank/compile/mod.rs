@@ -9,6 +9,7 @@ mod clip;
 mod container;
 mod curve;
 mod event;
+mod languages;
 mod names;
 mod resolver;
 mod settings;
@@ -16,6 +17,8 @@ mod shape;
 mod sound;
 mod spatial;
 mod value;
+
+use std::path::{Path, PathBuf};
 
 pub(super) use bus::plain_master;
 pub(super) use clip::{ClipRequest, Origin};
@@ -29,6 +32,7 @@ pub(super) use value::perspective;
 
 use super::BankInputs;
 use super::files::File;
+use super::pack::Packs;
 use crate::{Place, Problems};
 
 /// A bank, and what its clips still need.
@@ -38,6 +42,8 @@ pub(super) struct Compiled<'a> {
     pub clips: Vec<ClipRequest<'a>>,
     /// A clip's index for each place that names one.
     pub mentions: Vec<u32>,
+    /// See [`BankInputs::notes_spellings`].
+    pub spellings: Vec<(&'a Path, &'a str, PathBuf)>,
     /// One for each of the bank's events.
     pub event_places: Vec<Place<'a>>,
 }
@@ -45,6 +51,7 @@ pub(super) struct Compiled<'a> {
 struct Compiler<'a, 'n> {
     resolver: Resolver<'a, 'n>,
     recipe: &'n BankInputs,
+    packs: &'n Packs,
 
     bank: Bank,
     clips: clip::Clips<'a>,
@@ -59,11 +66,17 @@ struct Compiler<'a, 'n> {
     owner: (Id, u32),
 }
 
-pub(super) fn compile<'a>(files: &'a [File], recipe: &BankInputs, problems: &mut Problems) -> Compiled<'a> {
+pub(super) fn compile<'a>(
+    files: &'a [File],
+    recipe: &BankInputs,
+    packs: &Packs,
+    problems: &mut Problems,
+) -> Compiled<'a> {
     let names = Names::gather(files, problems);
     let mut compiler = Compiler {
         resolver: Resolver::new(&names, problems),
         recipe,
+        packs,
         bank: Bank::default(),
         clips: clip::Clips::default(),
         shapes: Vec::new(),
@@ -73,17 +86,24 @@ pub(super) fn compile<'a>(files: &'a [File], recipe: &BankInputs, problems: &mut
         node_ids: names.sounds.keys().map(|name| Id::of(name)).collect(),
         owner: (Id::default(), 0),
     };
+    compiler.bank.languages = languages::languages(files, compiler.resolver.problems());
     value::values(&mut compiler.resolver, &mut compiler.bank);
     bus::buses(&mut compiler.resolver, &mut compiler.bank);
     compiler.describe_clips(files);
-    let (event_places, streamed) = compiler.events();
+    let (event_places, storages) = compiler.events();
     compiler.unused_sounds();
-    compiler.note_usage(&streamed);
+    compiler.note_usage(&storages);
     compiler.unused_clips();
 
     let Compiler { mut bank, clips, .. } = compiler;
     bank.fingerprint = names.fingerprint(&|text| clips.written.contains(text));
-    Compiled { bank, clips: clips.requests, mentions: clips.mentions, event_places }
+    Compiled {
+        bank,
+        clips: clips.requests,
+        mentions: clips.mentions,
+        spellings: clips.spellings,
+        event_places,
+    }
 }
 
 impl Compiler<'_, '_> {

@@ -17,6 +17,7 @@ pub(super) struct Defined<'a, T> {
     pub item: &'a T,
     pub place: Place<'a>,
     pub quality: Quality,
+    file: &'a File,
 }
 
 /// In order of name, so that the bank does not depend on which file holds what.
@@ -82,8 +83,10 @@ fn section<'a, T>(
     for file in files {
         for (name, item) in items(&file.content) {
             let place = file.document.root().get(key).get(name);
+            let defined = Defined { item, place, quality: file.quality, file };
             match section.entry(name.as_str()) {
-                Entry::Vacant(vacant) => drop(vacant.insert(Defined { item, place, quality: file.quality })),
+                Entry::Vacant(vacant) => drop(vacant.insert(defined)),
+                Entry::Occupied(mut first) if file.replaces(first.get().file) => drop(first.insert(defined)),
                 Entry::Occupied(first) if may_repeat && alike(first.get().place, place) => {}
                 Entry::Occupied(first) => {
                     let problem =

@@ -23,6 +23,7 @@ pub(super) fn are_plain(written: &format::Settings) -> bool {
             high_pass_hz: None,
             looping: false,
             stream: _,
+            memory: _,
             flat: false,
             release: None,
             sends_db,

@@ -4,6 +4,8 @@ use cuewire_dsp::Decibels;
 use cuewire_model::Id;
 use cuewire_model::bank::{Action, ActionKind, Curve, MAX_SENDS, Node, NodeIndex, NodeKind, Target};
 
+use crate::audio::Storage;
+
 /// The sounds that these actions start.
 pub(in crate::bank) fn played(actions: &[Action]) -> impl Iterator<Item = NodeIndex> {
     actions.iter().filter_map(|action| match action.kind {
@@ -40,14 +42,14 @@ pub(super) struct Shape {
     /// It is, or has under it, a container that remembers its picks.
     pub remembers: bool,
     pub sends: Vec<Id>,
-    /// It asks for the files under it to be streamed.
-    pub streams: bool,
+    /// What it asks for the files under it.
+    pub storage: Option<Storage>,
     /// As it is, and with a `loop` above it.
     endless: [bool; 2],
 }
 
 impl Shape {
-    pub fn of(node: &Node, streams: bool, shapes: &[Self]) -> Self {
+    pub fn of(node: &Node, storage: Option<Storage>, shapes: &[Self]) -> Self {
         let below: Vec<&Self> = node.kind.children().iter().map(|child| &shapes[child.0 as usize]).collect();
         let release = node.settings.release.map(|release| &shapes[release.0 as usize]);
         let all = || below.iter().copied().chain(release);
@@ -67,7 +69,7 @@ impl Shape {
             at_once: started.max(release.map_or(0, |release| release.at_once)).saturating_add(1),
             remembers: is_chooser(node) || all().any(|child| child.remembers),
             sends: distinct_sends(own_sends.chain(all().flat_map(|child| child.sends.iter().copied()))),
-            streams,
+            storage,
             endless,
         }
     }

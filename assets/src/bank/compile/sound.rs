@@ -8,6 +8,7 @@ use super::container::{self, Body};
 use super::settings::are_plain;
 use super::shape::Shape;
 use crate::Place;
+use crate::audio::Storage;
 use crate::bank::format::{self, Child};
 
 /// Bounds this module's recursion. It is above [`MAX_DEPTH`] since a plain `play` adds no container.
@@ -95,19 +96,26 @@ impl<'a> Compiler<'a, '_> {
         let settings = self.settings(written, repeats, place);
         let kind = match body? {
             Body::Container(kind) => kind,
-            Body::One(node) if are_plain(written) && !written.stream => return Some(node),
+            Body::One(node) if are_plain(written) && written.storage().is_none() => return Some(node),
             Body::One(node) => match self.bank.node(node).kind {
                 NodeKind::Clip(clip) if self.is_bare_clip(clip, node) => NodeKind::Clip(clip),
                 // A copy, since a container around it would make it sound different when it is only streamed.
-                _ if are_plain(written) => return self.add_node(self.bank.node(node).clone(), true, place),
+                _ if are_plain(written) => {
+                    return self.add_node(self.bank.node(node).clone(), written.storage(), place);
+                }
                 _ => NodeKind::Layers(vec![node]),
             },
         };
-        self.add_node(Node { id, kind, settings }, written.stream, place)
+        self.add_node(Node { id, kind, settings }, written.storage(), place)
     }
 
-    pub(super) fn add_node(&mut self, node: Node, streams: bool, place: Place<'_>) -> Option<NodeIndex> {
-        let shape = Shape::of(&node, streams, &self.shapes);
+    pub(super) fn add_node(
+        &mut self,
+        node: Node,
+        storage: Option<Storage>,
+        place: Place<'_>,
+    ) -> Option<NodeIndex> {
+        let shape = Shape::of(&node, storage, &self.shapes);
         if shape.depth > MAX_DEPTH {
             return self.too_deep(place);
         }
@@ -117,7 +125,7 @@ impl<'a> Compiler<'a, '_> {
     }
 
     pub(super) fn add_plain_node(&mut self, id: Id, kind: NodeKind, place: Place<'_>) -> Option<NodeIndex> {
-        self.add_node(Node { id, kind, settings: Settings::default() }, false, place)
+        self.add_node(Node { id, kind, settings: Settings::default() }, None, place)
     }
 
     fn too_deep(&mut self, place: Place<'_>) -> Option<NodeIndex> {

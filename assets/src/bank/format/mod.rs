@@ -31,6 +31,9 @@ pub(super) struct BankFile {
     /// Other bank files that are loaded with this one.
     #[serde(default)]
     pub include: Vec<String>,
+    /// What `{language}` in a path can stand for. The first is the default, and supplies what the others lack.
+    #[schemars(length(min = 1, max = 256))]
+    pub languages: Option<Vec<String>>,
     /// What the game posts.
     #[serde(default)]
     pub events: BTreeMap<String, Event>,

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Amount, Hertz, Level, Pitch, Positive, Rate, Scope, Seconds};
+use crate::audio::Storage;
 
 /// The name of a sound, the path of a file, or a sound written in place.
 #[derive(Deserialize, JsonSchema)]
@@ -120,6 +121,8 @@ pub(in crate::bank) struct Settings {
     /// Reads its files as they play, instead of holding them in memory.
     #[serde(default)]
     pub stream: bool,
+    /// "compressed" keeps its files in memory as they are, and decodes them as they play.
+    pub memory: Option<Memory>,
     /// Plays in 2D although the event has a range.
     #[serde(default)]
     pub flat: bool,
@@ -195,4 +198,18 @@ pub(in crate::bank) enum Quantize {
 pub(in crate::bank) enum GridLine {
     Beat,
     Bar,
+}
+
+impl Settings {
+    /// What it asks for the files under it, if anything.
+    pub fn storage(&self) -> Option<Storage> {
+        self.memory.map(|Memory::Compressed| Storage::Compressed).or(self.stream.then_some(Storage::Streamed))
+    }
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(in crate::bank) enum Memory {
+    /// Encoded, as in its file.
+    Compressed,
 }

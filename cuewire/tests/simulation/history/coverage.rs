@@ -14,7 +14,7 @@ const EXCUSES: &[(&[Kind], &str, &str)] = &[
     (ALL, "Cue.post_live Cue.push Cue.live_status Cue.end_live",
         "the game's live samples are in no history and no recording"),
     (ALL, "Clip.from_game Effect.custom", "a scene cannot supply the game's own samples or code"),
-    (ALL, "Bank.include Cue.load_bank Cue.unload_bank Cue.reload_banks Cue.finish_recording",
+    (ALL, "Bank.include Bank.languages Cue.language Cue.load_bank Cue.unload_bank Cue.reload_banks Cue.finish_recording",
         "they are about files, and a case has one bank file"),
     (ALL, "Cue.host Cue.claim Cue.supply_time RetryName Cue.join.retry Cue.join.key Cue.join.name Cue.join.ticket \
         Cue.join.confirm_time Cue.join.max_post_age Cue.join.repeats",

@@ -183,6 +183,9 @@ impl<'a> Sounds<'a> {
         if draw.chance(0.25) {
             settings["curves"] = json!([self.curve()]);
         }
+        if settings.get("vary_db").is_some() && settings.get("volume_db").is_some() {
+            settings["memory"] = json!("compressed");
+        }
         if length != Length::Brief && draw.chance(0.1) {
             settings["release"] = self.child(Length::Brief, 1);
         }

@@ -149,6 +149,12 @@ impl Entrance {
         }
     }
 
+    /// See [`Sound::begun`].
+    pub fn begun(&self, cx: &Context) -> Option<SessionTime> {
+        let is_known = self.start.lasting && cx.now.in_time && cx.has(Capabilities::HISTORY);
+        is_known.then(|| self.start.moment.time.max(cx.now.heard()).plus_seconds(cx.now.period + 0.005))
+    }
+
     /// Gives the audio thread its history, its post, and all that is under way.
     pub fn play(mut self, cx: &mut Context, variation: &mut Variation, sound: &Sound, event: &Event) {
         let (handle, now) = (sound.handle, cx.now.heard());

@@ -137,6 +137,7 @@ impl Sounds {
             owner: start.owner,
             lasting: start.lasting,
             fading: None,
+            begun: None,
             playing: true,
             silenced: false,
             posted_here: false,
@@ -147,6 +148,9 @@ impl Sounds {
         } else {
             cx.now.frame
         };
+        if let Some(key) = post.key.filter(|_| start.lasting && start.cause == Cause::Snapshot) {
+            cx.exchange.keys().revive(post.event, key);
+        }
         let duplicate = post.key.and_then(|key| cx.exchange.keys().claim(post.event, key, sound.handle, now));
         let mut plays = true;
         if let Some(handle) = duplicate {
@@ -187,7 +191,9 @@ impl Sounds {
                         .into_iter()
                         .for_each(|earlier| cx.command(Command::Cancel(earlier, Reason::Stopped)));
                 }
+                let (id, begun) = (entrance.id(), entrance.begun(cx));
                 entrance.play(cx, &mut self.variation, sound, event);
+                self.table.get_mut(id).into_iter().for_each(|sound| sound.begun = begun);
             }
         }
     }
@@ -206,6 +212,13 @@ impl Sounds {
                 refuse(cx, sound.handle, sound.event, reason)
             }
             (_, None) if sound.posted_here && !moment.scheduled => cx.command(end.command(sound.handle)),
+            // Had it not begun for the others, the server would have cancelled it. So it must begin here, to fade.
+            (End::Stop(_), None)
+                if let Some(time) =
+                    sound.begun.filter(|&begun| !moment.scheduled && begun > cx.now.heard()) =>
+            {
+                cx.command_at(Moment { time, scheduled: true }, end.command(sound.handle))
+            }
             (_, None) => cx.command_at(moment, end.command(sound.handle)),
         }
         match end {
@@ -219,7 +232,12 @@ impl Sounds {
                 self.table.let_pass(id);
                 self.drop_own(id);
             }
-            End::Stop(fade) => self.note_stop(cx, id, fade),
+            End::Stop(fade) => {
+                self.note_stop(cx, id, fade);
+                if self.table.get(id).is_none() {
+                    cx.exchange.keys().end(sound.handle);
+                }
+            }
             End::Cancel(_) => _ = self.drop_sound(cx, id),
         }
     }

@@ -122,6 +122,7 @@ impl Sounds {
             owner,
             lasting,
             fading: None,
+            begun: None,
             playing: ask.heard,
             silenced: false,
             posted_here: true,

@@ -32,6 +32,8 @@ pub(super) struct Sound {
     pub lasting: bool,
     /// It is a loop that has been stopped, with this fade unless that was scheduled, and may be heard until this time.
     pub fading: Option<(Option<f32>, SessionTime)>,
+    /// For a loop from the server, a time by which the audio thread has started it.
+    pub begun: Option<SessionTime>,
     /// The audio thread has it, or it is held for a moment.
     pub playing: bool,
     /// The game has stopped it here alone.

@@ -174,7 +174,7 @@ impl Peers {
     }
 
     pub fn arrive(&mut self, peer: PeerId, presence: Presence) {
-        self.lead = self.lead.max(presence.lead().min(self.max_lead));
+        self.raise_lead(presence.lead());
         presence.connection().inspect(|&connection| self.mail.open(peer, connection));
         let state = place(&mut self.states, peer).get_or_insert_default();
         (state.away_since, state.presence) = (None, Some(Box::new(presence)));
@@ -286,12 +286,23 @@ impl Peers {
     pub fn note_link(&mut self, peer: PeerId, round_trip: f64, latency: f64) {
         let Some(presence) = self.presence_mut(peer) else { return };
         presence.note_link(round_trip, latency);
-        self.lead = presence.lead().min(self.max_lead).max(self.lead);
+        let needed = presence.lead();
+        self.raise_lead(needed);
     }
 
+    fn raise_lead(&mut self, needed: f64) {
+        if needed <= self.max_lead {
+            self.lead = self.lead.max(needed);
+        }
+    }
+
+    /// A client that needs more than the limit holds up nobody, unless all do.
     pub fn measure_lead(&mut self) {
-        self.lead =
-            self.presences().map(|(.., presence)| presence.lead()).fold(0.0, f64::max).min(self.max_lead);
+        let needs = || self.presences().map(|(peer, .., presence)| (peer, presence.lead()));
+        let is_any_served = needs().any(|(peer, lead)| peer != PeerId::SERVER && lead <= self.max_lead);
+        let counted =
+            needs().filter(|&(peer, lead)| peer == PeerId::SERVER || lead <= self.max_lead || !is_any_served);
+        self.lead = counted.fold(0.0, |most, (_, lead)| lead.max(most)).min(self.max_lead);
     }
 
     /// Whether a peer is present, and takes these messages.

@@ -59,7 +59,9 @@ impl Sounds {
             let viewers = sound.viewers.iter().filter(|&&viewer| viewer != peer);
             viewers.for_each(|&viewer| cx.peers.send(viewer, &Down::Adjust(id, adjustment)));
             // A peer that gets both late must still end with the one that is due last.
-            if let Some(&(time, last)) = sound.pending.iter().rfind(|it| it.1.subject() == adjustment.subject()) {
+            if let Some(&(time, last)) =
+                sound.pending.iter().rfind(|it| it.1.subject() == adjustment.subject())
+            {
                 cx.peers.send_to(&sound.viewers, &Down::Optional(Optional::AdjustAt(id, last, time)));
             }
             return;

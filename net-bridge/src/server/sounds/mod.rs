@@ -367,7 +367,8 @@ impl Sounds {
     ) {
         let is_pending = moment.scheduled && moment.time > cx.now;
         let Some(sound) = self.all.get_mut(&id) else { return };
-        if is_pending && sound.ending.is_some_and(|ending| ending.1.time <= moment.time) {
+        if is_pending && sound.ending.is_some_and(|ending| ending.1.time <= moment.time) || sound.ignores(end)
+        {
             return;
         }
         // Word of it may reach a peer after the sound has begun there, and must leave no fade.
@@ -400,8 +401,7 @@ impl Sounds {
     ) {
         let Some(sound) = self.all.get_mut(&id) else { return };
         let End::Stop { fade, equal_power } = end else { return self.forget(cx, entities, id) };
-        // A second stop with no fade changes nothing.
-        if sound.is_fading && fade == 0.0 {
+        if sound.ignores(end) {
             return;
         }
         let (seconds, past) = (sound.playback.traits().seconds_after_stop(fade), sound.playback.past());

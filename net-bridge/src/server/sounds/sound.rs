@@ -175,6 +175,11 @@ impl Sound {
         };
         cx.peers.send(peer, &message);
     }
+
+    /// A second stop with no fade changes nothing.
+    pub fn ignores(&self, end: End) -> bool {
+        self.is_fading && matches!(end, End::Stop { fade: 0.0, .. })
+    }
 }
 
 /// Whether a change of pitch changes how fast an event gets on. A repeat keeps its own time.

@@ -17,6 +17,8 @@ pub(super) struct Connector {
     still_to_double: u32,
     /// Of the latest call.
     call_id: Option<[u8; 4]>,
+    /// The latest call has no answer yet.
+    is_calling: bool,
     /// `None` with a server that never challenges.
     proof: Option<(Header, Secret)>,
     next_response: HostTime,
@@ -24,7 +26,14 @@ pub(super) struct Connector {
 
 impl Connector {
     pub fn new(server: Path) -> Self {
-        Self { server, still_to_double: 0, call_id: None, proof: None, next_response: HostTime(i64::MIN) }
+        Self {
+            server,
+            still_to_double: 0,
+            call_id: None,
+            is_calling: false,
+            proof: None,
+            next_response: HostTime(i64::MIN),
+        }
     }
 
     pub fn set_secret(&mut self, secret: Secret) {
@@ -44,9 +53,11 @@ impl Connector {
             }
             return false;
         }
-        let Some((VERIFY_CONNECT, answer)) = commands(datagram).next() else { return true };
+        // ENet would take the end of the last connection for a refusal of this call.
+        let Some((VERIFY_CONNECT, answer)) = commands(datagram).next() else { return !self.is_calling };
         // The answer to an earlier call, from a server that was held up, would make ENet give up this one.
         let is_current = call_id(answer) == self.call_id;
+        self.is_calling &= !is_current;
         if is_current && self.proof.is_none() {
             self.proof = proof::secret_in(datagram).map(|secret| (header_of_replies(answer), secret));
         }
@@ -58,8 +69,8 @@ impl Connector {
     pub fn copies(&mut self, datagram: &[u8]) -> usize {
         match commands(datagram).next() {
             Some((CONNECT, connect)) => {
-                (self.still_to_double, self.call_id, self.proof) =
-                    (OPENING_DATAGRAMS, call_id(connect), None);
+                (self.still_to_double, self.call_id, self.is_calling, self.proof) =
+                    (OPENING_DATAGRAMS, call_id(connect), true, None);
                 2
             }
             Some((command, _)) if command != SEND_UNSEQUENCED && self.still_to_double > 0 => {

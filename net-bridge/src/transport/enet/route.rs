@@ -41,13 +41,16 @@ pub(super) struct Route {
 }
 
 impl Route {
-    pub fn count_received(&mut self, datagram: &[u8], now: HostTime) {
+    pub fn received(&mut self, out: &mut dyn Datagrams, from: Path, datagram: &[u8], now: HostTime) {
+        if self.unanswered.is_overdue(now) {
+            self.catch_up(out, from, now);
+        }
         self.counts.received += datagram.len() as u64;
         self.counts.commands_received += commands(datagram).count().max(1) as u64;
         self.unanswered.heard(now);
     }
 
-    /// Sends its new path what went to the old one in vain. It goes twice, since ENet's next resend is far off.
+    /// Sends again what went out in vain. It goes twice, since ENet's next resend is far off.
     pub fn catch_up(&mut self, out: &mut dyn Datagrams, to: Path, now: HostTime) {
         self.unanswered.drain(now, |datagram| {
             (0..2).for_each(|_| to.send(out, datagram));

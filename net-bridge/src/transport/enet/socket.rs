@@ -206,7 +206,7 @@ impl rusty_enet::Socket for Socket {
                 self.calls.push((from, datagram.to_vec()));
             }
         } else if let Some(route) = self.routes.get_mut(&from) {
-            route.count_received(datagram, self.now);
+            route.received(&mut *self.datagrams, from, datagram, self.now);
         }
         self.offenders.extend(offender(datagram).map(|slot| (slot, from)));
         into[..length].copy_from_slice(datagram);

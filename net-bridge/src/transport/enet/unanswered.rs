@@ -1,4 +1,4 @@
-//! The reliable datagrams that a peer has missed if its address has changed since it was last heard.
+//! The reliable datagrams that a peer has missed if it has moved or been cut off since it was last heard.
 //!
 //! ENet doubles its wait with each resend, so left to itself it would make the gap two or three times as long.
 
@@ -8,9 +8,12 @@ use cuewire_dsp::HostTime;
 const MOST_BYTES: usize = 16 * 1024;
 /// Seconds for a round trip. Hearing from a peer says nothing of what was sent to it within that time.
 const IN_FLIGHT: f64 = 0.2;
+/// Seconds with no answer after which what was sent is taken to be lost.
+const OUTAGE: f64 = 0.75;
 
 #[derive(Default)]
 pub(super) struct Unanswered {
+    since: Option<HostTime>,
     earlier: Stretch,
     latest: Stretch,
     latest_began: HostTime,
@@ -18,10 +21,16 @@ pub(super) struct Unanswered {
 
 impl Unanswered {
     pub fn keep(&mut self, datagram: &[u8], now: HostTime) {
+        self.since.get_or_insert(now);
         self.latest.keep(datagram, now);
     }
 
+    pub fn is_overdue(&self, now: HostTime) -> bool {
+        self.since.is_some_and(|since| now.seconds_since(since) > OUTAGE)
+    }
+
     pub fn heard(&mut self, now: HostTime) {
+        self.since = None;
         if now.seconds_since(self.latest_began).abs() >= IN_FLIGHT {
             std::mem::swap(&mut self.earlier, &mut self.latest);
             self.latest.clear();

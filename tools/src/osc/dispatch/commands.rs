@@ -74,7 +74,7 @@ impl Dispatcher {
         match call {
             Call::LoadBank(call) => Some(self.names.path(&call.load_bank)),
             Call::UnloadBank(call) => Some(self.names.path(&call.unload_bank)),
-            Call::ReloadBanks(_) => Some(None),
+            Call::ReloadBanks(_) | Call::Language(_) => Some(None),
             _ => None,
         }
     }

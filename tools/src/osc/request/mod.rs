@@ -30,6 +30,7 @@ const UNTIMED: &[&str] = &[
     "load_bank",
     "unload_bank",
     "reload_banks",
+    "language",
     "finish_recording",
     "host",
     "join",
