@@ -111,7 +111,7 @@ impl Match {
 
     /// A post that Bo is too far from to be sent.
     fn distant_post(&self, number: u16) -> Up {
-        Up::Ask(Ask::plain(WirePost { position: Some([50.0, 0.0, 0.0].into()), ..self.post("far", number) }))
+        Up::Ask(Ask::plain(self.post("far", number).placed(Some([50.0, 0.0, 0.0].into()))))
     }
 
     fn farewell(&mut self) -> Option<Ending> {

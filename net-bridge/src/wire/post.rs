@@ -1,8 +1,9 @@
 //! A post as it travels: 16 bytes with a position, and then its picks.
 
-use arrayvec::ArrayVec;
-use cuewire_dsp::{Cents, Decibels, SampleRate, SessionTime};
-use cuewire_model::command::{Admission, Late, MAX_PICKS, MAX_VALUES, Picked, Picks, Post};
+use std::ops::{Deref, DerefMut};
+
+use cuewire_dsp::{SampleRate, SessionTime};
+use cuewire_model::command::{Late, MAX_PICKS, MAX_VALUES, Picked, Picks, Post};
 use cuewire_model::notice::Origin;
 use cuewire_model::session::{Key, PeerId, fold_seed};
 use cuewire_model::{EmitterId, Handle, Id};
@@ -71,33 +72,21 @@ impl Reader<'_> {
     }
 }
 
-/// All that another machine needs to play a post.
+/// A [`Post`] with what a session says of it, in terms that hold on any machine.
 #[derive(Clone, Debug, PartialEq)]
 pub struct WirePost {
     /// Its identity.
     pub id: SoundId,
-    /// What it plays.
-    pub event: Id,
     /// When it was made, to the tick.
     pub time: SessionTime,
-    /// Where it is.
-    pub position: Option<Vec3>,
-    /// The poster's choices.
-    pub picks: Picks,
+    /// Its event, picks and options. What only one machine knows, such as its handle, is blank.
+    pub post: Post,
     /// The network id of what it follows.
     pub entity: Option<u32>,
     /// The game's identity for it.
     pub key: Option<Key>,
     /// The scene that it belongs to.
     pub scene: Option<Id>,
-    /// Added to the event's level.
-    pub volume: Decibels,
-    /// Added to the event's pitch.
-    pub pitch: Cents,
-    /// Its own parameters.
-    pub parameters: ArrayVec<(Id, f32), MAX_VALUES>,
-    /// Its own switches.
-    pub switches: ArrayVec<(Id, Id), MAX_VALUES>,
     /// How old it is as it starts.
     pub age_micros: u64,
     /// In place of the derived seed.
@@ -106,22 +95,30 @@ pub struct WirePost {
     pub flips_variation: bool,
 }
 
+impl Deref for WirePost {
+    type Target = Post;
+
+    fn deref(&self) -> &Post {
+        &self.post
+    }
+}
+
+impl DerefMut for WirePost {
+    fn deref_mut(&mut self) -> &mut Post {
+        &mut self.post
+    }
+}
+
 impl WirePost {
     /// A post with nothing of its own.
     pub fn new(id: SoundId, event: Id, time: SessionTime) -> Self {
         Self {
             id,
-            event,
             time: on_tick(time),
-            position: None,
-            picks: Picks::new(),
+            post: Post::new(Handle(0), event, 0),
             entity: None,
             key: None,
             scene: None,
-            volume: Decibels(0.0),
-            pitch: Cents(0.0),
-            parameters: ArrayVec::new(),
-            switches: ArrayVec::new(),
             age_micros: 0,
             seed: None,
             flips_variation: false,
@@ -130,81 +127,34 @@ impl WirePost {
 
     /// What travels of a post. Its key, its scene and whose variation it has are for the caller to add.
     pub fn of(post: &Post, id: SoundId, time: SessionTime, rate: SampleRate) -> Self {
-        let Post {
-            event,
-            seed,
-            picks,
-            emitter,
-            position,
-            volume,
-            pitch,
-            parameters,
-            switches,
-            age,
-            // Each machine has its own.
-            handle: _,
-            late: _,
-            origin: _,
-            owner: _,
-            live: _,
-            admission: _,
-        } = post.clone();
+        let blank = Self::new(id, post.event, time);
+        let Post { handle, seed, emitter, age, late, origin, owner, live, admission, .. } = blank.post;
         Self {
-            id,
-            event,
-            time: on_tick(time),
-            position,
-            picks,
-            entity: emitter.and_then(EmitterId::network_id),
-            key: None,
-            scene: None,
-            volume,
-            pitch,
-            parameters,
-            switches,
-            age_micros: (age as f64 / rate.hz() * 1e6).round() as u64,
-            seed: Some(seed),
-            flips_variation: false,
+            post: Post { handle, seed, emitter, age, late, origin, owner, live, admission, ..post.clone() },
+            entity: post.emitter.and_then(EmitterId::network_id),
+            age_micros: (post.age as f64 / rate.hz() * 1e6).round() as u64,
+            seed: Some(post.seed),
+            ..blank
         }
+    }
+
+    /// The same, somewhere else.
+    pub fn placed(mut self, position: Option<Vec3>) -> Self {
+        self.position = position;
+        self
     }
 
     /// The post that a receiver plays, were it to hear it as it is made.
     pub fn to_post(&self, handle: Handle, session_seed: u64, rate: SampleRate) -> Post {
-        let Self {
-            id,
-            event,
-            position,
-            picks,
-            entity,
-            volume,
-            pitch,
-            parameters,
-            switches,
-            // These give its age and its seed, or say who gets it and when.
-            age_micros: _,
-            seed: _,
-            key: _,
-            flips_variation: _,
-            scene: _,
-            time: _,
-        } = self.clone();
         Post {
             handle,
-            event,
             seed: self.shared_seed(session_seed),
-            picks,
-            emitter: entity.map(EmitterId::entity),
-            position,
-            volume,
-            pitch,
-            parameters,
-            switches,
+            emitter: self.entity.map(EmitterId::entity),
             age: rate.frames(self.age()),
             late: Late::FromStart,
             origin: Origin::Network,
-            owner: id.poster.as_owner(),
-            live: None,
-            admission: Admission::Local,
+            owner: self.id.poster.as_owner(),
+            ..self.post.clone()
         }
     }
 
@@ -220,24 +170,27 @@ impl WirePost {
 
     /// Which extras it has, in the order of their bits.
     fn extras(&self) -> u16 {
-        let Self {
-            entity,
-            key,
-            scene,
+        let Self { post, entity, key, scene, age_micros, seed, flips_variation, id: _, time: _ } = self;
+        let Post {
             volume,
             pitch,
             parameters,
             switches,
-            age_micros,
-            seed,
-            flips_variation,
             // Every post has these.
-            id: _,
             event: _,
-            time: _,
             position: _,
             picks: _,
-        } = self;
+            // Each machine has its own.
+            handle: _,
+            seed: _,
+            emitter: _,
+            age: _,
+            late: _,
+            origin: _,
+            owner: _,
+            live: _,
+            admission: _,
+        } = post;
         let present = [
             entity.is_some(),
             key.is_some(),

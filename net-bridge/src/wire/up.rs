@@ -62,6 +62,7 @@ impl Ask {
 
 /// A message from a client.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a box would cost each post an allocation")]
 pub enum Up {
     /// Asks to join.
     Hello(Hello),

@@ -133,7 +133,7 @@ fn a_position_comes_back_within_half_a_centimetre_or_exactly() {
         for _ in 0..1000 {
             let position =
                 Vec3::from_array([1.0, 0.05, 1.0].map(|share| (share * dice.between(-reach, reach)) as f32));
-            let sent = Down::Post(WirePost { position: Some(position), ..post() });
+            let sent = Down::Post(post().placed(Some(position)));
             let [Down::Post(back)] = &read::<Down>(&write(&sent)).unwrap()[..] else { panic!() };
             assert!(back.position.unwrap().abs_diff_eq(position, tolerance), "{position}");
         }

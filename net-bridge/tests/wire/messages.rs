@@ -2,7 +2,7 @@
 
 use cuewire_dsp::{Cents, Decibels, SessionTime};
 use cuewire_model::Id;
-use cuewire_model::command::Picked;
+use cuewire_model::command::{Picked, Post};
 use cuewire_model::session::{Key, PeerId};
 use cuewire_model::space::Pose;
 use cuewire_model::tempo::{Grid, Quantize, Tempo};
@@ -81,16 +81,19 @@ pub fn up() -> Vec<(&'static str, Up)> {
 fn posts() -> Vec<(&'static str, Down)> {
     let with = |position, picks: &[(u8, u8)]| {
         let picks = picks.iter().map(|&(chooser, child)| Picked { chooser, child }).collect();
-        Down::Post(WirePost { position, picks, ..post() })
+        Down::Post(WirePost { post: Post { position, picks, ..post().post }, ..post() })
     };
     let full = WirePost {
         entity: Some(300),
         key: Some(Key { tick: 60, emitter: 7, ordinal: 1 }),
         scene: Some(Id::of("cave")),
-        volume: Decibels(-6.0),
-        pitch: Cents(100.0),
-        parameters: [(Id::of("rpm"), 0.5)].into_iter().collect(),
-        switches: [(Id::of("surface"), Id::of("gravel"))].into_iter().collect(),
+        post: Post {
+            volume: Decibels(-6.0),
+            pitch: Cents(100.0),
+            parameters: [(Id::of("rpm"), 0.5)].into_iter().collect(),
+            switches: [(Id::of("surface"), Id::of("gravel"))].into_iter().collect(),
+            ..post().post
+        },
         age_micros: 250_000,
         seed: Some(99),
         flips_variation: true,

@@ -70,6 +70,7 @@ fn whole_of<V: Columns, const CHANNELS: usize>(
     let mut walk = Walk::new(path, 0, 1);
     for first in (0..CELL).step_by(8) {
         let mut columns = [[V::splat(0.0); 8]; CHANNELS];
+        #[allow(clippy::needless_range_loop, reason = "a counted loop unrolls")]
         for place in 0..8 {
             let (frame, fraction) = walk.advance();
             let phase = u64::from(fraction) << table.phase_bits;

@@ -147,7 +147,7 @@ impl Sound {
         let (id, past, knows_history) =
             (self.post.id, self.playback.past(), cx.peers.has(peer, Capabilities::HISTORY));
         let mut start = Start {
-            post: WirePost { position, ..self.post.clone() },
+            post: self.post.clone().placed(position),
             moment: self.playback.start(),
             owner: self.owner,
             lasting: self.lasting,
