@@ -158,7 +158,7 @@ impl Renderer {
         let live = crate::live::clips(self.setup.capacities.live_sources, self.setup.rate);
         (self.player, self.banks) = (silent.player, silent.banks.with_live(live));
         self.rollback = silent.rollback;
-        self.player.forget_voices();
+        self.direct(|player, _, _, out| player.restart_voices(out));
         self.script.in_any_order = true;
     }
 

@@ -105,3 +105,19 @@ fn another_listener_gets_its_own_paths_through_portals() {
     replay.seek(1.0).unwrap();
     assert_close(&take(&mut replay, SECOND), &expected[2 * SECOND..], 1e-5);
 }
+
+#[test]
+fn a_change_of_pitch_where_the_run_up_begins_glides_as_it_did() {
+    let (tape, bank) = (Tape::new(), support::bank("events.a = { play = 'sine', loop = true }"));
+    let mut rig = Rig::new(Engine::builder(bank.clone()).record(&tape));
+    let play = rig.post("a").unwrap();
+    let mut heard = rig.render(12_800);
+    rig.set_pitch(play, cuewire::Cents(300.0)).unwrap();
+    heard.extend(rig.render(24_000));
+    drop(rig);
+    let mut replay = tape.replay(bank);
+    for frame in (12_800 + 9600 - 256..).step_by(128).take(5) {
+        replay.seek(frame as f64 / SECOND as f64).unwrap();
+        assert_close(&take(&mut replay, 1000), &heard[2 * frame..][..2000], 1e-5);
+    }
+}

@@ -125,3 +125,18 @@ fn a_start_and_its_fading_stop_that_come_together_leave_the_fade() {
         expect(&peers, cues, 10.2, 0.2);
     }
 }
+
+#[test]
+fn a_change_made_with_the_post_of_a_locked_loop_holds_for_its_poster() {
+    let cues = "{ at = 2, by = 'bo', post = 'held', lasting = true, name = 'it' },
+        { at = 2, by = 'bo', volume = 'it', volume_db = -20 }";
+    expect(PAIR, cues, 3.0, 0.04);
+}
+
+#[test]
+fn a_scheduled_stop_cuts_short_a_fade_that_began_after_it_was_asked_for() {
+    let cues = "{ at = 1, post = 'bed', lasting = true, name = 'it' }, { at = 1.5, stop = 'it', fade = 0.1, start = 7 },
+        { at = 2, stop = 'it', fade = 16 }";
+    expect(LATE, cues, 6.0, 0.3);
+    expect(LATE, cues, 7.5, 0.0);
+}

@@ -150,12 +150,12 @@ impl Player {
         })
     }
 
-    /// Has every sounding play start its voices again at the next cell, as it must on a fresh mixer.
-    pub fn forget_voices(&mut self) {
-        for &play in self.ranking.sounding().iter() {
-            self.queues.unsettled.insert(play);
-            self.parts.forget_voices(&self.plays[play]);
-        }
+    /// Starts every sounding play's voices again, on a fresh mixer. Call it between cells.
+    pub fn restart_voices(&mut self, out: &mut Outlets<'_>) {
+        self.for_plays(
+            |player, plays| plays.extend(player.ranking.sounding().iter()),
+            |player, play| player.tree(play, out).restart_voices(),
+        );
     }
 
     /// Becomes a copy, with no mixer, of a player of the same capacities. Call it between cells. It does not

@@ -316,6 +316,17 @@ impl Tree<'_, '_> {
         self.for_parts(|tree, part| tree.start_voice(part, heard.as_ref()));
     }
 
+    /// Gives the voices that it had with no mixer their slots. Their steps stay, so a change of speed still glides.
+    pub fn restart_voices(&mut self) {
+        self.parts.update(self.play.former, |part| _ = part.forget_voice());
+        let heard = self.listen();
+        self.for_parts(|tree, part| {
+            if tree.parts[part].forget_voice().is_some() {
+                tree.start_voice(part, heard.as_ref());
+            }
+        });
+    }
+
     fn start_voice(&mut self, index: PartIndex, heard: Option<&Spatialization>) {
         let (part, time, timing) = (&self.parts[index], self.now(), &self.env.timing);
         let Role::Clip(clip @ Clip { voice: None, .. }) = part.role else { return };

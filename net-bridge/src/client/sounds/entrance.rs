@@ -62,13 +62,14 @@ pub(super) struct Entrance {
     id: SoundId,
     start: Start,
     since: HostTime,
-    ending: Option<(End, Moment)>,
+    /// In order of time. A fade may be cut short by a later end.
+    endings: Vec<(End, Moment)>,
     scheduled: Vec<(SessionTime, Adjustment)>,
 }
 
 impl Entrance {
     pub fn new(id: SoundId, start: Start, since: HostTime) -> Self {
-        Self { id, start, since, ending: None, scheduled: Vec::new() }
+        Self { id, start, since, endings: Vec::new(), scheduled: Vec::new() }
     }
 
     pub fn id(&self) -> SoundId {
@@ -121,7 +122,9 @@ impl Entrance {
     }
 
     pub fn end(&mut self, end: End, moment: Moment) {
-        self.ending = Some((end, moment));
+        if self.endings.len() < MAX_SCHEDULED {
+            self.endings.insert(self.endings.partition_point(|it| it.1.time <= moment.time), (end, moment));
+        }
     }
 
     pub fn readiness(&self, cx: &Context, entities: &Entities, sound: &Sound, event: &Event) -> Readiness {
@@ -144,29 +147,31 @@ impl Entrance {
             Some(_) if event.net.plays_before_entity => Readiness::Ready,
             _ if cx.now.host.seconds_since(self.since) < HOLD && !due => Readiness::Waits,
             Some(_) => Readiness::Ready,
-            None if start.lasting && self.ending.is_none_or(|ending| ending.1.scheduled) => Readiness::Waits,
+            None if start.lasting && self.endings.iter().all(|ending| ending.1.scheduled) => Readiness::Waits,
             None => Readiness::Nowhere,
         }
     }
 
     /// See [`Sound::begun`].
     pub fn begun(&self, cx: &Context) -> Option<SessionTime> {
-        let is_known = self.start.lasting && cx.now.in_time && cx.has(Capabilities::HISTORY);
+        let is_known = self.start.lasting && cx.now.in_time;
         is_known.then(|| self.start.moment.time.max(cx.now.heard()).plus_seconds(cx.now.period + 0.005))
     }
 
     /// Gives the audio thread its history, its post, and all that is under way.
     pub fn play(mut self, cx: &mut Context, variation: &mut Variation, sound: &Sound, event: &Event) {
         let (handle, now) = (sound.handle, cx.now.heard());
-        if let Some((end, moment)) = self.ending.take_if(|ending| !ending.1.scheduled || ending.1.time <= now)
-        {
+        let (later, over): (Vec<_>, Vec<_>) =
+            self.endings.drain(..).partition(|ending| ending.1.scheduled && ending.1.time > now);
+        for (end, moment) in over {
             let End::Stop(fade) = end else { return };
+            if fade == 0.0 && self.past().is_stopped() {
+                continue;
+            }
             if now.seconds_since(moment.time) >= cx.bank.traits(event.id).seconds_after_stop(fade) {
                 return;
             }
-            if fade > 0.0 || !self.past().is_stopped() {
-                self.past().record(moment.time, Changed::Stop { fade, equal_power: false });
-            }
+            self.past().record(moment.time, Changed::Stop { fade, equal_power: false });
         }
         let (when, late, elapsed) = self.timing(cx, sound, event);
         let (mut post, age) = (self.post_for(cx, variation, sound, event), self.start.post.age() + elapsed);
@@ -197,7 +202,7 @@ impl Entrance {
         for (time, adjustment) in self.scheduled {
             cx.command_at(Moment { time, scheduled: true }, adjustment.command(handle));
         }
-        self.ending.inspect(|&(end, moment)| cx.command_at(moment, end.command(handle)));
+        later.into_iter().for_each(|(end, moment)| cx.command_at(moment, end.command(handle)));
     }
 
     fn post_for(&self, cx: &Context, variation: &mut Variation, sound: &Sound, event: &Event) -> Post {

@@ -214,8 +214,9 @@ impl Sounds {
             (_, None) if sound.posted_here && !moment.scheduled => cx.command(end.command(sound.handle)),
             // Had it not begun for the others, the server would have cancelled it. So it must begin here, to fade.
             (End::Stop(_), None)
-                if let Some(time) =
-                    sound.begun.filter(|&begun| !moment.scheduled && begun > cx.now.heard()) =>
+                if let Some(time) = sound
+                    .starts_by(cx.now.heard())
+                    .filter(|_| !moment.scheduled && cx.has(Capabilities::HISTORY)) =>
             {
                 cx.command_at(Moment { time, scheduled: true }, end.command(sound.handle))
             }

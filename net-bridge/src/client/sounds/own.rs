@@ -386,7 +386,9 @@ impl Sounds {
             return;
         }
         let defers = !applied && id.is_some() && cx.has(Capabilities::HISTORY);
-        if !applied && !defers {
+        // The game's own command may have overtaken a post that went by this queue.
+        let is_new = |sound: &Sound| sound.posted_here && sound.starts_by(cx.now.heard()).is_some();
+        if !defers && (!applied || id.and_then(|id| self.table.get(id)).is_some_and(is_new)) {
             cx.commands.push(Timed { when, command: adjustment.command(handle) });
         }
         let Some(id) = id else { return };

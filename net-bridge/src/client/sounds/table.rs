@@ -32,7 +32,7 @@ pub(super) struct Sound {
     pub lasting: bool,
     /// It is a loop that has been stopped, with this fade unless that was scheduled, and may be heard until this time.
     pub fading: Option<(Option<f32>, SessionTime)>,
-    /// For a loop from the server, a time by which the audio thread has started it.
+    /// For a loop that the bridge has played, a time by which the audio thread has started it.
     pub begun: Option<SessionTime>,
     /// The audio thread has it, or it is held for a moment.
     pub playing: bool,
@@ -43,6 +43,11 @@ pub(super) struct Sound {
 }
 
 impl Sound {
+    /// If the audio thread may have yet to start it, a time by which it will have.
+    pub fn starts_by(&self, now: SessionTime) -> Option<SessionTime> {
+        self.begun.filter(|&begun| begun > now)
+    }
+
     pub fn identity(&self) -> Identity {
         Identity {
             handle: self.handle,

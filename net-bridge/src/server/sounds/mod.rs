@@ -415,7 +415,7 @@ impl Sounds {
         }
         sound.playback.stop(time, fade, equal_power);
         sound.closes = sound.closes.min(time.plus_seconds(seconds));
-        (sound.ending, sound.admission, sound.expires) = (None, None, Some(sound.closes));
+        (sound.admission, sound.expires) = (None, Some(sound.closes));
         self.rebook(id);
         if self.retire(cx, id) {
             self.fading.push_back(id);
