@@ -139,4 +139,6 @@ fn a_scheduled_stop_cuts_short_a_fade_that_began_after_it_was_asked_for() {
         { at = 2, stop = 'it', fade = 16 }";
     expect(LATE, cues, 6.0, 0.3);
     expect(LATE, cues, 7.5, 0.0);
+    let asleep = format!("{PAIR}\nincidents = [{{ at = 1.4, peer = 'bo', suspend = 2 }}]");
+    expect(&asleep, &cues.replace("start = 7", "start = 3").replace("'bed'", "'held'"), 7.5, 0.0);
 }

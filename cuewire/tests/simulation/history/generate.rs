@@ -24,7 +24,9 @@ pub fn case(seed: u64) -> Case {
         json!({ "seed": draw.whole(0, 999), "channels": draw.pick(&[1, 1, 1, 2]), "voices": 128 });
     if kind == Session {
         setup["peers"] = json!([peer(draw, "ana"), peer(draw, "ben")]);
-        setup["culling"] = json!(plan.is_spatial || draw.chance(0.2));
+        // Culling keeps a flat part from a peer that is out of range, on purpose.
+        let has_flat_part = bank.to_string().contains("\"flat\"");
+        setup["culling"] = json!((plan.is_spatial || draw.chance(0.2)) && !has_flat_part);
         if plan.poster.is_none() && draw.chance(0.2) {
             setup["peers"][0] = json!({ "name": "ana", "host": true, "listener": [0, 0, 0] });
         }

@@ -138,6 +138,7 @@ impl Sounds {
             lasting: start.lasting,
             fading: None,
             begun: None,
+            stopped: None,
             playing: true,
             silenced: false,
             posted_here: false,
@@ -203,7 +204,9 @@ impl Sounds {
     }
 
     pub fn take_end(&mut self, cx: &mut Context, id: SoundId, end: End, moment: Moment) {
-        let Some(&sound) = self.table.get(id) else { return };
+        let Some(sound) = self.table.get_mut(id) else { return };
+        sound.stopped = sound.stopped.max(Some(moment.time));
+        let sound = *sound;
         match (end, self.held_mut(id)) {
             // It is this machine's own stop, come back.
             (End::Stop(fade), _) if sound.fading.is_some_and(|fading| fading.0 == Some(fade)) => return,

@@ -123,6 +123,7 @@ impl Sounds {
             lasting,
             fading: None,
             begun: None,
+            stopped: None,
             playing: ask.heard,
             silenced: false,
             posted_here: true,

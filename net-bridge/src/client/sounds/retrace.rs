@@ -39,7 +39,9 @@ impl Retrace {
         let is_stale = cx.is_ahead_of(self.at, |scope, group| {
             scopes.contains(&Some(scope)) && traits.inputs().switches.contains(&group)
         });
-        if traits.sync() == Sync::Free || is_stale {
+        let due = cx.now.heard().plus_seconds(cx.now.period);
+        let lacks_stop = sound.stopped.is_some_and(|time| self.at < time && time <= due);
+        if traits.sync() == Sync::Free || is_stale || lacks_stop {
             return false;
         }
         changes.iter().for_each(|&change| cx.command(Command::History(sound.handle, change)));

@@ -34,6 +34,8 @@ pub(super) struct Sound {
     pub fading: Option<(Option<f32>, SessionTime)>,
     /// For a loop that the bridge has played, a time by which the audio thread has started it.
     pub begun: Option<SessionTime>,
+    /// The latest time for which the server has sent a stop.
+    pub stopped: Option<SessionTime>,
     /// The audio thread has it, or it is held for a moment.
     pub playing: bool,
     /// The game has stopped it here alone.
