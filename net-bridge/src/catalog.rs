@@ -54,6 +54,11 @@ impl Traits {
         lists.into_iter().flatten().copied()
     }
 
+    /// The fade that does to a play, fading or not, what a stop with none does to one that is not.
+    pub fn plain_fade(&self) -> f32 {
+        self.fade_out.max(0.01)
+    }
+
     /// Seconds for which a play may sound on after a stop with this fade.
     pub fn seconds_after_stop(&self, fade: f32) -> f64 {
         let fade = f64::from(if fade > 0.0 { fade } else { self.fade_out });

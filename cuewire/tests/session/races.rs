@@ -142,3 +142,10 @@ fn a_scheduled_stop_cuts_short_a_fade_that_began_after_it_was_asked_for() {
     let asleep = format!("{PAIR}\nincidents = [{{ at = 1.4, peer = 'bo', suspend = 2 }}]");
     expect(&asleep, &cues.replace("start = 7", "start = 3").replace("'bed'", "'held'"), 7.5, 0.0);
 }
+
+#[test]
+fn a_fade_that_crosses_a_scheduled_stop_outlasts_it_for_nobody() {
+    let cues = "{ at = 1, post = 'bed', lasting = true, name = 'it' }, { at = 3, stop = 'it', start = 4 },
+        { at = 3.98, stop = 'it', fade = 16 }";
+    expect(PAIR, cues, 5.0, 0.0);
+}
