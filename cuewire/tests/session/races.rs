@@ -148,4 +148,6 @@ fn a_fade_that_crosses_a_scheduled_stop_outlasts_it_for_nobody() {
     let cues = "{ at = 1, post = 'bed', lasting = true, name = 'it' }, { at = 3, stop = 'it', start = 4 },
         { at = 3.98, stop = 'it', fade = 16 }";
     expect(PAIR, cues, 5.0, 0.0);
+    let cut_off = format!("{PAIR}\nincidents = [{{ at = 3.4, peer = 'bo', partition = 1 }}]");
+    expect(&cut_off, &cues.replace("3.98", "3.5"), 6.0, 0.0);
 }

@@ -176,11 +176,9 @@ impl Sound {
         cx.peers.send(peer, &message);
     }
 
-    /// Some peers will make a stop that is about to come before they hear of a fade, so all must.
+    /// A peer may make a scheduled stop before it hears of an earlier fade, so all must.
     pub fn insist_on_ending(&mut self, cx: &mut Context, peers: &PeerSet) {
-        if let Some((End::Stop { fade: 0.0, equal_power }, moment)) = self.ending
-            && moment.time.seconds_since(cx.now) <= cx.peers.lead()
-        {
+        if let Some((End::Stop { fade: 0.0, equal_power }, moment)) = self.ending {
             let end = End::Stop { fade: self.playback.traits().plain_fade(), equal_power };
             self.ending = Some((end, moment));
             peers.iter().for_each(|&peer| self.send_end(cx, peer, end, moment));
