@@ -2,14 +2,18 @@
 
 use std::collections::VecDeque;
 
-use cuewire_dsp::Decibels;
+use cuewire_dsp::{Decibels, SessionTime};
 use cuewire_model::Id;
 use rustc_hash::FxHashMap;
 
 use super::playback::Playback;
 
-/// The oldest is forgotten beyond this many.
+/// Of each fate, the oldest is forgotten beyond this many.
 const REMEMBERED: usize = 4096;
+/// Seconds for which an orphan's history is kept. It is large, and most posters never return.
+const ORPHAN_TIME: f64 = 600.0;
+
+type Name = (Id, u64);
 
 #[derive(Debug)]
 pub(super) enum Fate {
@@ -22,29 +26,36 @@ pub(super) enum Fate {
 /// By event and seed, which a loop keeps even if its poster comes back under another id.
 #[derive(Debug, Default)]
 pub(super) struct Departed {
-    fates: FxHashMap<(Id, u64), (u64, Fate)>,
-    order: VecDeque<((Id, u64), u64)>,
+    fates: FxHashMap<Name, (u64, Fate)>,
+    stopped: VecDeque<(Name, u64, SessionTime)>,
+    orphaned: VecDeque<(Name, u64, SessionTime)>,
     count: u64,
 }
 
 impl Departed {
-    pub fn insert(&mut self, key: (Id, u64), fate: Fate) {
-        if self.order.len() == REMEMBERED
-            && let Some((oldest, count)) = self.order.pop_front()
-            && self.fates.get(&oldest).is_some_and(|fate| fate.0 == count)
+    pub fn insert(&mut self, key: Name, fate: Fate, now: SessionTime) {
+        let (order, lifetime) = match fate {
+            Fate::Stopped => (&mut self.stopped, f64::INFINITY),
+            Fate::Orphaned(..) => (&mut self.orphaned, ORPHAN_TIME),
+        };
+        while let Some(&(oldest, count, since)) = order.front()
+            && (order.len() == REMEMBERED || now.seconds_since(since) > lifetime)
         {
-            self.fates.remove(&oldest);
+            order.pop_front();
+            if self.fates.get(&oldest).is_some_and(|fate| fate.0 == count) {
+                self.fates.remove(&oldest);
+            }
         }
         self.count += 1;
-        self.order.push_back((key, self.count));
+        order.push_back((key, self.count, now));
         self.fates.insert(key, (self.count, fate));
     }
 
-    pub fn was_stopped(&self, key: (Id, u64)) -> bool {
+    pub fn was_stopped(&self, key: Name) -> bool {
         matches!(self.fates.get(&key), Some((_, Fate::Stopped)))
     }
 
-    pub fn take(&mut self, key: (Id, u64)) -> Option<Fate> {
+    pub fn take(&mut self, key: Name) -> Option<Fate> {
         self.fates.remove(&key).map(|fate| fate.1)
     }
 }

@@ -92,7 +92,7 @@ impl Sounds {
             sound.insist_on_ending(cx, &peers);
         }
         if sound.lasting && id.poster != PeerId::SERVER && by != Some(id.poster) {
-            self.departed.insert((sound.post.event, sound.post.shared_seed(cx.seed)), Fate::Stopped);
+            self.departed.insert((sound.post.event, sound.post.shared_seed(cx.seed)), Fate::Stopped, cx.now);
         }
         self.ended.push(Ended::Stopped(id, moment));
         if is_pending {
@@ -184,7 +184,7 @@ impl Sounds {
             }
             if scene.is_none() && owner == id.poster && sound.ending.is_none() {
                 let fate = Fate::Orphaned(sound.post.volume, sound.playback.clone());
-                self.departed.insert((sound.post.event, sound.post.shared_seed(cx.seed)), fate);
+                self.departed.insert((sound.post.event, sound.post.shared_seed(cx.seed)), fate, cx.now);
             }
             self.end(cx, entities, id, End::PLAIN, Moment::past(cx.now), Some(owner));
         }
