@@ -20,10 +20,12 @@ pub fn run(options: &Options) -> Result<()> {
     println!("| Cents | {} | The first, times the speed of the | Target |", names.join(" | "));
     println!("{}|", "|---".repeat(field.len() + 3));
     for cents in CENTS {
-        let scene = Scene::at_pitch((f32::from(cents) / 1200.0).exp2(), VOICES);
+        let pitch = (f32::from(cents) / 1200.0).exp2();
+        let scene = Scene::at_pitch(pitch, VOICES);
         let runs = field.iter().map(|contestant| Ok(Run::new(&scene, contestant.play(&scene)?)));
         let mut runs = runs.collect::<Result<Vec<_>>>()?;
-        interleave(&mut runs, options.rounds())?;
+        // Slowed noise takes longer to show its level.
+        interleave(&mut runs, options.rounds() * pitch.recip().round().max(1.0) as usize)?;
         runs.iter().zip(&names).try_for_each(|(run, name)| run.checked_level(name).map(drop))?;
         let is_rival = |contestant: Contestant| match cents {
             ..=1200 => !contestant.is_ours(),
