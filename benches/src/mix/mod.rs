@@ -34,7 +34,7 @@ enum Part {
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The parts to run; all of them by default.
+    /// The parts to run; all but `pitch` by default.
     parts: Vec<Part>,
     /// How many times each engine is timed.
     #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u16).range(1..))]
@@ -53,7 +53,7 @@ impl Options {
     }
 
     fn has(&self, part: Part) -> bool {
-        self.parts.is_empty() || self.parts.contains(&part)
+        self.parts.is_empty() && part != Part::Pitch || self.parts.contains(&part)
     }
 
     fn admits(&self, contestant: Contestant) -> bool {

@@ -1,4 +1,4 @@
-//! The cost of a voice against its pitch, from two octaves down to three up.
+//! The cost of a voice against its pitch, from two octaves down to two up.
 
 use super::engines::cuewire::Settings;
 use super::engines::{Contestant, Depth};
@@ -7,7 +7,8 @@ use super::timing::{Run, interleave};
 use super::{Options, VOICES, verdict};
 use crate::Result;
 
-const CENTS: [i16; 12] = [-2400, -1200, -100, 370, 400, 700, 1000, 1200, 1700, 2400, 3000, 3600];
+/// Any higher, OpenAL Soft's sinc loses more of the level than a run may.
+const CENTS: [i16; 10] = [-2400, -1200, -100, 370, 400, 700, 1000, 1200, 1700, 2400];
 
 pub fn run(options: &Options) -> Result<()> {
     let ours = |quality, depth| Contestant::Cuewire(Settings { quality, depth, ..Settings::usual() });
