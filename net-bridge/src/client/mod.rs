@@ -34,6 +34,9 @@ use crate::notice::SessionNotice;
 use crate::status::LoopRecord;
 use crate::wire::{Capabilities, Down, Listeners, Optional, SoundId, Timing, Up, ValueKind, Way, Welcome};
 
+/// More commands for the audio thread than one step usually has.
+const USUAL_COMMANDS: usize = 16;
+
 /// What an engine's last session leaves to its next.
 #[derive(Debug, Default)]
 pub(crate) struct Leftovers {
@@ -130,6 +133,8 @@ impl Client {
 
     /// For the audio thread.
     pub fn take_commands(&mut self) -> impl ExactSizeIterator<Item = Timed> {
+        // Room for a burst, as after a stall, is given back at the next call.
+        self.cx.commands.shrink_to(USUAL_COMMANDS);
         self.cx.commands.drain(..)
     }
 

@@ -273,14 +273,21 @@ impl Server {
         self.cx.journal.tell(SessionNotice::PeerDisconnected { peer, cause });
     }
 
-    /// Forgets a peer that is not coming back. What it claimed ends with it, unless a loop is left on that.
+    /// Forgets a peer that is not coming back. What it claimed ends with it, or with the last loop that is left on that.
     fn retire(&mut self, peer: PeerId) {
         if !self.cx.peers.remove(peer) {
             return;
         }
         for (entity, claimed) in self.entities.left_by(peer) {
             let sounds = self.entities.sounds(entity).into_iter().any(|sound| self.sounds.is_playing(sound));
-            if claimed && !sounds { self.despawn(entity, None) } else { self.set_owner(entity, None, false) }
+            if claimed && !sounds {
+                self.despawn(entity, None);
+                continue;
+            }
+            self.set_owner(entity, None, false);
+            if claimed {
+                self.entities.abandon(entity);
+            }
         }
     }
 

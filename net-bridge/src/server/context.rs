@@ -76,13 +76,15 @@ impl Context {
         }
     }
 
+    pub fn send_post(&mut self, peer: PeerId, id: SoundId, message: &Down, way: Way) {
+        self.peers.send_by(peer, way, message);
+        self.note_relayed(id, peer);
+    }
+
     /// A kept sound is not sent from here, since it goes as it is by then.
     pub fn deliver(&mut self, peer: PeerId, item: Item) {
         match item {
-            Item::Post(id, message, way) => {
-                self.peers.send_by(peer, way, &message);
-                self.note_relayed(id, peer);
-            }
+            Item::Post(id, message, way) => self.send_post(peer, id, &message, way),
             Item::Motion(motion) => {
                 let way = if motion.resting || motion.teleport { Way::Reliable } else { Way::Fleeting };
                 self.peers.send_by(peer, way, &Down::Motion(motion));

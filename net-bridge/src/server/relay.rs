@@ -64,7 +64,13 @@ impl Relay {
         let way = if event.net.unreliable { Way::Repeated } else { Way::Reliable };
         let message = Arc::new(Down::Post(post));
         for &peer in peers.iter() {
-            cx.offer(peer, event.priority, place.map(|place| place.1), Item::Post(id, message.clone(), way));
+            if cx.rules.budget_bytes_per_second.is_some() {
+                let position = place.map(|place| place.1);
+                cx.offer(peer, event.priority, position, Item::Post(id, message.clone(), way));
+            } else {
+                // This spares two atomic operations for each receiver.
+                cx.send_post(peer, id, &message, way);
+            }
         }
         if let Some(poster) = cx.peers.presence_mut(id.poster) {
             poster.note_receivers(id.number, peers);

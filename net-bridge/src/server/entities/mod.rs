@@ -26,6 +26,8 @@ struct Entity {
     owner: Option<PeerId>,
     /// Its owner took it, so no game on the server will despawn it.
     claimed: bool,
+    /// The peer that claimed it has gone, and it lasts only for its sounds.
+    is_abandoned: bool,
     motion: Option<Motion>,
     /// The peer that `motion` came from, which needs no copy.
     mover: Option<PeerId>,
@@ -177,6 +179,7 @@ impl Entities {
             motion.teleport |= entity.moved && last.teleport;
         }
         (entity.motion, entity.mover, entity.moved) = (Some(motion), Some(peer), true);
+        entity.is_abandoned = false;
     }
 
     /// Says whether a peer is to be given an entity that it asks for, and tells it if not.
@@ -201,7 +204,7 @@ impl Entities {
         let entity = self.touch(id, cx.now).filter(|entity| entity.owner != owner)?;
         let earlier = std::mem::replace(&mut entity.owner, owner);
         let was_claimed = std::mem::replace(&mut entity.claimed, claimed);
-        entity.mover = None;
+        (entity.mover, entity.is_abandoned) = (None, false);
         if let Some(earlier) = earlier {
             self.count_claim(earlier, -isize::from(was_claimed));
             cx.peers.send(earlier, &Down::Owned(id, false));
@@ -225,9 +228,14 @@ impl Entities {
         Some(earlier)
     }
 
+    /// Has an entity that has lost its owner end once it has been silent for a while, unless someone takes it on.
+    pub fn abandon(&mut self, id: u32) {
+        self.all.entry(id).and_modify(|entity| entity.is_abandoned = true);
+    }
+
     fn count_claim(&mut self, peer: PeerId, change: isize) {
-        let claims = self.claims.entry(peer).or_default();
-        *claims = claims.saturating_add_signed(change);
+        let claims = self.claims.remove(&peer).unwrap_or(0).saturating_add_signed(change);
+        self.claims.extend((claims > 0).then_some((peer, claims)));
     }
 
     /// Ends an entity everywhere. The peer that asked, if one did, has ended it there.
@@ -245,6 +253,7 @@ impl Entities {
 
     /// Stops hiding anything from a peer that is gone for good. Gives what it owned, and whether by a claim.
     pub fn left_by(&mut self, peer: PeerId) -> Vec<(u32, bool)> {
+        self.claims.remove(&peer);
         self.all.values_mut().for_each(|entity| _ = entity.hidden.set(peer, false));
         let owned = self.all.iter().filter(|(_, entity)| entity.owner == Some(peer));
         owned.map(|(&id, entity)| (id, entity.claimed)).collect()
