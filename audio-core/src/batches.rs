@@ -98,6 +98,7 @@ impl Batches {
     }
 
     pub fn open(&mut self, batch: BatchId) {
+        self.held.reserve();
         self.open.push((batch, Thread::current()));
     }
 

@@ -51,7 +51,8 @@ pub fn build(
 ) -> Result<(Ports, Renderer), GraphError> {
     let capacities = &setup.capacities;
     let graph = Box::new(Graph::new(&bank, setup.rate, setup.layout, capacities, effects)?);
-    let (game, from_game) = Sender::new(capacities.commands as usize, capacities.history as usize);
+    let (mut game, from_game) = Sender::new(capacities.commands as usize, capacities.history as usize);
+    game.reserve();
     let (bridge, from_bridge) = Sender::new(capacities.commands as usize, 0);
     let (loader, swaps, retired) = Loader::new(setup, bank.clone());
     let (to_game, notices) = RingBuffer::new(capacities.notices as usize);

@@ -22,7 +22,8 @@ pub(crate) fn queue_length(capacity: usize) -> usize {
 #[error("the queue to the audio thread is full")]
 pub struct Full;
 
-/// Sends commands in order. It allocates only while the queue is overflowing or batches overlap.
+/// Sends commands in order. Once reserved, it allocates only for the first batch, and while the queue is
+/// overflowing or batches overlap.
 #[derive(Debug)]
 pub struct Sender {
     ring: Writer,
@@ -43,6 +44,11 @@ impl Sender {
         let (ring, consumer) = queue::new(length);
         let (held, game_batches) = (ThinnedQueue::new(length, most_edits), Batches::new(length, most_edits));
         (Self { ring, capacity, most_edits, held, open_batches: 0, game_batches, sent: 0 }, consumer)
+    }
+
+    /// Makes room to gather a whole ring's worth. A queue that is never used needs none.
+    pub fn reserve(&mut self) {
+        self.held.reserve();
     }
 
     /// Only a post can fail. Anything else waits for room, and of two values for one thing the newer is kept.

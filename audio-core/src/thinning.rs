@@ -54,7 +54,12 @@ pub(crate) struct ThinnedQueue<L> {
 
 impl<L> ThinnedQueue<L> {
     pub fn new(room: usize, most_edits: usize) -> Self {
-        Self { commands: VecDeque::with_capacity(room), room, thin_at: room, most_edits, dropped: 0 }
+        Self { commands: VecDeque::new(), room, thin_at: room, most_edits, dropped: 0 }
+    }
+
+    /// Makes all the room that it needs until it is thinned.
+    pub fn reserve(&mut self) {
+        self.commands.reserve_exact(self.room.saturating_sub(self.len()));
     }
 
     #[inline]

@@ -40,7 +40,7 @@ pub(crate) struct AudioPort {
     queues: Option<Queues>,
     /// The network's own queues, until the first session takes them.
     #[cfg(feature = "net")]
-    speaker: Option<Box<dyn Speaker>>,
+    speaker: Option<Box<bridge::Queues>>,
     overflowed_posts: u64,
     delivery: Delivery,
 }
@@ -87,7 +87,9 @@ impl AudioPort {
 
     #[cfg(feature = "net")]
     pub fn take_speaker(&mut self) -> Option<Box<dyn Speaker>> {
-        self.speaker.take()
+        let mut queues = self.speaker.take()?;
+        queues.commands.reserve();
+        Some(queues)
     }
 
     /// Gives a command to the audio thread, as it is. Only a post can be refused.

@@ -6,12 +6,13 @@ use super::kernels::{self, Kernels, Row, USUAL_WINDOW};
 use super::pool::SlotSet;
 use super::resampler::{Resampler, Source, Verbatim};
 use super::routing::Routing;
+use super::sinc::ALIAS_FREE_STEP;
 use super::{BusBuffers, Gains, Ramp, Route, Simd, Slot, Tone, VoiceStart};
 use crate::cache::{prefetch, prefetch_bytes};
 use crate::{CELL, Feed, MAX_CHANNELS, SampleRate};
 
 /// Samples are requested this many slots ahead, so that memory works while the CPU does.
-const PREFETCH_SLOTS: usize = 3;
+const PREFETCH_SLOTS: usize = 7;
 /// Earlier still, this many voices' pages are looked up together. Each lookup stalls the CPU, but they overlap.
 const PAGE_SLOTS: usize = 8;
 
@@ -105,16 +106,24 @@ impl Voice {
     #[inline(always)]
     fn find_page(&self) {
         if let Some(pcm) = &self.source.pcm {
-            self.source.playhead.prefetch::<0>(pcm, 0);
+            self.source.playhead.prefetch::<0>(pcm, 0, 0);
         }
     }
 
     #[inline(always)]
     fn prefetch(&self) {
         if let Some(pcm) = &self.source.pcm {
-            self.source.playhead.prefetch::<USUAL_WINDOW>(pcm, 0);
+            let playhead = &self.source.playhead;
+            playhead.prefetch::<USUAL_WINDOW>(pcm, 0, 0);
+            let is_fast = playhead.top_step() > ALIAS_FREE_STEP;
+            if is_fast {
+                playhead.prefetch::<USUAL_WINDOW>(pcm, 0, USUAL_WINDOW as i64);
+            }
             if self.channels > 1 {
-                self.source.playhead.prefetch::<USUAL_WINDOW>(pcm, 1);
+                playhead.prefetch::<USUAL_WINDOW>(pcm, 1, 0);
+                if is_fast {
+                    playhead.prefetch::<USUAL_WINDOW>(pcm, 1, USUAL_WINDOW as i64);
+                }
             }
         }
     }

@@ -95,8 +95,8 @@ impl Playhead {
     /// Starts to fetch the coming cell's samples, which are seldom in any near cache. The count is fixed, since a
     /// mispredicted loop costs more than a spare line; the CPU follows on by itself at faster steps.
     #[inline(always)]
-    pub fn prefetch<const FRAMES: usize>(&self, pcm: &Pcm, channel: usize) {
-        let first = (channel * pcm.frames as usize).wrapping_add((self.frame() - 8) as usize);
+    pub fn prefetch<const FRAMES: usize>(&self, pcm: &Pcm, channel: usize, later: i64) {
+        let first = (channel * pcm.frames as usize).wrapping_add((self.frame() - 8 + later) as usize);
         match &pcm.samples {
             Samples::I16(samples) => prefetch_bytes(samples.as_ptr().wrapping_add(first), 2 * FRAMES),
             Samples::F32(samples) => prefetch_bytes(samples.as_ptr().wrapping_add(first), 4 * FRAMES),
@@ -141,21 +141,6 @@ impl<'a> Reader<'a> {
             Samples::F32(_) => false,
             Samples::External(_) => self.feed.is_16_bit(self.pcm),
         }
-    }
-
-    /// These frames by channel, if they are a stretch of a 16-bit clip's memory.
-    #[inline]
-    pub fn whole_in_place(
-        &self,
-        first: i64,
-        count: usize,
-        channels: usize,
-    ) -> Option<impl Fn(usize) -> &'a [i16]> {
-        let (Samples::I16(samples), frames) = (&self.pcm.samples, self.pcm.frames as usize) else {
-            return None;
-        };
-        let span = self.playhead.unbroken(first, count).filter(|_| samples.len() >= channels * frames)?;
-        Some(move |channel: usize| &samples[channel * frames..][span.clone()])
     }
 
     /// `count` frames and then [`SLACK`] of anything: the clip's own memory if that will do, or else `spare`.

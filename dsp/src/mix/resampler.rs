@@ -1,5 +1,6 @@
 //! Turns a cell of a clip into a cell at the output rate, by the cheapest method that is good enough.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::VoiceStart;
@@ -202,13 +203,9 @@ impl Resampler {
             return false;
         }
         if let (Method::Sinc(band), true) = (methods[0], methods[0] == methods[1])
-            && let Some(channels) = reader.whole_in_place(first, count, rows.len())
+            && let Some(frames) = reader.playhead.unbroken(first, count)
+            && self.convolve_in_place(reader.pcm, frames, path, band, rows).is_some()
         {
-            let (table, last) = (&self.bands[usize::from(band)].whole, rows.len() - 1);
-            for (pair, rows) in rows.chunks_mut(2).enumerate() {
-                let windows = [channels(2 * pair), channels(last.min(2 * pair + 1))];
-                self.kernels.polyphase_whole(windows, path, table, rows);
-            }
             return true;
         }
         let Scratch { curves, window, narrow, outgoing } = &mut *self.scratch;
@@ -231,7 +228,8 @@ impl Resampler {
                         );
                     }
                     Method::Sinc(band) => {
-                        self.kernels.polyphase(window, path, &self.bands[usize::from(band)].float, out)
+                        let table = &self.bands[usize::from(band)].float;
+                        self.kernels.polyphase([window; 2], path, table, std::slice::from_mut(out));
                     }
                 }
             };
@@ -242,6 +240,33 @@ impl Resampler {
             }
         }
         true
+    }
+
+    /// A short cut to the same samples, for frames that are a stretch of a clip's memory.
+    #[inline]
+    fn convolve_in_place(
+        &self,
+        pcm: &Pcm,
+        frames: Range<usize>,
+        path: &Path,
+        band: u8,
+        rows: &mut [Row],
+    ) -> Option<()> {
+        let (band, length) = (&self.bands[usize::from(band)], pcm.frames as usize);
+        for (first, rows) in (0..).step_by(2).zip(rows.chunks_mut(2)) {
+            let [left, right] = [first, first + rows.len() - 1]
+                .map(|it| it * length + frames.start..it * length + frames.end);
+            match &pcm.samples {
+                Samples::I16(all) => {
+                    self.kernels.polyphase_whole([all.get(left)?, all.get(right)?], path, &band.whole, rows)
+                }
+                Samples::F32(all) => {
+                    self.kernels.polyphase([all.get(left)?, all.get(right)?], path, &band.float, rows)
+                }
+                Samples::External(_) => return None,
+            }
+        }
+        Some(())
     }
 
     /// Shapes a cell that follows silence, or is one.

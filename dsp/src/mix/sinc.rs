@@ -8,21 +8,28 @@ use crate::playhead::{MAX_STEP, ONE, REACH};
 pub(super) const ALIAS_FREE_STEP: u64 = ONE * 5 / 4;
 /// The part of the output rate that is kept free of aliases: 18 kHz of 48.
 const CLEAN: f64 = 0.375;
-/// Each table serves a quarter of an octave of steps.
+/// The part of it that is kept flat: 15 kHz of 48.
+const FLAT: f64 = 0.3125;
+/// The fastest steps of the first bands. Each is as wide as 32 taps allow, and together they pass an octave up.
+const FIRST_TOPS: [f64; 4] = [1.54, 1.83, 2.02, 2.5];
+/// Each further band is a quarter of an octave of steps.
 const BAND_RATIO: f64 = 1.189_207_115;
-/// Enough to stay flat to 15 kHz of 48 at the bottom of a band.
-const TAPS_PER_STEP: f64 = 17.5;
+/// The distance from where a kernel is still flat to where it stops, times its taps.
+const SLOPE_WIDTH: f64 = 4.434;
 /// The width of Kaiser's transition band times the taps, and his shape, for a stop band 80 dB down.
 const KAISER: (f64, f64) = (5.02, 7.857);
 /// The same for 86 dB, which leaves room for the rounding of whole weights.
 const DEEPER_KAISER: (f64, f64) = (5.44, 8.518);
 
-/// A vector's worth of weights.
+/// A vector's worth of weights at one phase, and what each gains by the next phase.
 #[derive(Clone, Copy)]
-#[repr(C, align(32))]
-pub(super) struct Eight(pub [f32; 8]);
+#[repr(C, align(64))]
+pub(super) struct Eight {
+    pub weights: [f32; 8],
+    pub rises: [f32; 8],
+}
 
-/// A vector's worth of whole weights at one phase, and what each gains by the next phase.
+/// The same in whole numbers.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub(super) struct Sixteen {
@@ -54,16 +61,19 @@ impl Band {
         let mut bands = Vec::new();
         let mut top_step = ALIAS_FREE_STEP;
         while top_step < MAX_STEP {
-            top_step = ((top_step as f64 * BAND_RATIO) as u64).min(MAX_STEP);
+            let bottom = top_step as f64 / ONE as f64;
+            let top = FIRST_TOPS.get(bands.len()).copied().unwrap_or(bottom * BAND_RATIO);
+            top_step = ((top * ONE as f64) as u64).min(MAX_STEP);
             let step = top_step as f64 / ONE as f64;
-            bands.push(Self { top_step, float: float_table(step), whole: whole_table(step) });
+            let needed = SLOPE_WIDTH / ((1.0 - CLEAN) / step - FLAT / bottom);
+            bands.push(Self { top_step, float: float_table(step, needed), whole: whole_table(step, needed) });
         }
         bands.into()
     }
 }
 
-fn taps_for(step: f64, group: usize) -> usize {
-    ((step * TAPS_PER_STEP) as usize).next_multiple_of(group).min(2 * REACH as usize)
+fn taps_for(needed: f64, group: usize) -> usize {
+    (needed as usize).next_multiple_of(group).min(2 * REACH as usize)
 }
 
 /// The weights at each phase from 0 to 1 inclusive, which add up to 1.
@@ -85,18 +95,21 @@ fn kernels(step: f64, taps: usize, (width, beta): (f64, f64)) -> Vec<Vec<f64>> {
     (0..=phases).map(at_phase).collect()
 }
 
-/// It has the last phase too, to blend towards.
-fn float_table(step: f64) -> SincTable<Eight> {
-    let taps = taps_for(step, 8);
+fn float_table(step: f64, needed: f64) -> SincTable<Eight> {
+    let taps = taps_for(needed, 8);
     let kernels = kernels(step, taps, KAISER);
-    let groups =
-        kernels.iter().flat_map(|kernel| kernel.as_chunks().0).map(|group| Eight(group.map(|it| it as f32)));
+    let groups = kernels.windows(2).flat_map(|pair| {
+        pair[0].as_chunks::<8>().0.iter().zip(pair[1].as_chunks::<8>().0).map(|(early, late)| Eight {
+            weights: early.map(|weight| weight as f32),
+            rises: std::array::from_fn(|tap| (late[tap] - early[tap]) as f32),
+        })
+    });
     SincTable { phase_bits: (kernels.len() - 1).ilog2(), groups: groups.collect(), unit: 1.0, taps }
 }
 
-fn whole_table(step: f64) -> SincTable<Sixteen> {
-    let taps = taps_for(step, 16);
-    let has_spare_taps = taps as f64 * KAISER.0 >= step * TAPS_PER_STEP * DEEPER_KAISER.0;
+fn whole_table(step: f64, needed: f64) -> SincTable<Sixteen> {
+    let taps = taps_for(needed, 16);
+    let has_spare_taps = taps as f64 * KAISER.0 >= needed * DEEPER_KAISER.0;
     let kernels = kernels(step, taps, if has_spare_taps { DEEPER_KAISER } else { KAISER });
     // As large as lets each weight fit 16 bits, and each column's sum 32 whatever the samples.
     let column = |kernel: &[f64], column| -> f64 {

@@ -45,8 +45,9 @@ fn sweep(sine: impl Fn(usize, usize) -> Arc<Pcm>) {
     let apart = 6.0 / (CELLS * CELL) as f64;
     // Sixteen steps an octave, from an 11,025 Hz clip at pitch 0.25, and both edges of each table's band.
     let even = (-67..=32).map(|sixteenths| (f64::from(sixteenths) / 16.0).exp2());
-    let edges = (0..8)
+    let edges = (4..8)
         .map(|band| 1.25 * (f64::from(band) / 4.0).exp2())
+        .chain([1.25, 1.54, 1.83, 2.02])
         .flat_map(|edge| [edge * 0.9999, edge * 1.0001]);
     for speed in even.chain(edges) {
         let pass_and_stop_edges = [312.5 / speed, 625.9 / speed].map(|cycles| cycles as usize);

@@ -11,10 +11,15 @@ use serde::{Deserialize, Serialize};
 use super::Tree;
 use super::containers::Role;
 use super::part::Branch;
+use crate::store::Place;
 use crate::time::playhead::{fine, round_up};
 
 /// 48 dB, as for any sum of levels.
 const LOUDEST: f32 = 251.0;
+/// Doppler changes a step in every cell. While that is by less than one part in so many, a playhead is published only
+/// once in so many cells, which leaves it within three frames.
+const SLIGHT: u64 = 2048;
+const CELLS_PER_REPORT: u64 = 8;
 
 /// A part's settings together with all those above it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -150,13 +155,16 @@ impl Tree<'_, '_> {
     pub(super) fn set_speeds(&mut self, time: i64, glide: bool) {
         let (drift, locked) = (self.drift_since(fine(time)), self.play.clock.is_locked());
         let (mut hastened, mut changed) = (false, false);
+        let turn = self.env.timing.cell().0 / CELL as u64 + u64::from(self.index.place());
+        let is_slight = glide && drift != 1.0 && !locked && !turn.is_multiple_of(CELLS_PER_REPORT);
         self.for_parts(|tree, index| {
             let speed = match (&tree.parts[index].role, locked) {
                 (Role::Clip(_), _) => {
                     let part = &mut tree.parts[index];
                     let drift = if part.tuning.flat && !locked { 1.0 } else { drift };
+                    let before = part.playhead.step();
                     if part.set_clip_speed(time, drift, glide, tree.out) {
-                        changed = true;
+                        changed |= !is_slight || before.abs_diff(part.playhead.step()) > before / SLIGHT;
                         hastened |= part.hasten(time);
                     }
                     return;

@@ -95,11 +95,11 @@ impl Columns for Avx2 {
     fn weigh<const CHANNELS: usize>(
         samples: [&[[i16; 16]]; CHANNELS],
         groups: &[Sixteen],
-        blend: i16,
+        blend: u32,
     ) -> [Self; CHANNELS] {
         // SAFETY: `select` has checked the CPU, and each array is as long as its load.
         unsafe {
-            let (blend, mut sums) = (_mm256_set1_epi16(blend), [_mm256_setzero_si256(); CHANNELS]);
+            let (blend, mut sums) = (_mm256_set1_epi32(blend as i32), [_mm256_setzero_si256(); CHANNELS]);
             for (index, group) in groups.iter().enumerate() {
                 let rises = _mm256_mulhrs_epi16(_mm256_loadu_si256(group.rises.as_ptr().cast()), blend);
                 let weights = _mm256_add_epi16(_mm256_loadu_si256(group.weights.as_ptr().cast()), rises);

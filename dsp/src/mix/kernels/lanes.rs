@@ -34,11 +34,11 @@ pub(super) trait Columns: Lanes {
     /// Each vector's sum, as ((a + b) + (c + d)) + ((e + f) + (g + h)).
     fn totals(vectors: &[Self; 8]) -> Self;
     /// For each channel, its samples times the weights `blend` / 32,768 of the way to the next phase, which are
-    /// rounded half up. Neighbouring taps share a column, whose sum is exact until it becomes a float.
+    /// rounded half up. `blend` is in both halves of its word. Neighbouring taps share a column, whose sum is exact until it becomes a float.
     fn weigh<const CHANNELS: usize>(
         samples: [&[[i16; 16]]; CHANNELS],
         groups: &[Sixteen],
-        blend: i16,
+        blend: u32,
     ) -> [Self; CHANNELS];
 }
 

@@ -20,6 +20,7 @@ use std::marker::PhantomData;
 
 use self::interpolate::Curves;
 use self::lanes::{Cursor, Lanes};
+use self::polyphase::Group;
 use self::portable::Array;
 use self::svf::{FilterLanes, ROWS};
 use super::Simd;
@@ -100,8 +101,9 @@ pub(super) trait Kernels: Sync {
     fn widen_usual(&self, samples: &[i16; USUAL_WINDOW], out: &mut [f32; USUAL_WINDOW]);
     fn cubic(&self, window: &[f32], path: &Path, out: &mut Row);
     fn farrow(&self, window: &[f32], path: &Path, curves: &mut Curves, out: &mut Row);
-    fn polyphase(&self, window: &[f32], path: &Path, table: &SincTable<Eight>, out: &mut Row);
-    /// The same for one or two channels of a 16-bit clip.
+    /// For one channel or two.
+    fn polyphase(&self, windows: [&[f32]; 2], path: &Path, table: &SincTable<Eight>, out: &mut [Row]);
+    /// The same for a 16-bit clip.
     fn polyphase_whole(&self, windows: [&[i16]; 2], path: &Path, table: &SincTable<Sixteen>, out: &mut [Row]);
     /// Filters at least the first `count` rows, and none beyond the next multiple of 16.
     fn low_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize);
@@ -157,6 +159,20 @@ macro_rules! interpolate {
     };
 }
 
+#[inline(always)]
+fn convolve<V: Lanes, G: Group>(
+    windows: [&[G::Sample]; 2],
+    path: &Path,
+    table: &SincTable<G>,
+    out: &mut [Row],
+) {
+    if let Some(pair) = out.first_chunk_mut() {
+        enter!(polyphase::convolve::<V::Eight, G, 2>(windows, path, table, pair));
+    } else if let Some(one) = out.first_chunk_mut() {
+        enter!(polyphase::convolve::<V::Eight, G, 1>([windows[0]], path, table, one));
+    }
+}
+
 impl<V: Lanes> Kernels for Built<V> {
     fn widen(&self, samples: &[i16], out: &mut [f32]) {
         enter!(sum::widen::<V>(samples, out));
@@ -184,8 +200,8 @@ impl<V: Lanes> Kernels for Built<V> {
         interpolate!(farrow(window, path, curves, out));
     }
 
-    fn polyphase(&self, window: &[f32], path: &Path, table: &SincTable<Eight>, out: &mut Row) {
-        enter!(polyphase::float::<V::Eight>(window, path, table, out));
+    fn polyphase(&self, windows: [&[f32]; 2], path: &Path, table: &SincTable<Eight>, out: &mut [Row]) {
+        convolve::<V, _>(windows, path, table, out);
     }
 
     fn polyphase_whole(
@@ -195,11 +211,7 @@ impl<V: Lanes> Kernels for Built<V> {
         table: &SincTable<Sixteen>,
         out: &mut [Row],
     ) {
-        if let Some(pair) = out.first_chunk_mut() {
-            enter!(polyphase::whole::<V::Eight, 2>(windows, path, table, pair));
-        } else if let Some(one) = out.first_chunk_mut() {
-            enter!(polyphase::whole::<V::Eight, 1>([windows[0]], path, table, one));
-        }
+        convolve::<V, _>(windows, path, table, out);
     }
 
     fn low_pass(&self, lanes: &mut FilterLanes, rows: &mut [Row; ROWS], count: usize) {

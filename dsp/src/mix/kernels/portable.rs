@@ -83,12 +83,13 @@ impl Columns for Array<8> {
     fn weigh<const CHANNELS: usize>(
         samples: [&[[i16; 16]]; CHANNELS],
         groups: &[Sixteen],
-        blend: i16,
+        blend: u32,
     ) -> [Self; CHANNELS] {
         let mut sums = [[0_i32; 8]; CHANNELS];
         for (index, group) in groups.iter().enumerate() {
-            let rise =
-                |tap: usize| ((i32::from(group.rises[tap]) * i32::from(blend) + (1 << 14)) >> 15) as i16;
+            let rise = |tap: usize| {
+                ((i32::from(group.rises[tap]) * i32::from(blend as i16) + (1 << 14)) >> 15) as i16
+            };
             let weights: [i16; 16] = from_fn(|tap| group.weights[tap] + rise(tap));
             for (sums, samples) in sums.iter_mut().zip(samples) {
                 let product = |tap: usize| i32::from(samples[index][tap]) * i32::from(weights[tap]);

@@ -6,22 +6,27 @@ use crate::CELL;
 
 /// A way to store a sample.
 pub(super) trait Sample: Sized {
+    /// What turns a loaded value into a sample. It is a power of two, so it may as well multiply a gain.
+    const UNIT: f32;
+
     fn load<V: Lanes>(from: &[Self]) -> V;
 }
 
 impl Sample for f32 {
+    const UNIT: f32 = 1.0;
+
     #[inline(always)]
     fn load<V: Lanes>(from: &[Self]) -> V {
         V::load(from)
     }
 }
 
-const UNIT: f32 = 1.0 / 32_768.0;
-
 impl Sample for i16 {
+    const UNIT: f32 = 1.0 / 32_768.0;
+
     #[inline(always)]
     fn load<V: Lanes>(from: &[Self]) -> V {
-        V::load_i16(from) * V::splat(UNIT)
+        V::load_i16(from)
     }
 }
 
@@ -29,13 +34,13 @@ impl Sample for i16 {
 pub(super) fn widen<V: Lanes>(samples: &[i16], out: &mut [f32]) {
     let out = &mut out[..samples.len()];
     let Some(last) = samples.len().checked_sub(V::N) else {
-        return out.iter_mut().zip(samples).for_each(|(out, &sample)| *out = f32::from(sample) * UNIT);
+        return out.iter_mut().zip(samples).for_each(|(out, &sample)| *out = f32::from(sample) * i16::UNIT);
     };
     for (samples, out) in samples.chunks_exact(V::N).zip(out.chunks_exact_mut(V::N)) {
-        i16::load::<V>(samples).store(out);
+        (V::load_i16(samples) * V::splat(i16::UNIT)).store(out);
     }
     if last % V::N != 0 {
-        i16::load::<V>(&samples[last..]).store(&mut out[last..]);
+        (V::load_i16(&samples[last..]) * V::splat(i16::UNIT)).store(&mut out[last..]);
     }
 }
 
@@ -48,7 +53,7 @@ pub(super) fn spread_pair<V: Lanes, S: Sample>(
     for frame in (0..CELL / V::N).map(|vector| vector * V::N) {
         let samples: V = S::load(&samples[frame..]);
         for (plane, gain) in planes.iter_mut().zip(gains) {
-            (V::load(&plane[frame..]) + samples * V::splat(gain)).store(&mut plane[frame..]);
+            (V::load(&plane[frame..]) + samples * V::splat(gain * S::UNIT)).store(&mut plane[frame..]);
         }
     }
 }
@@ -62,6 +67,12 @@ pub(super) fn multiply<V: Lanes>(row: &mut Row, by: &Row) {
 
 #[inline(always)]
 pub(super) fn spread<V: Lanes>(row: &Row, gains: &[[f32; 2]], scale: [f32; 2], planes: &mut [[f32; CELL]]) {
+    if let ([left, right], [to_left, to_right]) = (&mut *planes, gains) {
+        let ramps = [to_left, to_right].map(|gain| [gain[0] * scale[0], gain[1] * scale[1]]);
+        if ramps.iter().all(|[from, to]| from != to) {
+            return spread_moving::<V>(row, ramps, [left, right]);
+        }
+    }
     for (plane, gain) in planes.iter_mut().zip(gains) {
         let (from, to) = (gain[0] * scale[0], gain[1] * scale[1]);
         let pairs = plane.chunks_exact_mut(V::N).zip(row.samples.chunks_exact(V::N));
@@ -74,6 +85,18 @@ pub(super) fn spread<V: Lanes>(row: &Row, gains: &[[f32; 2]], scale: [f32; 2], p
             for (sum, samples) in pairs {
                 (V::load(sum) + V::load(samples) * V::splat(to)).store(sum);
             }
+        }
+    }
+}
+
+/// The same sums in one pass, for a voice that moves between two speakers.
+#[inline(always)]
+fn spread_moving<V: Lanes>(row: &Row, ramps: [[f32; 2]; 2], mut planes: [&mut [f32; CELL]; 2]) {
+    for frame in (0..CELL / V::N).map(|vector| vector * V::N) {
+        let (samples, rise) = (V::load(&row.samples[frame..]), V::load(&Row::RISE.samples[frame..]));
+        for (plane, [from, to]) in planes.iter_mut().zip(ramps) {
+            let gain = V::splat(from) + V::splat(to - from) * rise;
+            (V::load(&plane[frame..]) + samples * gain).store(&mut plane[frame..]);
         }
     }
 }
