@@ -14,7 +14,7 @@ use std::time::Duration;
 use cuewire_dsp::HostTime;
 
 pub use dialer::Dialer;
-pub use enet::{Datagrams, EnetTransport};
+pub use enet::{Datagrams, EnetTransport, Udp};
 pub use link::{Dice, Link};
 pub use lookup::{Resolver, system_resolver};
 pub use memory::{MemoryAddress, MemoryTransport};

@@ -1,6 +1,7 @@
 //! Many datagrams in one system call, which saves a busy server about a quarter of its time in the kernel.
 #![allow(unsafe_code)]
 
+use std::cell::OnceCell;
 use std::io;
 use std::net::{IpAddr, UdpSocket};
 use std::ops::Range;
@@ -11,12 +12,15 @@ use socket2::{SockAddr, SockAddrStorage};
 
 use super::packet_info::{self, Control};
 use super::path::Path;
+use super::writer::Writer;
 
 const BATCH: usize = 32;
 
 pub(super) struct Syscalls {
     incoming: Incoming,
     outgoing: Outgoing,
+    /// Started by the first full batch, where there is a core for it.
+    writer: OnceCell<Option<Writer>>,
 }
 
 impl Syscalls {
@@ -24,15 +28,23 @@ impl Syscalls {
         if is_wildcard && let Err(error) = packet_info::enable(socket) {
             tracing::warn!(%error, "answers will come from the default address");
         }
-        Self { incoming: Incoming::default(), outgoing: Outgoing::default() }
+        Self { incoming: Incoming::default(), outgoing: Outgoing::default(), writer: OnceCell::new() }
     }
 
     pub fn send(&mut self, socket: &UdpSocket, to: Path, datagram: &[u8]) {
-        self.outgoing.send(socket, to, datagram);
+        self.outgoing.push(to, datagram);
+        if self.outgoing.datagrams.len() == BATCH {
+            self.writer.get_or_init(|| Writer::start(socket));
+            self.flush(socket);
+        }
     }
 
     pub fn flush(&mut self, socket: &UdpSocket) {
-        self.outgoing.flush(socket);
+        match self.writer.get() {
+            _ if self.outgoing.datagrams.is_empty() => {}
+            Some(Some(writer)) => writer.send(socket, &mut self.outgoing),
+            _ => self.outgoing.flush(socket),
+        }
     }
 
     pub fn receive(&mut self, socket: &UdpSocket, buffer: &mut [u8]) -> io::Result<(usize, Path)> {
@@ -42,28 +54,22 @@ impl Syscalls {
 
 /// Datagrams that wait to be sent.
 #[derive(Default)]
-struct Outgoing {
+pub(super) struct Outgoing {
     bytes: Vec<u8>,
     datagrams: Vec<(SockAddr, Option<IpAddr>, Range<usize>)>,
 }
 
 impl Outgoing {
-    fn send(&mut self, socket: &UdpSocket, to: Path, datagram: &[u8]) {
+    fn push(&mut self, to: Path, datagram: &[u8]) {
         self.datagrams.push((
             to.remote.into(),
             to.local,
             self.bytes.len()..self.bytes.len() + datagram.len(),
         ));
         self.bytes.extend_from_slice(datagram);
-        if self.datagrams.len() == BATCH {
-            self.flush(socket);
-        }
     }
 
-    fn flush(&mut self, socket: &UdpSocket) {
-        if self.datagrams.is_empty() {
-            return;
-        }
+    pub fn flush(&mut self, socket: &UdpSocket) {
         let (mut headers, mut parts) = blank();
         let mut controls = [Control::default(); BATCH];
         let places = headers.iter_mut().zip(&mut parts).zip(&mut controls);

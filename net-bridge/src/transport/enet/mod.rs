@@ -18,6 +18,8 @@ mod socket;
 mod syscalls;
 mod udp;
 mod unanswered;
+#[cfg(target_os = "linux")]
+mod writer;
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
@@ -37,7 +39,7 @@ use self::proof::Secrets;
 use self::route::Route;
 use self::slot::{Phase, RELIABLE_CHANNEL, Slot};
 use self::socket::{Side, Socket};
-use self::udp::Udp;
+pub use self::udp::Udp;
 use super::{
     Connection, Delivery, Hangup, LinkStats, MAX_QUEUED_BYTES, MAX_RELIABLE_BYTES, SendError, Transport,
     TransportEvent, Waker,

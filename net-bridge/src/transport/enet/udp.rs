@@ -17,7 +17,8 @@ const BUFFER_BYTES: usize = 4 * 1024 * 1024;
 /// Errors skipped in one read, so that a broken socket cannot hold the thread.
 const MOST_ERRORS: usize = 64;
 
-pub(super) struct Udp {
+/// It never blocks, and moves datagrams in batches where the system can.
+pub struct Udp {
     socket: Arc<UdpSocket>,
     watch: Option<Watch>,
     syscalls: Syscalls,
