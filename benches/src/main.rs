@@ -43,7 +43,7 @@ enum Bench {
 
 fn run(bench: Bench) -> Result<()> {
     match bench {
-        Bench::Mix(options) => mix::run(&options),
+        Bench::Mix(options) => mix::run(options),
         Bench::Rollback(options) => rollback::run(&options),
         Bench::Seek(options) => seek::run(&options),
         Bench::Sync(options) => sync::run(&options),

@@ -1,4 +1,4 @@
-//! The speeds as an SVG bar chart.
+//! The speeds as SVG charts.
 
 use std::fmt::{self, Write};
 
@@ -6,7 +6,7 @@ use super::VOICES;
 use super::engines::{Contestant, Depth};
 use super::speed::Race;
 
-const LABELS: f64 = 230.0;
+const LABELS: f64 = 260.0;
 const BARS: f64 = 440.0;
 const LINE: f64 = 19.0;
 
@@ -59,9 +59,63 @@ pub fn draw(races: &[Race]) -> Result<String, fmt::Error> {
             )?;
         }
     }
-    let size = format!(r#"width="{}" height="{:.0}""#, LABELS + BARS + 60.0, y + LINE);
-    Ok(format!(
+    Ok(page(title, [LABELS + BARS + 60.0, y + LINE], &body))
+}
+
+fn page(title: &str, [width, height]: [f64; 2], body: &str) -> String {
+    let size = format!(r#"width="{width}" height="{height:.0}""#);
+    format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" {size} font-family=\"sans-serif\" font-size=\"12\">\n\
          <title>{title}</title>\n<rect {size} fill=\"white\"/>\n{body}</svg>\n"
-    ))
+    )
+}
+
+/// One engine's nanoseconds per voice and frame, by cents.
+pub struct Line {
+    pub contestant: Contestant,
+    pub points: Vec<(f64, f64)>,
+}
+
+/// On a logarithmic scale, since the engines lie thirty times apart.
+pub fn draw_lines(lines: &[Line]) -> Result<String, fmt::Error> {
+    const OURS: [&str; 3] = ["#0b4f8a", "#2b7bba", "#7fb8e0"];
+    const PEERS: [&str; 9] =
+        ["#555555", "#3a9a5b", "#8e6bbf", "#e0a040", "#d97a1e", "#a3472b", "#e58fa8", "#c94f7c", "#7d2448"];
+    let x = |cents: f64| 60.0 + (cents + 2400.0) / 6000.0 * 480.0;
+    let y = |nanoseconds: f64| 400.0 - (nanoseconds / 0.5).log2() * 48.0;
+    let title = "Nanoseconds per voice and frame, by pitch";
+    let mut body = format!("<text x=\"12\" y=\"26\" font-size=\"15\" font-weight=\"bold\">{title}</text>\n");
+    for cost in [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0] {
+        writeln!(
+            body,
+            r##"<path d="M60 {0}H540" stroke="#ddd"/><text x="52" y="{0}" dy="4" text-anchor="end">{cost}</text>"##,
+            y(cost)
+        )?;
+    }
+    for octave in -2..=3 {
+        let place = x(f64::from(octave) * 1200.0);
+        writeln!(
+            body,
+            r##"<path d="M{place} 64V400" stroke="#ddd"/><text x="{place}" y="418" text-anchor="middle">{octave:+}</text>"##
+        )?;
+    }
+    writeln!(
+        body,
+        r#"<text x="300" y="438" text-anchor="middle">Octaves, for {VOICES} mono voices of 48 kHz clips</text>"#
+    )?;
+    let (mut ours, mut peers) = (OURS.iter().cycle(), PEERS.iter().cycle());
+    for (row, Line { contestant, points }) in (0..).zip(lines) {
+        let (colour, width) = if contestant.is_ours() { (ours.next(), 3.0) } else { (peers.next(), 1.3) };
+        let pen = format!(r#"fill="none" stroke="{}" stroke-width="{width}""#, colour.unwrap_or(&"black"));
+        let points: Vec<_> =
+            points.iter().map(|&(cents, cost)| format!("{:.0},{:.0}", x(cents), y(cost))).collect();
+        writeln!(body, r#"<polyline points="{}" {pen}/>"#, points.join(" "))?;
+        let top = 70.0 + f64::from(row) * LINE;
+        writeln!(
+            body,
+            r#"<path d="M556 {top}h20" {pen}/><text x="582" y="{top}" dy="4">{}</text>"#,
+            contestant.name()
+        )?;
+    }
+    Ok(page(title, [830.0, 452.0], &body))
 }

@@ -58,21 +58,15 @@ fn decibels(power: f64, reference: f64) -> f64 {
 
 pub fn run(options: &Options) -> Result<()> {
     let ours = |quality| Contestant::Cuewire(Settings { quality, depth: Depth::Float, ..Settings::usual() });
-    let peers = [
-        Contestant::Kira,
-        Contestant::Oddio,
-        Contestant::Firewheel,
-        Contestant::OPENAL_LINEAR,
-        Contestant::OPENAL_SINC,
-    ];
     println!("\n## Resamplers, in dB\n");
     println!(
         "| Engine | SINAD at 1, 10, 15 kHz | Flatness to 15 kHz | Alias of 15 kHz at pitch 2 | Worst alias or image | Targets |"
     );
     println!("|---|---|---|---|---|---|");
     let whole = Contestant::Cuewire(Settings::usual());
+    let is_repeat = |one: &Contestant| matches!(one, Contestant::OpenAl { depth: Depth::Sixteen, .. });
     for contestant in
-        [ours("high"), whole, ours("fast")].into_iter().chain(peers).filter(|&one| options.admits(one))
+        options.field([ours("high"), whole, ours("fast")], true).into_iter().filter(|it| !is_repeat(it))
     {
         let tone = |hz: usize, pitch| Spectrum::of(contestant, &Scene::tone(44_100, hz / 10, 4410, pitch));
         let reference = tone(200, 1.0)?.take(200.0);

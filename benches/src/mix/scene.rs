@@ -75,6 +75,8 @@ pub struct Scene {
     pub workload: Workload,
     pub block: usize,
     pub clip_rate: u32,
+    pub channels: usize,
+    /// Interleaved.
     pub clips: Arc<[Vec<f32>]>,
     pub voices: Vec<Voice>,
 }
@@ -96,12 +98,14 @@ impl Scene {
             pan: dice.between(-1.0, 1.0),
             distance: dice.between(3.0, 12.0),
         };
-        Self { workload, block: 256, clip_rate, voices: (0..voices).map(voice).collect(), clips }
+        Self { workload, block: 256, clip_rate, channels: 1, voices: (0..voices).map(voice).collect(), clips }
     }
 
     /// The plain scene with every voice near one pitch. Each has its own fraction of a frame, as in a game.
-    pub fn at_pitch(pitch: f32, voices: usize) -> Self {
-        let mut scene = Self::new(Workload::Plain, voices);
+    pub fn at_pitch(pitch: f32, channels: usize, voices: usize) -> Self {
+        let mut scene = Self { channels, ..Self::new(Workload::Plain, voices) };
+        let mut dice = Random(2);
+        scene.clips = scene.clips.iter().map(|clip| noise(&mut dice, clip.len(), channels)).collect();
         scene.voices.iter_mut().for_each(|voice| voice.pitch = pitch * (0.998 + 0.002 * voice.pan));
         scene
     }
@@ -113,7 +117,14 @@ impl Scene {
         };
         let clip = (0..20 * frames).map(sample).collect();
         let voice = Voice { clip: 0, offset: 0, gain: 1.0, pitch, pan: 0.0, distance: 1.0 };
-        Self { workload: Workload::Pitched, block: 256, clip_rate, clips: [clip].into(), voices: vec![voice] }
+        Self {
+            workload: Workload::Pitched,
+            block: 256,
+            clip_rate,
+            channels: 1,
+            clips: [clip].into(),
+            voices: vec![voice],
+        }
     }
 
     pub fn is_moving(&self) -> bool {
@@ -127,6 +138,12 @@ impl Scene {
 
 pub fn sixteen_bits(clip: &[f32]) -> impl Iterator<Item = i16> {
     clip.iter().map(|sample| (sample * 32_768.0).round() as i16)
+}
+
+/// Interleaved channels of [`rumble`].
+pub fn noise(dice: &mut Random, frames: usize, channels: usize) -> Vec<f32> {
+    let planes: Vec<_> = (0..channels).map(|_| rumble(dice, frames)).collect();
+    (0..frames * channels).map(|index| planes[index % channels][index / channels]).collect()
 }
 
 /// Noise from about 100 Hz to 1 kHz: no two voices correlate, and no resampler or low-pass changes its level.
@@ -144,10 +161,10 @@ fn rumble(dice: &mut Random, frames: usize) -> Vec<f32> {
 }
 
 /// A seeded linear congruential generator.
-struct Random(u64);
+pub struct Random(pub u64);
 
 impl Random {
-    fn between(&mut self, low: f32, high: f32) -> f32 {
+    pub fn between(&mut self, low: f32, high: f32) -> f32 {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         low + (high - low) * (self.0 >> 40) as f32 / (1 << 24) as f32
     }

@@ -17,11 +17,7 @@ pub struct Race {
 
 pub fn run(options: &Options, workload: Workload) -> Result<Race> {
     let scene = Scene::new(workload, VOICES);
-    let mut field = ours(workload);
-    field.extend(
-        Contestant::PEERS.into_iter().chain((workload != Workload::Plain).then_some(Contestant::OPENAL_SINC)),
-    );
-    field.retain(|&contestant| options.admits(contestant));
+    let field = options.field(ours(workload), workload != Workload::Plain);
     let runs = field.iter().map(|contestant| Ok(Run::new(&scene, contestant.play(&scene)?)));
     let mut runs = runs.collect::<Result<Vec<_>>>()?;
     interleave(&mut runs, options.rounds())?;

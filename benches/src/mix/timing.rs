@@ -12,7 +12,7 @@ use crate::Result;
 const WARM_FRAMES: usize = 8 * MOVE_FRAMES;
 const RUN_FRAMES: usize = 16 * MOVE_FRAMES;
 /// An engine that is further than this from its expected level is not playing the scene.
-const LEVEL_TOLERANCE_DB: f64 = 0.5;
+pub const LEVEL_TOLERANCE_DB: f64 = 0.5;
 
 /// The nanoseconds of this thread's CPU time that `work` takes.
 pub fn cpu_nanoseconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
@@ -113,9 +113,14 @@ impl<'a, P: Player + ?Sized> Run<'a, P> {
         Ok(())
     }
 
-    /// How far the output was from the sum of the voices' powers, in decibels. Too far is an error.
+    /// How far the output was from the sum of the voices' powers, in decibels.
+    pub fn level(&self) -> f64 {
+        10.0 * (self.heard_energy / self.expected_energy).log10()
+    }
+
+    /// The same, where too far is an error.
     pub fn checked_level(&self, name: &str) -> Result<f64> {
-        let error = 10.0 * (self.heard_energy / self.expected_energy).log10();
+        let error = self.level();
         if error.abs() <= LEVEL_TOLERANCE_DB {
             Ok(error)
         } else {

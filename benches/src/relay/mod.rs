@@ -1,6 +1,7 @@
 //! A real `cuewire relay`, with a key and culling, under a crowd that this process plays over loopback.
 
 mod audit;
+mod bare;
 mod crowd;
 mod peer;
 mod process;
@@ -11,6 +12,7 @@ mod world;
 use std::path::{Path, PathBuf};
 
 use self::audit::Audit;
+use self::bare::Flow;
 use self::crowd::{Crowd, LOOPS_PER_PEER};
 use self::process::{Relay, cpu_seconds};
 use self::world::{IN_EARSHOT, RANGE, SPEED};
@@ -25,6 +27,7 @@ const JUDGED: [usize; 2] = [100, 1000];
 const GLANCE_SECONDS: f64 = 4.0;
 const MOST_ADDED_MS: f64 = 10.0;
 const SATURATED_MS: f64 = 100.0;
+const MOST_TIMES_BARE: f64 = 1.6;
 const MOST_GROWTH: f64 = 1.5;
 
 #[derive(clap::Args)]
@@ -41,6 +44,12 @@ pub struct Options {
     /// The `cuewire` to measure, in place of the one beside this program.
     #[arg(long)]
     program: Option<PathBuf>,
+    /// Let the relay use every core, the crowd's too. Otherwise it has one to itself.
+    #[arg(long)]
+    all_cores: bool,
+    /// Follow each row with a line of JSON.
+    #[arg(long)]
+    json: bool,
 }
 
 struct Row {
@@ -48,6 +57,8 @@ struct Row {
     seconds: f64,
     /// Shares of a core: the relay's own code, the kernel on its behalf, and this process.
     cores: [f64; 3],
+    /// The share of a core that a bare loop takes for the same datagrams.
+    bare_cores: f64,
     kib_per_peer: f64,
     /// For one peer in a second: bytes up, bytes down and datagrams down.
     traffic: [f64; 3],
@@ -70,6 +81,17 @@ impl Row {
         quantile(&self.added_ms, 0.99)
     }
 
+    fn print_json(&self) {
+        let figures = serde_json::json!({
+            "peers": self.peers,
+            "cores": self.cores(),
+            "bare_cores": self.bare_cores,
+            "added_p99_ms": self.slow_ms(),
+            "lost": self.audit.missing,
+        });
+        println!("{figures}");
+    }
+
     fn print(&self) {
         let ([up, down, datagrams], Audit { due, missing, stray }) = (self.traffic, &self.audit);
         let cells = [
@@ -77,6 +99,7 @@ impl Row {
             self.seconds.to_string(),
             format!("{:.1}", self.receivers_per_post),
             format!("{:.2} ({:.0}%)", self.cores(), 100.0 * self.cores[1] / self.cores()),
+            format!("{:.2}", self.cores() / self.bare_cores),
             format!("{:.0}", self.cores() / self.peers as f64 * 1e6),
             format!("{:.0}", self.kib_per_peer),
             format!("{:.1}, {:.1}", quantile(&self.added_ms, 0.5), self.slow_ms()),
@@ -91,11 +114,12 @@ impl Row {
     }
 }
 
-const HEADINGS: [&str; 13] = [
+const HEADINGS: [&str; 14] = [
     "Peers",
     "Seconds",
     "Receivers a post",
     "Cores (in the kernel)",
+    "Times a bare loop",
     "CPU a peer, µs/s",
     "KiB a peer",
     "Added ms: p50, p99",
@@ -111,7 +135,7 @@ pub fn run(options: &Options) -> Result<()> {
     system::raise_file_limit()?;
     let program = options.program.clone().unwrap_or(std::env::current_exe()?.with_file_name("cuewire"));
     // What a relay takes with room for nobody is no peer's.
-    let bare_kib = Relay::start(&program, 1, false)?.resident_kib()?;
+    let bare_kib = Relay::start(&program, 1, options)?.resident_kib()?;
     println!(
         "Each peer moves at {SPEED} m/s, owns {LOOPS_PER_PEER} loops, and posts 10 {} sounds a second that carry \
          {RANGE} m, with {IN_EARSHOT} others in earshot. An empty relay takes {:.1} MiB.\n",
@@ -120,7 +144,12 @@ pub fn run(options: &Options) -> Result<()> {
     );
     println!("| {} |\n|{}", HEADINGS.join(" | "), "---|".repeat(HEADINGS.len()));
     let row = |peers: usize, seconds: f64| {
-        measure(&program, peers, seconds, options.unreliable, bare_kib).inspect(Row::print)
+        measure(&program, peers, seconds, options, bare_kib).inspect(|row| {
+            row.print();
+            if options.json {
+                row.print_json();
+            }
+        })
     };
     let seconds = options.seconds.into();
     if !options.peers.is_empty() {
@@ -142,6 +171,7 @@ pub fn run(options: &Options) -> Result<()> {
         break;
     }
     print_targets(judged.as_array().ok_or("it saturated before the targets could be judged")?);
+    judged.last().filter(|_| options.json).into_iter().for_each(Row::print_json);
     check(&judged)
 }
 
@@ -158,6 +188,7 @@ fn print_targets([few, many]: &[Row; 2]) {
     println!("\n| Figure | Measured | At most |\n|---|---|---|");
     for (name, measured, most) in [
         ("Cores for 1,000 peers", many.cores(), 1.0),
+        ("Times the CPU of a bare loop", many.cores() / many.bare_cores, MOST_TIMES_BARE),
         ("Messages lost", many.audit.missing as f64, 0.0),
         ("Added ms at the 99th percentile", many.slow_ms(), MOST_ADDED_MS),
         ("CPU a peer, times apart at 100 and 1,000", cpu, MOST_GROWTH),
@@ -168,16 +199,25 @@ fn print_targets([few, many]: &[Row; 2]) {
 }
 
 /// The time, CPU as in [`Row::cores`], and the sums of [`Row::traffic`], so far.
-fn totals(relay: &Relay, crowd: &Crowd) -> Result<[f64; 7]> {
+fn totals(relay: &Relay, crowd: &Crowd) -> Result<[f64; 8]> {
     let ([user, kernel], own) = (relay.cpu_seconds()?, cpu_seconds(std::process::id())?);
     let sum = |of: fn(&peer::Peer) -> u64| crowd.peers.iter().map(of).sum::<u64>() as f64;
     let (up, down) = (sum(|peer| peer.bytes()[0]), sum(|peer| peer.bytes()[1]));
-    Ok([crowd.clock.now(), user, kernel, own[0] + own[1], up, down, sum(|peer| peer.datagrams)])
+    Ok([
+        crowd.clock.now(),
+        user,
+        kernel,
+        own[0] + own[1],
+        up,
+        down,
+        sum(|peer| peer.datagrams),
+        sum(peer::Peer::datagrams_sent),
+    ])
 }
 
-fn measure(program: &Path, peers: usize, seconds: f64, unreliable: bool, bare_kib: f64) -> Result<Row> {
-    let relay = Relay::start(program, peers + LATECOMERS, unreliable)?;
-    let mut crowd = Crowd::new(relay.address()?, peers, LATECOMERS, unreliable)?;
+fn measure(program: &Path, peers: usize, seconds: f64, options: &Options, bare_kib: f64) -> Result<Row> {
+    let relay = Relay::start(program, peers + LATECOMERS, options)?;
+    let mut crowd = Crowd::new(relay.address()?, peers, LATECOMERS, options.unreliable)?;
     crowd.admit(peers, 1000.0)?;
     crowd.light_fires()?;
     crowd.posters = peers;
@@ -186,7 +226,7 @@ fn measure(program: &Path, peers: usize, seconds: f64, unreliable: bool, bare_ki
     let before = totals(&relay, &crowd)?;
     crowd.run_for(seconds)?;
     let after = totals(&relay, &crowd)?;
-    let [_, user, kernel, own, up, down, datagrams] =
+    let [_, user, kernel, own, up, down, datagrams, datagrams_up] =
         std::array::from_fn(|index| (after[index] - before[index]) / (after[0] - before[0]));
     let kib_per_peer = (relay.resident_kib()? - bare_kib) / peers as f64;
 
@@ -194,6 +234,9 @@ fn measure(program: &Path, peers: usize, seconds: f64, unreliable: bool, bare_ki
     crowd.posters = 0;
     crowd.run_for(1.0)?;
     let audit = crowd.audit();
+    drop(relay);
+    let flows = [(datagrams_up, up), (datagrams, down)]
+        .map(|(datagrams_per_second, bytes_per_second)| Flow { datagrams_per_second, bytes_per_second });
 
     let steady = || crowd.shots().filter(|shot| (before[0]..after[0]).contains(&shot.sent));
     let added_ms = sorted_ms(steady().flat_map(|shot| &shot.heard).map(|heard| heard.1.into()));
@@ -202,6 +245,7 @@ fn measure(program: &Path, peers: usize, seconds: f64, unreliable: bool, bare_ki
         peers,
         seconds,
         cores: [user, kernel, own],
+        bare_cores: bare::cores(peers, flows, seconds.min(GLANCE_SECONDS))?,
         kib_per_peer,
         traffic: [up, down, datagrams].map(|sum| sum / peers as f64),
         receivers_per_post: added_ms.len() as f64 / steady().count() as f64,

@@ -82,6 +82,10 @@ impl Peer {
         [stats.bytes_sent, stats.bytes_received]
     }
 
+    pub fn datagrams_sent(&self) -> u64 {
+        self.socket.datagrams_sent()
+    }
+
     fn session_time(&self, now: f64) -> SessionTime {
         self.welcome.map(|(welcome, at)| welcome.time.plus_seconds(now - at)).unwrap_or_default()
     }

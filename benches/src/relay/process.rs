@@ -8,7 +8,8 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-use super::system::{on_another_core, ticks_hz};
+use super::Options;
+use super::system::{on_another_core, on_every_core, ticks_hz};
 use super::world::RANGE;
 use crate::Result;
 use crate::pulse::Running;
@@ -22,8 +23,8 @@ pub struct Relay {
 
 impl Relay {
     /// It keeps its status in a file, as it would under an orchestrator.
-    pub fn start(program: &Path, max_peers: usize, unreliable: bool) -> Result<Self> {
-        let folder = tempfile::tempdir()?;
+    pub fn start(program: &Path, max_peers: usize, options: &Options) -> Result<Self> {
+        let (folder, unreliable) = (tempfile::tempdir()?, options.unreliable);
         let bank = format!(
             "events.step = {{ play = 'step.wav', range = [1, {RANGE}], unreliable = {unreliable} }}\n\
              events.fire = {{ play = 'fire.wav', range = [1, {RANGE}], loop = true }}\n"
@@ -33,8 +34,8 @@ impl Relay {
         command.current_dir(folder.path()).env("CUEWIRE_KEY", PASSPHRASE);
         command.args(["relay", "bank.toml", "--listen", "127.0.0.1:0", "--culling"]);
         command.args(["--status-file", "status.json", "--max-peers", &max_peers.to_string()]);
-        let process =
-            on_another_core(|| Running::spawn(command.stdout(Stdio::null()).stderr(Stdio::null())))??;
+        let start = || Running::spawn(command.stdout(Stdio::null()).stderr(Stdio::null()));
+        let process = if options.all_cores { on_every_core(start) } else { on_another_core(start) }??;
         let relay = Self { process, folder };
         let started = (0..200).any(|_| {
             std::thread::sleep(Duration::from_millis(50));

@@ -1,6 +1,7 @@
 //! A peer's socket, which knows when each datagram arrived, however late it is read.
 
 use std::net::{SocketAddr, UdpSocket};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
@@ -31,7 +32,7 @@ impl Clock {
 #[derive(Clone)]
 pub struct Socket {
     relay: SocketAddr,
-    shared: Arc<(UdpSocket, Mutex<Vec<u8>>)>,
+    shared: Arc<(UdpSocket, Mutex<Vec<u8>>, AtomicU64)>,
 }
 
 impl Socket {
@@ -40,11 +41,15 @@ impl Socket {
         udp.connect(relay)?;
         udp.set_nonblocking(true)?;
         stamp_arrivals(&udp)?;
-        Ok(Self { relay, shared: Arc::new((udp, Mutex::default())) })
+        Ok(Self { relay, shared: Arc::new((udp, Mutex::default(), AtomicU64::new(0))) })
     }
 
     pub fn udp(&self) -> &UdpSocket {
         &self.shared.0
+    }
+
+    pub fn datagrams_sent(&self) -> u64 {
+        self.shared.2.load(Relaxed)
     }
 
     /// What the transport receives next.
@@ -55,6 +60,7 @@ impl Socket {
 
 impl Datagrams for Socket {
     fn send(&mut self, _to: SocketAddr, datagram: &[u8]) {
+        self.shared.2.fetch_add(1, Relaxed);
         // As on any network, it may be lost.
         let _ = self.udp().send(datagram);
     }

@@ -28,6 +28,15 @@ pub fn raise_file_limit() -> io::Result<()> {
 /// Runs `start` on the last core and then moves this thread to the first, so that a process started there keeps a
 /// core to itself. Otherwise Linux wakes each end of a loopback exchange on the other's core, and they share one.
 pub fn on_another_core<T>(start: impl FnOnce() -> T) -> io::Result<T> {
+    on_cores(|cores| &cores[cores.len() - 1..], start)
+}
+
+/// The same, for a process that may use any core.
+pub fn on_every_core<T>(start: impl FnOnce() -> T) -> io::Result<T> {
+    on_cores(|cores| cores, start)
+}
+
+fn on_cores<T>(choose: fn(&[usize]) -> &[usize], start: impl FnOnce() -> T) -> io::Result<T> {
     static CORES: OnceLock<Vec<usize>> = OnceLock::new();
     // SAFETY: a set of cores is only bits.
     let none: libc::cpu_set_t = unsafe { std::mem::zeroed() };
@@ -37,17 +46,17 @@ pub fn on_another_core<T>(start: impl FnOnce() -> T) -> io::Result<T> {
     // SAFETY: each core is within the set.
     let is_allowed = |&core: &usize| unsafe { libc::CPU_ISSET(core, &allowed) };
     let cores = CORES.get_or_init(|| (0..libc::CPU_SETSIZE as usize).filter(is_allowed).collect());
-    let move_to = |core: usize| {
+    let move_to = |cores: &[usize]| {
         let mut only = none;
-        // SAFETY: the core is within the set, of which it reads that many bytes.
+        // SAFETY: each core is within the set, of which it reads that many bytes.
         checked(unsafe {
-            libc::CPU_SET(core, &mut only);
+            cores.iter().for_each(|&core| libc::CPU_SET(core, &mut only));
             libc::sched_setaffinity(0, size_of_val(&only), &only)
         })
     };
-    move_to(cores[cores.len() - 1])?;
+    move_to(choose(cores))?;
     let started = start();
-    move_to(cores[0]).map(|()| started)
+    move_to(&cores[..1]).map(|()| started)
 }
 
 /// How many of the ticks in `/proc` make a second.

@@ -65,26 +65,32 @@ fn bank(scene: &Scene, settings: Settings) -> Result<Bank> {
     }
     let (mut builder, mut files) = (Bank::builder(), MemoryFiles::new());
     let low_pass = if scene.is_moving() { ", far_low_pass_hz = 2000" } else { "" };
+    // The other engines play stereo clips in 2D.
+    let space = match scene.channels {
+        1 => format!("range = [1, {FAR}], doppler = 0{low_pass}"),
+        _ => "volume_db = -3.01".into(),
+    };
     for (index, clip) in scene.clips.iter().enumerate() {
         let file = format!("{index}.wav");
-        let shared =
-            format!("play = '{file}', bus = 'group{}', range = [1, {FAR}], doppler = 0{low_pass}", index % 4);
+        let shared = format!("play = '{file}', bus = 'group{}', {space}", index % 4);
         writeln!(text, "events.loop{index} = {{ {shared}, loop = true }}")?;
         writeln!(text, "events.shot{index} = {{ {shared}, priority = 80 }}")?;
         match settings.depth {
-            Depth::Sixteen => files = files.with(&file, wav(scene.clip_rate, clip)),
-            Depth::Float => builder = builder.clip(&file, scene.clip_rate, 1, clip),
+            Depth::Sixteen => files = files.with(&file, wav(scene.clip_rate, scene.channels, clip)),
+            Depth::Float => builder = builder.clip(&file, scene.clip_rate, scene.channels, clip),
         }
     }
     Ok(builder.source(files).text("bank.toml", text).build()?)
 }
 
-/// A 16-bit mono WAV file.
-fn wav(rate: u32, clip: &[f32]) -> Vec<u8> {
+/// A 16-bit WAV file.
+pub fn wav(rate: u32, channels: usize, clip: &[f32]) -> Vec<u8> {
     let tag = |name: &[u8; 4]| u32::from_le_bytes(*name);
     let bytes = 2 * clip.len() as u32;
     let riff = [tag(b"RIFF"), 36 + bytes, tag(b"WAVE")];
-    let format = [tag(b"fmt "), 16, 1 << 16 | 1, rate, 2 * rate, 16 << 16 | 2];
+    let channels = channels as u32;
+    let format =
+        [tag(b"fmt "), 16, channels << 16 | 1, rate, 2 * channels * rate, (16 << 16) | (2 * channels)];
     let header = riff.into_iter().chain(format).chain([tag(b"data"), bytes]).flat_map(u32::to_le_bytes);
     header.chain(sixteen_bits(clip).flat_map(i16::to_le_bytes)).collect()
 }
@@ -100,7 +106,11 @@ impl Player for Cuewire {
     }
 
     fn power_at(&self, position: Position) -> f32 {
-        let distance = length(position);
-        ((FAR - distance) / (FAR - 1.0) / distance).powi(2)
+        power_at(position)
     }
+}
+
+pub fn power_at(position: Position) -> f32 {
+    let distance = length(position);
+    ((FAR - distance) / (FAR - 1.0) / distance).powi(2)
 }

@@ -16,9 +16,25 @@ use super::Player;
 use crate::Result;
 use crate::mix::scene::{Position, RATE, Scene, length};
 
-const FAR: f32 = 100.0;
+pub const FAR: f32 = 100.0;
 
-struct Offline(Option<Renderer>);
+pub struct Offline(Option<Renderer>);
+
+impl Offline {
+    pub fn render(&mut self, out: &mut [f32]) {
+        if let Some(renderer) = &mut self.0 {
+            renderer.on_start_processing();
+            renderer.process(out, 2);
+        }
+    }
+}
+
+/// Of interleaved samples.
+pub fn sound(samples: &[f32], channels: usize, sample_rate: u32) -> StaticSoundData {
+    let frames =
+        samples.chunks(channels).map(|frame| Frame::new(frame[0], frame[channels - 1])).collect::<Arc<[_]>>();
+    StaticSoundData { sample_rate, frames, settings: StaticSoundSettings::new(), slice: None }
+}
 
 impl Backend for Offline {
     type Settings = ();
@@ -51,13 +67,8 @@ impl Kira {
             backend_settings: (),
         })?;
         let listener = manager.add_listener([0.0; 3], [0.0, 0.0, 0.0, 1.0])?;
-        let sound = |clip: &Vec<f32>| StaticSoundData {
-            sample_rate: scene.clip_rate,
-            frames: clip.iter().copied().map(Frame::from_mono).collect::<Arc<[_]>>(),
-            settings: StaticSoundSettings::new(),
-            slice: None,
-        };
-        let sounds: Vec<_> = scene.clips.iter().map(sound).collect();
+        let sounds: Vec<_> =
+            scene.clips.iter().map(|clip| sound(clip, scene.channels, scene.clip_rate)).collect();
         let mut tracks = Vec::new();
         for voice in &scene.voices {
             let sound =
@@ -87,21 +98,23 @@ impl Player for Kira {
     }
 
     fn render(&mut self, out: &mut [f32]) {
-        if let Some(renderer) = &mut self.manager.backend_mut().0 {
-            renderer.on_start_processing();
-            renderer.process(out, 2);
-        }
+        self.manager.backend_mut().render(out);
     }
 
     fn power_at(&self, position: Position) -> f32 {
         if self.tracks.is_empty() {
             return 2.0;
         }
-        let distance = length(position);
-        let ear = |side: f32| {
-            let facing = (side * position[0] * FRAC_PI_8.cos() - position[2] * FRAC_PI_8.sin()) / distance;
-            (0.25 + 0.75 * (facing + 1.0) / 2.0).powi(2)
-        };
-        10f32.powf(-6.0 * (distance - 1.0) / (FAR - 1.0)) * (ear(-1.0) + ear(1.0))
+        spatial_power(position)
     }
+}
+
+/// The power in both channels of a voice of power 1, by the pan and distance laws of a spatial track.
+pub fn spatial_power(position: Position) -> f32 {
+    let distance = length(position);
+    let ear = |side: f32| {
+        let facing = (side * position[0] * FRAC_PI_8.cos() - position[2] * FRAC_PI_8.sin()) / distance;
+        (0.25 + 0.75 * (facing + 1.0) / 2.0).powi(2)
+    };
+    10f32.powf(-6.0 * (distance - 1.0) / (FAR - 1.0)) * (ear(-1.0) + ear(1.0))
 }

@@ -6,6 +6,7 @@ pub mod kira;
 mod oddio;
 pub mod openal;
 
+use self::openal::api::Api;
 use super::scene::{Position, Scene};
 use crate::Result;
 
@@ -35,21 +36,21 @@ pub enum Contestant {
     Kira,
     Oddio,
     Firewheel,
-    OpenAl { resampler: &'static str, depth: Depth },
+    OpenAl { library: &'static Api, resampler: &'static str, depth: Depth },
 }
 
 impl Contestant {
-    pub const OPENAL_LINEAR: Self = Self::OpenAl { resampler: "Linear", depth: Depth::Float };
-    pub const OPENAL_SINC: Self = Self::OpenAl { resampler: "23rd order Sinc", depth: Depth::Float };
+    pub fn openal_linear(library: &'static Api, depth: Depth) -> Self {
+        Self::OpenAl { library, resampler: "Linear", depth }
+    }
 
-    /// Each peer at its fastest setting that interpolates. OpenAL Soft has two, for it alone keeps 16-bit clips.
-    pub const PEERS: [Self; 5] = [
-        Self::Kira,
-        Self::Oddio,
-        Self::Firewheel,
-        Self::OPENAL_LINEAR,
-        Self::OpenAl { resampler: "Linear", depth: Depth::Sixteen },
-    ];
+    pub fn openal_sinc(library: &'static Api) -> Self {
+        Self::OpenAl { library, resampler: "23rd order Sinc", depth: Depth::Float }
+    }
+
+    pub fn is_sinc(self) -> bool {
+        matches!(self, Self::OpenAl { resampler, .. } if resampler != "Linear")
+    }
 
     pub fn is_ours(self) -> bool {
         matches!(self, Self::Cuewire(_))
@@ -62,12 +63,9 @@ impl Contestant {
             Self::Kira => "kira".into(),
             Self::Oddio => "oddio".into(),
             Self::Firewheel => "Firewheel".into(),
-            Self::OpenAl { resampler, depth } => {
-                format!(
-                    "OpenAL Soft {}, {}",
-                    if resampler == "Linear" { "linear" } else { "bsinc24" },
-                    stored(depth)
-                )
+            Self::OpenAl { library, depth, .. } => {
+                let resampler = if self.is_sinc() { "bsinc24" } else { "linear" };
+                format!("OpenAL Soft {} {resampler}, {}", library.version, stored(depth))
             }
         }
     }
@@ -76,9 +74,12 @@ impl Contestant {
         Ok(match self {
             Self::Cuewire(settings) => Box::new(cuewire::Cuewire::new(scene, settings)?),
             Self::Kira => Box::new(kira::Kira::new(scene)?),
+            Self::Oddio if scene.channels == 2 => oddio::play_stereo(scene),
             Self::Oddio => oddio::play(scene),
             Self::Firewheel => Box::new(firewheel::Firewheel::new(scene)?),
-            Self::OpenAl { resampler, depth } => Box::new(openal::OpenAl::new(scene, resampler, depth)?),
+            Self::OpenAl { library, resampler, depth } => {
+                Box::new(openal::OpenAl::new(library, scene, resampler, depth)?)
+            }
         })
     }
 }

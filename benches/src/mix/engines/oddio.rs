@@ -37,6 +37,19 @@ pub fn play(scene: &Scene) -> Box<dyn Player> {
     Box::new(Oddio { signal, handles: Vec::new() })
 }
 
+pub fn play_stereo(scene: &Scene) -> Box<dyn Player> {
+    let frames = |clip: &Vec<f32>| Frames::from_slice(scene.clip_rate, clip.as_chunks::<2>().0);
+    let (clips, (mut control, signal)): (Vec<_>, _) =
+        (scene.clips.iter().map(frames).collect(), Mixer::new());
+    for voice in &scene.voices {
+        let mut cycle = Cycle::new(clips[voice.clip].clone());
+        cycle.seek(voice.offset as f32 / scene.clip_rate as f32);
+        // At half power in each channel, as a centred mono voice is.
+        control.play(FixedGain::new(Pitched { cycle, pitch: voice.pitch }, voice.decibels() - 3.01));
+    }
+    Box::new(Oddio { signal, handles: Vec::new() })
+}
+
 impl<S: Signal<Frame = [f32; 2]>> Player for Oddio<S> {
     fn place(&mut self, positions: &[Position]) -> Result<()> {
         for (handle, &position) in self.handles.iter_mut().zip(positions) {
@@ -60,15 +73,15 @@ impl<S: Signal<Frame = [f32; 2]>> Player for Oddio<S> {
 }
 
 /// oddio's own `Speed` cannot seek, which would force its slower, buffered kind of 3D.
-struct Pitched {
-    cycle: Cycle<f32>,
+struct Pitched<F = f32> {
+    cycle: Cycle<F>,
     pitch: f32,
 }
 
-impl Signal for Pitched {
-    type Frame = f32;
+impl<F: oddio::Frame + Copy> Signal for Pitched<F> {
+    type Frame = F;
 
-    fn sample(&mut self, interval: f32, out: &mut [f32]) {
+    fn sample(&mut self, interval: f32, out: &mut [F]) {
         self.cycle.sample(interval * self.pitch, out);
     }
 }
