@@ -5,6 +5,7 @@
 pub mod audio;
 pub mod bank;
 mod document;
+mod encoding;
 mod find;
 pub mod output;
 mod problem;

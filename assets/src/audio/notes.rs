@@ -138,5 +138,5 @@ fn frame_of(text: &str, rate: u32) -> Option<u64> {
 pub(super) fn text_of(bytes: &[u8]) -> String {
     let bytes = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
     str::from_utf8(bytes)
-        .map_or_else(|_| encoding_rs::WINDOWS_1252.decode(bytes).0.into_owned(), str::to_owned)
+        .map_or_else(|_| crate::encoding::from_windows_1252(bytes).into_owned(), str::to_owned)
 }

@@ -1,10 +1,19 @@
 //! Output files that take the place of earlier ones only when they are whole.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+/// A file that is removed when this is dropped, if it is still there.
+#[derive(Debug)]
+struct TempPath(PathBuf);
+
+impl Drop for TempPath {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
+    }
+}
 
 /// A file being written. Dropped before [`Draft::publish`], it leaves its destination as it was.
 #[derive(Debug)]
@@ -25,11 +34,8 @@ impl Draft {
         // Through a symbolic link, the file that it names is the one to replace.
         let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let folder = destination.parent().ok_or(io::ErrorKind::InvalidFilename)?;
-        let (file, temporary) = tempfile::Builder::new()
-            .prefix(".cuewire-")
-            .suffix(".part")
-            .make_in(folder, |name| File::create_new(name))?
-            .into_parts();
+        let name = folder.join(format!(".cuewire-{:016x}.part", RandomState::new().hash_one(path)));
+        let (file, temporary) = (File::create_new(&name)?, TempPath(name));
         if let Some(earlier) = earlier {
             // Some file systems keep no permissions.
             let _ = file.set_permissions(earlier.permissions());
@@ -52,6 +58,6 @@ impl Draft {
         self.sync()?;
         let Some((temporary, destination)) = self.renaming else { return Ok(()) };
         drop(self.file);
-        temporary.persist(destination).map_err(|failure| failure.error)
+        fs::rename(&temporary.0, destination)
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+#[cfg(feature = "alloc-guard")]
 use assert_no_alloc::permit_alloc;
 use cuewire_dsp::{Feed, LoopRegion, Pcm, Samples};
 
@@ -257,4 +258,9 @@ impl Feed for PageCache {
         }
         out.fill(0.0);
     }
+}
+
+#[cfg(not(feature = "alloc-guard"))]
+fn permit_alloc<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }

@@ -112,7 +112,7 @@ impl Coding {
             Self::Vorbis { packets, .. } => Box::new(vorbis::Vorbis::new(packets)?),
             Self::Mp3(decoder) => Box::new(mp3::Mp3::new(*decoder, start)?),
             Self::Aac { .. } => Box::new(aac::Aac::new(start)?),
-            Self::Opus(layout) => Box::new(opus::Opus::new(layout)),
+            Self::Opus(layout) => Box::new(opus::Opus::new(layout)?),
         })
     }
 }

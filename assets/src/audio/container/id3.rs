@@ -1,10 +1,9 @@
 //! ID3 and APE tags, which taggers wrap around a file or put in a chunk of it.
 
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-
 use crate::audio::bytes::{Bytes, after, big, field, little};
 use crate::audio::notes::{Tags, text_of};
 use crate::audio::{Fault, limits};
+use crate::encoding::{from_utf16, from_windows_1252};
 
 // Flags of an ID3v2 tag.
 const ESCAPED: u8 = 0x80;
@@ -123,14 +122,16 @@ fn seven_bit(bytes: &[u8]) -> u64 {
 
 /// A frame that holds an encoding, then at `skip` a name and a value.
 fn add_text(frame: &[u8], skip: usize, tags: &mut Tags) {
-    let encoding = match frame.first() {
-        Some(0) => WINDOWS_1252,
-        Some(1) => UTF_16LE,
-        Some(2) => UTF_16BE,
-        _ => UTF_8,
+    let bytes = after(frame, skip);
+    // Some taggers end UTF-16 with a single zero.
+    let wide = |unit| from_utf16(&bytes[..bytes.len() & !1], unit).unwrap_or_default().into();
+    let text = match (frame.first(), bytes) {
+        (Some(0), _) => from_windows_1252(bytes),
+        (Some(1), [0xfe, 0xff, ..]) | (Some(2), _) => wide(u16::from_be_bytes),
+        (Some(1), _) => wide(u16::from_le_bytes),
+        _ => String::from_utf8_lossy(bytes),
     };
-    let text = encoding.decode(after(frame, skip)).0;
-    if let Some((key, value)) = text.split_once('\0') {
+    if let Some((key, value)) = text.trim_start_matches('\u{feff}').split_once('\0') {
         tags.insert(key, value.trim_matches(['\0', '\u{feff}']));
     }
 }

@@ -27,13 +27,8 @@ impl Timing {
                 Some(if previous == 0 { 0 } else { (previous + block) / 4 })
             }
             Self::Opus => {
-                let size = ruopus::Toc::new(*packet.first()?).frame_size().samples_per_channel_48k() as u32;
-                let count = match packet[0] & 3 {
-                    0 => 1,
-                    3 => u32::from(packet.get(1)? & 63),
-                    _ => 2,
-                };
-                Some(size * count).filter(|frames| (1..=5760).contains(frames))
+                let frames = opus_pure::packet::samples_48k(packet).ok()?;
+                Some(frames as u32).filter(|frames| (1..=5760).contains(frames))
             }
             Self::Flac => FrameHeader::parse(packet).map(|header| header.frames),
         }

@@ -4,15 +4,10 @@ use std::io::{self, Cursor};
 
 use cuewire::internal::{Pcm, Samples};
 use flac_codec::encode::{FlacSampleWriter, Options};
-use ruopus::ogg::{OpusHead, OpusTags, PageWriter};
-use ruopus::{Bandwidth, OpusEncoder};
+use opus_pure::{Application, Bandwidth, MAX_PACKET_BYTES, OggOpusWriter, OpusEncoder, OpusHead};
 
 /// 20 ms at 48 kHz.
 const PACKET_FRAMES: usize = 960;
-const MAX_PACKET_BYTES: usize = 1275;
-/// The delay of Opus's transform coder, the only one that is used.
-const PRE_SKIP: u16 = 120;
-const PACKETS_PER_PAGE: usize = 50;
 
 fn interleaved(pcm: &Pcm) -> impl Iterator<Item = f32> {
     let (frames, channels) = (pcm.frames as usize, pcm.speakers.count());
@@ -54,26 +49,25 @@ pub fn flac(pcm: &Pcm) -> io::Result<Option<Vec<u8>>> {
 
 /// For one or two channels. They are coded as if at 48 kHz, and the pack keeps their true rate, so no frame moves.
 pub fn opus(pcm: &Pcm, kbit_per_channel: u32) -> io::Result<Vec<u8>> {
-    let (channels, end) = (pcm.speakers.count(), pcm.frames + u64::from(PRE_SKIP));
-    let mut encoder = OpusEncoder::new(channels);
-    encoder.set_bandwidth(Bandwidth::FullBand);
+    encode_opus(pcm, kbit_per_channel).map_err(io::Error::other)
+}
+
+fn encode_opus(pcm: &Pcm, kbit_per_channel: u32) -> opus_pure::Result<Vec<u8>> {
+    let channels = pcm.speakers.count();
+    // This leaves out the speech coder, which would be misled by the rate.
+    let mut encoder = OpusEncoder::new(48_000, channels, Application::RestrictedLowDelay)?;
     let per_second = u64::from(kbit_per_channel) * 1000 * channels as u64 * 48_000 / u64::from(pcm.rate.0);
-    encoder.set_bitrate(Some(per_second.clamp(16_000, 256_000 * channels as u64) as u32));
-    let (mut pages, mut file) = (PageWriter::new(1), Vec::new());
-    let tags = OpusTags { vendor: b"Cuewire".to_vec(), comments: Vec::new() };
-    for head in [OpusHead::family0(channels as u8, PRE_SKIP, 48_000).to_bytes(), tags.to_bytes()] {
-        pages.push(&mut file, &head, 0, false);
-        pages.flush(&mut file);
-    }
-    let (mut samples, packets) =
-        (interleaved(pcm).chain(std::iter::repeat(0.0)), end.div_ceil(PACKET_FRAMES as u64));
-    for count in 1..=packets {
+    encoder.bitrate_bps = per_second.clamp(16_000, 256_000 * channels as u64) as i32;
+    encoder.force_bandwidth = Some(Bandwidth::Fullband);
+    let head = OpusHead::for_encoder(&encoder, 48_000);
+    let end = pcm.frames as usize + usize::from(head.pre_skip);
+    let mut file = OggOpusWriter::with_serial(Vec::new(), head, opus_pure::OpusTags::new(), 1)?;
+    let (mut samples, mut packet) =
+        (interleaved(pcm).chain(std::iter::repeat(0.0)), vec![0; MAX_PACKET_BYTES]);
+    for first in (0..end).step_by(PACKET_FRAMES) {
         let frames: Vec<_> = samples.by_ref().take(PACKET_FRAMES * channels).collect();
-        let packet = encoder.encode(&frames, MAX_PACKET_BYTES).map_err(io::Error::other)?;
-        pages.push(&mut file, &packet, end.min(count * PACKET_FRAMES as u64), count == packets);
-        if count % PACKETS_PER_PAGE as u64 == 0 && count < packets {
-            pages.flush(&mut file);
-        }
+        let length = encoder.encode(&frames, PACKET_FRAMES, &mut packet)?;
+        file.write_packet_with_duration(&packet[..length], PACKET_FRAMES.min(end - first) as u32)?;
     }
-    Ok(file)
+    file.finish()
 }

@@ -117,7 +117,7 @@ pub fn default_path() -> io::Result<PathBuf> {
 
 /// In a shared temporary folder another user could have made it first, so its owner is checked.
 fn private_folder() -> io::Result<PathBuf> {
-    let user = tempfile::tempfile()?.metadata()?.uid();
+    let user = rustix::process::geteuid().as_raw();
     let folder = std::env::temp_dir().join(format!("cuewire-{user}"));
     DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
     let metadata = fs::symlink_metadata(&folder)?;

@@ -55,7 +55,7 @@ impl Connection {
             outgoing: Vec::new(),
         };
         connection.persist(|socket| socket.connect(&address))?;
-        let auth: protocol::AuthReply = connection.ask(&Command::Auth(protocol::AuthParams {
+        let auth: protocol::AuthReply = connection.ask(Command::Auth(protocol::AuthParams {
             version: protocol::MAX_VERSION,
             supports_shm: false,
             supports_memfd: false,
@@ -68,7 +68,7 @@ impl Connection {
             Prop::ApplicationProcessId,
             CString::new(std::process::id().to_string()).unwrap_or_default(),
         );
-        connection.order(&Command::SetClientName(props))?;
+        connection.order(Command::SetClientName(props))?;
         Ok(connection)
     }
 
@@ -84,13 +84,13 @@ impl Connection {
         self.socket.try_clone()
     }
 
-    pub fn ask<R: CommandReply>(&mut self, command: &Command) -> Result<R> {
+    pub fn ask<R: CommandReply>(&mut self, command: Command) -> Result<R> {
         let reply = self.order(command)?;
         TagStructReader::new(&mut &reply[..], self.version).read()
     }
 
     /// Waits for the reply, and passes over whatever comes before it.
-    pub fn order(&mut self, command: &Command) -> Result<Vec<u8>> {
+    pub fn order(&mut self, command: Command) -> Result<Vec<u8>> {
         self.waiting.iter_mut().for_each(|waiting| waiting.0 = Instant::now() + PATIENCE);
         self.send(command)?;
         loop {
@@ -101,9 +101,9 @@ impl Connection {
     }
 
     /// One command is under way at a time, so all have the same number.
-    pub fn send(&mut self, command: &Command) -> Result<()> {
+    pub fn send(&mut self, command: Command) -> Result<()> {
         self.outgoing.clear();
-        protocol::encode_command_message(&mut self.outgoing, 0, command, self.version)?;
+        protocol::encode_command_message(command, 0, &mut self.outgoing, self.version)?;
         Ok(self.send_bytes(&self.outgoing)?)
     }
 

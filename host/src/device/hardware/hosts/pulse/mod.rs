@@ -71,24 +71,22 @@ impl PulseHost {
             is_default: false,
         };
         match direction {
-            Direction::Output => (self.connection.ask::<protocol::SinkInfoList>(&Command::GetSinkInfoList))
+            Direction::Output => (self.connection.ask::<protocol::SinkInfoList>(Command::GetSinkInfoList))
                 .into_iter()
                 .flatten()
                 .map(|sink| device(sink.name, sink.description, sink.sample_spec, sink.channel_map))
                 .collect(),
-            Direction::Input => (self
-                .connection
-                .ask::<protocol::SourceInfoList>(&Command::GetSourceInfoList))
-            .into_iter()
-            .flatten()
-            .map(|source| device(source.name, source.description, source.sample_spec, source.channel_map))
-            .collect(),
+            Direction::Input => (self.connection.ask::<protocol::SourceInfoList>(Command::GetSourceInfoList))
+                .into_iter()
+                .flatten()
+                .map(|source| device(source.name, source.description, source.sample_spec, source.channel_map))
+                .collect(),
         }
     }
 }
 
 fn default_name(connection: &mut Connection, direction: Direction) -> Option<CString> {
-    let info: protocol::ServerInfo = connection.ask(&Command::GetServerInfo).ok()?;
+    let info: protocol::ServerInfo = connection.ask(Command::GetServerInfo).ok()?;
     if direction == Direction::Output { info.default_sink_name } else { info.default_source_name }
 }
 
@@ -150,7 +148,8 @@ impl Endpoint for PulseDevice {
         if is_remixed {
             let position =
                 |&label| POSITIONS.iter().find(|known| Some(known.0) == label).map(|known| known.1);
-            self.map = ChannelMap::new(usual.labels.iter().filter_map(position));
+            self.map = ChannelMap::empty();
+            usual.labels.iter().filter_map(position).for_each(|position| self.map.push(position));
         }
         (self.spec.format, self.spec.sample_rate) = (protocol::SampleFormat::Float32Le, rate.0);
         Ok(Config { shape: if is_remixed { usual } else { own }, buffer_frames: wanted.buffer_frames })

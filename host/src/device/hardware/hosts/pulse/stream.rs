@@ -77,11 +77,11 @@ pub(super) fn play(
 ) -> Result<Opened> {
     let pace = Pace::of(device);
     let bytes = buffer_frames * pace.frame_bytes as u32;
-    connection.order(&Command::Subscribe(protocol::SubscriptionMask::SERVER))?;
+    connection.order(Command::Subscribe(protocol::SubscriptionMask::SERVER))?;
     // The default may have changed before that.
     events.server_changed.store(true, Relaxed);
     let reply: protocol::CreatePlaybackStreamReply =
-        connection.ask(&Command::CreatePlaybackStream(protocol::PlaybackStreamParams {
+        connection.ask(Command::CreatePlaybackStream(protocol::PlaybackStreamParams {
             sample_spec: device.spec,
             channel_map: device.map,
             sink_name: (!device.is_default).then(|| device.name.clone()),
@@ -179,7 +179,7 @@ impl Playback {
         let flags = protocol::DescriptorFlags::empty();
         let descriptor =
             protocol::Descriptor { length: length as u32, channel: self.channel, offset: 0, flags };
-        protocol::write_descriptor(&mut head, &descriptor)?;
+        protocol::write_descriptor(&mut head, descriptor)?;
 
         let (now, seconds) = (Instant::now(), self.pace.seconds(length as i64));
         let latency = (self.queued.1 - (now - self.queued.0).as_secs_f64()).max(0.0);
@@ -196,7 +196,7 @@ impl Playback {
             return Ok(());
         }
         self.sent_since_asking = Some(0.0);
-        connection.send(&Command::GetPlaybackLatency(LatencyParams {
+        connection.send(Command::GetPlaybackLatency(LatencyParams {
             channel: self.channel,
             now: SystemTime::now(),
         }))
@@ -212,7 +212,7 @@ pub(super) fn capture(
     let pace = Pace::of(device);
     let bytes = buffer_frames * pace.frame_bytes as u32;
     let reply: protocol::CreateRecordStreamReply =
-        connection.ask(&Command::CreateRecordStream(protocol::RecordStreamParams {
+        connection.ask(Command::CreateRecordStream(protocol::RecordStreamParams {
             sample_spec: device.spec,
             channel_map: device.map,
             source_name: Some(device.name.clone()),
@@ -223,7 +223,7 @@ pub(super) fn capture(
         }))?;
     // Whoever listens notices an end by the silence.
     serve(connection, buffer_frames, move |connection| {
-        drop(record(connection, reply.channel, pace, &mut take))
+        drop(record(connection, reply.channel_index, pace, &mut take))
     })
 }
 
@@ -240,7 +240,7 @@ fn record(mut connection: Connection, channel: u32, pace: Pace, take: &mut Take)
                 );
                 age.1 -= pace.seconds(bytes.len() as i64);
                 connection
-                    .send(&Command::GetRecordLatency(LatencyParams { channel, now: SystemTime::now() }))?;
+                    .send(Command::GetRecordLatency(LatencyParams { channel, now: SystemTime::now() }))?;
             }
             Message::Command(CommandTag::Reply, mut reply) => {
                 let told: protocol::RecordLatency = TagStructReader::new(&mut reply, version).read()?;
