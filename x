@@ -1,15 +1,19 @@
 #!/usr/bin/env bash
-# ./x demo | test | test-platforms | bench [NAME] | install-check: installs the system packages that are missing, then builds and runs.
+# Installs what is missing, and then builds and runs. `./x` alone lists what it can do.
 set -euo pipefail
+CALLER=$PWD
 cd "$(dirname "$0")"
+ROOT=$PWD
+VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+
+source scripts/tools.sh
+source scripts/platforms.sh
+source scripts/bindings.sh
+source scripts/dist.sh
 
 # Debian packages.
-BUILD_PACKAGES=(pkg-config libasound2-dev)
-command -v cc > /dev/null || BUILD_PACKAGES+=(gcc libc6-dev)
 TEST_PACKAGES=(pulseaudio pulseaudio-utils liblo-tools libenet-dev sox ffmpeg flac vorbis-tools lame mpg123 opus-tools)
-TEST_PACKAGES+=(python3 python3-venv g++ procps strace)
-PLATFORM_PACKAGES=(mono-mcs node-typescript)
-BENCH_PACKAGES=(libopenal1 pulseaudio pulseaudio-utils)
+TEST_PACKAGES+=(python3 python3-venv g++ procps strace shellcheck)
 
 # Pinned, since a new linter brings new warnings.
 PYTHON_PACKAGES=('python-osc==1.10.*' 'ruff==0.17.*' 'mypy==2.5.*')
@@ -17,32 +21,20 @@ PYTHON_PACKAGES=('python-osc==1.10.*' 'ruff==0.17.*' 'mypy==2.5.*')
 # Licences that a closed-source game can ship. MPL-2.0 (symphonia) binds only its own files.
 LICENCES='MIT|MIT-0|Apache-2.0|BSD-2-Clause|BSD-3-Clause|ISC|Zlib|Unlicense|CC0-1.0|0BSD|BSD-1-Clause|BSL-1.0|Unicode-3.0|MPL-2.0'
 
-say() { printf '\n== %s\n' "$*" >&2; }
-
-need() {
-    [[ $(uname -s) == Linux ]] || return 0
-    if ! command -v dpkg-query > /dev/null; then
-        say "This is not Debian or Ubuntu. If something is missing, install your system's equivalents of: $*"
-        return 0
-    fi
-    local package missing=() as_root=()
-    for package in "$@"; do
-        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2> /dev/null) == installed ]] || missing+=("$package")
-    done
-    ((${#missing[@]})) || return 0
-    ((EUID == 0)) || as_root=(sudo)
-    say "Installing ${missing[*]}"
-    if ! { "${as_root[@]}" apt-get update -qq &&
-        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" > /dev/null; }; then
-        echo "x: could not install them. As root, run: apt-get install ${missing[*]}" >&2
-        exit 1
-    fi
-}
-
-need_component() {
-    cargo "$1" --version > /dev/null 2>&1 && return 0
-    say "Installing $2"
-    rustup component add "$2"
+usage() {
+    cat >&2 << 'END'
+usage: ./x demo                                   a server and two players
+       ./x demo bevy|csharp|web [-o DIR]          that engine's example; with -o, into DIR/ana.wav and DIR/ben.wav
+       ./x test                                   formatting, lints and tests
+       ./x test-platforms [PART...]               windows, arm, web, others, dist, csharp, bevy, ids
+       ./x on windows|arm|web render SCENE -o OUT.wav
+       ./x on windows|arm|web test
+       ./x dist [PART...]                         linux, windows, arm, web, csharp; into target/dist
+       ./x generate                               writes the generated parts of the bindings again
+       ./x bench NAME                             arm, web, or one that `./x bench --help` lists
+       ./x install-check
+END
+    exit 2
 }
 
 # Each part of an AND must offer one licence from the list.
@@ -55,7 +47,8 @@ check_licences() {
 }
 
 run_tests() {
-    need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    need_compiler
+    need "${TEST_PACKAGES[@]}"
     need_component fmt rustfmt
     need_component clippy clippy
     say "Formatting"
@@ -63,53 +56,111 @@ run_tests() {
     say "Licences"
     check_licences
     say "Lints"
+    shellcheck --external-sources --check-sourced x .ci/run
     cargo clippy --locked --workspace --all-targets --features cuewire/kira -- -D warnings
     say "Lints without net and device"
     cargo clippy --locked -p cuewire --no-default-features -- -D warnings
     say "Lints with no thread, socket or clock"
     cargo clippy --locked -p cuewire-engine --features net -- -D warnings
     say "Python"
-    local venv=${CARGO_TARGET_DIR:-target}/python
+    local venv=$TARGET/python
     [[ -x $venv/bin/mypy ]] || { python3 -m venv "$venv" && "$venv/bin/pip" install --quiet "${PYTHON_PACKAGES[@]}"; }
-    CUEWIRE_PYTHON=$(realpath "$venv")/bin/python
-    export CUEWIRE_PYTHON
+    export CUEWIRE_PYTHON=$venv/bin/python
     "$venv/bin/ruff" check --no-cache .
     "$venv/bin/ruff" format --no-cache --check .
-    "$venv/bin/mypy" --strict --cache-dir "$venv/cache" $(find ./* -name target -prune -o -name '*.py' -print)
+    find ./* \( -name target -o -name node_modules -o -path ./platforms/tests \) -prune -o -name '*.py' -print0 |
+        xargs -0 "$venv/bin/mypy" --strict --cache-dir "$venv/cache"
     say "Tests"
     cargo test --locked --no-fail-fast --features cuewire/kira "$@"
     cargo run --locked --quiet --features cuewire/kira --example inside_kira
 }
 
-command -v cargo > /dev/null || {
-    echo "x: cargo was not found. Install Rust from https://rustup.rs" >&2
-    exit 1
+test_part() {
+    case $1 in
+    windows | arm | web) test_platform "$1" ;;
+    others) check_other_platforms ;;
+    dist) test_dist ;;
+    csharp | bevy)
+        need sox python3
+        "test_$1"
+        platform_tests "test_demos.Demos.test_$1"
+        ;;
+    ids)
+        need_compiler
+        need mono-mcs node-typescript
+        cargo test --locked --features cuewire/kira --test program bindings_ -- --ignored
+        ;;
+    *) usage ;;
+    esac
 }
 
-case "${1:-}" in
-demo)
-    need "${BUILD_PACKAGES[@]}"
+# run_demo NAME [-o DIR]
+run_demo() {
+    case $# in
+    1) "demo_$1" ;;
+    3)
+        [[ $2 == -o || $2 == --output ]] || usage
+        local folder
+        folder=$(cd "$CALLER" && mkdir -p "$3" && cd "$3" && pwd)
+        "demo_$1" "$folder"
+        ;;
+    *) usage ;;
+    esac
+}
+
+command -v cargo > /dev/null || fail "cargo was not found. Install Rust from https://rustup.rs"
+
+case "${1:-} ${2:-}" in
+demo\ bevy | demo\ csharp | demo\ web)
+    run_demo "${@:2}"
+    ;;
+demo\ *)
+    need_compiler
     exec cargo run --locked --bin cuewire -- "$@"
     ;;
-test)
+test\ *)
     run_tests "${@:2}"
     ;;
-test-platforms)
-    need "${BUILD_PACKAGES[@]}" "${PLATFORM_PACKAGES[@]}"
-    cargo test --locked --features cuewire/kira --test program bindings_ -- --ignored
+test-platforms\ *)
+    (($# > 1)) || set -- "$1" windows arm web others dist csharp bevy ids
+    # Each in a shell of its own, which keeps its variables to itself.
+    for part in "${@:2}"; do (test_part "$part"); done
     ;;
-bench)
-    need "${BUILD_PACKAGES[@]}" "${BENCH_PACKAGES[@]}"
+on\ windows | on\ arm | on\ web)
+    (($# > 2)) || usage
+    if [[ $3 == test ]]; then test_platform "$2"; else run_on "${@:2}"; fi
+    ;;
+dist\ *)
+    (($# > 1)) || set -- "$1" linux windows arm web csharp
+    dist release "$TARGET/dist" "${@:2}"
+    ;;
+generate\ )
+    generate_bindings
+    ;;
+bench\ arm)
+    count_arm_instructions
+    ;;
+bench\ web)
+    need_browser
+    install_web_example
+    exec node bindings/web/test/bench.mjs
+    ;;
+bench\ *)
+    need_compiler
+    need libopenal1 pulseaudio pulseaudio-utils
     cargo build --locked --release -p cuewire-cli -p cuewire-benches
-    exec "${CARGO_TARGET_DIR:-target}/release/cuewire-benches" "${@:2}"
+    if [[ ${2:-} == mix && $* != *--openal* ]]; then
+        need_conda openal openal-soft=1.25
+        set -- "$@" --openal "$TARGET/openal/lib/libopenal.so.1"
+    fi
+    exec "$TARGET/release/cuewire-benches" "${@:2}"
     ;;
-install-check)
-    need "${BUILD_PACKAGES[@]}"
+install-check\ )
+    need_compiler
     command -v git > /dev/null || need git
     exec scripts/install-check
     ;;
 *)
-    echo "usage: ./x demo | ./x test | ./x test-platforms | ./x install-check | ./x bench NAME (\`./x bench --help\` lists them)" >&2
-    exit 2
+    usage
     ;;
 esac

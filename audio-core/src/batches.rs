@@ -97,8 +97,11 @@ impl Batches {
         self.held.dropped()
     }
 
-    pub fn open(&mut self, batch: BatchId) {
+    pub fn reserve(&mut self) {
         self.held.reserve();
+    }
+
+    pub fn open(&mut self, batch: BatchId) {
         self.open.push((batch, Thread::current()));
     }
 

@@ -53,6 +53,7 @@ pub fn build(
     let graph = Box::new(Graph::new(&bank, setup.rate, setup.layout, capacities, effects)?);
     let (mut game, from_game) = Sender::new(capacities.commands as usize, capacities.history as usize);
     game.reserve();
+    game.reserve_batches();
     let (bridge, from_bridge) = Sender::new(capacities.commands as usize, 0);
     let (loader, swaps, retired) = Loader::new(setup, bank.clone());
     let (to_game, notices) = RingBuffer::new(capacities.notices as usize);

@@ -22,8 +22,7 @@ pub(crate) fn queue_length(capacity: usize) -> usize {
 #[error("the queue to the audio thread is full")]
 pub struct Full;
 
-/// Sends commands in order. Once reserved, it allocates only for the first batch, and while the queue is
-/// overflowing or batches overlap.
+/// Sends commands in order. Once reserved, it allocates only while the queue is overflowing or batches overlap.
 #[derive(Debug)]
 pub struct Sender {
     ring: Writer,
@@ -49,6 +48,11 @@ impl Sender {
     /// Makes room to gather a whole ring's worth. A queue that is never used needs none.
     pub fn reserve(&mut self) {
         self.held.reserve();
+    }
+
+    /// The same for the game's batches.
+    pub(crate) fn reserve_batches(&mut self) {
+        self.game_batches.reserve();
     }
 
     /// Only a post can fail. Anything else waits for room, and of two values for one thing the newer is kept.

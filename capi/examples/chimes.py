@@ -70,18 +70,11 @@ class Cuewire:
 
 def make_bank(cuewire: Cuewire) -> c_void_p:
     """A game would call `cuewire.make("bank_open", b"bank.toml")`. This one makes its sound up."""
-    chime = [
-        0.4 * math.sin(frame * 0.09) * math.exp(frame / -4000)
-        for frame in range(RATE // 2)
-    ]
+    chime = [0.4 * math.sin(frame * 0.09) * math.exp(frame / -4000) for frame in range(RATE // 2)]
     builder = cuewire.make("bank_builder_create", None)
-    cuewire.call(
-        "bank_builder_text", builder, b"bank.toml", b"events.chime.play = 'chime'"
-    )
+    cuewire.call("bank_builder_text", builder, b"bank.toml", b"events.chime.play = 'chime'")
     samples = (c_float * len(chime))(*chime)
-    cuewire.call(
-        "bank_builder_clip", builder, b"chime", RATE, 1, samples, c_size_t(len(chime))
-    )
+    cuewire.call("bank_builder_clip", builder, b"chime", RATE, 1, samples, c_size_t(len(chime)))
     return cuewire.make("bank_builder_build", builder)
 
 
@@ -109,9 +102,7 @@ def main(library: str, path: str) -> None:
                 cuewire.call("post", on_the_beat, b"chime", None, byref(play))
                 cuewire.call("set_pitch", engine, play, c_float(tenth * 100))
             cuewire.call("render", renderer, block, c_size_t(len(block)))
-            out.writeframes(
-                array.array("h", (round(sample * 32767) for sample in block))
-            )
+            out.writeframes(array.array("h", (round(sample * 32767) for sample in block)))
             while cuewire.call("next_notice", engine, byref(notice)) != NOTHING:
                 if notice.kind == NOTICE_STARTED:
                     print(f"{notice.event.decode()} started on frame {notice.frame}")

@@ -263,6 +263,10 @@ typedef struct CuewireEngine CuewireEngine;
 // Feeds one post with samples, such as voice chat or a video's sound.
 typedef struct CuewireLiveSource CuewireLiveSource;
 
+// Carries one session's messages over the game's own netcode, with no callbacks. Once a frame the game hands in what
+// has arrived, and takes out what is to be sent.
+typedef struct CuewireMailbox CuewireMailbox;
+
 // Takes OSC commands for an engine, and keeps it alive.
 typedef struct CuewireOscServer CuewireOscServer;
 
@@ -576,6 +580,40 @@ typedef struct CuewireOscOptions {
     const char *udp;
 } CuewireOscOptions;
 
+// What has happened on a transport.
+typedef uint32_t CuewireTransportEventKind;
+
+// What a transport's `receive` fills in, which gets it zeroed, or what a mailbox is handed.
+typedef struct CuewireTransportEvent {
+    // What happened. An event of any other kind is passed over.
+    CuewireTransportEventKind kind;
+    // How the message travelled.
+    bool reliable;
+    // The transport's own number for the connection. It may come again once that has ended.
+    uint64_t connection;
+    // The message, which is copied before the transport is called again.
+    const uint8_t *bytes;
+    // Its length.
+    size_t count;
+} CuewireTransportEvent;
+
+// What a session asks of the game's netcode.
+typedef uint32_t CuewireOutgoingKind;
+
+// One thing for the game's netcode to do.
+typedef struct CuewireOutgoing {
+    // What to do.
+    CuewireOutgoingKind kind;
+    // How the message is to travel.
+    bool reliable;
+    // The game's own number for the connection.
+    uint64_t connection;
+    // The message, which lasts until the next one is taken from this mailbox.
+    const uint8_t *bytes;
+    // Its length.
+    size_t count;
+} CuewireOutgoing;
+
 // A machine that asks to join. It lasts until the hook returns.
 typedef struct CuewireApplicant {
     // Cuewire's own.
@@ -611,23 +649,6 @@ typedef struct CuewireClientPost {
     // What it adds to its event's pitch.
     float pitch_cents;
 } CuewireClientPost;
-
-// What has happened on a transport.
-typedef uint32_t CuewireTransportEventKind;
-
-// Filled in by a transport's `receive`. It comes zeroed.
-typedef struct CuewireTransportEvent {
-    // What happened. An event of any other kind is passed over.
-    CuewireTransportEventKind kind;
-    // How the message travelled.
-    bool reliable;
-    // The transport's own number for the connection. It may come again once that has ended.
-    uint64_t connection;
-    // The message, which is copied before the transport is called again.
-    const uint8_t *bytes;
-    // Its length.
-    size_t count;
-} CuewireTransportEvent;
 
 // What became of a message that was to be sent.
 typedef uint32_t CuewireSend;
@@ -681,7 +702,7 @@ typedef const char *(*CuewireAdmission)(void *user, const struct CuewireApplican
 // Returns null to accept a post, or else the reason that its poster is told, which is copied at once.
 typedef const char *(*CuewireValidator)(void *user, const struct CuewireClientPost *post);
 
-// How to be a server. It needs an `address` or a `transport`, and its other pointers may be null.
+// How to be a server. It needs an `address`, a `transport` or a `mailbox`, and its other pointers may be null.
 typedef struct CuewireHostOptions {
     // Its sizeof.
     uint32_t struct_size;
@@ -731,12 +752,14 @@ typedef struct CuewireHostOptions {
     void *user;
     // Called once, when the hooks will not be called again, even if hosting fails.
     void (*release)(void *user);
+    // The game's own netcode with no callbacks, in place of `address`.
+    const struct CuewireMailbox *mailbox;
 } CuewireHostOptions;
 
 // When a client tries again, with waits that grow from a quarter of a second to 8.
 typedef uint32_t CuewireRetry;
 
-// How to be a client. It needs an `address` or a `transport`, and its other pointers may be null.
+// How to be a client. It needs an `address`, a `transport` or a `mailbox`, and its other pointers may be null.
 typedef struct CuewireJoinOptions {
     // Its sizeof.
     uint32_t struct_size;
@@ -762,6 +785,8 @@ typedef struct CuewireJoinOptions {
     size_t ticket_size;
     // A predicted loop that the server has not answered in this long stops; 3 by default.
     double confirm_time;
+    // The game's own netcode with no callbacks, in place of `address`.
+    const struct CuewireMailbox *mailbox;
 } CuewireJoinOptions;
 
 // A session as it was at most a tenth of a second ago.
@@ -908,6 +933,15 @@ typedef struct CuewireStatus {
 // Too much is waiting for this connection already.
 #define CUEWIRE_SEND_FULL 2
 
+// Connect to the server, and deliver CONNECTED or UNREACHABLE. Only a client is asked.
+#define CUEWIRE_OUTGOING_CONNECT 1
+
+// Send a message. A reliable one must arrive once and in order, or the connection must end.
+#define CUEWIRE_OUTGOING_SEND 2
+
+// End a connection after the reliable messages that were sent on it, so that its other end gets CLOSED.
+#define CUEWIRE_OUTGOING_DISCONNECT 3
+
 // When no server answers, it is full, or the connection is lost.
 #define CUEWIRE_RETRY_WHEN_LOST 0
 
@@ -974,6 +1008,14 @@ CuewireResult cuewire_bank_builder_file(struct CuewireBankBuilder *builder, cons
 CuewireResult cuewire_bank_builder_text(struct CuewireBankBuilder *builder,
                                         const char *path,
                                         const char *text);
+
+// Adds or replaces a pack by its bytes, which are copied. `path` names it in messages.
+//
+// One thread at a time; not real-time safe.
+CuewireResult cuewire_bank_builder_bytes(struct CuewireBankBuilder *builder,
+                                         const char *path,
+                                         const uint8_t *bytes,
+                                         size_t count);
 
 // Removes a bank file, named as it was added.
 //
@@ -1095,6 +1137,17 @@ CuewireResult cuewire_engine_inert(const struct CuewireBank *bank,
 //
 // Any thread; not real-time safe.
 CuewireResult cuewire_engine_destroy(struct CuewireEngine *engine);
+
+// Fades the device out and lets go of it, as a phone demands of a game that is interrupted. It waits for that, for
+// a second at most. The engine keeps time in silence, and stays in its session.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_suspend_output(const struct CuewireEngine *engine);
+
+// Opens the device again, in the background.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_resume_output(const struct CuewireEngine *engine);
 
 // Fades a device out or finishes a WAV file, and stops the engine's time for good. Destroying the engine does the
 // same, but cannot tell of a file that failed.
@@ -1575,6 +1628,31 @@ CuewireResult cuewire_osc_destroy(struct CuewireOscServer *server);
 //
 // Any thread; not real-time safe.
 CuewireResult cuewire_wake(const struct CuewireWaker *waker);
+
+// Makes a mailbox, for the `mailbox` of one call that hosts or joins.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_mailbox_create(struct CuewireMailbox **mailbox);
+
+// Hands in what happened `age` seconds ago. A true age keeps the wait for the game's frame out of the session's
+// clock. It gives nothing once the session is over. A message that is too long ends its connection, and with 16 MiB
+// unread one is refused as FULL.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_mailbox_deliver(const struct CuewireMailbox *mailbox,
+                                      const struct CuewireTransportEvent *event,
+                                      double age);
+
+// Takes the next thing to do, or gives nothing. Call it until then, and do each at once.
+//
+// One thread at a time; not real-time safe.
+CuewireResult cuewire_mailbox_next_outgoing(const struct CuewireMailbox *mailbox,
+                                            struct CuewireOutgoing *outgoing);
+
+// Destroys the handle. A session that is using it hears nothing more.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_mailbox_destroy(struct CuewireMailbox *mailbox);
 
 // Puts an applicant in a group before its snapshot is taken.
 //

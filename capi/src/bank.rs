@@ -132,6 +132,23 @@ pub extern "C" fn cuewire_bank_builder_text(
     })
 }
 
+/// Adds or replaces a pack by its bytes, which are copied. `path` names it in messages.
+///
+/// One thread at a time; not real-time safe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuewire_bank_builder_bytes(
+    builder: *mut CuewireBankBuilder,
+    path: Text,
+    bytes: *const u8,
+    count: usize,
+) -> CuewireResult {
+    call(|| {
+        // SAFETY: the header's rule on pointers.
+        let (path, bytes) = (path.get("path")?, unsafe { array(bytes, count, "bytes") }?);
+        change(builder, |builder| builder.text(path, bytes))
+    })
+}
+
 /// Removes a bank file, named as it was added.
 ///
 /// One thread at a time; not real-time safe.

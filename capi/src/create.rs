@@ -236,6 +236,29 @@ pub extern "C" fn cuewire_engine_destroy(engine: *mut CuewireEngine) -> CuewireR
     call(|| ENGINES.remove(engine).map(drop))
 }
 
+/// Fades the device out and lets go of it, as a phone demands of a game that is interrupted. It waits for that, for
+/// a second at most. The engine keeps time in silence, and stays in its session.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_suspend_output(engine: *const CuewireEngine) -> CuewireResult {
+    command(engine, |engine| {
+        engine.suspend_output();
+        Ok(())
+    })
+}
+
+/// Opens the device again, in the background.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_resume_output(engine: *const CuewireEngine) -> CuewireResult {
+    command(engine, |engine| {
+        engine.resume_output();
+        Ok(())
+    })
+}
+
 /// Fades a device out or finishes a WAV file, and stops the engine's time for good. Destroying the engine does the
 /// same, but cannot tell of a file that failed.
 ///

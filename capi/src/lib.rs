@@ -38,6 +38,10 @@ mod osc;
 
 mod transport;
 
+// Public for the conformance suite, which stands in for the session.
+#[doc(hidden)]
+pub mod mailbox;
+
 mod hooks;
 
 mod session;

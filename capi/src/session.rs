@@ -2,6 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
+use cuewire::transport::Transport;
 use cuewire::{HostOptions, JoinOptions, Retry, SessionKey, SessionPhase};
 
 use crate::border::{
@@ -10,6 +11,7 @@ use crate::border::{
 };
 use crate::create::{CuewireEngine, ENGINES, command};
 use crate::hooks::{self, CuewireAdmission, CuewireValidator};
+use crate::mailbox::{self, CuewireMailbox};
 use crate::space::CuewireVector;
 use crate::transport::{self, CuewireTransport};
 
@@ -25,7 +27,7 @@ pub const CUEWIRE_RETRY_NEVER: CuewireRetry = 1;
 /// Also when the server ends the session, as it does to restart.
 pub const CUEWIRE_RETRY_ALWAYS: CuewireRetry = 2;
 
-/// How to be a server. It needs an `address` or a `transport`, and its other pointers may be null.
+/// How to be a server. It needs an `address`, a `transport` or a `mailbox`, and its other pointers may be null.
 #[repr(C)]
 pub struct CuewireHostOptions {
     /// Its sizeof.
@@ -76,9 +78,11 @@ pub struct CuewireHostOptions {
     pub user: *mut c_void,
     /// Called once, when the hooks will not be called again, even if hosting fails.
     pub release: Option<extern "C" fn(user: *mut c_void)>,
+    /// The game's own netcode with no callbacks, in place of `address`.
+    pub mailbox: *const CuewireMailbox,
 }
 
-/// How to be a client. It needs an `address` or a `transport`, and its other pointers may be null.
+/// How to be a client. It needs an `address`, a `transport` or a `mailbox`, and its other pointers may be null.
 #[repr(C)]
 pub struct CuewireJoinOptions {
     /// Its sizeof.
@@ -105,6 +109,8 @@ pub struct CuewireJoinOptions {
     pub ticket_size: usize,
     /// A predicted loop that the server has not answered in this long stops; 3 by default.
     pub confirm_time: f64,
+    /// The game's own netcode with no callbacks, in place of `address`.
+    pub mailbox: *const CuewireMailbox,
 }
 
 /// Where a machine stands. Later releases may add phases.
@@ -160,13 +166,27 @@ unsafe fn session_key(bytes: *const u8, passphrase: &Text) -> Outcome<Option<Ses
 }
 
 /// # Safety
+/// `callbacks` keeps the header's rules on pointers and structs.
+unsafe fn own_transport(
+    callbacks: *const CuewireTransport,
+    mailbox: *const CuewireMailbox,
+) -> Outcome<Option<Box<dyn Transport>>> {
+    // SAFETY: as the caller has promised.
+    match unsafe { transport::adopt(callbacks) }? {
+        None => mailbox::take_transport(mailbox),
+        transport if mailbox.is_null() => Ok(transport),
+        Some(_) => Err(Failure::invalid("give a `transport` or a `mailbox`, not both")),
+    }
+}
+
+/// # Safety
 /// `options` keeps the header's rules on pointers and structs.
 unsafe fn host_options(options: *const CuewireHostOptions) -> Outcome<HostOptions> {
     // SAFETY: as the caller has promised, for the struct and for each pointer in it.
     unsafe {
         let given = read(options, "options")?;
         let user = User::new(given.user, given.release);
-        let mut options = match transport::adopt(given.transport)? {
+        let mut options = match own_transport(given.transport, given.mailbox)? {
             Some(transport) => HostOptions::over(transport),
             None => HostOptions::listen(given.address.get("options->address")?),
         };
@@ -195,7 +215,7 @@ unsafe fn join_options(options: *const CuewireJoinOptions) -> Outcome<JoinOption
     // SAFETY: as the caller has promised, for the struct and for each pointer in it.
     unsafe {
         let given = read(options, "options")?;
-        let mut options = match transport::adopt(given.transport)? {
+        let mut options = match own_transport(given.transport, given.mailbox)? {
             Some(transport) => JoinOptions::over(transport),
             None => JoinOptions::connect(given.address.get("options->address")?),
         };

@@ -47,7 +47,7 @@ pub struct CuewireWaker;
 
 static WAKERS: Handles<CuewireWaker, Waker> = Handles::new("CuewireWaker");
 
-/// Filled in by a transport's `receive`. It comes zeroed.
+/// What a transport's `receive` fills in, which gets it zeroed, or what a mailbox is handed.
 #[repr(C)]
 #[derive(Default)]
 pub struct CuewireTransportEvent {
@@ -61,6 +61,29 @@ pub struct CuewireTransportEvent {
     pub bytes: *const u8,
     /// Its length.
     pub count: usize,
+}
+
+impl CuewireTransportEvent {
+    /// Nothing if its kind is unknown. Of a message that is too long it takes a byte more than the limit.
+    ///
+    /// # Safety
+    /// `bytes` keeps the header's rule on pointers.
+    pub(crate) unsafe fn read(&self) -> Outcome<Option<TransportEvent>> {
+        let connection = Connection(self.connection);
+        Ok(Some(match self.kind {
+            CUEWIRE_TRANSPORT_CONNECTED => TransportEvent::Connected(connection),
+            CUEWIRE_TRANSPORT_RECEIVED => {
+                let delivery = if self.reliable { Delivery::Reliable } else { Delivery::Unreliable };
+                // SAFETY: as the caller has promised.
+                let bytes = unsafe { array(self.bytes, self.count.min(delivery.max_bytes() + 1), "bytes") }?;
+                TransportEvent::Received(connection, delivery, bytes.to_vec())
+            }
+            CUEWIRE_TRANSPORT_CLOSED => TransportEvent::Disconnected(connection, Hangup::Closed),
+            CUEWIRE_TRANSPORT_TIMED_OUT => TransportEvent::Disconnected(connection, Hangup::TimedOut),
+            CUEWIRE_TRANSPORT_UNREACHABLE => TransportEvent::Disconnected(connection, Hangup::Unreachable),
+            _ => return Ok(None),
+        }))
+    }
 }
 
 /// Filled in by a transport's `stats`, as far as it knows them. It comes zeroed.
@@ -161,26 +184,16 @@ impl Transport for Foreign {
             if !self.callbacks.receive?(self.user.pointer(), &raw mut event) {
                 return None;
             }
-            let connection = Connection(event.connection);
-            let delivery = if event.reliable { Delivery::Reliable } else { Delivery::Unreliable };
-            let hangup = match event.kind {
-                CUEWIRE_TRANSPORT_CONNECTED => return Some(TransportEvent::Connected(connection)),
-                // SAFETY: the transport keeps the bytes until it is called again.
-                CUEWIRE_TRANSPORT_RECEIVED => match unsafe { array(event.bytes, event.count, "bytes") } {
-                    Ok(bytes) if bytes.len() <= delivery.max_bytes() => {
-                        return Some(TransportEvent::Received(connection, delivery, bytes.to_vec()));
-                    }
-                    _ => {
-                        self.disconnect(connection);
-                        Hangup::BadMessage
-                    }
-                },
-                CUEWIRE_TRANSPORT_CLOSED => Hangup::Closed,
-                CUEWIRE_TRANSPORT_TIMED_OUT => Hangup::TimedOut,
-                CUEWIRE_TRANSPORT_UNREACHABLE => Hangup::Unreachable,
-                _ => continue,
-            };
-            return Some(TransportEvent::Disconnected(connection, hangup));
+            // SAFETY: the transport keeps the bytes until it is called again.
+            match unsafe { event.read() } {
+                Ok(None) => continue,
+                Ok(Some(TransportEvent::Received(_, delivery, bytes)))
+                    if bytes.len() > delivery.max_bytes() => {}
+                Ok(event) => return event,
+                Err(_) => {}
+            }
+            self.disconnect(Connection(event.connection));
+            return Some(TransportEvent::Disconnected(Connection(event.connection), Hangup::BadMessage));
         }
     }
 

@@ -104,8 +104,9 @@ pub use cuewire_tools::{OscListener, OscServer, Scene};
 pub mod transport {
     pub use cuewire_dsp::HostTime;
     pub use cuewire_net_bridge::transport::{
-        Connection, Delivery, Hangup, LinkStats, MAX_RELIABLE_BYTES, MAX_UNRELIABLE_BYTES, MemoryAddress,
-        MemoryTransport, SendError, Transport, TransportEvent, Waker,
+        Connection, Delivery, Hangup, LinkStats, MAX_RELIABLE_BYTES, MAX_UNRELIABLE_BYTES, Mailbox,
+        MemoryAddress, MemoryTransport, Outgoing, PolledTransport, SendError, Transport, TransportEvent,
+        Waker,
     };
 }
 
@@ -117,6 +118,8 @@ pub mod internal {
     pub use cuewire_dsp::mix::Simd;
     pub use cuewire_dsp::{CELL, Pcm, Samples};
     pub use cuewire_engine::{ListedEntry, list_recording};
+    #[cfg(feature = "net")]
+    pub use cuewire_host::socket::listen_with;
     pub use cuewire_host::thread::Threads;
     pub use cuewire_model::Id;
     #[cfg(feature = "net")]

@@ -10,7 +10,7 @@ pub fn prefetch<T>(value: &T) {
 
 /// Asks for the `bytes` from an address, which need not exist. A constant count makes a few instructions.
 #[inline(always)]
-#[cfg_attr(target_arch = "x86_64", expect(unsafe_code))]
+#[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), expect(unsafe_code))]
 pub fn prefetch_bytes<T>(start: *const T, bytes: usize) {
     let last = bytes.saturating_sub(1);
     for line in 0..=last.div_ceil(LINE) {
@@ -20,7 +20,12 @@ pub fn prefetch_bytes<T>(start: *const T, bytes: usize) {
         unsafe {
             std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
         }
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: a prefetch of any address is harmless.
+        unsafe {
+            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+        }
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
         let _ = address;
     }
 }

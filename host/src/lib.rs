@@ -12,4 +12,4 @@ mod wav;
 
 pub use clock::SystemClock;
 pub use device::{Output, OutputStatus};
-pub use wav::{WavFormat, WavWriter};
+pub use wav::{WavFormat, WavWriter, float_header};

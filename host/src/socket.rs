@@ -9,22 +9,31 @@ use cuewire_net_bridge::Bridge;
 use cuewire_net_bridge::bridge::BridgeThread;
 use cuewire_net_bridge::transport::{Dialer, EnetTransport, Transport, Waker, system_resolver};
 
-/// A server's transport at `HOST:PORT`, and the address that it got. One that is not guarded stays on loopback.
+/// A server's transport at `HOST:PORT`, and the address that it got.
 pub fn listen(address: &str, slots: usize, is_guarded: bool) -> Result<(Box<dyn Transport>, SocketAddr)> {
+    let transport = listen_with(address, is_guarded, |address| EnetTransport::listen(address, slots))?;
+    let bound = transport.local_address();
+    Ok((Box::new(transport), bound))
+}
+
+/// What `bind` makes at `HOST:PORT`. A server that is not guarded stays on loopback.
+pub fn listen_with<T>(
+    address: &str,
+    is_guarded: bool,
+    bind: impl FnOnce(SocketAddr) -> io::Result<T>,
+) -> Result<T> {
     let address = resolve(address)?;
     if !is_guarded && !address.ip().to_canonical().is_loopback() {
         return Err(Error::Session(format!(
             "anyone who can reach {address} could join; give the session a key (--key), or make it open (--open)"
         )));
     }
-    let transport = EnetTransport::listen(address, slots).map_err(|cause| {
+    bind(address).map_err(|cause| {
         Error::Session(match cause.kind() {
             io::ErrorKind::AddrInUse => format!("cannot listen on {address}: the port is in use"),
             _ => format!("cannot listen on {address}: {cause}"),
         })
-    })?;
-    let bound = transport.local_address();
-    Ok((Box::new(transport), bound))
+    })
 }
 
 /// A client's transport to `HOST:PORT`. It looks a name up later, in the background.

@@ -94,13 +94,16 @@ impl StreamedClip {
             .pages_of(frame.saturating_sub(REACH)..frame.saturating_add(head_frames(&self.track, self.held)))
         {
             if self.kept(page).is_none() {
-                let samples = self.decode(reader, page)?;
-                let group = self.kept[page as usize / GROUP]
-                    .get_or_init(|| Box::new([const { OnceLock::new() }; GROUP]));
-                group[page as usize % GROUP].get_or_init(|| samples);
+                self.keep_page(page, self.decode(reader, page)?);
             }
         }
         Ok(())
+    }
+
+    pub fn keep_page(&self, page: u32, samples: Samples) {
+        let group =
+            self.kept[page as usize / GROUP].get_or_init(|| Box::new([const { OnceLock::new() }; GROUP]));
+        group[page as usize % GROUP].get_or_init(|| samples);
     }
 
     /// Wait-free.

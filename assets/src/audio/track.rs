@@ -17,6 +17,12 @@ pub(crate) struct Track {
 }
 
 impl Track {
+    /// One that is decoded elsewhere.
+    #[cfg(feature = "transfer")]
+    pub fn without_file(rate: SampleRate, speakers: Speakers, frames: u64) -> Self {
+        Self { rate, speakers, frames, parts: Vec::new() }
+    }
+
     /// Reads the headers, and measures each part.
     pub fn measure(file: &mut Bytes) -> Result<(Self, Notes), Fault> {
         let mut header = container::open(file)?;

@@ -10,6 +10,8 @@ mod lock;
 mod pack;
 mod packing;
 mod starter;
+#[cfg(feature = "transfer")]
+pub mod transfer;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -5,6 +5,8 @@
 
 mod cache;
 mod decoders;
+#[cfg(feature = "transfer")]
+pub mod remote;
 mod worker;
 
 use std::sync::atomic::{AtomicU64, Ordering};

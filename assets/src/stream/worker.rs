@@ -48,14 +48,22 @@ pub(super) struct WorkerLink {
 }
 
 impl WorkerLink {
-    pub fn spawn(decoders: Decoders) -> io::Result<(Self, thread::JoinHandle<()>)> {
+    /// With the end that serves it.
+    pub fn new() -> (Self, Supplier) {
         let (orders, incoming) = RingBuffer::new(ORDERS);
         let (outgoing, deliveries) = RingBuffer::new(ORDERS);
         let (spent, to_free) = RingBuffer::new(ORDERS);
         let clock = Arc::<AtomicU64>::default();
-        let worker = Worker { incoming, outgoing, to_free, clock: clock.clone(), decoders };
-        let thread = thread::Builder::new().name("cuewire-stream".into()).spawn(move || worker.run())?;
-        Ok((Self { orders, deliveries, spent, clock, on_order: 0 }, thread))
+        let supplier = Supplier { incoming, outgoing, to_free, clock: clock.clone() };
+        (Self { orders, deliveries, spent, clock, on_order: 0 }, supplier)
+    }
+
+    pub fn spawn(decoders: Decoders) -> io::Result<(Self, thread::JoinHandle<()>)> {
+        let (link, supplier) = Self::new();
+        Ok((
+            link,
+            thread::Builder::new().name("cuewire-stream".into()).spawn(move || supplier.run(decoders))?,
+        ))
     }
 
     pub fn set_clock(&self, cell: u64) {
@@ -81,26 +89,36 @@ impl WorkerLink {
     }
 }
 
-struct Worker {
+/// The end that takes orders.
+pub(super) struct Supplier {
     incoming: Consumer<PageRequest>,
     outgoing: Producer<(PageId, Delivery)>,
     to_free: Consumer<Samples>,
     clock: Arc<AtomicU64>,
-    decoders: Decoders,
 }
 
-impl Worker {
-    fn run(mut self) {
+impl Supplier {
+    /// It also frees the pages that have come back.
+    pub fn take_orders(&mut self, waiting: &mut Vec<PageRequest>) {
+        waiting.extend(std::iter::from_fn(|| self.incoming.pop().ok()));
+        while self.to_free.pop().is_ok() {}
+    }
+
+    pub fn deliver(&mut self, page: PageId, delivery: Delivery) {
+        // There is always room, because the ring is as long as the limit on orders.
+        let _ = self.outgoing.push((page, delivery));
+    }
+
+    fn run(mut self, mut decoders: Decoders) {
         let mut waiting: Vec<PageRequest> = Vec::new();
         let mut empty_polls = POLLS_UNTIL_IDLE;
         while !self.incoming.is_abandoned() {
-            waiting.extend(std::iter::from_fn(|| self.incoming.pop().ok()));
-            while self.to_free.pop().is_ok() {}
+            self.take_orders(&mut waiting);
             let now = self.clock.load(Ordering::Relaxed);
             let most_urgent =
                 (0..waiting.len()).min_by_key(|&index| (waiting[index].due, waiting[index].page));
             let Some(order) = most_urgent.map(|index| waiting.swap_remove(index)) else {
-                self.decoders.tidy(now);
+                decoders.tidy(now);
                 empty_polls = empty_polls.saturating_add(1);
                 thread::park_timeout(if empty_polls < POLLS_UNTIL_IDLE { BUSY_POLL } else { IDLE_POLL });
                 continue;
@@ -109,12 +127,11 @@ impl Worker {
             let delivery = match order.clip.downcast_ref::<StreamedClip>() {
                 _ if now > order.expires => Delivery::Expired,
                 Some(clip) => {
-                    self.decoders.decode(clip, order.page.1, now).map_or(Delivery::Failed, Delivery::Page)
+                    decoders.decode(clip, order.page.1, now).map_or(Delivery::Failed, Delivery::Page)
                 }
                 None => Delivery::Failed,
             };
-            // There is always room, because the ring is as long as the limit on orders.
-            let _ = self.outgoing.push((order.page, delivery));
+            self.deliver(order.page, delivery);
         }
     }
 }

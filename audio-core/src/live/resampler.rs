@@ -34,8 +34,8 @@ impl Resampler {
     pub fn new(step: f64, channels: usize) -> Self {
         let entry = |index: usize| {
             let lobes = index as f64 / DENSITY as f64;
-            let sinc = if index == 0 { 1.0 } else { (PI * lobes).sin() / (PI * lobes) };
-            let harmonic = |number: f64| (number * PI * lobes / LOBES as f64).cos();
+            let sinc = if index == 0 { 1.0 } else { libm::sin(PI * lobes) / (PI * lobes) };
+            let harmonic = |number: f64| libm::cos(number * PI * lobes / LOBES as f64);
             let blackman_harris =
                 0.35875 + 0.48829 * harmonic(1.0) + 0.14128 * harmonic(2.0) + 0.01168 * harmonic(3.0);
             (sinc * blackman_harris) as f32

@@ -188,6 +188,10 @@ static void output(void) {
         poll(NULL, 0, 10);
     }
     EXPECT(strstr(JSON(writer, cuewire_output(writer, &json), json, "/output"), "out.wav"));
+    ON(writer, cuewire_suspend_output(writer), "/suspend_output");
+    EXPECT(strstr(JSON(writer, cuewire_output(writer, &json), json, "/output"), "\"playing\":false"));
+    ON(writer, cuewire_resume_output(writer), "/resume_output");
+    EXPECT(strstr(JSON(writer, cuewire_output(writer, &json), json, "/output"), "\"playing\":true"));
     OK(cuewire_close_output(writer));
     OK(cuewire_frame(writer, &began));
     poll(NULL, 0, 50);

@@ -18,7 +18,9 @@ static FILES: LazyLock<Output> = LazyLock::new(|| either_way("files"));
 static PEERS: LazyLock<Output> = LazyLock::new(|| either_way("peers"));
 static SESSION: LazyLock<Output> =
     LazyLock::new(|| Output { from_c: build("session").run(&[]), ..Output::default() });
-static ALL: [&LazyLock<Output>; 5] = [&SOUND, &SPACE, &FILES, &PEERS, &SESSION];
+static MAILBOX: LazyLock<Output> =
+    LazyLock::new(|| Output { from_c: build("mailbox").run(&[]), ..Output::default() });
+static ALL: [&LazyLock<Output>; 6] = [&SOUND, &SPACE, &FILES, &PEERS, &SESSION, &MAILBOX];
 
 fn build(name: &str) -> CProgram {
     CProgram::build(&format!("tests/c/{name}.c"), false)
@@ -80,6 +82,11 @@ fn a_peer_on_loopback_hears_each_call_from_c_and_over_osc() {
 #[test]
 fn a_session_runs_over_a_transport_written_in_c() {
     LazyLock::force(&SESSION);
+}
+
+#[test]
+fn a_session_runs_over_mailboxes() {
+    LazyLock::force(&MAILBOX);
 }
 
 #[test]

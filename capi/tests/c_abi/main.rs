@@ -3,6 +3,12 @@
 #[cfg(unix)]
 mod effects;
 mod header;
+#[path = "../../../cuewire/tests/transports/netcode.rs"]
+mod netcode;
+#[macro_use]
+#[path = "../../../cuewire/tests/transports/suite.rs"]
+mod suite;
+mod mailbox;
 #[cfg(unix)]
 mod parity;
 #[cfg(unix)]

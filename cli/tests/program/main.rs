@@ -14,3 +14,4 @@ mod render;
 mod simulate;
 mod support;
 mod version_1;
+mod websocket;

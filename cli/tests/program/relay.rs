@@ -15,16 +15,16 @@ use serde_json::Value;
 use crate::support::{cuewire, run};
 
 /// The relay's folder has no such sound file.
-const BANK: &str = "events.door = { play = 'door.wav', range = [1, 11], attenuation = 'linear' }";
+pub const BANK: &str = "events.door = { play = 'door.wav', range = [1, 11], attenuation = 'linear' }";
 
-struct Relay {
+pub struct Relay {
     process: Child,
     address: String,
     folder: tempfile::TempDir,
 }
 
 impl Relay {
-    fn start(flags: &[&str]) -> Self {
+    pub fn start(flags: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("bank.toml"), BANK).unwrap();
         std::fs::write(folder.path().join("key"), "sesame\r\n").unwrap();
@@ -46,16 +46,19 @@ impl Relay {
         Self { process, address, folder }
     }
 
-    fn status(&self) -> Value {
+    pub fn status(&self) -> Value {
         serde_json::from_slice(&std::fs::read(self.folder.path().join("status.json")).unwrap()).unwrap()
     }
 
-    fn log(&self) -> String {
+    pub fn log(&self) -> String {
         std::fs::read_to_string(self.folder.path().join("log")).unwrap()
     }
 
     /// A peer, with the first thing that it is told of its session.
-    fn peer(&self, options: impl FnOnce(JoinOptions) -> JoinOptions) -> (Engine, Renderer, SessionNotice) {
+    pub fn peer(
+        &self,
+        options: impl FnOnce(JoinOptions) -> JoinOptions,
+    ) -> (Engine, Renderer, SessionNotice) {
         let bank =
             Bank::builder().text("bank.toml", BANK).clip("door.wav", 48_000, 1, &[1.0]).build().unwrap();
         let (engine, renderer) = Engine::builder(bank).layout(Layout::Mono).build().unwrap();
@@ -77,7 +80,7 @@ impl Drop for Relay {
 }
 
 #[track_caller]
-fn wait_for<T>(mut found: impl FnMut() -> Option<T>) -> T {
+pub fn wait_for<T>(mut found: impl FnMut() -> Option<T>) -> T {
     let began = Instant::now();
     loop {
         if let Some(found) = found() {

@@ -6,8 +6,12 @@ use crate::support::run;
 
 #[test]
 fn every_command_still_has_its_flags() {
-    for line in
-        concat!(include_str!("version_1/flags.txt"), include_str!("version_1/shipping-flags.txt")).lines()
+    for line in concat!(
+        include_str!("version_1/flags.txt"),
+        include_str!("version_1/shipping-flags.txt"),
+        include_str!("version_1/platform-flags.txt")
+    )
+    .lines()
     {
         let mut words = line.split(' ');
         let help = run(Path::new("."), &[words.next().unwrap(), "-h"]);
@@ -21,9 +25,12 @@ fn every_command_still_has_its_flags() {
 #[test]
 fn every_address_still_takes_its_unnamed_values_in_their_order() {
     let listed = run(Path::new("."), &["send", "--list"]).stdout;
-    for promised in
-        concat!(include_str!("version_1/addresses.txt"), include_str!("version_1/shipping-addresses.txt"))
-            .lines()
+    for promised in concat!(
+        include_str!("version_1/addresses.txt"),
+        include_str!("version_1/shipping-addresses.txt"),
+        include_str!("version_1/platform-addresses.txt")
+    )
+    .lines()
     {
         let starts = |line: &str| format!("{line} ").starts_with(&format!("{promised} "));
         assert!(listed.lines().any(starts), "{promised}");

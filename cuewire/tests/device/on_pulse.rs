@@ -251,3 +251,40 @@ fn sixty_four_streams_play_through_a_device() {
         );
     });
 }
+
+#[test]
+fn a_suspended_output_lets_go_of_the_server_and_comes_back_in_time() {
+    isolated(|| {
+        let _server = pulse::server(&[STEREO]);
+        let (recorder, engine) = (Recorder::start(STEREO), start(Output::default()));
+        engine.post("hum").unwrap();
+        let is_heard = || recorder.recording().samples.last().is_some_and(|&sample| sample > 0.1);
+        let streams = || pulse::ask(&["list", "short", "sink-inputs"]).lines().count();
+        for _ in 0..2 {
+            wait_for("sound", || is_heard() && is_playing(&engine));
+            assert_eq!(streams(), 1);
+            engine.suspend_output();
+            assert!(!is_playing(&engine));
+            wait_for("silence", || !is_heard() && streams() == 0);
+            let frame = engine.frame();
+            wait_for("time to pass", || engine.frame() > frame + 4800);
+            engine.resume_output();
+        }
+        wait_for("sound", is_heard);
+        assert_eq!(news(&engine), [""; 0]);
+    });
+}
+
+#[test]
+fn the_volume_that_the_player_gave_the_game_is_kept() {
+    isolated(|| {
+        let _server = pulse::server(&[STEREO]);
+        assert!(pactl(&["load-module", "module-stream-restore"]));
+        let engine = start(Output::default());
+        let streams = pulse::ask(&["list", "short", "sink-inputs"]);
+        assert!(pactl(&["set-sink-input-volume", streams.split_whitespace().next().unwrap(), "37%"]));
+        drop(engine);
+        let _engine = start(Output::default());
+        assert!(pulse::ask(&["list", "sink-inputs"]).contains(" 37% "));
+    });
+}

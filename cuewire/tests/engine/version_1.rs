@@ -69,6 +69,11 @@ fn a_scene_still_chooses_a_language() {
 }
 
 #[test]
+fn a_render_still_ignores_a_suspended_output() {
+    assert_eq!(peak(&Scene::open(fixture("suspend.toml")).unwrap().render().unwrap()), 0.5);
+}
+
+#[test]
 #[cfg(feature = "net")]
 fn a_session_still_reaches_the_peers_that_it_names() {
     let outcome = Scene::open(fixture("session.toml")).unwrap().simulate().unwrap();
@@ -107,7 +112,10 @@ fn every_key_and_choice_is_in_a_fixture() {
             cuewire::internal::assets::bank::schema(),
             &["bank.toml", "mix.toml", "game.toml", "languages.toml"][..],
         ),
-        (Scene::schema(), &["scene.toml", "session.toml", "capacities.toml", "language-scene.toml"]),
+        (
+            Scene::schema(),
+            &["scene.toml", "session.toml", "capacities.toml", "language-scene.toml", "suspend.toml"],
+        ),
     ];
     for (schema, files) in formats {
         let (mut allowed, mut used) = (BTreeSet::new(), BTreeSet::new());

@@ -224,7 +224,7 @@ fn an_entity_that_a_peer_knew_only_by_a_post_ends_there_when_it_is_back() {
 fn a_leavers_entity_ends_after_the_last_loop_that_it_left_there() {
     let bank =
         "events.fire = { play = 'd2', loop = true, range = [1, 40], on_owner_leave = 'pass_to_server' }";
-    let scene = scene(bank, 40.0, "peers = [{ name = 'ana', leave = 2 }, { name = 'bo' }]", "rate = 8000");
+    let scene = scene(bank, 68.0, "peers = [{ name = 'ana', leave = 2 }, { name = 'bo' }]", "rate = 8000");
     let mut simulation = Simulation::new(&scene).unwrap();
     let [server, ana, bo] = ["server", "ana", "bo"].map(|name| simulation.engine(name).unwrap());
     let torch = Emitter::entity(7);
@@ -236,6 +236,7 @@ fn a_leavers_entity_ends_after_the_last_loop_that_it_left_there() {
     simulation.run_until(36.0).unwrap();
     assert_eq!((bo.status().plays, bo.status().emitters), (1, 1));
     server.stop(cuewire::Plays::All).unwrap();
-    simulation.run_until(40.0).unwrap();
+    // It is forgotten after half a minute of silence.
+    simulation.run_until(68.0).unwrap();
     assert_eq!((bo.status().plays, bo.status().emitters), (0, 0));
 }

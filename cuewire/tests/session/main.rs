@@ -8,6 +8,7 @@ mod history;
 mod interest;
 mod loops;
 mod misbehaviour;
+mod polled;
 mod posts;
 mod prediction;
 mod races;

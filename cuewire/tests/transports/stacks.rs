@@ -5,34 +5,16 @@ use std::time::Duration;
 
 use cuewire::SessionKey;
 use cuewire::internal::net::transport::EnetTransport;
-use cuewire::transport::{MemoryTransport, Transport};
+use cuewire::transport::{MemoryTransport, PolledTransport, Transport};
 use cuewire_net_bridge::secure::{OVERHEAD_BYTES, Secure};
 use cuewire_net_bridge::transport::{Link, VirtualNetwork};
 use renet::{ConnectionConfig, RenetServer};
 
 use crate::renet_transport::{RenetTransport, with_sound_channels};
+use crate::suite::{Stack, TICK};
 
-pub const TICK: Duration = Duration::from_millis(2);
-
-pub struct Stack {
-    /// The server comes first.
-    pub ends: [Box<dyn Transport>; 3],
-    /// Moves whatever lies under the transports on to this time, one tick later than the last.
-    pub tick: Box<dyn FnMut(Duration)>,
-    /// How much shorter than the limits its messages must be.
-    pub overhead_bytes: usize,
-    pub has_socket: bool,
-}
-
-impl Stack {
-    fn new<T: Transport + 'static>(ends: [T; 3], tick: impl FnMut(Duration) + 'static) -> Self {
-        Self {
-            ends: ends.map(|end| Box::new(end) as _),
-            tick: Box::new(tick),
-            overhead_bytes: 0,
-            has_socket: false,
-        }
-    }
+fn stack_of<T: Transport + 'static>(ends: [T; 3], tick: impl FnMut(Duration) + 'static) -> Stack {
+    Stack::boxed(ends.map(|end| Box::new(end) as _), tick)
 }
 
 pub fn enet(address: &str) -> Stack {
@@ -41,14 +23,14 @@ pub fn enet(address: &str) -> Stack {
     let server = EnetTransport::listen(address.parse().unwrap(), 4).unwrap();
     let [first, second] = [(); 2].map(|()| EnetTransport::client(server.local_address()).unwrap());
     let tick = |_| std::thread::sleep(Duration::from_micros(50));
-    Stack { has_socket: true, ..Stack::new([server, first, second], tick) }
+    Stack { has_socket: true, ..stack_of([server, first, second], tick) }
 }
 
 pub fn virtual_enet() -> Stack {
     let network = VirtualNetwork::new(1);
     let link = Link { duplicate: 0.05, reorder: 0.05, ..Link::BAD };
     let [first, second] = [(); 2].map(|()| network.client(network.add_node(link)).unwrap());
-    Stack::new([network.server(4).unwrap(), first, second], move |time| network.advance_to(time))
+    stack_of([network.server(4).unwrap(), first, second], move |time| network.advance_to(time))
 }
 
 pub fn with_key(Stack { ends: [server, first, second], tick, .. }: Stack) -> Stack {
@@ -58,13 +40,21 @@ pub fn with_key(Stack { ends: [server, first, second], tick, .. }: Stack) -> Sta
         Secure::client(first, key.clone()),
         Secure::client(second, key),
     ];
-    Stack { overhead_bytes: OVERHEAD_BYTES, ..Stack::new(ends, tick) }
+    Stack { overhead_bytes: OVERHEAD_BYTES, ..stack_of(ends, tick) }
 }
 
 pub fn memory() -> Stack {
     let server = MemoryTransport::listen();
     let (first, second) = (server.client(), server.client());
-    Stack::new([server, first, second], |_| {})
+    stack_of([server, first, second], |_| {})
+}
+
+pub fn polled() -> Stack {
+    let [(server, a), (first, b), (second, c)] = [(); 3].map(|()| PolledTransport::new());
+    let mailboxes = [a, b, c];
+    let senders = mailboxes.clone();
+    let deliver = move |end: usize, event| mailboxes[end].deliver(event, Duration::ZERO).is_ok();
+    stack_of([server, first, second], crate::netcode::frame(move |end| senders[end].next_outgoing(), deliver))
 }
 
 pub fn renet() -> Stack {
@@ -88,5 +78,5 @@ pub fn renet() -> Stack {
             assert!(client.is_connected() && server.is_connected(id), "the game's own connection was lost");
         }
     };
-    Stack { ends, tick: Box::new(tick), overhead_bytes: 0, has_socket: false }
+    Stack::boxed(ends, tick)
 }

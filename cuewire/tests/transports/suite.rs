@@ -6,7 +6,48 @@ use cuewire::transport::Delivery::{Reliable, Unreliable};
 use cuewire::transport::HostTime;
 use cuewire::transport::{Connection, Delivery, Hangup, SendError, Transport, TransportEvent};
 
-use crate::stacks::{Stack, TICK};
+/// A module of tests for each stack.
+macro_rules! conformance {
+    ($($name:ident: $stack:expr,)*) => {$(
+        mod $name {
+            conformance!(@each $stack;
+                reliable_messages_of_any_length_arrive_once_and_in_order,
+                unreliable_messages_arrive_whole,
+                clients_are_kept_apart,
+                a_message_over_the_limit_is_refused,
+                the_queue_to_a_peer_that_does_not_read_is_bounded_and_recovers,
+                a_disconnect_comes_after_the_last_message,
+                a_client_can_connect_again,
+                dropping_a_transport_hangs_up,
+                a_call_to_nobody_fails_within_five_seconds
+            );
+        }
+    )*};
+    (@each $stack:expr; $($test:ident),*) => {$(
+        #[test]
+        fn $test() {
+            crate::suite::$test(crate::suite::Session::new($stack));
+        }
+    )*};
+}
+
+pub const TICK: Duration = Duration::from_millis(2);
+
+pub struct Stack {
+    /// The server comes first.
+    pub ends: [Box<dyn Transport>; 3],
+    /// Moves whatever lies under the transports on to this time, one tick later than the last.
+    pub tick: Box<dyn FnMut(Duration)>,
+    /// How much shorter than the limits its messages must be.
+    pub overhead_bytes: usize,
+    pub has_socket: bool,
+}
+
+impl Stack {
+    pub fn boxed(ends: [Box<dyn Transport>; 3], tick: impl FnMut(Duration) + 'static) -> Self {
+        Self { ends, tick: Box::new(tick), overhead_bytes: 0, has_socket: false }
+    }
+}
 
 const SERVER: usize = 0;
 

@@ -42,6 +42,12 @@ impl Limiter {
         }
     }
 
+    /// The one before a device, with its delay in seconds.
+    pub fn for_device(rate: SampleRate) -> (Self, f64) {
+        let look_ahead = rate.frames(0.001);
+        (Self::new(1.0, 0.1, look_ahead as usize, rate), look_ahead as f64 / rate.hz())
+    }
+
     /// Forgets everything.
     pub fn clear(&mut self) {
         self.window.fill(([0.0; MAX_CHANNELS], UNITY));

@@ -8,7 +8,7 @@ use std::str::FromStr;
 pub enum Simd {
     /// The reference: one sample at a time.
     Scalar,
-    /// Vectors that every CPU of the target has: SSE2, NEON, or whatever the compiler finds.
+    /// Vectors that every CPU of the target has: SSE2, NEON, SIMD128, or whatever the compiler finds.
     Portable,
     /// AVX2.
     Avx2,

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use cuewire_assets::stream;
+use cuewire_assets::source::{DiskFiles, FileSource};
+use cuewire_assets::stream::{self, Streaming};
 use cuewire_audio_core::buses::{BusEffect, EffectSetup, Effects};
 use cuewire_audio_core::{Ports, Setup};
 
-use cuewire_dsp::{Frame, Layout};
+use cuewire_dsp::{Feed, Frame, Layout};
 use cuewire_model::Capacities;
 use cuewire_model::command::When;
 
@@ -157,14 +158,37 @@ impl EngineBuilder {
     /// Opens a recording to be replayed with this builder's bank and effects, as a game does for a kill-cam.
     /// The rate, layout and capacities are the recording's.
     pub fn replay(self, path: impl AsRef<Path>) -> Result<Replay> {
-        Replay::new(path.as_ref(), Some(self.bank), self.effects, self.simd.as_deref())
+        self.replay_from(&DiskFiles, path.as_ref())
+    }
+
+    #[doc(hidden)]
+    pub fn replay_from(self, source: &dyn FileSource, path: &Path) -> Result<Replay> {
+        Replay::new(source, path, Some(self.bank), self.effects, self.simd.as_deref())
+    }
+
+    /// An offline engine whose streams are decoded elsewhere.
+    #[doc(hidden)]
+    pub fn offline_with(
+        self,
+        streaming: Streaming,
+        feed: Box<dyn Feed + Send>,
+    ) -> Result<(Engine, Renderer)> {
+        self.with_streams(Mode::Offline, |_| (streaming, feed))
     }
 
     fn with_audio(self, mode: Mode) -> Result<(Engine, Renderer)> {
+        self.with_streams(mode, |capacities| stream::start(capacities, mode == Mode::Offline))
+    }
+
+    fn with_streams(
+        self,
+        mode: Mode,
+        start: impl FnOnce(&Capacities) -> (Streaming, Box<dyn Feed + Send>),
+    ) -> Result<(Engine, Renderer)> {
         let setup = self.setup()?;
         // Made first, so that it is dropped after the feed if anything below fails.
         let mut stream_thread = Threads::default();
-        let (streaming, feed) = stream::start(&setup.capacities, mode == Mode::Offline);
+        let (streaming, feed) = start(&setup.capacities);
         streaming.take_thread().into_iter().for_each(|thread| stream_thread.push(thread));
         let bank = Arc::clone(self.bank.compiled());
         let (ports, mut core) =
@@ -184,7 +208,7 @@ impl EngineBuilder {
         self,
         setup: Setup,
         mode: Mode,
-        audio: Option<(Ports, stream::Streaming)>,
+        audio: Option<(Ports, Streaming)>,
         recorder: Option<Recorder>,
         stream_thread: Threads,
     ) -> Engine {

@@ -144,6 +144,19 @@ impl Engine {
         self.inner.output.get().map(Running::status)
     }
 
+    /// Fades the device out and lets go of it, as a phone demands of a game that is interrupted. It waits for that,
+    /// for a second at most. The engine keeps time in silence, and stays in its session; pause what should wait.
+    ///
+    /// It does nothing unless the engine was made by [`EngineBuilder::start`]. A WAV file gets silence.
+    pub fn suspend_output(&self) {
+        self.inner.output.get().inspect(|output| output.set_suspended(true));
+    }
+
+    /// Opens the device again after [`suspend_output`](Self::suspend_output), in the background.
+    pub fn resume_output(&self) {
+        self.inner.output.get().inspect(|output| output.set_suspended(false));
+    }
+
     /// Fades a device out or finishes a WAV file, and stops the engine's time for good. It waits for under a
     /// second. Dropping the last handle does the same, but cannot tell of a file that failed.
     pub fn close_output(&self) -> Result<()> {

@@ -55,7 +55,7 @@ impl Engine {
     }
 
     /// Holds back commands until the batch is dropped, so that a game frame's commands reach the audio thread
-    /// together. The first call allocates room for them.
+    /// together.
     ///
     /// A command waits for the batches that its thread has open, or for all open ones if its thread has none. It
     /// also waits for an earlier command about the same play, emitter or value. A later batch never holds it.

@@ -109,6 +109,17 @@ impl Bank {
         self.built.bank.fingerprint
     }
 
+    /// One that was loaded elsewhere, and so has no files.
+    #[doc(hidden)]
+    pub fn from_built(built: Built) -> Self {
+        Self { recipe: Arc::default(), built: Arc::new(built) }
+    }
+
+    #[doc(hidden)]
+    pub fn built(&self) -> &Built {
+        &self.built
+    }
+
     #[doc(hidden)]
     pub fn compiled(&self) -> &Arc<cuewire_model::bank::Bank> {
         &self.built.bank

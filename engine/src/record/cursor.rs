@@ -1,9 +1,9 @@
 //! Reads a recording's entries in order, trusting none of them.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use cuewire_assets::source::{FileSource, OpenFile};
 use cuewire_audio_core::Setup;
 use cuewire_model::record::Field;
 
@@ -33,7 +33,7 @@ pub(super) struct Cursor {
 
 /// The file, as bodies that have passed their checksums.
 struct Entries {
-    file: BufReader<File>,
+    file: BufReader<Box<dyn OpenFile>>,
     /// As it was when opened; a recording may still be growing.
     len: u64,
     offset: u64,
@@ -74,17 +74,14 @@ impl Entries {
 
 impl Cursor {
     /// Positioned at the first bank.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(source: &dyn FileSource, path: &Path) -> Result<Self> {
         let unreadable = |cause| Error::recording(path, format_args!("cannot be read: {cause}"));
-        let metadata = std::fs::metadata(path).map_err(unreadable)?;
-        if !metadata.is_file() {
-            return Err(Error::recording(path, "it is not a regular file"));
-        }
-        let mut file = Entries {
-            file: BufReader::new(File::open(path).map_err(unreadable)?),
-            len: metadata.len(),
-            offset: 0,
-        };
+        let mut file = source.open(path).map_err(|cause| match cause.kind() {
+            io::ErrorKind::IsADirectory => Error::recording(path, "it is not a regular file"),
+            _ => unreadable(cause),
+        })?;
+        let len = file.seek(SeekFrom::End(0)).map_err(unreadable)?;
+        let mut file = Entries { file: BufReader::new(file), len, offset: len };
         let head = file.bytes(0, FIRST_ENTRY).map_err(unreadable)?;
         let version =
             head.strip_prefix(format::MAGIC).and_then(|rest| rest.try_into().ok()).map(u32::from_le_bytes);

@@ -36,7 +36,7 @@ pub fn list_recording(
     bank: Option<Bank>,
     take: &mut dyn FnMut(ListedEntry) -> ControlFlow<()>,
 ) -> Result<()> {
-    let mut cursor = Cursor::open(path)?;
+    let mut cursor = Cursor::open(&cuewire_assets::source::DiskFiles, path)?;
     let index = Index::read(&mut cursor)?;
     let mut finder = BankFinder::new(path, index.banks.iter().map(|bank| &bank.1), bank).ok();
     let (setup, mut names) = (cursor.setup, FxHashMap::default());

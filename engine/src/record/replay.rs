@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
+use cuewire_assets::source::{DiskFiles, FileSource};
 use cuewire_assets::stream::Streaming;
 use cuewire_audio_core::buses::Effects;
 use cuewire_audio_core::{Loader, Renderer};
@@ -69,11 +70,17 @@ impl Replay {
     /// Opens a recording, with the bank files that it names. For any other bank, or one with the game's own
     /// effects, see [`EngineBuilder::replay`](crate::EngineBuilder::replay). A file that is still being written is read as far as it goes now.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::new(path.as_ref(), None, Effects::default(), None)
+        Self::new(&DiskFiles, path.as_ref(), None, Effects::default(), None)
     }
 
-    pub(crate) fn new(path: &Path, bank: Option<Bank>, effects: Effects, simd: Option<&str>) -> Result<Self> {
-        let mut cursor = Cursor::open(path)?;
+    pub(crate) fn new(
+        source: &dyn FileSource,
+        path: &Path,
+        bank: Option<Bank>,
+        effects: Effects,
+        simd: Option<&str>,
+    ) -> Result<Self> {
+        let mut cursor = Cursor::open(source, path)?;
         cursor.setup.simd = simd::choose(simd)?;
         let index = Index::read(&mut cursor)?;
         let finder = BankFinder::new(path, index.banks.iter().map(|bank| &bank.1), bank)?;

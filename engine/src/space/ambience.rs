@@ -59,7 +59,8 @@ impl Ambiences {
                     let nearness = 1.0 - portal.position.distance(listener) / CROSSING;
                     let other = portal.rooms[usize::from(portal.rooms[0] == here)];
                     (nearness > 0.0)
-                        .then(|| (other, (nearness * portal.closed.gain(1.0 - portal.openness)).powi(2)))
+                        .then(|| nearness * portal.closed.gain(1.0 - portal.openness))
+                        .map(|gain| (other, gain * gain))
                 })
             };
             let total = 1.0 + leaks().map(|(_, power)| power).sum::<f32>();

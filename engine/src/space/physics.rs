@@ -22,7 +22,7 @@ pub struct Doppler {
 impl Default for Doppler {
     fn default() -> Self {
         let physics = Physics::default();
-        let limit = Cents(1200.0 * physics.doppler_limit.log2());
+        let limit = Cents(1200.0 * libm::log2f(physics.doppler_limit));
         Self { scale: physics.doppler_scale, speed_of_sound: physics.speed_of_sound, limit }
     }
 }

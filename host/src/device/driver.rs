@@ -48,6 +48,9 @@ pub(super) struct Driver {
     /// Until this host time a device answers for the engine's time.
     leased_until: AtomicI64,
     closing: Arc<AtomicBool>,
+    pub suspended: AtomicBool,
+    /// The device's thread has seen that, and let go of the device.
+    pub released: AtomicBool,
     status: Mutex<OutputStatus>,
     pub latency_ms: AtomicU32,
     pub xruns: AtomicU64,
@@ -63,6 +66,8 @@ impl Driver {
             report,
             leased_until: 0.into(),
             closing,
+            suspended: false.into(),
+            released: false.into(),
             status: Mutex::default(),
             latency_ms: 0.into(),
             xruns: 0.into(),
@@ -101,10 +106,22 @@ impl Driver {
         self.closing.load(Relaxed)
     }
 
+    /// Whether the sound is to fade out, and the device to be given up.
+    pub fn is_leaving(&self) -> bool {
+        self.is_closing() || self.suspended.load(Relaxed)
+    }
+
+    /// The game asked for this silence, so it is not told.
+    #[cfg(feature = "device")]
+    pub fn note_release(&self) {
+        lock(&self.status).playing = false;
+        self.released.store(true, Relaxed);
+    }
+
     pub fn status(&self) -> OutputStatus {
         let status = lock(&self.status).clone();
         OutputStatus {
-            playing: status.playing && !self.is_closing(),
+            playing: status.playing && !self.is_leaving(),
             latency_ms: f32::from_bits(self.latency_ms.load(Relaxed)),
             xruns: self.xruns.load(Relaxed),
             realtime: self.realtime.load(Relaxed),

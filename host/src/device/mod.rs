@@ -9,6 +9,7 @@ mod timekeeper;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use cuewire_error::{Result, lock};
 use driver::Driver;
@@ -16,12 +17,16 @@ use output::Target;
 pub use output::{Output, OutputStatus};
 pub use source::{Attachment, OutputEvent, Preferred, Source};
 
-use crate::thread::{Threads, spawn};
+use crate::thread::{Threads, spawn, wait_until};
 use crate::{WavFormat, WavWriter};
+
+/// How long a sound system may take to give its device up.
+const RELEASE_PATIENCE: Duration = Duration::from_secs(1);
 
 /// An output's threads, which end when it is dropped.
 pub struct Running {
     driver: Arc<Driver>,
+    has_device: bool,
     workers: Mutex<Threads<Result<()>>>,
 }
 
@@ -33,7 +38,8 @@ impl Running {
         wav: Option<WavWriter>,
         device: Threads<Result<()>>,
     ) -> Result<Self> {
-        let running = Self { driver: Arc::clone(&driver), workers: Mutex::new(device) };
+        let running =
+            Self { driver: Arc::clone(&driver), has_device: output.is_device(), workers: Mutex::new(device) };
         let timekeeper = spawn("cuewire-time", move || timekeeper::run(&driver, &output, wav))?;
         lock(&running.workers).push(timekeeper);
         Ok(running)
@@ -42,6 +48,15 @@ impl Running {
     /// What it is playing on.
     pub fn status(&self) -> OutputStatus {
         self.driver.status()
+    }
+
+    /// Fades a device out and lets go of it, or has it opened again. Only the first is waited for.
+    pub fn set_suspended(&self, on: bool) {
+        self.driver.suspended.store(on, Relaxed);
+        lock(&self.workers).wake();
+        if on && self.has_device {
+            wait_until(RELEASE_PATIENCE, || self.driver.released.load(Relaxed) || self.driver.is_closing());
+        }
     }
 
     /// Starts what [`close`](Self::close) waits for.

@@ -1,5 +1,6 @@
 //! Drives the engine by the host's clock whenever no device does, and into a WAV file if there is one.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -69,6 +70,9 @@ impl Timekeeper<'_> {
 
     fn render(&mut self, timeline: &mut Timeline) {
         timeline.source.render(&mut self.block);
+        if self.driver.suspended.load(Relaxed) {
+            self.block.fill(0.0);
+        }
         if let Some(Err(error)) = self.wav.as_mut().map(|wav| wav.write(&self.block)) {
             self.driver.report_lost(error.to_string());
             (self.wav, self.outcome) = (None, Err(error));

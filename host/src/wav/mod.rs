@@ -15,6 +15,11 @@ use cuewire_assets::output::Draft;
 use cuewire_assets::output::GrowingFile;
 use cuewire_error::{Error, Result, check};
 
+/// What comes before this many frames of floats in a WAV file.
+pub fn float_header(rate_hz: u32, layout: Layout, frames: u64) -> Vec<u8> {
+    Header { rate_hz, layout, format: WavFormat::Float32 }.bytes(Some(frames))
+}
+
 /// Writes interleaved samples to a WAV file, which becomes RF64 if it outgrows 4 GiB.
 ///
 /// It may be moved to any thread. It allocates and waits for the disk, so keep it out of an audio callback.

@@ -5,7 +5,7 @@ use cuewire_model::session::{PeerId, fold_seed};
 
 use super::Clock;
 use crate::client::Client;
-use crate::clock::{ClockReading, SharedClock};
+use crate::clock::{ClockReading, SharedClock, dither};
 use crate::exchange::{Retry, Settings};
 use crate::notice::{Ending, SessionNotice};
 use crate::status::{PeerStatus, SessionPhase, SessionStatus};
@@ -99,7 +99,7 @@ impl Guest {
                 Ok(())
             }
             TransportEvent::Received(from, _, packet) if self.connection() == Some(from) => {
-                self.read(from, &packet, client, clock)
+                self.read(from, &packet, transport.waited().unwrap_or(0.0), client, clock)
             }
             TransportEvent::Disconnected(_, hangup) if !matches!(self.phase, Phase::Waiting(_)) => {
                 self.phase = Phase::Waiting(client.now().host);
@@ -118,10 +118,11 @@ impl Guest {
         &mut self,
         from: Connection,
         packet: &[u8],
+        waited: f64,
         client: &mut Client,
         clock: &mut SharedClock,
     ) -> Result<(), Ending> {
-        let now = client.now().host;
+        let (now, arrived) = (client.now().host, client.now().host.plus_seconds(-waited));
         let mut unpacker = Unpacker::new(packet, self.bounds, client.now().session);
         loop {
             let joined = matches!(self.phase, Phase::Joined(_));
@@ -138,8 +139,8 @@ impl Guest {
                 None => return Ok(()),
                 Some((Down::Farewell(cause), _)) => return Err(cause),
                 Some((Down::Pong(pong), _)) => {
-                    self.offset = self.offset.max(Some(pong.sent.0.saturating_sub(now.0)));
-                    clock.pong(pong, now);
+                    self.offset = self.offset.max(Some(pong.sent.0.saturating_sub(arrived.0)));
+                    clock.pong(pong, arrived);
                 }
                 Some((Down::Welcome(welcome), _)) if !joined && welcome.peer != PeerId::SERVER => {
                     (self.phase, self.bounds, self.failures, self.last_failure) =
@@ -223,7 +224,7 @@ impl Guest {
             }
             Phase::Waiting(_) | Phase::Connecting(_) => Ok(()),
             Phase::Greeting(..) | Phase::Joined(_) => {
-                self.ping(client, clock, read());
+                self.ping(client, clock, read(), transport.waited().is_some());
                 self.flush(client, transport, now)
             }
         };
@@ -231,11 +232,14 @@ impl Guest {
         Ok(clock.next_ping())
     }
 
-    fn ping(&mut self, client: &Client, clock: &mut SharedClock, now: HostTime) {
+    fn ping(&mut self, client: &Client, clock: &mut SharedClock, now: HostTime, is_polled: bool) {
         let ping = clock.take_ping(now);
         if let Some(id) = ping {
             self.outbox.push(Way::Fleeting, &Up::Ping(id), &self.bounds);
             self.pings = self.pings.wrapping_add(1);
+            if is_polled {
+                clock.delay_ping(dither(id) / 2.0);
+            }
         }
         let reading = || clock.reading(now).filter(|reading| reading.slow_round_trip > 0.0);
         if ping.is_some()

@@ -3,6 +3,7 @@
 mod guest;
 mod output;
 mod session;
+#[cfg(not(target_family = "wasm"))]
 mod thread;
 
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use cuewire_model::command::{Command, Timed, When};
 use cuewire_model::rules::{Identity, Selection};
 use cuewire_model::session::{SessionCall, fold_seed};
 pub use output::Speaker;
+#[cfg(not(target_family = "wasm"))]
 pub use thread::BridgeThread;
 
 use self::guest::Guest;

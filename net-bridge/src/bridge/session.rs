@@ -107,7 +107,7 @@ impl Session {
             match (&mut self.end, event) {
                 (End::Host(server), TransportEvent::Connected(connection)) => server.connected(connection),
                 (End::Host(server), TransportEvent::Received(from, delivery, packet)) => {
-                    server.received(from, delivery, &packet)
+                    server.received_after(self.transport.waited(), from, delivery, &packet)
                 }
                 (End::Host(server), TransportEvent::Disconnected(connection, hangup)) => {
                     server.disconnected(connection, hangup)

@@ -7,6 +7,7 @@ mod line;
 mod pings;
 mod supplied;
 
+pub(crate) use self::pings::dither;
 use cuewire_dsp::{Frame, HostTime, SampleRate, SessionTime};
 use cuewire_model::command::ClockFix;
 
@@ -135,6 +136,13 @@ impl SharedClock {
     /// The id of a ping to send now, unreliably, if one is due.
     pub fn take_ping(&mut self, now: HostTime) -> Option<u16> {
         if let Source::Pings(pings, _) = &mut self.source { pings.take(now) } else { None }
+    }
+
+    /// Puts the next ping off.
+    pub fn delay_ping(&mut self, seconds: f64) {
+        if let Source::Pings(pings, _) = &mut self.source {
+            pings.next = pings.next.plus_seconds(seconds);
+        }
     }
 
     /// Takes the server's answer. One that is doubled, unasked for or impossible is ignored.

@@ -82,3 +82,11 @@ impl Pings {
         Some(sent.at)
     }
 }
+
+/// Seconds by which a ping or its answer is put off over a polled transport. Each waits there for the game's next
+/// frame. Spread over a frame, some wait next to nothing, and the clock goes by the quickest.
+pub fn dither(id: u16) -> f64 {
+    const SLOW_FRAME: f64 = 1.0 / 30.0;
+    // The golden ratio's multiples fill an interval most evenly.
+    f64::from(id.wrapping_mul(40_503)) / 65_536.0 * SLOW_FRAME
+}

@@ -274,6 +274,10 @@ impl Transport for Secure {
         self.inner.poll_interval()
     }
 
+    fn waited(&self) -> Option<f64> {
+        self.inner.waited()
+    }
+
     fn stats(&self, connection: Connection) -> LinkStats {
         self.inner.stats(connection)
     }

@@ -50,6 +50,18 @@ impl Server {
         self.received(connection, Delivery::Unreliable, &[]);
     }
 
+    /// For a packet that may have waited so many seconds for the game's frame.
+    pub fn received_after(
+        &mut self,
+        waited: Option<f64>,
+        from: Connection,
+        delivery: Delivery,
+        packet: &[u8],
+    ) {
+        self.connections.waited = waited;
+        self.received(from, delivery, packet);
+    }
+
     pub fn received(&mut self, connection: Connection, delivery: Delivery, packet: &[u8]) {
         if let Err(cause) = self.read(connection, delivery, packet) {
             self.close(connection, cause);

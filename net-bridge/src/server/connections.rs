@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::bucket::Bucket;
 use crate::clock::Pong;
+use crate::clock::dither;
 use crate::notice::Ending;
 use crate::transport::{Connection, Delivery, Transport};
 use crate::wire::{Bounds, Down, Packet, Serials, Timing, Unpacker, Up};
@@ -33,13 +34,21 @@ pub(super) type Received = (Up, usize, Option<PeerId>);
 pub(super) struct Connections {
     max_message_rate_hz: f64,
     links: FxHashMap<Connection, Link>,
-    pongs: Vec<(Connection, u16, SessionTime)>,
+    pongs: Vec<(Connection, u16, SessionTime, SessionTime)>,
+    /// Over a polled transport, the seconds that the packet being read has waited.
+    pub waited: Option<f64>,
     closing: Vec<(Connection, Ending)>,
 }
 
 impl Connections {
     pub fn new(max_message_rate_hz: f64) -> Self {
-        Self { max_message_rate_hz, links: FxHashMap::default(), pongs: Vec::new(), closing: Vec::new() }
+        Self {
+            max_message_rate_hz,
+            links: FxHashMap::default(),
+            pongs: Vec::new(),
+            waited: None,
+            closing: Vec::new(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -87,7 +96,10 @@ impl Connections {
             }
             self.charge(connection, cost_of(&message), now)?;
             match message {
-                Up::Ping(id) => self.pongs.push((connection, id, now)),
+                Up::Ping(id) => {
+                    let (waited, hold) = self.waited.map_or((0.0, 0.0), |waited| (waited, dither(id)));
+                    self.pongs.push((connection, id, now.plus_seconds(-waited), now.plus_seconds(hold)));
+                }
                 message => return Ok(Some((message, bytes, peer))),
             }
         }
@@ -128,7 +140,8 @@ impl Connections {
     }
 
     pub fn answer_pings(&mut self, transport: &mut dyn Transport, now: SessionTime) {
-        for (connection, id, received) in self.pongs.drain(..) {
+        let is_due = |pong: &mut (_, _, _, SessionTime)| self.waited.is_none() || pong.3 <= now;
+        for (connection, id, received, _) in self.pongs.extract_if(.., is_due) {
             send_alone(
                 transport,
                 connection,

@@ -1,11 +1,18 @@
 //! What carries messages between machines.
 
+#[cfg(not(target_family = "wasm"))]
 mod dialer;
+#[cfg(not(target_family = "wasm"))]
 mod enet;
+mod joint;
 mod link;
+#[cfg(not(target_family = "wasm"))]
 mod lookup;
 mod memory;
+mod polled;
+#[cfg(not(target_family = "wasm"))]
 mod virtual_network;
+#[cfg_attr(target_family = "wasm", path = "no_waker.rs")]
 mod waker;
 
 use std::io;
@@ -13,13 +20,21 @@ use std::time::Duration;
 
 use cuewire_dsp::HostTime;
 
+#[cfg(not(target_family = "wasm"))]
 pub use dialer::Dialer;
+#[cfg(not(target_family = "wasm"))]
 pub use enet::{Datagrams, EnetTransport, Udp};
+pub use joint::Joint;
 pub use link::{Dice, Link};
+#[cfg(not(target_family = "wasm"))]
 pub use lookup::{Resolver, system_resolver};
 pub use memory::{MemoryAddress, MemoryTransport};
+pub use polled::{Mailbox, Outgoing, PolledTransport};
+#[cfg(not(target_family = "wasm"))]
 pub use virtual_network::{Node, Traffic, VirtualNetwork};
 pub use waker::Waker;
+#[cfg(not(target_family = "wasm"))]
+pub use waker::Watch;
 
 /// The longest reliable message that a transport must carry.
 pub const MAX_RELIABLE_BYTES: usize = 32 * 1024;
@@ -28,7 +43,7 @@ pub const MAX_UNRELIABLE_BYTES: usize = 1150;
 /// The most that the built-in transports keep waiting for one connection.
 pub const MAX_QUEUED_BYTES: usize = 1024 * 1024;
 /// What a queued message counts beyond its length, so that a queue of empty ones is bounded too.
-const BYTES_PER_MESSAGE: usize = 64;
+pub const BYTES_PER_MESSAGE: usize = 64;
 
 /// Carries a session's messages between a server and its clients.
 ///
@@ -61,6 +76,12 @@ pub trait Transport: Send {
     /// What the transport knows of a connection.
     fn stats(&self, _connection: Connection) -> LinkStats {
         LinkStats::default()
+    }
+
+    /// Only if messages wait for the game's frames: the seconds from the arrival of the last one received until then.
+    #[doc(hidden)]
+    fn waited(&self) -> Option<f64> {
+        None
     }
 
     /// Takes a secret that the two ends have agreed without sending it. ENet has a new address proved by it.

@@ -1,12 +1,11 @@
 //! Sleeping until a socket is readable or another thread has work.
 
 use std::io;
-use std::net::UdpSocket;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use polling::{Event, Events, PollMode, Poller};
+use polling::{AsSource, Event, Events, PollMode, Poller};
 
 /// Wakes the thread that drives a transport.
 ///
@@ -22,7 +21,7 @@ struct Shared {
 impl Waker {
     #[doc(hidden)]
     pub fn new() -> io::Result<Self> {
-        let events = Mutex::new(Events::with_capacity(NonZeroUsize::MIN.saturating_add(7)));
+        let events = Mutex::new(Events::with_capacity(NonZeroUsize::MIN.saturating_add(63)));
         Ok(Self(Arc::new(Shared { poller: Poller::new()?, events })))
     }
 
@@ -42,11 +41,27 @@ impl Waker {
         }
     }
 
+    /// Adds the keys of some of the sockets that are readable now. Each has its turn.
+    #[doc(hidden)]
+    pub fn readable(&self, keys: &mut Vec<usize>) {
+        self.wait(Duration::ZERO);
+        keys.extend(
+            self.0.events.lock().unwrap_or_else(PoisonError::into_inner).iter().map(|event| event.key),
+        );
+    }
+
     /// Wakes whenever `socket` is readable, until the result is dropped.
+    #[doc(hidden)]
+    pub fn watch<S: AsSource>(&self, socket: Arc<S>) -> io::Result<Watch<S>> {
+        self.watch_as(socket, 0)
+    }
+
+    /// The same, under a key for [`readable`](Self::readable).
+    #[doc(hidden)]
     #[allow(unsafe_code)]
-    pub(super) fn watch(&self, socket: Arc<UdpSocket>) -> io::Result<Watch> {
+    pub fn watch_as<S: AsSource>(&self, socket: Arc<S>, key: usize) -> io::Result<Watch<S>> {
         // SAFETY: the `Watch` keeps the socket open, and takes it out of the poller before letting it go.
-        unsafe { self.0.poller.add_with_mode(&*socket, Event::readable(0), PollMode::Level)? };
+        unsafe { self.0.poller.add_with_mode(&socket.source(), Event::readable(key), PollMode::Level)? };
         Ok(Watch { waker: self.clone(), socket })
     }
 }
@@ -57,13 +72,14 @@ impl std::fmt::Debug for Waker {
     }
 }
 
-pub(super) struct Watch {
+/// See [`Waker::watch`].
+pub struct Watch<S: AsSource = std::net::UdpSocket> {
     waker: Waker,
-    socket: Arc<UdpSocket>,
+    socket: Arc<S>,
 }
 
-impl Drop for Watch {
+impl<S: AsSource> Drop for Watch<S> {
     fn drop(&mut self) {
-        let _ = self.waker.0.poller.delete(&*self.socket);
+        let _ = self.waker.0.poller.delete(self.socket.source());
     }
 }

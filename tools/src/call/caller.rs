@@ -26,6 +26,8 @@ pub struct Caller {
     pub is_confined: bool,
     /// Every post is local, whatever its `to`.
     pub is_alone: bool,
+    /// A name that it does not know is of a play that is over, or else is `#` and the play's number.
+    pub forgets_plays: bool,
     reply: Option<Json>,
 }
 
@@ -47,7 +49,9 @@ impl Caller {
 
     pub(crate) fn play(&self, name: &str) -> Result<Play> {
         let unknown = || Error::unknown("post named", name, self.plays.keys().map(String::as_str));
-        self.plays.get(name).copied().ok_or_else(unknown)
+        let numbered =
+            || Play::from_bits(name.strip_prefix('#').and_then(|bits| bits.parse().ok()).unwrap_or(0));
+        self.plays.get(name).copied().or_else(|| self.forgets_plays.then(numbered)).ok_or_else(unknown)
     }
 
     pub(crate) fn emitter(&mut self, engine: &Engine, name: &EmitterName) -> Emitter {

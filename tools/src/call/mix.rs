@@ -1,4 +1,4 @@
-//! Calls for buses, states and the output.
+//! Calls for buses and states.
 
 use cuewire_dsp::Decibels;
 use cuewire_engine::Engine;
@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Apply, Caller, Yes};
+use super::{Apply, Caller};
 
 /// Moves a bus's fader.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -161,19 +161,5 @@ impl Apply for Meter {
         let meter = engine.meter(&self.meter)?;
         let (peak, rms, faults) = (meter.peak, meter.rms, meter.faults);
         caller.reply(json!({ "meter": self.meter, "peak_db": peak, "rms_db": rms, "faults": faults }))
-    }
-}
-
-/// Asks what the engine is playing on.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Output {
-    /// Asks what the engine is playing on.
-    pub output: Yes,
-}
-
-impl Apply for Output {
-    fn apply(&self, engine: &Engine, caller: &mut Caller) -> Result<()> {
-        caller.reply(json!({ "output": engine.output() }))
     }
 }

@@ -8,6 +8,8 @@ mod caller;
 mod cue;
 mod live;
 mod mix;
+#[cfg(feature = "host")]
+mod output;
 mod peers;
 mod plays;
 pub(crate) mod post;
@@ -111,7 +113,10 @@ calls! {
     mix::Duck(duck, volume_db, hold, attack, release),
     mix::ClearTails(clear_tails),
     mix::Meter(meter),
-    mix::Output(output),
+
+    #[cfg(feature = "host")] output::Output(output),
+    #[cfg(feature = "host")] output::SuspendOutput(suspend_output),
+    #[cfg(feature = "host")] output::ResumeOutput(resume_output),
 
     space::Emitter(emitter, position, velocity, forward, up),
     space::Emitters(emitters),

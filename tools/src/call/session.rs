@@ -85,7 +85,7 @@ impl Apply for Host {
 
 impl Host {
     /// Adds all its settings but the address.
-    pub(crate) fn configure(&self, options: HostOptions) -> HostOptions {
+    pub fn configure(&self, options: HostOptions) -> HostOptions {
         let mut options = with_settings!(
             options.culling(self.culling),
             self,
@@ -148,7 +148,7 @@ impl Apply for Join {
 
 impl Join {
     /// Adds all its settings but the address.
-    pub(crate) fn configure(&self, options: JoinOptions) -> JoinOptions {
+    pub fn configure(&self, options: JoinOptions) -> JoinOptions {
         let retry = match self.retry {
             RetryName::Never => Retry::Never,
             RetryName::WhenLost => Retry::WhenLost,

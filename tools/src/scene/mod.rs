@@ -9,7 +9,7 @@ mod script;
 use std::fs::File;
 use std::path::Path;
 
-use cuewire_assets::source::DiskFiles;
+use cuewire_assets::source::{DiskFiles, FileSource};
 use cuewire_assets::{Document, Place, Problem, Problems, Schema, find_file, path_beside, read_text};
 use cuewire_dsp::{Layout, SampleRate};
 use cuewire_engine::{Bank, BankBuilder, Engine, EngineBuilder};
@@ -53,11 +53,22 @@ impl Scene {
     /// The scene's bank file is added to `bank`.
     #[doc(hidden)]
     pub fn open_with(path: &Path, bank: BankBuilder) -> Result<Self> {
-        let bytes = File::open(path).and_then(read_text).map_err(|cause| {
+        Self::open_from(&DiskFiles, path, File::open(path).and_then(read_text), bank)
+    }
+
+    /// The same for a scene that has been read from `source`.
+    #[doc(hidden)]
+    pub fn open_from(
+        source: &dyn FileSource,
+        path: &Path,
+        bytes: std::io::Result<Vec<u8>>,
+        bank: BankBuilder,
+    ) -> Result<Self> {
+        let bytes = bytes.map_err(|cause| {
             Error::Scene(vec![Problem::in_file(path, format!("cannot read the scene: {cause}"))])
         })?;
         Self::read(path, &bytes, |place, written, problems| {
-            let file = find_file(&DiskFiles, place, written, problems);
+            let file = find_file(source, place, written, problems);
             Ok(file.map(|file| bank.file(file).build()).transpose()?)
         })
     }

@@ -13,6 +13,7 @@ const EXCUSES: &[(&[Kind], &str, &str)] = &[
         "a question changes no sound"),
     (ALL, "Cue.post_live Cue.push Cue.live_status Cue.end_live",
         "the game's live samples are in no history and no recording"),
+    (ALL, "Cue.suspend_output Cue.resume_output", "they are about a device"),
     (ALL, "Clip.from_game Effect.custom", "a scene cannot supply the game's own samples or code"),
     (ALL, "Bank.include Bank.languages Cue.language Cue.load_bank Cue.unload_bank Cue.reload_banks Cue.finish_recording",
         "they are about files, and a case has one bank file"),

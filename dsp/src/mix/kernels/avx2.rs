@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 
 use super::Row;
 use super::avx2_cursors::{Halves, Repeating, Skipping};
-use super::lanes::{Columns, Lanes, operators};
+use super::lanes::{Columns, Floats, Lanes, operators};
 use crate::mix::sinc::Sixteen;
 
 /// Only used behind `select`, which checks that the CPU has AVX2.
@@ -13,6 +13,26 @@ use crate::mix::sinc::Sixteen;
 pub(super) struct Avx2(pub __m256);
 
 operators!(Avx2: Add add _mm256_add_ps, Sub sub _mm256_sub_ps, Mul mul _mm256_mul_ps, Div div _mm256_div_ps);
+
+impl Floats for Avx2 {
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        // SAFETY: `select` has checked the CPU.
+        Self(unsafe { _mm256_set1_ps(value) })
+    }
+
+    #[inline(always)]
+    fn load(from: &[f32]) -> Self {
+        // SAFETY: the slice is as long as the load.
+        Self(unsafe { _mm256_loadu_ps(from[..8].as_ptr()) })
+    }
+
+    #[inline(always)]
+    fn store(self, to: &mut [f32]) {
+        // SAFETY: the slice is as long as the store.
+        unsafe { _mm256_storeu_ps(to[..8].as_mut_ptr(), self.0) }
+    }
+}
 
 impl Lanes for Avx2 {
     const N: usize = 8;
@@ -32,27 +52,9 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn splat(value: f32) -> Self {
-        // SAFETY: `select` has checked the CPU.
-        Self(unsafe { _mm256_set1_ps(value) })
-    }
-
-    #[inline(always)]
-    fn load(from: &[f32]) -> Self {
-        // SAFETY: the slice is as long as the load.
-        Self(unsafe { _mm256_loadu_ps(from[..8].as_ptr()) })
-    }
-
-    #[inline(always)]
     fn load_i16(from: &[i16]) -> Self {
         // SAFETY: the slice is as long as the load.
         Self(unsafe { _mm256_cvtepi32_ps(_mm256_cvtepi16_epi32(_mm_loadu_si128(from[..8].as_ptr().cast()))) })
-    }
-
-    #[inline(always)]
-    fn store(self, to: &mut [f32]) {
-        // SAFETY: the slice is as long as the store.
-        unsafe { _mm256_storeu_ps(to[..8].as_mut_ptr(), self.0) }
     }
 
     #[inline(always)]

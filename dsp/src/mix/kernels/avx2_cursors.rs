@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 
 use super::Path;
 use super::avx2::Avx2;
-use super::lanes::{Cursor, FRACTION_UNIT, HALF, Lanes, Walk};
+use super::lanes::{Cursor, FRACTION_UNIT, Floats, HALF, Walk};
 use crate::playhead::ONE;
 
 /// The exact fractions of eight frames less a half, which wrap.

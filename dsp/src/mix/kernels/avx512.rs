@@ -4,7 +4,7 @@
 use std::arch::x86_64::*;
 
 use super::avx2::Avx2;
-use super::lanes::{Cursor, FRACTION_UNIT, Lanes, Walk, first_fractions, operators};
+use super::lanes::{Cursor, FRACTION_UNIT, Floats, Lanes, Walk, first_fractions, operators};
 use super::{Path, Row};
 use crate::CELL;
 use crate::playhead::ONE;
@@ -14,6 +14,26 @@ use crate::playhead::ONE;
 pub(super) struct Avx512(__m512);
 
 operators!(Avx512: Add add _mm512_add_ps, Sub sub _mm512_sub_ps, Mul mul _mm512_mul_ps, Div div _mm512_div_ps);
+
+impl Floats for Avx512 {
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        // SAFETY: `select` has checked the CPU.
+        Self(unsafe { _mm512_set1_ps(value) })
+    }
+
+    #[inline(always)]
+    fn load(from: &[f32]) -> Self {
+        // SAFETY: the slice is as long as the load.
+        Self(unsafe { _mm512_loadu_ps(from[..16].as_ptr()) })
+    }
+
+    #[inline(always)]
+    fn store(self, to: &mut [f32]) {
+        // SAFETY: the slice is as long as the store.
+        unsafe { _mm512_storeu_ps(to[..16].as_mut_ptr(), self.0) }
+    }
+}
 
 impl Lanes for Avx512 {
     const N: usize = 16;
@@ -33,29 +53,11 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn splat(value: f32) -> Self {
-        // SAFETY: `select` has checked the CPU.
-        Self(unsafe { _mm512_set1_ps(value) })
-    }
-
-    #[inline(always)]
-    fn load(from: &[f32]) -> Self {
-        // SAFETY: the slice is as long as the load.
-        Self(unsafe { _mm512_loadu_ps(from[..16].as_ptr()) })
-    }
-
-    #[inline(always)]
     fn load_i16(from: &[i16]) -> Self {
         // SAFETY: the slice is as long as the load.
         Self(unsafe {
             _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(_mm256_loadu_si256(from[..16].as_ptr().cast())))
         })
-    }
-
-    #[inline(always)]
-    fn store(self, to: &mut [f32]) {
-        // SAFETY: the slice is as long as the store.
-        unsafe { _mm512_storeu_ps(to[..16].as_mut_ptr(), self.0) }
     }
 
     #[inline(always)]

@@ -5,10 +5,15 @@ use std::ops::{Add, Div, Mul, Sub};
 use super::{Path, Row};
 use crate::mix::sinc::Sixteen;
 
-/// A vector of `N` floats. Loads and stores use the start of their slice, and check its length.
-pub(super) trait Lanes:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + 'static
-{
+/// A vector of floats. Loads and stores use the start of their slice, and check its length.
+pub(super) trait Floats: Copy + Add<Output = Self> + Mul<Output = Self> + 'static {
+    fn splat(value: f32) -> Self;
+    fn load(from: &[f32]) -> Self;
+    fn store(self, to: &mut [f32]);
+}
+
+/// An instruction set's own vector, of `N` floats.
+pub(super) trait Lanes: Floats + Sub<Output = Self> + Div<Output = Self> {
     const N: usize;
     /// Follows the most paths.
     type Cursor: Cursor<Self>;
@@ -20,17 +25,14 @@ pub(super) trait Lanes:
 
     /// Calls `kernel` with this set's instructions enabled.
     fn enter(kernel: impl FnOnce());
-    fn splat(value: f32) -> Self;
-    fn load(from: &[f32]) -> Self;
     fn load_i16(from: &[i16]) -> Self;
-    fn store(self, to: &mut [f32]);
     /// Four frames from `frame` on, each with one lane per row.
     fn load_frames(rows: &[Row], frame: usize) -> [Self; 4];
     fn store_frames(frames: [Self; 4], rows: &mut [Row], frame: usize);
 }
 
 /// Eight lanes, in which the products of a filter are summed.
-pub(super) trait Columns: Lanes {
+pub(super) trait Columns: Floats {
     /// Each vector's sum, as ((a + b) + (c + d)) + ((e + f) + (g + h)).
     fn totals(vectors: &[Self; 8]) -> Self;
     /// For each channel, its samples times the weights `blend` / 32,768 of the way to the next phase, which are
@@ -84,7 +86,7 @@ impl Walk {
 }
 
 /// The fractions of a path's first `N` positions less a half, and what the next `N` add to them.
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_feature = "simd128"))]
 #[inline(always)]
 pub(super) fn first_fractions<const N: usize>(path: &Path) -> [[u32; N]; 2] {
     let (step, slope) = (path.step as u32, path.slope as u32);

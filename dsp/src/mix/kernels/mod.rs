@@ -13,6 +13,8 @@ pub(super) mod interpolate;
 mod lanes;
 mod polyphase;
 mod portable;
+#[cfg(any(target_arch = "aarch64", target_feature = "simd128"))]
+mod quad;
 mod sum;
 pub(super) mod svf;
 
@@ -126,6 +128,8 @@ pub(super) fn select(simd: Simd) -> &'static dyn Kernels {
         Simd::Avx2 if simd.is_available() => &Built::<avx2::Avx2>(PhantomData),
         #[cfg(target_arch = "x86_64")]
         Simd::Avx512 if simd.is_available() => &Built::<avx512::Avx512>(PhantomData),
+        #[cfg(any(target_arch = "aarch64", target_feature = "simd128"))]
+        Simd::Portable => &Built::<quad::Quad>(PhantomData),
         _ => &PORTABLE,
     }
 }

@@ -1,8 +1,8 @@
-//! Plain arrays as vectors: one lane is the scalar reference, and four compile to SSE2 or NEON.
+//! Plain arrays as vectors: one lane is the scalar reference, and four compile to SSE2, or whatever the target has.
 
 use std::array::from_fn;
 
-use super::lanes::{Columns, Cursor, FRACTION_UNIT, HALF, Lanes, Walk};
+use super::lanes::{Columns, Cursor, FRACTION_UNIT, Floats, HALF, Lanes, Walk};
 use super::{Path, Row};
 use crate::mix::sinc::Sixteen;
 
@@ -25,6 +25,24 @@ macro_rules! operators {
 }
 operators!(Add add, Sub sub, Mul mul, Div div);
 
+impl<const N: usize> Floats for Array<N> {
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        Self([value; N])
+    }
+
+    #[inline(always)]
+    fn load(from: &[f32]) -> Self {
+        let from = &from[..N];
+        Self(from_fn(|lane| from[lane]))
+    }
+
+    #[inline(always)]
+    fn store(self, to: &mut [f32]) {
+        to[..N].copy_from_slice(&self.0);
+    }
+}
+
 impl<const N: usize> Lanes for Array<N> {
     const N: usize = N;
     type Cursor = Gather<N>;
@@ -38,25 +56,9 @@ impl<const N: usize> Lanes for Array<N> {
     }
 
     #[inline(always)]
-    fn splat(value: f32) -> Self {
-        Self([value; N])
-    }
-
-    #[inline(always)]
-    fn load(from: &[f32]) -> Self {
-        let from = &from[..N];
-        Self(from_fn(|lane| from[lane]))
-    }
-
-    #[inline(always)]
     fn load_i16(from: &[i16]) -> Self {
         let from = &from[..N];
         Self(from_fn(|lane| from[lane].into()))
-    }
-
-    #[inline(always)]
-    fn store(self, to: &mut [f32]) {
-        to[..N].copy_from_slice(&self.0);
     }
 
     #[inline(always)]

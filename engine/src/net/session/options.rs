@@ -7,7 +7,7 @@ use cuewire_model::Id;
 use cuewire_net_bridge::exchange::{Retry, Role, Settings};
 use cuewire_net_bridge::secure::SessionKey;
 use cuewire_net_bridge::server::{Applicant, ClientPost, Rules};
-use cuewire_net_bridge::transport::Transport;
+use cuewire_net_bridge::transport::{Joint, Transport};
 use cuewire_net_bridge::wire::{Bounds, MAX_PEER_ID, MAX_TICKET_BYTES};
 use glam::Vec3;
 
@@ -106,6 +106,7 @@ pub struct HostOptions {
     rules: Rules,
     bounds: Option<[Vec3; 2]>,
     is_open: bool,
+    second: Option<Box<dyn Transport>>,
 }
 
 impl HostOptions {
@@ -121,10 +122,23 @@ impl HostOptions {
     }
 
     fn new(carrier: Carrier) -> Self {
-        Self { parts: Parts::new(carrier), rules: Rules::default(), bounds: None, is_open: false }
+        Self {
+            parts: Parts::new(carrier),
+            rules: Rules::default(),
+            bounds: None,
+            is_open: false,
+            second: None,
+        }
     }
 
     shared_settings!();
+
+    /// Takes clients over this transport too.
+    #[doc(hidden)]
+    pub fn also_over(mut self, transport: Box<dyn Transport>) -> Self {
+        self.second = Some(transport);
+        self
+    }
 
     /// A name by which the server's own player can be addressed, besides `"server"`.
     pub fn name(mut self, name: &str) -> Self {
@@ -230,7 +244,7 @@ impl HostOptions {
     }
 
     pub(crate) fn bind(self) -> Result<(Opened, Rules, Option<SocketAddr>)> {
-        let Self { parts, mut rules, bounds, is_open } = self;
+        let Self { parts, mut rules, bounds, is_open, second } = self;
         check::within("max_peers", rules.max_peers, 1..=MAX_PEER_ID as usize)?;
         check::within("max_post_rate_hz", rules.max_post_rate_hz, 0.01..=1e6)?;
         check::within("max_message_rate_hz", rules.max_message_rate_hz, 100.0..=1e7)?;
@@ -242,11 +256,14 @@ impl HostOptions {
             rules.bounds = Bounds::around(check::point("bounds", low)?, check::point("bounds", high)?);
         }
         let (is_guarded, mut bound) = (is_open || parts.key.is_some(), None);
-        let parts = parts.open(|address| {
+        let mut parts = parts.open(|address| {
             let (transport, address) = shell::listen(address, slots(&rules), is_guarded)?;
             bound = Some(address);
             Ok(transport)
         })?;
+        if let Some(second) = second {
+            parts.transport = Box::new(Joint::new(parts.transport, second));
+        }
         Ok((parts, rules, bound))
     }
 }

@@ -92,7 +92,7 @@ impl Callback {
             })
         });
 
-        let closing = driver.is_closing();
+        let closing = driver.is_leaving();
         for start in (0..samples).step_by(self.chunk.len()) {
             let length = self.chunk.len().min(samples - start);
             let chunk = &mut self.chunk[..length];
@@ -108,8 +108,9 @@ impl Callback {
         }
         self.next = timeline.map(|timeline| timeline.source.frame());
         self.callbacks.playing.store(self.next.is_some(), Relaxed);
-        if closing
-            && (self.next.is_none() || self.converter.is_silent())
+        if !closing {
+            self.callbacks.silent_at.store(0, Relaxed);
+        } else if (self.next.is_none() || self.converter.is_silent())
             && self.callbacks.silent_at.load(Relaxed) == 0
         {
             self.callbacks.silent_at.store(now.plus_seconds(latency + FADE_SECONDS).0, Relaxed);

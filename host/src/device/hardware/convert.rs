@@ -10,8 +10,6 @@ use super::shape::Shape;
 
 /// The most device frames converted at once.
 pub(super) const CHUNK: usize = 512;
-const LOOK_AHEAD_SECONDS: f64 = 0.001;
-const RELEASE_SECONDS: f32 = 0.1;
 /// For joining and leaving in mid-sound.
 pub(super) const FADE_SECONDS: f64 = 0.005;
 
@@ -33,7 +31,7 @@ pub(super) struct Converter {
 impl Converter {
     pub fn new(engine_rate: SampleRate, engine_layout: Layout, device: &Shape) -> Self {
         let (layout, places) = device.routing();
-        let look_ahead = device.rate.frames(LOOK_AHEAD_SECONDS);
+        let (limiter, look_ahead_seconds) = Limiter::for_device(device.rate);
         let most_input = (CHUNK as f64 * engine_rate.hz() / device.rate.hz()) as usize + 2;
         Self {
             engine_rate,
@@ -41,8 +39,8 @@ impl Converter {
             rendered: vec![0.0; most_input * engine_layout.channels()],
             fold: (engine_layout != layout).then(|| fold(engine_layout.speakers(), layout)),
             resampler: (engine_rate != device.rate).then(|| RateConverter::new(engine_rate, device.rate)),
-            limiter: Limiter::new(1.0, RELEASE_SECONDS, look_ahead as usize, device.rate),
-            look_ahead_seconds: look_ahead as f64 / device.rate.hz(),
+            limiter,
+            look_ahead_seconds,
             places,
             channels: device.channels(),
             level: 0.0,

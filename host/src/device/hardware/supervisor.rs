@@ -52,12 +52,18 @@ impl Supervisor {
         loop {
             if let Err(problem) = found.and_then(|found| caught(|| self.play(&found))) {
                 self.driver.lease_until(HostTime(0));
-                if !self.driver.is_closing() {
+                if !self.driver.is_leaving() {
                     self.driver.report_lost(problem);
                     thread::park_timeout(self.retry);
                 }
                 self.retry = (self.retry * 2).min(LONGEST_RETRY);
             }
+            while self.driver.is_leaving() && !self.driver.is_closing() {
+                self.driver.lease_until(HostTime(0));
+                self.driver.note_release();
+                thread::park();
+            }
+            self.driver.released.store(false, Relaxed);
             if self.driver.is_closing() {
                 return;
             }
@@ -65,7 +71,7 @@ impl Supervisor {
         }
     }
 
-    /// Returns without an error when the engine closes, or the default device is another.
+    /// Returns without an error when the engine closes or suspends its output, or the default device is another.
     fn play(&mut self, found: &Found) -> Result<(), String> {
         let stream = Stream::open(found, &self.output, &self.driver, self.tap.take());
         let mut stream = stream.map_err(|cause| format!("cannot open {}: {cause}", found.id))?;
@@ -73,7 +79,7 @@ impl Supervisor {
         match &outcome {
             // Said before the stream is closed, which a dead server may hold up.
             Err(problem) => self.driver.report_lost(problem.clone()),
-            Ok(()) if self.driver.is_closing() => self.await_fade(&stream),
+            Ok(()) if self.driver.is_leaving() => self.await_fade(&stream),
             Ok(()) => {}
         }
         outcome
@@ -96,7 +102,7 @@ impl Supervisor {
         let buffer_seconds = f64::from(stream.status.buffer_frames) / rate_hz;
         // Counted in looks, so that time for which the whole process stood still is not blamed on the device.
         let (mut last_called, mut silence) = (0, 0.0);
-        while !driver.is_closing() {
+        while !driver.is_leaving() {
             let now = driver.clock.now();
             let called = callbacks.called.load(Relaxed);
             if std::mem::replace(&mut last_called, called) == called {

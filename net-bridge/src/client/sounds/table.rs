@@ -16,6 +16,8 @@ use crate::wire::SoundId;
 
 /// How many of its own one-shots a machine remembers, for a stop to find, and how many of the others'.
 const REMEMBERED: usize = 4096;
+/// A session that gets this far takes all the room for them at once, and not by steps for hours.
+const FILLING: usize = 256;
 /// A server that sends more loops than this is not followed.
 const MAX_SOUNDS: usize = 1 << 15;
 
@@ -152,6 +154,12 @@ impl Table {
     fn queue_passing(&mut self, id: SoundId, handle: Handle) {
         let passing = &mut self.passing[usize::from(id.poster == ME)];
         passing.push_back((id, handle));
+        if passing.len() == FILLING {
+            // At under half its capacity a table reuses its memory for ever.
+            passing.reserve(REMEMBERED);
+            self.by_id.reserve((4 * REMEMBERED).saturating_sub(self.by_id.len()));
+            self.ids.reserve((4 * REMEMBERED).saturating_sub(self.ids.len()));
+        }
         if passing.len() > REMEMBERED
             && let Some((oldest, handle)) = passing.pop_front()
             && self.id_of(handle) == Some(oldest)

@@ -125,9 +125,6 @@ impl Entities {
             }
         } else if cx.now.seconds_since(entity.last_used) > IDLE_TIME {
             let is_bare = entity.owner.is_none() && entity.motion.is_none() && entity.sounds.is_empty();
-            if cx.now.seconds_since(entity.last_used) > 400.0
-                && cx.now.seconds_since(entity.last_used) < 400.05
-            {}
             if entity.is_abandoned && entity.sounds.is_empty() {
                 self.despawn(cx, id, None);
                 cx.values.forget(id);

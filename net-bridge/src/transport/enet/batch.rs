@@ -15,11 +15,14 @@ use super::path::Path;
 use super::writer::Writer;
 
 const BATCH: usize = 32;
+/// A few full batches are a burst, which any small session has.
+const FULL_BATCHES_WHEN_BUSY: u32 = 256;
 
 pub(super) struct Syscalls {
     incoming: Incoming,
     outgoing: Outgoing,
-    /// Started by the first full batch, where there is a core for it.
+    full_batches: u32,
+    /// Started once the server is busy, where there is a core for it.
     writer: OnceCell<Option<Writer>>,
 }
 
@@ -28,13 +31,21 @@ impl Syscalls {
         if is_wildcard && let Err(error) = packet_info::enable(socket) {
             tracing::warn!(%error, "answers will come from the default address");
         }
-        Self { incoming: Incoming::default(), outgoing: Outgoing::default(), writer: OnceCell::new() }
+        Self {
+            incoming: Incoming::default(),
+            outgoing: Outgoing::default(),
+            full_batches: 0,
+            writer: OnceCell::new(),
+        }
     }
 
     pub fn send(&mut self, socket: &UdpSocket, to: Path, datagram: &[u8]) {
         self.outgoing.push(to, datagram);
         if self.outgoing.datagrams.len() == BATCH {
-            self.writer.get_or_init(|| Writer::start(socket));
+            self.full_batches = self.full_batches.saturating_add(1);
+            if self.full_batches >= FULL_BATCHES_WHEN_BUSY {
+                self.writer.get_or_init(|| Writer::start(socket));
+            }
             self.flush(socket);
         }
     }

@@ -1,11 +1,14 @@
 //! Named pipes.
 
 use std::io::{self, ErrorKind};
+use std::os::windows::io::{AsHandle, AsRawHandle};
 use std::path::{Path, PathBuf};
 
 use interprocess::os::windows::named_pipe::pipe_mode::Bytes;
 use interprocess::os::windows::named_pipe::{DuplexPipeStream, PipeListener, PipeListenerOptions};
 use interprocess::os::windows::security_descriptor::SecurityDescriptor;
+use windows_sys::Win32::System::IO::CancelIoEx;
+use windows_sys::Win32::System::Pipes::DisconnectNamedPipe;
 
 const PIPES: &str = r"\\.\pipe\";
 const BUFFER_BYTES: u32 = 1 << 16;
@@ -59,8 +62,16 @@ pub fn connect(path: &Path) -> io::Result<Stream> {
     Stream::connect_by_path(pipe_path(path).as_path())
 }
 
-/// A pipe cannot be shut from another thread. Its reader ends with the next packet, or with the other end.
-pub fn hang_up(_: &Stream) {}
+/// Ends the reads and writes that other threads are waiting in, and on a server's end all later ones.
+#[allow(unsafe_code)]
+pub fn hang_up(stream: &Stream) {
+    let handle = stream.as_handle().as_raw_handle();
+    // SAFETY: the handle is open. Each call fails harmlessly: on a client's end, or with nothing under way.
+    unsafe {
+        DisconnectNamedPipe(handle);
+        CancelIoEx(handle, std::ptr::null());
+    }
+}
 
 pub fn default_path() -> io::Result<PathBuf> {
     Ok(format!("{PIPES}cuewire-{}", std::env::var("USERNAME").unwrap_or_default()).into())

@@ -91,8 +91,30 @@ impl Connection {
 
     /// Waits for the reply, and passes over whatever comes before it.
     pub fn order(&mut self, command: Command) -> Result<Vec<u8>> {
+        self.encode(command)?;
+        self.exchange()
+    }
+
+    /// Leaves the stream's volume to the server, which remembers the player's. The server wants a volume for each
+    /// channel all the same, and the crate writes that only with the flag that sets it. So the flag is cleared here.
+    pub fn create_playback(
+        &mut self,
+        params: protocol::PlaybackStreamParams,
+    ) -> Result<protocol::CreatePlaybackStreamReply> {
+        self.encode(Command::CreatePlaybackStream(params.clone()))?;
+        let unset = std::mem::take(&mut self.outgoing);
+        let cvolume = Some(protocol::ChannelVolume::norm(params.sample_spec.channels.into()));
+        self.encode(Command::CreatePlaybackStream(protocol::PlaybackStreamParams { cvolume, ..params }))?;
+        let mut from_the_end = self.outgoing.iter_mut().rev().zip(unset.into_iter().rev());
+        if let Some((flag, cleared)) = from_the_end.find(|(set, unset)| **set != *unset) {
+            *flag = cleared;
+        }
+        TagStructReader::new(&mut &self.exchange()?[..], self.version).read()
+    }
+
+    fn exchange(&mut self) -> Result<Vec<u8>> {
         self.waiting.iter_mut().for_each(|waiting| waiting.0 = Instant::now() + PATIENCE);
-        self.send(command)?;
+        self.send_bytes(&self.outgoing)?;
         loop {
             if let Message::Command(CommandTag::Reply, reply) = self.receive()? {
                 return Ok(reply.to_vec());
@@ -102,9 +124,13 @@ impl Connection {
 
     /// One command is under way at a time, so all have the same number.
     pub fn send(&mut self, command: Command) -> Result<()> {
-        self.outgoing.clear();
-        protocol::encode_command_message(command, 0, &mut self.outgoing, self.version)?;
+        self.encode(command)?;
         Ok(self.send_bytes(&self.outgoing)?)
+    }
+
+    fn encode(&mut self, command: Command) -> Result<()> {
+        self.outgoing.clear();
+        protocol::encode_command_message(command, 0, &mut self.outgoing, self.version).map(drop)
     }
 
     pub fn send_bytes(&self, mut bytes: &[u8]) -> io::Result<()> {

@@ -80,26 +80,21 @@ pub(super) fn play(
     connection.order(Command::Subscribe(protocol::SubscriptionMask::SERVER))?;
     // The default may have changed before that.
     events.server_changed.store(true, Relaxed);
-    let reply: protocol::CreatePlaybackStreamReply =
-        connection.ask(Command::CreatePlaybackStream(protocol::PlaybackStreamParams {
-            sample_spec: device.spec,
-            channel_map: device.map,
-            sink_name: (!device.is_default).then(|| device.name.clone()),
-            buffer_attr: BufferAttr {
-                max_length: 2 * bytes,
-                target_length: 2 * bytes,
-                minimum_request_length: bytes,
-                ..BufferAttr::default()
-            },
-            props: named(),
-            // A stream that may not move is ended when its device goes, and not played on another.
-            flags: StreamFlags {
-                adjust_latency: true,
-                no_move: !device.is_default,
-                ..StreamFlags::default()
-            },
-            ..Default::default()
-        }))?;
+    let reply = connection.create_playback(protocol::PlaybackStreamParams {
+        sample_spec: device.spec,
+        channel_map: device.map,
+        sink_name: (!device.is_default).then(|| device.name.clone()),
+        buffer_attr: BufferAttr {
+            max_length: 2 * bytes,
+            target_length: 2 * bytes,
+            minimum_request_length: bytes,
+            ..BufferAttr::default()
+        },
+        props: named(),
+        // A stream that may not move is ended when its device goes, and not played on another.
+        flags: StreamFlags { adjust_latency: true, no_move: !device.is_default, ..StreamFlags::default() },
+        ..Default::default()
+    })?;
     *lock(&events.moved_to) = reply.sink_name.as_deref().map(id_of);
     let agreed = (reply.buffer_attr.minimum_request_length / pace.frame_bytes as u32).max(1);
     let mut playback = Playback {
@@ -216,6 +211,7 @@ pub(super) fn capture(
             sample_spec: device.spec,
             channel_map: device.map,
             source_name: Some(device.name.clone()),
+            cvolume: Some(protocol::ChannelVolume::norm(device.spec.channels.into())),
             buffer_attr: BufferAttr { fragment_size: bytes, ..BufferAttr::default() },
             props: named(),
             flags: StreamFlags { adjust_latency: true, no_move: true, ..StreamFlags::default() },

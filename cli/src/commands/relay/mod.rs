@@ -1,14 +1,17 @@
 //! `cuewire relay`.
 
+mod websocket;
+
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use cuewire::internal::Draft;
+use cuewire::internal::{Draft, listen_with};
 use cuewire::{Bank, Engine, HostOptions, Notice, SessionNotice};
 use serde_json::{Value, json};
 
+use self::websocket::WebSockets;
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::interrupt::Interrupt;
@@ -26,6 +29,9 @@ pub struct Args {
     /// Where to listen. Port 0 takes any free port
     #[arg(long, value_name = "HOST:PORT")]
     listen: String,
+    /// Also take browsers, over WebSocket. For TLS, put a proxy in front
+    #[arg(long, value_name = "HOST:PORT")]
+    websocket: Option<String>,
     #[command(flatten)]
     key: KeyArgs,
     /// Let anyone who can reach a non-loopback address join, with no key
@@ -72,7 +78,8 @@ fn interval(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Args {
-    fn options(&self) -> Outcome<HostOptions> {
+    /// With the address for browsers, if there is one.
+    fn options(&self) -> Outcome<(HostOptions, Option<SocketAddr>)> {
         let mut options = HostOptions::listen(&self.listen)
             .culling(self.culling)
             .max_peers(self.max_peers)
@@ -82,11 +89,13 @@ impl Args {
         options = self.max_post_distance.into_iter().fold(options, HostOptions::max_post_distance);
         options =
             self.budget_bytes_per_second.into_iter().fold(options, HostOptions::budget_bytes_per_second);
-        Ok(if self.open {
-            options.open()
-        } else {
-            self.key.read()?.into_iter().fold(options, HostOptions::key)
-        })
+        let key = if self.open { None } else { self.key.read()? };
+        let is_guarded = self.open || key.is_some();
+        options = key.into_iter().fold(if self.open { options.open() } else { options }, HostOptions::key);
+        let Some(text) = &self.websocket else { return Ok((options, None)) };
+        let (browsers, address) =
+            listen_with(text, is_guarded, |address| WebSockets::listen(address, self.max_peers))?;
+        Ok((options.also_over(Box::new(browsers)), Some(address)))
     }
 }
 
@@ -96,14 +105,16 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     if let Some(bpm) = args.tempo {
         engine.set_tempo(bpm, args.beats_per_bar)?;
     }
-    let address = engine.host(args.options()?)?;
+    let (options, websocket) = args.options()?;
+    let address = engine.host(options)?;
     let began = Instant::now();
-    let status = || status(&engine, address, began);
+    let status = || status(&engine, [address, websocket], began);
     if let Some(file) = &args.status_file {
         write_status(file, &status()).map_err(|cause| Failure::new(unwritable(file, &cause)))?;
     }
     let listening = address.map_or(args.listen.clone(), |address| address.to_string());
-    console.report(&status(), format_args!("relaying {} on {listening}", args.bank.display()))?;
+    let browsers = websocket.map(|address| format!(" and ws://{address}")).unwrap_or_default();
+    console.report(&status(), format_args!("relaying {} on {listening}{browsers}", args.bank.display()))?;
 
     let (mut log, mut reported, mut file_failed) = (Log::new(), Instant::now(), false);
     let mut session_time = Value::Null;
@@ -136,11 +147,12 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     console.report(&status(), format_args!("stopped, after {} posts from clients", counts.posts_received))
 }
 
-fn status(engine: &Engine, address: Option<SocketAddr>, began: Instant) -> Value {
+fn status(engine: &Engine, [address, websocket]: [Option<SocketAddr>; 2], began: Instant) -> Value {
     let mut status = json!(engine.session_status());
     let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
     status["format"] = json!(1);
     status["address"] = json!(address);
+    status["websocket"] = json!(websocket);
     status["uptime"] = json!(began.elapsed().as_secs_f64());
     status["unix_time"] = json!(now.as_secs_f64());
     status

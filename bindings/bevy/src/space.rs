@@ -1,0 +1,133 @@
+//! Emitters and listeners that follow their transforms. Bevy's axes are the engine's own.
+
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::world::DeferredWorld;
+use bevy::prelude::*;
+use bevy::transform::helper::TransformHelper;
+use cuewire::{Audience, Emitter, Listener, Pose};
+
+use crate::{Cuewire, CuewireSystems, log};
+
+/// Makes an entity something that sounds come from. When it goes, its plays do as their events' `on_destroy` says.
+#[derive(Component, Debug, Default)]
+#[require(Transform)]
+#[component(on_insert = mint, clone_behavior = Ignore)]
+pub struct SoundEmitter(Option<Emitter>);
+
+impl SoundEmitter {
+    /// For an entity that has this network id on every machine of a session.
+    pub fn networked(network_id: u32) -> Self {
+        Self(Some(Emitter::entity(network_id)))
+    }
+
+    /// For the engine's own methods.
+    ///
+    /// # Panics
+    /// If it is a local one that is on no entity yet.
+    pub fn id(&self) -> Emitter {
+        self.0.expect("a SoundEmitter gets its id when it is put on an entity, in an app with CuewirePlugin")
+    }
+}
+
+/// Makes an entity the ears of a player. The number is from 0 to 3, for a split screen.
+#[derive(Component, Clone, Copy, Debug, Default)]
+#[require(Transform)]
+#[component(immutable)]
+pub struct SoundListener(pub usize);
+
+/// An emitter's or a listener's velocity, for Doppler. It is never guessed from the transform.
+#[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut)]
+pub struct SoundVelocity(pub Vec3);
+
+/// Posts an event on an entity's [`SoundEmitter`]. For a handle or further options, use [`cuewire::Engine::event`].
+pub trait PostSound {
+    /// On this machine alone. A mistake is logged.
+    fn post(&mut self, event: impl AsRef<str> + Send + 'static) -> &mut Self {
+        self.post_to(Audience::Local, event)
+    }
+
+    /// On these machines.
+    fn post_to(&mut self, audience: Audience<'static>, event: impl AsRef<str> + Send + 'static) -> &mut Self;
+}
+
+impl PostSound for EntityCommands<'_> {
+    fn post_to(&mut self, audience: Audience<'static>, event: impl AsRef<str> + Send + 'static) -> &mut Self {
+        self.queue_silenced(move |entity: EntityWorldMut| match entity.get::<SoundEmitter>() {
+            Some(on) => {
+                log(entity.resource::<Cuewire>().event(event.as_ref()).emitter(on.id()).to(audience).post())
+            }
+            None => tracing::warn!(
+                "`{}` was posted on {}, which has no SoundEmitter",
+                event.as_ref(),
+                entity.id()
+            ),
+        })
+    }
+}
+
+pub fn plugin(app: &mut App) {
+    app.add_observer(place)
+        .add_observer(|gone: On<Discard, SoundEmitter>, all: Query<&SoundEmitter>, engine: Res<Cuewire>| {
+            all.get(gone.entity).into_iter().for_each(|emitter| log(engine.destroy_emitter(emitter.id())));
+        })
+        .add_observer(
+            |gone: On<Discard, SoundListener>, all: Query<(Entity, &SoundListener)>, engine: Res<Cuewire>| {
+                // A new camera may have taken its number already.
+                let Ok((_, &SoundListener(index))) = all.get(gone.entity) else { return };
+                if all.iter().all(|(entity, other)| entity == gone.entity || other.0 != index) {
+                    log(engine.remove_listener(index));
+                }
+            },
+        )
+        .add_systems(PostUpdate, follow.after(TransformSystems::Propagate).in_set(CuewireSystems));
+}
+
+fn mint(mut world: DeferredWorld, context: HookContext) {
+    let id = world.get_resource::<Cuewire>().map(|engine| engine.new_emitter());
+    if let Some(mut emitter) = world.get_mut::<SoundEmitter>(context.entity) {
+        emitter.0 = emitter.0.or(id);
+    }
+}
+
+/// At once, since a post may follow before transforms are propagated.
+fn place(
+    new: On<Insert, SoundEmitter>,
+    all: Query<&SoundEmitter>,
+    transforms: TransformHelper,
+    engine: Res<Cuewire>,
+) {
+    if let (Ok(emitter), Ok(transform)) =
+        (all.get(new.entity), transforms.compute_global_transform(new.entity))
+    {
+        log(engine.set_emitter(emitter.id(), pose(&transform, None, true)));
+    }
+}
+
+fn pose(transform: &GlobalTransform, velocity: Option<&SoundVelocity>, is_new: bool) -> Pose {
+    let (axes, velocity) = (transform.affine().matrix3, velocity.map_or(Vec3::ZERO, |it| it.0));
+    let mut pose = Pose::at(transform.translation().to_array()).velocity(velocity.to_array());
+    // What is scaled to nothing faces no way.
+    if let (Some(back), Some(up)) = (axes.z_axis.try_normalize(), axes.y_axis.try_normalize()) {
+        pose = pose.facing((-back).to_array(), up.to_array());
+    }
+    if is_new { pose.teleport() } else { pose }
+}
+
+type Moved<'w, 's, T> = Query<
+    'w,
+    's,
+    (Ref<'static, T>, &'static GlobalTransform, Option<&'static SoundVelocity>),
+    Or<(Changed<T>, Changed<GlobalTransform>, Changed<SoundVelocity>)>,
+>;
+
+fn follow(engine: Res<Cuewire>, emitters: Moved<SoundEmitter>, listeners: Moved<SoundListener>) {
+    let _together = engine.batch();
+    for (listener, transform, velocity) in &listeners {
+        log(engine
+            .set_listener(Listener::new(pose(transform, velocity, listener.is_changed())).index(listener.0)));
+    }
+    let moves = emitters
+        .iter()
+        .map(|(it, transform, velocity)| (it.id(), pose(transform, velocity, it.is_changed())));
+    log(engine.set_emitters(moves));
+}

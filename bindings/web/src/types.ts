@@ -1,0 +1,107 @@
+/** One post. It needs no freeing, and once the play is over it touches nothing. */
+export type Play = string;
+
+/** A name of the game's choosing for an emitter of this machine, or an entity's network id. */
+export type Emitter = string | number;
+
+export type Vector = readonly [x: number, y: number, z: number];
+
+/** The bank that posts use. */
+export interface Bank {
+  events: string[];
+  /** The first is the default. */
+  languages: string[];
+  /** What is probably not as its author meant it, by file and line. */
+  warnings: string[];
+  /** A hash of its definitions, which peers compare on joining. */
+  fingerprint: string;
+}
+
+/** Something that has happened. Later releases may add kinds. */
+export type Notice =
+  | {
+      notice: "play";
+      play: Play;
+      event: string;
+      frame: number;
+      origin: "local" | "network" | "snapshot";
+      what: "started" | "looped" | "marker" | "silent" | "audible" | "finished" | "refused";
+      /** The marker's name, or the reason. */
+      detail?: string | null;
+    }
+  | { notice: "beat"; frame: number; bar: number; beat: number }
+  | { notice: "rejected"; play: Play; event: string; why: unknown }
+  | { notice: "stream_failed"; message: string }
+  | {
+      notice: "session";
+      what:
+        | "joined"
+        | "snapshot_applied"
+        | "retrying"
+        | "ended"
+        | "bank_mismatch"
+        | "unknown_addressee"
+        | "ownership"
+        | "peer_joined"
+        | "peer_ready"
+        | "peer_left_scene"
+        | "peer_disconnected"
+        | "snapshot_started"
+        | "snapshot_sent";
+      peer?: number;
+      name?: string;
+      scene?: string | null;
+      event?: string;
+      addressee?: string;
+      entity?: number;
+      owned?: boolean;
+      cause?: unknown;
+    };
+
+export interface Status {
+  frame: number;
+  plays: number;
+  voices: number;
+  virtualPlays: number;
+  emitters: number;
+  streamUnderruns: number;
+  recentPosts: { play: Play; event: string; heard: boolean; over: boolean; reason: string | null }[];
+  [more: string]: unknown;
+}
+
+export interface Meter {
+  peakDb: number | null;
+  rmsDb: number | null;
+  faults: number;
+}
+
+export interface Time {
+  /** The next frame to be mixed. */
+  frame: number;
+  /** The session time that is being heard, in seconds. */
+  sessionTime: number;
+  musicalTime: { bar: number; beat: number; tempo: number; beatsPerBar: number } | null;
+}
+
+export interface SessionStatus {
+  phase: "offline" | "connecting" | "joined" | "reconnecting" | "hosting";
+  peer: number | null;
+  peers: { peer: number; name: string; roundTrip: number }[];
+  clockError: number | null;
+  warnings: string[];
+  [more: string]: unknown;
+}
+
+export interface NetworkedLoop {
+  play: Play;
+  event: string;
+  owner: number;
+  entity: number | null;
+}
+
+export interface LiveStatus {
+  buffered: number;
+  trimPpm: number;
+  underruns: number;
+  refusedFrames: number;
+}
