@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # Building, testing and showing the bindings.
 
-# build_module NAME CARGO_ARGUMENT...: $TARGET/web/NAME.wasm.
+# build_module FEATURE: $TARGET/npm/FEATURE.wasm.
 build_module() {
     command -v cc > /dev/null || need gcc libc6-dev
-    cargo_for wasm32-unknown-unknown build --profile web -p cuewire-web "${@:2}"
-    mkdir -p "$TARGET/web"
-    cp "$TARGET/wasm32-unknown-unknown/web/cuewire_web.wasm" "$TARGET/web/$1.wasm"
+    cargo_for wasm32-unknown-unknown build --profile web -p cuewire-web --features "$1"
+    mkdir -p "$TARGET/npm"
+    cp "$TARGET/wasm32-unknown-unknown/web/cuewire_web.wasm" "$TARGET/npm/$1.wasm"
 }
 
 need_npm_packages() {
@@ -22,28 +22,31 @@ need_browser() {
 
 build_web_scenes() {
     need_browser
-    build_module scenes --features scenes
+    build_module scenes
 }
 
-# The npm package, in $TARGET/web.
+# The npm package, in $TARGET/npm.
 pack_web() {
     need_npm_packages
-    build_module cuewire
     npm --prefix bindings/web run --silent build
-    cp "$TARGET/web/cuewire.wasm" bindings/web/dist
+    local module
+    for module in player loader compiler; do
+        build_module $module
+        cp "$TARGET/npm/$module.wasm" bindings/web/dist
+    done
     licences wasm32-unknown-unknown cuewire-web > bindings/web/dist/THIRD-PARTY-LICENCES.txt
     cp LICENSE-* bindings/web/dist
-    (cd bindings/web && npm pack --silent --pack-destination "$TARGET/web" > /dev/null)
+    (cd bindings/web && npm pack --silent --pack-destination "$TARGET/npm" > /dev/null)
 }
 
-# The example, as a project of its own that has installed the package, in $TARGET/web/site.
+# The example, as a project of its own that has installed the package, in $TARGET/npm/site.
 install_web_example() {
     pack_web
     build_for linux cross
-    local site=$TARGET/web/site
+    local site=$TARGET/npm/site
     rm -rf "$site"
     cp -r bindings/web/example "$site"
-    npm --prefix "$site" install --silent --offline --no-audit --no-fund "$TARGET/web/cuewire-$VERSION.tgz"
+    npm --prefix "$site" install --silent --offline --no-audit --no-fund "$TARGET/npm/cuewire-$VERSION.tgz"
     "$BUILT/cuewire" pack examples/two-players/bank.toml -o "$site/game.cwb" > /dev/null
     export CUEWIRE_SITE=$site CUEWIRE_PROGRAM=$BUILT/cuewire
 }
@@ -52,7 +55,7 @@ test_web() {
     say "The browser's lints"
     need_browser
     need_component clippy clippy
-    cargo_for wasm32-unknown-unknown clippy -p cuewire-web --features scenes -- -D warnings
+    cargo_for wasm32-unknown-unknown clippy --no-deps -p cuewire-web --all-features -- -D warnings
     "$BUILT/cuewire" schema scene | python3 -B bindings/generate/typescript.py | diff -u bindings/web/src/calls.ts - ||
         fail "run ./x generate"
     npm --prefix bindings/web run --silent lint

@@ -92,7 +92,7 @@ run_on() {
     if [[ $1 == web ]]; then
         build_web_scenes
         cd "$CALLER" || exit
-        exec node "$ROOT/bindings/web/test/scenes.mjs" "$TARGET/web/scenes.wasm" "${@:2}"
+        exec node "$ROOT/bindings/web/test/scenes.mjs" "$TARGET/npm/scenes.wasm" "${@:2}"
     fi
     build_for "$1" cross
     cd "$CALLER" || exit

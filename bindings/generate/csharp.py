@@ -100,7 +100,7 @@ def to_native(kind: str, value: str) -> str:
 
 def from_native(kind: str, value: str) -> str:
     if kind == "const char*":
-        return f"Text.Read({value})"
+        return f"Utf8.Read({value})"
     if bare(kind) in CLASSES or (bare(kind) in HEADER.structs and bare(kind) not in PLAIN):
         return f"new {public(kind)}({value})"
     return {"bool": f"{value} != 0", "size_t": f"(int){value}"}.get(kind, value)
@@ -146,7 +146,7 @@ def input_struct(struct: Declaration) -> list[str]:
             fill = [
                 f"made.{it.name} = scratch.Take<{native(it.type)[:-1]}>({name}.Length);",
                 f"made.{count} = (nuint){name}.Length;",
-                f"for (int i = 0; i < {name}.Length; i++) made.{it.name}[i] = {to_native(it.type, name + '.Span[i]')};",
+                f"for (int i = 0; i < {name}.Length; i++) made.{it.name}[i] = {to_native(it.type, 'Spans.At(' + name + ', i)')};",
             ]
         elif (it.name, it.type) == ("key", "const uint8_t*"):
             kind, fill = "ReadOnlyMemory<byte>", [f"made.key = scratch.Key({name}.Span);"]
@@ -216,7 +216,7 @@ class Method:
         default = " = default" * has_default
         if is_array:
             self.parameters.append(f"{'ReadOnly' * it.type.startswith('const')}Span<{kind}> {name}")
-            self.pins.append(f"fixed ({kind}* first = {name})")
+            self.pins.append(f"fixed ({kind}* first = &Spans.First({name}))")
             self.arguments += ["first", f"(nuint){name}.Length"]
         elif it.type.endswith("**") or (
             it.type.endswith("*") and "const" not in it.type and bare(it.type) not in CLASSES

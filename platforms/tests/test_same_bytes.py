@@ -6,7 +6,7 @@ import shutil
 from support import LINUX, ROOT, TARGET, THERE, InFolder, samples
 
 IS_WEB = os.environ["CUEWIRE_PLATFORM"] == "web"
-PROGRAM = ["node", ROOT / "bindings/web/test/scenes.mjs", TARGET / "web/scenes.wasm"] if IS_WEB else THERE
+PROGRAM = ["node", ROOT / "bindings/web/test/scenes.mjs", TARGET / "npm/scenes.wasm"] if IS_WEB else THERE
 # Each is its name, rate, channels, bits and what sox makes.
 SOUNDS = [
     "saw.wav 44100 1 16 synth 1 sawtooth 110-440 vol 0.3",
@@ -52,14 +52,14 @@ class SameBytes(InFolder):
         self.call(*LINUX, "pack", "bank.toml", "-o", "game.cwb", "--encode", "flac")
         self.call(*LINUX, "render", "scene.toml", "-o", "first.wav", "--record", "linux.cwr")
         self.assert_same("replay", "linux.cwr", "--bank", "game.cwb")
-        self.assertEqual(samples(self.folder / "there.wav"), samples(self.folder / "first.wav"))
+        self.assertTrue(samples(self.folder / "there.wav") == samples(self.folder / "first.wav"))
 
     if not IS_WEB:
 
         def test_its_recording_its_pack_and_its_fingerprint_on_linux(self):
             self.call(*THERE, "render", "scene.toml", "-o", "there.wav", "--record", "there.cwr")
             self.call(*LINUX, "replay", "there.cwr", "-o", "linux.wav")
-            self.assertEqual(samples(self.folder / "linux.wav"), samples(self.folder / "there.wav"))
+            self.assertTrue(samples(self.folder / "linux.wav") == samples(self.folder / "there.wav"))
             made = []
             for program in (LINUX, THERE):
                 self.call(*program, "pack", "bank.toml", "-o", "game.cwb", "--encode", "flac")

@@ -42,7 +42,7 @@ class Windows(InFolder):
 
     def test_ctrl_c_finishes_the_file_while_a_client_holds_the_named_pipe(self):
         self.write_hum()
-        daemon, ready = self.start(*THERE, "serve", "bank.toml", "--output", "out.wav", "--socket", "ctrl-c")
+        daemon, ready = self.start(*THERE, "serve", "bank.toml", "--output", "out.wav", "--socket", "ctrl-c", stderr=subprocess.PIPE)
         self.assertEqual(ready["socket"], r"\\.\pipe\ctrl-c")
         self.ask(*THERE, "send", "--socket", "ctrl-c", "post", "hum")
         self.start(*THERE, "send", "--socket", "ctrl-c", "subscribe", "notices")
@@ -57,5 +57,5 @@ class Windows(InFolder):
         wait_for("sound", lambda: 0.25 in samples(self.folder / "out.wav"))
         # Wine turns this into the console's Ctrl-C.
         daemon.send_signal(signal.SIGINT)
-        self.assertEqual(daemon.wait(30), 0)
+        self.assertEqual((daemon.wait(30), daemon.stderr.read()), (0, b""))
         self.assertEqual(int(self.call("soxi", "-s", "out.wav")) * 2, len(samples(self.folder / "out.wav")))

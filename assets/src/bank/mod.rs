@@ -91,6 +91,10 @@ impl Default for Built {
 }
 
 impl Built {
+    fn precompiled(bank: Bank, packs: pack::Packs, audio: decode::Cache) -> Self {
+        Self { bank: Arc::new(bank), warnings: Vec::new(), texts: Default::default(), packs, audio }
+    }
+
     /// Every file that was read, with the version that it had then.
     pub fn files(&self) -> impl Iterator<Item = (&Path, Option<u64>)> {
         let texts = self.texts.iter().map(|(path, text)| (path.as_path(), text.version));
@@ -113,11 +117,16 @@ pub fn build(
 ) -> Result<Built, Problems> {
     let packs = pack::Packs::open(recipe, earlier.filter(|_| !reread))?;
     match pack::precompiled(recipe, &packs, earlier.is_none(), progress)? {
-        Some((bank, audio)) => {
-            Ok(Built { bank: Arc::new(bank), warnings: Vec::new(), texts: Default::default(), packs, audio })
-        }
+        Some((bank, audio)) => Ok(Built::precompiled(bank, packs, audio)),
         None => build_from_text(recipe, packs, earlier, reread, progress, &mut |_, _, _| {}),
     }
+}
+
+/// The bank, if it needs no compiling. A program that calls only this has no compiler in it.
+pub fn open_precompiled(recipe: &BankInputs) -> Result<Option<Built>, Problems> {
+    let packs = pack::Packs::open(recipe, None)?;
+    let opened = pack::precompiled(recipe, &packs, true, &|_, _| {})?;
+    Ok(opened.map(|(bank, audio)| Built::precompiled(bank, packs, audio)))
 }
 
 /// Is shown a bank's files, what they compiled to, and how its clips were loaded.

@@ -30,7 +30,23 @@ const GRACE_CELLS: u64 = 16;
 pub(super) enum PageSource {
     Worker(WorkerLink),
     /// Decoded on the spot, for a render that may wait and allocate.
-    Inline(Decoders),
+    Inline(Box<dyn Decode>),
+}
+
+/// A trait, so that a program which never decodes on the spot links no decoder for it.
+pub(super) trait Decode: Send {
+    fn decode(&mut self, clip: &StreamedClip, page: u32, now: u64) -> Option<Samples>;
+    fn tidy(&mut self, now: u64);
+}
+
+impl Decode for Decoders {
+    fn decode(&mut self, clip: &StreamedClip, page: u32, now: u64) -> Option<Samples> {
+        Decoders::decode(self, clip, page, now)
+    }
+
+    fn tidy(&mut self, now: u64) {
+        Decoders::tidy(self, now);
+    }
 }
 
 enum State {

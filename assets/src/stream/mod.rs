@@ -67,7 +67,7 @@ pub fn start(capacities: &Capacities, offline: bool) -> (Streaming, Box<dyn Feed
     let decoders = || Decoders::new(capacities.streams as usize, report.clone(), offline);
     let mut thread = None;
     let supply = if offline {
-        PageSource::Inline(decoders())
+        PageSource::Inline(Box::new(decoders()))
     } else {
         let keep = |(link, spawned)| {
             thread = Some(spawned);
@@ -77,7 +77,7 @@ pub fn start(capacities: &Capacities, offline: bool) -> (Streaming, Box<dyn Feed
             let _ =
                 report.try_send(format!("streams are silent, because their thread cannot start: {error}"));
             streams = 0;
-            PageSource::Inline(decoders())
+            PageSource::Inline(Box::new(decoders()))
         })
     };
     let counts = Arc::<Counts>::default();

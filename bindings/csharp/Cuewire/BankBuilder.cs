@@ -12,7 +12,7 @@ public sealed unsafe partial class BankBuilder
             throw new CuewireException(Result.Invalid, $"{samples.Length} samples are not whole frames of {channels} channels");
         }
         byte* text = Scratch.Begin().Text(name);
-        fixed (float* first = samples)
+        fixed (float* first = &Spans.First(samples))
         {
             Native.Check(Native.cuewire_bank_builder_clip(Handle, text, rateHz, channels, first, (nuint)(samples.Length / channels)));
         }

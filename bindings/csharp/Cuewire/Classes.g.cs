@@ -44,7 +44,7 @@ public sealed unsafe partial class BankBuilder : IDisposable
     public void Bytes(string path, ReadOnlySpan<byte> bytes)
     {
         var scratch = Scratch.Begin();
-        fixed (byte* first = bytes) Native.Check(Native.cuewire_bank_builder_bytes(Handle, scratch.Text(path), first, (nuint)bytes.Length));
+        fixed (byte* first = &Spans.First(bytes)) Native.Check(Native.cuewire_bank_builder_bytes(Handle, scratch.Text(path), first, (nuint)bytes.Length));
     }
 
     /// <summary>Removes a bank file, named as it was added. One thread at a time; not real-time safe.</summary>
@@ -106,7 +106,7 @@ public sealed unsafe partial class Bank : IDisposable
     {
         byte* text = default;
         Native.Check(Native.cuewire_bank_warnings(Handle, &text));
-        return Text.Read(text);
+        return Utf8.Read(text);
     }
 
     /// <summary>The name of one of the bank's events, counted from 0. Past the last it gives nothing. Any thread; not real-time safe.</summary>
@@ -114,7 +114,7 @@ public sealed unsafe partial class Bank : IDisposable
     {
         byte* name = default;
         if (!Native.Check(Native.cuewire_bank_event(Handle, (nuint)index, &name))) return null;
-        return Text.Read(name);
+        return Utf8.Read(name);
     }
 
     /// <summary>A hash of the bank's definitions, which peers compare on joining. Any thread; real-time safe.</summary>
@@ -550,7 +550,7 @@ public sealed unsafe partial class Engine : IDisposable
     /// <summary>Makes an emitter sound from up to 64 positions, on one voice. With none, it sounds from its own again. Any thread; not real-time safe.</summary>
     public void SetPositions(Emitter emitter, ReadOnlySpan<Vector3> positions, Combine combine)
     {
-        fixed (Vector3* first = positions) Native.Check(Native.cuewire_set_positions(Handle, emitter, first, (nuint)positions.Length, combine));
+        fixed (Vector3* first = &Spans.First(positions)) Native.Check(Native.cuewire_set_positions(Handle, emitter, first, (nuint)positions.Length, combine));
     }
 
     /// <summary>Places listener <c>index</c>, from 0 to 3, adding it if it is new. Distance is measured from <c>distanceFrom</c>, unless that is null. Any thread; not real-time safe.</summary>
@@ -606,7 +606,7 @@ public sealed unsafe partial class Engine : IDisposable
     public int Rays(Span<Emitter> emitters)
     {
         nuint count = default;
-        fixed (Emitter* first = emitters) Native.Check(Native.cuewire_rays(Handle, first, (nuint)emitters.Length, &count));
+        fixed (Emitter* first = &Spans.First(emitters)) Native.Check(Native.cuewire_rays(Handle, first, (nuint)emitters.Length, &count));
         return (int)count;
     }
 
@@ -700,7 +700,7 @@ public sealed unsafe partial class Engine : IDisposable
     {
         byte* json = default;
         Native.Check(Native.cuewire_session_loops(Handle, &json));
-        return Text.Read(json);
+        return Utf8.Read(json);
     }
 
     /// <summary>Says that this machine has loaded a scene (a level), and so gets that scene's sounds, starting with a snapshot. Any thread; not real-time safe.</summary>
@@ -761,7 +761,7 @@ public sealed unsafe partial class Engine : IDisposable
     public void SetPeerListeners(in Peer peer, ReadOnlySpan<Vector3> positions)
     {
         var scratch = Scratch.Begin();
-        fixed (Vector3* first = positions) Native.Check(Native.cuewire_set_peer_listeners(Handle, scratch.Copy(peer.ToNative(scratch)), first, (nuint)positions.Length));
+        fixed (Vector3* first = &Spans.First(positions)) Native.Check(Native.cuewire_set_peer_listeners(Handle, scratch.Copy(peer.ToNative(scratch)), first, (nuint)positions.Length));
     }
 
     /// <summary>On the server: ends a peer's connection. It is told the reason, and does not try again. Any thread; not real-time safe.</summary>
@@ -876,7 +876,7 @@ public sealed unsafe partial class Engine : IDisposable
     {
         byte* json = default;
         if (!Native.Check(Native.cuewire_output(Handle, &json))) return null;
-        return Text.Read(json);
+        return Utf8.Read(json);
     }
 
     /// <summary>The sound devices, as a JSON array of objects with <c>id</c>, <c>name</c>, <c>default</c> and more. It is empty in a library that was built without devices. Any thread; not real-time safe.</summary>
@@ -884,7 +884,7 @@ public sealed unsafe partial class Engine : IDisposable
     {
         byte* json = default;
         Native.Check(Native.cuewire_devices(&json));
-        return Text.Read(json);
+        return Utf8.Read(json);
     }
 }
 
@@ -902,7 +902,7 @@ public sealed unsafe partial class LiveSource : IDisposable
     public int Push(ReadOnlySpan<float> samples)
     {
         nuint framesTaken = default;
-        fixed (float* first = samples) Native.Check(Native.cuewire_push(Handle, first, (nuint)samples.Length, &framesTaken));
+        fixed (float* first = &Spans.First(samples)) Native.Check(Native.cuewire_push(Handle, first, (nuint)samples.Length, &framesTaken));
         return (int)framesTaken;
     }
 
@@ -958,7 +958,7 @@ public sealed unsafe partial class Renderer : IDisposable
     /// <summary>Overwrites <c>count</c> interleaved samples (frames times channels) with the next of the mix, or with silence if the handle is refused. An offline engine's renderer also reads files and frees memory. One thread at a time; real-time safe.</summary>
     public void Render(Span<float> samples)
     {
-        fixed (float* first = samples) Native.Check(Native.cuewire_render(Handle, first, (nuint)samples.Length));
+        fixed (float* first = &Spans.First(samples)) Native.Check(Native.cuewire_render(Handle, first, (nuint)samples.Length));
     }
 
     /// <summary>The frame that the next <c>Render</c> starts with. One thread at a time; real-time safe.</summary>
@@ -999,7 +999,7 @@ public sealed unsafe partial class Replay : IDisposable
     public int Render(Span<float> samples)
     {
         nuint frames = default;
-        fixed (float* first = samples) Native.Check(Native.cuewire_replay_render(Handle, first, (nuint)samples.Length, &frames));
+        fixed (float* first = &Spans.First(samples)) Native.Check(Native.cuewire_replay_render(Handle, first, (nuint)samples.Length, &frames));
         return (int)frames;
     }
 

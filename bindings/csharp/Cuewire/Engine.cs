@@ -11,7 +11,7 @@ public sealed unsafe partial class Engine
     public const int KeyBytes = 32;
 
     /// <summary>The native library's version, as "MAJOR.MINOR.PATCH".</summary>
-    public static string Version => Text.Read(Native.cuewire_version());
+    public static string Version => Utf8.Read(Native.cuewire_version());
 
     /// <summary>A new session key, from the system's randomness.</summary>
     public static byte[] GenerateKey()
@@ -31,8 +31,8 @@ public sealed unsafe partial class Engine
         {
             throw new CuewireException(Result.Invalid, $"there are {emitters.Length} emitters, but {poses.Length} poses");
         }
-        fixed (Emitter* firstEmitter = emitters)
-        fixed (Pose* firstPose = poses)
+        fixed (Emitter* firstEmitter = &Spans.First(emitters))
+        fixed (Pose* firstPose = &Spans.First(poses))
         {
             Native.Check(Native.cuewire_set_emitters(Handle, firstEmitter, firstPose, (nuint)poses.Length));
         }

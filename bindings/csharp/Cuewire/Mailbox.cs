@@ -38,7 +38,7 @@ public sealed unsafe partial class Mailbox
     /// </summary>
     public bool Deliver(ulong connection, bool reliable, ReadOnlySpan<byte> message, double age = 0)
     {
-        fixed (byte* first = message)
+        fixed (byte* first = &Spans.First(message))
         {
             Native.CuewireTransportEvent happened = new() { kind = TransportEventKind.Received, connection = connection };
             happened.reliable = Native.Flag(reliable);

@@ -16,7 +16,7 @@ internal static unsafe partial class Native
 {
     /// <summary>Throws for an error, and says whether the call had anything to give.</summary>
     internal static bool Check(Result result) =>
-        result < 0 ? throw new CuewireException(result, Text.Read(Native.cuewire_last_error())) : result == Result.Ok;
+        result < 0 ? throw new CuewireException(result, Utf8.Read(Native.cuewire_last_error())) : result == Result.Ok;
 
     internal static byte Flag(bool on) => on ? (byte)1 : (byte)0;
 }

@@ -254,10 +254,10 @@ internal static unsafe partial class Native
     }
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-    internal static extern char * cuewire_last_error();
+    internal static extern byte* cuewire_last_error();
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-    internal static extern char * cuewire_version();
+    internal static extern byte* cuewire_version();
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_bank_open(byte* @path, IntPtr* @bank);

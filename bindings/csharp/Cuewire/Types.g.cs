@@ -512,17 +512,17 @@ public unsafe partial struct PostOptions
         made.pitch_cents = PitchCents;
         made.parameters = scratch.Take<Native.CuewireParameter>(Parameters.Length);
         made.parameter_count = (nuint)Parameters.Length;
-        for (int i = 0; i < Parameters.Length; i++) made.parameters[i] = Parameters.Span[i].ToNative(scratch);
+        for (int i = 0; i < Parameters.Length; i++) made.parameters[i] = Spans.At(Parameters, i).ToNative(scratch);
         made.switches = scratch.Take<Native.CuewireSwitch>(Switches.Length);
         made.switch_count = (nuint)Switches.Length;
-        for (int i = 0; i < Switches.Length; i++) made.switches[i] = Switches.Span[i].ToNative(scratch);
+        for (int i = 0; i < Switches.Length; i++) made.switches[i] = Spans.At(Switches, i).ToNative(scratch);
         made.at = At;
         if (Start.HasValue) made.start = scratch.Copy(Start.Value);
         made.quantize = Quantize;
         made.age = Age;
         made.peers = scratch.Take<Native.CuewirePeer>(Peers.Length);
         made.peer_count = (nuint)Peers.Length;
-        for (int i = 0; i < Peers.Length; i++) made.peers[i] = Peers.Span[i].ToNative(scratch);
+        for (int i = 0; i < Peers.Length; i++) made.peers[i] = Spans.At(Peers, i).ToNative(scratch);
         made.group = scratch.Text(Group);
         if (Key.HasValue) made.key = scratch.Copy(Key.Value.ToNative(scratch));
         if (Count.HasValue) made.count = scratch.Copy(Count.Value);
@@ -825,7 +825,7 @@ public unsafe partial struct JoinOptions
         made.name = scratch.Text(Name);
         made.ticket = scratch.Take<byte>(Ticket.Length);
         made.ticket_size = (nuint)Ticket.Length;
-        for (int i = 0; i < Ticket.Length; i++) made.ticket[i] = Ticket.Span[i];
+        for (int i = 0; i < Ticket.Length; i++) made.ticket[i] = Spans.At(Ticket, i);
         made.confirm_time = ConfirmTime;
         made.mailbox = Mailbox?.Handle.Token ?? default;
         return made;
@@ -852,7 +852,7 @@ public readonly unsafe struct SessionStatus
         Phase = given.phase;
         Peer = given.peer;
         Peers = given.peers;
-        Json = Text.Read(given.json);
+        Json = Utf8.Read(given.json);
     }
 }
 
@@ -880,7 +880,7 @@ public readonly unsafe struct ReplayStatus
         Channels = given.channels;
         Frames = given.frames;
         Frame = given.frame;
-        Warnings = Text.Read(given.warnings);
+        Warnings = Utf8.Read(given.warnings);
     }
 }
 
@@ -934,9 +934,9 @@ public readonly unsafe struct Notice
         Beat = given.beat;
         Peer = given.peer;
         Entity = given.entity;
-        Event = Text.Read(given.@event);
-        Text = Text.Read(given.text);
-        Json = Text.Read(given.json);
+        Event = Utf8.Read(given.@event);
+        Text = Utf8.Read(given.text);
+        Json = Utf8.Read(given.json);
     }
 }
 
@@ -968,6 +968,6 @@ public readonly unsafe struct Status
         VirtualPlays = given.virtual_plays;
         Emitters = given.emitters;
         Load = given.load;
-        Json = Text.Read(given.json);
+        Json = Utf8.Read(given.json);
     }
 }

@@ -46,7 +46,7 @@ static (Engine, Renderer) Offline(int channels = 1) => Engine.Offline(MakeBank()
 
 static void Expect(bool holds, [CallerLineNumber] int line = 0) => _ = holds ? 0 : throw new Exception($"line {line} failed");
 
-static float[] Render(Renderer renderer, int count = 24_000)
+static float[] Render(Renderer renderer, int count = 25_600)
 {
     var samples = new float[count];
     renderer.Render(samples);
@@ -74,7 +74,7 @@ static void OptionsAndValuesReachTheSound()
     engine.Post("tap", new PostOptions { At = 100, VolumeDb = -20, Switches = new[] { new Switch("floor", "wood") } });
     Expect(Near(Render(renderer)[100], 0.1));
     Play dial = engine.Post("dial", new PostOptions { Parameters = new[] { new Parameter("level", 1) } });
-    Expect(Near(Render(renderer)[^1], 0.05) && engine.Playhead(dial) == 0.5);
+    Expect(Near(Render(renderer)[^1], 0.05) && Near((float)engine.Playhead(dial)!, 25_600 / 48_000.0));
     engine.SetParameter(dial, "level", 0);
     Expect(Near(Render(renderer)[^1], 0.5) && engine.Status().Plays == 1 && engine.MusicalTime() == null);
     using (var later = engine.At(engine.Frame() + 12_000))

@@ -53,7 +53,8 @@ export class Banks {
     this.connection.send({ type: "load", loader: toPlayer.port1 }, [toPlayer.port1]);
     tell(this.streamer, { type: "take_streams", port: toStreamer.port1 }, toStreamer.port1);
     const [player, streamer] = [toPlayer.port2, toStreamer.port2];
-    tell(loader, { type: "load", compiled: this.compiled, ...recipe, base: document.baseURI, player, streamer }, player, streamer);
+    const [compiler, base] = [new URL("./compiler.wasm", import.meta.url).href, document.baseURI];
+    tell(loader, { type: "load", compiled: this.compiled, compiler, ...recipe, base, player, streamer }, player, streamer);
     const result = await Promise.race([loaded, this.connection.stopped]).finally(() => loader.terminate());
     if ("error" in result) throw new Error(result.error);
     return result.bank;

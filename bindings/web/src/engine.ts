@@ -1,6 +1,7 @@
 import { Banks, startWorker, tell } from "./banks.js";
 import { Calls, type Capacities, type HostOptions, type JoinOptions, type PostOptions } from "./calls.js";
 import { Connection } from "./connection.js";
+import { download } from "./download.js";
 import { forEngine } from "./keys.js";
 import type { Mailbox } from "./mailbox.js";
 import type { WorkletOptions } from "./messages.js";
@@ -32,14 +33,6 @@ interface Events {
 /** Milliseconds in which a closed engine's last words reach its server. */
 const LAST_WORDS = 250;
 
-let compiling: Promise<WebAssembly.Module> | undefined;
-
-async function compile(): Promise<WebAssembly.Module> {
-  const response = await fetch(new URL("./cuewire.wasm", import.meta.url));
-  if (!response.ok) throw new Error(`cannot fetch ${response.url}: ${response.status} ${response.statusText}`);
-  return WebAssembly.compile(await response.arrayBuffer());
-}
-
 /** A sound engine, on the browser's audio thread. */
 export class Engine extends Calls {
   readonly #connection: Connection;
@@ -56,10 +49,8 @@ export class Engine extends Calls {
   static async start(options: EngineOptions = {}): Promise<Engine> {
     if (!isSecureContext) throw new Error("a page that plays through a worklet must come over HTTPS, or from localhost");
     const { channels = 2, seed = Math.floor(Math.random() * 2 ** 53), capacities = {} } = options;
-    const compiled = await (compiling ??= compile()).catch((error: unknown) => {
-      compiling = undefined;
-      throw error;
-    });
+    const urls = [new URL("./player.wasm", import.meta.url), new URL("./loader.wasm", import.meta.url)] as const;
+    const [compiled, loader] = await Promise.all([download(urls[0].href), download(urls[1].href)]);
     const context = options.context ?? new AudioContext();
     let engine: Engine | undefined;
     try {
@@ -67,7 +58,7 @@ export class Engine extends Calls {
       const settings = JSON.stringify(forEngine({ rateHz: context.sampleRate, channels, seed, capacities }));
       const processorOptions: WorkletOptions = { compiled, settings: new TextEncoder().encode(settings), channels };
       const node = new AudioWorkletNode(context, "cuewire", { numberOfInputs: 0, outputChannelCount: [channels], processorOptions });
-      engine = new Engine(node, compiled, options);
+      engine = new Engine(node, loader, options);
       await engine.#connection.started;
       if (options.bank) await engine.#banks.change(() => ({ files: [options.bank].flat().map(String) }));
       if (options.destination !== null) node.connect(options.destination ?? context.destination);

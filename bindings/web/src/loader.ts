@@ -1,7 +1,8 @@
 // Fetches and decodes a bank, and hands it to the worklet. The worker ends afterwards, which frees its memory.
 
+import { download } from "./download.js";
 import { type Load, nextMessage, type Text, textOf } from "./messages.js";
-import { type Bytes, Failure, Module } from "./module.js";
+import { type Bytes, Failure, type Host, Module } from "./module.js";
 import type { Streams } from "./streamer.js";
 import type { Bank } from "./types.js";
 
@@ -37,18 +38,26 @@ async function hand(port: MessagePort, message: unknown, moved: Bytes[]): Promis
 export async function load(request: Load): Promise<Loaded> {
   const parts: Bytes[] = [];
   const streams: Streams = [await nextMessage<Bytes>(request.player), []];
+  const fetched = new Map<string, [number, Bytes]>();
   let described = "";
+  const host: Host = {
+    fetch(name) {
+      const path = textOf(name);
+      const file = fetched.get(path) ?? fetchNow(() => urlOf(path, request));
+      fetched.set(path, file);
+      return file;
+    },
+    emit(kind, bytes, number) {
+      if (kind === "part") parts.push(bytes);
+      else if (kind === "file") streams[1].push([bytes, number]);
+      else described = textOf(bytes);
+    },
+  };
   try {
-    const module = new Module(request.compiled, {
-      fetch: (path) => fetchNow(() => urlOf(textOf(path), request)),
-      emit(kind, bytes, number) {
-        if (kind === "part") parts.push(bytes);
-        else if (kind === "file") streams[1].push([bytes, number]);
-        else described = textOf(bytes);
-      },
-    });
     const { files, language } = request;
-    module.call("load", new TextEncoder().encode(JSON.stringify({ files, language, held: textOf(streams[0]) })));
+    const recipe = new TextEncoder().encode(JSON.stringify({ files, language, held: textOf(streams[0]) }));
+    new Module(request.compiled, host).call("load", recipe);
+    if (!described) new Module(await download(request.compiler), host).call("load", recipe);
     await hand(request.streamer, streams, streams[1].map(([file]) => file));
     for (const part of parts) await hand(request.player, part, [part]);
     return { bank: JSON.parse(described) as Bank };

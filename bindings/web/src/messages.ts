@@ -40,6 +40,8 @@ export type ToWorker =
 export interface Load {
   type: "load";
   compiled: WebAssembly.Module;
+  /** The URL of the module that can load any bank. */
+  compiler: string;
   files: string[];
   language: string | undefined;
   /** What the files' URLs are relative to. */

@@ -32,7 +32,7 @@ cuewire("pack", "test.toml", "-o", "test.cwb");
 cuewire("pack", "level.toml", "-o", "level.cwb");
 writeFileSync(`${folder}/cut.cwb`, readFileSync(`${folder}/test.cwb`).subarray(0, 1000));
 
-const [site, browser] = [await serveSite(), await launch("--autoplay-policy=user-gesture-required")];
+const [site, browser] = [await serveSite(), await launch("--autoplay-policy=document-user-activation-required")];
 after(async () => {
   await browser.close();
   site.close();
@@ -60,10 +60,14 @@ async function open(t, bank = "test.cwb") {
   return page;
 }
 
-test("the compressed module is at most 1 MB", () => {
-  const size = gzipSync(readFileSync(`${folder}/node_modules/cuewire/dist/cuewire.wasm`), { level: 9 }).length;
-  console.log(`it is ${size} bytes with gzip`);
-  assert.ok(size <= 1_000_000);
+test("a pack needs no compiler, and each module is at most 1 MB with gzip", async (t) => {
+  await open(t);
+  assert.deepEqual(site.asked.flatMap((path) => path.match(/\w+\.wasm/) ?? []).sort(), ["loader.wasm", "player.wasm"]);
+  for (const name of ["player", "loader", "compiler"]) {
+    const size = gzipSync(readFileSync(`${folder}/node_modules/cuewire/dist/${name}.wasm`)).length;
+    t.diagnostic(`${name}.wasm: ${size} bytes`);
+    assert.ok(size <= 1_000_000);
+  }
 });
 
 test("its types take a game's calls, and refuse a misspelt one", () => {

@@ -13,7 +13,9 @@ const TYPES = { ".html": "text/html", ".js": "text/javascript", ".mjs": "text/ja
 
 /** `locate` gives the file for a path, or nothing. There are no headers for cross-origin isolation. */
 export async function serve(locate) {
+  const asked = [];
   const server = createServer(async (request, response) => {
+    asked.push(request.url);
     try {
       const path = decodeURIComponent(new URL(request.url, "http://localhost").pathname);
       if (path === "/blank.html") return response.setHeader("content-type", "text/html").end("<!doctype html><body>");
@@ -26,7 +28,7 @@ export async function serve(locate) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const close = () => server.close().closeAllConnections();
-  return { url: `http://127.0.0.1:${server.address().port}`, close };
+  return { url: `http://127.0.0.1:${server.address().port}`, asked, close };
 }
 
 /** The installed example, and under /test this folder. */

@@ -94,7 +94,7 @@ fn the_limiter_holds_its_ceiling_and_then_gets_out_of_the_way() {
 }
 
 #[test]
-fn kiras_effects_reach_every_speaker_of_every_layout_and_no_other() {
+fn stock_effects_reach_every_speaker_of_every_layout_and_no_other() {
     for layout in [Layout::Mono, Layout::Stereo, Layout::Quad, Layout::Surround51, Layout::Surround71] {
         let channels = layout.channels();
         let frame: Vec<_> = (1..=channels).map(|channel| channel as f32 / 16.0).collect();

@@ -1,9 +1,11 @@
-//! Effects of our own: reverb and limiter. Both give the same bits on every platform.
+//! Effects of our own: compressor, limiter and reverb. They give the same bits on every platform.
 
+mod compressor;
 mod delay_line;
 mod limiter;
 mod reverb;
 
+pub use compressor::Compressor;
 pub use limiter::Limiter;
 pub use reverb::{Reverb, ReverbSettings};
 

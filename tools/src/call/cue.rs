@@ -97,7 +97,7 @@ impl Verb {
 
     /// The schema of a cue of this kind, with the keys that all cues have.
     pub fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
-        let mut schema = (self.schema)(generator);
+        let mut schema = Call::schema_of(self.name, generator);
         let mut common = Common::json_schema(generator).to_value();
         if let (Some(Json::Object(keys)), Json::Object(common)) =
             (schema.get_mut("properties"), &mut common["properties"])

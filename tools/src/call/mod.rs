@@ -3,6 +3,7 @@
 //! A call is a struct whose first field is its verb: the name of the engine's method, without `set_`.
 //! To add one, write the struct and its [`Apply`], and list it below.
 
+#[cfg(feature = "files")]
 mod banks;
 mod caller;
 mod cue;
@@ -14,6 +15,7 @@ mod peers;
 mod plays;
 pub(crate) mod post;
 mod queries;
+#[cfg(feature = "files")]
 mod recording;
 mod rollback;
 mod rooms;
@@ -41,7 +43,6 @@ pub struct Verb {
     pub name: &'static str,
     /// The keys that a message's unnamed arguments fill, in order. The first is the verb.
     pub positional: &'static [&'static str],
-    schema: fn(&mut SchemaGenerator) -> Schema,
     parse: fn(&Json) -> serde_json::Result<Call>,
 }
 
@@ -58,9 +59,16 @@ macro_rules! calls {
             pub const VERBS: &[Verb] = &[$($(#[$condition])* Verb {
                 name: stringify!($verb),
                 positional: &[stringify!($verb) $(, stringify!($key))*],
-                schema: <$module::$call as JsonSchema>::json_schema,
                 parse: |keys| serde::Deserialize::deserialize(keys).map(Call::$call),
             },)*];
+
+            /// Apart from the verbs, so that a program which never asks for a schema has none.
+            fn schema_of(verb: &str, generator: &mut SchemaGenerator) -> Schema {
+                match verb {
+                    $($(#[$condition])* stringify!($verb) => <$module::$call as JsonSchema>::json_schema(generator),)*
+                    _ => Schema::default(),
+                }
+            }
 
             /// The name of its verb.
             pub fn verb(&self) -> &'static str {
@@ -171,12 +179,12 @@ calls! {
     rollback::ForgetTicks(forget_ticks),
     rollback::RollbackTolerance(rollback_tolerance),
 
-    banks::LoadBank(load_bank),
-    banks::UnloadBank(unload_bank),
-    banks::ReloadBanks(reload_banks),
-    banks::Language(language),
+    #[cfg(feature = "files")] banks::LoadBank(load_bank),
+    #[cfg(feature = "files")] banks::UnloadBank(unload_bank),
+    #[cfg(feature = "files")] banks::ReloadBanks(reload_banks),
+    #[cfg(feature = "files")] banks::Language(language),
 
-    recording::FinishRecording(finish_recording),
+    #[cfg(feature = "files")] recording::FinishRecording(finish_recording),
 
     queries::Status(status),
     queries::Playhead(playhead),

@@ -1,12 +1,12 @@
-//! kira's compressor.
+//! The compressor. kira's takes its logarithms from the platform, so its bits differ between them.
 
-use std::time::Duration;
+use cuewire_dsp::effects::Compressor;
+use cuewire_dsp::{Decibels, MAX_CHANNELS};
 
-use kira::Decibels;
-use kira::effect::compressor::CompressorBuilder;
+use super::{BuiltEffect, Role, TIME_CONSTANTS};
+use crate::buses::{BusEffect, EffectSetup};
 
-use super::{BuiltEffect, Role, TIME_CONSTANTS, from_kira};
-use crate::buses::EffectSetup;
+const LONGEST_SECONDS: f32 = 60.0;
 
 pub(super) fn make(
     threshold_db: f32,
@@ -17,14 +17,23 @@ pub(super) fn make(
     mix: f32,
     setup: &EffectSetup,
 ) -> BuiltEffect {
-    let seconds = |seconds: f32| Duration::try_from_secs_f32(seconds.min(60.0)).unwrap_or_default();
-    let compressor = || {
-        CompressorBuilder::new()
-            .threshold(f64::from(threshold_db))
-            .ratio(f64::from(ratio.max(1.0)))
-            .attack_duration(seconds(attack))
-            .release_duration(seconds(release))
-            .makeup_gain(Decibels(makeup_db.min(48.0)))
-    };
-    (Box::new(from_kira(setup, compressor, release * TIME_CONSTANTS)), Role::Shaper { mix })
+    let (threshold, makeup) = (Decibels(threshold_db), Decibels(makeup_db.min(48.0)));
+    let [attack, release] = [attack, release].map(|seconds| seconds.min(LONGEST_SECONDS));
+    let each = Compressor::new(threshold, ratio.max(1.0), attack, release, makeup, setup.rate());
+    (Box::new(BusCompressor { channels: [each; MAX_CHANNELS], release }), Role::Shaper { mix })
+}
+
+struct BusCompressor {
+    channels: [Compressor; MAX_CHANNELS],
+    release: f32,
+}
+
+impl BusEffect for BusCompressor {
+    fn process(&mut self, channels: &mut [&mut [f32]]) {
+        self.channels.iter_mut().zip(channels).for_each(|(compressor, samples)| compressor.process(samples));
+    }
+
+    fn memory_seconds(&self) -> f32 {
+        self.release * TIME_CONSTANTS
+    }
 }

@@ -16,6 +16,7 @@ use crate::buses::{BusEffect, EffectSetup, KiraEffect};
 const LONGEST_SECONDS: f64 = 60.0;
 /// Any more would never die away.
 const MOST_FEEDBACK_DB: f32 = -0.1;
+const NO_FEEDBACK_DB: f32 = -60.0;
 
 pub(super) fn make(time: f32, feedback_db: f32, mix: f32, setup: &EffectSetup) -> BuiltEffect {
     (Box::new(Delay::new(time, Decibels(feedback_db), setup)), Role::wet(mix))
@@ -33,10 +34,12 @@ impl Delay {
         // kira rounds down, and panics on a delay of no frames.
         let time = Duration::from_secs_f64((frames as f64 + 0.5) / setup.rate().hz());
         let clearings = Arc::new(AtomicU32::new(0));
+        let feedback =
+            if feedback.0 > NO_FEEDBACK_DB { Decibels(feedback.0.min(MOST_FEEDBACK_DB)).gain() } else { 0.0 };
         let echoes = KiraEffect::new(setup, || {
-            let gate = Gate { clearings: Arc::clone(&clearings), seen: 0, frames, shut_for: 0 };
-            let feedback = kira::Decibels(feedback.0.min(MOST_FEEDBACK_DB));
-            let delay = DelayBuilder::new().delay_time(time).feedback(feedback).mix(kira::Mix::WET);
+            let gate = Gate { clearings: Arc::clone(&clearings), seen: 0, frames, shut_for: 0, feedback };
+            let delay =
+                DelayBuilder::new().delay_time(time).feedback(kira::Decibels::IDENTITY).mix(kira::Mix::WET);
             delay.with_feedback_effect(gate).build().0
         });
         Self { echoes: echoes.with_memory_seconds(time.as_secs_f32()), clearings }
@@ -63,6 +66,8 @@ struct Gate {
     seen: u32,
     frames: u64,
     shut_for: u64,
+    /// kira would take this gain from the platform's `powf`, whose bits differ between them.
+    feedback: f32,
 }
 
 impl Effect for Gate {
@@ -74,9 +79,9 @@ impl Effect for Gate {
         let (stale, fresh) = frames.split_at_mut(self.shut_for.min(frames.len() as u64) as usize);
         stale.fill(kira::Frame::ZERO);
         self.shut_for -= stale.len() as u64;
-        fresh
-            .iter_mut()
-            .for_each(|frame| *frame = kira::Frame::new(flushed(frame.left), flushed(frame.right)));
+        fresh.iter_mut().for_each(|frame| {
+            *frame = kira::Frame::new(flushed(frame.left), flushed(frame.right)) * self.feedback
+        });
     }
 }
 

@@ -1,7 +1,12 @@
 //! Loading a bank, in a worker of its own.
 
+use std::sync::Arc;
+
 use cuewire_assets::bank::transfer::{self, SoundKey};
-use cuewire_engine::{Bank, BankBuilder};
+use cuewire_assets::bank::{self, BankInputs};
+use cuewire_assets::composed;
+use cuewire_engine::Bank;
+use cuewire_error::BankError;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -15,12 +20,20 @@ struct Request {
     held: String,
 }
 
+/// It gives nothing if the bank needs the compiler, and this module has none.
 #[unsafe(no_mangle)]
 extern "C" fn load() {
     run(|input| {
         let Request { files, language, held } = serde_json::from_slice(&input)?;
-        let builder = files.iter().fold(Bank::builder().source(Fetched::default()), BankBuilder::file);
-        let bank = language.iter().fold(builder, |builder, language| builder.language(language)).build()?;
+        let roots = files.into_iter().map(|file| (file.into(), None)).collect();
+        let language = language.as_deref().map(composed);
+        let recipe =
+            BankInputs { source: Arc::new(Fetched::default()), roots, language, ..BankInputs::default() };
+        let built = match cfg!(feature = "compiler") {
+            true => bank::build(&recipe, None, false, &|_, _| {}).map(Some),
+            false => bank::open_precompiled(&recipe),
+        };
+        let Some(bank) = built.map_err(BankError::new)?.map(Bank::from_built) else { return Ok(()) };
         transfer::send(
             bank.built(),
             &serde_json::from_str::<Vec<SoundKey>>(&held)?,

@@ -29,6 +29,10 @@ fn pipe_path(path: &Path) -> PathBuf {
 impl Listener {
     pub fn bind(path: &Path) -> io::Result<Self> {
         let path = pipe_path(path);
+        // Wine would let a second server share the name.
+        if connect(&path).is_ok() {
+            return Err(ErrorKind::AddrInUse.into());
+        }
         let only_its_owner = SecurityDescriptor::deserialize(widestring::u16cstr!("D:P(A;;GA;;;OW)"))?;
         let created = PipeListenerOptions::new()
             .path(path.as_path())

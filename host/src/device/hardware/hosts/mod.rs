@@ -35,6 +35,7 @@ pub(super) enum Direction {
 #[derive(Clone, Copy)]
 pub(super) struct Wanted {
     pub rate_hz: Option<u32>,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only ALSA offers a choice"))]
     pub layout: Option<Layout>,
     pub buffer_frames: u32,
 }

@@ -4,7 +4,7 @@ using System.Text;
 namespace Cuewire;
 
 /// <summary>Text from the library.</summary>
-internal static unsafe class Text
+internal static unsafe class Utf8
 {
     private const int LongestName = 128;
 
