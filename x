@@ -147,7 +147,7 @@ bench\ web)
     ;;
 bench\ *)
     need_compiler
-    need libopenal1 pulseaudio pulseaudio-utils
+    need libopenal1 sox pulseaudio pulseaudio-utils
     cargo build --locked --release -p cuewire-cli -p cuewire-benches
     if [[ ${2:-} == mix && $* != *--openal* ]]; then
         need_conda openal openal-soft=1.25

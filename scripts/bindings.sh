@@ -1,12 +1,11 @@
 # shellcheck shell=bash
 # Building, testing and showing the bindings.
 
-# build_module FEATURE: $TARGET/npm/FEATURE.wasm.
-build_module() {
+MODULES=$TARGET/wasm32-unknown-unknown/web/examples
+
+build_modules() {
     command -v cc > /dev/null || need gcc libc6-dev
-    cargo_for wasm32-unknown-unknown build --profile web -p cuewire-web --features "$1"
-    mkdir -p "$TARGET/npm"
-    cp "$TARGET/wasm32-unknown-unknown/web/cuewire_web.wasm" "$TARGET/npm/$1.wasm"
+    cargo_for wasm32-unknown-unknown build --profile web -p cuewire-web "$@"
 }
 
 need_npm_packages() {
@@ -22,18 +21,16 @@ need_browser() {
 
 build_web_scenes() {
     need_browser
-    build_module scenes
+    build_modules --features scenes --example scenes
 }
 
 # The npm package, in $TARGET/npm.
 pack_web() {
     need_npm_packages
     npm --prefix bindings/web run --silent build
-    local module
-    for module in player loader compiler; do
-        build_module $module
-        cp "$TARGET/npm/$module.wasm" bindings/web/dist
-    done
+    build_modules --examples
+    cp "$MODULES"/{player,loader,compiler}.wasm bindings/web/dist
+    mkdir -p "$TARGET/npm"
     licences wasm32-unknown-unknown cuewire-web > bindings/web/dist/THIRD-PARTY-LICENCES.txt
     cp LICENSE-* bindings/web/dist
     (cd bindings/web && npm pack --silent --pack-destination "$TARGET/npm" > /dev/null)
@@ -55,7 +52,7 @@ test_web() {
     say "The browser's lints"
     need_browser
     need_component clippy clippy
-    cargo_for wasm32-unknown-unknown clippy --no-deps -p cuewire-web --all-features -- -D warnings
+    cargo_for wasm32-unknown-unknown clippy --no-deps -p cuewire-web --all-features --examples -- -D warnings
     "$BUILT/cuewire" schema scene | python3 -B bindings/generate/typescript.py | diff -u bindings/web/src/calls.ts - ||
         fail "run ./x generate"
     npm --prefix bindings/web run --silent lint

@@ -17,13 +17,15 @@ archive() {
     install -Ds --strip-program="$strip" "$BUILT/$PROGRAM" -t "$stage/bin"
     install -Dm644 capi/include/cuewire.h -t "$stage/include"
     install -Dm644 "$BUILT/libcuewire_c.a" -t "$stage/lib"
-    "$strip" --strip-debug --remove-section=.llvmbc --remove-section=.llvmcmd "$stage/lib/libcuewire_c.a"
     if [[ $1 == windows ]]; then
         shared=bin/cuewire_c.dll import=lib/cuewire_c.lib
         system='-lws2_32 -lntdll -luserenv -ldbghelp -lbcrypt -ladvapi32 -lole32 -loleaut32'
         # One import library, under the names that MSVC and MinGW look for.
         install -m644 "$BUILT/libcuewire_c.dll.a" "$stage/$import"
         install -m644 "$BUILT/libcuewire_c.dll.a" "$stage/lib"
+    else
+        # MinGW's tools cannot rewrite the archive that Rust makes.
+        "$strip" --strip-debug --remove-section=.llvmbc --remove-section=.llvmcmd "$stage/lib/libcuewire_c.a"
     fi
     install -s --strip-program="$strip" "$BUILT/${shared#*/}" "$stage/$shared"
     local template file

@@ -77,7 +77,7 @@ test_platform() {
     else
         build_for "$1" cross
         say "The mixer's tests on $1"
-        cargo_for "$TRIPLE" test --profile cross -p cuewire-cli -p cuewire-capi -p cuewire-dsp --lib
+        cargo_for "$TRIPLE" test --profile cross -p cuewire-cli -p cuewire-capi -p cuewire-dsp --lib --test mix -- --skip quality::
         export CUEWIRE_RUNNER=$RUNNER CUEWIRE_CC=$CROSS_CC CUEWIRE_BUILT=$BUILT CUEWIRE_PROGRAM=$BUILT/$PROGRAM
         say "The program and the library on $1"
         platform_tests test_native
@@ -92,7 +92,7 @@ run_on() {
     if [[ $1 == web ]]; then
         build_web_scenes
         cd "$CALLER" || exit
-        exec node "$ROOT/bindings/web/test/scenes.mjs" "$TARGET/npm/scenes.wasm" "${@:2}"
+        exec node "$ROOT/bindings/web/test/scenes.mjs" "$MODULES/scenes.wasm" "${@:2}"
     fi
     build_for "$1" cross
     cd "$CALLER" || exit

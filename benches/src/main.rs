@@ -2,6 +2,7 @@
 
 mod latency;
 mod mix;
+mod pack;
 mod pulse;
 #[cfg(target_os = "linux")]
 mod relay;
@@ -24,6 +25,8 @@ enum Bench {
     Mix(mix::Options),
     /// The audio thread's cost of a game that rolls back 1 to 8 ticks on every frame.
     Rollback(rollback::Options),
+    /// Opening a pack beside its sources, and 64 compressed voices in real time.
+    Pack(pack::Options),
     /// A seek an hour into a recording, beside rendering up to there.
     Seek(seek::Options),
     /// How closely simulated peers play together, beside a smoothed half round trip.
@@ -45,6 +48,7 @@ fn run(bench: Bench) -> Result<()> {
     match bench {
         Bench::Mix(options) => mix::run(options),
         Bench::Rollback(options) => rollback::run(&options),
+        Bench::Pack(options) => pack::run(&options),
         Bench::Seek(options) => seek::run(&options),
         Bench::Sync(options) => sync::run(&options),
         Bench::SyncLoopback(options) => sync::loopback::run(&options),

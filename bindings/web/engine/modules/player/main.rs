@@ -1,5 +1,11 @@
 //! The engine, in the audio worklet. Times are milliseconds of a clock that never goes back.
 
+#![cfg(target_family = "wasm")]
+#![expect(unsafe_code, reason = "this is the module's ABI")]
+
+mod calls;
+mod session;
+
 use std::cell::RefCell;
 
 use cuewire_assets::bank::transfer::Receiver;
@@ -12,8 +18,8 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::calls::Calls;
-use crate::page::{Outcome, Output, emit, run};
 use crate::session::Session;
+use cuewire_web::{Outcome, Output, emit, run};
 
 #[derive(Deserialize)]
 struct Settings {

@@ -6,8 +6,8 @@ use cuewire_engine::{Engine, Happened, Notice, Play};
 use cuewire_tools::{Call, Caller};
 use serde_json::{Map, Value as Json, json};
 
-use crate::page::{Outcome, emit_json};
 use crate::session::Session;
+use cuewire_web::{Outcome, emit_json};
 
 pub struct Calls {
     caller: Caller,

@@ -1,5 +1,8 @@
 //! What `cuewire render` and `cuewire replay` do, for the tests that compare platforms.
 
+#![cfg(target_family = "wasm")]
+#![expect(unsafe_code, reason = "this is the module's ABI")]
+
 use std::path::Path;
 
 use cuewire_assets::read_text;
@@ -9,7 +12,7 @@ use cuewire_engine::{Bank, Engine};
 use cuewire_tools::Scene;
 use serde_json::json;
 
-use crate::page::{Fetched, Output, emit, emit_json, run};
+use cuewire_web::{Fetched, Output, emit, emit_json, run};
 
 fn emit_wav(rate_hz: u32, layout: Layout, samples: &[f32]) {
     let frames = (samples.len() / layout.channels()) as u64;

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use cuewire_assets::bank::transfer::SoundKey;
 use cuewire_assets::stream::remote::Streamer;
 
-use crate::page::{Output, emit, run};
+use cuewire_web::{Output, emit, run};
 
 /// Beyond this many at once, streams take turns with the decoders.
 const STREAMS: usize = 256;

@@ -9,7 +9,7 @@ use cuewire_net_bridge::transport::{
     Connection, Delivery, Hangup, Mailbox, Outgoing, PolledTransport, SendError, TransportEvent,
 };
 
-use crate::page::{Outcome, Output, emit};
+use cuewire_web::{Outcome, Output, emit};
 
 pub struct Session {
     bridge: Bridge,

@@ -10,7 +10,7 @@ use cuewire_error::BankError;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::page::{Fetched, Output, emit, emit_json, run};
+use cuewire_web::{Fetched, Output, emit, emit_json, run};
 
 #[derive(Deserialize)]
 struct Request {
@@ -29,7 +29,7 @@ extern "C" fn load() {
         let language = language.as_deref().map(composed);
         let recipe =
             BankInputs { source: Arc::new(Fetched::default()), roots, language, ..BankInputs::default() };
-        let built = match cfg!(feature = "compiler") {
+        let built = match crate::HAS_COMPILER {
             true => bank::build(&recipe, None, false, &|_, _| {}).map(Some),
             false => bank::open_precompiled(&recipe),
         };
