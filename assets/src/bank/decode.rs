@@ -71,10 +71,14 @@ pub(super) fn all(
     };
     let mut results = Vec::with_capacity(files.len());
     progress(0, files.len());
+    // Threads that only copy would queue for the pack's one file.
+    let is_slight =
+        |file: &&(Whence<'_>, _)| matches!(file.0, Whence::Packed(pack, sound) if pack.is_slight(sound));
+    let laborious = files.len() - files.iter().filter(is_slight).count();
     thread::scope(|scope| {
         let (sender, receiver) = crossbeam_channel::unbounded();
         let mut threads = Vec::new();
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(files.len()) {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(laborious) {
             let sender = sender.clone();
             let work = move || std::iter::from_fn(load_next).try_for_each(|result| sender.send(result).ok());
             // If the system has no thread to give, this one does the work below.

@@ -135,6 +135,14 @@ impl Pack {
         self.path.join(sound.to_string())
     }
 
+    /// Whether loading it is only a short copy.
+    pub fn is_slight(&self, sound: u32) -> bool {
+        self.index
+            .sounds
+            .get(sound as usize)
+            .is_some_and(|it| it.form != Form::File && it.bytes.len <= 1 << 16)
+    }
+
     pub fn load(&self, sound: u32, storage: Storage) -> Result<Loaded, AudioError> {
         let said = self.index.sounds.get(sound as usize).ok_or_else(|| Fault::Io(damaged("its index")));
         said.and_then(|said| self.load_sound(said, storage))
