@@ -59,7 +59,7 @@ dist() {
         linux | windows | arm) archive "$part" "$1" "$2" ;;
         web)
             pack_web
-            cp "$TARGET/web/cuewire-$VERSION.tgz" "$2"
+            cp "$TARGET/npm/cuewire-$VERSION.tgz" "$2"
             echo "$2/cuewire-$VERSION.tgz"
             ;;
         csharp)

@@ -48,6 +48,21 @@ CLASSES = {
 # The library must never call into managed code, so these are left out, with every function that takes one.
 CALLBACKS = {"CuewireApplicant", "CuewireClientPost", "CuewireEffect", "CuewireFileSource", "CuewireTransport"}
 CALLBACKS |= {"CuewireAdmission", "CuewireValidator", "CuewireWaker", "callback", "void"}
+# What the header says in C's terms.
+REWORDINGS = [
+    (r"`(\w+)`, which may be null, gets", "It returns"),
+    (r"(?<=\. )[^.]* may be null[^.]*\. ?", ""),
+    (r", and its other pointers may be null|, which is copied at once|, for the server's admission hook", ""),
+    (r" and the effects in `config`|, and ignores `config`| A null config is all defaults\.|, a `transport`", ""),
+    (r"`count` (?=interleaved)", ""),
+    (r"up to `budget` emitters", "as many emitters as there is room for, and returns their number: those"),
+    (r"this header", "this package"),
+    (r"CUEWIRE_BAR", "`Engine.Bar`"),
+    (r"CUEWIRE_KEY_BYTES( long)?", "32 bytes"),
+    (r"([Dd])estroy (it|the handle)", r"\1ispose of it"),
+    (r"(gives?|or|;) nothing", r"\1 null"),
+]
+UNITS = "/// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>"
 MAY_GIVE_NOTHING = {"bank_event", "musical_time", "next_notice", "output", "playhead"}
 MAY_BE_NULL = {"bank_builder_create base", "replay_open bank", "set_owner peer"}
 MAY_BE_LEFT_OUT = {"config", "distance_from", "fade", "base"}
@@ -74,15 +89,24 @@ def native(kind: str, is_parameter: bool = False) -> str:
     return NATIVE_NUMBERS.get(name, public(name)) + stars
 
 
+def constant(word: str) -> str:
+    """The C# for a constant that a comment names, with its prefix or without."""
+    for name, members in enum_members():
+        for member, it in members:
+            if it.name == word or it.name.endswith("_" + word):
+                return f"`{public(name)}.{member}`"
+    return word
+
+
 def summary(doc: str) -> str:
-    sentences = [it for it in re.split(r"(?<=\.) ", doc) if not re.search("may be null|Zero a|struct_size", it)]
-    text = html.escape(" ".join(sentences) or doc, quote=False).replace("CUEWIRE_BAR", "`Engine.Bar`")
-    text = re.sub(r"CUEWIRE_KEY_BYTES( long)?", "32 bytes", text).replace("Destroy it", "Dispose of it")
+    for pattern, replacement in REWORDINGS:
+        doc = re.sub(pattern, replacement, doc)
+    text = re.sub(r"\b[A-Z][A-Z_]{3,}\b", lambda it: constant(it[0]), html.escape(doc.strip(), quote=False))
     text = re.sub(
-        r"`(?:cuewire_(?:engine_|bank_builder_|replay_)?(\w+)|([a-z_]+))`",
-        lambda it: f"`{pascal(it[1]) if it[1] else camel(it[2])}`",
-        text,
+        r"`cuewire_(engine|replay|bank_builder)_(\w+)`", lambda it: f"`{pascal(it[1])}.{pascal(it[2])}`", text
     )
+    # JSON keeps its own spelling.
+    text = re.sub(r"`(?:cuewire_)?([a-z_]+)`", lambda it: it[0] if "JSON" in doc else f"`{pascal(it[1])}`", text)
     return "/// <summary>" + re.sub(r"`([^`]*)`", r"<c>\1</c>", text) + "</summary>"
 
 
@@ -116,18 +140,24 @@ def is_count(items: list[Item], index: int) -> bool:
     )
 
 
+def enum_members() -> list[tuple[str, list[tuple[str, Item]]]]:
+    """Notices come first, since a comment's JOINED is one."""
+    listed = [(it.name, it.items, re.findall(r"CUEWIRE_[A-Z]+_", it.items[-1].name)[0]) for it in HEADER.enums.values()]
+    listed += [
+        (name, [it for it in HEADER.constants if it.name.startswith(start)], start) for name, start in PREFIXES.items()
+    ]
+    return [
+        (name, [(pascal(it.name.removeprefix(start).removeprefix("CUEWIRE_")), it) for it in items])
+        for name, items, start in sorted(listed, key=lambda enum: enum[0] != "CuewireNoticeKind")
+    ]
+
+
 def enums() -> list[str]:
-    listed = [(it, re.findall(r"CUEWIRE_[A-Z]+_", it.items[-1].name)[0]) for it in HEADER.enums.values()]
-    for name, prefix in PREFIXES.items():
-        members = [it for it in HEADER.constants if it.name.startswith(prefix)]
-        listed.append((Declaration(name, HEADER.aliases[name].doc, members), prefix))
     lines = []
-    for enum, prefix in listed:
-        body = []
-        for it in enum.items:
-            body += [summary(it.doc), f"{pascal(it.name.removeprefix(prefix).removeprefix('CUEWIRE_'))} = {it.type},"]
-        access = "internal" if enum.name == "CuewireScope" else "public"
-        lines += block([summary(enum.doc), f"{access} enum {public(enum.name)}"], body)
+    for name, members in enum_members():
+        body = [line for member, it in members for line in (summary(it.doc), f"{member} = {it.type},")]
+        access = "internal" if name == "CuewireScope" else "public"
+        lines += block([summary({**HEADER.enums, **HEADER.aliases}[name].doc), f"{access} enum {public(name)}"], body)
     return lines
 
 
@@ -149,7 +179,7 @@ def input_struct(struct: Declaration) -> list[str]:
                 f"for (int i = 0; i < {name}.Length; i++) made.{it.name}[i] = {to_native(it.type, 'Spans.At(' + name + ', i)')};",
             ]
         elif (it.name, it.type) == ("key", "const uint8_t*"):
-            kind, fill = "ReadOnlyMemory<byte>", [f"made.key = scratch.Key({name}.Span);"]
+            kind, fill = "byte[]?", [f"made.key = scratch.Key({name});"]
         elif it.name == "bounds":
             kind = "(Vector3 Low, Vector3 High)?"
             fill = [f"if ({name} is {{ }} box) made.bounds = scratch.Pair(box.Low, box.High);"]
@@ -160,7 +190,7 @@ def input_struct(struct: Declaration) -> list[str]:
             fill = [f"if ({name}.HasValue) made.{it.name} = scratch.Copy({to_native(it.type, name + '.Value')});"]
         else:
             kind, fill = kind + "?" * (kind == "string"), [f"made.{it.name} = {to_native(it.type, name)};"]
-        body += [summary(it.doc.replace("may be null", "can be absent")), f"public {kind} {name} {{ get; set; }}", ""]
+        body += [summary(it.doc), *[UNITS] * (bare(it.type) == "double"), f"public {kind} {name} {{ get; set; }}", ""]
         fills += fill
         properties.append((kind, it.name))
     if struct.items[0].name != "struct_size":
@@ -254,7 +284,7 @@ class Method:
         body += [" ".join([*self.pins, call + ";"]), *[f"return {value};"] * bool(value)]
         listed = ", ".join(sorted(self.parameters, key=lambda parameter: "=" in parameter))
         head = f"public {'static ' * self.is_static}{kind} {pascal(self.name)}({listed})"
-        return block([summary(self.function.doc), head], body)
+        return block([summary(self.function.doc), *[UNITS] * ("float " in listed or "double " in listed), head], body)
 
 
 def files() -> dict[str, list[str]]:

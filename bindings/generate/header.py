@@ -62,7 +62,10 @@ class Header:
         }
         self.functions = {
             name: Declaration(
-                name, prose(doc), [item(it) for it in re.split(r",(?![^(]*\))", listed) if it != "void"], kind.replace(" *", "*").strip()
+                name,
+                prose(doc),
+                [item(it) for it in re.split(r",(?![^(]*\))", listed) if it != "void"],
+                kind.replace(" *", "*").strip(),
             )
             for doc, kind, name, listed in find(r"(\w[\w ]*[ *])(cuewire_\w+)\(([^;]*)\);")
         }

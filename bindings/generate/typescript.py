@@ -102,7 +102,8 @@ class Writer:
                 name = camel(self.first_name(verb) if key == verb else key)
                 parameters.append(f"{name}: {'Play' if name in ('play', 'source') else kind}")
                 keys.append(name if name == camel(key) else f"{camel(key)}: {name}")
-                docs.append(f"@param {name} {prose(cue['properties'][key])}")
+                if prose(cue["properties"][key]) not in (docs[0], "Its name."):
+                    docs.append(f"@param {name} {prose(cue['properties'][key])}")
         if verb in ANSWERS:
             kind, part = ANSWERS[verb]
             result, body = f"Promise<{kind}>", "return this.ask({}" + (f', "{part}")' if part else ")")
@@ -128,7 +129,7 @@ class Writer:
             f"/** When a call takes effect. */\nexport interface Timing {self.members(cues['post'], TIMING)}\n",
             f"export interface Capacities {self.members(capacities, list(capacities['properties']))}\n",
             *filter(None, (self.options(*cue) for cue in cues.items())),
-            "/** The calls of an engine. Those that one task of the page makes land on one frame. */",
+            "/** The calls of an engine. Those with no `await` between them land on one frame. */",
             "export abstract class Calls {",
             "  /** @internal */\n  protected abstract call(verb: string, keys: object): void;",
             "  /** @internal */\n  protected abstract ask<T>(verb: string, keys: object, part?: string): Promise<T>;",
@@ -140,6 +141,8 @@ class Writer:
 
 def prose(schema: Schema) -> str:
     text = " ".join(schema.get("description", "").split())
+    text = text.replace("counts, load and", "counts and").replace("all_but = PEER", "allBut: PEER")
+    text = text.replace("group = NAME", "group: NAME").replace("256 by default, with 256 voices", "256 by default")
     text = text.replace("The name of the post", "The post").replace("the post of this name", "a post")
     return re.sub(r"`(\w+)`", lambda found: f"`{camel(found[1])}`", text.replace(" In a scene that is scene time.", ""))
 

@@ -1629,7 +1629,7 @@ CuewireResult cuewire_osc_destroy(struct CuewireOscServer *server);
 // Any thread; not real-time safe.
 CuewireResult cuewire_wake(const struct CuewireWaker *waker);
 
-// Makes a mailbox, for the `mailbox` of one call that hosts or joins.
+// Makes a mailbox, for the `mailbox` of one call that hosts or joins, whether or not that succeeds.
 //
 // Any thread; not real-time safe.
 CuewireResult cuewire_mailbox_create(struct CuewireMailbox **mailbox);

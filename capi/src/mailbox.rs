@@ -60,7 +60,7 @@ pub fn take_transport(mailbox: *const CuewireMailbox) -> Outcome<Option<Box<dyn 
     })
 }
 
-/// Makes a mailbox, for the `mailbox` of one call that hosts or joins.
+/// Makes a mailbox, for the `mailbox` of one call that hosts or joins, whether or not that succeeds.
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]

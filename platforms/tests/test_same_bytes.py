@@ -6,7 +6,11 @@ import shutil
 from support import LINUX, ROOT, TARGET, THERE, InFolder, samples
 
 IS_WEB = os.environ["CUEWIRE_PLATFORM"] == "web"
-PROGRAM = ["node", ROOT / "bindings/web/test/scenes.mjs", TARGET / "wasm32-unknown-unknown/web/examples/scenes.wasm"] if IS_WEB else THERE
+PROGRAM = (
+    ["node", ROOT / "bindings/web/test/scenes.mjs", TARGET / "wasm32-unknown-unknown/web/examples/scenes.wasm"]
+    if IS_WEB
+    else THERE
+)
 # Each is its name, rate, channels, bits and what sox makes.
 SOUNDS = [
     "saw.wav 44100 1 16 synth 1 sawtooth 110-440 vol 0.3",

@@ -42,7 +42,9 @@ class Windows(InFolder):
 
     def test_ctrl_c_finishes_the_file_while_a_client_holds_the_named_pipe(self):
         self.write_hum()
-        daemon, ready = self.start(*THERE, "serve", "bank.toml", "--output", "out.wav", "--socket", "ctrl-c", stderr=subprocess.PIPE)
+        daemon, ready = self.start(
+            *THERE, "serve", "bank.toml", "--output", "out.wav", "--socket", "ctrl-c", stderr=subprocess.PIPE
+        )
         self.assertEqual(ready["socket"], r"\\.\pipe\ctrl-c")
         self.ask(*THERE, "send", "--socket", "ctrl-c", "post", "hum")
         self.start(*THERE, "send", "--socket", "ctrl-c", "subscribe", "notices")

@@ -15,6 +15,7 @@ mod scene;
 #[cfg(all(feature = "host", feature = "net"))]
 pub mod simulate;
 
+pub use call::space::Emitter as EmitterCue;
 pub use call::{Call, Caller, Cue, Verb};
 pub use capacities::CapacityChoices;
 #[cfg(feature = "host")]

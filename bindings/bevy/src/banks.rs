@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use bevy::asset::io::Reader;
 use bevy::asset::{AssetLoader, LoadContext};
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::Allow;
 use bevy::prelude::*;
 use cuewire::{Bank, Notice};
 
@@ -51,9 +53,16 @@ impl AssetLoader for Loader {
     }
 }
 
-/// Each entity's bank, oldest first.
+/// The engine is asked for one change at a time, until it has the banks that are wanted.
 #[derive(Resource, Default)]
-struct Wanted(Vec<(Entity, PathBuf)>);
+struct Banks {
+    /// Each entity's, oldest first.
+    wanted: Vec<(Entity, PathBuf)>,
+    loaded: Vec<PathBuf>,
+    changing: Option<PathBuf>,
+    /// They are tried again after any other change, which may have been what they lacked.
+    failed: Vec<PathBuf>,
+}
 
 pub fn plugin(app: &mut App) {
     let server = app.world().get_resource::<AssetServer>().expect("add CuewirePlugin after AssetPlugin");
@@ -67,75 +76,75 @@ pub fn plugin(app: &mut App) {
     app.init_asset::<SoundBank>()
         .register_asset_loader(Loader)
         .insert_resource(files)
-        .init_resource::<Wanted>()
-        .add_observer(load)
-        .add_observer(unload)
-        .add_systems(PreUpdate, mark_ready.after(crate::write_notices).in_set(CuewireSystems))
-        .add_systems(PostUpdate, reload.in_set(CuewireSystems));
+        .init_resource::<Banks>()
+        .add_observer(want)
+        .add_observer(|gone: On<Discard, LoadBank>, mut banks: ResMut<Banks>, mut commands: Commands| {
+            banks.wanted.retain(|bank| bank.0 != gone.entity);
+            commands.entity(gone.entity).try_remove::<BankReady>();
+        })
+        .add_systems(
+            PreUpdate,
+            (read_notices, mark_ready).chain().after(crate::write_notices).in_set(CuewireSystems),
+        )
+        .add_systems(PostUpdate, (reload, change).chain().in_set(CuewireSystems));
 }
 
-fn load(
-    insert: On<Insert, LoadBank>,
-    banks: Query<&LoadBank>,
-    engine: Res<Cuewire>,
-    mut wanted: ResMut<Wanted>,
-) {
-    let Some(asset) = banks.get(insert.entity).ok().and_then(|bank| bank.0.path()) else {
+fn want(new: On<Insert, LoadBank>, all: Query<&LoadBank, Allow<Disabled>>, mut banks: ResMut<Banks>) {
+    let Some(path) = all.get(new.entity).ok().and_then(|bank| bank.0.path()).map(path_of) else {
         return tracing::warn!("a LoadBank needs a handle from the asset server");
     };
-    log(engine.load_bank(path_of(asset)));
-    wanted.0.push((insert.entity, path_of(asset)));
+    banks.failed.retain(|failed| *failed != path);
+    banks.wanted.push((new.entity, path));
 }
 
-fn unload(
-    discard: On<Discard, LoadBank>,
-    engine: Res<Cuewire>,
-    mut wanted: ResMut<Wanted>,
-    mut commands: Commands,
-) {
-    let Some(place) = wanted.0.iter().position(|bank| bank.0 == discard.entity) else { return };
-    let (entity, path) = wanted.0.remove(place);
-    commands.entity(entity).try_remove::<BankReady>();
-    if wanted.0.iter().all(|other| other.1 != path) {
-        log(engine.unload_bank(path));
-    }
+fn change(engine: Res<Cuewire>, mut banks: ResMut<Banks>) {
+    let Banks { wanted, loaded, changing: changing @ None, failed } = &mut *banks else { return };
+    // The newest goes first, since it may need the others.
+    let spare = loaded.iter().rev().filter(|&path| wanted.iter().all(|bank| bank.1 != *path));
+    let lacking = wanted.iter().map(|bank| &bank.1).filter(|path| !loaded.contains(path));
+    let Some(path) = spare.chain(lacking).find(|path| !failed.contains(path)) else { return };
+    let asked = if loaded.contains(path) { engine.unload_bank(path) } else { engine.load_bank(path) };
+    *changing = asked.is_ok().then(|| path.clone());
+    log(asked);
 }
 
-fn mark_ready(
-    mut notices: MessageReader<SoundNotice>,
-    engine: Res<Cuewire>,
-    wanted: Res<Wanted>,
-    mut commands: Commands,
-) {
+fn read_notices(mut notices: MessageReader<SoundNotice>, mut banks: ResMut<Banks>) {
     for notice in notices.read() {
         match &notice.0 {
-            Notice::BankChanged { file: Some(file), .. }
-                if engine.bank().files().any(|loaded| loaded == file) =>
-            {
-                for (entity, _) in wanted.0.iter().filter(|bank| bank.1 == *file) {
-                    commands.entity(*entity).try_insert_if_new(BankReady);
+            Notice::BankChanged { file, .. } => {
+                banks.failed.clear();
+                let Some(path) = banks.changing.take_if(|path| Some(&*path) == file.as_ref()) else {
+                    continue;
+                };
+                match banks.loaded.iter().position(|loaded| *loaded == path) {
+                    Some(place) => drop(banks.loaded.remove(place)),
+                    None => banks.loaded.push(path),
                 }
             }
-            Notice::BankFailed { message, .. } => tracing::warn!("{message}"),
+            Notice::BankFailed { file, message, .. } => {
+                tracing::warn!("{message}");
+                let path = banks.changing.take_if(|path| Some(&*path) == file.as_ref());
+                banks.failed.extend(path);
+            }
             _ => {}
         }
     }
 }
 
-fn reload(
-    mut events: MessageReader<AssetEvent<SoundBank>>,
-    files: Res<AssetFiles>,
-    engine: Res<Cuewire>,
-    wanted: Res<Wanted>,
-    ready: Query<(), With<BankReady>>,
+fn mark_ready(
+    banks: Res<Banks>,
+    waiting: Query<(), (With<LoadBank>, Without<BankReady>)>,
+    mut commands: Commands,
 ) {
+    for (entity, path) in &banks.wanted {
+        if waiting.contains(*entity) && banks.loaded.contains(path) && banks.changing.as_ref() != Some(path) {
+            commands.entity(*entity).try_insert(BankReady);
+        }
+    }
+}
+
+fn reload(mut events: MessageReader<AssetEvent<SoundBank>>, files: Res<AssetFiles>, engine: Res<Cuewire>) {
     if events.read().filter(|event| files.note(event)).count() > 0 {
         log(engine.reload_banks());
-        // Those that failed may have been mended.
-        wanted
-            .0
-            .iter()
-            .filter(|bank| !ready.contains(bank.0))
-            .for_each(|bank| log(engine.load_bank(&bank.1)));
     }
 }

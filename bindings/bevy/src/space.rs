@@ -1,6 +1,10 @@
 //! Emitters and listeners that follow their transforms. Bevy's axes are the engine's own.
 
+use std::collections::HashMap;
+
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::query::Allow;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use bevy::transform::helper::TransformHelper;
@@ -52,33 +56,30 @@ pub trait PostSound {
 
 impl PostSound for EntityCommands<'_> {
     fn post_to(&mut self, audience: Audience<'static>, event: impl AsRef<str> + Send + 'static) -> &mut Self {
-        self.queue_silenced(move |entity: EntityWorldMut| match entity.get::<SoundEmitter>() {
-            Some(on) => {
-                log(entity.resource::<Cuewire>().event(event.as_ref()).emitter(on.id()).to(audience).post())
-            }
-            None => tracing::warn!(
-                "`{}` was posted on {}, which has no SoundEmitter",
-                event.as_ref(),
-                entity.id()
-            ),
+        self.queue_silenced(move |mut entity: EntityWorldMut| {
+            let (id, event) = (entity.id(), event.as_ref());
+            let Some(emitter) = entity.get::<SoundEmitter>().map(SoundEmitter::id) else {
+                return tracing::warn!("`{event}` was posted on {id}, which has no SoundEmitter");
+            };
+            // It may be despawned before its last move would be sent, as a bullet is.
+            entity.world_scope(|world| world.run_system_cached_with(place, (id, false)).ok());
+            log(entity.resource::<Cuewire>().event(event).emitter(emitter).to(audience).post());
         })
     }
 }
 
+/// How many entities have each emitter. With a network id, one may take another's place.
+#[derive(Resource, Default)]
+struct Holders(HashMap<Emitter, usize>);
+
+type Emitters<'w, 's> =
+    Query<'w, 's, (&'static SoundEmitter, Option<&'static SoundVelocity>), Allow<Disabled>>;
+
 pub fn plugin(app: &mut App) {
-    app.add_observer(place)
-        .add_observer(|gone: On<Discard, SoundEmitter>, all: Query<&SoundEmitter>, engine: Res<Cuewire>| {
-            all.get(gone.entity).into_iter().for_each(|emitter| log(engine.destroy_emitter(emitter.id())));
-        })
-        .add_observer(
-            |gone: On<Discard, SoundListener>, all: Query<(Entity, &SoundListener)>, engine: Res<Cuewire>| {
-                // A new camera may have taken its number already.
-                let Ok((_, &SoundListener(index))) = all.get(gone.entity) else { return };
-                if all.iter().all(|(entity, other)| entity == gone.entity || other.0 != index) {
-                    log(engine.remove_listener(index));
-                }
-            },
-        )
+    app.init_resource::<Holders>()
+        .add_observer(add_emitter)
+        .add_observer(remove_emitter)
+        .add_observer(remove_listener)
         .add_systems(PostUpdate, follow.after(TransformSystems::Propagate).in_set(CuewireSystems));
 }
 
@@ -89,17 +90,54 @@ fn mint(mut world: DeferredWorld, context: HookContext) {
     }
 }
 
-/// At once, since a post may follow before transforms are propagated.
-fn place(
+/// It is placed at once, since a post may follow before transforms are propagated.
+fn add_emitter(
     new: On<Insert, SoundEmitter>,
-    all: Query<&SoundEmitter>,
+    all: Emitters,
+    mut holders: ResMut<Holders>,
     transforms: TransformHelper,
     engine: Res<Cuewire>,
 ) {
-    if let (Ok(emitter), Ok(transform)) =
-        (all.get(new.entity), transforms.compute_global_transform(new.entity))
+    let Ok((emitter, _)) = all.get(new.entity) else { return };
+    *holders.0.entry(emitter.id()).or_default() += 1;
+    place(In((new.entity, true)), all, transforms, engine);
+}
+
+fn place(
+    In((entity, is_new)): In<(Entity, bool)>,
+    all: Emitters,
+    transforms: TransformHelper,
+    engine: Res<Cuewire>,
+) {
+    if let (Ok((emitter, velocity)), Ok(transform)) =
+        (all.get(entity), transforms.compute_global_transform(entity))
     {
-        log(engine.set_emitter(emitter.id(), pose(&transform, None, true)));
+        log(engine.set_emitter(emitter.id(), pose(&transform, velocity, is_new)));
+    }
+}
+
+fn remove_emitter(gone: On<Discard, SoundEmitter>, all: Emitters, mut commands: Commands) {
+    let Ok(id) = all.get(gone.entity).map(|(emitter, _)| emitter.id()) else { return };
+    // By then any component that replaces it has been counted.
+    commands.queue(move |world: &mut World| {
+        let mut holders = world.resource_mut::<Holders>();
+        match holders.0.remove(&id) {
+            Some(count @ 2..) => drop(holders.0.insert(id, count - 1)),
+            _ => log(world.resource::<Cuewire>().destroy_emitter(id)),
+        }
+    });
+}
+
+fn remove_listener(
+    gone: On<Discard, SoundListener>,
+    all: Query<&SoundListener, Allow<Disabled>>,
+    mut others: Query<(Entity, &SoundListener, &mut GlobalTransform)>,
+    engine: Res<Cuewire>,
+) {
+    let Ok(&SoundListener(index)) = all.get(gone.entity) else { return };
+    match others.iter_mut().find(|(entity, other, _)| *entity != gone.entity && other.0 == index) {
+        Some((.., mut transform)) => transform.set_changed(),
+        None => log(engine.remove_listener(index)),
     }
 }
 

@@ -21,7 +21,8 @@ thread_local! {
 }
 
 const BANK: &str =
-    "events.hum = { play = '../hum.wav', loop = true, range = [1, 11], attenuation = 'linear' }";
+    "events.hum = { play = '../hum.wav', loop = true, range = [1, 11], attenuation = 'linear' }
+    events.hit = { play = '../hum.wav', range = [1, 11], attenuation = 'linear' }";
 
 fn write_sound(folder: &Path, name: &str, level: f32) {
     let mut wav = WavWriter::create(folder.join(name), 48_000, Layout::Mono, WavFormat::Float32).unwrap();
@@ -154,9 +155,54 @@ fn a_changed_sound_or_a_mended_bank_is_heard_and_a_despawned_one_is_gone() {
     let earlier = failures(&game);
     std::fs::write(&level, "events.wind = {").unwrap();
     game.wait(|game, _| failures(game) > earlier);
-    assert_eq!(game.engine.bank().events().len(), 2);
+    assert_eq!(game.engine.bank().events().len(), 3);
     game.app.world_mut().despawn(bank);
-    game.wait(|game, _| game.engine.bank().events().eq(["hum"]));
+    game.wait(|game, _| game.engine.bank().events().len() == 2);
+}
+
+#[test]
+fn a_level_and_the_bank_that_it_needs_come_and_go_in_any_order() {
+    let mut game = Game::new();
+    std::fs::write(game.folder.path().join("base.toml"), "buses.sfx = {}").unwrap();
+    std::fs::write(game.folder.path().join("level.toml"), "events.door = { play = 'hum.wav', bus = 'sfx' }")
+        .unwrap();
+    let [level, base] = ["level.toml", "base.toml"].map(|path| game.load(path));
+    game.wait_for_ready(level);
+    game.app.world_mut().despawn(base);
+    game.frame();
+    game.app.world_mut().despawn(level);
+    game.wait(|game, _| game.engine.bank().files().len() == 1);
+}
+
+#[test]
+fn an_emitter_or_a_listener_lasts_as_long_as_any_entity_has_it() {
+    let mut game = Game::new();
+    game.app.world_mut().spawn((SoundListener(0), at(0.0)));
+    let old = game.spawn_posting("hum", (SoundEmitter::networked(7), at(6.0)));
+    game.hears(0.0, 0.25);
+    let cutscene = game.app.world_mut().spawn((SoundListener(0), at(100.0))).id();
+    game.hears(0.0, 0.0);
+    let world = game.app.world_mut();
+    world.despawn(cutscene);
+    world.entity_mut(old).insert(SoundEmitter::networked(7));
+    let new = world.spawn((SoundEmitter::networked(7), at(-6.0))).id();
+    game.frame();
+    game.app.world_mut().despawn(old);
+    game.app.world_mut().entity_mut(new).insert(at(-1.0));
+    game.hears(0.5, 0.0);
+    game.app.world_mut().entity_mut(new).insert(bevy::ecs::entity_disabling::Disabled);
+    game.app.world_mut().despawn(new);
+    game.hears(0.0, 0.0);
+}
+
+#[test]
+fn what_moves_and_posts_and_is_despawned_in_one_frame_is_heard_where_it_ended() {
+    let mut game = Game::new();
+    let bullet = game.app.world_mut().spawn((SoundEmitter::default(), at(100.0))).id();
+    game.frame();
+    game.app.world_mut().commands().entity(bullet).insert(at(6.0)).post("hit").despawn();
+    game.app.world_mut().flush();
+    game.hears(0.0, 0.25);
 }
 
 #[test]

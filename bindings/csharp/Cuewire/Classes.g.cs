@@ -18,7 +18,7 @@ public sealed unsafe partial class BankBuilder : IDisposable
     /// <summary>Gives up a builder without building. Any thread; not real-time safe.</summary>
     public void Dispose() => Handle.Dispose();
 
-    /// <summary>Starts a bank with everything that is in <c>base</c>, or with nothing if that is null. Any thread; not real-time safe.</summary>
+    /// <summary>Starts a bank with everything that is in <c>Base</c>, or with nothing if that is null. Any thread; not real-time safe.</summary>
     public static BankBuilder Create(Bank? @base = default)
     {
         IntPtr builder = default;
@@ -33,14 +33,14 @@ public sealed unsafe partial class BankBuilder : IDisposable
         Native.Check(Native.cuewire_bank_builder_file(Handle, scratch.Text(path)));
     }
 
-    /// <summary>Adds or replaces a bank file by its text. <c>path</c> names it in messages, and paths in it are relative to that. One thread at a time; not real-time safe.</summary>
+    /// <summary>Adds or replaces a bank file by its text. <c>Path</c> names it in messages, and paths in it are relative to that. One thread at a time; not real-time safe.</summary>
     public void Text(string path, string text)
     {
         var scratch = Scratch.Begin();
         Native.Check(Native.cuewire_bank_builder_text(Handle, scratch.Text(path), scratch.Text(text)));
     }
 
-    /// <summary>Adds or replaces a pack by its bytes, which are copied. <c>path</c> names it in messages. One thread at a time; not real-time safe.</summary>
+    /// <summary>Adds or replaces a pack by its bytes, which are copied. <c>Path</c> names it in messages. One thread at a time; not real-time safe.</summary>
     public void Bytes(string path, ReadOnlySpan<byte> bytes)
     {
         var scratch = Scratch.Begin();
@@ -60,7 +60,7 @@ public sealed unsafe partial class BankBuilder : IDisposable
         Native.Check(Native.cuewire_bank_builder_without_audio(Handle));
     }
 
-    /// <summary>Loads the sound files of this one of the bank's <c>languages</c>, in place of the first. One thread at a time; not real-time safe.</summary>
+    /// <summary>Loads the sound files of this one of the bank's <c>Languages</c>, in place of the first. One thread at a time; not real-time safe.</summary>
     public void Language(string language)
     {
         var scratch = Scratch.Begin();
@@ -109,7 +109,7 @@ public sealed unsafe partial class Bank : IDisposable
         return Utf8.Read(text);
     }
 
-    /// <summary>The name of one of the bank's events, counted from 0. Past the last it gives nothing. Any thread; not real-time safe.</summary>
+    /// <summary>The name of one of the bank's events, counted from 0. Past the last it gives null. Any thread; not real-time safe.</summary>
     public string? Event(int index)
     {
         byte* name = default;
@@ -150,7 +150,7 @@ public sealed unsafe partial class Engine : IDisposable
         Native.Check(Native.cuewire_set_bank(Handle, bank?.Handle ?? NativeHandle.None));
     }
 
-    /// <summary>Adds a bank file in the background. A BANK_CHANGED or BANK_FAILED notice follows. In an offline engine it is done when the call returns. Any thread; not real-time safe.</summary>
+    /// <summary>Adds a bank file in the background. A <c>NoticeKind.BankChanged</c> or <c>NoticeKind.BankFailed</c> notice follows. In an offline engine it is done when the call returns. Any thread; not real-time safe.</summary>
     public void LoadBank(string path)
     {
         var scratch = Scratch.Begin();
@@ -170,14 +170,14 @@ public sealed unsafe partial class Engine : IDisposable
         Native.Check(Native.cuewire_reload_banks(Handle));
     }
 
-    /// <summary>Loads the sound files of one of the bank's <c>languages</c> for later posts, in the same manner. Any thread; not real-time safe.</summary>
+    /// <summary>Loads the sound files of one of the bank's <c>Languages</c> for later posts, in the same manner. Any thread; not real-time safe.</summary>
     public void SetLanguage(string language)
     {
         var scratch = Scratch.Begin();
         Native.Check(Native.cuewire_set_language(Handle, scratch.Text(language)));
     }
 
-    /// <summary>Makes an engine that plays by itself, on the config's <c>output</c>. A missing device is no error: the engine keeps time in silence, sends an OUTPUT_LOST notice, and goes on trying. Any thread; not real-time safe.</summary>
+    /// <summary>Makes an engine that plays by itself, on the config's <c>Output</c>. A missing device is no error: the engine keeps time in silence, sends an <c>NoticeKind.OutputLost</c> notice, and goes on trying. Any thread; not real-time safe.</summary>
     public static Engine Start(Bank bank, in EngineConfig config = default)
     {
         var scratch = Scratch.Begin();
@@ -242,7 +242,7 @@ public sealed unsafe partial class Engine : IDisposable
         return play;
     }
 
-    /// <summary>The same as a networked loop, which the server keeps for joiners until it is stopped. Everyone hears it, unless <c>to</c> names some. Any thread; not real-time safe.</summary>
+    /// <summary>The same as a networked loop, which the server keeps for joiners until it is stopped. Everyone hears it, unless <c>To</c> names some. Any thread; not real-time safe.</summary>
     public Play PostLoop(string @event, in PostOptions options = default)
     {
         var scratch = Scratch.Begin();
@@ -251,13 +251,15 @@ public sealed unsafe partial class Engine : IDisposable
         return play;
     }
 
-    /// <summary>Stops a post over <c>fade</c> seconds, and cancels what it has pending. With 0 it takes its event's own fade, or else the shortest that does not click. A stop arrives however full the queue is. Any thread; not real-time safe.</summary>
+    /// <summary>Stops a post over <c>Fade</c> seconds, and cancels what it has pending. With 0 it takes its event's own fade, or else the shortest that does not click. A stop arrives however full the queue is. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void Stop(Play play, float fade = default)
     {
         Native.Check(Native.cuewire_stop(Handle, play, fade));
     }
 
     /// <summary>Stops every play of an event. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void StopEvent(string @event, float fade = default)
     {
         var scratch = Scratch.Begin();
@@ -265,12 +267,14 @@ public sealed unsafe partial class Engine : IDisposable
     }
 
     /// <summary>Stops every play on an emitter. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void StopEmitter(Emitter emitter, float fade = default)
     {
         Native.Check(Native.cuewire_stop_emitter(Handle, emitter, fade));
     }
 
     /// <summary>Stops every play on a bus or under it. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void StopBus(string bus, float fade = default)
     {
         var scratch = Scratch.Begin();
@@ -278,6 +282,7 @@ public sealed unsafe partial class Engine : IDisposable
     }
 
     /// <summary>Stops every play, with no release sounds. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void StopAll(float fade = default)
     {
         Native.Check(Native.cuewire_stop_all(Handle, fade));
@@ -347,19 +352,22 @@ public sealed unsafe partial class Engine : IDisposable
         Native.Check(Native.cuewire_resume_all(Handle));
     }
 
-    /// <summary>Replaces the volume that a post carried, over <c>fade</c> seconds; 0 for the shortest that does not click. Any thread; not real-time safe.</summary>
+    /// <summary>Replaces the volume that a post carried, over <c>Fade</c> seconds; 0 for the shortest that does not click. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetVolume(Play play, float volumeDb, float fade = default)
     {
         Native.Check(Native.cuewire_set_volume(Handle, play, volumeDb, fade));
     }
 
     /// <summary>Replaces the pitch that a post carried. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetPitch(Play play, float pitchCents)
     {
         Native.Check(Native.cuewire_set_pitch(Handle, play, pitchCents));
     }
 
     /// <summary>Sets a parameter, which moves there at the bank's rise or fall time. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetParameter(Scope scope, string name, float value)
     {
         var scratch = Scratch.Begin();
@@ -367,6 +375,7 @@ public sealed unsafe partial class Engine : IDisposable
     }
 
     /// <summary>Sets a parameter over this many seconds instead; 0 for a jump. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void GlideParameter(Scope scope, string name, float value, float seconds)
     {
         var scratch = Scratch.Begin();
@@ -396,6 +405,7 @@ public sealed unsafe partial class Engine : IDisposable
     }
 
     /// <summary>The same, with every command heard at this session time. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public Engine AtTime(double seconds)
     {
         IntPtr timed = default;
@@ -404,6 +414,7 @@ public sealed unsafe partial class Engine : IDisposable
     }
 
     /// <summary>The same, with every command waiting for the next multiple of this many beats, or for <c>Engine.Bar</c>. Such a handle may be kept and used again. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public Engine Quantized(double beats)
     {
         IntPtr timed = default;
@@ -412,6 +423,7 @@ public sealed unsafe partial class Engine : IDisposable
     }
 
     /// <summary>Sets the tempo. The first starts its grid at once, and a later one takes over on the next bar. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetTempo(double bpm, int beatsPerBar)
     {
         Native.Check(Native.cuewire_set_tempo(Handle, bpm, beatsPerBar));
@@ -433,7 +445,7 @@ public sealed unsafe partial class Engine : IDisposable
         return seconds;
     }
 
-    /// <summary>The bar and beat that are being heard now, both counted from 0; nothing if there is no tempo. Any thread; not real-time safe.</summary>
+    /// <summary>The bar and beat that are being heard now, both counted from 0; null if there is no tempo. Any thread; not real-time safe.</summary>
     public (ulong Bar, double Beat, double Bpm, int BeatsPerBar)? MusicalTime()
     {
         ulong bar = default;
@@ -444,7 +456,7 @@ public sealed unsafe partial class Engine : IDisposable
         return (bar, beat, bpm, beatsPerBar);
     }
 
-    /// <summary>Seconds into the clip that a post is playing; nothing before it has started and after it has finished. Any thread; real-time safe.</summary>
+    /// <summary>Seconds into the clip that a post is playing; null before it has started and after it has finished. Any thread; real-time safe.</summary>
     public double? Playhead(Play play)
     {
         double seconds = default;
@@ -452,7 +464,8 @@ public sealed unsafe partial class Engine : IDisposable
         return seconds;
     }
 
-    /// <summary>Moves a bus's fader, in place of the bank's level, over <c>fade</c> seconds; 0 for the shortest that does not click. Any thread; not real-time safe.</summary>
+    /// <summary>Moves a bus's fader, in place of the bank's level, over <c>Fade</c> seconds; 0 for the shortest that does not click. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetBusVolume(string bus, float volumeDb, float fade = default)
     {
         var scratch = Scratch.Begin();
@@ -460,6 +473,7 @@ public sealed unsafe partial class Engine : IDisposable
     }
 
     /// <summary>Sets the player's own volume for a bus. It adds to the fader, and nothing else changes it. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetPlayerVolume(string bus, float volumeDb)
     {
         var scratch = Scratch.Begin();
@@ -494,7 +508,8 @@ public sealed unsafe partial class Engine : IDisposable
         Native.Check(Native.cuewire_leave_state(Handle, scratch.Text(group)));
     }
 
-    /// <summary>Lowers a bus once, to <c>volumeDb</c>, and brings it back. Any thread; not real-time safe.</summary>
+    /// <summary>Lowers a bus once, to <c>VolumeDb</c>, and brings it back. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void Duck(string bus, float volumeDb, float attack, float hold, float release)
     {
         var scratch = Scratch.Begin();
@@ -553,7 +568,7 @@ public sealed unsafe partial class Engine : IDisposable
         fixed (Vector3* first = &Spans.First(positions)) Native.Check(Native.cuewire_set_positions(Handle, emitter, first, (nuint)positions.Length, combine));
     }
 
-    /// <summary>Places listener <c>index</c>, from 0 to 3, adding it if it is new. Distance is measured from <c>distanceFrom</c>, unless that is null. Any thread; not real-time safe.</summary>
+    /// <summary>Places listener <c>Index</c>, from 0 to 3, adding it if it is new. Distance is measured from <c>DistanceFrom</c>, unless that is null. Any thread; not real-time safe.</summary>
     public void SetListener(int index, in Pose pose, Vector3? distanceFrom = default)
     {
         var scratch = Scratch.Begin();
@@ -567,42 +582,48 @@ public sealed unsafe partial class Engine : IDisposable
     }
 
     /// <summary>Says how to read every position, size, velocity and orientation from now on. Call it first. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetCoordinates(Axes axes, float unitsPerMetre)
     {
         Native.Check(Native.cuewire_set_coordinates(Handle, axes, unitsPerMetre));
     }
 
     /// <summary>Replaces the Doppler settings, which start as a scale of 1, 343 metres a second and 1,200 cents. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetDoppler(float scale, float speedOfSound, float limitCents)
     {
         Native.Check(Native.cuewire_set_doppler(Handle, scale, speedOfSound, limitCents));
     }
 
     /// <summary>Says how far all of an emitter's sound is blocked, as by a wall, from 0 to 1. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetOcclusion(Emitter emitter, float amount)
     {
         Native.Check(Native.cuewire_set_occlusion(Handle, emitter, amount));
     }
 
     /// <summary>Says how far an emitter's direct sound is blocked, as by a pillar, from 0 to 1. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetObstruction(Emitter emitter, float amount)
     {
         Native.Check(Native.cuewire_set_obstruction(Handle, emitter, amount));
     }
 
     /// <summary>Says what an occlusion of 1 does. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetFullOcclusion(float volumeDb, float lowPassHz)
     {
         Native.Check(Native.cuewire_set_full_occlusion(Handle, volumeDb, lowPassHz));
     }
 
     /// <summary>Says what an obstruction of 1 does. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetFullObstruction(float volumeDb, float lowPassHz)
     {
         Native.Check(Native.cuewire_set_full_obstruction(Handle, volumeDb, lowPassHz));
     }
 
-    /// <summary>Writes up to <c>budget</c> emitters that are worth an occlusion ray on this game frame, most urgent first. Any thread; not real-time safe.</summary>
+    /// <summary>Writes as many emitters as there is room for, and returns their number: those that are worth an occlusion ray on this game frame, most urgent first. Any thread; not real-time safe.</summary>
     public int Rays(Span<Emitter> emitters)
     {
         nuint count = default;
@@ -632,6 +653,7 @@ public sealed unsafe partial class Engine : IDisposable
     }
 
     /// <summary>Opens or closes a portal, from 0 to 1. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetOpenness(string portal, float openness)
     {
         var scratch = Scratch.Begin();
@@ -645,7 +667,7 @@ public sealed unsafe partial class Engine : IDisposable
         Native.Check(Native.cuewire_remove_portal(Handle, scratch.Text(name)));
     }
 
-    /// <summary>Plays an event on this machine, with the samples that are pushed to <c>source</c> in place of its "@live". Any thread; not real-time safe.</summary>
+    /// <summary>Plays an event on this machine, with the samples that are pushed to <c>Source</c> in place of its "@live". Any thread; not real-time safe.</summary>
     public (LiveSource Source, Play Play) PostLive(string @event, in LiveFormat format, in PostOptions options = default)
     {
         var scratch = Scratch.Begin();
@@ -665,7 +687,7 @@ public sealed unsafe partial class Engine : IDisposable
         return (new OscServer(server), port);
     }
 
-    /// <summary>Becomes the server of a new session: a listen server, or a dedicated one if the engine is inert. Any thread; not real-time safe.</summary>
+    /// <summary>Becomes the server of a new session: a listen server, or a dedicated one if the engine is inert. It returns the port that it listens on, or 0 over the game's own transport. Any thread; not real-time safe.</summary>
     public int Host(in HostOptions options)
     {
         var scratch = Scratch.Begin();
@@ -674,7 +696,7 @@ public sealed unsafe partial class Engine : IDisposable
         return port;
     }
 
-    /// <summary>Starts to join a session, and returns at once. A JOINED notice follows, or within 5 seconds one that says why not. Until it has joined, its posts are local. Any thread; not real-time safe.</summary>
+    /// <summary>Starts to join a session, and returns at once. A <c>NoticeKind.Joined</c> notice follows, or within 5 seconds one that says why not. Until it has joined, its posts are local. Any thread; not real-time safe.</summary>
     public void Join(in JoinOptions options)
     {
         var scratch = Scratch.Begin();
@@ -723,13 +745,13 @@ public sealed unsafe partial class Engine : IDisposable
         Native.Check(Native.cuewire_publish(Handle, entity, Native.Flag(on)));
     }
 
-    /// <summary>Asks to own an entity that has no owner, on a server that allows it. An ENTITY_GAINED notice follows if it does. Any thread; not real-time safe.</summary>
+    /// <summary>Asks to own an entity that has no owner, on a server that allows it. An <c>NoticeKind.EntityGained</c> notice follows if it does. Any thread; not real-time safe.</summary>
     public void Claim(Emitter entity)
     {
         Native.Check(Native.cuewire_claim(Handle, entity));
     }
 
-    /// <summary>On the server: gives an entity an owner, or none if <c>peer</c> is null. Its loops play on. Any thread; not real-time safe.</summary>
+    /// <summary>On the server: gives an entity an owner, or none if <c>Peer</c> is null. Its loops play on. Any thread; not real-time safe.</summary>
     public void SetOwner(Emitter entity, Peer? peer)
     {
         var scratch = Scratch.Begin();
@@ -772,12 +794,14 @@ public sealed unsafe partial class Engine : IDisposable
     }
 
     /// <summary>Plays other machines' ordinary posts this long after they were made, up to 5 seconds, instead of on arrival. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetPlayoutDelay(double seconds)
     {
         Native.Check(Native.cuewire_set_playout_delay(Handle, seconds));
     }
 
     /// <summary>Says how much output latency the device does not report, from -1 to 1. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetLatencyOffset(double seconds)
     {
         Native.Check(Native.cuewire_set_latency_offset(Handle, seconds));
@@ -790,12 +814,13 @@ public sealed unsafe partial class Engine : IDisposable
     }
 
     /// <summary>Gives the session the game's own network time, as it is now, in place of pings. Call it on every machine, from the start of the session and then at least once a second. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SupplyTime(double seconds)
     {
         Native.Check(Native.cuewire_supply_time(Handle, seconds));
     }
 
-    /// <summary>Begins a tick of the game's simulation, and makes another handle to the engine whose commands belong to that tick, so that they can be rolled back. Call it on every tick, resimulated ones too, and destroy the handle like any other. Any thread; not real-time safe.</summary>
+    /// <summary>Begins a tick of the game's simulation, and makes another handle to the engine whose commands belong to that tick, so that they can be rolled back. Call it on every tick, resimulated ones too, and dispose of it like any other. Any thread; not real-time safe.</summary>
     public Engine Tick(ulong tick)
     {
         IntPtr ticked = default;
@@ -833,13 +858,13 @@ public sealed unsafe partial class Engine : IDisposable
         Native.Check(Native.cuewire_set_rollback_tolerance(Handle, ticks));
     }
 
-    /// <summary>Ends the recording that the config's <c>record</c> began, and tells whether all of it was written. The engine plays on. Any thread; not real-time safe.</summary>
+    /// <summary>Ends the recording that the config's <c>Record</c> began, and tells whether all of it was written. The engine plays on. Any thread; not real-time safe.</summary>
     public void FinishRecording()
     {
         Native.Check(Native.cuewire_finish_recording(Handle));
     }
 
-    /// <summary>Takes the oldest notice that has not been read, or gives nothing. Each post ends in exactly one FINISHED or REFUSED. A game need not read notices: beyond their capacity, new ones are dropped and counted. Any thread; not real-time safe.</summary>
+    /// <summary>Takes the oldest notice that has not been read, or gives null. Each post ends in exactly one <c>NoticeKind.Finished</c> or <c>NoticeKind.Refused</c>. A game need not read notices: beyond their capacity, new ones are dropped and counted. Any thread; not real-time safe.</summary>
     public Notice? NextNotice()
     {
         Native.CuewireNotice notice = new() { struct_size = sizeof(Native.CuewireNotice) };
@@ -871,7 +896,7 @@ public sealed unsafe partial class Engine : IDisposable
         return channels;
     }
 
-    /// <summary>What an engine from <c>Start</c> is playing on, as a JSON object with <c>playing</c>, <c>name</c>, <c>latencyMs</c>, <c>xruns</c> and more. Any other engine gives nothing. Any thread; not real-time safe.</summary>
+    /// <summary>What an engine from <c>Engine.Start</c> is playing on, as a JSON object with <c>playing</c>, <c>name</c>, <c>latency_ms</c>, <c>xruns</c> and more. Any other engine gives null. Any thread; not real-time safe.</summary>
     public string? Output()
     {
         byte* json = default;
@@ -898,7 +923,7 @@ public sealed unsafe partial class LiveSource : IDisposable
     /// <summary>Destroys the handle. What has been pushed plays out, and the post then stops. Any thread; not real-time safe.</summary>
     public void Dispose() => Handle.Dispose();
 
-    /// <summary>Adds <c>count</c> interleaved samples, which make whole frames. If any sample is not finite, it takes none. One thread at a time; real-time safe.</summary>
+    /// <summary>Adds interleaved samples, which make whole frames. It returns how many frames there was room for. If any sample is not finite, it takes none. One thread at a time; real-time safe.</summary>
     public int Push(ReadOnlySpan<float> samples)
     {
         nuint framesTaken = default;
@@ -925,7 +950,7 @@ public sealed unsafe partial class Mailbox : IDisposable
     /// <summary>Destroys the handle. A session that is using it hears nothing more. Any thread; not real-time safe.</summary>
     public void Dispose() => Handle.Dispose();
 
-    /// <summary>Makes a mailbox, for the <c>mailbox</c> of one call that hosts or joins. Any thread; not real-time safe.</summary>
+    /// <summary>Makes a mailbox, for the <c>Mailbox</c> of one call that hosts or joins, whether or not that succeeds. Any thread; not real-time safe.</summary>
     public static Mailbox Create()
     {
         IntPtr mailbox = default;
@@ -955,7 +980,7 @@ public sealed unsafe partial class Renderer : IDisposable
     /// <summary>Frees the engine's pools, after a render that is in progress. It may come before or after the engine's own end. Any thread; not real-time safe.</summary>
     public void Dispose() => Handle.Dispose();
 
-    /// <summary>Overwrites <c>count</c> interleaved samples (frames times channels) with the next of the mix, or with silence if the handle is refused. An offline engine's renderer also reads files and frees memory. One thread at a time; real-time safe.</summary>
+    /// <summary>Overwrites interleaved samples (frames times channels) with the next of the mix, or with silence if the handle is refused. An offline engine's renderer also reads files and frees memory. One thread at a time; real-time safe.</summary>
     public void Render(Span<float> samples)
     {
         fixed (float* first = &Spans.First(samples)) Native.Check(Native.cuewire_render(Handle, first, (nuint)samples.Length));
@@ -970,6 +995,7 @@ public sealed unsafe partial class Renderer : IDisposable
     }
 
     /// <summary>The time from a call of <c>Render</c> until its first frame is heard. A session needs it to line up machines. One thread at a time; real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetLatency(double seconds)
     {
         Native.Check(Native.cuewire_renderer_set_latency(Handle, seconds));
@@ -986,7 +1012,7 @@ public sealed unsafe partial class Replay : IDisposable
     /// <summary>Closes a replay. Any thread; not real-time safe.</summary>
     public void Dispose() => Handle.Dispose();
 
-    /// <summary>Opens a recording, to be played with <c>bank</c> and the effects in <c>config</c>. With a null bank it uses the bank files that the recording names, and ignores <c>config</c>. Any thread; not real-time safe.</summary>
+    /// <summary>Opens a recording, to be played with <c>Bank</c>. With a null bank it uses the bank files that the recording names. Any thread; not real-time safe.</summary>
     public static Replay Open(string path, Bank? bank, in EngineConfig config = default)
     {
         var scratch = Scratch.Begin();
@@ -995,7 +1021,7 @@ public sealed unsafe partial class Replay : IDisposable
         return new Replay(replay);
     }
 
-    /// <summary>Overwrites <c>count</c> interleaved samples with the next of the replay, and zeros after its end. One thread at a time; not real-time safe.</summary>
+    /// <summary>Overwrites interleaved samples with the next of the replay, and zeros after its end. It returns how many frames there were. One thread at a time; not real-time safe.</summary>
     public int Render(Span<float> samples)
     {
         nuint frames = default;
@@ -1004,6 +1030,7 @@ public sealed unsafe partial class Replay : IDisposable
     }
 
     /// <summary>Goes to this many seconds from the start, forwards or back. Loops and long sounds go on from where they were. One thread at a time; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void Seek(double seconds)
     {
         Native.Check(Native.cuewire_replay_seek(Handle, seconds));
@@ -1016,7 +1043,8 @@ public sealed unsafe partial class Replay : IDisposable
         Native.Check(Native.cuewire_replay_set_listener(Handle, scratch.Copy(pose), distanceFrom.HasValue ? scratch.Copy(distanceFrom.Value) : null));
     }
 
-    /// <summary>The axes and units of later calls of <c>SetListener</c>. One thread at a time; not real-time safe.</summary>
+    /// <summary>The axes and units of later calls of <c>Replay.SetListener</c>. One thread at a time; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetCoordinates(Axes axes, float unitsPerMetre)
     {
         Native.Check(Native.cuewire_replay_set_coordinates(Handle, axes, unitsPerMetre));

@@ -24,6 +24,9 @@ public readonly struct Play : IEquatable<Play>
     public override bool Equals(object? other) => other is Play play && this == play;
 
     /// <inheritdoc/>
+    public override string ToString() => $"play {Bits}";
+
+    /// <inheritdoc/>
     public override int GetHashCode() => Bits.GetHashCode();
 }
 
@@ -50,6 +53,9 @@ public readonly struct Emitter : IEquatable<Emitter>
 
     /// <inheritdoc/>
     public override bool Equals(object? other) => other is Emitter emitter && this == emitter;
+
+    /// <inheritdoc/>
+    public override string ToString() => $"emitter {Bits}";
 
     /// <inheritdoc/>
     public override int GetHashCode() => Bits.GetHashCode();

@@ -72,14 +72,18 @@ internal sealed unsafe class Scratch
         return bytes;
     }
 
-    internal byte* Key(ReadOnlySpan<byte> key)
+    internal byte* Key(byte[]? key)
     {
-        if (key.Length is not (0 or Engine.KeyBytes))
+        if (key == null)
+        {
+            return null;
+        }
+        if (key.Length != Engine.KeyBytes)
         {
             throw new CuewireException(Result.Invalid, $"a key has {Engine.KeyBytes} bytes, not {key.Length}");
         }
         byte* copy = Take<byte>(key.Length);
-        key.CopyTo(new Span<byte>(copy, key.Length));
+        key.AsSpan().CopyTo(new Span<byte>(copy, key.Length));
         return copy;
     }
 

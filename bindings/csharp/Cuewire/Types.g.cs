@@ -8,6 +8,73 @@ using System.Runtime.InteropServices;
 
 namespace Cuewire;
 
+/// <summary>What a notice is about. Later releases may add kinds.</summary>
+public enum NoticeKind
+{
+    /// <summary>Something that only <c>Json</c> describes.</summary>
+    Other = 0,
+    /// <summary>A post began, audibly unless <c>NoticeKind.Silent</c> follows on the same frame.</summary>
+    Started = 1,
+    /// <summary>A clip of a post went back to its loop's start.</summary>
+    Looped = 2,
+    /// <summary>A post passed the marker in <c>Text</c>.</summary>
+    Marker = 3,
+    /// <summary>A post keeps its time but makes no sound, for <c>Reason</c>.</summary>
+    Silent = 4,
+    /// <summary>A post sounds again.</summary>
+    Audible = 5,
+    /// <summary>A post is over: at its own end, or else for <c>Reason</c>.</summary>
+    Finished = 6,
+    /// <summary>A post never began, for <c>Reason</c>.</summary>
+    Refused = 7,
+    /// <summary>A beat of the tempo.</summary>
+    Beat = 8,
+    /// <summary>A load, an unload or a reload is done. <c>Text</c> is the file, if there was one.</summary>
+    BankChanged = 9,
+    /// <summary>One failed, as <c>Text</c> says, and the old bank plays on.</summary>
+    BankFailed = 10,
+    /// <summary>A streamed file could not be read, as <c>Text</c> says.</summary>
+    StreamFailed = 11,
+    /// <summary>The device or the output's file has failed, as <c>Text</c> says.</summary>
+    OutputLost = 12,
+    /// <summary>Sound is playing again, on the device in <c>Text</c>.</summary>
+    OutputFound = 13,
+    /// <summary>The server did not accept a post, as <c>Text</c> says. If it was predicted, it fades out.</summary>
+    Rejected = 14,
+    /// <summary>The server has admitted this machine, as <c>Peer</c>.</summary>
+    Joined = 15,
+    /// <summary>The snapshot of the scene in <c>Text</c>, or the one that comes on joining, is in force.</summary>
+    SnapshotApplied = 16,
+    /// <summary>The connection failed or was lost, as <c>Text</c> says, and will be tried again.</summary>
+    Retrying = 17,
+    /// <summary>This machine is no longer in a session, as <c>Text</c> says.</summary>
+    Ended = 18,
+    /// <summary>The bank of <c>Peer</c> has other definitions. The session goes on.</summary>
+    BankMismatch = 19,
+    /// <summary>This machine now owns <c>Entity</c>.</summary>
+    EntityGained = 20,
+    /// <summary>This machine no longer owns <c>Entity</c>.</summary>
+    EntityLost = 21,
+    /// <summary>To the server: <c>Peer</c> has been admitted, under the name in <c>Text</c>.</summary>
+    PeerJoined = 22,
+    /// <summary>To the server: <c>Peer</c> is ready in the scene in <c>Text</c>.</summary>
+    PeerReady = 23,
+    /// <summary>To the server: <c>Peer</c> has left the scene in <c>Text</c>, and is still connected.</summary>
+    PeerLeftScene = 24,
+    /// <summary>To the server: the connection of <c>Peer</c> has ended, as <c>Text</c> says.</summary>
+    PeerDisconnected = 25,
+    /// <summary>To the server: a snapshot is about to be taken for <c>Peer</c>, of the scene in <c>Text</c> if there is one.</summary>
+    SnapshotStarted = 26,
+    /// <summary>To the server: that snapshot is on its way.</summary>
+    SnapshotSent = 27,
+    /// <summary>The recording could not be written, as <c>Text</c> says. The engine plays on.</summary>
+    RecordingFailed = 28,
+    /// <summary>This machine posted <c>Event</c> to something that the session lacks. <c>Text</c> is "peer", "group" or "scene".</summary>
+    UnknownAddressee = 29,
+    /// <summary>The audio thread panicked, as <c>Text</c> says. Sound goes on, or returns with its loops.</summary>
+    AudioPanicked = 30,
+}
+
 /// <summary>What a call came to. Later releases may add errors, which are all negative.</summary>
 public enum Result
 {
@@ -56,73 +123,6 @@ public enum Phase
     Hosting = 4,
 }
 
-/// <summary>What a notice is about. Later releases may add kinds.</summary>
-public enum NoticeKind
-{
-    /// <summary>Something that only <c>json</c> describes.</summary>
-    Other = 0,
-    /// <summary>A post began, audibly unless SILENT follows on the same frame.</summary>
-    Started = 1,
-    /// <summary>A clip of a post went back to its loop's start.</summary>
-    Looped = 2,
-    /// <summary>A post passed the marker in <c>text</c>.</summary>
-    Marker = 3,
-    /// <summary>A post keeps its time but makes no sound, for <c>reason</c>.</summary>
-    Silent = 4,
-    /// <summary>A post sounds again.</summary>
-    Audible = 5,
-    /// <summary>A post is over: at its own end, or else for <c>reason</c>.</summary>
-    Finished = 6,
-    /// <summary>A post never began, for <c>reason</c>.</summary>
-    Refused = 7,
-    /// <summary>A beat of the tempo.</summary>
-    Beat = 8,
-    /// <summary>A load, an unload or a reload is done. <c>text</c> is the file, if there was one.</summary>
-    BankChanged = 9,
-    /// <summary>One failed, as <c>text</c> says, and the old bank plays on.</summary>
-    BankFailed = 10,
-    /// <summary>A streamed file could not be read, as <c>text</c> says.</summary>
-    StreamFailed = 11,
-    /// <summary>The device or the output's file has failed, as <c>text</c> says.</summary>
-    OutputLost = 12,
-    /// <summary>Sound is playing again, on the device in <c>text</c>.</summary>
-    OutputFound = 13,
-    /// <summary>The server did not accept a post, as <c>text</c> says. If it was predicted, it fades out.</summary>
-    Rejected = 14,
-    /// <summary>The server has admitted this machine, as <c>peer</c>.</summary>
-    Joined = 15,
-    /// <summary>The snapshot of the scene in <c>text</c>, or the one that comes on joining, is in force.</summary>
-    SnapshotApplied = 16,
-    /// <summary>The connection failed or was lost, as <c>text</c> says, and will be tried again.</summary>
-    Retrying = 17,
-    /// <summary>This machine is no longer in a session, as <c>text</c> says.</summary>
-    Ended = 18,
-    /// <summary>The bank of <c>peer</c> has other definitions. The session goes on.</summary>
-    BankMismatch = 19,
-    /// <summary>This machine now owns <c>entity</c>.</summary>
-    EntityGained = 20,
-    /// <summary>This machine no longer owns <c>entity</c>.</summary>
-    EntityLost = 21,
-    /// <summary>To the server: <c>peer</c> has been admitted, under the name in <c>text</c>.</summary>
-    PeerJoined = 22,
-    /// <summary>To the server: <c>peer</c> is ready in the scene in <c>text</c>.</summary>
-    PeerReady = 23,
-    /// <summary>To the server: <c>peer</c> has left the scene in <c>text</c>, and is still connected.</summary>
-    PeerLeftScene = 24,
-    /// <summary>To the server: the connection of <c>peer</c> has ended, as <c>text</c> says.</summary>
-    PeerDisconnected = 25,
-    /// <summary>To the server: a snapshot is about to be taken for <c>peer</c>, of the scene in <c>text</c> if there is one.</summary>
-    SnapshotStarted = 26,
-    /// <summary>To the server: that snapshot is on its way.</summary>
-    SnapshotSent = 27,
-    /// <summary>The recording could not be written, as <c>text</c> says. The engine plays on.</summary>
-    RecordingFailed = 28,
-    /// <summary>This machine posted <c>event</c> to something that the session lacks. <c>text</c> is "peer", "group" or "scene".</summary>
-    UnknownAddressee = 29,
-    /// <summary>The audio thread panicked, as <c>text</c> says. Sound goes on, or returns with its loops.</summary>
-    AudioPanicked = 30,
-}
-
 /// <summary>Where a post came from. Later releases may add origins.</summary>
 public enum Origin
 {
@@ -139,7 +139,7 @@ public enum Reason
 {
     /// <summary>There is no reason to give.</summary>
     None = 0,
-    /// <summary>One that this header does not name.</summary>
+    /// <summary>One that this package does not name.</summary>
     Other = 1,
     /// <summary>It was stopped.</summary>
     Stopped = 2,
@@ -178,11 +178,11 @@ public enum Audience
     Local = 0,
     /// <summary>Every machine, this one included.</summary>
     All = 1,
-    /// <summary>Every machine but the one in <c>peers</c>.</summary>
+    /// <summary>Every machine but the one in <c>Peers</c>.</summary>
     AllBut = 2,
-    /// <summary>The machines in <c>peers</c>, and this one only if it is among them.</summary>
+    /// <summary>The machines in <c>Peers</c>, and this one only if it is among them.</summary>
     Peers = 3,
-    /// <summary>The members of <c>group</c>.</summary>
+    /// <summary>The members of <c>Group</c>.</summary>
     Group = 4,
 }
 
@@ -211,11 +211,11 @@ public enum Combine
 /// <summary>What a session asks of the game's netcode.</summary>
 public enum OutgoingKind
 {
-    /// <summary>Connect to the server, and deliver CONNECTED or UNREACHABLE. Only a client is asked.</summary>
+    /// <summary>Connect to the server, and deliver <c>TransportEventKind.Connected</c> or <c>TransportEventKind.Unreachable</c>. Only a client is asked.</summary>
     Connect = 1,
     /// <summary>Send a message. A reliable one must arrive once and in order, or the connection must end.</summary>
     Send = 2,
-    /// <summary>End a connection after the reliable messages that were sent on it, so that its other end gets CLOSED.</summary>
+    /// <summary>End a connection after the reliable messages that were sent on it, so that its other end gets <c>TransportEventKind.Closed</c>.</summary>
     Disconnect = 3,
 }
 
@@ -233,11 +233,11 @@ public enum Retry
 /// <summary>Where a parameter or a switch is set. A play looks on itself, then on its emitter, then globally.</summary>
 internal enum ScopeKind
 {
-    /// <summary>For everything; <c>on</c> is ignored.</summary>
+    /// <summary>For everything; <c>On</c> is ignored.</summary>
     Global = 0,
-    /// <summary><c>on</c> is a CuewireEmitter.</summary>
+    /// <summary><c>On</c> is a CuewireEmitter.</summary>
     Emitter = 1,
-    /// <summary><c>on</c> is a CuewirePlay.</summary>
+    /// <summary><c>On</c> is a CuewirePlay.</summary>
     Play = 2,
 }
 
@@ -256,7 +256,7 @@ public enum TransportEventKind
     Unreachable = 5,
 }
 
-/// <summary>How to make an engine. A null config is all defaults.</summary>
+/// <summary>How to make an engine.</summary>
 public unsafe partial struct EngineConfig
 {
     /// <summary>Frames a second, from 8,000 to 384,000. By default 48,000, or a device's own 44,100.</summary>
@@ -313,7 +313,7 @@ public unsafe partial struct EngineConfig
     /// <summary>Where the DSP clock starts.</summary>
     public ulong FirstFrame { get; set; }
 
-    /// <summary>For <c>Start</c>: a device's id or name, "null", or a path that ends in ".wav". By default the system's device.</summary>
+    /// <summary>For <c>Engine.Start</c>: a device's id or name, "null", or a path that ends in ".wav". By default the system's device.</summary>
     public string? Output { get; set; }
 
     /// <summary>The frames to ask a device for in each callback; 512 by default.</summary>
@@ -325,7 +325,7 @@ public unsafe partial struct EngineConfig
     /// <summary>Latency that the device does not report.</summary>
     public float LatencyOffsetMs { get; set; }
 
-    /// <summary>A file in which to record all that the engine is told, for <c>Open</c> or <c>cuewire replay</c>.</summary>
+    /// <summary>A file in which to record all that the engine is told, for <c>Replay.Open</c> or <c>cuewire replay</c>.</summary>
     public string? Record { get; set; }
 
     internal readonly Native.CuewireEngineConfig ToNative(Scratch scratch)
@@ -407,7 +407,7 @@ public unsafe partial struct Peer
     /// <summary>Its number, which is 0 for the server.</summary>
     public int Id { get; set; }
 
-    /// <summary>The name that it joins under. Unless this is null, <c>id</c> is ignored.</summary>
+    /// <summary>The name that it joins under. Unless this is null, <c>Id</c> is ignored.</summary>
     public string? Name { get; set; }
 
     /// <summary>From its parts.</summary>
@@ -474,19 +474,22 @@ public unsafe partial struct PostOptions
     /// <summary>The frame of the DSP clock on which it starts.</summary>
     public ulong At { get; set; }
 
-    /// <summary>The session time at which it is heard, in place of <c>at</c>.</summary>
+    /// <summary>The session time at which it is heard, in place of <c>At</c>.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double? Start { get; set; }
 
     /// <summary>It waits for the next multiple of this many beats, or for <c>Engine.Bar</c>.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double Quantize { get; set; }
 
     /// <summary>It starts where it would be had it been posted this much earlier.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double Age { get; set; }
 
-    /// <summary>See <c>to</c>. A list of them is copied, which allocates.</summary>
+    /// <summary>See <c>To</c>. A list of them is copied, which allocates.</summary>
     public ReadOnlyMemory<Peer> Peers { get; set; }
 
-    /// <summary>See <c>to</c>.</summary>
+    /// <summary>See <c>To</c>.</summary>
     public string? Group { get; set; }
 
     /// <summary>The game's own identity for it.</summary>
@@ -541,10 +544,10 @@ public unsafe partial struct Room
     /// <summary>The sides of a box.</summary>
     public Vector3 Size { get; set; }
 
-    /// <summary>The radius of a sphere. Unless it is 0, <c>size</c> is ignored.</summary>
+    /// <summary>The radius of a sphere. Unless it is 0, <c>Size</c> is ignored.</summary>
     public float Radius { get; set; }
 
-    /// <summary>The level of the send to <c>reverb</c>.</summary>
+    /// <summary>The level of the send to <c>Reverb</c>.</summary>
     public float ReverbDb { get; set; }
 
     /// <summary>The bus that 3D sounds in it are sent to, or null.</summary>
@@ -627,6 +630,7 @@ public unsafe partial struct LiveFormat
     public bool NoDriftCorrection { get; set; }
 
     /// <summary>How much is gathered before it plays, which is its delay from then on; 0.06 by default.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double Buffer { get; set; }
 
     internal readonly Native.CuewireLiveFormat ToNative(Scratch scratch)
@@ -671,7 +675,7 @@ public unsafe partial struct OscOptions
     /// <summary>Clients may ask and subscribe, but change nothing.</summary>
     public bool ReadOnly { get; set; }
 
-    /// <summary>Lets <c>udp</c> be an address that other machines can reach. OSC has no authentication.</summary>
+    /// <summary>Lets <c>Udp</c> be an address that other machines can reach. OSC has no authentication.</summary>
     public bool AllowRemote { get; set; }
 
     /// <summary>The path of a Unix socket, or on Windows a named pipe, that only this user can open.</summary>
@@ -698,16 +702,17 @@ public unsafe partial struct HostOptions
     /// <summary>The most clients at once; 1,024 by default.</summary>
     public int MaxPeers { get; set; }
 
-    /// <summary>"HOST:PORT" to listen on with ENet; port 0 takes any. Unless it is a loopback one, it needs a key or <c>open</c>.</summary>
+    /// <summary>"HOST:PORT" to listen on with ENet; port 0 takes any. Unless it is a loopback one, it needs a key or <c>Open</c>.</summary>
     public string? Address { get; set; }
 
     /// <summary>The secret that admits a peer, and encrypts and authenticates all traffic: 32 bytes.</summary>
-    public ReadOnlyMemory<byte> Key { get; set; }
+    public byte[]? Key { get; set; }
 
-    /// <summary>A long, random text to make the key from, in place of <c>key</c>.</summary>
+    /// <summary>A long, random text to make the key from, in place of <c>Key</c>.</summary>
     public string? Passphrase { get; set; }
 
     /// <summary>A one-shot that is older than this when it arrives is dropped; 1 by default.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double MaxPostAge { get; set; }
 
     /// <summary>How many more times each unreliable post is sent; 1 by default.</summary>
@@ -735,9 +740,11 @@ public unsafe partial struct HostOptions
     public int MaxLoopsPerPeer { get; set; }
 
     /// <summary>The posts that one client may make a second; 250 by default.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double MaxPostRateHz { get; set; }
 
     /// <summary>The messages of any kind that one client may send a second; 4,000 by default.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double MaxMessageRateHz { get; set; }
 
     /// <summary>The greatest distance from a client's listener to a sound that it posts; no limit by default.</summary>
@@ -747,9 +754,10 @@ public unsafe partial struct HostOptions
     public int MaxClaimsPerPeer { get; set; }
 
     /// <summary>The most by which a slow peer can push scheduled posts out; 1.5 by default.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double MaxLead { get; set; }
 
-    /// <summary>The game's own netcode with no callbacks, in place of <c>address</c>.</summary>
+    /// <summary>The game's own netcode with no callbacks, in place of <c>Address</c>.</summary>
     public Mailbox? Mailbox { get; set; }
 
     internal readonly Native.CuewireHostOptions ToNative(Scratch scratch)
@@ -758,7 +766,7 @@ public unsafe partial struct HostOptions
         made.struct_size = sizeof(Native.CuewireHostOptions);
         made.max_peers = MaxPeers;
         made.address = scratch.Text(Address);
-        made.key = scratch.Key(Key.Span);
+        made.key = scratch.Key(Key);
         made.passphrase = scratch.Text(Passphrase);
         made.max_post_age = MaxPostAge;
         if (Repeats.HasValue) made.repeats = scratch.Copy(Repeats.Value);
@@ -789,12 +797,13 @@ public unsafe partial struct JoinOptions
     public string? Address { get; set; }
 
     /// <summary>The server's key: 32 bytes.</summary>
-    public ReadOnlyMemory<byte> Key { get; set; }
+    public byte[]? Key { get; set; }
 
-    /// <summary>The text that the server's key was made from, in place of <c>key</c>.</summary>
+    /// <summary>The text that the server's key was made from, in place of <c>Key</c>.</summary>
     public string? Passphrase { get; set; }
 
     /// <summary>A one-shot that is older than this when it arrives is dropped; 1 by default.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double MaxPostAge { get; set; }
 
     /// <summary>How many more times each unreliable post is sent; 1 by default.</summary>
@@ -803,13 +812,14 @@ public unsafe partial struct JoinOptions
     /// <summary>What this machine calls itself, in up to 64 bytes.</summary>
     public string? Name { get; set; }
 
-    /// <summary>The game's own proof of who this is, for the server's admission hook.</summary>
+    /// <summary>The game's own proof of who this is.</summary>
     public ReadOnlyMemory<byte> Ticket { get; set; }
 
     /// <summary>A predicted loop that the server has not answered in this long stops; 3 by default.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double ConfirmTime { get; set; }
 
-    /// <summary>The game's own netcode with no callbacks, in place of <c>address</c>.</summary>
+    /// <summary>The game's own netcode with no callbacks, in place of <c>Address</c>.</summary>
     public Mailbox? Mailbox { get; set; }
 
     internal readonly Native.CuewireJoinOptions ToNative(Scratch scratch)
@@ -818,7 +828,7 @@ public unsafe partial struct JoinOptions
         made.struct_size = sizeof(Native.CuewireJoinOptions);
         made.retry = Retry;
         made.address = scratch.Text(Address);
-        made.key = scratch.Key(Key.Span);
+        made.key = scratch.Key(Key);
         made.passphrase = scratch.Text(Passphrase);
         made.max_post_age = MaxPostAge;
         if (Repeats.HasValue) made.repeats = scratch.Copy(Repeats.Value);
@@ -917,7 +927,7 @@ public readonly unsafe struct Notice
     /// <summary>The post's event.</summary>
     public string Event { get; }
 
-    /// <summary>See <c>kind</c>.</summary>
+    /// <summary>See <c>Kind</c>.</summary>
     public string Text { get; }
 
     /// <summary>The whole notice as a JSON object, unless it is about a post or a beat.</summary>

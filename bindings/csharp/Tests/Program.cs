@@ -107,7 +107,7 @@ static void ErrorsCarryTheLibrarysMessage()
     Expect(Thrown<CuewireException>(() => engine.Post(null!)).Result == Result.NullPointer);
     Expect(Thrown<CuewireException>(() => engine.Post("dial\0more")).Result == Result.Invalid);
     Expect(Thrown<CuewireException>(() => engine.Post(new string('é', 100_000))).Result == Result.UnknownName);
-    Expect(Thrown<CuewireException>(() => engine.Join(new JoinOptions { Key = new byte[3] })).Message.Contains("32"));
+    Expect(Thrown<CuewireException>(() => engine.Join(new JoinOptions { Key = Array.Empty<byte>() })).Message.Contains("32"));
     Expect(Thrown<CuewireException>(() => engine.SetEmitters(new Emitter[2], new Pose[1])).Result == Result.Invalid);
     Expect(Thrown<CuewireException>(() => Bank.Open("nowhere.toml")).Message.Contains("nowhere.toml"));
 }

@@ -31,7 +31,7 @@ export interface Capacities {
   plays?: number;
   /** 64 by default, with 256 voices. */
   positionSets?: number;
-  /** 256 by default, with 256 voices. */
+  /** 256 by default. */
   rooms?: number;
   /** 2048 by default, with 256 voices. */
   scheduled?: number;
@@ -39,7 +39,7 @@ export interface Capacities {
   streams?: number;
   /** 1024 by default, with 256 voices. */
   values?: number;
-  /** 256 by default, with 256 voices. */
+  /** 256 by default. */
   voices?: number;
 }
 
@@ -73,7 +73,7 @@ export interface PostOptions extends Timing {
   scene?: string;
   /** Switches of its own, by name. */
   switches?: Readonly<Record<string, string>>;
-  /** Who hears it: "local", "all", a list of peers, { all_but = PEER } or { group = NAME }. */
+  /** Who hears it: "local", "all", a list of peers, { allBut: PEER } or { group: NAME }. */
   to?: "local" | "all" | ReadonlyArray<string> | {
     allBut: string;
   } | {
@@ -338,7 +338,7 @@ export interface PostLiveOptions extends Timing {
   volumeDb?: number;
 }
 
-/** The calls of an engine. Those that one task of the page makes land on one frame. */
+/** The calls of an engine. Those with no `await` between them land on one frame. */
 export abstract class Calls {
   /** @internal */
   protected abstract call(verb: string, keys: object): void;
@@ -357,7 +357,6 @@ export abstract class Calls {
 
   /**
    * Stops a post.
-   * @param play Stops a post.
    */
   stop(play: Play, options: StopOptions = {}): void {
     this.call("stop", { ...options, stop: play });
@@ -365,7 +364,6 @@ export abstract class Calls {
 
   /**
    * Stops every play of this event.
-   * @param event Stops every play of this event.
    */
   stopEvent(event: string, options: StopEventOptions = {}): void {
     this.call("stop_event", { ...options, stopEvent: event });
@@ -373,7 +371,6 @@ export abstract class Calls {
 
   /**
    * Stops every play on this emitter.
-   * @param emitter Stops every play on this emitter.
    */
   stopEmitter(emitter: Emitter, options: StopEmitterOptions = {}): void {
     this.call("stop_emitter", { ...options, stopEmitter: emitter });
@@ -381,7 +378,6 @@ export abstract class Calls {
 
   /**
    * Stops every play on this bus or under it.
-   * @param bus Stops every play on this bus or under it.
    */
   stopBus(bus: string, options: StopBusOptions = {}): void {
     this.call("stop_bus", { ...options, stopBus: bus });
@@ -396,7 +392,6 @@ export abstract class Calls {
 
   /**
    * Pauses a post.
-   * @param play Pauses a post.
    */
   pause(play: Play, options: Timing = {}): void {
     this.call("pause", { ...options, pause: play });
@@ -404,7 +399,6 @@ export abstract class Calls {
 
   /**
    * Pauses every play of this event.
-   * @param event Pauses every play of this event.
    */
   pauseEvent(event: string, options: Timing = {}): void {
     this.call("pause_event", { ...options, pauseEvent: event });
@@ -412,7 +406,6 @@ export abstract class Calls {
 
   /**
    * Pauses every play on this emitter.
-   * @param emitter Pauses every play on this emitter.
    */
   pauseEmitter(emitter: Emitter, options: Timing = {}): void {
     this.call("pause_emitter", { ...options, pauseEmitter: emitter });
@@ -420,7 +413,6 @@ export abstract class Calls {
 
   /**
    * Pauses every play on this bus or under it.
-   * @param bus Pauses every play on this bus or under it.
    */
   pauseBus(bus: string, options: Timing = {}): void {
     this.call("pause_bus", { ...options, pauseBus: bus });
@@ -435,7 +427,6 @@ export abstract class Calls {
 
   /**
    * Resumes a post.
-   * @param play Resumes a post.
    */
   resume(play: Play, options: Timing = {}): void {
     this.call("resume", { ...options, resume: play });
@@ -443,7 +434,6 @@ export abstract class Calls {
 
   /**
    * Resumes every play of this event.
-   * @param event Resumes every play of this event.
    */
   resumeEvent(event: string, options: Timing = {}): void {
     this.call("resume_event", { ...options, resumeEvent: event });
@@ -451,7 +441,6 @@ export abstract class Calls {
 
   /**
    * Resumes every play on this emitter.
-   * @param emitter Resumes every play on this emitter.
    */
   resumeEmitter(emitter: Emitter, options: Timing = {}): void {
     this.call("resume_emitter", { ...options, resumeEmitter: emitter });
@@ -459,7 +448,6 @@ export abstract class Calls {
 
   /**
    * Resumes every play on this bus or under it.
-   * @param bus Resumes every play on this bus or under it.
    */
   resumeBus(bus: string, options: Timing = {}): void {
     this.call("resume_bus", { ...options, resumeBus: bus });
@@ -736,7 +724,6 @@ export abstract class Calls {
 
   /**
    * Adds a room, or replaces the one of this name.
-   * @param name Its name.
    * @param position Its middle.
    */
   setRoom(name: string, position: Vector, options: RoomOptions = {}): void {
@@ -745,7 +732,6 @@ export abstract class Calls {
 
   /**
    * Removes a room, with its portals and its ambience.
-   * @param name Its name.
    */
   removeRoom(name: string, options: Timing = {}): void {
     this.call("remove_room", { ...options, removeRoom: name });
@@ -753,7 +739,6 @@ export abstract class Calls {
 
   /**
    * Adds a portal, or replaces the one of this name.
-   * @param name Its name.
    * @param position Its middle.
    * @param rooms The two rooms that it joins, or the one that it opens to the outdoors.
    */
@@ -772,7 +757,6 @@ export abstract class Calls {
 
   /**
    * Removes a portal, leaving a wall.
-   * @param name Its name.
    */
   removePortal(name: string, options: Timing = {}): void {
     this.call("remove_portal", { ...options, removePortal: name });
@@ -924,7 +908,6 @@ export abstract class Calls {
 
   /**
    * Feeds a live source.
-   * @param source Its name.
    * @param samples Whole, interleaved frames.
    */
   push(source: Play, samples: readonly number[] | Float32Array, options: Timing = {}): void {
@@ -933,7 +916,6 @@ export abstract class Calls {
 
   /**
    * Asks for a live source's buffer, trim and faults.
-   * @param source Its name.
    */
   liveStatus(source: Play): Promise<LiveStatus> {
     return this.ask("live_status", { liveStatus: source });
@@ -941,7 +923,6 @@ export abstract class Calls {
 
   /**
    * Ends a live source. What has been pushed plays out.
-   * @param source Its name.
    */
   endLive(source: Play, options: Timing = {}): void {
     this.call("end_live", { ...options, endLive: source });
@@ -994,7 +975,7 @@ export abstract class Calls {
   }
 
   /**
-   * Asks for counts, load and recent posts.
+   * Asks for counts and recent posts.
    */
   status(): Promise<Status> {
     return this.ask("status", { status: true });

@@ -1,6 +1,6 @@
 // The page's line to the worklet: calls go out in batches, and answers and notices come back.
 
-import { forEngine, fromEngine } from "./keys.js";
+import { camelCase, forEngine, fromEngine, withoutBulk } from "./keys.js";
 import { type FromWorklet, listen, textOf, type ToWorklet } from "./messages.js";
 import type { Notice } from "./types.js";
 
@@ -16,6 +16,11 @@ interface Waiting {
   reject(error: Error): void;
 }
 
+/** It begins with the verb. Elsewhere, only a list of keys is sure to hold none of the bank's names. */
+function errorOf(text = ""): Error {
+  return new Error(text.includes(": unknown field `") ? camelCase(text) : text.replace(/^\w+/, camelCase));
+}
+
 export class Connection {
   onNotice: (notice: Notice) => void = () => {};
   onError: (error: Error) => void = () => {};
@@ -24,7 +29,9 @@ export class Connection {
   readonly stopped: Promise<never>;
   readonly #port: MessagePort;
   readonly #waiting = new Map<number | string, Waiting>();
-  #calls: [verb: string, keys: unknown, id: number | null][] = [];
+  /** Each as JSON. */
+  #calls: string[] = [];
+  #floats: Float32Array[] = [];
   #lastId = 0;
   #end: Error | undefined;
 
@@ -57,9 +64,9 @@ export class Connection {
     } else if (message.type === "report") {
       const { notices, answers } = JSON.parse(textOf(message.bytes)) as Report;
       for (const { id, value, error } of answers) {
-        if (id === null) this.onError(new Error(error));
+        if (id === null) this.onError(errorOf(error));
         else if (error === undefined) this.#settle(id)?.resolve(fromEngine(value));
-        else this.#settle(id)?.reject(new Error(error));
+        else this.#settle(id)?.reject(errorOf(error));
       }
       for (const notice of notices) this.onNotice(fromEngine(notice) as Notice);
     } else {
@@ -71,10 +78,14 @@ export class Connection {
     this.#port.postMessage(message, moved);
   }
 
-  /** What one task of the page calls is sent together, and so lands on one frame. */
+  /** Calls with no `await` between them are sent together, and so land on one frame. */
   call(verb: string, keys: object, id: number | null = null): void {
     if (this.#end) throw this.#end;
-    if (this.#calls.push([verb, forEngine(keys), id]) === 1) queueMicrotask(() => this.flush());
+    if ("at" in keys || "by" in keys) throw new TypeError("`at` and `by` are for scenes; a later moment is `start`");
+    const [rest, floats] = withoutBulk(verb, keys as Record<string, unknown>);
+    const text = JSON.stringify([verb, forEngine(rest), id, floats?.length ?? 0]);
+    if (floats) this.#floats.push(floats);
+    if (this.#calls.push(text) === 1) queueMicrotask(() => this.flush());
   }
 
   /** With a `link`, the call starts a session over it. */
@@ -88,10 +99,12 @@ export class Connection {
   flush(link?: MessagePort): void {
     if (this.#calls.length === 0) return;
     // Half of a surrogate pair would spoil the whole batch.
-    const text = JSON.stringify(this.#calls).replace(/\\\\|\\ud[89a-f]../g, (found) => (found.length > 2 ? "\ufffd" : found));
-    const bytes = new TextEncoder().encode(text);
-    this.#calls = [];
-    this.send({ type: "calls", bytes, link }, link ? [bytes.buffer, link] : [bytes.buffer]);
+    const text = `[${this.#calls.join()}]`.replace(/\\\\|\\ud[89a-f]../g, (found) => (found.length > 2 ? "\ufffd" : found));
+    const parts = [new TextEncoder().encode(text), ...this.#floats.map(({ buffer }) => new Uint8Array(buffer))];
+    const bytes = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
+    parts.reduce((at, part) => (bytes.set(part, at), at + part.length), 0);
+    [this.#calls, this.#floats] = [[], []];
+    this.send({ type: "calls", bytes, textBytes: parts[0]?.length ?? 0, link }, link ? [bytes.buffer, link] : [bytes.buffer]);
   }
 
   /** Leaves any session, and stops the worklet. */

@@ -91,7 +91,13 @@ export class Engine extends Calls {
     );
     this.#banks = new Banks(compiled, connection, this.#streamer, options.language);
     this.#ownsContext = !options.context;
-    if (node.context instanceof AudioContext) this.#output = new Output(node.context, (message) => connection.send(message));
+    const { context } = node;
+    if (!(context instanceof AudioContext)) return;
+    this.#output = new Output(context, this.#ownsContext, (message) => connection.send(message));
+    context.addEventListener("statechange", () => context.state === "closed" && void this.close());
+    if (this.#ownsContext && (options.channels ?? 2) > 2) {
+      context.destination.channelCount = Math.min(options.channels ?? 2, context.destination.maxChannelCount);
+    }
   }
 
   #dispatch<T>(listeners: Iterable<(event: T) => void>, event: T): void {
@@ -124,6 +130,7 @@ export class Engine extends Calls {
 
   /** Calls `listener` with each later notice or error, until the function that this returns is called. */
   on<Type extends keyof Events>(type: Type, listener: (event: Events[Type]) => void): () => void {
+    if (!Object.hasOwn(this.#listeners, type)) throw new TypeError(`an engine tells of "notice" and "error", not "${type}"`);
     const listeners = this.#listeners[type] as Set<typeof listener>;
     listeners.add(listener);
     return () => void listeners.delete(listener);

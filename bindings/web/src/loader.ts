@@ -20,6 +20,8 @@ export function fetchNow(url: () => URL): [status: number, bytes: Bytes] {
     return failure(String(error));
   }
   if (request.status !== 200) return failure(`the server answered ${request.status} ${request.statusText}`);
+  // A server for development answers any wrong path with its index.
+  if (request.getResponseHeader("content-type")?.startsWith("text/html")) return [404, new Uint8Array()];
   return [200, new Uint8Array(request.response as ArrayBuffer)];
 }
 

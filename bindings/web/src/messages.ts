@@ -17,8 +17,8 @@ export interface WorkletOptions {
 
 export type ToWorklet =
   | { type: "workers"; streamer: MessagePort; ticks: MessagePort }
-  // `link` is for the session that these calls start.
-  | { type: "calls"; bytes: Bytes; link?: MessagePort }
+  // `link` is for the session that these calls start. Floats follow the text.
+  | { type: "calls"; bytes: Bytes; textBytes: number; link?: MessagePort }
   | { type: "random"; bytes: Bytes }
   // `heardAt` is `Date.now()` when the context's time 0 was heard.
   | { type: "clock"; isRunning: boolean; heardAt: number | undefined; latency: number }

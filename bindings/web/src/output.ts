@@ -10,13 +10,15 @@ export class Output {
   readonly #timer: number;
   #isWanted = true;
 
-  constructor(context: AudioContext, send: (message: ToWorklet) => void) {
+  /** Once a context of the game's own has run, it is for the game to resume. */
+  constructor(context: AudioContext, isOwn: boolean, send: (message: ToWorklet) => void) {
     this.#context = context;
     const { signal } = this.#ending;
     const tell = (): void => {
       const { contextTime = 0, performanceTime = 0 } = context.getOutputTimestamp();
       const heardAt = Date.now() - performance.now() + performanceTime - contextTime * 1000;
       const isRunning = context.state === "running";
+      if (isRunning && !isOwn) this.#isWanted = false;
       const latency = (context.baseLatency + (context.outputLatency || 0)) * 1000;
       send({ type: "clock", isRunning, heardAt: isRunning && contextTime > 0 ? heardAt : undefined, latency });
     };

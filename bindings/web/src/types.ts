@@ -30,7 +30,7 @@ export type Notice =
       detail?: string | null;
     }
   | { notice: "beat"; frame: number; bar: number; beat: number }
-  | { notice: "rejected"; play: Play; event: string; why: unknown }
+  | { notice: "rejected"; play: Play; event: string; why: string }
   | { notice: "stream_failed"; message: string }
   | {
       notice: "session";
@@ -55,7 +55,7 @@ export type Notice =
       addressee?: string;
       entity?: number;
       owned?: boolean;
-      cause?: unknown;
+      cause?: string;
     };
 
 export interface Status {
@@ -65,7 +65,7 @@ export interface Status {
   virtualPlays: number;
   emitters: number;
   streamUnderruns: number;
-  recentPosts: { play: Play; event: string; heard: boolean; over: boolean; reason: string | null }[];
+  recentPosts: { play: Play; event: string; frame: number; origin: string; heard: boolean; over: boolean; reason: string | null }[];
   [more: string]: unknown;
 }
 
@@ -86,7 +86,7 @@ export interface Time {
 export interface SessionStatus {
   phase: "offline" | "connecting" | "joined" | "reconnecting" | "hosting";
   peer: number | null;
-  peers: { peer: number; name: string; roundTrip: number }[];
+  peers: { peer: number; name: string; roundTrip: number; loss: number; bytesSent: number; bytesReceived: number }[];
   clockError: number | null;
   warnings: string[];
   [more: string]: unknown;

@@ -91,7 +91,7 @@ class Processor extends AudioWorkletProcessor {
         return listen(message.ticks, () => this.#keepTime());
       case "calls":
         this.#nextLink = message.link;
-        this.#call("call", message.bytes);
+        this.#call("call", message.bytes, message.textBytes);
         return this.#endLink(this.#nextLink);
       case "random":
         this.#random = message.bytes;

@@ -23,6 +23,7 @@ writeFileSync(
   `languages = ["en", "de"]
   parameters.isOpen = {}
   events.clock = { play = "clock.wav", loop = true, sync = "locked" }
+  events.voice.play = "@live"
   events.stream = { play = "clock.wav", stream = true }
   events."hüm" = { play = "{language} #1.wav", loop = true, range = [1, 11], attenuation = "linear" }`,
 );
@@ -85,7 +86,7 @@ for (const bank of ["test.cwb", "test.toml"]) {
   test(`${bank} plays in 3D and in each language, with no isolation`, async (t) => {
     const page = await open(t, bank);
     const seen = await run(page, async ({ engine, hears, told, errors, until }) => {
-      engine.setEmitter("lamp", [0, 0, -6]);
+      engine.setEmitters([{ emitter: 7, position: [9, 9, 9], forward: [1, 0, 0] }, { emitter: "lamp", position: [0, 0, -6] }]);
       const play = engine.post("hüm", { emitter: "lamp", parameters: { isOpen: 1 } });
       await hears(0.125);
       await engine.setLanguage("de");
@@ -97,8 +98,8 @@ for (const bank of ["test.cwb", "test.toml"]) {
       engine.setVolume(play, -6);
       engine.post("hum");
       await until("an error", () => errors.length);
-      const { plays } = await engine.status();
-      return { isolated: crossOriginIsolated, isNamed: finished.play === play, errors, plays, fingerprint: engine.bank.fingerprint };
+      const { plays, recentPosts } = await engine.status();
+      return { isolated: crossOriginIsolated, isNamed: finished.play === play && recentPosts[0].play === play, errors, plays, fingerprint: engine.bank.fingerprint };
     });
     assert.match(seen.errors.join("|"), /^post: [^|]*did you mean `hüm`[^|]*$/);
     const { fingerprint } = JSON.parse(cuewire("check", "test.toml", "--json"));
@@ -120,7 +121,23 @@ test("a stream gives every sample of its file while a level loads and unloads", 
     await hears(0.5);
     return { wrong, isLong: samples.length - first > 24_000, events: [events.length, engine.bank.events.length] };
   });
-  assert.deepEqual(seen, { wrong: -1, isLong: true, events: [5003, 3] });
+  assert.deepEqual(seen, { wrong: -1, isLong: true, events: [5004, 4] });
+});
+
+test("a live source plays what is pushed, and a context that the game suspends or closes is left so", async (t) => {
+  const seen = await run(await open(t), async ({ engine, hears, sleep }) => {
+    const voice = engine.postLive("voice", 48_000, { buffer: 5, driftCorrection: false });
+    engine.push(voice, new Float32Array(5 * 48_000).fill(0.375));
+    await hears(0.375);
+    const { context } = engine.node;
+    await context.suspend();
+    dispatchEvent(new KeyboardEvent("keydown"));
+    await sleep(0.2);
+    const { state } = context;
+    await context.close();
+    return [state, await engine.time().catch((error) => error.message)];
+  });
+  assert.deepEqual(seen, ["suspended", "the engine has been closed"]);
 });
 
 test("mistakes are errors that name their cause, and the old bank plays on", async (t) => {
@@ -133,6 +150,8 @@ test("mistakes are errors that name their cause, and the old bank plays on", asy
       () => engine.join("http://127.0.0.1/"),
       () => engine.meter("music"),
       () => engine.setListener([NaN, 0, 0]),
+      () => engine.setEmitter(5n, [0, 0, 0]),
+      () => engine.setEmitters([{ emitter: 1, place: [0, 0, 0] }]),
       () => Engine.start({ channels: 3 }),
       () => Engine.start({ capacities: { voice: 3 } }),
       async () => {
@@ -146,7 +165,7 @@ test("mistakes are errors that name their cause, and the old bank plays on", asy
     for (const attempt of attempts) await Promise.resolve().then(attempt).then(() => said.push("no error"), (error) => said.push(error.message));
     return said;
   });
-  const causes = [/cut short/, /nowhere.cwb/, /not loaded/, /`fr`/, /ws:/, /`music`/, /finite/, /channels/, /`voice`/, /closed/];
+  const causes = [/cut short/, /nowhere.cwb/, /not loaded/, /`fr`/, /ws:/, /`music`/, /finite/, /bigint/, /`place`/, /channels/, /`voice`/, /closed/];
   causes.forEach((cause, index) => assert.match(said[index], cause));
 });
 

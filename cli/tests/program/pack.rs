@@ -127,6 +127,38 @@ fn opus_keeps_lengths_and_loop_points_at_any_rate() {
 }
 
 #[test]
+fn opus_leaves_no_click_at_the_seam_of_a_whole_file() {
+    let folder = sources();
+    // It ends and starts on a peak.
+    let words = "-R -r 48000 -n -b 16 hum.wav synth 1 sine 100 0 25 vol 0.5".split(' ');
+    assert!(Command::new("sox").current_dir(&folder).args(words).status().unwrap().success());
+    fs::write(folder.path().join("bank.toml"), "events.hum = { play = 'hum.wav', loop = true }").unwrap();
+    pack(folder.path(), "bank.toml -o game.cwb --encode opus");
+    let heard = played(Bank::open(folder.path().join("game.cwb")).unwrap(), "hum", 48_000, 50_000);
+    let error = |frame: usize| {
+        (heard[frame] - 0.5 * (std::f32::consts::TAU * (frame % 480) as f32 / 480.0).cos()).abs()
+    };
+    let worst = (47_000..49_000).map(error).fold(0.0, f32::max);
+    assert!(worst < 0.012, "{worst}");
+}
+
+#[test]
+fn a_later_pack_adds_languages_and_takes_none_away() {
+    let folder = sources();
+    pack(folder.path(), "bank.toml -o game.cwb");
+    let level = "languages = ['ja', 'en']\nevents.line.play = '{language}/hello.wav'";
+    fs::write(folder.path().join("level.toml"), level).unwrap();
+    fs::remove_file(folder.path().join("de/hello.wav")).unwrap();
+    pack(folder.path(), "level.toml -o level.cwb --over game.cwb");
+    let both = ["game.cwb", "level.cwb"].map(|name| folder.path().join(name));
+    let bank = Bank::builder().file(&both[0]).file(&both[1]).language("de").build().unwrap();
+    assert!(bank.languages().eq(["en", "de", "ja"]));
+    let frames =
+        |event| played(bank.clone(), event, 48_000, 20_000).iter().rposition(|&it| it != 0.0).unwrap() / 100;
+    assert_eq!([frames("hello"), frames("line")], [143, 95]);
+}
+
+#[test]
 fn a_later_pack_adds_events_and_replaces_them() {
     let folder = sources();
     pack(folder.path(), "bank.toml -o game.cwb");
@@ -160,6 +192,8 @@ fn a_cut_or_damaged_pack_is_an_error_or_else_is_whole() {
     pack(folder.path(), "bank.toml -o game.cwb --encode flac");
     let whole = fs::read(folder.path().join("game.cwb")).unwrap();
     let open = |bytes: &[u8], language| Bank::builder().text("game.cwb", bytes).language(language).build();
+    assert!(open(&[], "en").unwrap_err().to_string().contains("cut short"));
+    assert!(open(&[&[0x88], &whole[1..]].concat(), "en").unwrap_err().to_string().contains("damaged"));
     let ends = (1..40).flat_map(|count| [count + 8, whole.len() - count]);
     for place in ends.chain((9..whole.len()).step_by(whole.len() / 60)) {
         let cut = open(&whole[..place], "en").unwrap_err().to_string();

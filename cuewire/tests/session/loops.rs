@@ -227,3 +227,40 @@ fn a_joiner_finds_the_place_of_a_loop_whose_pitch_has_changed() {
     let tenth_of_a_second = heard.level("ana", 3.5) - heard.level("ana", 3.3);
     assert!((heard.level("cy", 3.5) - heard.level("ana", 3.5)).abs() < tenth_of_a_second / 10.0);
 }
+
+#[test]
+fn a_loop_whose_event_is_unknown_waits_for_its_bank_and_keeps_up_meanwhile() {
+    let text = "events.hum = { play = 'd4', loop = true }\nevents.gone = { play = 'd1', loop = true }";
+    let (mut machines, server) =
+        (crate::stepped::Machines::default(), cuewire::transport::MemoryTransport::listen());
+    let options = cuewire::JoinOptions::over(Box::new(server.client()));
+    let host = machines.add(text, |engine| engine.host(cuewire::HostOptions::over(Box::new(server))));
+    let [hum, gone] = ["hum", "gone"].map(|event| host.event(event).post_loop().unwrap());
+    let joiner = machines.add("", |engine| engine.join(options));
+    machines.run(1.0);
+    host.set_volume(hum, cuewire::Decibels(-20.0), 0.0).unwrap();
+    host.stop(gone).unwrap();
+    machines.run(0.5);
+    assert_eq!(machines.all[1].level, 0.0);
+    joiner.set_bank(host.bank()).unwrap();
+    machines.run(0.5);
+    crate::rig::assert_near(machines.all[1].level.into(), 0.04, 1e-4);
+}
+
+#[test]
+fn resync_brings_back_the_loop_of_an_entity_that_a_client_destroyed_for_itself() {
+    let (mut machines, server) =
+        (crate::stepped::Machines::default(), cuewire::transport::MemoryTransport::listen());
+    let (text, car) = ("events.hum = { play = 'd4', loop = true }", cuewire::Emitter::entity(7));
+    let options = cuewire::JoinOptions::over(Box::new(server.client()));
+    let host = machines.add(text, |engine| engine.host(cuewire::HostOptions::over(Box::new(server))));
+    host.event("hum").emitter(car).post_loop().unwrap();
+    let client = machines.add(text, |engine| engine.join(options));
+    machines.run(1.0);
+    client.destroy_emitter(car).unwrap();
+    machines.run(0.5);
+    assert_eq!([machines.all[0].level, machines.all[1].level], [0.4, 0.0]);
+    client.resync().unwrap();
+    machines.run(1.0);
+    assert_eq!(machines.all[1].level, 0.4);
+}

@@ -9,7 +9,7 @@ mod caller;
 mod cue;
 mod live;
 mod mix;
-#[cfg(feature = "host")]
+#[cfg(feature = "files")]
 mod output;
 mod peers;
 mod plays;
@@ -122,9 +122,9 @@ calls! {
     mix::ClearTails(clear_tails),
     mix::Meter(meter),
 
-    #[cfg(feature = "host")] output::Output(output),
-    #[cfg(feature = "host")] output::SuspendOutput(suspend_output),
-    #[cfg(feature = "host")] output::ResumeOutput(resume_output),
+    #[cfg(feature = "files")] output::Output(output),
+    #[cfg(feature = "files")] output::SuspendOutput(suspend_output),
+    #[cfg(feature = "files")] output::ResumeOutput(resume_output),
 
     space::Emitter(emitter, position, velocity, forward, up),
     space::Emitters(emitters),

@@ -1,4 +1,6 @@
-//! Calls for the output.
+//! Calls for the output. With no host there is none.
+
+#![cfg_attr(not(feature = "host"), allow(unused_variables))]
 
 use cuewire_engine::Engine;
 use cuewire_error::Result;
@@ -18,7 +20,11 @@ pub struct Output {
 
 impl Apply for Output {
     fn apply(&self, engine: &Engine, caller: &mut Caller) -> Result<()> {
-        caller.reply(json!({ "output": engine.output() }))
+        #[cfg(feature = "host")]
+        let output = engine.output();
+        #[cfg(not(feature = "host"))]
+        let output = ();
+        caller.reply(json!({ "output": output }))
     }
 }
 
@@ -32,6 +38,7 @@ pub struct SuspendOutput {
 
 impl Apply for SuspendOutput {
     fn apply(&self, engine: &Engine, _: &mut Caller) -> Result<()> {
+        #[cfg(feature = "host")]
         engine.suspend_output();
         Ok(())
     }
@@ -47,6 +54,7 @@ pub struct ResumeOutput {
 
 impl Apply for ResumeOutput {
     fn apply(&self, engine: &Engine, _: &mut Caller) -> Result<()> {
+        #[cfg(feature = "host")]
         engine.resume_output();
         Ok(())
     }

@@ -57,6 +57,10 @@ impl Player {
                 let stop = Stop { fade, outright: plays == Plays::All, ..Stop::plain(Reason::Stopped) };
                 let end = now + self.env.timing.fade_frames(fade.into()).into();
                 let ended_by = if stop.outright || fade > 0.0 { end } else { Frame::NEVER };
+                // Their ends are noted afresh, so that a group's bound comes down to the soonest stop.
+                self.for_named(plays, Some(ended_by), sequence, bank, |player, play| {
+                    player.running.note_end(play, &player.plays[play], None)
+                });
                 self.for_named(plays, Some(ended_by), sequence, bank, |player, play| {
                     player.stop_after_steps(play, stop, out)
                 });

@@ -3,8 +3,9 @@
 use crate::Problems;
 use crate::bank::files::File;
 
-/// Files that each declare them must agree, but a pack may bring others.
+/// Files that each declare them must agree, but a pack may add others, after those before it.
 pub(super) fn languages(files: &[File], problems: &mut Problems) -> Vec<String> {
+    let mut all = Vec::new();
     let mut found: Option<(&File, &Vec<String>)> = None;
     for (file, languages) in files.iter().filter_map(|file| Some((file, file.content.languages.as_ref()?))) {
         let place = file.document.root().get("languages");
@@ -22,6 +23,7 @@ pub(super) fn languages(files: &[File], problems: &mut Problems) -> Vec<String> 
             problems.push(problem.help("give them once, or in the same way in both files"));
         }
         found = Some((file, languages));
+        all.extend(Vec::from_iter(languages.iter().filter(|name| !all.contains(*name)).cloned()));
     }
-    found.map(|(_, languages)| languages.clone()).unwrap_or_default()
+    all
 }

@@ -94,7 +94,7 @@ pub(super) fn precompiled(
     progress: &Progress,
 ) -> Result<Option<(Bank, Cache)>, Problems> {
     let ([pack], [_]) = (&packs[..], &recipe.roots[..]) else { return Ok(None) };
-    let is_as_packed = is_first && recipe.own_clips.is_empty() && recipe.with_audio == pack.has_audio();
+    let is_as_packed = is_first && recipe.own_clips.is_empty() && (recipe.with_audio || !pack.has_audio());
     let opened = pack.compiled().and_then(|compiled| match compiled {
         Some((Bank::LAYOUT, bytes)) if is_as_packed => precompiled::open(pack, &bytes, recipe, progress),
         _ => Ok(None),

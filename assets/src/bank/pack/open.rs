@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use cuewire_dsp::{MAX_CHANNELS, Pcm, SampleRate, Samples, Speakers};
 use cuewire_model::Id;
@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::index::{Form, HEAD_BYTES, Index, MAGIC, Sound, Span, TAIL_BYTES, VERSION};
-use super::section::{PackFile, Section};
+use super::section::{PackFile, Section, pack_file};
 use crate::audio::{self, AudioError, Fault, Loaded, Storage, limits};
 use crate::source::{FileSource, OpenFile};
 
@@ -55,7 +55,11 @@ impl Pack {
         let mut head = Vec::new();
         let is_read = (&mut file).take(HEAD_BYTES).read_to_end(&mut head).is_ok();
         if !is_read || head.is_empty() || !MAGIC.starts_with(&head[..head.len().min(MAGIC.len())]) {
-            return Ok(None);
+            let is_emptied = is_read && head.is_empty() && path.extension().is_some_and(|it| it == "cwb");
+            return match is_emptied || head.get(1..7) == Some(&MAGIC[1..7]) && !head[0].is_ascii() {
+                true => Err(io::Error::other("the pack is cut short, or damaged at its start")),
+                false => Ok(None),
+            };
         }
         let (len, mut tail) = (file.seek(SeekFrom::End(0))?, [[0; 8]; 4]);
         if len >= HEAD_BYTES + TAIL_BYTES {
@@ -71,7 +75,7 @@ impl Pack {
             ));
         }
         let [offset, index_len, hash, _] = tail.map(u64::from_le_bytes);
-        let file = Arc::new(Mutex::new(file));
+        let file = pack_file(file);
         let mut pack =
             Self { path: path.into(), version, file, len, index: Index::default(), texts: Vec::new() };
         pack.index = parse(&pack.read(Span { offset, len: index_len, hash }, "its index")?, "its index")?;

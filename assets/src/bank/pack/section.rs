@@ -1,13 +1,18 @@
 //! A stretch of a pack, read as a file of its own.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::index::Span;
 use crate::source::{FileSource, OpenFile};
 
-pub(super) type PackFile = Arc<Mutex<Box<dyn OpenFile>>>;
+/// Short sounds lie one after another, so most are read with no system call. It knows its offset unless a call has failed.
+pub(super) type PackFile = Arc<Mutex<(BufReader<Box<dyn OpenFile>>, Option<u64>)>>;
+
+pub(super) fn pack_file(file: Box<dyn OpenFile>) -> PackFile {
+    Arc::new(Mutex::new((BufReader::with_capacity(1 << 15, file), None)))
+}
 
 #[derive(Clone)]
 pub(super) struct Section {
@@ -28,9 +33,14 @@ impl Read for Section {
         if count == 0 {
             return Ok(0);
         }
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(self.span.offset + self.position))?;
-        file.read(&mut out[..count]).inspect(|&read| self.position += read as u64)
+        let (file, offset) = &mut *self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let wanted = self.span.offset + self.position;
+        if offset.take() != Some(wanted) {
+            file.seek(SeekFrom::Start(wanted))?;
+        }
+        let read = file.read(&mut out[..count])?;
+        (self.position, *offset) = (self.position + read as u64, Some(wanted + read as u64));
+        Ok(read)
     }
 }
 

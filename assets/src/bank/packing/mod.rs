@@ -72,6 +72,8 @@ struct Sources {
     texts: Vec<(PathBuf, bool, BTreeMap<String, u32>)>,
     /// By clip; none for one that is not from a loose file.
     loadings: Vec<Option<Loading>>,
+    /// The hashes of the sounds that any clip loops.
+    looped: rustc_hash::FxHashSet<u64>,
     mentions: Vec<u32>,
     /// By event: it is defined in those texts.
     is_own: Vec<bool>,
@@ -103,6 +105,13 @@ impl Sources {
         };
         Self {
             loadings: origins.zip(loadings).map(own).collect(),
+            looped: compiled
+                .clips
+                .iter()
+                .zip(loadings)
+                .filter(|it| it.0.usage.looped)
+                .map(|it| it.1.hash)
+                .collect(),
             mentions: compiled.mentions.clone(),
             is_own: compiled.event_places.iter().map(|place| own_paths.contains(place.path())).collect(),
             stands_alone: texts.len() == files.len() && !needs_game,
@@ -148,7 +157,7 @@ pub fn write_pack(
     let mut add = |built: &Built, sources: &Sources| {
         for (clip, loading) in clips.iter_mut().zip(&sources.loadings) {
             if let Some(entry) = loading.as_ref().and_then(|loading| built.audio.get(loading.key.as_ref()?)) {
-                clip.push(sounds.add(entry, &mut out)?);
+                clip.push(sounds.add(entry, sources.looped.contains(&entry.loaded.hash), &mut out)?);
             }
         }
         warnings.extend(built.warnings.iter().filter(|new| !first.warnings.contains(new)).cloned());

@@ -14,8 +14,8 @@ use crate::bank::pack::index::{Form, Sound};
 use crate::source::FileSource;
 
 /// Gives a sound file of exactly these frames and channels, and whether it is lossless; or nothing, to leave the
-/// source as it is. The file's own rate, speakers and tags do not count.
-pub type Encode<'a> = dyn Fn(&Pcm) -> io::Result<Option<(Vec<u8>, bool)>> + 'a;
+/// source as it is. The file's own rate, speakers and tags do not count. The flag says that the sound is looped.
+pub type Encode<'a> = dyn Fn(&Pcm, bool) -> io::Result<Option<(Vec<u8>, bool)>> + 'a;
 
 pub(super) struct Sounds<'a> {
     pub source: &'a Arc<dyn FileSource>,
@@ -28,7 +28,7 @@ pub(super) struct Sounds<'a> {
 
 impl Sounds<'_> {
     /// Writes a sound unless it is there, and gives its place.
-    pub fn add(&mut self, entry: &Entry, out: &mut Output<'_>) -> io::Result<u32> {
+    pub fn add(&mut self, entry: &Entry, is_looped: bool, out: &mut Output<'_>) -> io::Result<u32> {
         let Entry { path, loaded, storage, .. } = entry;
         if let Some(&place) = self.places.get(&(loaded.hash, *storage)) {
             return Ok(place);
@@ -39,9 +39,9 @@ impl Sounds<'_> {
         let is_uncompressed = source_bytes >= 2 * pcm.frames * pcm.speakers.count() as u64;
         let encoded = match (self.encode.filter(|_| is_uncompressed), &pcm.samples) {
             (Some(encode), Samples::External(_)) => {
-                encode(&audio::load(self.source, path, false).map_err(io::Error::other)?.pcm)?
+                encode(&audio::load(self.source, path, false).map_err(io::Error::other)?.pcm, is_looped)?
             }
-            (Some(encode), _) => encode(pcm)?,
+            (Some(encode), _) => encode(pcm, is_looped)?,
             (None, _) => None,
         };
         let hash =

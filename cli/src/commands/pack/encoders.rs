@@ -9,7 +9,7 @@ use opus_pure::{Application, Bandwidth, MAX_PACKET_BYTES, OggOpusWriter, OpusEnc
 /// 20 ms at 48 kHz.
 const PACKET_FRAMES: usize = 960;
 
-fn interleaved(pcm: &Pcm) -> impl Iterator<Item = f32> {
+fn interleaved(pcm: &Pcm) -> impl Iterator<Item = f32> + Clone {
     let (frames, channels) = (pcm.frames as usize, pcm.speakers.count());
     (0..frames * channels).map(move |index| {
         let place = index % channels * frames + index / channels;
@@ -48,22 +48,27 @@ pub fn flac(pcm: &Pcm) -> io::Result<Option<Vec<u8>>> {
 }
 
 /// For one or two channels. They are coded as if at 48 kHz, and the pack keeps their true rate, so no frame moves.
-pub fn opus(pcm: &Pcm, kbit_per_channel: u32) -> io::Result<Vec<u8>> {
-    encode_opus(pcm, kbit_per_channel).map_err(io::Error::other)
+pub fn opus(pcm: &Pcm, is_looped: bool, kbit_per_channel: u32) -> io::Result<Vec<u8>> {
+    encode_opus(pcm, is_looped, kbit_per_channel).map_err(io::Error::other)
 }
 
-fn encode_opus(pcm: &Pcm, kbit_per_channel: u32) -> opus_pure::Result<Vec<u8>> {
+fn encode_opus(pcm: &Pcm, is_looped: bool, kbit_per_channel: u32) -> opus_pure::Result<Vec<u8>> {
     let channels = pcm.speakers.count();
     // This leaves out the speech coder, which would be misled by the rate.
     let mut encoder = OpusEncoder::new(48_000, channels, Application::RestrictedLowDelay)?;
     let per_second = u64::from(kbit_per_channel) * 1000 * channels as u64 * 48_000 / u64::from(pcm.rate.0);
     encoder.bitrate_bps = per_second.clamp(16_000, 256_000 * channels as u64) as i32;
     encoder.force_bandwidth = Some(Bandwidth::Fullband);
-    let head = OpusHead::for_encoder(&encoder, 48_000);
-    let end = pcm.frames as usize + usize::from(head.pre_skip);
+    // A loop's end comes before its start, and its start after its end. Silence there would make the seam click.
+    let (frames, run_up) = (pcm.frames as usize, if is_looped { 4 * PACKET_FRAMES } else { 0 });
+    let mut head = OpusHead::for_encoder(&encoder, 48_000);
+    head.pre_skip += run_up as u16;
+    let end = frames + usize::from(head.pre_skip);
     let mut file = OggOpusWriter::with_serial(Vec::new(), head, opus_pure::OpusTags::new(), 1)?;
-    let (mut samples, mut packet) =
-        (interleaved(pcm).chain(std::iter::repeat(0.0)), vec![0; MAX_PACKET_BYTES]);
+    let looped = interleaved(pcm).cycle().skip((run_up.next_multiple_of(frames) - run_up) * channels);
+    let mut samples =
+        looped.take(if is_looped { usize::MAX } else { frames * channels }).chain(std::iter::repeat(0.0));
+    let mut packet = vec![0; MAX_PACKET_BYTES];
     for first in (0..end).step_by(PACKET_FRAMES) {
         let frames: Vec<_> = samples.by_ref().take(PACKET_FRAMES * channels).collect();
         let length = encoder.encode(&frames, PACKET_FRAMES, &mut packet)?;

@@ -51,9 +51,9 @@ pub struct Args {
 pub fn run(args: Args, console: &Console) -> Outcome {
     let roots = args.over.iter().chain([&args.bank]).map(|path| (path.clone(), None)).collect();
     let recipe = BankInputs { roots, with_audio: !args.without_audio, ..BankInputs::default() };
-    let encode = |pcm: &Pcm| match args.encode {
+    let encode = |pcm: &Pcm, is_looped| match args.encode {
         Some(Encoding::Opus) if pcm.speakers.count() <= 2 => {
-            Ok(Some((encoders::opus(pcm, args.kbit)?, false)))
+            Ok(Some((encoders::opus(pcm, is_looped, args.kbit)?, false)))
         }
         _ => Ok(encoders::flac(pcm)?.map(|file| (file, true))),
     };

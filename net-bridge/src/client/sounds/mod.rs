@@ -102,9 +102,15 @@ impl Sounds {
     /// Enters a sound in the table. Gives its handle, and whether it has yet to be played.
     fn admit(&mut self, cx: &mut Context, start: &Start) -> Result<(Handle, bool), Skipped> {
         let (post, id) = (&start.post, cx.local(start.post.id));
-        let event = cx.bank.events.get(post.event).ok_or(Skipped::UnknownEvent)?;
+        let resumes = cx.bank.events.get(post.event).map(|event| event.net.resume_seconds > 0.0);
+        match resumes {
+            // A loop waits for a bank that has its event.
+            None if start.lasting => cx.journal.counts.unknown_events += 1,
+            None => return Err(Skipped::UnknownEvent),
+            Some(_) => {}
+        }
         cx.scenes.open_since(post.scene).ok_or(Skipped::NotInScene)?;
-        let passing = !start.lasting && !start.moment.scheduled && event.net.resume_seconds == 0.0;
+        let passing = !start.lasting && !start.moment.scheduled && resumes == Some(false);
         if passing
             && cx.now.session.seconds_since(post.time) > cx.settings.max_post_age + cx.now.playout_delay
         {
@@ -175,8 +181,9 @@ impl Sounds {
 
     fn play_or_hold(&mut self, cx: &mut Context, entities: &mut Entities, entrance: Entrance) {
         let (bank, post) = (cx.bank.clone(), entrance.post());
-        let Some((sound, event)) = self.table.get(entrance.id()).zip(bank.events.get(post.event)) else {
-            return;
+        let Some(sound) = self.table.get(entrance.id()) else { return };
+        let Some(event) = bank.events.get(post.event) else {
+            return self.held.extend(sound.lasting.then_some(entrance));
         };
         match entrance.readiness(cx, entities, sound, event) {
             Readiness::Waits => self.held.push(entrance),

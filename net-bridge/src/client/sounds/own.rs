@@ -330,7 +330,7 @@ impl Sounds {
         if may { self.note_stop(cx, id, fade) } else { _ = self.drop_sound(cx, id) }
     }
 
-    /// Stops this machine's loops that end with an entity which its game has destroyed.
+    /// Stops this machine's loops that end with an entity which its game has destroyed. Others' end here alone.
     pub fn stop_with_entity(&mut self, cx: &mut Context, entity: u32) {
         let stops = |sound: &Sound| {
             cx.bank.events.get(sound.event).is_some_and(|it| it.on_destroy == OnDestroy::Stop)
@@ -340,6 +340,11 @@ impl Sounds {
         };
         let ids: Vec<_> =
             self.own_loops.keys().map(|&number| SoundId { poster: ME, number }).filter(is_on_it).collect();
+        let mut others = self.table.matching(|_, sound| sound.lasting && sound.owner != cx.me());
+        others.retain(is_on_it);
+        for id in others {
+            self.table.get_mut(id).into_iter().for_each(|sound| sound.silenced = true);
+        }
         ids.into_iter()
             .for_each(|id| self.stop_one(cx, id, 0.0, true, When::Now, Timing::Now(cx.now.session)));
     }

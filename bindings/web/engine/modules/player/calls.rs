@@ -1,18 +1,22 @@
 //! The page's calls, which are cues, and what it is told in return.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use cuewire_engine::{Engine, Happened, Notice, Play};
-use cuewire_tools::{Call, Caller};
+use cuewire_tools::{Call, Caller, Cue};
 use serde_json::{Map, Value as Json, json};
 
 use crate::session::Session;
 use cuewire_web::{Outcome, emit_json};
 
+/// Plays that are over keep their names for as long as a status may list them.
+const REMEMBERED: usize = 256;
+
 pub struct Calls {
     caller: Caller,
     /// The page names each of its posts, so that it need not wait for a handle. Posts with one key are one play.
     names: BTreeMap<Play, Vec<String>>,
+    over: VecDeque<Play>,
     answers: Vec<Json>,
 }
 
@@ -20,16 +24,24 @@ impl Calls {
     pub fn new() -> Self {
         let mut caller = Caller::default();
         caller.forgets_plays = true;
-        Self { caller, names: BTreeMap::new(), answers: Vec::new() }
+        Self { caller, names: BTreeMap::new(), over: VecDeque::new(), answers: Vec::new() }
     }
 
-    /// Each call is a verb, its keys, and a number if the page waits for the answer.
-    pub fn make(&mut self, calls: &[u8], engine: &Engine, session: &mut Session) -> Outcome {
-        let _batch = engine.batch();
-        for (verb, keys, id) in
-            serde_json::from_slice::<Vec<(String, Map<String, Json>, Option<u32>)>>(calls)?
+    /// Each call is a verb, its keys, a number if the page waits for the answer, and how many of the floats are its own.
+    pub fn make(
+        &mut self,
+        calls: &[u8],
+        floats: &[[u8; 4]],
+        engine: &Engine,
+        session: &mut Session,
+    ) -> Outcome {
+        let (_batch, mut floats) = (engine.batch(), floats.iter().map(|&bytes| f32::from_le_bytes(bytes)));
+        for (verb, keys, id, count) in
+            serde_json::from_slice::<Vec<(&str, Map<String, Json>, Option<u32>, usize)>>(calls)?
         {
-            match self.make_one(&verb, keys, engine, session) {
+            let known = Call::VERBS.iter().find(|known| known.name == verb).ok_or("there is no such call")?;
+            let cue = crate::bulk::cue(known, keys, floats.by_ref().take(count).collect());
+            match cue.and_then(|cue| self.make_one(&cue, engine, session)) {
                 Ok(_) if id.is_none() => {}
                 Ok(value) => {
                     self.answers.push(json!({ "id": id, "value": value.map(|value| self.named(value)) }))
@@ -40,15 +52,7 @@ impl Calls {
         Ok(())
     }
 
-    fn make_one(
-        &mut self,
-        verb: &str,
-        keys: Map<String, Json>,
-        engine: &Engine,
-        session: &mut Session,
-    ) -> Outcome<Option<Json>> {
-        let cue =
-            Call::VERBS.iter().find(|known| known.name == verb).ok_or("there is no such call")?.cue(keys)?;
+    fn make_one(&mut self, cue: &Cue, engine: &Engine, session: &mut Session) -> Outcome<Option<Json>> {
         let name = match &cue.call {
             Call::Host(host) => {
                 return session.host(engine, |options| host.configure(options)).map(|()| None);
@@ -99,6 +103,11 @@ impl Calls {
         while let Some(notice) = engine.next_notice() {
             notices.push(self.named(serde_json::to_value(&notice)?));
             if let Notice::Play { play, what: Happened::Finished(_) | Happened::Refused(_), .. } = notice {
+                self.over.push_back(play);
+            }
+            if self.over.len() > REMEMBERED
+                && let Some(play) = self.over.pop_front()
+            {
                 self.names.remove(&play).iter().flatten().for_each(|name| _ = self.caller.plays.remove(name));
             }
         }

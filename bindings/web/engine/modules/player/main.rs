@@ -3,6 +3,7 @@
 #![cfg(target_family = "wasm")]
 #![expect(unsafe_code, reason = "this is the module's ABI")]
 
+mod bulk;
 mod calls;
 mod session;
 
@@ -100,10 +101,13 @@ extern "C" fn render(now: f64, latency: f64) -> *const f32 {
     samples
 }
 
-/// Takes a list of calls, which land together.
+/// Takes a list of calls, which land together, and then their floats.
 #[unsafe(no_mangle)]
-extern "C" fn call(now: f64) {
-    with_player(now, |player, _, input| player.calls.make(&input, &player.engine, &mut player.session));
+extern "C" fn call(now: f64, text_bytes: usize) {
+    with_player(now, |player, _, input| {
+        let (text, floats) = input.split_at(text_bytes);
+        player.calls.make(text, floats.as_chunks().0, &player.engine, &mut player.session)
+    });
 }
 
 #[unsafe(no_mangle)]
