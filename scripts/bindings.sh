@@ -39,7 +39,7 @@ pack_web() {
 # The example, as a project of its own that has installed the package, in $TARGET/npm/site.
 install_web_example() {
     pack_web
-    build_for linux cross
+    build_for linux
     local site=$TARGET/npm/site
     rm -rf "$site"
     cp -r bindings/web/example "$site"
@@ -78,13 +78,13 @@ need_dotnet() {
     export MSBUILDDISABLENODEREUSE=1 UseSharedCompilation=false NUGET_PACKAGES=$TARGET/csharp/packages
 }
 
-# pack_csharp PROFILE PLATFORM...: the NuGet package, in $TARGET/csharp/feed.
+# pack_csharp KIND PLATFORM...: the NuGet package, in $TARGET/csharp/feed.
 pack_csharp() {
     need_dotnet
     local platform files=$TARGET/csharp/files
     rm -rf "$files" "$TARGET/csharp/feed" "$NUGET_PACKAGES"
     for platform in "${@:2}"; do
-        build_for "$platform" "$1"
+        build_libraries "$platform" "$1"
         case $platform in
         linux) install -Ds "$BUILT/libcuewire_c.so" -t "$files/runtimes/linux-x64/native" ;;
         windows) install -Ds --strip-program=x86_64-w64-mingw32-strip "$BUILT/cuewire_c.dll" -t "$files/runtimes/win-x64/native" ;;
@@ -106,7 +106,7 @@ test_csharp() {
     say "The C# package"
     need mono-devel python3
     python3 -B bindings/generate/csharp.py --check
-    pack_csharp cross linux windows
+    pack_csharp test linux windows
     local project outside
     outside=$(mktemp -d)
     # shellcheck disable=SC2064 # The name is known now.
@@ -125,7 +125,7 @@ test_csharp() {
 }
 
 demo_csharp() {
-    pack_csharp cross linux
+    pack_csharp test linux
     build_csharp_project Example "$TARGET/csharp/example"
     exec dotnet "$TARGET/csharp/example/out/Example.dll" examples/two-players/bank.toml "$@"
 }
@@ -150,7 +150,7 @@ demo_bevy() {
 }
 
 generate_bindings() {
-    build_for linux cross
+    build_for linux
     "$BUILT/cuewire" schema scene | python3 -B bindings/generate/typescript.py > "$TARGET/calls.ts"
     mv "$TARGET/calls.ts" bindings/web/src/calls.ts
     python3 -B bindings/generate/csharp.py

@@ -7,14 +7,15 @@ licences() {
     python3 -B scripts/licences.py "$@"
 }
 
-# archive PLATFORM PROFILE FOLDER
+# archive PLATFORM KIND FOLDER
 archive() {
-    build_for "$1" "$2"
+    build_shipped "$1" "$2" release build -p cuewire-cli
     local name=cuewire-$VERSION-$TRIPLE strip=${CROSS_CC%cc} system='-lasound -lm -ldl -lpthread' shared=lib/libcuewire_c.so import=
     local stage=$TARGET/stage/$name
     strip=${strip%g}strip
     rm -rf "$stage"
     install -Ds --strip-program="$strip" "$BUILT/$PROGRAM" -t "$stage/bin"
+    build_libraries "$1" "$2"
     install -Dm644 capi/include/cuewire.h -t "$stage/include"
     install -Dm644 "$BUILT/libcuewire_c.a" -t "$stage/lib"
     if [[ $1 == windows ]]; then
@@ -49,7 +50,7 @@ archive() {
     echo "$3/$file"
 }
 
-# dist PROFILE FOLDER PART...
+# dist KIND FOLDER PART...
 dist() {
     local part
     mkdir -p "$2"
@@ -74,7 +75,7 @@ dist() {
 
 test_dist() {
     need cmake make
-    dist cross "$TARGET/dist-test" linux windows arm
+    dist test "$TARGET/dist-test" linux windows arm
     prepare_windows
     platform_tests test_dist
 }

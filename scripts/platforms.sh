@@ -33,24 +33,44 @@ prepare_arm() {
     export PKG_CONFIG_LIBDIR_aarch64_unknown_linux_gnu=$libraries/pkgconfig PKG_CONFIG_SYSROOT_DIR_aarch64_unknown_linux_gnu=$alsa
 }
 
-# build_for PLATFORM PROFILE: the program and the C libraries, in BUILT. PROFILE is `release`, or `cross` for tests.
+prepare_linux() {
+    TRIPLE=x86_64-unknown-linux-gnu CROSS_CC=cc RUNNER=env PROGRAM=cuewire
+}
+
+# build_for PLATFORM: the program and the C libraries as the tests take them, in BUILT.
 build_for() {
     need_compiler
+    "prepare_$1"
     if [[ $1 == linux ]]; then
-        TRIPLE=x86_64-unknown-linux-gnu CROSS_CC=cc RUNNER=env PROGRAM=cuewire
-        if [[ $2 == release ]]; then
-            BUILT=$TARGET/release
-            cargo build --locked --release -p cuewire-cli -p cuewire-capi
-        else
-            # With the features that the tests have, so that nothing is built twice.
-            BUILT=$TARGET/debug
-            cargo build --locked --features cuewire/kira --lib --bins --example game_loop
-        fi
+        # With the features that the tests have, so that nothing is built twice.
+        BUILT=$TARGET/debug
+        cargo build --locked --features cuewire/kira --lib --bins --example game_loop
     else
-        "prepare_$1"
-        BUILT=$TARGET/$TRIPLE/$2
-        cargo_for "$TRIPLE" build --profile "$2" -p cuewire-cli -p cuewire-capi
+        BUILT=$TARGET/$TRIPLE/cross
+        cargo_for "$TRIPLE" build --profile cross -p cuewire-cli -p cuewire-capi
     fi
+}
+
+# build_shipped PLATFORM KIND PROFILE CARGO_COMMAND ARGUMENT...: in BUILT. With the KIND `test`, the tests' build stands in.
+build_shipped() {
+    if [[ $2 == test ]]; then
+        build_for "$1"
+        return
+    fi
+    need_compiler
+    "prepare_$1"
+    if [[ $1 == linux ]]; then
+        BUILT=$TARGET/$3
+        cargo "$4" --locked --profile "$3" "${@:5}"
+    else
+        BUILT=$TARGET/$TRIPLE/$3
+        cargo_for "$TRIPLE" "$4" --profile "$3" "${@:5}"
+    fi
+}
+
+# build_libraries PLATFORM KIND: without the rlib, which keeps cargo from optimising across crates.
+build_libraries() {
+    build_shipped "$@" library rustc -p cuewire-capi --lib --crate-type cdylib,staticlib
 }
 
 # Each of these is compiled, and none can be linked or run here.
@@ -69,13 +89,13 @@ platform_tests() {
 
 test_platform() {
     need sox vorbis-tools pulseaudio pulseaudio-utils python3
-    build_for linux cross
+    build_for linux
     if [[ $1 == web ]]; then
         test_web
         build_web_scenes
         platform_tests test_demos.Demos.test_web
     else
-        build_for "$1" cross
+        build_for "$1"
         say "The mixer's tests on $1"
         cargo_for "$TRIPLE" test --profile cross -p cuewire-cli -p cuewire-capi -p cuewire-dsp --lib --test mix -- --skip quality::
         export CUEWIRE_RUNNER=$RUNNER CUEWIRE_CC=$CROSS_CC CUEWIRE_BUILT=$BUILT CUEWIRE_PROGRAM=$BUILT/$PROGRAM
@@ -94,7 +114,7 @@ run_on() {
         cd "$CALLER" || exit
         exec node "$ROOT/bindings/web/test/scenes.mjs" "$MODULES/scenes.wasm" "${@:2}"
     fi
-    build_for "$1" cross
+    build_for "$1"
     cd "$CALLER" || exit
     # shellcheck disable=SC2086 # RUNNER has several words.
     exec $RUNNER "$BUILT/$PROGRAM" "${@:2}"

@@ -16,8 +16,8 @@ pub struct CuewireBank;
 /// Gathers what a bank is made from.
 pub struct CuewireBankBuilder;
 
-pub static BANKS: Handles<CuewireBank, Bank> = Handles::new("CuewireBank");
-static BUILDERS: Handles<CuewireBankBuilder, Mutex<BankBuilder>> = Handles::new("CuewireBankBuilder");
+pub static BANKS: Handles<CuewireBank, Bank> = Handles::new();
+static BUILDERS: Handles<CuewireBankBuilder, Mutex<BankBuilder>> = Handles::new();
 
 /// Arguments are checked before this, since a builder's methods consume it.
 pub fn change(builder: *const CuewireBankBuilder, step: impl FnOnce(BankBuilder) -> BankBuilder) -> Outcome {

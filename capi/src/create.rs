@@ -13,7 +13,7 @@ use crate::render::{CuewireRenderer, RENDERERS};
 /// describe an error, and take effect on the next frame to be mixed; for any other moment see `cuewire_at`.
 pub struct CuewireEngine;
 
-pub static ENGINES: Handles<CuewireEngine, Engine> = Handles::new("CuewireEngine");
+pub static ENGINES: Handles<CuewireEngine, Engine> = Handles::new();
 
 /// The body of a function that only needs its engine.
 pub fn command(engine: *const CuewireEngine, work: impl FnOnce(&Engine) -> Outcome) -> CuewireResult {

@@ -11,7 +11,7 @@ use crate::post::{CuewirePlay, CuewirePost, post};
 /// Feeds one post with samples, such as voice chat or a video's sound.
 pub struct CuewireLiveSource;
 
-static SOURCES: Handles<CuewireLiveSource, Mutex<LiveSource>> = Handles::new("CuewireLiveSource");
+static SOURCES: Handles<CuewireLiveSource, Mutex<LiveSource>> = Handles::new();
 
 /// What a live source is fed.
 #[repr(C)]

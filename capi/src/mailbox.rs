@@ -20,7 +20,7 @@ struct Ends {
     lent: Mutex<Vec<u8>>,
 }
 
-static MAILBOXES: Handles<CuewireMailbox, Ends> = Handles::new("CuewireMailbox");
+static MAILBOXES: Handles<CuewireMailbox, Ends> = Handles::new();
 
 /// What a session asks of the game's netcode.
 pub type CuewireOutgoingKind = u32;

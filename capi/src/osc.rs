@@ -8,7 +8,7 @@ use crate::create::{CuewireEngine, ENGINES};
 /// Takes OSC commands for an engine, and keeps it alive.
 pub struct CuewireOscServer;
 
-static SERVERS: Handles<CuewireOscServer, OscServer> = Handles::new("CuewireOscServer");
+static SERVERS: Handles<CuewireOscServer, OscServer> = Handles::new();
 
 /// Where to take OSC. With neither address it is the socket that `cuewire top` looks for.
 #[repr(C)]

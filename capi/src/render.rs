@@ -9,7 +9,7 @@ use crate::border::{CuewireResult, Handles, array_mut, call, required};
 /// Makes an engine's samples.
 pub struct CuewireRenderer;
 
-pub static RENDERERS: Handles<CuewireRenderer, Mutex<Renderer>> = Handles::new("CuewireRenderer");
+pub static RENDERERS: Handles<CuewireRenderer, Mutex<Renderer>> = Handles::new();
 
 /// Overwrites `count` interleaved samples (frames times channels) with the next of the mix, or with silence if the
 /// handle is refused. An offline engine's renderer also reads files and frees memory.

@@ -13,7 +13,7 @@ use crate::space::{CuewireAxes, CuewirePose, CuewireVector, axes_of, listener_of
 /// Plays a recording again, giving the samples of the recorded engine's master bus.
 pub struct CuewireReplay;
 
-static REPLAYS: Handles<CuewireReplay, Mutex<Replay>> = Handles::new("CuewireReplay");
+static REPLAYS: Handles<CuewireReplay, Mutex<Replay>> = Handles::new();
 
 /// What a replay is, and how far it has got.
 #[repr(C)]

@@ -12,7 +12,7 @@ pub const CUEWIRE_BAR: f64 = -1.0;
 /// Commands are held back while this lives.
 pub struct CuewireBatch;
 
-static BATCHES: Handles<CuewireBatch, Batch> = Handles::new("CuewireBatch");
+static BATCHES: Handles<CuewireBatch, Batch> = Handles::new();
 
 pub fn quantize(beats: f64) -> Quantize {
     match beats {

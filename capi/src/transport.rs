@@ -45,7 +45,7 @@ pub const CUEWIRE_SEND_FULL: CuewireSend = 2;
 /// Wakes the thread that drives a transport.
 pub struct CuewireWaker;
 
-static WAKERS: Handles<CuewireWaker, Waker> = Handles::new("CuewireWaker");
+static WAKERS: Handles<CuewireWaker, Waker> = Handles::new();
 
 /// What a transport's `receive` fills in, which gets it zeroed, or what a mailbox is handed.
 #[repr(C)]

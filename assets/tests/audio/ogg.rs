@@ -1,7 +1,7 @@
 //! Chained Ogg files, and pages with wrong flags.
 
-use symphonia::core::checksum::Crc32;
-use symphonia::core::io::Monitor;
+use symphonia_core::checksum::Crc32;
+use symphonia_core::io::Monitor;
 
 use crate::support::*;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use cuewire_assets::audio::{self, AudioError, Loaded};
 use cuewire_assets::source::{DiskFiles, FileSource};
 use cuewire_dsp::LoopRegion;
-use symphonia::core::checksum::Md5;
-use symphonia::core::io::Monitor;
+use symphonia_core::checksum::Md5;
+use symphonia_core::io::Monitor;
 
 use crate::support::*;
 

@@ -24,24 +24,27 @@ struct Place<T> {
     value: RwLock<Option<Box<T>>>,
 }
 
-/// The live handles of one type, which C knows as `Opaque`.
+/// The live handles of one type, which C knows as `Opaque`. It starts as all zeros, and so takes no room in the file.
 pub struct Handles<Opaque, T> {
-    name: &'static str,
     places: [Place<T>; PLACES],
     opaque: PhantomData<fn(Opaque)>,
 }
 
 impl<Opaque, T> Handles<Opaque, T> {
-    pub const fn new(name: &'static str) -> Self {
+    fn name() -> &'static str {
+        std::any::type_name::<Opaque>().rsplit(':').next().unwrap_or_default()
+    }
+
+    pub const fn new() -> Self {
         let places = [const { Place { token: AtomicUsize::new(FREE), value: RwLock::new(None) } }; PLACES];
-        Self { name, places, opaque: PhantomData }
+        Self { places, opaque: PhantomData }
     }
 
     pub fn insert(&self, value: T) -> Outcome<*mut Opaque> {
         let claim = |place: &Place<T>| place.token.compare_exchange(FREE, CHANGING, Acquire, Relaxed).is_ok();
         let Some(index) = self.places.iter().position(claim) else {
             let message =
-                format_args!("there are {PLACES} handles of type {} already; destroy some", self.name);
+                format_args!("there are {PLACES} handles of type {} already; destroy some", Self::name());
             return Err(Failure::new(CuewireResult::Full, message));
         };
         let token = (SERIAL.fetch_add(1, Relaxed) % (usize::MAX / PLACES) + 1) * PLACES + index;
@@ -74,11 +77,11 @@ impl<Opaque, T> Handles<Opaque, T> {
     #[cold]
     fn refusal(&self, handle: *const Opaque) -> Failure {
         if handle.is_null() {
-            return Failure::new(CuewireResult::NullPointer, format_args!("the {} is null", self.name));
+            return Failure::new(CuewireResult::NullPointer, format_args!("the {} is null", Self::name()));
         }
         Failure::new(
             CuewireResult::StaleHandle,
-            format_args!("this {} has been destroyed, or never was one", self.name),
+            format_args!("this {} has been destroyed, or never was one", Self::name()),
         )
     }
 }
@@ -91,7 +94,7 @@ impl<Opaque, T> Handles<Opaque, Mutex<T>> {
             Err(TryLockError::Poisoned(value)) => work(&mut value.into_inner()),
             Err(TryLockError::WouldBlock) => Err(Failure::new(
                 CuewireResult::Busy,
-                format_args!("another call is using this {}", self.name),
+                format_args!("another call is using this {}", Self::name()),
             )),
         })
     }
@@ -103,7 +106,7 @@ mod tests {
 
     #[test]
     fn a_handle_never_comes_to_mean_the_value_that_takes_its_place() {
-        static NUMBERS: Handles<u8, usize> = Handles::new("number");
+        static NUMBERS: Handles<u8, usize> = Handles::new();
         let newest = AtomicUsize::new(0);
         std::thread::scope(|threads| {
             let maker = threads.spawn(|| {

@@ -224,8 +224,9 @@ fn an_entity_that_a_peer_knew_only_by_a_post_ends_there_when_it_is_back() {
 fn a_leavers_entity_ends_after_the_last_loop_that_it_left_there() {
     let bank =
         "events.fire = { play = 'd2', loop = true, range = [1, 40], on_owner_leave = 'pass_to_server' }";
-    let scene = scene(bank, 68.0, "peers = [{ name = 'ana', leave = 2 }, { name = 'bo' }]", "rate = 8000");
-    let mut simulation = Simulation::new(&scene).unwrap();
+    let scene = scene(bank, 40.0, "peers = [{ name = 'ana', leave = 2 }, { name = 'bo' }]", "rate = 8000");
+    let mut simulation =
+        Simulation::new(&scene).unwrap().host_options(|options| options.max_claims_per_peer(1));
     let [server, ana, bo] = ["server", "ana", "bo"].map(|name| simulation.engine(name).unwrap());
     let torch = Emitter::entity(7);
     simulation.run_until(1.0).unwrap();
@@ -236,7 +237,15 @@ fn a_leavers_entity_ends_after_the_last_loop_that_it_left_there() {
     simulation.run_until(36.0).unwrap();
     assert_eq!((bo.status().plays, bo.status().emitters), (1, 1));
     server.stop(cuewire::Plays::All).unwrap();
-    // It is forgotten after half a minute of silence.
-    simulation.run_until(68.0).unwrap();
+    simulation.run_until(40.0).unwrap();
     assert_eq!((bo.status().plays, bo.status().emitters), (0, 0));
+}
+
+#[test]
+fn a_move_within_a_millisecond_of_an_entitys_first_place_is_not_taken_for_a_stale_one() {
+    let bank = "events.fire = { play = 'd2', loop = true, range = [1, 11], attenuation = 'linear' }";
+    let cues = "cues = [{ at = 1, by = 'server', emitter = 7, position = [0, 0, -1] }, { at = 1, by = 'server', publish = 7 },
+        { at = 1, by = 'server', post = 'fire', emitter = 7, lasting = true },
+        { at = 1.0005, by = 'server', emitter = 7, position = [0, 0, -6] }]";
+    crate::rig::play(bank, 3.0, TRIO, cues).expect("bo", &[(2.5, 0.1)]);
 }

@@ -98,7 +98,8 @@ impl Entities {
         let jumps = teleport || entity.pose.latest().is_none();
         entity.moved.0 = cx.now.host;
         if entity.pose.set(pose) {
-            entity.moved.1 = cx.now.session;
+            // The last may have been dated a little ahead, and the server drops one that is earlier.
+            entity.moved.1 = cx.now.session.max(entity.moved.1).min(cx.now.session.plus_seconds(0.01));
             if jumps { self.resend_motion(cx, id) } else { self.send_motion(cx, id) }
         }
     }

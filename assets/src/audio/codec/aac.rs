@@ -2,7 +2,7 @@
 
 use std::io;
 
-use symphonia::core::io::{BitReaderLtr, FiniteBitStream, ReadBitsLtr};
+use symphonia_core::io::{BitReaderLtr, FiniteBitStream, ReadBitsLtr};
 
 use super::{Coding, Decoder, Planes, Start};
 use crate::audio::Fault;

@@ -3,8 +3,8 @@
 use std::io::Read;
 
 use flac_codec::decode::FlacSampleReader;
-use symphonia::core::checksum::Md5;
-use symphonia::core::io::Monitor;
+use symphonia_core::checksum::Md5;
+use symphonia_core::io::Monitor;
 
 use super::{Decoder, Planes};
 use crate::audio::bytes::big;

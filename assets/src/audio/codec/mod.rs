@@ -83,7 +83,7 @@ impl Coding {
             // A frame's bits may start 511 bytes back, among earlier frames' payloads.
             Self::Mp3(_) => 1152 * (3 + 511 / survey.smallest_packet().saturating_sub(38).max(2) as i64),
             Self::Aac { .. } => 2048,
-            Self::Opus(_) => 48_000,
+            Self::Opus(_) => 24_000,
         }
     }
 

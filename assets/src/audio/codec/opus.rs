@@ -1,4 +1,7 @@
 //! Opus, through `opus-pure`. Its multistream decoder knows only the usual mappings, so streams are parted here.
+//!
+//! On some tonal signals its speech coder strays from libopus by 1%. `ruopus` does not, but without a score of further
+//! crates its transform is slow, so it takes only what starts with no transform.
 
 use opus_pure::{MAX_PACKET_SAMPLES, OpusDecoder};
 
@@ -17,6 +20,8 @@ pub(crate) struct OpusLayout {
 pub(super) struct Opus {
     /// Each with its number of channels.
     streams: Vec<(OpusDecoder, usize)>,
+    /// Decided by the first packet.
+    speech: Option<Option<ruopus::MultistreamDecoder>>,
     mapping: Vec<u8>,
     gain: f32,
     packet: Vec<u8>,
@@ -33,6 +38,7 @@ impl Opus {
         };
         Ok(Self {
             streams: (0..layout.streams).map(stream).collect::<Result<_, Fault>>()?,
+            speech: None,
             mapping: layout.mapping.clone(),
             gain: layout.gain,
             packet: Vec::new(),
@@ -76,7 +82,21 @@ impl Opus {
 
 impl Decoder for Opus {
     fn decode(&mut self, packet: &[u8], _: usize, planes: &mut Planes) -> bool {
-        self.decode_streams(packet, planes).is_some()
+        const FIRST_HYBRID_CONFIGURATION: u8 = 12;
+        let is_speech = packet.first().is_some_and(|table| table >> 3 < FIRST_HYBRID_CONFIGURATION);
+        let coupled = self.streams.iter().filter(|stream| stream.1 == 2).count();
+        let make =
+            || ruopus::MultistreamDecoder::with_rate(48_000, self.streams.len(), coupled, &self.mapping);
+        let Some(decoder) = self.speech.get_or_insert_with(|| is_speech.then(make)) else {
+            return self.decode_streams(packet, planes).is_some();
+        };
+        let Ok(interleaved) = decoder.decode_packet(packet) else { return false };
+        for (channel, plane) in planes.iter_mut().enumerate() {
+            plane.clear();
+            plane
+                .extend(interleaved.chunks_exact(self.mapping.len()).map(|frame| frame[channel] * self.gain));
+        }
+        true
     }
 }
 

@@ -1,12 +1,15 @@
 //! The decoders of `symphonia`.
 
-use symphonia::core::audio::Channels;
-use symphonia::core::codecs::audio::well_known as codecs;
-use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
-use symphonia::core::errors::Error;
-use symphonia::core::packet::PacketRef;
-use symphonia::core::units::{Duration, Timestamp};
-use symphonia::default::codecs::{AacDecoder, AdpcmDecoder, FlacDecoder, MpaDecoder};
+use symphonia_bundle_flac::FlacDecoder;
+use symphonia_bundle_mp3::MpaDecoder;
+use symphonia_codec_aac::AacDecoder;
+use symphonia_codec_adpcm::AdpcmDecoder;
+use symphonia_core::audio::Channels;
+use symphonia_core::codecs::audio::well_known as codecs;
+use symphonia_core::codecs::audio::{AudioCodecId, AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
+use symphonia_core::errors::Error;
+use symphonia_core::packet::PacketRef;
+use symphonia_core::units::{Duration, Timestamp};
 
 use super::{Adpcm, Decoder, Planes, Start, StreamInfo};
 use crate::audio::Fault;

@@ -1,7 +1,7 @@
 //! FLAC in its own container.
 
-use symphonia::core::checksum::Crc16Ansi;
-use symphonia::core::io::Monitor;
+use symphonia_core::checksum::Crc16Ansi;
+use symphonia_core::io::Monitor;
 
 use super::flac_frame::FrameHeader;
 use super::{CUT_SHORT, Container, Header, Place, Step, id3, wav};

@@ -1,7 +1,7 @@
 //! The header of a FLAC frame.
 
-use symphonia::core::checksum::Crc8Ccitt;
-use symphonia::core::io::Monitor;
+use symphonia_core::checksum::Crc8Ccitt;
+use symphonia_core::io::Monitor;
 
 use crate::audio::bytes::big;
 use crate::audio::codec::FlacFormat;

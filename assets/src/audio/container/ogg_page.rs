@@ -1,7 +1,7 @@
 //! The pages of an Ogg file.
 
-use symphonia::core::checksum::Crc32;
-use symphonia::core::io::Monitor;
+use symphonia_core::checksum::Crc32;
+use symphonia_core::io::Monitor;
 
 use crate::audio::Fault;
 use crate::audio::bytes::{Bytes, little};
