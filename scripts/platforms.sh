@@ -125,6 +125,9 @@ count_arm_instructions() {
     prepare_arm
     cargo_for "$TRIPLE" build --profile cross -p cuewire-dsp --example mix_cells
     local simd row cells counts
+    # A block is listed once, before its first run. Tracing single instructions takes ten times as long.
+    # shellcheck disable=SC2016 # It is awk's.
+    local sum='/^0x/ { listed++ } /^Trace/ { if (listed) size[$3] = listed; listed = 0; all += size[$3] } END { print all }'
     printf '%-22s %8s %8s\n' '' scalar NEON
     for row in 'high 1' 'fast 1.1' 'high 1.1' 'high 1.9'; do
         printf '%-22s' "${row% *}, a step of ${row#* }"
@@ -132,7 +135,7 @@ count_arm_instructions() {
             counts=()
             for cells in 2 10; do
                 # shellcheck disable=SC2086 # RUNNER and row have several words.
-                counts+=("$($RUNNER -singlestep -d nochain,exec "$TARGET/$TRIPLE/cross/examples/mix_cells" $simd $row $cells 2>&1 | grep -c ^Trace)")
+                counts+=("$($RUNNER -d nochain,in_asm,exec "$TARGET/$TRIPLE/cross/examples/mix_cells" $simd $row $cells 2>&1 | awk "$sum")")
             done
             awk "BEGIN { printf \" %8.1f\", (${counts[1]} - ${counts[0]}) / (8 * 128 * 4) }"
         done
