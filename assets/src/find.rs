@@ -89,6 +89,18 @@ impl<'a> Finder<'a> {
         Some(path)
     }
 
+    /// The names in the folder that is `written` at `place`, in normal form C. None if it cannot be listed.
+    pub(crate) fn names_in(&mut self, place: Place<'_>, written: &str) -> Option<Vec<String>> {
+        let folder = self.find(place, written, &mut Problems::default())?;
+        Some(
+            self.listing(&folder)?
+                .values()
+                .flatten()
+                .filter_map(|name| name.to_str().map(composed))
+                .collect(),
+        )
+    }
+
     fn missing(&mut self, place: Place<'_>, written: &str, name: &str, listing: &Listing) -> Problem {
         let problem = place.error(format!("there is no file `{written}`"));
         self.searches += 1;

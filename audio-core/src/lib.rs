@@ -22,6 +22,7 @@ mod thinning;
 
 pub use batches::BatchId;
 pub use cuewire_voices::overflow::{Limit, Overflows};
+pub use cuewire_voices::player::{GainList, PlayGain};
 pub use loader::Loader;
 pub use ports::{Ports, build};
 pub use queue::Move;

@@ -8,12 +8,12 @@ use cuewire_dsp::{CELL, CallbackStamp, Feed, Frame, HostTime};
 use cuewire_model::Id;
 use cuewire_model::bank::Bank;
 use cuewire_model::command::Timed;
-use cuewire_model::notice::{Happened, Notice};
+use cuewire_model::notice::{Happened, MusicPoint, Notice};
 use cuewire_voices::player::{Banks, Outlets, Player, Salvage};
 use cuewire_voices::space::Panner;
 use rtrb::{Consumer, Producer};
 
-use crate::buses::Graph;
+use crate::buses::{Controls, Graph};
 use crate::loader::BankSwap;
 use crate::queue::Reader;
 use crate::recovery::{Phase, Recovery};
@@ -169,6 +169,7 @@ impl Renderer {
 
     /// Says when the callback that is about to render was called, and how long its output takes to be heard.
     pub fn stamp(&mut self, called: HostTime, latency: f64) {
+        let latency = latency + self.graph.delay() as f64 / self.setup.rate.hz();
         // With no session nothing reads them.
         let _ = self.rings.stamps.push(CallbackStamp { frame: self.frame(), called, latency });
     }
@@ -273,13 +274,9 @@ impl Renderer {
         self.run_player(cell, counts);
         self.mix_voices();
         self.tap.iter_mut().for_each(|tap| tap.end_cell(cell, self.player.cell()));
-        self.graph.process(
-            cell,
-            self.player.bus_controls(),
-            &mut self.buffers,
-            &self.status.shared.meters,
-            &mut self.mixed,
-        );
+        let (buses, bank) = (self.player.bus_controls(), self.banks.newest(&self.player));
+        let (parameter, meters) = (&|id| self.player.parameter(id, bank), &self.status.shared.meters);
+        self.graph.process(Controls { cell, buses, parameter, meters }, &mut self.buffers, &mut self.mixed);
         for (panic, place, is_games) in self.graph.take_panics() {
             let report = if is_games { Recovery::report_games } else { Recovery::report };
             guard::excused(|| report(&mut self.recovery, panic, &{ place }, "it is bypassed for a while"));
@@ -329,7 +326,12 @@ impl Renderer {
         let (ring, status) = (&mut self.rings.notices, &self.status.shared);
         let mut notices = |notice: Notice| {
             // The last quarter of the queue is kept for the starts and ends of plays.
-            let recurs = matches!(notice, Notice::Beat { .. } | Notice::Play { what: Happened::Looped, .. });
+            let recurs = matches!(
+                notice,
+                Notice::Beat { .. }
+                    | Notice::Play { what: Happened::Looped, .. }
+                    | Notice::Music { what: MusicPoint::Bar | MusicPoint::Beat, .. }
+            );
             if (recurs && ring.slots() < ring.buffer().capacity() / 4) || ring.push(notice).is_err() {
                 status.lost_notices.fetch_add(1, Relaxed);
             }

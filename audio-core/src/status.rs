@@ -9,7 +9,7 @@ use cuewire_dsp::{Frame, SessionTime};
 use cuewire_model::Capacities;
 use cuewire_model::tempo::{Grid, Tempo};
 use cuewire_voices::overflow::{Limit, Overflows};
-use cuewire_voices::player::{Counts, Player, PlayheadWriter, Playheads, Timeline};
+use cuewire_voices::player::{Counts, MusicReading, Player, PlayheadWriter, Playheads, Timeline};
 use cuewire_voices::published::{Published, Publisher, channel};
 
 use crate::buses::Meters;
@@ -27,6 +27,7 @@ pub struct Status {
     timeline: Published<3>,
     /// The earlier grid and the newest; a `bpm` of 0 means none.
     tempo: Published<10>,
+    music: Published<{ MusicReading::WORDS }>,
     load: AtomicF32,
     pub(crate) lost_notices: AtomicU64,
     pub(crate) missed_edits: AtomicU64,
@@ -73,6 +74,11 @@ impl Status {
         (newest.bpm > 0.0).then_some(Tempo { earlier, newest })
     }
 
+    /// Where the leading music stands. With none, it has no beat.
+    pub fn music(&self) -> MusicReading {
+        MusicReading::from_words(self.music.read())
+    }
+
     /// The share of real time that rendering takes, as whoever calls `render` has measured it.
     pub fn load(&self) -> f32 {
         self.load.load(Relaxed)
@@ -102,12 +108,13 @@ pub(crate) struct StatusWriter {
     overflows: Publisher<{ Limit::ALL.len() }>,
     timeline: Publisher<3>,
     tempo: Publisher<10>,
+    music: Publisher<{ MusicReading::WORDS }>,
 }
 
 impl StatusWriter {
     pub fn new(capacities: &Capacities) -> Self {
         let (counts, overflows, timeline, tempo) = (channel(), channel(), channel(), channel());
-        let playheads = Playheads::new(capacities);
+        let (playheads, music) = (Playheads::new(capacities), channel());
         let shared = Arc::new(Status {
             meters: Meters::new(capacities),
             playheads: playheads.0,
@@ -116,6 +123,7 @@ impl StatusWriter {
             overflows: overflows.1,
             timeline: timeline.1,
             tempo: tempo.1,
+            music: music.1,
             load: 0.0.into(),
             lost_notices: 0.into(),
             missed_edits: 0.into(),
@@ -127,6 +135,7 @@ impl StatusWriter {
             overflows: overflows.0,
             timeline: timeline.0,
             tempo: tempo.0,
+            music: music.0,
         }
     }
 
@@ -148,6 +157,7 @@ impl StatusWriter {
             ];
         }
         self.tempo.write(words);
+        self.music.write(player.music().map_or([0; _], |music| music.words()));
         self.publish_frame(player.cell());
     }
 

@@ -192,6 +192,12 @@ impl Feed for WatchedFeed<'_> {
         ready
     }
 
+    fn expect(&mut self, pcm: &Arc<Pcm>, first: u64) {
+        if !self.is_resting {
+            self.feed.expect(pcm, first);
+        }
+    }
+
     fn is_16_bit(&self, pcm: &Pcm) -> bool {
         self.feed.is_16_bit(pcm)
     }

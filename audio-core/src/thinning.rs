@@ -26,7 +26,7 @@ impl Approach {
     fn of(command: &Command) -> Self {
         match *command {
             Command::SetVolume { fade, .. }
-            | Command::Mix(MixChange::Volume { fade, .. })
+            | Command::Mix(MixChange::Volume { fade, .. } | MixChange::Speed { fade, .. })
             | Command::SetParameter { glide: Some(fade), .. }
                 if fade > 0.0 =>
             {

@@ -1,5 +1,6 @@
 //! Benchmarks of Cuewire, through its public API and beside other engines.
 
+mod convolution;
 mod latency;
 mod mix;
 mod pack;
@@ -23,6 +24,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Bench {
     /// Mixing beside kira, oddio, Firewheel and OpenAL Soft: speed, quality and the worst block.
     Mix(mix::Options),
+    /// The cost of a convolution, and its worst block.
+    Convolution(convolution::Options),
     /// The audio thread's cost of a game that rolls back 1 to 8 ticks on every frame.
     Rollback(rollback::Options),
     /// Opening a pack beside its sources, and 64 compressed voices in real time.
@@ -47,6 +50,7 @@ enum Bench {
 fn run(bench: Bench) -> Result<()> {
     match bench {
         Bench::Mix(options) => mix::run(options),
+        Bench::Convolution(options) => convolution::run(&options),
         Bench::Rollback(options) => rollback::run(&options),
         Bench::Pack(options) => pack::run(&options),
         Bench::Seek(options) => seek::run(&options),

@@ -18,6 +18,8 @@ ANSWERS = {
     "status": ("Status", None),
     "time": ("Time", None),
     "playhead": ("number | null", "playhead"),
+    "gains": ("PlayGains | null", "gains"),
+    "music_position": ("MusicPosition | null", "musicPosition"),
     "rays": ("Emitter[]", "rays"),
     "session_status": ("SessionStatus", None),
     "session_loops": ("NetworkedLoop[]", "loops"),
@@ -121,7 +123,7 @@ class Writer:
         if lacking := [verb for verb in BY_HAND if f" {camel(self.name(verb))}(" not in engine]:
             sys.exit(f"engine.ts has no method for {lacking}")
         capacities = self.definitions["Capacities"]
-        types = "Emitter, LiveStatus, Meter, NetworkedLoop, Play, SessionStatus, Status, Time, Vector"
+        types = "Emitter, LiveStatus, Meter, MusicPosition, NetworkedLoop, Play, PlayGains, SessionStatus, Status, Time, Vector"
         methods = [self.method(*cue) for cue in cues.items() if cue[0] not in BY_HAND and cue[0] not in WITHOUT_METHOD]
         parts = [
             "// Written by `./x generate`, from the cues. Do not edit.\n",

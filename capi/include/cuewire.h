@@ -170,6 +170,18 @@ enum CuewireNoticeKind
     CUEWIRE_NOTICE_UNKNOWN_ADDRESSEE = 29,
     // The audio thread panicked, as `text` says. Sound goes on, or returns with its loops.
     CUEWIRE_NOTICE_AUDIO_PANICKED = 30,
+    // At `time`, a play's music leaves for the value in `text`. Like the next four, it comes ahead of that time.
+    CUEWIRE_NOTICE_MUSIC_TRANSITION = 31,
+    // At `time`, `segment` or silence takes over the beat.
+    CUEWIRE_NOTICE_MUSIC_SEGMENT = 32,
+    // A bar line of `segment` is at `time`.
+    CUEWIRE_NOTICE_MUSIC_BAR = 33,
+    // A beat of `segment` is at `time`.
+    CUEWIRE_NOTICE_MUSIC_BEAT = 34,
+    // The marker in `text` is at `time`.
+    CUEWIRE_NOTICE_MUSIC_MARKER = 35,
+    // A line of dialogue begins at `time`, with the subtitle in `text`.
+    CUEWIRE_NOTICE_SUBTITLE = 36,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -230,7 +242,7 @@ enum CuewireReason
     CUEWIRE_REASON_FULL = 10,
     // Its moment had passed.
     CUEWIRE_REASON_LATE = 11,
-    // It waits for a beat, and there is no tempo.
+    // It waits for a beat, and there is no music and no tempo.
     CUEWIRE_REASON_NO_TEMPO = 12,
     // The bank has no such event.
     CUEWIRE_REASON_UNKNOWN_EVENT = 13,
@@ -238,6 +250,10 @@ enum CuewireReason
     CUEWIRE_REASON_REJECTED = 14,
     // A rollback showed that it never happened.
     CUEWIRE_REASON_ROLLED_BACK = 15,
+    // Its chance did not come up, or it picked silence.
+    CUEWIRE_REASON_CHANCE = 16,
+    // It waited in its queue for too long.
+    CUEWIRE_REASON_QUEUE_TIMEOUT = 17,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -472,6 +488,28 @@ typedef uint64_t CuewirePlay;
 
 // Where a parameter or a switch is set. A play looks on itself, then on its emitter, then globally.
 typedef uint32_t CuewireScope;
+
+// Where music stands.
+typedef struct CuewireMusicPosition {
+    // Its sizeof.
+    uint32_t struct_size;
+    // The segment's metre.
+    uint32_t beats_per_bar;
+    // Which post.
+    CuewirePlay play;
+    // Bars since the segment's downbeat.
+    uint64_t bar;
+    // Beats since the bar started; negative in a first pick-up.
+    double beat;
+    // The segment's beats a minute.
+    double bpm;
+    // The post's event.
+    const char *event;
+    // The value that it is at, or that a bridge leads to.
+    const char *value;
+    // The segment that has the beat.
+    const char *segment;
+} CuewireMusicPosition;
 
 // The place, motion and orientation of an emitter or a listener. With only a position it is still, upright and
 // facing ahead. It never gains fields.
@@ -833,7 +871,7 @@ typedef struct CuewireNotice {
     CuewireOrigin origin;
     // Why it is silent or over.
     CuewireReason reason;
-    // Bars since the tempo was first set.
+    // Bars since the tempo was first set, or since the segment's downbeat.
     uint64_t bar;
     // Beats since the bar started.
     uint32_t beat;
@@ -845,8 +883,12 @@ typedef struct CuewireNotice {
     const char *event;
     // See `kind`.
     const char *text;
-    // The whole notice as a JSON object, unless it is about a post or a beat.
+    // The whole notice as a JSON object, unless it is about a post, a beat or music.
     const char *json;
+    // The session time at which `frame` leaves the speaker, for music and subtitles.
+    double time;
+    // The segment that has the beat from then on.
+    const char *segment;
 } CuewireNotice;
 
 // An engine's counts at one moment.
@@ -1371,8 +1413,8 @@ CuewireResult cuewire_frame(const struct CuewireEngine *engine, uint64_t *frame)
 // Any thread; not real-time safe.
 CuewireResult cuewire_session_time(const struct CuewireEngine *engine, double *seconds);
 
-// The bar and beat that are being heard now, both counted from 0; nothing if there is no tempo. Any of the outputs
-// may be null.
+// The bar and beat that are being heard now, both counted from 0: in the newest music's segment, or else on the
+// tempo's grid. With neither it gives nothing. Any of the outputs may be null.
 //
 // Any thread; not real-time safe.
 CuewireResult cuewire_musical_time(const struct CuewireEngine *engine,
@@ -1380,6 +1422,12 @@ CuewireResult cuewire_musical_time(const struct CuewireEngine *engine,
                                    double *beat,
                                    double *bpm,
                                    uint32_t *beats_per_bar);
+
+// Where the newest music stands as it leaves the speaker now; nothing with no music, and in silence.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_music_position(const struct CuewireEngine *engine,
+                                     struct CuewireMusicPosition *position);
 
 // Seconds into the clip that a post is playing; nothing before it has started and after it has finished.
 //
@@ -1393,6 +1441,15 @@ CuewireResult cuewire_set_bus_volume(const struct CuewireEngine *engine,
                                      const char *bus,
                                      float volume_db,
                                      float fade);
+
+// Slow motion: the plays on and under a bus run at this speed and pitch, from 0.01 to 4. The change takes `fade`
+// seconds. Locked plays keep to session time.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_set_bus_speed(const struct CuewireEngine *engine,
+                                    const char *bus,
+                                    float speed,
+                                    float fade);
 
 // Sets the player's own volume for a bus. It adds to the fader, and nothing else changes it.
 //
@@ -1442,6 +1499,13 @@ CuewireResult cuewire_meter(const struct CuewireEngine *engine,
                             float *peak_db,
                             float *rms_db,
                             uint64_t *faults);
+
+// The rest of a bus's meter: how far its compressors and limiters lower it now, as 0 or more.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_meter_gain_reduction(const struct CuewireEngine *engine,
+                                           const char *bus,
+                                           float *gain_reduction_db);
 
 // The emitter that stands for an entity's network id, on every machine of a session.
 //
@@ -1907,6 +1971,14 @@ CuewireResult cuewire_next_notice(const struct CuewireEngine *engine, struct Cue
 //
 // Any thread; not real-time safe.
 CuewireResult cuewire_status(const struct CuewireEngine *engine, struct CuewireStatus *status);
+
+// Each gain between a play's loudest clip and the output, as a JSON object with `gains` and `total_db`. It gives
+// nothing unless the play is running and has been measured.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_gains(const struct CuewireEngine *engine,
+                            CuewirePlay play,
+                            const char **json);
 
 // The engine's frames a second.
 //

@@ -2,7 +2,7 @@
 
 use cuewire::{Decibels, Duck};
 
-use crate::border::{CuewireResult, Text, fill};
+use crate::border::{CuewireResult, Text, fill, required};
 use crate::create::{CuewireEngine, command};
 
 /// Moves a bus's fader, in place of the bank's level, over `fade` seconds; 0 for the shortest that does not click.
@@ -16,6 +16,20 @@ pub extern "C" fn cuewire_set_bus_volume(
     fade: f32,
 ) -> CuewireResult {
     command(engine, |engine| Ok(engine.set_bus_volume(bus.get("bus")?, Decibels(volume_db), fade)?))
+}
+
+/// Slow motion: the plays on and under a bus run at this speed and pitch, from 0.01 to 4. The change takes `fade`
+/// seconds. Locked plays keep to session time.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_set_bus_speed(
+    engine: *const CuewireEngine,
+    bus: Text,
+    speed: f32,
+    fade: f32,
+) -> CuewireResult {
+    command(engine, |engine| Ok(engine.set_bus_speed(bus.get("bus")?, speed, fade)?))
 }
 
 /// Sets the player's own volume for a bus. It adds to the fader, and nothing else changes it.
@@ -104,6 +118,21 @@ pub extern "C" fn cuewire_meter(
         fill(peak_db, meter.peak.0);
         fill(rms_db, meter.rms.0);
         fill(faults, meter.faults);
+        Ok(())
+    })
+}
+
+/// The rest of a bus's meter: how far its compressors and limiters lower it now, as 0 or more.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_meter_gain_reduction(
+    engine: *const CuewireEngine,
+    bus: Text,
+    gain_reduction_db: Option<&mut f32>,
+) -> CuewireResult {
+    command(engine, |engine| {
+        *required(gain_reduction_db, "gain_reduction_db")? = engine.meter(bus.get("bus")?)?.gain_reduction.0;
         Ok(())
     })
 }

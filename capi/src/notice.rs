@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::c_char;
 
-use cuewire::{Emitter, Happened, Notice, Origin, Reason, SessionNotice};
+use cuewire::{Emitter, Happened, MusicPoint, Notice, Origin, Reason, SessionNotice};
 
 use self::CuewireNoticeKind as Kind;
 use crate::border::{CuewireResult, call_if_any, lend, write};
@@ -78,6 +78,18 @@ pub enum CuewireNoticeKind {
     UnknownAddressee = 29,
     /// The audio thread panicked, as `text` says. Sound goes on, or returns with its loops.
     AudioPanicked = 30,
+    /// At `time`, a play's music leaves for the value in `text`. Like the next four, it comes ahead of that time.
+    MusicTransition = 31,
+    /// At `time`, `segment` or silence takes over the beat.
+    MusicSegment = 32,
+    /// A bar line of `segment` is at `time`.
+    MusicBar = 33,
+    /// A beat of `segment` is at `time`.
+    MusicBeat = 34,
+    /// The marker in `text` is at `time`.
+    MusicMarker = 35,
+    /// A line of dialogue begins at `time`, with the subtitle in `text`.
+    Subtitle = 36,
 }
 
 /// Why a post made no sound, or stopped making it. Later releases may add reasons.
@@ -109,7 +121,7 @@ pub enum CuewireReason {
     Full = 10,
     /// Its moment had passed.
     Late = 11,
-    /// It waits for a beat, and there is no tempo.
+    /// It waits for a beat, and there is no music and no tempo.
     NoTempo = 12,
     /// The bank has no such event.
     UnknownEvent = 13,
@@ -117,6 +129,10 @@ pub enum CuewireReason {
     Rejected = 14,
     /// A rollback showed that it never happened.
     RolledBack = 15,
+    /// Its chance did not come up, or it picked silence.
+    Chance = 16,
+    /// It waited in its queue for too long.
+    QueueTimeout = 17,
 }
 
 /// Where a post came from. Later releases may add origins.
@@ -148,7 +164,7 @@ pub struct CuewireNotice {
     pub origin: CuewireOrigin,
     /// Why it is silent or over.
     pub reason: CuewireReason,
-    /// Bars since the tempo was first set.
+    /// Bars since the tempo was first set, or since the segment's downbeat.
     pub bar: u64,
     /// Beats since the bar started.
     pub beat: u32,
@@ -160,8 +176,12 @@ pub struct CuewireNotice {
     pub event: *const c_char,
     /// See `kind`.
     pub text: *const c_char,
-    /// The whole notice as a JSON object, unless it is about a post or a beat.
+    /// The whole notice as a JSON object, unless it is about a post, a beat or music.
     pub json: *const c_char,
+    /// The session time at which `frame` leaves the speaker, for music and subtitles.
+    pub time: f64,
+    /// The segment that has the beat from then on.
+    pub segment: *const c_char,
 }
 
 fn reason_of(reason: Reason) -> CuewireReason {
@@ -180,6 +200,8 @@ fn reason_of(reason: Reason) -> CuewireReason {
         Reason::UnknownEvent => CuewireReason::UnknownEvent,
         Reason::Rejected => CuewireReason::Rejected,
         Reason::RolledBack => CuewireReason::RolledBack,
+        Reason::Chance => CuewireReason::Chance,
+        Reason::QueueTimeout => CuewireReason::QueueTimeout,
         _ => CuewireReason::Other,
     }
 }
@@ -187,10 +209,21 @@ fn reason_of(reason: Reason) -> CuewireReason {
 /// A notice's kind, with its `text`.
 type NoticeFields<'a> = (Kind, Cow<'a, str>);
 
+fn of_music(what: &MusicPoint) -> NoticeFields<'_> {
+    match what {
+        MusicPoint::Transition(value) => (Kind::MusicTransition, Cow::Borrowed(value)),
+        MusicPoint::Segment => (Kind::MusicSegment, "".into()),
+        MusicPoint::Bar => (Kind::MusicBar, "".into()),
+        MusicPoint::Beat => (Kind::MusicBeat, "".into()),
+        MusicPoint::Marker(name) => (Kind::MusicMarker, Cow::Borrowed(name)),
+        _ => (Kind::Other, "".into()),
+    }
+}
+
 impl CuewireNotice {
     fn of(notice: &Notice) -> Self {
         let mut told = Self::default();
-        let mut event_name = "";
+        let (mut event_name, mut segment_name) = ("", "");
         let (kind, text): NoticeFields<'_> = match notice {
             Notice::Play { play, event, frame, origin, what, .. } => {
                 (told.play, told.frame, event_name) = (play.to_bits(), frame.0, event);
@@ -204,6 +237,16 @@ impl CuewireNotice {
             Notice::Beat { frame, bar, beat, .. } => {
                 (told.frame, told.bar, told.beat) = (frame.0, *bar, *beat);
                 (Kind::Beat, "".into())
+            }
+            Notice::Music { play, event, frame, time, segment, bar, beat, what, .. } => {
+                (told.play, told.frame, told.time) = (play.to_bits(), frame.0, time.seconds());
+                (told.bar, told.beat, event_name, segment_name) = (*bar, *beat, event, segment);
+                of_music(what)
+            }
+            Notice::Subtitle { play, event, frame, time, text, .. } => {
+                (told.play, told.frame, told.time, event_name) =
+                    (play.to_bits(), frame.0, time.seconds(), event);
+                (Kind::Subtitle, Cow::Borrowed(text))
             }
             Notice::Rejected { play, event, why, .. } => {
                 (told.play, event_name) = (play.to_bits(), event);
@@ -225,10 +268,10 @@ impl CuewireNotice {
             Notice::OutputFound { name, .. } => (Kind::OutputFound, name.into()),
             _ => (Kind::Other, "".into()),
         };
-        let is_frequent = matches!(notice, Notice::Play { .. } | Notice::Beat { .. });
+        let is_frequent = matches!(notice, Notice::Play { .. } | Notice::Beat { .. } | Notice::Music { .. });
         let json =
             if is_frequent { String::new() } else { serde_json::to_string(notice).unwrap_or_default() };
-        [told.event, told.text, told.json] = lend([event_name, &text, &json]);
+        [told.event, told.text, told.json, told.segment] = lend([event_name, &text, &json, segment_name]);
         Self { kind, ..told }
     }
 

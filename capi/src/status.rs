@@ -2,8 +2,11 @@
 
 use std::ffi::c_char;
 
+use cuewire::Play;
+
 use crate::border::{CuewireResult, call, call_if_any, lend_json, required, write};
 use crate::create::{CuewireEngine, ENGINES, command};
+use crate::post::CuewirePlay;
 
 /// An engine's counts at one moment.
 #[repr(C)]
@@ -47,6 +50,24 @@ pub unsafe extern "C" fn cuewire_status(
     };
     // SAFETY: the header's rules on pointers and structs.
     call_if_any(|| unsafe { write(status, "status", describe) })
+}
+
+/// Each gain between a play's loudest clip and the output, as a JSON object with `gains` and `total_db`. It gives
+/// nothing unless the play is running and has been measured.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_gains(
+    engine: *const CuewireEngine,
+    play: CuewirePlay,
+    json: Option<&mut *const c_char>,
+) -> CuewireResult {
+    call_if_any(|| {
+        let json = required(json, "json")?;
+        ENGINES.with(engine, |engine| {
+            Ok(engine.gains(Play::from_bits(play)).map(|gains| *json = lend_json(&gains)))
+        })
+    })
 }
 
 /// The engine's frames a second.

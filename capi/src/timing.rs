@@ -1,8 +1,12 @@
 //! When commands take effect, and what time it is.
 
-use cuewire::{Batch, Frame, Play, Quantize, SessionTime};
+use std::ffi::c_char;
 
-use crate::border::{CuewireResult, Failure, Handles, Outcome, call, call_if_any, fill, out, required};
+use cuewire::{Batch, Frame, MusicalTime, Play, Quantize, SessionTime};
+
+use crate::border::{
+    CuewireResult, Failure, Handles, Outcome, call, call_if_any, fill, lend, out, required, write,
+};
 use crate::create::{CuewireEngine, ENGINES, command, hand_over};
 use crate::post::CuewirePlay;
 
@@ -124,8 +128,8 @@ pub extern "C" fn cuewire_session_time(
     })
 }
 
-/// The bar and beat that are being heard now, both counted from 0; nothing if there is no tempo. Any of the outputs
-/// may be null.
+/// The bar and beat that are being heard now, both counted from 0: in the newest music's segment, or else on the
+/// tempo's grid. With neither it gives nothing. Any of the outputs may be null.
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]
@@ -144,6 +148,58 @@ pub extern "C" fn cuewire_musical_time(
             fill(beats_per_bar, place.beats_per_bar);
         }))
     })
+}
+
+/// Where music stands.
+#[repr(C)]
+pub struct CuewireMusicPosition {
+    /// Its sizeof.
+    pub struct_size: u32,
+    /// The segment's metre.
+    pub beats_per_bar: u32,
+    /// Which post.
+    pub play: CuewirePlay,
+    /// Bars since the segment's downbeat.
+    pub bar: u64,
+    /// Beats since the bar started; negative in a first pick-up.
+    pub beat: f64,
+    /// The segment's beats a minute.
+    pub bpm: f64,
+    /// The post's event.
+    pub event: *const c_char,
+    /// The value that it is at, or that a bridge leads to.
+    pub value: *const c_char,
+    /// The segment that has the beat.
+    pub segment: *const c_char,
+}
+
+/// Where the newest music stands as it leaves the speaker now; nothing with no music, and in silence.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuewire_music_position(
+    engine: *const CuewireEngine,
+    position: *mut CuewireMusicPosition,
+) -> CuewireResult {
+    let describe = || {
+        Ok(ENGINES.with(engine, |engine| Ok(engine.music_position()))?.map(|now| {
+            let [event, value, segment] = lend([&now.event, &now.value, &now.segment]);
+            let (play, MusicalTime { bar, beat, bpm, beats_per_bar, .. }) = (now.play.to_bits(), now.time);
+            CuewireMusicPosition {
+                struct_size: 0,
+                beats_per_bar,
+                play,
+                bar,
+                beat,
+                bpm,
+                event,
+                value,
+                segment,
+            }
+        }))
+    };
+    // SAFETY: the header's rules on pointers and structs.
+    call_if_any(|| unsafe { write(position, "position", describe) })
 }
 
 /// Seconds into the clip that a post is playing; nothing before it has started and after it has finished.

@@ -73,9 +73,10 @@ pub use cuewire_audio_core::buses::KiraEffect;
 pub use cuewire_audio_core::buses::{BusEffect, EffectSetup, Meter};
 pub use cuewire_dsp::{Cents, Decibels, Frame, Layout, SessionTime};
 pub use cuewire_engine::{
-    Audience, Axes, Bank, BankBuilder, Batch, Combine, Doppler, Duck, Emitter, Engine, EngineBuilder,
-    Happened, Listener, LiveFormat, LiveSource, LiveStatus, Name, Notice, Overflow, Play, Plays, Portal,
-    Pose, PostBuilder, RecentPost, Renderer, Replay, Room, Scope, Status,
+    Audience, Axes, Bank, BankBuilder, Batch, Combine, Doppler, Duck, Emitter, Engine, EngineBuilder, Gain,
+    Happened, Listener, LiveFormat, LiveSource, LiveStatus, MusicPoint, MusicPosition, Name, Notice,
+    Overflow, Play, PlayGains, Plays, Portal, Pose, PostBuilder, RecentPost, Renderer, Replay, Room, Scope,
+    Status,
 };
 #[cfg(feature = "net")]
 pub use cuewire_engine::{HostOptions, JoinOptions, NetworkedLoop};

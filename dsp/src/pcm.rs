@@ -65,6 +65,9 @@ pub trait Feed {
     /// On `false` the voice is silent for the cell, keeps its time, and fades back in.
     fn prepare(&mut self, pcm: &Arc<Pcm>, looping: Option<LoopRegion>, first: i64, count: usize) -> bool;
 
+    /// Says that a voice may soon start at this frame. It is said again while that holds.
+    fn expect(&mut self, _: &Arc<Pcm>, _first: u64) {}
+
     /// Whether every sample is a 16-bit one, so that it is resampled as it would be in memory.
     fn is_16_bit(&self, _: &Pcm) -> bool {
         false

@@ -24,8 +24,8 @@ mod space;
 #[cfg(feature = "net")]
 pub use api::NetworkedLoop;
 pub use api::{
-    Batch, Duck, Engine, EngineBuilder, Internals, LiveFormat, LiveSource, LiveStatus, Overflow, Plays,
-    PostBuilder, Renderer, Scope, Status,
+    Batch, Duck, Engine, EngineBuilder, Gain, Internals, LiveFormat, LiveSource, LiveStatus, MusicPosition,
+    Overflow, PlayGains, Plays, PostBuilder, Renderer, Scope, Status,
 };
 pub use bank::{Bank, BankBuilder};
 pub use coordinates::Axes;
@@ -35,7 +35,7 @@ pub use cuewire_model::Capacities;
 pub use handles::{Emitter, Play};
 #[cfg(feature = "net")]
 pub use net::{HostOptions, JoinOptions};
-pub use notice::{Happened, Name, Notice, RecentPost};
+pub use notice::{Happened, MusicPoint, Name, Notice, RecentPost};
 pub use record::{ListedEntry, Replay, list_recording};
 pub use routing::Audience;
 pub use space::{Combine, Doppler, Listener, Portal, Pose, Room};

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::encoding::{Field, Listing, enums};
 use crate::history::Change;
+pub use crate::id::Scope;
 use crate::mix::MixChange;
+use crate::music::ScoreItem;
 use crate::notice::Reason;
 pub use crate::post::{Admission, Late, LiveSlot, MAX_PICKS, MAX_VALUES, Picked, Picks, Post};
 use crate::rollback::Edit;
@@ -35,8 +37,8 @@ pub enum When {
     Frame(Frame),
     /// The frame that leaves the speaker at this session time.
     Session(SessionTime),
-    /// The first line at or after this frame, or after the next to be mixed if that is later. With no tempo a
-    /// post is refused, and anything else does not wait.
+    /// The first line at or after this frame, or after the next to be mixed if that is later: of the music that
+    /// is playing, or else of the tempo. With neither a post is refused, and anything else does not wait.
     Line(Frame, Quantize),
 }
 
@@ -119,6 +121,8 @@ pub enum Command {
     /// One change of a play's [`History`](crate::history::History), oldest first, for the [`Self::Post`] or
     /// [`Self::Retrace`] of that handle which follows. Its own moment is ignored.
     History(Handle, Change),
+    /// The same for one item of its [`Score`](crate::music::Score).
+    Score(Handle, ScoreItem),
     /// Moves a running play to the clips and offsets that its post and the history sent before this give. Its
     /// level, values and pause stay. What is in the right place already plays on; the rest is crossfaded.
     Retrace {
@@ -148,17 +152,6 @@ pub enum Plays {
     Bus(Id),
     /// Every play.
     All,
-}
-
-/// Where a value is kept. A play looks in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Scope {
-    /// On one post.
-    Play(Handle),
-    /// On an emitter.
-    Emitter(EmitterId),
-    /// For everything.
-    Global,
 }
 
 /// The best present estimate of session time at the speaker. The engine steers towards it by a trim of at most
@@ -191,6 +184,7 @@ pub enum Subject {
     Emitter(EmitterId, u32),
     World(u32),
     BusVolume(Id),
+    BusSpeed(Id),
     PlayerVolume(Id),
     Mute(Id),
     Solo(Id),
@@ -230,6 +224,7 @@ impl Command {
             Self::Emitter(emitter, ref change) => Subject::Emitter(emitter, change.key()),
             Self::World(ref change) => Subject::World(change.key()),
             Self::Mix(MixChange::Volume { bus, .. }) => Subject::BusVolume(bus),
+            Self::Mix(MixChange::Speed { bus, .. }) => Subject::BusSpeed(bus),
             Self::Mix(MixChange::PlayerVolume(bus, _)) => Subject::PlayerVolume(bus),
             Self::Mix(MixChange::Mute(bus, _)) => Subject::Mute(bus),
             Self::Mix(MixChange::Solo(bus, _)) => Subject::Solo(bus),
@@ -269,6 +264,7 @@ enums! {
         18 "clock" => Clock(fix),
         20 "history" => History(handle, change),
         21 "retrace" => Retrace { "handle": handle, "age": age, "at": at },
+        22 "score" => Score(handle, item),
         30 "rollback" => Rollback(edit),
         31 "start" => Start(handle),
     }
@@ -279,6 +275,10 @@ fn is_possible(command: &Command) -> bool {
     match *command {
         Command::Stop { fade, .. } | Command::SetVolume { fade, .. } => fade >= 0.0,
         Command::SetParameter { glide, .. } => glide.is_none_or(|glide| glide >= 0.0),
+        Command::Score(_, item) => item.is_possible(),
+        Command::Mix(MixChange::Speed { speed, fade, .. }) => {
+            MixChange::SPEEDS.contains(&speed) && fade >= 0.0
+        }
         Command::SetTempo { bpm, beats_per_bar } => Tempo::is_possible(bpm, beats_per_bar),
         _ => true,
     }

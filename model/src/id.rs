@@ -52,6 +52,17 @@ impl Handle {
     pub const REMOTE: u64 = 1 << 63;
 }
 
+/// Where a value is kept. A play looks in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Scope {
+    /// On one post.
+    Play(Handle),
+    /// On an emitter.
+    Emitter(EmitterId),
+    /// For everything.
+    Global,
+}
+
 /// Something that sounds are attached to. It exists from its first use until it is destroyed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EmitterId(pub u64);

@@ -10,6 +10,7 @@ mod encoding;
 pub mod history;
 mod id;
 pub mod mix;
+pub mod music;
 pub mod notice;
 mod post;
 pub mod record;

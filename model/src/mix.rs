@@ -18,6 +18,15 @@ pub enum MixChange {
         /// Seconds; 0 for the shortest that does not click.
         fade: f32,
     },
+    /// Sets how fast the plays on and under a bus run.
+    Speed {
+        /// Which.
+        bus: Id,
+        /// Within [`Self::SPEEDS`].
+        speed: f32,
+        /// Seconds that the change takes.
+        fade: f32,
+    },
     /// Sets the player's own volume for a bus, which nothing else touches.
     PlayerVolume(Id, Decibels),
     /// Mutes a bus, or stops muting it.
@@ -55,4 +64,9 @@ pub enum MixChange {
         /// Seconds since.
         elapsed: f32,
     },
+}
+
+impl MixChange {
+    /// The speeds that a bus may have, alone or together with those above it.
+    pub const SPEEDS: std::ops::RangeInclusive<f32> = 0.01..=4.0;
 }

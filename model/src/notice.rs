@@ -1,6 +1,6 @@
 //! What the audio thread tells the game.
 
-use cuewire_dsp::Frame;
+use cuewire_dsp::{Frame, SessionTime};
 use serde::{Deserialize, Serialize};
 
 use crate::{Handle, Id};
@@ -30,6 +30,51 @@ pub enum Notice {
         /// Beats since this bar started.
         beat: u32,
     },
+    /// A point in a play's music, which is yet to come.
+    Music {
+        /// When.
+        frame: Frame,
+        /// When that frame is heard.
+        time: SessionTime,
+        /// Which post.
+        handle: Handle,
+        /// Its event.
+        event: Id,
+        /// The id of the name of the segment that has the beat from then on; none in silence.
+        segment: Option<Id>,
+        /// Bars since that segment's downbeat.
+        bar: u32,
+        /// Beats since that bar started.
+        beat: u32,
+        /// What is there.
+        what: MusicPoint,
+    },
+    /// A post whose event has a subtitle has begun to sound within range.
+    Subtitle {
+        /// When.
+        frame: Frame,
+        /// When that frame is heard.
+        time: SessionTime,
+        /// Which post.
+        handle: Handle,
+        /// Its event.
+        event: Id,
+    },
+}
+
+/// See [`Notice::Music`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MusicPoint {
+    /// The music leaves for this value.
+    Transition(Id),
+    /// A segment, or silence, takes over the beat.
+    Segment,
+    /// A bar line.
+    Bar,
+    /// A beat.
+    Beat,
+    /// The marker with this id.
+    Marker(Id),
 }
 
 /// See [`Notice::Play`].
@@ -94,7 +139,7 @@ pub enum Reason {
     Full,
     /// Its moment had passed.
     Late,
-    /// It waits for a beat, and there is no tempo.
+    /// It waits for a beat, and there is no music and no tempo.
     NoTempo,
     /// The bank has no such event.
     UnknownEvent,
@@ -102,4 +147,8 @@ pub enum Reason {
     Rejected,
     /// A rollback showed that it never happened.
     RolledBack,
+    /// Its `chance` did not come up, or it picked `"@silence"`.
+    Chance,
+    /// It waited in its queue for longer than its `queue_timeout`.
+    QueueTimeout,
 }

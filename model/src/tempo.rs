@@ -33,7 +33,8 @@ pub struct Grid {
 }
 
 /// Times are rounded to frames, so a moment this little after a line, in seconds, still counts as on it.
-const ON_THE_LINE: f64 = 11e-6;
+#[doc(hidden)]
+pub const ON_THE_LINE: f64 = 11e-6;
 
 impl Grid {
     fn beats_in(&self, time: SessionTime) -> f64 {
@@ -84,7 +85,7 @@ impl GridPlace {
 /// A place in the music. Bars and beats count from 0.
 ///
 /// Plain data: safe on any thread.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct MusicalTime {
     /// Whole bars since the first grid started.
@@ -92,9 +93,20 @@ pub struct MusicalTime {
     /// Beats since this bar started.
     pub beat: f64,
     /// Beats a minute.
+    #[serde(rename = "tempo")]
     pub bpm: f64,
     /// The metre.
     pub beats_per_bar: u32,
+}
+
+impl MusicalTime {
+    /// The place so many beats after a downbeat. Before it, `beat` is negative.
+    #[doc(hidden)]
+    pub fn after(beats: f64, bpm: f64, beats_per_bar: u32) -> Self {
+        let per_bar = f64::from(beats_per_bar);
+        let bar = (beats / per_bar) as u64;
+        Self { bar, beat: beats - bar as f64 * per_bar, bpm, beats_per_bar }
+    }
 }
 
 /// The newest grid, and the one that holds until it starts.

@@ -49,7 +49,7 @@ impl Traits {
 
     /// The switches and parameters whose changes every machine must make at one moment.
     pub fn timed_values(&self) -> impl Iterator<Item = Id> {
-        let Inputs { switches, quantized, speeds } = &self.inputs;
+        let Inputs { switches, quantized, speeds, .. } = &self.inputs;
         let lists: [&[Id]; 2] = if self.sync == Sync::Locked { [switches, speeds] } else { [quantized, &[]] };
         lists.into_iter().flatten().copied()
     }
@@ -85,6 +85,11 @@ impl Catalog {
     /// Whether an event's own bus is `bus` or lies under it.
     pub fn plays_on(&self, event: Id, bus: Id) -> bool {
         self.events.get(event).is_some_and(|event| self.is_under(event.bus, bus))
+    }
+
+    /// Whether a change of this switch, state group or parameter can choose other sounds.
+    pub fn chooses(&self, id: Id) -> bool {
+        self.parameters.get(id).is_none_or(|parameter| parameter.has_ranges)
     }
 
     /// The parameters to which some state of a group adds.

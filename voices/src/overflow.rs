@@ -38,6 +38,7 @@ limits! {
     Buses "buses" Some("buses"), "ducks or sends were dropped, or plays on a removed bus were moved, for lack of room";
     Cooldowns "cooldowns" Some("plays"), "cooldowns were not begun because too many were running";
     CatchUps "catch_ups" Some("plays"), "plays began without their history because too many were catching up";
+    Music "music" Some("plays"), "posts of music were refused because too many were playing";
     LocalValues "local_values" None, "values were dropped because a play or an emitter holds 8 parameters and 8 switches";
     BankVersions "bank_versions" None, "plays were stolen because 32 versions of the bank were in use";
     Markers "markers" None, "markers were not reported because a clip passed more than 8 at once";

@@ -17,7 +17,7 @@ use crate::source::without_dots;
 use crate::{Place, Problems, path_beside};
 
 /// What `{language}` stands for in a path.
-const LANGUAGE: &str = "{language}";
+pub(super) const LANGUAGE: &str = "{language}";
 
 /// Where clips are loaded from.
 #[derive(Clone, Copy)]
@@ -126,7 +126,7 @@ fn find_in_language<'a>(
     problems: &mut Problems,
 ) -> Option<Found<'a>> {
     let Some((chosen, first)) = languages.filter(|_| request.written.contains(LANGUAGE)) else {
-        return find(request, request.written, sources, finder, problems);
+        return find(request, &request.written, sources, finder, problems);
     };
     let mut written = request.written.replace(LANGUAGE, chosen);
     let is_there = |found: Found<'_>| !matches!(found.1, Err(Whence::File(path)) if sources.recipe.source.open(&path).is_err());

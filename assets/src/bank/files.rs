@@ -70,6 +70,9 @@ pub(super) fn read(
         };
         reader.root += 1;
     }
+    if complete {
+        super::likes::resolve(&mut reader.files, reader.problems);
+    }
     complete.then_some((reader.files, reader.texts))
 }
 

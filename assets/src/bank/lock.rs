@@ -74,6 +74,10 @@ fn lock_of(node: &Node, bank: &Bank, locks: &[Lock]) -> Lock {
             clip.loop_region.map_or(pcm.frames, |region| region.end - region.start) as f64 / pcm.rate.hz()
         });
     }
+    // Each pass starts afresh on its downbeat, and music takes no pitch from parameters.
+    if let NodeKind::Segment(_) = node.kind {
+        return Lock::default();
+    }
     lock.random_sequence |= node.kind.has_random_steps();
     lock.bends |= node.kind.pitch_input().is_some();
     lock.period =

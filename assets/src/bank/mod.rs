@@ -6,7 +6,10 @@ mod decode;
 mod files;
 mod format;
 mod hash;
+mod impulses;
+mod likes;
 mod lock;
+mod music;
 mod pack;
 mod packing;
 mod starter;
@@ -159,6 +162,8 @@ fn build_from_text(
     let known = earlier.map(|earlier| decode::PreviousLoad { cache: &earlier.audio, reread });
     let sources = clips::Sources { recipe, packs: &packs, known };
     let (loadings, audio) = clips::load(&mut compiled, sources, progress, &mut problems);
+    music::finish(&mut compiled, sources, &mut problems);
+    impulses::check(&compiled, &mut problems);
     lock::warn(&compiled, &mut problems);
     if problems.has_errors() {
         return Err(problems);

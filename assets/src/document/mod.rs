@@ -10,6 +10,7 @@ mod tree;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use schema::Schema;
 use serde::de::DeserializeOwned;
@@ -75,9 +76,12 @@ impl Lines {
 /// A parsed file.
 #[derive(Debug)]
 pub struct Document {
-    lines: Lines,
+    lines: Arc<Lines>,
     root: Node,
 }
+
+/// Keys of one table, to be added to another. Messages and paths still go by the file that they are written in.
+pub(crate) struct CopiedKeys(Vec<(String, Node)>, bool);
 
 impl Document {
     /// Parses the bytes of the file at `path`. `None`, with every syntax error reported, if it is not TOML.
@@ -116,7 +120,7 @@ impl Document {
             let problem = lines.error(offset, "this name is given twice, in two Unicode normal forms".into());
             problems.push(problem.help("remove or rename one of the two"));
         }
-        Some(Self { lines, root })
+        Some(Self { lines: Arc::new(lines), root })
     }
 
     /// Reports and drops whatever `schema`, which is `T`'s, does not allow, and returns the rest.
@@ -133,6 +137,17 @@ impl Document {
         checker.check(&mut self.root, schema.json(), "the file").then(|| self.root.to_json())
     }
 
+    /// Adds keys that the table at a path lacks.
+    pub(crate) fn add_keys(&mut self, path: [&str; 2], CopiedKeys(keys, damaged): CopiedKeys) {
+        let table = path.into_iter().try_fold(&mut self.root, |node, key| node.get_mut(key));
+        if let Some(Node { value: Value::Table(entries), damaged: own, .. }) = table {
+            *own |= damaged;
+            entries.extend(keys);
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+            entries.dedup_by(|later, first| later.0 == first.0);
+        }
+    }
+
     /// The file that it came from.
     pub fn path(&self) -> &Path {
         &self.lines.path
@@ -147,14 +162,24 @@ impl Document {
 /// A value in a file, to report a problem at. A step to something that is not there stays where it is.
 #[derive(Clone, Copy, Debug)]
 pub struct Place<'a> {
-    lines: &'a Lines,
+    lines: &'a Arc<Lines>,
     node: &'a Node,
 }
 
 impl<'a> Place<'a> {
     /// A key of this table.
     pub fn get(self, key: &str) -> Self {
-        Self { node: self.node.get(key).unwrap_or(self.node), ..self }
+        let node = self.node.get(key).unwrap_or(self.node);
+        Self { node, lines: node.origin.as_ref().unwrap_or(self.lines) }
+    }
+
+    /// The keys of this table that are wanted.
+    pub(crate) fn copy_keys(self, is_wanted: impl Fn(&str) -> bool) -> CopiedKeys {
+        let Value::Table(entries) = &self.node.value else { return CopiedKeys(Vec::new(), true) };
+        let copy = |(key, node): &(String, Node)| {
+            (key.clone(), Node { origin: Some(self.get(key).lines.clone()), ..node.clone() })
+        };
+        CopiedKeys(entries.iter().filter(|entry| is_wanted(&entry.0)).map(copy).collect(), self.node.damaged)
     }
 
     /// An item of this list.

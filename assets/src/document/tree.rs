@@ -1,23 +1,29 @@
 //! A parsed file in which every value remembers its place.
 
+use std::sync::Arc;
+
 use serde_json::Value as Json;
 use toml::Spanned;
 use toml::de::DeValue;
 use unicode_normalization::UnicodeNormalization;
 
+use super::Lines;
+
 /// Dotted keys can nest without limit, and the walks over the tree recurse.
 const MAX_NESTING: usize = 96;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Node {
     /// The byte at which its key, or else its value, starts.
     pub(super) offset: u32,
     /// A mistake inside it has been reported and dropped, so what it lacks is no news.
     pub(super) damaged: bool,
+    /// The file that it was copied from, if it was.
+    pub(super) origin: Option<Arc<Lines>>,
     pub(super) value: Value,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Value {
     Bool(bool),
     Integer(i128),
@@ -68,12 +74,17 @@ impl Node {
                 Value::Table(entries)
             }
         };
-        Self { offset: offset as u32, damaged: false, value }
+        Self { offset: offset as u32, damaged: false, origin: None, value }
     }
 
     pub(super) fn get(&self, key: &str) -> Option<&Self> {
         let Value::Table(entries) = &self.value else { return None };
         entries.binary_search_by(|entry| entry.0.as_str().cmp(key)).ok().map(|index| &entries[index].1)
+    }
+
+    pub(super) fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+        let Value::Table(entries) = &mut self.value else { return None };
+        entries.binary_search_by(|entry| entry.0.as_str().cmp(key)).ok().map(|index| &mut entries[index].1)
     }
 
     pub(super) fn to_json(&self) -> Json {

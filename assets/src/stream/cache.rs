@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 
 #[cfg(feature = "alloc-guard")]
 use assert_no_alloc::permit_alloc;
+use cuewire_dsp::playhead::REACH;
 use cuewire_dsp::{Feed, LoopRegion, Pcm, Samples};
 
 use super::Counts;
@@ -25,6 +26,9 @@ const SWEEP_CELLS: u64 = 8;
 const RETRY_CELLS: u64 = 128;
 /// Added to an order's life, because a voice's speed is only estimated.
 const GRACE_CELLS: u64 = 16;
+
+/// Cells for which the pages of an expected start are kept. It is expected again well within that.
+const EXPECTED_CELLS: u64 = 64;
 
 /// Where pages come from.
 pub(super) enum PageSource {
@@ -98,7 +102,7 @@ impl PageCache {
             }
         };
         let entry = &mut self.entries[index];
-        entry.wanted = now;
+        entry.wanted = entry.wanted.max(now);
         if matches!(entry.state, State::Missing(retry) if retry <= now) {
             match (&mut self.supply, &pcm.samples) {
                 (PageSource::Inline(decoders), _) => {
@@ -243,6 +247,18 @@ impl Feed for PageCache {
             self.counts.underruns.fetch_add(1, Ordering::Relaxed);
         }
         ready
+    }
+
+    fn expect(&mut self, pcm: &Arc<Pcm>, first: u64) {
+        let (Some(clip), PageSource::Worker(_)) = (StreamedClip::of(pcm), &self.supply) else { return };
+        // The start may have moved on by the time that it is expected again.
+        let ahead = FRAMES_AHEAD.start.max(u64::from(pcm.rate.0) / 2);
+        for page in clip.pages_of(first.saturating_sub(REACH)..first + ahead) {
+            self.want(pcm, clip, page, EXPECTED_CELLS / 2..EXPECTED_CELLS);
+            if let Ok(index) = self.find((clip.key(), page)) {
+                self.entries[index].wanted = self.cell + EXPECTED_CELLS;
+            }
+        }
     }
 
     fn is_16_bit(&self, pcm: &Pcm) -> bool {

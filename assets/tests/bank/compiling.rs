@@ -187,7 +187,10 @@ fn a_bus_comes_after_all_that_it_feeds() {
     .bank;
     assert_eq!(bank.buses.iter().map(|bus| &*bus.name).collect::<Vec<_>>(), ["master", "d", "c", "b", "a"]);
     assert_eq!((bank.buses[0].volume, bank.buses[0].parent), (Decibels(-1.0), None));
-    assert_eq!(bank.buses[1].effects, [Effect::Delay { time: 0.25, feedback_db: -6.0, mix: 0.5 }]);
+    assert_eq!(
+        bank.buses[1].effects.iter().map(|it| it.effect.clone()).collect::<Vec<_>>(),
+        [Effect::Delay { time: 0.25, feedback_db: -6.0, mix: 0.5 }]
+    );
 }
 
 #[test]

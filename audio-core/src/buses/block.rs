@@ -1,7 +1,7 @@
 //! Arithmetic on one cell of a bus.
 
 use cuewire_dsp::CELL;
-use cuewire_dsp::effects::peak;
+use cuewire_dsp::effects::{along, peak};
 use cuewire_voices::bus_controls::CellGain;
 
 pub(super) type Block = [[f32; CELL]];
@@ -74,5 +74,5 @@ pub(super) fn line(from: f32, to: f32) -> CellGain {
     if from == to {
         return CellGain::Steady(to);
     }
-    CellGain::Moving(std::array::from_fn(|frame| from + (to - from) * ((frame + 1) as f32 / CELL as f32)))
+    CellGain::Moving(std::array::from_fn(|frame| along(from, to, frame)))
 }

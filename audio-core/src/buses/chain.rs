@@ -3,13 +3,13 @@
 use cuewire_dsp::effects::peak;
 use cuewire_dsp::{CELL, SampleRate};
 use cuewire_model::Id;
-use cuewire_model::bank::{Bus, Effect};
+use cuewire_model::bank::{Bank, Bus, BusInsert};
 use cuewire_voices::bus_controls::{MASTER, send_targets};
 
 use super::block::Block;
 use super::insert::{Fault, Insert};
 use super::slot::Slot;
-use super::{EffectSetup, Effects, GraphError, Meters, effects};
+use super::{EffectSetup, Effects, GraphError, Meters};
 use crate::guard::{Panic, excused};
 
 /// An effect's panic, with where it was and whether the effect is the game's.
@@ -31,15 +31,15 @@ pub(super) struct Chain {
 }
 
 impl Chain {
-    pub fn new(bus: &Bus, setup: &EffectSetup, effects: &Effects) -> Result<Self, GraphError> {
-        let insert = |settings: &Effect| {
-            let (effect, role) =
-                effects::make(settings, setup, effects).map_err(|name| GraphError::UnknownEffect {
+    pub fn new(bus: &Bus, bank: &Bank, setup: &EffectSetup, effects: &Effects) -> Result<Self, GraphError> {
+        let insert = |settings: &BusInsert| {
+            let insert =
+                Insert::new(settings, bank, setup, effects).map_err(|effect| GraphError::UnknownEffect {
                     bus: bus.name.clone(),
-                    effect: name.to_owned(),
+                    effect,
                     registered: effects.names().map(str::to_owned).collect(),
                 })?;
-            Ok(Slot::new(Some(Insert::new(settings.clone(), effect, role, setup.rate())), setup.rate()))
+            Ok(Slot::new(Some(insert), setup.rate()))
         };
         let mut slots = bus.effects.iter().map(insert).collect::<Result<Vec<_>, _>>()?;
         slots.reserve_exact(SPARE_SLOTS);
@@ -104,13 +104,34 @@ impl Chain {
         self.slots.iter().any(Slot::is_awake)
     }
 
-    pub fn process(&mut self, block: &mut Block, slot: u16, meters: &Meters, panics: &mut Vec<EffectPanic>) {
+    /// Frames by which its effects are late.
+    pub fn delay(&self) -> usize {
+        self.slots.iter().filter_map(Slot::insert).map(Insert::delay).sum()
+    }
+
+    /// The gain to which its compressors and limiters have lowered the last cell.
+    pub fn reduction(&self) -> f32 {
+        self.slots.iter().filter_map(Slot::insert).map(Insert::reduction).product()
+    }
+
+    /// Gives its effects their side chains, and tells whether any of those sounds.
+    pub fn listen<'a>(&mut self, output_of: &dyn Fn(Id) -> Option<&'a Block>) -> bool {
+        self.slots.iter_mut().fold(false, |any, slot| slot.listen(output_of) | any)
+    }
+
+    pub fn process(
+        &mut self,
+        block: &mut Block,
+        (slot, meters): (u16, &Meters),
+        parameter: &dyn Fn(Id) -> f32,
+        panics: &mut Vec<EffectPanic>,
+    ) {
         if self.slots.is_empty() {
             return;
         }
         let mut level = peak(block.as_flattened());
         for (number, insert) in (1..).zip(&mut self.slots) {
-            match insert.process(block, level) {
+            match insert.process(block, level, parameter) {
                 Ok(new_level) => level = new_level,
                 Err(Fault::Panicked(panic)) => excused(|| {
                     meters.count_fault(slot);

@@ -1,12 +1,16 @@
 //! One effect on a bus: its dry and wet mix, its sleep, the clearing of its tail, and its faults.
 
-use arrayvec::ArrayVec;
-use cuewire_dsp::{CELL, MAX_CHANNELS, SampleRate};
-use cuewire_model::bank::Effect;
-use cuewire_voices::bus_controls::CellGain;
+use std::sync::Arc;
 
-use super::BusEffect;
+use arrayvec::ArrayVec;
+use cuewire_dsp::{CELL, MAX_CHANNELS, Pcm};
+use cuewire_model::Id;
+use cuewire_model::bank::{Bank, BusInsert};
+
 use super::block::{self, Block};
+use super::curves::Curves;
+use super::effects::{self, Processor, Recipe};
+use super::{EffectSetup, Effects};
 use crate::backoff::Backoff;
 use crate::guard::{self, Panic};
 
@@ -35,6 +39,15 @@ impl Role {
         let mix = mix.clamp(0.0, 1.0);
         Self::Wet { dry: (1.0 - mix).sqrt(), wet: mix.sqrt() }
     }
+
+    /// The gains of the input and of the effect's output.
+    fn shares(self) -> [f32; 2] {
+        match self {
+            Self::Shaper { mix } => [1.0 - mix, mix],
+            Self::Wet { dry, wet } => [dry, wet],
+            Self::Custom => [0.0, 1.0],
+        }
+    }
 }
 
 /// The steps of clearing a tail without a click.
@@ -53,10 +66,29 @@ pub(super) enum Fault {
     Panicked(Panic),
 }
 
+/// What an effect was made from. Where a new bank has the same, the effect plays on.
+pub(super) struct Settings {
+    insert: BusInsert,
+    impulse: Option<Arc<Pcm>>,
+}
+
+impl PartialEq for Settings {
+    fn eq(&self, other: &Self) -> bool {
+        let [own, others] = [self, other]
+            .map(|it| (&it.insert.effect, &it.insert.curves, it.impulse.as_ref().map(Arc::as_ptr)));
+        own == others
+    }
+}
+
 pub(super) struct Insert {
-    pub settings: Effect,
-    effect: Box<dyn BusEffect>,
+    pub settings: Settings,
+    effect: Box<dyn Processor>,
+    curves: Curves,
     role: Role,
+    /// Those of its role at the end of the last cell.
+    shares: [f32; 2],
+    /// Its side chain sounds in this cell.
+    is_driven: bool,
     memory_frames: u64,
     /// The frames of quiet after which it sleeps; none while it is asleep.
     awake_for: Option<u64>,
@@ -68,18 +100,63 @@ pub(super) struct Insert {
 }
 
 impl Insert {
-    pub fn new(settings: Effect, effect: Box<dyn BusEffect>, role: Role, rate: SampleRate) -> Self {
+    /// Fails with the name of a custom effect that is not registered.
+    pub fn new(
+        insert: &BusInsert,
+        bank: &Bank,
+        setup: &EffectSetup,
+        custom: &Effects,
+    ) -> Result<Self, String> {
+        let (rate, curves) = (setup.rate(), Curves::new(insert, setup.rate()));
+        let (most, impulse) = (curves.most(), insert.impulse.and_then(|clip| bank.clip(clip).pcm.clone()));
+        let has_curves = !insert.curves.is_empty();
+        let recipe = Recipe { effect: &insert.effect, most: &most, has_curves, impulse: impulse.as_deref() };
+        let (effect, role) = (effects::make(recipe, setup, custom)?, effects::role(&insert.effect));
         let memory_frames = rate.frames(effect.memory_seconds().into());
-        Self {
-            settings,
+        Ok(Self {
+            settings: Settings { insert: insert.clone(), impulse },
             effect,
+            curves,
             role,
+            shares: role.shares(),
+            is_driven: false,
             memory_frames,
             awake_for: (memory_frames == u64::MAX).then_some(memory_frames),
             clearing: Clearing::No,
             backoff: Backoff::new(RESTS.0, RESTS.1),
             is_broken: false,
             clearing_cells: rate.frames(CLEARING_SECONDS).div_ceil(CELL as u64).max(2) as u32,
+        })
+    }
+
+    /// Frames by which it is late.
+    pub fn delay(&self) -> usize {
+        self.effect.delay()
+    }
+
+    /// The gain to which it has lowered the last cell.
+    pub fn reduction(&self) -> f32 {
+        if self.is_awake() { self.effect.reduction() } else { 1.0 }
+    }
+
+    /// Takes its side chain's output for this cell, and tells whether that sounds.
+    pub fn listen<'a>(&mut self, output_of: &dyn Fn(Id) -> Option<&'a Block>) -> bool {
+        if let Some(side_chain) = self.settings.insert.side_chain.and_then(output_of) {
+            self.effect.listen(side_chain);
+            self.is_driven = cuewire_dsp::effects::peak(side_chain.as_flattened()) > 0.0;
+        }
+        self.is_driven
+    }
+
+    /// Moves its numbers on by a cell.
+    fn follow(&mut self, parameter: &dyn Fn(Id) -> f32) {
+        let at_once = !self.is_awake();
+        if let Some(effect) = self.curves.advance(parameter, at_once) {
+            self.effect.follow(effect, at_once);
+            self.role = effects::role(effect);
+            if at_once {
+                self.shares = self.role.shares();
+            }
         }
     }
 
@@ -96,14 +173,20 @@ impl Insert {
     }
 
     /// Runs on a block whose peak is `peak`, and gives the new peak. In silence it runs until its tail ends.
-    pub fn process(&mut self, block: &mut Block, peak: f32) -> Result<f32, Fault> {
-        if peak == 0.0 && !self.is_awake() {
+    pub fn process(
+        &mut self,
+        block: &mut Block,
+        peak: f32,
+        parameter: &dyn Fn(Id) -> f32,
+    ) -> Result<f32, Fault> {
+        if peak == 0.0 && !self.is_awake() && !self.is_driven {
             return Ok(0.0);
         }
         if self.backoff.rests() {
             return Ok(peak);
         }
         let input: ArrayVec<[f32; CELL], MAX_CHANNELS> = block.iter().copied().collect();
+        self.follow(parameter);
         guard::catch(|| self.run(block, &input, peak)).unwrap_or_else(|panic| {
             block.copy_from_slice(&input);
             self.backoff.fail();
@@ -134,7 +217,7 @@ impl Insert {
             return Err(Fault::NotFinite);
         };
         self.blend(block, input);
-        if peak > 0.0 || own_peak >= QUIET {
+        if peak > 0.0 || own_peak >= QUIET || self.is_driven {
             self.awake_for = Some(self.memory_frames);
         } else {
             self.awake_for = self.awake_for.and_then(|frames| frames.checked_sub(CELL as u64));
@@ -162,13 +245,14 @@ impl Insert {
             }
             Clearing::FadingIn => ([1.0; 2], [1.0, 0.0]),
         };
-        let (dry, wet) = match self.role {
-            Role::Wet { dry, wet } => (CellGain::Steady(dry), wet),
-            Role::Custom => (block::line(stand_in[0], stand_in[1]), 1.0),
-            Role::Shaper { mix: 1.0.. } => return,
-            Role::Shaper { mix } => (CellGain::Steady(1.0 - mix), mix),
+        let [dry, wet] = self.role.shares();
+        let [was_dry, was_wet] = std::mem::replace(&mut self.shares, [dry, wet]);
+        let dry = match self.role {
+            Role::Custom => block::line(stand_in[0], stand_in[1]),
+            Role::Shaper { mix: 1.0.. } if was_wet >= 1.0 => return,
+            Role::Shaper { .. } | Role::Wet { .. } => block::line(was_dry, dry),
         };
-        block::scale(block, &block::line(kept[0] * wet, kept[1] * wet));
+        block::scale(block, &block::line(kept[0] * was_wet, kept[1] * wet));
         block::add(block, input, &dry);
         self.clearing = match self.clearing {
             Clearing::FadingOut(1) => {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use atomic_float::AtomicF32;
 use cuewire_dsp::{CELL, Decibels, SampleRate};
 use cuewire_model::{Capacities, Id};
+use cuewire_voices::bus_controls::GAIN_NAMES;
 
 /// A peak reading falls this fast, so that a display at any frame rate sees every peak.
 const PEAK_FALL_DB_PER_SECOND: f64 = 40.0;
@@ -26,11 +27,13 @@ pub struct Meter {
     pub rms: Decibels,
     /// The blocks in which a voice or an effect on this bus gave NaN or infinity.
     pub faults: u64,
+    /// How far its compressors and limiters lower it now, without their make-up gain: 0, or more.
+    pub gain_reduction: Decibels,
 }
 
 impl Default for Meter {
     fn default() -> Self {
-        Self { peak: Decibels::SILENCE, rms: Decibels::SILENCE, faults: 0 }
+        Self { peak: Decibels::SILENCE, rms: Decibels::SILENCE, faults: 0, gain_reduction: Decibels(0.0) }
     }
 }
 
@@ -40,6 +43,9 @@ struct Reading {
     peak: AtomicF32,
     power: AtomicF32,
     faults: AtomicU64,
+    /// One less the gain.
+    reduction: AtomicF32,
+    gains: [AtomicF32; GAIN_NAMES.len()],
 }
 
 /// A meter for each bus. Only the audio thread writes.
@@ -75,12 +81,34 @@ impl Meters {
 
     /// A bus's meter; silent if the audio thread has not met the bus yet. Wait-free.
     pub fn read(&self, bus: Id) -> Meter {
-        let reading = self.slots.iter().find(|reading| reading.bus.load(Relaxed) == u64::from(bus.0));
-        reading.map_or_else(Meter::default, |reading| Meter {
+        self.reading(bus).map_or_else(Meter::default, |reading| Meter {
             peak: Decibels::from_gain(reading.peak.load(Relaxed)),
             rms: Decibels::from_gain(reading.power.load(Relaxed).sqrt()),
             faults: reading.faults.load(Relaxed),
+            gain_reduction: Decibels(Decibels::from_gain(1.0 - reading.reduction.load(Relaxed)).0.abs()),
         })
+    }
+
+    /// A bus's gains by name, in the order of [`GAIN_NAMES`]. Wait-free.
+    pub fn gains(&self, bus: Id) -> impl Iterator<Item = (&'static str, Decibels)> {
+        let gains = self.reading(bus).into_iter().flat_map(|reading| &reading.gains);
+        GAIN_NAMES.into_iter().zip(gains.map(|gain| Decibels::from_gain(gain.load(Relaxed))))
+    }
+
+    fn reading(&self, bus: Id) -> Option<&Reading> {
+        self.slots.iter().find(|reading| reading.bus.load(Relaxed) == u64::from(bus.0))
+    }
+
+    pub(super) fn set_gains(&self, slot: u16, gains: [f32; GAIN_NAMES.len()]) {
+        let places = self.slots.get(usize::from(slot)).into_iter().flat_map(|reading| &reading.gains);
+        places.zip(gains).for_each(|(place, gain)| place.store(gain, Relaxed));
+    }
+
+    pub(super) fn set_reduction(&self, slot: u16, gain: f32) {
+        self.slots
+            .get(usize::from(slot))
+            .into_iter()
+            .for_each(|reading| reading.reduction.store(1.0 - gain, Relaxed));
     }
 
     /// The faults of all buses together.

@@ -1,8 +1,11 @@
 //! The tree of buses: their effects, faders and meters.
 
+mod alignment;
 mod block;
 mod chain;
+mod curves;
 mod custom;
+mod ducks;
 mod effects;
 mod graph;
 mod host;
@@ -12,6 +15,6 @@ mod pairs;
 mod slot;
 
 pub use custom::{BusEffect, EffectSetup, Effects};
-pub use graph::{Graph, GraphError};
+pub use graph::{Controls, Graph, GraphError};
 pub use meters::{Meter, Meters};
 pub use pairs::KiraEffect;

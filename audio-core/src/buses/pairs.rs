@@ -1,6 +1,6 @@
 //! Runs kira's stereo effects on any layout.
 
-use cuewire_dsp::{CELL, Speaker};
+use cuewire_dsp::{CELL, Layout, Speaker};
 use kira::effect::Effect;
 
 use super::host::Host;
@@ -15,6 +15,14 @@ const PAIRS: [[Speaker; 2]; 5] = [
     [Speaker::SideLeft, Speaker::SideRight],
 ];
 
+/// The channels of those that a layout has.
+pub(super) fn speaker_pairs(layout: Layout) -> impl Iterator<Item = [usize; 2]> {
+    let speakers = layout.speakers();
+    PAIRS
+        .into_iter()
+        .filter_map(move |[left, right]| Some([speakers.channel_of(left)?, speakers.channel_of(right)?]))
+}
+
 /// Any kira effect as a [`BusEffect`]. kira's handles to it work; its clocks, modulators and listeners do not
 /// reach it. kira has no way to empty an effect, so clearing tails does not clear this one's.
 ///
@@ -27,11 +35,7 @@ pub struct KiraEffect {
 impl KiraEffect {
     /// Calls `make` once for each pair of speakers, and once each for the centre and the LFE. Allocates.
     pub fn new(setup: &EffectSetup, mut make: impl FnMut() -> Box<dyn Effect>) -> Self {
-        let speakers = setup.layout.speakers();
-        let present =
-            |[left, right]: [Speaker; 2]| Some([speakers.channel_of(left)?, speakers.channel_of(right)?]);
-        let pairs =
-            PAIRS.into_iter().filter_map(present).map(|channels| (channels, Host::new(make(), setup.rate())));
+        let pairs = speaker_pairs(setup.layout).map(|channels| (channels, Host::new(make(), setup.rate())));
         Self { pairs: pairs.collect(), memory_seconds: 2.0 }
     }
 

@@ -3,10 +3,10 @@
 use arrayvec::ArrayVec;
 use cuewire_dsp::effects::peak;
 use cuewire_dsp::{CELL, MAX_CHANNELS, SampleRate};
-use cuewire_model::bank::Effect;
+use cuewire_model::Id;
 
 use super::block::{self, Block};
-use super::insert::{Fault, Insert};
+use super::insert::{Fault, Insert, Settings};
 
 const CROSSFADE_SECONDS: f64 = 0.015;
 
@@ -25,8 +25,18 @@ impl Slot {
         Self { current, outgoing: None, cells, cells_left: 0 }
     }
 
-    pub fn settings(&self) -> Option<&Effect> {
+    pub fn settings(&self) -> Option<&Settings> {
         self.current.as_ref().map(|insert| &insert.settings)
+    }
+
+    pub fn insert(&self) -> Option<&Insert> {
+        self.current.as_ref()
+    }
+
+    /// As [`Insert::listen`].
+    pub fn listen<'a>(&mut self, output_of: &dyn Fn(Id) -> Option<&'a Block>) -> bool {
+        let outgoing = self.outgoing.iter_mut().filter(|_| self.cells_left > 0);
+        self.current.iter_mut().chain(outgoing).fold(false, |any, insert| insert.listen(output_of) | any)
     }
 
     pub fn is_games(&self) -> bool {
@@ -52,9 +62,14 @@ impl Slot {
     }
 
     /// As [`Insert::process`].
-    pub fn process(&mut self, block: &mut Block, level: f32) -> Result<f32, Fault> {
+    pub fn process(
+        &mut self,
+        block: &mut Block,
+        level: f32,
+        parameter: &dyn Fn(Id) -> f32,
+    ) -> Result<f32, Fault> {
         let run = |insert: &mut Option<Insert>, block: &mut Block| {
-            insert.as_mut().map_or(Ok(level), |insert| insert.process(block, level))
+            insert.as_mut().map_or(Ok(level), |insert| insert.process(block, level, parameter))
         };
         if !self.is_fading() {
             return run(&mut self.current, block);

@@ -68,6 +68,10 @@ impl Feed for LiveFeed {
         }
     }
 
+    fn expect(&mut self, pcm: &Arc<Pcm>, first: u64) {
+        self.streams.expect(pcm, first);
+    }
+
     fn prepare(&mut self, pcm: &Arc<Pcm>, looping: Option<LoopRegion>, first: i64, count: usize) -> bool {
         if slot_of(pcm).is_none() {
             return self.streams.prepare(pcm, looping, first, count);

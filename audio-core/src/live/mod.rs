@@ -4,7 +4,7 @@
 //! It also watches how full the ring is, and asks for the slight change of rate that makes up for drift.
 
 mod feed;
-mod resampler;
+pub(crate) mod resampler;
 mod tap;
 mod writer;
 

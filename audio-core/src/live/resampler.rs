@@ -16,7 +16,7 @@ const CUTOFF: f64 = 0.9;
 const BLOCK: usize = 1024;
 
 #[derive(Debug)]
-pub(super) struct Resampler {
+pub(crate) struct Resampler {
     kernel: Box<[f32]>,
     channels: usize,
     /// Lobes for each frame of input.

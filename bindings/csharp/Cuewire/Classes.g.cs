@@ -445,7 +445,7 @@ public sealed unsafe partial class Engine : IDisposable
         return seconds;
     }
 
-    /// <summary>The bar and beat that are being heard now, both counted from 0; null if there is no tempo. Any thread; not real-time safe.</summary>
+    /// <summary>The bar and beat that are being heard now, both counted from 0: in the newest music's segment, or else on the tempo's grid. With neither it gives null. Any thread; not real-time safe.</summary>
     public (ulong Bar, double Beat, double Bpm, int BeatsPerBar)? MusicalTime()
     {
         ulong bar = default;
@@ -454,6 +454,14 @@ public sealed unsafe partial class Engine : IDisposable
         int beatsPerBar = default;
         if (!Native.Check(Native.cuewire_musical_time(Handle, &bar, &beat, &bpm, &beatsPerBar))) return null;
         return (bar, beat, bpm, beatsPerBar);
+    }
+
+    /// <summary>Where the newest music stands as it leaves the speaker now; null with no music, and in silence. Any thread; not real-time safe.</summary>
+    public MusicPosition? MusicPosition()
+    {
+        Native.CuewireMusicPosition position = new() { struct_size = sizeof(Native.CuewireMusicPosition) };
+        if (!Native.Check(Native.cuewire_music_position(Handle, &position))) return null;
+        return new MusicPosition(position);
     }
 
     /// <summary>Seconds into the clip that a post is playing; null before it has started and after it has finished. Any thread; real-time safe.</summary>
@@ -470,6 +478,14 @@ public sealed unsafe partial class Engine : IDisposable
     {
         var scratch = Scratch.Begin();
         Native.Check(Native.cuewire_set_bus_volume(Handle, scratch.Text(bus), volumeDb, fade));
+    }
+
+    /// <summary>Slow motion: the plays on and under a bus run at this speed and pitch, from 0.01 to 4. The change takes <c>Fade</c> seconds. Locked plays keep to session time. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
+    public void SetBusSpeed(string bus, float speed, float fade = default)
+    {
+        var scratch = Scratch.Begin();
+        Native.Check(Native.cuewire_set_bus_speed(Handle, scratch.Text(bus), speed, fade));
     }
 
     /// <summary>Sets the player's own volume for a bus. It adds to the fader, and nothing else changes it. Any thread; not real-time safe.</summary>
@@ -532,6 +548,15 @@ public sealed unsafe partial class Engine : IDisposable
         ulong faults = default;
         Native.Check(Native.cuewire_meter(Handle, scratch.Text(bus), &peakDb, &rmsDb, &faults));
         return (peakDb, rmsDb, faults);
+    }
+
+    /// <summary>The rest of a bus's meter: how far its compressors and limiters lower it now, as 0 or more. Any thread; not real-time safe.</summary>
+    public float MeterGainReduction(string bus)
+    {
+        var scratch = Scratch.Begin();
+        float gainReductionDb = default;
+        Native.Check(Native.cuewire_meter_gain_reduction(Handle, scratch.Text(bus), &gainReductionDb));
+        return gainReductionDb;
     }
 
     /// <summary>Makes an emitter that only this machine knows. Any thread; not real-time safe.</summary>
@@ -878,6 +903,14 @@ public sealed unsafe partial class Engine : IDisposable
         Native.CuewireStatus status = new() { struct_size = sizeof(Native.CuewireStatus) };
         Native.Check(Native.cuewire_status(Handle, &status));
         return new Status(status);
+    }
+
+    /// <summary>Each gain between a play's loudest clip and the output, as a JSON object with <c>gains</c> and <c>total_db</c>. It gives null unless the play is running and has been measured. Any thread; not real-time safe.</summary>
+    public string? Gains(Play play)
+    {
+        byte* json = default;
+        if (!Native.Check(Native.cuewire_gains(Handle, play, &json))) return null;
+        return Utf8.Read(json);
     }
 
     /// <summary>The engine's frames a second. Any thread; real-time safe.</summary>

@@ -90,6 +90,19 @@ internal static unsafe partial class Native
         public byte* independent;
     }
 
+    internal struct CuewireMusicPosition
+    {
+        public int struct_size;
+        public int beats_per_bar;
+        public Play play;
+        public ulong bar;
+        public double beat;
+        public double bpm;
+        public byte* @event;
+        public byte* value;
+        public byte* segment;
+    }
+
     internal struct CuewireRoom
     {
         public int struct_size;
@@ -240,6 +253,8 @@ internal static unsafe partial class Native
         public byte* @event;
         public byte* text;
         public byte* json;
+        public double time;
+        public byte* segment;
     }
 
     internal struct CuewireStatus
@@ -458,10 +473,16 @@ internal static unsafe partial class Native
     internal static extern Result cuewire_musical_time(NativeHandle @engine, ulong* @bar, double* @beat, double* @bpm, int* @beats_per_bar);
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_music_position(NativeHandle @engine, Native.CuewireMusicPosition* @position);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_playhead(NativeHandle @engine, Play @play, double* @seconds);
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_set_bus_volume(NativeHandle @engine, byte* @bus, float @volume_db, float @fade);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_set_bus_speed(NativeHandle @engine, byte* @bus, float @speed, float @fade);
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_set_player_volume(NativeHandle @engine, byte* @bus, float @volume_db);
@@ -486,6 +507,9 @@ internal static unsafe partial class Native
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_meter(NativeHandle @engine, byte* @bus, float* @peak_db, float* @rms_db, ulong* @faults);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_meter_gain_reduction(NativeHandle @engine, byte* @bus, float* @gain_reduction_db);
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Emitter cuewire_entity(int @network_id);
@@ -687,6 +711,9 @@ internal static unsafe partial class Native
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_status(NativeHandle @engine, Native.CuewireStatus* @status);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_gains(NativeHandle @engine, Play @play, byte** @json);
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_rate_hz(NativeHandle @engine, int* @rate_hz);

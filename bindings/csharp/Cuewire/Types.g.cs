@@ -73,6 +73,18 @@ public enum NoticeKind
     UnknownAddressee = 29,
     /// <summary>The audio thread panicked, as <c>Text</c> says. Sound goes on, or returns with its loops.</summary>
     AudioPanicked = 30,
+    /// <summary>At <c>Time</c>, a play's music leaves for the value in <c>Text</c>. Like the next four, it comes ahead of that time.</summary>
+    MusicTransition = 31,
+    /// <summary>At <c>Time</c>, <c>Segment</c> or silence takes over the beat.</summary>
+    MusicSegment = 32,
+    /// <summary>A bar line of <c>Segment</c> is at <c>Time</c>.</summary>
+    MusicBar = 33,
+    /// <summary>A beat of <c>Segment</c> is at <c>Time</c>.</summary>
+    MusicBeat = 34,
+    /// <summary>The marker in <c>Text</c> is at <c>Time</c>.</summary>
+    MusicMarker = 35,
+    /// <summary>A line of dialogue begins at <c>Time</c>, with the subtitle in <c>Text</c>.</summary>
+    Subtitle = 36,
 }
 
 /// <summary>What a call came to. Later releases may add errors, which are all negative.</summary>
@@ -161,7 +173,7 @@ public enum Reason
     Full = 10,
     /// <summary>Its moment had passed.</summary>
     Late = 11,
-    /// <summary>It waits for a beat, and there is no tempo.</summary>
+    /// <summary>It waits for a beat, and there is no music and no tempo.</summary>
     NoTempo = 12,
     /// <summary>The bank has no such event.</summary>
     UnknownEvent = 13,
@@ -169,6 +181,10 @@ public enum Reason
     Rejected = 14,
     /// <summary>A rollback showed that it never happened.</summary>
     RolledBack = 15,
+    /// <summary>Its chance did not come up, or it picked silence.</summary>
+    Chance = 16,
+    /// <summary>It waited in its queue for too long.</summary>
+    QueueTimeout = 17,
 }
 
 /// <summary>Which machines hear a post. With no session, every audience is this machine.</summary>
@@ -532,6 +548,46 @@ public unsafe partial struct PostOptions
         made.scene = scratch.Text(Scene);
         if (Independent.HasValue) made.independent = scratch.Copy(Native.Flag(Independent.Value));
         return made;
+    }
+}
+
+/// <summary>Where music stands.</summary>
+public readonly unsafe struct MusicPosition
+{
+    /// <summary>The segment's metre.</summary>
+    public int BeatsPerBar { get; }
+
+    /// <summary>Which post.</summary>
+    public Play Play { get; }
+
+    /// <summary>Bars since the segment's downbeat.</summary>
+    public ulong Bar { get; }
+
+    /// <summary>Beats since the bar started; negative in a first pick-up.</summary>
+    public double Beat { get; }
+
+    /// <summary>The segment's beats a minute.</summary>
+    public double Bpm { get; }
+
+    /// <summary>The post's event.</summary>
+    public string Event { get; }
+
+    /// <summary>The value that it is at, or that a bridge leads to.</summary>
+    public string Value { get; }
+
+    /// <summary>The segment that has the beat.</summary>
+    public string Segment { get; }
+
+    internal MusicPosition(in Native.CuewireMusicPosition given)
+    {
+        BeatsPerBar = given.beats_per_bar;
+        Play = given.play;
+        Bar = given.bar;
+        Beat = given.beat;
+        Bpm = given.bpm;
+        Event = Utf8.Read(given.@event);
+        Value = Utf8.Read(given.value);
+        Segment = Utf8.Read(given.segment);
     }
 }
 
@@ -912,7 +968,7 @@ public readonly unsafe struct Notice
     /// <summary>Why it is silent or over.</summary>
     public Reason Reason { get; }
 
-    /// <summary>Bars since the tempo was first set.</summary>
+    /// <summary>Bars since the tempo was first set, or since the segment's downbeat.</summary>
     public ulong Bar { get; }
 
     /// <summary>Beats since the bar started.</summary>
@@ -930,8 +986,14 @@ public readonly unsafe struct Notice
     /// <summary>See <c>Kind</c>.</summary>
     public string Text { get; }
 
-    /// <summary>The whole notice as a JSON object, unless it is about a post or a beat.</summary>
+    /// <summary>The whole notice as a JSON object, unless it is about a post, a beat or music.</summary>
     public string Json { get; }
+
+    /// <summary>The session time at which <c>Frame</c> leaves the speaker, for music and subtitles.</summary>
+    public double Time { get; }
+
+    /// <summary>The segment that has the beat from then on.</summary>
+    public string Segment { get; }
 
     internal Notice(in Native.CuewireNotice given)
     {
@@ -947,6 +1009,8 @@ public readonly unsafe struct Notice
         Event = Utf8.Read(given.@event);
         Text = Utf8.Read(given.text);
         Json = Utf8.Read(given.json);
+        Time = given.time;
+        Segment = Utf8.Read(given.segment);
     }
 }
 

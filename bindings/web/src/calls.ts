@@ -1,6 +1,6 @@
 // Written by `./x generate`, from the cues. Do not edit.
 
-import type { Emitter, LiveStatus, Meter, NetworkedLoop, Play, SessionStatus, Status, Time, Vector } from "./types.js";
+import type { Emitter, LiveStatus, Meter, MusicPosition, NetworkedLoop, Play, PlayGains, SessionStatus, Status, Time, Vector } from "./types.js";
 
 /** When a call takes effect. */
 export interface Timing {
@@ -142,6 +142,11 @@ export interface TempoOptions extends Timing {
 }
 
 export interface BusVolumeOptions extends Timing {
+  /** Seconds that the change takes. */
+  fade?: number;
+}
+
+export interface BusSpeedOptions extends Timing {
   /** Seconds that the change takes. */
   fade?: number;
 }
@@ -519,6 +524,15 @@ export abstract class Calls {
    */
   setBusVolume(bus: string, volumeDb: number, options: BusVolumeOptions = {}): void {
     this.call("bus_volume", { ...options, busVolume: bus, volumeDb });
+  }
+
+  /**
+   * Sets how fast the plays on and under a bus run.
+   * @param bus The bus.
+   * @param speed Their speed and pitch, where 1 is normal.
+   */
+  setBusSpeed(bus: string, speed: number, options: BusSpeedOptions = {}): void {
+    this.call("bus_speed", { ...options, busSpeed: bus, speed });
   }
 
   /**
@@ -987,6 +1001,21 @@ export abstract class Calls {
    */
   playhead(play: Play): Promise<number | null> {
     return this.ask("playhead", { playhead: play }, "playhead");
+  }
+
+  /**
+   * Asks for each gain between a post's clip and the output.
+   * @param play The post.
+   */
+  gains(play: Play): Promise<PlayGains | null> {
+    return this.ask("gains", { gains: play }, "gains");
+  }
+
+  /**
+   * Asks where the newest music stands.
+   */
+  musicPosition(): Promise<MusicPosition | null> {
+    return this.ask("music_position", { musicPosition: true }, "musicPosition");
   }
 
   /**

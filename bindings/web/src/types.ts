@@ -30,6 +30,21 @@ export type Notice =
       detail?: string | null;
     }
   | { notice: "beat"; frame: number; bar: number; beat: number }
+  | {
+      /** A point in the music, told ahead of its `time`, which is a session time. */
+      notice: "music";
+      play: Play;
+      event: string;
+      frame: number;
+      time: number;
+      segment: string;
+      bar: number;
+      beat: number;
+      what: "transition" | "segment" | "bar" | "beat" | "marker";
+      /** The value that a transition leads to, or the marker's name. */
+      detail?: string;
+    }
+  | { notice: "subtitle"; play: Play; event: string; frame: number; time: number; text: string }
   | { notice: "rejected"; play: Play; event: string; why: string }
   | { notice: "stream_failed"; message: string }
   | {
@@ -66,6 +81,7 @@ export interface Status {
   emitters: number;
   streamUnderruns: number;
   recentPosts: { play: Play; event: string; frame: number; origin: string; heard: boolean; over: boolean; reason: string | null }[];
+  gains: PlayGains[];
   [more: string]: unknown;
 }
 
@@ -73,6 +89,27 @@ export interface Meter {
   peakDb: number | null;
   rmsDb: number | null;
   faults: number;
+  gainReductionDb: number;
+}
+
+/** Each gain between a play's loudest clip and the output. */
+export interface PlayGains {
+  play: Play;
+  event: string;
+  gains: { name: string; volumeDb: number }[];
+  totalDb: number;
+}
+
+export interface MusicPosition {
+  play: Play;
+  event: string;
+  /** The value that it is at, or that a bridge leads to. */
+  value: string;
+  segment: string;
+  bar: number;
+  beat: number;
+  tempo: number;
+  beatsPerBar: number;
 }
 
 export interface Time {

@@ -28,12 +28,12 @@ impl Text {
 
 thread_local! {
     /// Kept from call to call, so that reading notices soon stops allocating.
-    static LENT: RefCell<[Vec<u8>; 3]> = const { RefCell::new([const { Vec::new() }; 3]) };
+    static LENT: RefCell<[Vec<u8>; 4]> = const { RefCell::new([const { Vec::new() }; 4]) };
 }
 
-/// Copies up to three texts to where they last until this thread's next call of this.
+/// Copies up to four texts to where they last until this thread's next call of this.
 pub fn lend<const N: usize>(texts: [&str; N]) -> [*const c_char; N] {
-    let copy = |lent: &RefCell<[Vec<u8>; 3]>| {
+    let copy = |lent: &RefCell<[Vec<u8>; 4]>| {
         let mut buffers = lent.borrow_mut();
         std::array::from_fn(|index| overwrite(&mut buffers[index], texts[index]))
     };

@@ -17,6 +17,8 @@ static const char *BANK =
     "events.hum = { play = 'half', loop = true, bus = 'sfx',"
     "  curves = [{ by = 'level', volume_db = [[0, 0], [1, -20]] }] }\n"
     "events.drone = { play = 'half', loop = true, volume_db = -20 }\n"
+    "events.score = { play = 'half', tempo = 120, beats_per_bar = 3, bars = 100, bus = 'pressed', volume_db = -20 }\n"
+    "buses.pressed.effects = [{ type = 'compressor', threshold_db = -46.0206 }]\n"
     "events.chat.play = '@live'\n";
 
 static int states;
@@ -193,6 +195,22 @@ static void buses(void) {
     NEAR(NUMBER(cuewire_meter(engine, "sfx", &peak_db, NULL, NULL), peak_db, "peak_db", "/meter sfx"), 20 * log10(5));
 }
 
+static void music(void) {
+    CuewirePlay score;
+    CuewireMusicPosition position = {.struct_size = sizeof position};
+    const char *json = "";
+    float reduction;
+    DO(cuewire_set_bus_speed(engine, "pressed", 0.5f, 0), "/bus_speed pressed 0.5");
+    settled();
+    DO(cuewire_post(engine, "score", NULL, &score), "/post score name score");
+    settled();
+    EXPECT(fabs(NUMBER(cuewire_music_position(engine, &position), position.beat, "beat", "/music_position") - 1) < 0.01);
+    EXPECT(OVER_OSC || (position.play == score && position.beats_per_bar == 3 && !strcmp(position.segment, "score")));
+    EXPECT(fabs(NUMBER(cuewire_meter_gain_reduction(engine, "pressed", &reduction), reduction, "gain_reduction_db",
+                       "/meter pressed") - 15) < 0.05);
+    EXPECT(fabs(NUMBER(cuewire_gains(engine, score, &json), atof(strrchr(json, ':') + 1), "total_db", "/gains score") + 35) < 0.05);
+}
+
 static float loudest(void) {
     float peak = settled();
     for (int frame = 0; frame < 48000; frame++) peak = fmaxf(peak, fabsf(out[frame]));
@@ -281,7 +299,7 @@ int main(void) {
     static float factor = -2;
     CuewireEffect flip = {.struct_size = sizeof flip, .name = "flip", .user = &factor,
                           .create = flip_create, .process = flip_process, .destroy = flip_destroy};
-    RUN(BANK, &flip, posts, keys, batches, plays, pitch, values, buses, tails, live, rollback, tolerance);
+    RUN(BANK, &flip, posts, keys, batches, plays, pitch, values, buses, music, tails, live, rollback, tolerance);
     EXPECT(states == 0);
     return 0;
 }

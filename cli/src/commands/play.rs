@@ -1,11 +1,12 @@
 //! `cuewire play`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::Duration;
 
 use cuewire::internal::assets::Printable;
-use cuewire::{Decibels, Engine, Frame, Happened, Notice, Play, PostBuilder};
+use cuewire::{Decibels, Engine, Frame, Happened, MusicPoint, Notice, Play, PostBuilder};
 use serde_json::json;
 
 use crate::capacity::CapacityArgs;
@@ -115,12 +116,20 @@ fn follow(
     console: &Console,
 ) -> Outcome {
     let rate = f64::from(engine.rate_hz());
-    let (mut started, mut is_stopping) = (None::<Frame>, false);
+    let (mut started, mut is_stopping, mut gains) = (None::<Frame>, false, None::<cuewire::PlayGains>);
+    // What its actions post is heard out too.
+    let mut running = BTreeSet::from([play]);
     loop {
         if interrupt.is_raised() && !std::mem::replace(&mut is_stopping, true) {
-            engine.stop(play)?;
+            running.iter().try_for_each(|&play| engine.stop(play))?;
         }
         let Some(notice) = engine.next_notice() else {
+            if running.is_empty() {
+                return Ok(());
+            }
+            // The loudest reading is one from after any fade in.
+            gains =
+                engine.gains(play).into_iter().chain(gains).max_by(|a, b| a.total.0.total_cmp(&b.total.0));
             sleep(POLL);
             continue;
         };
@@ -130,15 +139,38 @@ fn follow(
         {
             return Err(Failure::new(message));
         }
-        let Notice::Play { frame, what, .. } = &notice else { continue };
-        if let (Happened::Started, Some(seconds)) = (what, seconds) {
-            engine.at(*frame + (seconds * rate).round() as u64).stop(play)?;
+        let (frame, text) = match &notice {
+            Notice::Play { play: which, event, frame, what, .. } => {
+                match (what, seconds) {
+                    (Happened::Finished(_) | Happened::Refused(_), _) => _ = running.remove(which),
+                    (Happened::Started, _) if is_stopping => engine.stop(*which)?,
+                    (Happened::Started, Some(seconds)) => {
+                        engine
+                            .at(started.unwrap_or(*frame) + (seconds * rate).round() as u64)
+                            .stop(*which)?;
+                    }
+                    _ => {}
+                }
+                running.extend((*what == Happened::Started).then_some(*which));
+                let whose = if *which == play { String::new() } else { format!("`{}` ", Printable(event)) };
+                (*frame, whose + &describe(what))
+            }
+            Notice::Music { frame, segment, what: MusicPoint::Segment, .. } if !segment.is_empty() => {
+                (*frame, format!("segment `{}`", Printable(segment)))
+            }
+            Notice::Subtitle { frame, text, .. } => (*frame, format!("subtitle: {}", Printable(text))),
+            _ => continue,
+        };
+        let elapsed = (frame - *started.get_or_insert(frame)) as f64 / rate;
+        let (mut value, mut text) = (json!(notice), format!("{elapsed:8.3} s  {text}"));
+        if let Some(gains) = gains.take_if(|_| !running.contains(&play)) {
+            (value["gains"], value["total_db"]) = (json!(gains.gains), json!(gains.total));
+            let lines = gains.gains.iter().map(|gain| (gain.volume, gain.name.as_str()));
+            for (volume, name) in lines.chain([(gains.total, "in all")]) {
+                text += &format!("\n{:+8.1} dB {}", volume.0, Printable(name));
+            }
         }
-        let elapsed = (*frame - *started.get_or_insert(*frame)) as f64 / rate;
-        console.report(&json!(notice), format_args!("{elapsed:8.3} s  {}", describe(what)))?;
-        if matches!(what, Happened::Finished(_) | Happened::Refused(_)) {
-            return Ok(());
-        }
+        console.report(&value, text)?;
     }
 }
 

@@ -46,6 +46,7 @@ fn with_no_device_it_says_so_and_writes_what_each_player_hears() {
     assert!(ben[..8].iter().all(|&peak| peak == 0.0), "{ben:?}");
     // From 22 s the music has all its layers, far above the breeze that each plays for itself.
     for peaks in [&ana, &ben] {
-        assert!(peaks.len() >= 39 && peaks[22..26].iter().any(|&peak| peak > 0.2), "{peaks:?}");
+        assert!(peaks.len() >= 52 && peaks[22..26].iter().any(|&peak| peak > 0.2), "{peaks:?}");
+        assert!(peaks[44..47].iter().all(|&peak| peak > 0.15), "the combat music: {peaks:?}");
     }
 }

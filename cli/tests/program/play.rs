@@ -35,3 +35,16 @@ fn a_misspelt_event_writes_nothing() {
     assert!(ran.stderr.contains("did you mean `shot`?"), "{}", ran.stderr);
     assert!(!folder.path().join("out.wav").exists());
 }
+
+#[test]
+fn it_names_each_gain_and_hears_out_what_an_action_posts() {
+    let folder = folder_with("");
+    let bank = "buses.sfx.volume_db = -4\nevents.shell.play = 'tone.wav'
+        events.gun = { actions = [{ play = 'tone.wav' }, { post = 'shell', delay = 0.1 }], volume_db = -2, bus = 'sfx' }";
+    std::fs::write(folder.path().join("gun.toml"), bank).unwrap();
+    let said =
+        run(folder.path(), &["play", "gun.toml", "gun", "--output", "null", "--seconds", "0.3"]).stdout;
+    for line in ["-2.0 dB event", "-4.0 dB buses.sfx.volume", "-6.0 dB in all", "`shell` finished"] {
+        assert!(said.contains(line), "{said}");
+    }
+}

@@ -205,3 +205,30 @@ fn one_file_cannot_be_both_the_output_and_the_recording() {
         assert!(ran.status == Some(2) && ran.stderr.contains("both.wav cannot hold"), "{}", ran.stderr);
     }
 }
+
+#[test]
+fn the_true_peak_and_the_loudness_of_the_mix_and_of_a_stem_are_ffmpegs() {
+    let folder = tempfile::tempdir().unwrap();
+    let scene = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/game-mix/scene.toml");
+    let ran =
+        crate::support::run(folder.path(), &["render", scene, "-o", "out.wav", "--stems", "stems", "--json"]);
+    let report: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    let stem = report["stem_levels"].as_array().unwrap().iter().find(|stem| stem["bus"] == "world").unwrap();
+    for (levels, file) in [(&report, "out.wav"), (stem, "stems/world.wav")] {
+        let mut ffmpeg = std::process::Command::new("ffmpeg");
+        ffmpeg.current_dir(folder.path()).args(["-i", file, "-af", "ebur128=peak=true", "-f", "null", "-"]);
+        let said = String::from_utf8(ffmpeg.output().unwrap().stderr).unwrap();
+        for (key, label, within) in [
+            ("loudness_lufs", " I:", 0.1),
+            ("true_peak_db", "Peak:", 0.15),
+            ("loudness_range_lu", "LRA:", 1.0),
+        ] {
+            let theirs: f64 =
+                said.rsplit_once(label).unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
+            assert!(
+                (levels[key].as_f64().unwrap() - theirs).abs() <= within,
+                "{file}: {key} is not {theirs} in {levels}"
+            );
+        }
+    }
+}

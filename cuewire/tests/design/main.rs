@@ -5,6 +5,8 @@ mod ages;
 mod any_calls;
 mod changes;
 mod containers;
+mod dialogue;
+mod kit;
 mod parameters;
 mod properties;
 mod random_bank;

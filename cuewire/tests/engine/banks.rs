@@ -125,18 +125,22 @@ fn when_every_version_of_the_bank_has_a_play_the_least_important_is_stolen() {
     let file = folder.path().join("bank.toml");
     write_level(&folder.path().join("a.wav"), 0.5);
     let write = |version: u32| {
-        let quiet =
-            format!("events.quiet = {{ play = 'a.wav', loop = true, volume_db = -{} }}", 100 + version % 2);
-        fs::write(&file, format!("events.music = {{ play = 'a.wav', loop = true }}\n{quiet}")).unwrap();
+        // No later version has the event, so its loop stays on this one.
+        let volume = if version == 0 { 0 } else { -100 };
+        fs::write(
+            &file,
+            format!("events.v{version} = {{ play = 'a.wav', loop = true, volume_db = {volume} }}"),
+        )
+        .unwrap();
     };
     write(0);
     let mut rig = Rig::new(Engine::builder(Bank::open(&file).unwrap()).layout(Layout::Mono));
-    let music = rig.post("music").unwrap();
+    let music = rig.post("v0").unwrap();
     for version in 1..=40 {
         assert_eq!(rig.render(256), [0.5; 256]);
         write(version);
         rig.reload_banks().unwrap();
-        rig.post("quiet").unwrap();
+        rig.post(&format!("v{version}")).unwrap();
     }
     assert_eq!(rig.render(256), [0.5; 256]);
     let stolen = Happened::Finished(Some(cuewire::Reason::Stolen));

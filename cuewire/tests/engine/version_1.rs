@@ -64,6 +64,17 @@ fn a_scene_still_sets_capacities() {
 }
 
 #[test]
+fn music_and_the_designers_kit_still_load_and_sound() {
+    let scene = Scene::open(fixture("kit-scene.toml")).unwrap();
+    assert!(peak(&scene.render().unwrap()) > 0.1);
+    for event in scene.bank().events() {
+        let mut rig = Rig::new(Engine::builder(scene.bank().clone()));
+        rig.post(event).unwrap();
+        assert!(peak(&rig.render(960)) > 0.001, "{event} is silent");
+    }
+}
+
+#[test]
 fn a_scene_still_chooses_a_language() {
     assert_eq!(peak(&Scene::open(fixture("language-scene.toml")).unwrap().render().unwrap()), 0.5);
 }
@@ -110,11 +121,18 @@ fn every_key_and_choice_is_in_a_fixture() {
     let formats = [
         (
             cuewire::internal::assets::bank::schema(),
-            &["bank.toml", "mix.toml", "game.toml", "languages.toml"][..],
+            &["bank.toml", "mix.toml", "game.toml", "languages.toml", "kit.toml"][..],
         ),
         (
             Scene::schema(),
-            &["scene.toml", "session.toml", "capacities.toml", "language-scene.toml", "suspend.toml"],
+            &[
+                "scene.toml",
+                "session.toml",
+                "capacities.toml",
+                "language-scene.toml",
+                "suspend.toml",
+                "kit-scene.toml",
+            ],
         ),
     ];
     for (schema, files) in formats {

@@ -5,6 +5,7 @@
 mod cues;
 mod dial;
 mod history;
+mod kit;
 mod locked;
 mod report;
 #[path = "../support/mod.rs"]

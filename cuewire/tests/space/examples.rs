@@ -97,3 +97,23 @@ fn a_faulty_move_is_reported_at_its_line() {
     assert!(backwards.contains("walk.toml:5") && backwards.contains("no later"), "{backwards}");
     assert!(scene("{ at = 1e6, position = [1, 0, 0] }").contains("a million"));
 }
+
+#[test]
+fn the_score_takes_each_transition_on_its_line() {
+    let audio = render("score");
+    // Only the tension has a lasting B flat, and only the ending a C sharp.
+    let note = |from: f64, hz: f64| audio.between(from, from + 0.8).amplitude_at(hz);
+    assert!(note(9.8, 466.16) > 10.0 * note(3.0, 466.16));
+    assert!(note(21.6, 277.18) > 5.0 * note(20.8, 277.18));
+}
+
+#[test]
+fn the_game_mix_is_muffled_under_water_and_stays_under_its_ceiling() {
+    let audio = render("game-mix");
+    assert!((-1.5..=-1.0).contains(&decibels(audio.peak())), "the grenade reaches the limiter");
+    assert!(brightness(&audio.between(12.0, 12.1)) < brightness(&audio.between(2.2, 2.3)) / 5.0);
+    assert!(
+        audio.between(15.5, 17.3).peak() < audio.between(19.0, 19.2).peak() / 2.0,
+        "a paused shot is dropped"
+    );
+}

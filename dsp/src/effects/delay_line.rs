@@ -2,40 +2,29 @@
 
 use super::flushed;
 
+/// See the module's description.
 #[derive(Debug)]
-pub(super) struct DelayLine {
+pub struct DelayLine {
     samples: Box<[f32]>,
     /// The oldest sample, which the next write replaces.
     at: usize,
 }
 
 impl DelayLine {
+    /// A silent one.
     pub fn new(frames: usize) -> Self {
         Self { samples: vec![0.0; frames].into(), at: 0 }
     }
 
+    /// Its length.
     pub fn frames(&self) -> usize {
         self.samples.len()
     }
 
+    /// Forgets everything.
     pub fn clear(&mut self) {
         self.samples.fill(0.0);
         self.at = 0;
-    }
-
-    /// The oldest samples; no more of them than the line holds.
-    pub fn read(&self, out: &mut [f32]) {
-        let (front, back) = out.split_at_mut(out.len().min(self.frames() - self.at));
-        front.copy_from_slice(&self.samples[self.at..self.at + front.len()]);
-        back.copy_from_slice(&self.samples[..back.len()]);
-    }
-
-    /// Replaces the oldest samples; no more of them than the line holds.
-    pub fn write(&mut self, new: &[f32]) {
-        let (front, back) = new.split_at(new.len().min(self.frames() - self.at));
-        self.samples[self.at..self.at + front.len()].copy_from_slice(front);
-        self.samples[..back.len()].copy_from_slice(back);
-        self.at = (self.at + new.len()) % self.frames();
     }
 
     /// Delays a block of any length in place.

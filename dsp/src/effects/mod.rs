@@ -3,11 +3,24 @@
 mod compressor;
 mod delay_line;
 mod limiter;
+mod reflections;
 mod reverb;
+mod tape;
+mod true_peak;
 
-pub use compressor::Compressor;
+pub use compressor::{Compressor, CompressorSettings};
+pub use delay_line::DelayLine;
 pub use limiter::Limiter;
 pub use reverb::{Reverb, ReverbSettings};
+pub use tape::Tape;
+
+use crate::CELL;
+
+/// Where a straight line over a cell stands on one of its frames. It reaches `to` on the last.
+#[inline]
+pub fn along(from: f32, to: f32, frame: usize) -> f32 {
+    from + (to - from) * ((frame + 1) as f32 / CELL as f32)
+}
 
 /// The largest magnitude among `samples`: infinite or NaN if any of them is.
 #[inline]

@@ -1,8 +1,9 @@
 //! A feedback delay network: sixteen lines joined by a Hadamard matrix, behind a few all-pass diffusers.
 
 use super::delay_line::DelayLine;
-use super::flushed;
-use crate::{CELL, Layout, SampleRate, Speaker};
+use super::reflections::Reflections;
+use super::{Tape, along, flushed};
+use crate::{CELL, Decibels, Layout, SampleRate, Speaker};
 
 const LINES: usize = 16;
 /// The shortest line's seconds at size 0 and at size 1.
@@ -26,26 +27,24 @@ pub struct ReverbSettings {
     pub damping: f32,
     /// Silence before the first reflection.
     pub pre_delay: f32,
+    /// The energy of its first echoes, against what went in.
+    pub early_reflections: Decibels,
 }
 
-/// Turns a signal into its reverberation alone, with about the energy that went in. It leaves the LFE out.
-#[derive(Debug)]
-pub struct Reverb {
-    pre_delay: DelayLine,
-    diffusers: [DelayLine; 4],
-    lines: [DelayLine; LINES],
+/// What the settings come to.
+#[derive(Clone, Copy, Debug)]
+struct Tuning {
+    lengths: [usize; LINES],
+    pre_delay: usize,
     /// Each line's loss is a one-pole low-pass.
     feed: [f32; LINES],
     pole: [f32; LINES],
-    smoothed: [f32; LINES],
-    lfe: Option<usize>,
-    input_gain: f32,
     output_gain: f32,
+    early_gain: f32,
 }
 
-impl Reverb {
-    /// An empty reverb. Settings out of range are clamped.
-    pub fn new(settings: ReverbSettings, rate: SampleRate, layout: Layout) -> Self {
+impl Tuning {
+    fn of(settings: ReverbSettings, rate: SampleRate, speakers: f64) -> Self {
         let decay = f64::from(settings.decay).clamp(0.05, 100.0);
         let treble_decay = decay * (1.0 - 0.9 * f64::from(settings.damping).clamp(0.0, 1.0));
         let lengths = line_lengths(f64::from(settings.size).clamp(0.0, 1.0), rate);
@@ -53,62 +52,104 @@ impl Reverb {
         let gain = lengths.map(|frames| loss(frames, decay));
         let pole: [f64; LINES] =
             std::array::from_fn(|n| pole_for(loss(lengths[n], treble_decay) / gain[n], rate));
-
-        let lfe = layout.speakers().channel_of(Speaker::Lfe);
-        let speakers = (layout.channels() - usize::from(lfe.is_some())) as f64;
         let energy_kept = gain.iter().map(|gain| gain * gain).sum::<f64>() / LINES as f64;
         Self {
-            pre_delay: DelayLine::new(rate.frames(f64::from(settings.pre_delay).min(10.0)) as usize),
-            diffusers: DIFFUSER_SECONDS
-                .map(|seconds| DelayLine::new(next_prime(rate.frames(seconds) as usize))),
-            lines: lengths.map(DelayLine::new),
+            lengths,
+            pre_delay: rate.frames(f64::from(settings.pre_delay).min(10.0)) as usize,
             feed: std::array::from_fn(|n| (gain[n] * (1.0 - pole[n]) / (LINES as f64).sqrt()) as f32),
             pole: pole.map(|pole| pole as f32),
+            output_gain: ((1.0 - energy_kept) / speakers).sqrt() as f32,
+            early_gain: settings.early_reflections.gain() * (LINES as f64 / speakers).sqrt() as f32,
+        }
+    }
+}
+
+/// Turns a signal into its reverberation alone, with about the energy that went in. It leaves the LFE out.
+#[derive(Debug)]
+pub struct Reverb {
+    pre_delay: Tape,
+    reflections: Option<Reflections>,
+    diffusers: [DelayLine; 4],
+    lines: [Tape; LINES],
+    tuning: Tuning,
+    /// That of the last cell, if it was another.
+    earlier: Option<Tuning>,
+    smoothed: [f32; LINES],
+    lfe: Option<usize>,
+    input_gain: f32,
+    rate: SampleRate,
+    speakers: f64,
+}
+
+impl Reverb {
+    /// An empty reverb, whose settings can later grow to `most`. Settings out of range are clamped.
+    pub fn new(settings: ReverbSettings, most: ReverbSettings, rate: SampleRate, layout: Layout) -> Self {
+        let lfe = layout.speakers().channel_of(Speaker::Lfe);
+        let speakers = (layout.channels() - usize::from(lfe.is_some())) as f64;
+        let [tuning, most] = [settings, most].map(|settings| Tuning::of(settings, rate, speakers));
+        Self {
+            pre_delay: Tape::new(tuning.pre_delay, most.pre_delay),
+            reflections: (most.early_gain > 0.0).then(|| Reflections::new(most.lengths[LINES / 2])),
+            diffusers: DIFFUSER_SECONDS
+                .map(|seconds| DelayLine::new(next_prime(rate.frames(seconds) as usize))),
+            lines: std::array::from_fn(|n| Tape::new(tuning.lengths[n], most.lengths[n])),
+            tuning,
+            earlier: None,
             smoothed: [0.0; LINES],
             lfe,
             input_gain: (speakers * LINES as f64).sqrt().recip() as f32,
-            output_gain: ((1.0 - energy_kept) / speakers).sqrt() as f32,
+            rate,
+            speakers,
         }
+    }
+
+    /// Moves to other settings, from the next cell on.
+    pub fn set(&mut self, settings: ReverbSettings, at_once: bool) {
+        let earlier = std::mem::replace(&mut self.tuning, Tuning::of(settings, self.rate, self.speakers));
+        self.earlier = Some(earlier).filter(|_| !at_once);
+        self.pre_delay.aim(self.tuning.pre_delay, at_once);
+        self.lines.iter_mut().zip(self.tuning.lengths).for_each(|(line, frames)| line.aim(frames, at_once));
     }
 
     /// The longest that it can stay quiet while it still holds sound.
     pub fn memory_frames(&self) -> u64 {
-        let way_in: usize = self.diffusers.iter().chain([&self.pre_delay]).map(DelayLine::frames).sum();
-        (way_in + 2 * self.lines[LINES - 1].frames()) as u64
+        let way_in = self.diffusers.iter().map(DelayLine::frames).sum::<usize>() + self.pre_delay.longest();
+        (way_in + 2 * self.lines[LINES - 1].longest()) as u64
     }
 
     /// Forgets everything.
     pub fn clear(&mut self) {
-        self.lines
-            .iter_mut()
-            .chain(&mut self.diffusers)
-            .chain([&mut self.pre_delay])
-            .for_each(DelayLine::clear);
+        self.lines.iter_mut().chain([&mut self.pre_delay]).for_each(Tape::clear);
+        self.diffusers.iter_mut().for_each(DelayLine::clear);
+        self.reflections.iter_mut().for_each(Reflections::clear);
         self.smoothed = [0.0; LINES];
     }
 
     /// Replaces a cell with its reverberation.
     pub fn process(&mut self, channels: &mut [[f32; CELL]]) {
-        let mut input = [0.0; CELL];
+        let (mut input, earlier) = ([0.0; CELL], self.earlier.take());
         for (_, channel) in channels.iter().enumerate().filter(|&(index, _)| Some(index) != self.lfe) {
             add_scaled(&mut input, channel, self.input_gain);
         }
         self.pre_delay.delay(&mut input);
+        self.reflections.iter_mut().for_each(|reflections| reflections.write(&input));
         self.diffusers.iter_mut().for_each(|diffuser| diffuser.diffuse(&mut input));
 
         // No line is shorter than a cell, so a whole cell can be read before any of it is written.
         let mut taps = [[0.0; CELL]; LINES];
-        self.lines.iter().zip(&mut taps).for_each(|(line, tap)| line.read(tap));
+        self.lines.iter_mut().zip(&mut taps).for_each(|(line, tap)| line.read(tap));
         for (index, channel) in channels.iter_mut().enumerate() {
             channel.fill(0.0);
             if Some(index) != self.lfe {
-                // Rows of the matrix are orthogonal, so no two speakers are alike.
-                for (line, tap) in taps.iter().enumerate() {
-                    add_scaled(channel, tap, sign((line & (index + 1)).count_ones()) * self.output_gain);
-                }
+                self.put_out(index, channel, &taps, earlier.as_ref());
             }
         }
-        self.damp(&mut taps);
+        match earlier {
+            None => self.damp(&mut taps, |tuning, line, _| [tuning.feed[line], tuning.pole[line]]),
+            Some(from) => self.damp(&mut taps, |to, line, frame| {
+                [along(from.feed[line], to.feed[line], frame), along(from.pole[line], to.pole[line], frame)]
+            }),
+        }
         hadamard(&mut taps);
         for (index, (line, tap)) in self.lines.iter_mut().zip(&mut taps).enumerate() {
             add_scaled(tap, &input, sign(INPUT_SIGNS >> index));
@@ -116,11 +157,34 @@ impl Reverb {
         }
     }
 
-    fn damp(&mut self, taps: &mut [[f32; CELL]; LINES]) {
+    fn put_out(
+        &self,
+        index: usize,
+        channel: &mut [f32; CELL],
+        taps: &[[f32; CELL]; LINES],
+        earlier: Option<&Tuning>,
+    ) {
+        let Tuning { output_gain, early_gain, .. } = self.tuning;
+        // Rows of the matrix are orthogonal, so no two speakers are alike.
+        for (line, tap) in taps.iter().enumerate() {
+            add_scaled(channel, tap, sign((line & (index + 1)).count_ones()) * output_gain);
+        }
+        if let Some(ratio) = earlier.map(|earlier| earlier.output_gain / output_gain) {
+            channel.iter_mut().enumerate().for_each(|(frame, sample)| *sample *= along(ratio, 1.0, frame));
+        }
+        if let Some(reflections) = &self.reflections {
+            reflections.add_to(index, channel, [earlier.map_or(early_gain, |it| it.early_gain), early_gain]);
+        }
+    }
+
+    /// `filter` gives a line's feed and pole on a frame.
+    #[inline(always)]
+    fn damp(&mut self, taps: &mut [[f32; CELL]; LINES], filter: impl Fn(&Tuning, usize, usize) -> [f32; 2]) {
         let mut smoothed = self.smoothed;
         for frame in 0..CELL {
             for (line, tap) in taps.iter_mut().enumerate() {
-                smoothed[line] = flushed(tap[frame] * self.feed[line] + smoothed[line] * self.pole[line]);
+                let [feed, pole] = filter(&self.tuning, line, frame);
+                smoothed[line] = flushed(tap[frame] * feed + smoothed[line] * pole);
                 tap[frame] = smoothed[line];
             }
         }

@@ -1,5 +1,7 @@
 //! The voices, and the order of work in a cell.
 
+use std::sync::Arc;
+
 use super::envelope::{Envelopes, Layer};
 use super::filters::Filters;
 use super::kernels::{self, Kernels, Row, USUAL_WINDOW};
@@ -9,8 +11,10 @@ use super::routing::Routing;
 use super::sinc::ALIAS_FREE_STEP;
 use super::{BusBuffers, Gains, Ramp, Route, Simd, Slot, Tone, VoiceStart};
 use crate::cache::{prefetch, prefetch_bytes};
-use crate::{CELL, Feed, MAX_CHANNELS, SampleRate};
+use crate::{CELL, Feed, MAX_CHANNELS, Pcm, SampleRate};
 
+/// The most starts that a feed is warned of in one cell.
+const MAX_EXPECTED: usize = 64;
 /// Samples are requested this many slots ahead, so that memory works while the CPU does.
 const PREFETCH_SLOTS: usize = 7;
 /// Earlier still, this many voices' pages are looked up together. Each lookup stalls the CPU, but they overlap.
@@ -142,6 +146,7 @@ pub struct Mixer {
     rows: Box<[Row; MAX_CHANNELS]>,
     /// Ending voices by loudness, the quietest last. Sorted once for a burst of starts, not for each.
     victims: Vec<(f32, u32)>,
+    expected: Vec<(Arc<Pcm>, u64)>,
     mixing: u32,
 }
 
@@ -162,6 +167,7 @@ impl Mixer {
             filters: Filters::new(slots, rate, kernels),
             rows: Box::new([Row::SILENT; MAX_CHANNELS]),
             victims: Vec::with_capacity(slots),
+            expected: Vec::with_capacity(MAX_EXPECTED),
             mixing: 0,
         }
     }
@@ -301,9 +307,17 @@ impl Mixer {
         Slot(self.mixing)
     }
 
+    /// Has the feed of the next [`Self::mix`] fetch a clip from a frame on, at which a voice may soon start.
+    pub fn expect_start(&mut self, pcm: &Arc<Pcm>, first: u64) {
+        if self.expected.len() < MAX_EXPECTED {
+            self.expected.push((pcm.clone(), first));
+        }
+    }
+
     /// Adds a cell of every voice to its buses.
     pub fn mix(&mut self, buses: &mut BusBuffers, feed: &mut dyn Feed) {
         self.victims.clear();
+        self.expected.drain(..).for_each(|(pcm, first)| feed.expect(&pcm, first));
         for word in 0..self.voices.used.words() {
             for slot in self.voices.used.in_word(word) {
                 if slot % PAGE_SLOTS == 0 {

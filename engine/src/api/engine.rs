@@ -45,7 +45,7 @@ impl Engine {
 
     /// Counts, load, and the recent posts with the reason for each silent one. It allocates.
     pub fn status(&self) -> Status {
-        Status::of(self.shared())
+        Status { gains: self.newest_gains(), ..Status::of(self.shared()) }
     }
 
     /// Seconds into the clip that a post is playing, at [`frame`](Self::frame). `None` before it has started and
@@ -60,7 +60,8 @@ impl Engine {
         self.control().bank().clone()
     }
 
-    /// Replaces the bank. Running plays finish on the old one, whose memory is freed after them, and buses keep
+    /// Replaces the bank. A running loop takes the new levels, pitch, filters, curves and ranges, if it plays
+    /// the same sounds and the bank was [made from](Bank::reloaded) this one. Other plays finish on the old bank, whose memory is freed after them, and buses keep
     /// their settings. It allocates, and waits for a load that is in progress.
     pub fn set_bank(&self, bank: Bank) -> Result<()> {
         lock(&self.shared().installer).install(self.shared(), bank)

@@ -4,6 +4,7 @@ mod banks;
 mod builder;
 mod duck;
 mod engine;
+mod gains;
 mod internals;
 #[cfg(feature = "kira")]
 mod kira_sound;
@@ -33,6 +34,7 @@ use cuewire_audio_core::Setup;
 use cuewire_dsp::HostTime;
 use cuewire_model::command::When;
 pub use duck::Duck;
+pub use gains::{Gain, PlayGains};
 pub use internals::Internals;
 pub use live::{LiveFormat, LiveSource, LiveStatus};
 pub use overflow::Overflow;
@@ -42,7 +44,7 @@ pub use renderer::Renderer;
 pub use session::NetworkedLoop;
 pub use status::Status;
 pub use targets::{Plays, Scope};
-pub use timing::Batch;
+pub use timing::{Batch, MusicPosition};
 
 use crate::clock::Clock;
 use crate::control::Control;

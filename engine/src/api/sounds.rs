@@ -107,6 +107,14 @@ impl Engine {
         self.change_bus(bus, |bus| MixChange::Volume { bus, volume, fade })
     }
 
+    /// Slow motion: the plays on and under a bus run at this speed and pitch, from 0.01 to 4, and so do their delays,
+    /// repeats and fades. The change takes `fade` seconds. Locked plays keep to session time.
+    pub fn set_bus_speed(&self, bus: &str, speed: f32, fade: f32) -> Result<()> {
+        let (speed, fade) =
+            (check::within("speed", speed, MixChange::SPEEDS)?, check::seconds("fade", fade)?);
+        self.change_bus(bus, |bus| MixChange::Speed { bus, speed, fade })
+    }
+
     /// Sets the player's own volume for a bus, as from an options menu. It adds to the fader, and no state,
     /// duck or reload changes it.
     pub fn set_player_volume(&self, bus: &str, volume: Decibels) -> Result<()> {

@@ -4,7 +4,7 @@ use cuewire_audio_core::Limit;
 use cuewire_dsp::Frame;
 use serde::Serialize;
 
-use super::{Overflow, Shared, overflow};
+use super::{Overflow, PlayGains, Shared, overflow};
 use crate::RecentPost;
 
 /// An engine's counts at one moment; see [`Engine::status`](crate::Engine::status).
@@ -45,6 +45,8 @@ pub struct Status {
     pub overflows: Vec<Overflow>,
     /// The last 64 posts to start or be refused, oldest first.
     pub recent_posts: Vec<RecentPost>,
+    /// The [gains](crate::Engine::gains) of up to 32 plays: this machine's newest, and then the network's.
+    pub gains: Vec<PlayGains>,
 }
 
 impl Status {

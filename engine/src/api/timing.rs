@@ -6,9 +6,10 @@ use cuewire_audio_core::BatchId;
 use cuewire_dsp::{Frame, SessionTime};
 use cuewire_model::command::{Command, When};
 use cuewire_model::tempo::{MusicalTime, Quantize, Tempo};
+use serde::Serialize;
 
 use super::Engine;
-use crate::{Error, Result, check};
+use crate::{Error, Name, Play, Result, check};
 
 impl Engine {
     /// The same engine, with every command taking effect on this frame of the DSP clock, or at once if that has
@@ -31,7 +32,8 @@ impl Engine {
         self.view(When::Session(time))
     }
 
-    /// The same engine, with every command waiting for the next such line of the tempo's grid.
+    /// The same engine, with every command waiting for the next such line of the newest music, or with
+    /// none, of the tempo's grid.
     /// After [`at`](Self::at), that is the first line at or after the frame.
     pub fn quantized(&self, quantize: Quantize) -> Result<Self> {
         Ok(self.view(self.on_line(self.when, quantize)?))
@@ -43,7 +45,10 @@ impl Engine {
 
     pub(super) fn on_line(&self, when: When, quantize: Quantize) -> Result<When> {
         let quantize = check::quantize(quantize)?;
-        let is_asked_for = self.control().has_tempo();
+        let is_asked_for = {
+            let control = self.control();
+            control.has_tempo() || control.bank().compiled().has_music
+        };
         if !is_asked_for && self.tempo().is_none() {
             return Err(Error::NoTempo);
         }
@@ -90,15 +95,48 @@ impl Engine {
         status.timeline().time_at(status.frame().min(shared.setup.start + played.unwrap_or(u64::MAX)))
     }
 
-    /// The bar and beat that are being heard now, if there is a tempo.
+    /// The bar and beat that are being heard now: in the segment of the newest music, or else on the tempo's grid.
     pub fn musical_time(&self) -> Option<MusicalTime> {
-        self.tempo().map(|tempo| tempo.place_at(self.session_time()))
+        let of_music = self.music_position().map(|position| position.time);
+        of_music.or_else(|| self.tempo().map(|tempo| tempo.place_at(self.session_time())))
+    }
+
+    /// Where the newest music stands as it leaves the speaker now. `None` with no music, and in silence.
+    pub fn music_position(&self) -> Option<MusicPosition> {
+        let status = self.shared().status.as_ref()?;
+        let (music, line) = (status.music(), status.timeline());
+        let ahead = self.session_time().seconds_since(line.time) * 1e9 / line.nanoseconds_per_frame;
+        let (span, time) = music.at(Frame(line.frame.0.saturating_add_signed(ahead.round() as i64)))?;
+        let mut control = self.control();
+        let names = control.inbox().names();
+        let (event, segment, value) =
+            (names.event(music.event), names.part(span.segment), names.part(span.value));
+        Some(MusicPosition { play: Play(music.handle), event, value, segment, time })
     }
 
     fn tempo(&self) -> Option<Tempo> {
         let of_session = self.control().router().session.tempo();
         of_session.unwrap_or_else(|| self.shared().status.as_ref()?.tempo())
     }
+}
+
+/// See [`Engine::music_position`].
+///
+/// Plain data: safe on any thread.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct MusicPosition {
+    /// Which post.
+    pub play: Play,
+    /// Its event.
+    pub event: Name,
+    /// The value that it is at, or that a bridge leads to; empty if it follows none.
+    pub value: Name,
+    /// The segment that has the beat.
+    pub segment: Name,
+    /// Bars and beats since that segment's downbeat. In a first pick-up, `beat` is negative.
+    #[serde(flatten)]
+    pub time: MusicalTime,
 }
 
 /// Commands are held back while this lives; see [`Engine::batch`].

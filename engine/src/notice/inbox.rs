@@ -6,28 +6,11 @@ use crossbeam_channel::{Receiver, Sender, TrySendError};
 use cuewire_model::Id;
 use cuewire_model::bank::Bank;
 use cuewire_model::notice as raw;
-use rustc_hash::FxHashMap;
 
-use super::{Happened, Name, Notice, RecentPost};
+use super::{Happened, MusicPoint, Name, Names, Notice, RecentPost};
 use crate::Play;
 
 const RECENT_POSTS: usize = 64;
-
-/// The names of every bank that the engine has had, since plays outlive their bank.
-#[derive(Clone, Default)]
-pub(crate) struct Names {
-    events: FxHashMap<Id, Name>,
-    markers: FxHashMap<Id, Name>,
-}
-
-impl Names {
-    pub fn learn(&mut self, bank: &Bank) {
-        let name = |text: &String| Name(text.as_str().into());
-        self.events.extend(bank.events.iter().map(|event| (event.id, name(&event.name))));
-        let markers = bank.clips.iter().flat_map(|clip| &clip.markers);
-        self.markers.extend(markers.map(|marker| (marker.id, name(&marker.name))));
-    }
-}
 
 pub(crate) struct Inbox {
     names: Names,
@@ -88,7 +71,7 @@ impl Inbox {
 
     /// The name of an event; empty if no bank of this engine has had it.
     pub(crate) fn event_name(&self, event: Id) -> Name {
-        self.names.events.get(&event).cloned().unwrap_or_default()
+        self.names.event(event)
     }
 
     /// Takes a notice in the audio thread's terms.
@@ -142,13 +125,26 @@ impl Inbox {
     fn translate(&self, notice: raw::Notice) -> Notice {
         match notice {
             raw::Notice::Beat { frame, bar, beat } => Notice::Beat { frame, bar, beat },
+            raw::Notice::Music { frame, time, handle, event, segment, bar, beat, what } => {
+                let what = match what {
+                    raw::MusicPoint::Transition(value) => MusicPoint::Transition(self.names.part(value)),
+                    raw::MusicPoint::Segment => MusicPoint::Segment,
+                    raw::MusicPoint::Bar => MusicPoint::Bar,
+                    raw::MusicPoint::Beat => MusicPoint::Beat,
+                    raw::MusicPoint::Marker(id) => MusicPoint::Marker(self.names.part(id)),
+                };
+                let (event, segment) = (self.event_name(event), self.names.part(segment.unwrap_or_default()));
+                Notice::Music { play: Play(handle), event, frame, time, segment, bar: bar.into(), beat, what }
+            }
+            raw::Notice::Subtitle { frame, time, handle, event } => {
+                let (event, text) = (self.event_name(event), self.names.subtitle(event));
+                Notice::Subtitle { play: Play(handle), event, frame, time, text }
+            }
             raw::Notice::Play { frame, handle, event, origin, what } => {
                 let what = match what {
                     raw::Happened::Started => Happened::Started,
                     raw::Happened::Looped => Happened::Looped,
-                    raw::Happened::Marker(id) => {
-                        Happened::Marker(self.names.markers.get(&id).cloned().unwrap_or_default())
-                    }
+                    raw::Happened::Marker(id) => Happened::Marker(self.names.part(id)),
                     raw::Happened::Silent(reason) => Happened::Silent(reason),
                     raw::Happened::Audible => Happened::Audible,
                     raw::Happened::Finished(reason) => Happened::Finished(reason),

@@ -1,6 +1,7 @@
 //! What an engine tells the game.
 
 mod inbox;
+mod names;
 mod recent;
 
 use std::fmt;
@@ -8,9 +9,10 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cuewire_dsp::Frame;
+use cuewire_dsp::{Frame, SessionTime};
 use cuewire_model::notice::{Origin, Reason};
-pub(crate) use inbox::{Inbox, Names};
+pub(crate) use inbox::Inbox;
+pub(crate) use names::Names;
 pub use recent::RecentPost;
 use serde::Serialize;
 
@@ -61,6 +63,43 @@ pub enum Notice {
         bar: u64,
         /// Beats since the bar started; 0 starts it.
         beat: u32,
+    },
+    /// A point in a play's music. It is sent 0.2 s before it is mixed, or as soon as it is known.
+    #[non_exhaustive]
+    Music {
+        /// Which post.
+        play: Play,
+        /// Its event.
+        event: Name,
+        /// The exact frame.
+        frame: Frame,
+        /// When that leaves the speaker; compare [`Engine::session_time`](crate::Engine::session_time).
+        #[serde(serialize_with = "seconds")]
+        time: SessionTime,
+        /// The segment that has the beat from then on; empty in silence.
+        segment: Name,
+        /// Bars since that segment's downbeat.
+        bar: u64,
+        /// Beats since the bar started.
+        beat: u32,
+        /// What is there.
+        #[serde(flatten)]
+        what: MusicPoint,
+    },
+    /// A post whose event has a `subtitle` has begun within earshot. Its [`Happened::Finished`] ends the line.
+    #[non_exhaustive]
+    Subtitle {
+        /// Which post.
+        play: Play,
+        /// Its event.
+        event: Name,
+        /// The exact frame.
+        frame: Frame,
+        /// When that leaves the speaker.
+        #[serde(serialize_with = "seconds")]
+        time: SessionTime,
+        /// In the chosen language.
+        text: Name,
     },
     /// A load, an unload or a reload is done, and posts use the new bank.
     #[non_exhaustive]
@@ -113,6 +152,29 @@ pub enum Notice {
 
 fn lossy<S: serde::Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
     path.as_ref().map(|path| path.to_string_lossy()).serialize(serializer)
+}
+
+fn seconds<S: serde::Serializer>(time: &SessionTime, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(time.seconds())
+}
+
+/// See [`Notice::Music`]. Points on one frame come in this order.
+///
+/// Plain data: safe on any thread.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "what", content = "detail", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum MusicPoint {
+    /// The music leaves for the value of this name, or for its bridge. It is empty for no state.
+    Transition(Name),
+    /// A segment, or silence, takes over the beat.
+    Segment,
+    /// A bar line.
+    Bar,
+    /// A beat.
+    Beat,
+    /// The marker of this name.
+    Marker(Name),
 }
 
 /// What happened to a post; see [`Notice::Play`].

@@ -123,6 +123,7 @@ impl Plan {
         let slot = self.room_names.find_or_add(name)?;
         self.rooms.set_room(slot, Some(room));
         outbox.world(WorldChange::Room(slot, Some(room)))?;
+        outbox.world(WorldChange::RoomName(slot, Id::of(name)))?;
         self.ambiences.assign(slot, ambience, outbox)?;
         self.solve(outbox)
     }

@@ -1,6 +1,6 @@
 //! The kinds of container, and all that the compiler and the rules need to know about each.
 
-use super::{Input, NodeIndex};
+use super::{Choice, Input, Music, NodeIndex, Playlist, Segment};
 use crate::Id;
 use crate::tempo::Quantize;
 
@@ -21,6 +21,14 @@ pub enum NodeKind {
     Blend(Blend),
     /// One child by a switch's value.
     Switch(Switch),
+    /// One child, on a grid of beats.
+    Segment(Segment),
+    /// Segments in turn.
+    Playlist(Playlist),
+    /// An event's segments and playlists, by a value.
+    Music(Music),
+    /// Nothing, which ends as it starts.
+    Silence,
 }
 
 /// Which children a post reaches as it starts, and so which picks it must carry.
@@ -41,11 +49,18 @@ impl NodeKind {
     /// The child in this place, if there are that many. A release sound is not one.
     pub fn child(&self, place: usize) -> Option<NodeIndex> {
         match self {
-            Self::Clip(_) => None,
+            Self::Clip(_) | Self::Silence => None,
             Self::Pick(Pick { children, .. })
+            | Self::Playlist(Playlist { children, .. })
             | Self::Chain(Chain { children, .. })
             | Self::Layers(children) => children.get(place).copied(),
-            Self::Repeat(repeat) => (place == 0).then_some(repeat.child),
+            Self::Repeat(Repeat { child, .. }) | Self::Segment(Segment { child, .. }) => {
+                (place == 0).then_some(*child)
+            }
+            Self::Music(music) => {
+                let bridges = music.transitions.iter().filter_map(|rule| rule.bridge);
+                music.cases.iter().map(|case| case.1).chain(bridges).nth(place)
+            }
             Self::Blend(blend) => blend.layers.get(place).map(|layer| layer.1),
             Self::Switch(switch) => switch.cases.iter().map(|case| case.1).chain(switch.default).nth(place),
         }
@@ -59,11 +74,13 @@ impl NodeKind {
     /// `looping` says that there is a `loop` on it or above it.
     pub fn opening(&self, looping: bool) -> Opening<'_> {
         match self {
-            Self::Clip(_) | Self::Repeat(_) => Opening::Nothing,
-            Self::Chain(_) if looping => Opening::Nothing,
+            Self::Clip(_) | Self::Silence | Self::Repeat(_) | Self::Playlist(_) | Self::Music(_) => {
+                Opening::Nothing
+            }
+            Self::Chain(_) | Self::Segment(_) if looping => Opening::Nothing,
             Self::Chain(chain) => Opening::Steps(chain),
             Self::Pick(pick) => Opening::Pick(pick),
-            Self::Layers(_) | Self::Blend(_) => Opening::All,
+            Self::Layers(_) | Self::Blend(_) | Self::Segment(_) => Opening::All,
             Self::Switch(switch) => Opening::Switch(switch),
         }
     }
@@ -76,18 +93,30 @@ impl NodeKind {
     /// Whether it starts children one after another. A `loop` on it or above it then does not reach them.
     pub fn takes_steps(&self) -> bool {
         match self {
-            Self::Chain(_) | Self::Repeat(_) => true,
-            Self::Clip(_) | Self::Pick(_) | Self::Layers(_) | Self::Blend(_) | Self::Switch(_) => false,
+            Self::Chain(_) | Self::Repeat(_) | Self::Segment(_) | Self::Playlist(_) => true,
+            Self::Clip(_)
+            | Self::Silence
+            | Self::Pick(_)
+            | Self::Layers(_)
+            | Self::Blend(_)
+            | Self::Switch(_)
+            | Self::Music(_) => false,
         }
     }
 
     /// Whether it goes on for ever even if its children end.
     pub fn is_endless(&self, looping: bool) -> bool {
         match self {
-            Self::Clip(_) | Self::Chain(_) => looping,
+            Self::Clip(_) | Self::Chain(_) | Self::Segment(_) | Self::Playlist(_) => looping,
             Self::Repeat(repeat) => repeat.count.is_none(),
-            Self::Pick(_) | Self::Layers(_) | Self::Blend(_) | Self::Switch(_) => false,
+            Self::Music(music) => music.by.is_some(),
+            Self::Silence | Self::Pick(_) | Self::Layers(_) | Self::Blend(_) | Self::Switch(_) => false,
         }
+    }
+
+    /// Whether it has a downbeat and an exit.
+    pub fn is_piece(&self) -> bool {
+        matches!(self, Self::Segment(_) | Self::Playlist(_))
     }
 
     /// Whether its steps come in a drawn order.
@@ -99,27 +128,7 @@ impl NodeKind {
     pub fn pitch_input(&self) -> Option<Input> {
         match self {
             Self::Blend(blend) => blend.follow_pitch.then_some(blend.input),
-            Self::Clip(_)
-            | Self::Pick(_)
-            | Self::Chain(_)
-            | Self::Layers(_)
-            | Self::Repeat(_)
-            | Self::Switch(_) => None,
-        }
-    }
-
-    /// The switch group that it reads, and whether a change of that waits for a grid line.
-    pub fn switch_input(&self) -> Option<(Id, bool)> {
-        match self {
-            Self::Switch(switch) => {
-                Some((switch.group, switch.quantize.is_some() && switch.on_change != OnChange::NextPost))
-            }
-            Self::Clip(_)
-            | Self::Pick(_)
-            | Self::Chain(_)
-            | Self::Layers(_)
-            | Self::Repeat(_)
-            | Self::Blend(_) => None,
+            _ => None,
         }
     }
 }
@@ -151,6 +160,11 @@ impl Order {
     }
 }
 
+/// The turns after which a looping sequence makes its draws again, so that whole periods of an old one can be
+/// skipped. The first period stands apart, and the second recurs.
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Period(pub(crate) u64);
+
 /// See [`NodeKind::Pick`].
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Pick {
@@ -160,6 +174,8 @@ pub struct Pick {
     pub order: Order,
     /// The place is kept once for all emitters, instead of per emitter.
     pub global: bool,
+    /// Its files could not be listed, so others may have more children, and it leaves the pick to them.
+    pub is_unlisted: bool,
 }
 
 /// See [`NodeKind::Chain`].
@@ -190,6 +206,8 @@ pub struct Repeat {
     pub child: NodeIndex,
     /// Starts a second, unless a curve with [`Target::Rate`](super::Target::Rate) on this node gives it.
     pub rate_hz: f64,
+    /// Seconds between starts are drawn evenly within plus or minus this of their mean.
+    pub vary_interval: f64,
     /// How many starts; endless if absent.
     pub count: Option<u32>,
     /// A stop with no fade lets what has started play to its end.
@@ -210,7 +228,9 @@ pub struct Blend {
 /// See [`NodeKind::Switch`].
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Switch {
-    /// The switch group.
+    /// What it follows.
+    pub by: Choice,
+    /// What histories call that: its group, or else an id that stands for its ranges.
     pub group: Id,
     /// A child per value.
     pub cases: Vec<(Id, NodeIndex)>,

@@ -2,7 +2,7 @@
 
 use cuewire_dsp::{Decibels, Quality};
 
-use super::{Envelope, NodeIndex, Settings, Spatial};
+use super::{Envelope, Line, NodeIndex, Settings, Spatial, Stinger};
 use crate::Id;
 
 /// What a game posts.
@@ -44,9 +44,52 @@ pub struct Event {
     pub endless: bool,
     /// Every [`Pick`](super::Pick) under it whose order has memory, once each, in the order of a depth-first walk.
     pub choosers: Vec<NodeIndex>,
+    /// Its [`Music`](super::Music), which an action with no delay plays.
+    pub music: Option<NodeIndex>,
+    /// Present if it waits for another's music.
+    pub stinger: Option<Stinger>,
+    /// Present if it waits its turn.
+    pub queue: Option<Queue>,
+    /// In the bank's chosen language.
+    pub subtitle: Option<String>,
+    /// A post is refused while its bus is paused, instead of being held.
+    pub drops_when_paused: bool,
+    /// The most metres that any of its sounds is scattered, if any is.
+    pub scatter: Option<f32>,
+}
+
+/// An event's place among those that play one at a time.
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Queue {
+    /// The id of the queue's name.
+    pub id: Id,
+    /// The most seconds that a post waits.
+    pub timeout: Option<f64>,
+    /// It stops one of a lower priority, instead of waiting for its end.
+    pub interrupts: bool,
 }
 
 impl Event {
+    /// Whether its posts may begin later than their moment. In a session the server then gives them one moment.
+    pub fn waits(&self) -> bool {
+        self.queue.is_some() || self.stinger.is_some_and(|stinger| stinger.on != Line::Now)
+    }
+
+    /// Whether its `chance` comes up for the post with this seed.
+    pub fn comes_up(&self, seed: u64) -> bool {
+        self.settings.comes_up(seed)
+    }
+
+    /// Whether a server keeps its posts for joiners.
+    pub fn is_kept(&self) -> bool {
+        self.endless || self.net.resume_seconds > 0.0
+    }
+
+    /// Metres from its place within which it can be heard, if it is 3D.
+    pub fn range(&self) -> Option<f32> {
+        Some(self.spatial.as_ref()?.far + self.scatter.unwrap_or(0.0))
+    }
+
     /// The sounds that its actions start.
     pub fn played(&self) -> impl Iterator<Item = NodeIndex> {
         self.actions.iter().filter_map(|action| match action.kind {
@@ -82,6 +125,8 @@ pub enum ActionKind {
         /// The fade is half of a crossfade, not a straight line.
         equal_power: bool,
     },
+    /// Posts another event, as a play of its own. Events post one another in no cycle.
+    Post(Id),
     /// Stops other plays.
     Stop {
         /// Which.

@@ -8,6 +8,7 @@ mod bus;
 mod container;
 mod effect;
 mod event;
+mod music;
 mod sound;
 mod spatial;
 mod value;
@@ -16,6 +17,7 @@ pub use bus::*;
 pub use container::*;
 pub use effect::*;
 pub use event::*;
+pub use music::*;
 use rustc_hash::FxHashMap;
 pub use sound::*;
 pub use spatial::*;
@@ -52,6 +54,11 @@ impl<T> Table<T> {
         self.items.push(item);
     }
 
+    /// Changes each item, but not its id.
+    pub fn update(&mut self, change: impl FnMut(&mut T)) {
+        self.items.iter_mut().for_each(change);
+    }
+
     /// The item with this id.
     #[inline]
     pub fn get(&self, id: Id) -> Option<&T> {
@@ -82,6 +89,8 @@ pub struct Bank {
     pub renamed: FxHashMap<Id, Id>,
     /// The sounds of all events.
     pub nodes: Vec<Node>,
+    /// The names of the sounds that have one, by [`Node::id`], and of segments, by their ids.
+    pub sound_names: FxHashMap<Id, String>,
     /// The clips of all sounds.
     pub clips: Vec<Clip>,
     /// The master first, and every bus after its parent and after the buses that it sends to.
@@ -96,6 +105,10 @@ pub struct Bank {
     pub states: Table<StateGroup>,
     /// The languages of its sound files; the first is the default.
     pub languages: Vec<String>,
+    /// Seconds that any segment can sound on after its exit.
+    pub longest_tail: f64,
+    /// Some event has music.
+    pub has_music: bool,
     /// A hash of the definitions, without audio data or file names, for peers to compare.
     pub fingerprint: u64,
     /// A hash of the definitions and the audio, for recordings to compare.
@@ -112,6 +125,7 @@ impl Bank {
             include_str!("container.rs"),
             include_str!("effect.rs"),
             include_str!("event.rs"),
+            include_str!("music.rs"),
             include_str!("sound.rs"),
             include_str!("spatial.rs"),
             include_str!("value.rs"),
@@ -136,16 +150,23 @@ impl Bank {
             let mut below = (0..).map_while(|child| node.kind.child(child)).chain(node.settings.release);
             let has_source = match node.kind {
                 NodeKind::Clip(clip) => (clip.0 as usize) < self.clips.len(),
+                NodeKind::Silence => true,
                 _ => node.kind.child(0).is_some(),
             };
             has_source && below.all(|child| (child.0 as usize) < place)
         };
         let plays_sounds = |event: &Event| {
-            let mut named =
-                event.played().chain(event.settings.release).chain(event.choosers.iter().copied());
+            let mut named = event
+                .played()
+                .chain(event.settings.release)
+                .chain(event.music)
+                .chain(event.choosers.iter().copied());
             named.all(|node| (node.0 as usize) < self.nodes.len())
         };
-        self.nodes.iter().enumerate().all(is_sound) && self.events.iter().all(plays_sounds)
+        let mut impulses = self.buses.iter().flat_map(|bus| &bus.effects).filter_map(|effect| effect.impulse);
+        impulses.all(|clip| (clip.0 as usize) < self.clips.len())
+            && self.nodes.iter().enumerate().all(is_sound)
+            && self.events.iter().all(plays_sounds)
     }
 
     /// The event with this name.
@@ -172,6 +193,31 @@ impl Bank {
         let is_live =
             |node: &&Node| matches!(node.kind, NodeKind::Clip(clip) if self.clip(clip).name == Clip::LIVE);
         self.sounds_of(event).iter().any(is_live)
+    }
+
+    /// Whether a choice is the same on every machine of a session.
+    pub fn is_replicated(&self, choice: &Choice) -> bool {
+        match *choice {
+            Choice::Switch(group) => self.switches.get(group).is_some_and(|it| it.replication.is_some()),
+            Choice::State(group) => self.states.get(group).is_some_and(|it| it.replication.is_some()),
+            Choice::Ranges(parameter, _) => {
+                self.parameters.get(parameter).is_some_and(|it| it.replication.is_some())
+            }
+            Choice::Room => false,
+        }
+    }
+
+    /// The name of a switch's value or of a state.
+    pub fn value_name(&self, choice: &Choice, value: Id) -> Option<&str> {
+        match *choice {
+            Choice::Switch(group) => {
+                Some(&self.switches.get(group)?.values.iter().find(|it| it.0 == value)?.1)
+            }
+            Choice::State(group) => {
+                Some(&self.states.get(group)?.states.iter().find(|it| it.id == value)?.name)
+            }
+            Choice::Ranges(..) | Choice::Room => None,
+        }
     }
 
     /// Whether a bus is `top` or lies under it.

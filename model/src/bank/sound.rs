@@ -77,6 +77,14 @@ pub struct Settings {
     pub offset: f64,
     /// Up to this many seconds more are drawn evenly.
     pub vary_offset: f64,
+    /// It starts this many seconds late.
+    pub start_delay: f64,
+    /// Up to this many seconds more are drawn evenly.
+    pub vary_start_delay: f64,
+    /// The odds that it plays at all, if it may not.
+    pub chance: Option<f32>,
+    /// It sounds from a drawn direction, between these many metres away.
+    pub scatter: Option<[f32; 2]>,
     /// The lowest cutoff on the way down wins.
     pub low_pass_hz: Option<f32>,
     /// The highest cutoff on the way down wins.

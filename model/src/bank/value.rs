@@ -19,6 +19,8 @@ pub struct Parameter {
     pub rise: f32,
     /// Seconds that a fall takes.
     pub fall: f32,
+    /// Some switch container follows its ranges.
+    pub has_ranges: bool,
     /// Absent if it stays on this machine.
     pub replication: Option<Replication>,
 }
@@ -101,6 +103,43 @@ pub struct Replication {
     pub rate_hz: f32,
 }
 
+/// What a switch container or music follows. Where it has no value, that is the default id.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Choice {
+    /// A switch group.
+    Switch(Id),
+    /// A state group.
+    State(Id),
+    /// The range that a parameter has been set into, before any smoothing.
+    Ranges(Id, Ranges),
+    /// The room that the play is in.
+    Room,
+}
+
+impl Choice {
+    /// The switch, state group or parameter whose changes it follows.
+    pub fn reads(&self) -> Option<Id> {
+        match *self {
+            Self::Switch(id) | Self::State(id) | Self::Ranges(id, _) => Some(id),
+            Self::Room => None,
+        }
+    }
+}
+
+/// Named ranges, in rising order. Where two touch, the boundary belongs to the higher.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Ranges(pub Vec<([f32; 2], Id)>);
+
+impl Ranges {
+    /// The name of the one that holds a value.
+    pub fn at(&self, value: f32) -> Id {
+        self.0
+            .iter()
+            .rfind(|([low, high], _)| (*low..=*high).contains(&value))
+            .map_or_else(Id::default, |range| range.1)
+    }
+}
+
 /// What a curve or a blend reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Input {
@@ -136,6 +175,17 @@ pub struct Curve {
     pub target: Target,
     /// Its shape.
     pub points: Points,
+    /// Its points hold the binary logarithms of its values.
+    pub in_octaves: bool,
+}
+
+impl Curve {
+    /// Its value at an input.
+    #[inline]
+    pub fn at(&self, input: f32) -> f32 {
+        let value = self.points.at(input);
+        if self.in_octaves { libm::exp2f(value) } else { value }
+    }
 }
 
 /// At least one point, in rising order of x, joined by straight lines and level beyond the ends.

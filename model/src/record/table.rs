@@ -10,6 +10,7 @@ use crate::command::{Admission, ClockFix, Late, LiveSlot, Picked, Plays, Scope, 
 use crate::encoding::{Field, Listing, enums, recorded_as, structs};
 use crate::history::{Change, Changed, Control};
 use crate::mix::MixChange;
+use crate::music::{Bookmark, Exit, Run, ScoreItem};
 use crate::notice::{Origin, Reason};
 use crate::rollback::{Edit, EntryId, Place};
 use crate::space::{
@@ -28,6 +29,19 @@ recorded_as! {
 structs! {
     Change { "age": age, "what": what };
     GridPlace { "beats": beats, "bpm": bpm, "beats_per_bar": beats_per_bar } where sanity::grid_place;
+    Run {
+        "number": number,
+        "draws": draws,
+        "value": value,
+        "bridge": bridge,
+        "from": from,
+        "entry": entry,
+        "zero": zero,
+        "fade_in": fade_in,
+        "exit": exit
+    };
+    Exit { "at": at, "fade": fade };
+    Bookmark { "value": value, "draws": draws, "position": position };
     Timed { "when": when, "command": command };
     Place { "after": after, "frame": frame };
     Picked { "chooser": chooser, "child": child };
@@ -89,6 +103,10 @@ enums! {
         },
         3 "stop" => Stop { "fade": fade, "equal_power": equal_power },
     }
+    ScoreItem [0] {
+        0 "run" => Run(run),
+        1 "bookmark" => Bookmark(bookmark),
+    }
     Control [0] {
         0 "pitch" => Pitch,
         1 "parameter" => Parameter(parameter),
@@ -142,6 +160,8 @@ enums! {
         11 "unknown_event" => UnknownEvent,
         12 "rejected" => Rejected,
         13 "rolled_back" => RolledBack,
+        14 "chance" => Chance,
+        15 "queue_timeout" => QueueTimeout,
     }
     MixChange [7] {
         0 "volume" => Volume { "bus": bus, "volume": volume, "fade": fade },
@@ -152,6 +172,7 @@ enums! {
         5 "duck" => Duck { "bus": bus, "depth": depth, "envelope": envelope },
         6 "clear_tails" => ClearTails(bus),
         7 "transition" => Transition { "group": group, "from": from, "to": to, "elapsed": elapsed },
+        8 "speed" => Speed { "bus": bus, "speed": speed, "fade": fade },
     }
     BodyChange [5] {
         0 "move" => Move(pose),
@@ -177,6 +198,7 @@ enums! {
         4 "portal" => Portal(slot, portal),
         5 "path" => Path { "listener": listener, "portal": portal, "next": next },
         6 "positions" => Positions { "set": set, "count": count, "first": first, "positions": positions },
+        7 "room_name" => RoomName(slot, name),
     }
     Hop [3] {
         0 "nowhere" => Nowhere,

@@ -10,6 +10,8 @@ use crate::{Id, Owner};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(missing_docs, reason = "each field is that of the action of the same name")]
 pub enum Outcome {
+    /// Posts an event.
+    Post { event: Id },
     /// Stops plays.
     Stop { plays: Selection, fade: f32, equal_power: bool },
     /// Pauses or resumes plays.
@@ -39,6 +41,7 @@ impl Outcome {
         };
         Some(match *action {
             ActionKind::Play { .. } => return None,
+            ActionKind::Post(event) => Self::Post { event },
             ActionKind::Stop { aim, fade, equal_power } => {
                 Self::Stop { plays: Selection::of_action(aim, actor), fade, equal_power }
             }
@@ -55,9 +58,11 @@ impl Outcome {
         })
     }
 
-    /// Whether it sets a replicated value. For a networked play the server does that, and sends it as it sends any.
+    /// Whether it sets a replicated value, or posts what a server keeps. For a networked play the server does that,
+    /// and sends it as it sends any.
     pub fn is_replicated(&self, bank: &Bank) -> bool {
         let replication = match *self {
+            Self::Post { event } => return bank.events.get(event).is_some_and(|event| event.is_kept()),
             Self::SetParameter { parameter, .. } => {
                 bank.parameters.get(parameter).and_then(|it| it.replication)
             }

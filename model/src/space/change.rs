@@ -5,6 +5,7 @@ use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::{Portal, Room};
+use crate::Id;
 
 /// The most listeners on one machine.
 pub const MAX_LISTENERS: usize = 4;
@@ -144,6 +145,8 @@ pub enum WorldChange {
     Physics(Physics),
     /// Fills or empties a room's slot.
     Room(u16, Option<Room>),
+    /// Gives the room in a slot the id of its name, for switch containers.
+    RoomName(u16, Id),
     /// Fills or empties a portal's slot. A change of openness is smoothed.
     Portal(u16, Option<Portal>),
     /// One step of a solved path.
@@ -179,6 +182,7 @@ impl WorldChange {
             Self::Portal(slot, _) => (4, 0, slot),
             Self::Path { listener, portal, .. } => (5, listener, portal),
             Self::Positions { set, first, .. } => (6, first, set.slot),
+            Self::RoomName(slot, _) => (7, 0, slot),
         };
         kind << 24 | u32::from(part) << 16 | u32::from(slot)
     }

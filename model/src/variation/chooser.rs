@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::visits::carried;
 use super::{Draw, Visit, Visits, mix_key, nth};
-use crate::bank::{ActionKind, Bank, Event, MAX_NODES_PER_POST, NodeIndex, Opening, Switch};
-use crate::command::{MAX_PICKS, Picked, Post, Scope};
+use crate::bank::{ActionKind, Bank, Choice, Event, MAX_NODES_PER_POST, NodeIndex, Opening, Switch};
+use crate::id::Scope;
+use crate::post::{MAX_PICKS, Picked, Post};
 use crate::{EmitterId, Id};
 
 /// Room for this many places and switches is made at the start, so that posts do not allocate.
@@ -186,8 +187,12 @@ impl Walk<'_, '_> {
         // Other machines take the other perspective, and need picks for it too.
         let values =
             if switch.group == Id::PERSPECTIVE { [Some(Id::OWN), Some(Id::OTHER)] } else { [value, None] };
+        // A poster knows only its switches, so for any other choice it picks in every case.
+        let is_known = matches!(switch.by, Choice::Switch(_));
+        let known = values.into_iter().flatten().filter(|_| is_known).filter_map(|value| switch.child(value));
+        let any = switch.cases.iter().map(|case| case.1).chain(switch.default).filter(|_| !is_known);
         let before = self.visits.clone();
-        for child in values.into_iter().flatten().filter_map(|value| switch.child(value)) {
+        for child in known.chain(any) {
             self.visits = before.clone();
             self.enter(child, mix_key(key, 0), looping);
         }
@@ -198,6 +203,7 @@ impl Walk<'_, '_> {
             && let Some(visit) = self.visits.clone().count(chooser)
             && carried(&self.post.picks, chooser, visit).is_none()
             && !self.post.picks.is_full()
+            && !at.pick.is_unlisted
         {
             let emitter = self.post.emitter.filter(|_| !at.pick.global);
             let (run, turn) = (self.next_turn)((emitter, self.bank.node(at.node).id), visit);

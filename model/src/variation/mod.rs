@@ -5,13 +5,31 @@ mod order;
 mod visits;
 
 pub use chooser::{Chooser, EmitterMemory, Places};
-pub use order::{Period, nth};
+pub use order::{Period, nth, turn_among};
 pub use visits::{Visit, Visits};
 
 /// The hash behind every draw and derived seed. Peers and recordings rely on its exact value.
 #[inline]
 pub fn mix_key(a: u64, b: u64) -> u64 {
     scramble(scramble(a).wrapping_add(b))
+}
+
+impl crate::bank::Settings {
+    /// Whether its `chance` comes up for the sound with this key.
+    #[inline]
+    pub fn comes_up(&self, key: u64) -> bool {
+        self.chance.is_none_or(|chance| Draw::Chance.share(key) < chance)
+    }
+}
+
+/// The seed of what the action in this place posts.
+pub fn seed_for_action(seed: u64, place: usize) -> u64 {
+    Draw::Post.key(mix_key(seed, place as u64))
+}
+
+/// The handle of what it posts. No game mints one so large.
+pub fn handle_for_action(handle: crate::Handle, place: usize) -> crate::Handle {
+    crate::Handle(mix_key(handle.0, place as u64) >> 2 | 1 << 62)
 }
 
 /// One step of SplitMix64.
@@ -32,6 +50,12 @@ pub enum Draw {
     Pitch,
     Offset,
     Order,
+    StartDelay,
+    Chance,
+    Interval,
+    Direction,
+    Distance,
+    Post,
 }
 
 impl Draw {

@@ -1,17 +1,21 @@
 //! The child that an order gives on its nth turn, found without the turns before it.
 
 use super::mix_key;
-use crate::bank::{MAX_CHILDREN, Order};
+pub use crate::bank::Period;
+use crate::bank::{MAX_CHILDREN, NodeIndex, Order};
 
 /// The place among `children` on turn `turn` of the run that `key` names.
 pub fn nth(order: &Order, children: usize, key: u64, turn: u64) -> usize {
     drawn(order, children, Keys { key, period: Period(u64::MAX) }, turn)
 }
 
-/// The turns after which a looping sequence makes its draws again, so that whole periods of an old one can be
-/// skipped. The first period stands apart, and the second recurs.
-#[derive(Clone, Copy, Debug)]
-pub struct Period(u64);
+/// A child's turn on its parent's `turn`. A sound that stands among the children several times takes one for each.
+pub fn turn_among(children: impl Iterator<Item = NodeIndex> + Clone, place: usize, turn: u64) -> u64 {
+    let child = children.clone().nth(place);
+    let count =
+        |within: usize| children.clone().take(within).filter(|&other| Some(other) == child).count() as u64;
+    turn.wrapping_mul(count(usize::MAX)).wrapping_add(count(place))
+}
 
 impl Period {
     /// About this many turns.
@@ -20,15 +24,25 @@ impl Period {
     /// A whole number of the order's rounds. Where it can be, that number divides by most small ones, so that
     /// sequences under this one keep their order.
     pub fn of(order: &Order, children: usize) -> Self {
+        let round = Self::round(order, children);
+        Self(round * if round <= 8 { 120 * (8 / round) } else { (Self::TURNS / round).max(2) })
+    }
+
+    /// A whole number of the order's rounds, near `turns` if two are no more.
+    pub fn near(turns: u64, order: &Order, children: usize) -> Self {
+        let round = Self::round(order, children);
+        Self(round * (turns / round).max(2))
+    }
+
+    fn round(order: &Order, children: usize) -> u64 {
         let count = children as u64;
-        let round = match *order {
+        match *order {
             Order::PingPong => (2 * count - 2).max(1),
             Order::Random { avoid_repeat, .. } if 2 * u64::from(avoid_repeat) < count => {
                 block_length(avoid_repeat.into())
             }
             _ => count,
-        };
-        Self(round * if round <= 8 { 120 * (8 / round) } else { (Self::TURNS / round).max(2) })
+        }
     }
 
     /// Its length.

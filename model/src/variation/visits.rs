@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Draw, mix_key, nth};
 use crate::bank::{Bank, Event, NodeIndex, Pick};
-use crate::command::{MAX_PICKS, Picks};
+use crate::post::{MAX_PICKS, Picks};
 
 /// How often a post has come to each container with memory.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use cuewire_dsp::{Frame, HostTime, SampleRate, SessionTime};
-use cuewire_model::Id;
 use cuewire_model::command::{Command, Scope, Timed, When};
+use cuewire_model::history::Change;
+use cuewire_model::mix::MixChange;
+use cuewire_model::music::Score;
 use cuewire_model::session::PeerId;
+use cuewire_model::{Handle, Id};
 
 use super::scenes::Scenes;
 use crate::catalog::Catalog;
@@ -124,21 +127,26 @@ impl Context {
         self.messages.extend(message.filter(|_| self.connected).map(|message| (way, message)));
     }
 
+    /// Gives the audio thread a play's past, for the post or the retrace that follows.
+    pub fn recall(&mut self, handle: Handle, changes: &[Change], score: Option<&Score>) {
+        changes.iter().for_each(|&change| self.command(Command::History(handle, change)));
+        score.into_iter().flat_map(Score::items).for_each(|item| self.command(Command::Score(handle, item)));
+    }
+
     pub fn command(&mut self, command: Command) {
         self.commands.push(Timed { when: When::Now, command });
     }
 
     /// Gives a command its scheduled time or, if another machine made it, its playout delay.
     pub fn command_at(&mut self, moment: Moment, command: Command) {
-        if let (Command::SetSwitch { scope, group, .. } | Command::Unset(scope, group), true) =
-            (&command, moment.scheduled)
-        {
-            self.note_switch(SwitchChange {
-                scope: *scope,
-                group: *group,
-                made: moment.time,
-                recorded: moment.time,
-            });
+        let chosen = match command {
+            Command::SetSwitch { scope, group, .. } | Command::Unset(scope, group) => Some((scope, group)),
+            Command::SetParameter { scope, parameter, .. } => Some((scope, parameter)),
+            Command::Mix(MixChange::State { group, .. }) => Some((Scope::Global, group)),
+            _ => None,
+        };
+        if let Some((scope, group)) = chosen.filter(|_| moment.scheduled) {
+            self.note_switch(SwitchChange { scope, group, made: moment.time, recorded: moment.time });
         }
         let when = match moment {
             Moment { time, scheduled: true } if self.now.in_time => When::Session(time),
@@ -176,6 +184,9 @@ impl Context {
     }
 
     fn note_switch(&mut self, change: SwitchChange) {
+        if !self.bank.chooses(change.group) {
+            return;
+        }
         let oldest = self.now.session.plus_seconds(-RECENT_SWITCHES.1);
         self.switch_changes.retain(|change| change.recorded > oldest);
         self.switch_changes.extend((self.switch_changes.len() < RECENT_SWITCHES.0).then_some(change));

@@ -78,7 +78,7 @@ impl Values {
         let value = self.slots.entry(slot).or_default();
         let raced = value.applied.take().is_some_and(|applied| cx.now.host.seconds_since(applied) < RACE);
         let unchanged = value.mine && value.setting == Some(setting);
-        if value.setting != Some(setting) && slot.kind == SlotKind::Switch {
+        if value.setting != Some(setting) {
             cx.note_own_switch(scope_of(slot), slot.id);
         }
         (value.setting, value.mine, value.deferred) = (Some(setting), true, None);

@@ -9,12 +9,13 @@ use cuewire_dsp::{Decibels, SessionTime};
 use cuewire_model::bank::{ActionKind, Envelope, Event};
 use cuewire_model::rules::{Identity, Outcome};
 use cuewire_model::session::PeerId;
+use cuewire_model::variation::seed_for_action;
 use cuewire_model::{EmitterId, Id};
 use rustc_hash::FxHashMap;
 
 use super::context::Context;
 use super::timers::{TimerKey, Timers};
-use crate::wire::{Ask, Audience, Down, Moment, Optional, SoundId};
+use crate::wire::{ACTIONS_POSTER, Ask, Audience, Down, Moment, Optional, SoundId, Timing, WirePost};
 
 /// The most that wait in a session, beyond which a client's are left to the peers.
 const MAX_WAITING: usize = 1 << 18;
@@ -25,6 +26,10 @@ const MAX_DUCKS: usize = 64;
 #[derive(Clone, Debug)]
 pub(super) struct Action {
     pub post: SoundId,
+    /// Whose the post was at first.
+    pub owner: PeerId,
+    /// What it posts.
+    pub child: Option<Box<Ask>>,
     pub scene: Option<Id>,
     pub moment: Moment,
     /// When the post went out, unless joiners get it too.
@@ -39,16 +44,22 @@ pub(super) struct Action {
 
 impl Action {
     /// Those of a post that are the server's to carry out.
-    pub fn all_of(cx: &Context, ask: &Ask, event: &Event, start: Moment) -> Vec<Self> {
-        let post = &ask.post;
-        let (emitter, owner) = (post.entity.map(EmitterId::entity), post.id.poster.as_owner());
-        let actor = Identity { handle: post.id.as_handle(), event: event.id, emitter, owner };
+    pub fn all_of(cx: &Context, (ask, owner): (&Ask, PeerId), event: &Event, start: Moment) -> Vec<Self> {
+        let (post, emitter) = (&ask.post, ask.post.entity.map(EmitterId::entity));
+        let actor =
+            Identity { handle: post.id.as_handle(), event: event.id, emitter, owner: owner.as_owner() };
         let relayed = (!ask.lasting && !start.scheduled && event.net.resume_seconds == 0.0).then_some(cx.now);
-        let actions = event.actions.iter().filter_map(|action| {
-            let outcome = Outcome::of(&action.kind, actor)?;
+        let actions = event.actions.iter().enumerate().filter_map(|(place, action)| {
+            let outcome =
+                Outcome::of(&action.kind, actor).filter(|_| event.comes_up(post.shared_seed(cx.seed)))?;
+            let child = match outcome {
+                Outcome::Post { event } => Some(Box::new(child_of(cx, ask, event, place)?)),
+                _ => None,
+            };
             // Stops and replicated values hold for everyone, and peers must hear of them in time. The rest hold for
             // the post's audience, which needs no warning.
-            let is_announced = matches!(outcome, Outcome::Stop { .. }) || outcome.is_replicated(&cx.bank);
+            let is_announced = matches!(outcome, Outcome::Stop { .. } | Outcome::Post { .. })
+                || outcome.is_replicated(&cx.bank);
             let is_for_all = ask.audience == Audience::All
                 && (post.scene.is_none() || matches!(outcome, Outcome::Pause { .. }));
             let time = start.time.plus_seconds(action.delay - post.age()).max(start.time);
@@ -57,6 +68,8 @@ impl Action {
             let (kind, due) = (action.kind.clone(), if moment.scheduled { due } else { cx.now });
             (is_announced || is_for_all).then_some(Self {
                 post: post.id,
+                owner,
+                child,
                 scene: post.scene,
                 moment,
                 relayed,
@@ -84,19 +97,43 @@ impl Action {
     }
 }
 
+/// What the action in a place posts, unless the server has nothing to do with that.
+fn child_of(cx: &Context, parent: &Ask, event: Id, place: usize) -> Option<Ask> {
+    let acts = |event: &Event| event.played().count() < event.actions.len();
+    let event = cx.bank.events.get(event).filter(|event| event.is_kept() || acts(event))?;
+    let seed = Some(seed_for_action(parent.post.shared_seed(cx.seed), place));
+    let mut post = WirePost { key: None, age_micros: 0, seed, flips_variation: false, ..parent.post.clone() };
+    (post.event, post.picks) = (event.id, Default::default());
+    post.position = post.position.filter(|_| event.spatial.is_some() || !event.is_kept());
+    let (audience, lasting) = (parent.audience.clone(), event.endless);
+    Some(Ask { post, audience, timing: Timing::SOON, lasting, heard: false, again: false })
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Actions {
+    next_number: u16,
     waiting: Timers<Action>,
     by_post: FxHashMap<SoundId, Vec<TimerKey>>,
 }
 
 impl Actions {
+    /// An identity for what an action posts. Fewer sounds are kept than there are numbers.
+    pub fn mint(&mut self, is_taken: impl Fn(SoundId) -> bool) -> SoundId {
+        loop {
+            self.next_number = self.next_number.wrapping_add(1);
+            let id = SoundId { poster: ACTIONS_POSTER, number: self.next_number };
+            if !is_taken(id) {
+                return id;
+            }
+        }
+    }
+
     /// Keeps an action until it is due, or gives it back if it is.
     pub fn schedule(&mut self, cx: &mut Context, action: Action) -> Option<Action> {
         if action.due <= cx.now {
             return Some(action);
         }
-        if self.waiting.len() < MAX_WAITING || action.post.poster == PeerId::SERVER {
+        if self.waiting.len() < MAX_WAITING || action.owner == PeerId::SERVER {
             self.by_post.entry(action.post).or_default().push(self.waiting.set(action.due, action));
         } else {
             cx.refuse_change();

@@ -158,13 +158,18 @@ impl Server {
             Up::Ready(scene, visit) => self.enter_scene(peer, &scene, visit),
             Up::Leave(scene) => self.leave_scene(peer, scene),
             Up::Ask(ask) => self.consider(peer, ask),
-            Up::Stop(sound, fade, timing) => sounds.stop(cx, entities, peer, sound, fade, timing),
+            Up::Stop(sound, fade, timing) => {
+                sounds.stop(cx, entities, peer, sound, fade, sounds.on_music(cx, timing))
+            }
             Up::Adjust(sound, adjustment) => sounds.adjust(cx, entities, peer, sound, adjustment, None),
             Up::AdjustAt(sound, adjustment, timing) => {
-                sounds.adjust(cx, entities, peer, sound, adjustment, Some(timing))
+                sounds.adjust(cx, entities, peer, sound, adjustment, Some(sounds.on_music(cx, timing)))
             }
             Up::Resend(sound) => sounds.resend(cx, entities, sound, peer),
-            Up::Set(slot, setting, timing) => self.set(peer, slot, setting, timing),
+            Up::Set(slot, setting, timing) => {
+                let timing = sounds.on_music(cx, timing);
+                self.set(peer, slot, setting, timing)
+            }
             Up::Motion(motion) => entities.note_motion(cx, peer, motion),
             Up::Claim(entity) if entities.grants_claim(cx, peer, entity) => {
                 self.set_owner(entity, Some(peer), peer != PeerId::SERVER)
@@ -222,6 +227,7 @@ impl Server {
 
     /// Stops those of the plays that the server's own game has named which it is not sent.
     pub fn stop_unheard(&mut self, plays: Plays, fade: f32, timing: Timing) {
+        let timing = self.sounds.on_music(&self.cx, timing);
         self.sounds.stop_unheard(&mut self.cx, &mut self.entities, plays, fade, timing);
         self.propagate();
     }

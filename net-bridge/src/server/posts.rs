@@ -46,7 +46,7 @@ impl Server {
         if event.endless && !ask.lasting {
             return Err(Rejection::Endless);
         }
-        let moment = cx.resolve(peer, ask.timing)?;
+        let moment = cx.resolve(peer, sounds.place_in_music(cx, &ask))?;
         let kept = ask.lasting || moment.scheduled || event.net.resume_seconds > 0.0;
         if peer != PeerId::SERVER {
             checks::check_rate(cx, peer, event)?;
@@ -82,11 +82,11 @@ impl Server {
         if kept && sounds.is_full_for(peer) {
             return Err(Rejection::TooManyLoops);
         }
-        self.send_on(ask, event, moment, kept);
+        self.send_on((ask, peer), event, moment, kept);
         Ok(())
     }
 
-    fn send_on(&mut self, ask: Ask, event: &Event, moment: Moment, kept: bool) {
+    fn send_on(&mut self, (ask, owner): (Ask, PeerId), event: &Event, moment: Moment, kept: bool) {
         let (id, now) = (ask.post.id, self.cx.now);
         if kept {
             // Its poster has the newest of the values that it reads, so everyone must.
@@ -99,12 +99,12 @@ impl Server {
             cx.peers.send(id.poster, &Down::Accepted(id.number));
         }
         self.addressees.watch(cx, &ask);
-        let actions = if ask.again { Vec::new() } else { Action::all_of(cx, &ask, event, moment) };
+        let actions = if ask.again { Vec::new() } else { Action::all_of(cx, (&ask, owner), event, moment) };
         let has_effects = kept || event.actions.len() > 1 || !actions.is_empty();
         let mut is_heard = ask.lasting || !has_effects || sounds.passes_cooldown(cx, &ask, event, moment);
         if kept {
             duplicates.insert(&ask.post, None, now);
-            let is_admitted = sounds.keep(cx, entities, ask, event, moment);
+            let is_admitted = sounds.keep(cx, entities, (ask, owner), event, moment);
             if !is_heard {
                 sounds.close(id, now);
             }
@@ -114,14 +114,44 @@ impl Server {
             self.relay.send(cx, entities, &ask, event, &mut told);
             duplicates.insert(&ask.post, Some(told), now);
         }
-        for action in actions.into_iter().filter(|_| is_heard) {
+        if is_heard {
+            self.take_on(actions);
+        }
+    }
+
+    fn take_on(&mut self, actions: Vec<Action>) {
+        for action in actions {
             self.actions.schedule(&mut self.cx, action).inspect(|action| self.act(action));
+        }
+    }
+
+    /// Posts what joiners must get. Every machine posts the rest by itself, and the server takes on their actions.
+    fn post_for(&mut self, action: &Action, owner: PeerId) {
+        let bank = self.cx.bank.clone();
+        let Some((mut ask, event)) =
+            action.child.as_deref().and_then(|ask| Some((ask.clone(), bank.events.get(ask.post.event)?)))
+        else {
+            return;
+        };
+        ask.post.id = self.actions.mint(|id| self.sounds.kept_owner(id).is_some());
+        ask.post.time = on_tick(self.cx.now);
+        if !event.is_kept() {
+            return self.take_on(Action::all_of(&self.cx, (&ask, owner), event, action.moment));
+        }
+        // Nobody would be there to end it.
+        let has_left = !self.cx.peers.present().has(owner) && owner != PeerId::SERVER;
+        let is_refused = self.sounds.is_full_for(owner)
+            || owner != PeerId::SERVER && self.sounds.has_too_many(&self.cx, owner);
+        if is_refused {
+            self.cx.refuse_change();
+        } else if !has_left || !ask.lasting || event.net.outlives_owner {
+            self.send_on((ask, if has_left { PeerId::SERVER } else { owner }), event, action.moment, true);
         }
     }
 
     pub(super) fn act(&mut self, action: &Action) {
         let Self { cx, entities, sounds, .. } = self;
-        let (actor, moment) = (sounds.owner(action.post), action.moment);
+        let (actor, moment) = (sounds.kept_owner(action.post).unwrap_or(action.owner), action.moment);
         let time = if moment.scheduled { moment.time } else { cx.now };
         let slot = |scope, kind, id| {
             let entity = if let Scope::Emitter(emitter) = scope { emitter.network_id() } else { None };
@@ -129,6 +159,7 @@ impl Server {
         };
         let (slot, setting) = match action.outcome(actor) {
             None | Some(Outcome::SetSwitch { group: Id::PERSPECTIVE, .. }) => return,
+            Some(Outcome::Post { .. }) => return self.post_for(action, actor),
             Some(Outcome::Stop { plays, fade, equal_power }) => {
                 let (mut aimed, end) =
                     (sounds.select(cx, plays, actor, time), End::Stop { fade, equal_power });

@@ -28,7 +28,7 @@ impl Relay {
         told: &mut PeerSet,
     ) {
         let (mut post, peers) = (ask.post.clone(), &mut self.receivers);
-        let (id, range) = (post.id, event.spatial.as_ref().map(|spatial| spatial.far));
+        let (id, range) = (post.id, event.range());
         let place = range.zip(entities.position_of(&post));
         post.position = post.position.or(place.map(|place| place.1));
         if let Some(entity) = post.entity {

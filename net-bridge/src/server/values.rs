@@ -334,6 +334,12 @@ impl Values {
         }
     }
 
+    /// The state that a group is in for everyone.
+    pub fn state_in(&self, group: Id) -> Option<Id> {
+        let value = self.scopes(None, SlotKind::State, group, |slot| self.is_public(slot)).next();
+        state_of(&self.bank, group, value.map_or(Setting::Unset, |value| value.setting))
+    }
+
     /// Whether a value that a sound reads has changed since a time.
     pub fn has_changed(&self, entity: Option<u32>, reads: impl Fn(Id) -> bool, since: SessionTime) -> bool {
         let mut values =

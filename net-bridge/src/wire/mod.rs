@@ -9,6 +9,7 @@ mod parts;
 mod past;
 mod position;
 mod post;
+mod score;
 mod up;
 
 pub use bytes::Malformed;
@@ -23,7 +24,7 @@ pub use parts::{
 };
 pub use past::{Glide, Past};
 pub use position::Bounds;
-pub use post::{MAX_PEER_ID, SoundId, WirePost, on_tick};
+pub use post::{ACTIONS_POSTER, MAX_PEER_ID, SoundId, WirePost, on_tick};
 pub use up::{Ask, Hello, Up};
 
 pub use crate::version::{FIRST_VERSION, VERSION};

@@ -4,9 +4,11 @@ use cuewire_dsp::{Decibels, SessionTime};
 use cuewire_model::Id;
 use cuewire_model::command::MAX_VALUES;
 use cuewire_model::history::{Change, Changed, Control, History, MAX_CHANGES};
+use cuewire_model::music::Score;
 use cuewire_model::tempo::{GridPlace, Tempo};
 
 use super::bytes::{Malformed, Parsed, Reader, Writer};
+use super::score;
 
 /// Ages stay this many nanoseconds from zero, about nine years.
 const AGE_LIMIT: i64 = 1 << 58;
@@ -57,6 +59,8 @@ pub struct Past {
     pub history: History,
     /// Its own parameters that may be on their way to the values in its post.
     pub glides: Vec<(Id, Glide)>,
+    /// The transitions of its music, if it has made any.
+    pub score: Option<Box<Score>>,
 }
 
 impl Past {
@@ -69,6 +73,7 @@ impl Past {
     pub fn is_blank(&self) -> bool {
         self.history.changes().is_empty()
             && self.glides.is_empty()
+            && self.score.is_none()
             && !self.paused
             && self.halted_at.is_none()
     }
@@ -96,8 +101,8 @@ impl Past {
     }
 
     pub(super) fn write(&self, out: &mut Writer) {
-        let Self { zero, halted_at, paused, history, glides } = self;
-        out.flags(&[halted_at.is_some(), *paused]).time(*zero);
+        let Self { zero, halted_at, paused, history, glides, score } = self;
+        out.flags(&[halted_at.is_some(), *paused, score.is_some()]).time(*zero);
         if let Some(age) = halted_at {
             out.signed(nanoseconds(*age));
         }
@@ -110,10 +115,11 @@ impl Past {
         for &(parameter, Glide { from, to, since, seconds }) in glides {
             out.id(parameter).f32(from).f32(to).time(since).f32(seconds);
         }
+        score.iter().for_each(|score| score::write(score, out));
     }
 
     pub(super) fn read(from: &mut Reader) -> Parsed<Self> {
-        let ([halted, paused], zero) = (from.flags()?, from.time()?);
+        let ([halted, paused, has_score], zero) = (from.flags()?, from.time()?);
         let halted_at = from.when(halted, |from| read_age(0, from))?;
         let (mut history, mut previous) = (History::default(), None);
         for _ in 0..from.count(MAX_CHANGES)? {
@@ -126,7 +132,8 @@ impl Past {
             Ok((id, Glide { from: start, to, since: from.time()?, seconds: from.seconds()? }))
         };
         let glides = (0..from.count(MAX_VALUES)?).map(|_| read_glide(from)).collect::<Parsed<_>>()?;
-        Ok(Self { zero, halted_at, paused, history, glides })
+        let score = from.when(has_score, score::read)?.map(Box::new);
+        Ok(Self { zero, halted_at, paused, history, glides, score })
     }
 }
 

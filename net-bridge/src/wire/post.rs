@@ -14,6 +14,8 @@ use super::position::Place;
 
 /// A post has twelve bits for its poster.
 pub const MAX_PEER_ID: u32 = 4095;
+/// The poster of what the server posts for an action. A peer gets this id only when every other is taken.
+pub const ACTIONS_POSTER: PeerId = PeerId(MAX_PEER_ID);
 /// Nanoseconds in a tick, the unit of short times.
 pub(super) const TICK: i64 = 250_000;
 /// A short time is less than this many ticks from its packet's base.

@@ -4,6 +4,7 @@ use cuewire_dsp::Decibels;
 use cuewire_model::Id;
 use cuewire_model::bank::Envelope;
 use cuewire_model::history::{Change, Changed, Control, History};
+use cuewire_model::music::{Bookmark, Exit, Run, Score, ScoreItem};
 use cuewire_model::notice::Reason;
 use cuewire_model::session::PeerId;
 use cuewire_model::tempo::GridPlace;
@@ -50,7 +51,7 @@ fn past() -> Past {
         history.record(Change { age, what });
     }
     let glides = vec![(rpm, Glide { from: 0.0, to: 0.5, since: at(2.0), seconds: 2.0 })];
-    Past { zero: at(2.0), halted_at: Some(3.0), paused: true, history, glides }
+    Past { zero: at(2.0), halted_at: Some(3.0), paused: true, history, glides, score: None }
 }
 
 fn down() -> Vec<(&'static str, Down)> {
@@ -124,4 +125,36 @@ fn a_full_history_of_changes_of_pitch_takes_nine_bytes_for_each() {
         write(&Down::Optional(Optional::Retrace(post().id, at(2.0), Box::new(past)))).len(),
         26 + 10 + 31 * 9
     );
+}
+
+#[test]
+fn a_score_has_the_bytes_that_the_protocol_gives_it() {
+    let (value, exit) = (Id(7), Some(Exit { at: 4.0, fade: Some(0.5) }));
+    let run = Run {
+        number: 3,
+        draws: 2,
+        value,
+        bridge: Some(1),
+        from: 1.0,
+        entry: 2.0,
+        zero: -1.0,
+        fade_in: 0.25,
+        exit,
+    };
+    let mut score = Score::default();
+    score.add(ScoreItem::Bookmark(Bookmark { value, draws: 1, position: 8.0 }));
+    score.add(ScoreItem::Run(run));
+    let past = Past { score: Some(Box::new(score)), ..Past::new(at(0.0), 0.0) };
+    let message = Down::Optional(Optional::Retrace(post().id, at(2.0), Box::new(past)));
+    let [position, zero, from, entry, exit] = [8.0, -1.0, 1.0, 2.0, 4.0].map(f64::to_le_bytes);
+    let [fade_in, fade_out] = [0.25, 0.5].map(f32::to_le_bytes);
+    let (bookmark, run) = ([2, 0, 7, 0, 0, 0, 1], [0b1111, 7, 0, 0, 0, 2]);
+    let expected =
+        [&bookmark[..], &position, &run, &zero, &[3], &from, &entry, &fade_in, &[1], &exit, &fade_out];
+    let mut bytes = write(&message);
+    assert!(bytes.ends_with(&expected.concat()), "{bytes:02x?}");
+    assert_eq!(read::<Down>(&bytes).unwrap(), [message]);
+    let end = bytes.len();
+    bytes[end - 12..end - 4].copy_from_slice(&1e300_f64.to_le_bytes());
+    assert!(read::<Down>(&bytes).is_err(), "an exit in 1e300 seconds");
 }

@@ -28,6 +28,26 @@ impl Apply for BusVolume {
     }
 }
 
+/// Sets how fast the plays on and under a bus run.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BusSpeed {
+    /// The bus.
+    pub bus_speed: String,
+    /// Their speed and pitch, where 1 is normal.
+    #[schemars(range(min = 0.01, max = 4))]
+    pub speed: f32,
+    /// Seconds that the change takes.
+    #[schemars(range(min = 0, max = 3600))]
+    pub fade: Option<f32>,
+}
+
+impl Apply for BusSpeed {
+    fn apply(&self, engine: &Engine, _: &mut Caller) -> Result<()> {
+        engine.set_bus_speed(&self.bus_speed, self.speed, self.fade.unwrap_or(0.0))
+    }
+}
+
 /// Sets the player's own volume for a bus, which nothing else changes.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -159,7 +179,12 @@ pub struct Meter {
 impl Apply for Meter {
     fn apply(&self, engine: &Engine, caller: &mut Caller) -> Result<()> {
         let meter = engine.meter(&self.meter)?;
-        let (peak, rms, faults) = (meter.peak, meter.rms, meter.faults);
-        caller.reply(json!({ "meter": self.meter, "peak_db": peak, "rms_db": rms, "faults": faults }))
+        caller.reply(json!({
+            "meter": self.meter,
+            "peak_db": meter.peak,
+            "rms_db": meter.rms,
+            "faults": meter.faults,
+            "gain_reduction_db": meter.gain_reduction,
+        }))
     }
 }

@@ -113,6 +113,7 @@ calls! {
     values::Tempo(tempo, beats_per_bar),
 
     mix::BusVolume(bus_volume, volume_db, fade),
+    mix::BusSpeed(bus_speed, speed, fade),
     mix::PlayerVolume(player_volume, volume_db),
     mix::Mute(mute, on),
     mix::Solo(solo, on),
@@ -188,5 +189,7 @@ calls! {
 
     queries::Status(status),
     queries::Playhead(playhead),
+    queries::Gains(gains),
+    queries::MusicPosition(music_position),
     queries::Time(time),
 }

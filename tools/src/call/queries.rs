@@ -37,6 +37,35 @@ impl Apply for Playhead {
     }
 }
 
+/// Asks for each gain between a post's clip and the output.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Gains {
+    /// The name of the post.
+    pub gains: String,
+}
+
+impl Apply for Gains {
+    fn apply(&self, engine: &Engine, caller: &mut Caller) -> Result<()> {
+        let gains = engine.gains(caller.play(&self.gains)?);
+        caller.reply(json!({ "gains": gains }))
+    }
+}
+
+/// Asks where the newest music stands.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MusicPosition {
+    /// Asks where the newest music stands.
+    pub music_position: Yes,
+}
+
+impl Apply for MusicPosition {
+    fn apply(&self, engine: &Engine, caller: &mut Caller) -> Result<()> {
+        caller.reply(json!({ "music_position": engine.music_position() }))
+    }
+}
+
 /// Asks for the frame, the session time and the place in the music.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -47,9 +76,7 @@ pub struct Time {
 
 impl Apply for Time {
     fn apply(&self, engine: &Engine, caller: &mut Caller) -> Result<()> {
-        let music = engine.musical_time().map(|place| {
-            json!({ "bar": place.bar, "beat": place.beat, "tempo": place.bpm, "beats_per_bar": place.beats_per_bar })
-        });
+        let music = engine.musical_time();
         let session_time = engine.session_time().seconds();
         caller.reply(json!({ "frame": engine.frame(), "session_time": session_time, "musical_time": music }))
     }

@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 
 use super::hardware::{Device, HostClock};
 use super::plan::{Action, Plan, SERVER};
-use super::{ClockReport, PeerReport};
+use super::{ClockReport, PeerReport, music};
 use crate::Scene;
 use crate::call::Caller;
 
@@ -179,10 +179,9 @@ impl Machine {
 
     /// The notices that are not about posts or beats, each with its time.
     pub fn news(&self) -> Vec<Json> {
-        let news = self
-            .notices
-            .iter()
-            .filter(|(_, notice)| !matches!(notice, Notice::Play { .. } | Notice::Beat { .. }));
+        let news = self.notices.iter().filter(|(_, notice)| {
+            !matches!(notice, Notice::Play { .. } | Notice::Beat { .. } | Notice::Music { .. })
+        });
         news.filter_map(|(at, notice)| {
             let mut json = serde_json::to_value(notice).ok()?;
             json.as_object_mut()?.insert("at".into(), (*at).into());
@@ -205,6 +204,7 @@ impl Machine {
             datagrams_lost: up.lost + down.lost,
             clock: self.followed.clone(),
             notices: self.news(),
+            music: music::segments(&self.notices, self.device.as_ref()?, end),
             overflows: self.engine.status().overflows,
         })
     }

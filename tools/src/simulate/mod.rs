@@ -11,6 +11,7 @@
 mod actions;
 mod hardware;
 mod machine;
+mod music;
 mod output;
 mod plan;
 mod post_log;
@@ -24,7 +25,7 @@ use std::time::Duration;
 
 use cuewire_net_bridge::Trace;
 use cuewire_net_bridge::transport::VirtualNetwork;
-pub use report::{Answer, ClockReport, Hearing, PeerReport, PostReport, Report, WhyNot};
+pub use report::{Answer, ClockReport, Hearing, PeerReport, PostReport, Report, SegmentReport, WhyNot};
 
 use self::machine::Machine;
 use self::plan::{Plan, SERVER, span};

@@ -55,8 +55,29 @@ pub struct PeerReport {
     pub clock: ClockReport,
     /// What its game was told of the session.
     pub notices: Vec<Json>,
+    /// The music that it played, segment by segment.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub music: Vec<SegmentReport>,
     /// The limits that its engine ran into.
     pub overflows: Vec<Overflow>,
+}
+
+/// One pass of a segment on one peer.
+///
+/// Plain data: safe on any thread.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct SegmentReport {
+    /// The music's event.
+    pub event: String,
+    /// The segment's name; empty for silence.
+    pub segment: String,
+    /// When it took over the beat at the speaker.
+    pub from: f64,
+    /// When it gave it up.
+    pub until: f64,
+    /// The value that a transition at `from` led to.
+    pub transition: Option<String>,
 }
 
 /// How an engine followed session time, from when it first knew it.

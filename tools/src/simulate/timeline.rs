@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use cuewire_assets::Printable;
 use cuewire_model::notice::Origin;
 
-use super::{Hearing, PostReport, Report, WhyNot};
+use super::{Hearing, PostReport, Report, SegmentReport, WhyNot};
 
 const WIDTH: f64 = 1100.0;
 const RIGHT_MARGIN: f64 = 24.0;
@@ -20,6 +20,7 @@ const HERE: &str = "#0072b2";
 const NETWORK: &str = "#009e73";
 const SNAPSHOT: &str = "#e69f00";
 const MISSED: &str = "#c2410c";
+const TRANSITION: &str = "#7c3aed";
 const AWAY: &str = "#e9ecef";
 const FAINT: &str = "#6b7280";
 
@@ -49,6 +50,7 @@ impl<'a> Chart<'a> {
                 .iter()
                 .filter(|post| shown(post, peer).is_some())
                 .map(|post| &*post.event)
+                .chain(report.peers[peer].music.iter().map(|pass| &*pass.event))
                 .collect();
             events.sort_unstable();
             events.dedup();
@@ -196,7 +198,43 @@ impl<'a> Chart<'a> {
             }
             writeln!(self.out, "</g>")?;
         }
-        Ok(())
+        let mut music = self.report.peers[peer].music.iter().filter(|pass| pass.event == event);
+        music.try_for_each(|pass| self.segment(pass, y))
+    }
+
+    /// Draws a pass over its play's bar, and a transition as an arrow on it.
+    fn segment(&mut self, pass: &SegmentReport, y: f64) -> fmt::Result {
+        let (x, width) = (self.x(pass.from), self.x(pass.until) - self.x(pass.from));
+        let name = if pass.segment.is_empty() { "silence" } else { &pass.segment };
+        write!(
+            self.out,
+            r##"<g><title>{} from {:.3} s</title><rect x="{x:.1}" y="{}" width="{width:.1}" height="14" fill="#fff" fill-opacity=".78" stroke="{FAINT}" stroke-width=".7"/>"##,
+            Label(name),
+            pass.from,
+            y - 7.0
+        )?;
+        let room = ((width - 8.0) / (0.85 * LETTER)) as usize;
+        let shown: String = name.chars().take(room).collect();
+        if room >= 3 {
+            write!(
+                self.out,
+                r#"<text x="{:.1}" y="{}" font-size="10">{}</text>"#,
+                x + 6.0,
+                y + 3.5,
+                Label(&shown)
+            )?;
+        }
+        if let Some(value) = &pass.transition {
+            write!(
+                self.out,
+                r#"<path d="M{:.1} {}h10l-5 8z" fill="{TRANSITION}"><title>to {} at {:.3} s</title></path>"#,
+                x - 5.0,
+                y - 12.0,
+                Label(value),
+                pass.from
+            )?;
+        }
+        writeln!(self.out, "</g>")
     }
 
     /// Gives the x at which it ends.

@@ -42,6 +42,6 @@ impl BusControls {
             Input::Distance => 0.0,
         };
         let curves = bus.curves.iter().filter(|curve| curve.target == target);
-        curves.map(|curve| curve.points.at(value(curve.input))).sum()
+        curves.map(|curve| curve.at(value(curve.input))).sum()
     }
 }

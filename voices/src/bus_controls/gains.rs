@@ -5,14 +5,18 @@ use cuewire_dsp::Frame;
 use super::BusControls;
 use super::glide::{CellGain, Glide};
 
+/// What a game is told that a bus's gains are called. The first reaches only its own voices, and the last is ducking.
+pub const GAIN_NAMES: [&str; 7] = ["solo", "volume", "player_volume", "mute", "curves", "states", "ducking"];
+
 fn on<'a>(slot: u16, gains: impl Iterator<Item = (u16, &'a Glide)>) -> impl Iterator<Item = &'a Glide> {
     gains.filter(move |gain| gain.0 == slot).map(|gain| gain.1)
 }
 
 impl BusControls {
     /// The gain after a slot's effects: fader, player's volume, mute, curves, states and the deepest duck.
-    pub fn gain(&self, slot: u16, cell: Frame) -> CellGain {
-        let mut gain = CellGain::Steady(1.0);
+    /// `ducked` gives that of the ducks which follow samples.
+    pub fn gain(&self, slot: u16, cell: Frame, ducked: &impl Fn(u16) -> CellGain) -> CellGain {
+        let mut gain = ducked(slot);
         let Some(submix) = self.submix(slot) else { return gain };
         for duck in on(slot, self.ducks.gains()) {
             gain.lower_to(&duck.over(cell));
@@ -31,10 +35,17 @@ impl BusControls {
 
     /// Where a slot sends, each with the gain on the slot's output. That includes the faders above it that
     /// the send gets around, so turning a group down takes its members' reverb down too.
-    pub fn sends(&self, slot: u16, cell: Frame) -> impl Iterator<Item = (u16, CellGain)> {
+    pub fn sends(
+        &self,
+        slot: u16,
+        cell: Frame,
+        ducked: &impl Fn(u16) -> CellGain,
+    ) -> impl Iterator<Item = (u16, CellGain)> {
         self.sends.iter().filter(move |send| send.from == slot).map(move |send| {
             let mut gain = send.level.over(cell);
-            self.bypassed(slot, send.to).skip(1).for_each(|above| gain.scale(&self.gain(above, cell)));
+            self.bypassed(slot, send.to)
+                .skip(1)
+                .for_each(|above| gain.scale(&self.gain(above, cell, ducked)));
             (send.to, gain)
         })
     }
@@ -45,6 +56,23 @@ impl BusControls {
         let frame = Frame(self.next_cell.0.saturating_sub(1));
         let input = self.submix(from).map_or(1.0, |submix| submix.input.at(frame));
         self.bypassed(from, to).fold(input, |scale, slot| scale * self.level(slot, |glide| glide.at(frame)))
+    }
+
+    /// A slot's gains at the end of the cell, in the order of [`GAIN_NAMES`].
+    pub fn gains_by_name(&self, slot: u16) -> [f32; GAIN_NAMES.len()] {
+        let at = |glide: &Glide| glide.at(Frame(self.next_cell.0.saturating_sub(1)));
+        let Some(submix) = self.submix(slot) else { return [1.0; _] };
+        let [fader, player, unmuted, curves] = submix.faders().map(at);
+        let states = on(slot, self.states.gains()).map(at).product();
+        [
+            at(&submix.input),
+            fader,
+            player,
+            unmuted,
+            curves,
+            states,
+            on(slot, self.ducks.gains()).map(at).fold(1.0, f32::min),
+        ]
     }
 
     /// Whether any gain has changed since the cell before the last call of [`Self::advance`].

@@ -18,6 +18,7 @@ use cuewire_model::bank::Bank;
 use cuewire_model::mix::MixChange;
 use cuewire_model::{Capacities, Id};
 use ducks::Ducks;
+pub use gains::GAIN_NAMES;
 pub use glide::CellGain;
 use glide::Glide;
 use list::List;
@@ -48,6 +49,8 @@ pub struct BusControls {
     levels_stale: bool,
     moving_until: Frame,
     moving: bool,
+    /// When the last change of speed is over; none if there has never been one.
+    speeds_settle: Option<Frame>,
     /// Vanished buses whose slots were taken while they sounded.
     evicted: u64,
 }
@@ -63,6 +66,7 @@ cuewire_model::clone_in_place!(BusControls {
     levels_stale,
     moving_until,
     moving,
+    speeds_settle,
     evicted
 });
 
@@ -82,6 +86,7 @@ impl BusControls {
             levels_stale: false,
             moving_until: Frame(0),
             moving: false,
+            speeds_settle: None,
             evicted: 0,
         };
         bus_controls.submixes.push(Submix::new(Id::MASTER));
@@ -97,6 +102,12 @@ impl BusControls {
                 let Some(submix) = self.submix_named(bus) else { return };
                 submix.set_volume = Some(volume);
                 timing.fade(&mut submix.fader, frame, volume.gain(), fade);
+            }
+            MixChange::Speed { bus, speed, fade } => {
+                let Some(submix) = self.submix_named(bus) else { return };
+                submix.speed.set(timing.cell_of(frame), frame, speed, timing.frames(fade));
+                self.speeds_settle = self.speeds_settle.max(Some(frame + timing.frames(fade)));
+                return;
             }
             MixChange::PlayerVolume(bus, volume) => {
                 let Some(submix) = self.submix_named(bus) else { return };
@@ -173,6 +184,24 @@ impl BusControls {
     #[inline]
     pub fn parameter_offset(&self, parameter: Id) -> f32 {
         self.states.parameter_offset(parameter)
+    }
+
+    /// How fast the plays on a slot run by the end of a cell.
+    #[inline]
+    pub fn speed(&self, slot: u16, cell: Frame) -> f32 {
+        if self.speeds_settle.is_none() {
+            return 1.0;
+        }
+        let speeds = self
+            .ancestry(slot)
+            .filter_map(|slot| self.submix(slot))
+            .map(|it| it.speed.at(cell + CELL as u64));
+        speeds.product::<f32>().clamp(*MixChange::SPEEDS.start(), *MixChange::SPEEDS.end())
+    }
+
+    /// Whether a [`Self::speed`] in this cell may differ from that in the one before.
+    pub fn speeds_change(&self, cell: Frame) -> bool {
+        self.speeds_settle.is_some_and(|settled| cell <= settled + CELL as u64)
     }
 
     /// Holds the plays on and under a slot, or lets them go.

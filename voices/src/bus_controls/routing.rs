@@ -32,6 +32,7 @@ impl BusControls {
         self.adopt_sends(bank);
         self.states.adopt(&self.submixes, bank, frame);
         self.steer_solos(frame);
+        self.speeds_settle = self.speeds_settle.map(|settled| settled.max(frame));
         self.rank(frame);
     }
 

@@ -25,6 +25,8 @@ pub(super) struct Submix {
     pub curves: Glide,
     /// On its own voices only, so that a soloed bus under it still gets through.
     pub input: Glide,
+    /// Of the plays on it and under it.
+    pub speed: Glide,
     pub tails_cleared: Option<Frame>,
     /// Its gain for ranking: all of the above but `input`, with states and ducks.
     pub level: f32,
@@ -51,6 +53,7 @@ impl Submix {
             unmuted: Glide::level(1.0),
             curves: Glide::level(1.0),
             input: Glide::level(1.0),
+            speed: Glide::level(1.0),
             tails_cleared: None,
             level: 1.0,
             output_gain: 1.0,

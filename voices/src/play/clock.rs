@@ -11,6 +11,8 @@ pub struct PlayClock {
     zero: u64,
     held_at: Option<i64>,
     drift: f64,
+    /// The speed of its bus, unless it is locked.
+    pace: f32,
     /// The session time of a locked play's age 0.
     anchor: Option<SessionTime>,
     is_paused: bool,
@@ -24,6 +26,7 @@ impl Default for PlayClock {
             zero: 0,
             held_at: None,
             drift: 1.0,
+            pace: 1.0,
             anchor: None,
             is_paused: false,
             paused_itself: false,
@@ -58,6 +61,15 @@ impl PlayClock {
     #[inline]
     pub fn set_drift(&mut self, drift: f64) -> bool {
         std::mem::replace(&mut self.drift, drift) != drift
+    }
+
+    #[inline]
+    pub fn pace(&self) -> f32 {
+        self.pace
+    }
+
+    pub fn set_pace(&mut self, pace: f32) {
+        self.pace = pace;
     }
 
     pub fn lock(&mut self, anchor: SessionTime) {

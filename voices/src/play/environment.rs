@@ -1,7 +1,7 @@
 //! What all plays read.
 
 use cuewire_dsp::{Frame, SampleRate};
-use cuewire_model::bank::Bank;
+use cuewire_model::bank::{Bank, Choice};
 use cuewire_model::notice::Origin;
 use cuewire_model::{Capacities, Id, clone_in_place};
 use serde::{Deserialize, Serialize};
@@ -62,8 +62,19 @@ impl Environment {
             .map_or_else(|| self.parameter_on(play.emitter, id, at, bank), |glide| glide.at(at))
     }
 
-    /// A switch as a play reads it.
-    pub fn switch(&self, play: &Play, group: Id, bank: &Bank) -> Id {
+    /// What a switch container or music follows, as a play reads it.
+    pub fn choice(&self, play: &Play, choice: &Choice, bank: &Bank) -> Id {
+        match *choice {
+            Choice::Switch(group) => self.switch(play, group, bank),
+            Choice::State(group) => self.buses.state(group).unwrap_or_default(),
+            Choice::Ranges(parameter, ref ranges) => {
+                ranges.at(self.parameter(play, parameter, Frame::NEVER, bank))
+            }
+            Choice::Room => self.world.room_name(self.body_of(play)),
+        }
+    }
+
+    fn switch(&self, play: &Play, group: Id, bank: &Bank) -> Id {
         let default = || match (group, play.post.origin) {
             (Id::PERSPECTIVE, Origin::Local) => Id::OWN,
             (Id::PERSPECTIVE, _) => Id::OTHER,

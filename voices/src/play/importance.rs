@@ -31,6 +31,11 @@ impl Importance {
         Self { weight, loudest: [event.settings.volume.gain(), 0.0], reach: 1.0, ..Self::default() }
     }
 
+    /// Takes the priority of another version of its event.
+    pub fn reweigh(&mut self, event: &Event) {
+        self.weight = Self::of(event).weight;
+    }
+
     /// Never negative, so its bits sort as it does.
     #[inline]
     pub fn score(&self) -> f32 {

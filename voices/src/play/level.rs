@@ -51,6 +51,12 @@ impl Level {
         }
     }
 
+    /// Makes its fade take `ratio` times as long from `time` on, and tells when that then ends.
+    pub fn stretch(&mut self, time: i64, ratio: f64, shortest: u32) -> Option<i64> {
+        self.fade = self.fade.stretched(time, ratio, shortest)?;
+        Some(self.fade.end())
+    }
+
     fn join(&mut self, fade: Fade, time: i64, joined: i64) {
         let lead_in =
             self.in_force(time).towards(fade.level(joined), time, (joined - time) as u32, Shape::Linear);

@@ -4,6 +4,7 @@ mod banks;
 mod clock;
 mod emitters;
 mod environment;
+mod gains;
 mod importance;
 mod level;
 mod outlets;
@@ -21,6 +22,7 @@ use cuewire_model::rules::Identity;
 use cuewire_model::tempo::Quantize;
 use cuewire_model::variation::Visits;
 pub use environment::Environment;
+pub use gains::{GainList, PlayGain};
 pub use importance::Importance;
 pub use level::Level;
 pub use outlets::Outlets;
@@ -106,6 +108,14 @@ pub struct Refresh {
     /// Some clip has more than one fade under way, which the mixer is given cell by cell.
     pub fades_overlap: bool,
     pub body_is_moving: bool,
+    /// Its clips are heard from places of their own.
+    pub scatters: bool,
+    /// A running switch container follows its room.
+    pub reads_room: bool,
+    /// It has run at another speed than 1, so its timers may need setting.
+    pub was_paced: bool,
+    /// Its timers are to glide to a new speed, as its clips do.
+    pub pace_changed: bool,
 }
 
 /// How far a play has got.
@@ -119,7 +129,17 @@ pub struct Progress {
     /// It takes the place of a play with the same handle.
     pub replaces: bool,
     pub found_clip: bool,
-    /// A switch that stays on this machine has changed it, so no shared history tells its whole past.
+    /// One of its sounds was left out by chance, or was silence.
+    pub left_out: bool,
+    /// It has a [`Performance`](crate::tree::Performance).
+    pub has_score: bool,
+    /// It is a stinger that has found its place in the music.
+    pub has_line: bool,
+    /// It waits in its event's queue, or has the turn.
+    pub in_queue: bool,
+    /// The game has been given its subtitle.
+    pub subtitled: bool,
+    /// A value or a speed that stays on this machine has changed it, so no shared history tells its whole past.
     pub has_own_past: bool,
     /// How many of its event's actions have touched anything but itself.
     pub acted: u8,

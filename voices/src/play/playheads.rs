@@ -1,13 +1,14 @@
 //! What the audio thread publishes about each play, for any thread to read without waiting.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use atomic_float::AtomicF32;
 use cuewire_dsp::Frame;
-use cuewire_model::{Capacities, EmitterId, Handle};
+use cuewire_model::{Capacities, EmitterId, Handle, Id};
 
+use super::GainList;
 use crate::published::{self, Published, Publisher};
 use crate::store::{Place, PlayIndex};
 
@@ -90,10 +91,19 @@ impl Row {
     }
 }
 
+/// A play's gains. They are measured by turns, and a reader may see some from two measurements.
+#[derive(Debug, Default)]
+struct GainRow {
+    handle: AtomicU64,
+    event: AtomicU32,
+    words: [AtomicU64; GainList::WORDS],
+}
+
 /// A row for each play.
 #[derive(Debug)]
 pub struct Playheads {
     rows: Box<[Row]>,
+    gains: Box<[GainRow]>,
     used: AtomicUsize,
 }
 
@@ -104,7 +114,8 @@ impl Playheads {
             .map(|_| published::channel())
             .map(|(publisher, reading)| (publisher, Row { handle: 0.into(), exposure: 0.0.into(), reading }))
             .unzip();
-        let shared = Arc::new(Self { rows: rows.into(), used: 0.into() });
+        let gains = rows.iter().map(|_| GainRow::default()).collect();
+        let shared = Arc::new(Self { rows: rows.into(), gains, used: 0.into() });
         (shared.clone(), PlayheadWriter { shared, readings: readings.into() })
     }
 
@@ -112,6 +123,16 @@ impl Playheads {
     pub fn find(&self, handle: Handle) -> Option<PlayheadReading> {
         let rows = self.used_rows().iter().filter(|row| row.handle.load(Relaxed) == handle.0);
         rows.filter_map(Row::read).find(|reading| reading.handle == handle)
+    }
+
+    /// Each running play that has been measured, with its event and its gains.
+    pub fn gains(&self) -> impl Iterator<Item = (Handle, Id, impl FnOnce() -> GainList)> {
+        self.used_rows().iter().zip(&self.gains).filter_map(|(row, gains)| {
+            let handle = Handle(gains.handle.load(Acquire));
+            row.read().filter(|reading| reading.handle == handle)?;
+            let read = || GainList::from_words(gains.words.each_ref().map(|word| word.load(Relaxed)));
+            Some((handle, Id(gains.event.load(Relaxed)), read))
+        })
     }
 
     /// The emitter of each running 3D play that would be heard above `floor` if nothing blocked it, with that gain.
@@ -135,7 +156,7 @@ pub struct PlayheadWriter {
 
 impl PlayheadWriter {
     pub(super) fn publish(&mut self, play: PlayIndex, reading: Option<&PlayheadReading>) {
-        let (place, Playheads { rows, used }) = (play.place() as usize, &*self.shared);
+        let (place, Playheads { rows, used, .. }) = (play.place() as usize, &*self.shared);
         let Some((row, publisher)) = rows.get(place).zip(self.readings.get_mut(place)) else { return };
         let words = reading.map_or([0; WORDS], PlayheadReading::words);
         publisher.write(words);
@@ -143,6 +164,13 @@ impl PlayheadWriter {
         if used.load(Relaxed) <= place {
             used.store(place + 1, Relaxed);
         }
+    }
+
+    pub(crate) fn publish_gains(&self, play: PlayIndex, (handle, event): (Handle, Id), gains: &GainList) {
+        let Some(row) = self.shared.gains.get(play.place() as usize) else { return };
+        row.words.iter().zip(gains.words()).for_each(|(place, word)| place.store(word, Relaxed));
+        row.event.store(event.0, Relaxed);
+        row.handle.store(handle.0, Release);
     }
 
     #[inline]

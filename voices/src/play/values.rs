@@ -67,6 +67,12 @@ impl Values {
         Self { switches: post.switches.clone(), parameters: post.parameters.iter().map(steady).collect() }
     }
 
+    /// Gives a post these, as they are heading.
+    pub fn hand_to(&self, post: &mut Post) {
+        post.switches.clone_from(&self.switches);
+        post.parameters = self.parameters.iter().map(|&(id, glide)| (id, glide.to)).collect();
+    }
+
     /// The frame on which the last glide ends.
     pub fn steady_from(&self) -> Frame {
         self.parameters.iter().map(|entry| entry.1.end()).max().unwrap_or_default()

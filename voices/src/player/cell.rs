@@ -12,12 +12,18 @@ use crate::tree::StepBudget;
 
 /// Virtual plays looked at in each cell. With more than this, each waits its turn to return.
 const ROTA: usize = 128;
+/// Plays whose gains are published in each cell.
+const MEASURED: usize = 2;
 
 impl Player {
     /// Carries out the commands that were scheduled for the cell's first frame.
     pub fn begin_cell(&mut self, out: &mut Outlets<'_>) {
         (self.quota, self.worked_on) = (StepBudget::FULL, None);
         self.env.timing.begin_cell();
+        if std::mem::take(&mut self.has_new_bank) {
+            self.move_loops_to_new_bank(out);
+        }
+        self.follow_music_cues(out);
         self.carry_out_due(out);
     }
 
@@ -27,6 +33,8 @@ impl Player {
         self.refresh_what_changes(out);
         self.review_virtual_plays(out);
         self.run_until(CELL - 1, out);
+        self.keep_up_music(out);
+        self.measure_gains(out);
         self.worked_on = None;
         self.env.timing.take_beat().into_iter().for_each(&mut out.notices);
         let (env, bank) = (&mut self.env, out.bank(self.banks.newest()));
@@ -49,6 +57,7 @@ impl Player {
             let step = self.queues.first_step().map(|(frame, play)| (until(frame, timing.now()), play));
             let wait = step.map_or(command, |(wait, _)| wait.min(command));
             match step {
+                _ if command <= 0 => {}
                 Some((..=0, play)) => self.run(play, out),
                 _ if wait > (last - timing.at()) as i64
                     && (last == 0 || self.queues.unsettled.is_empty()) =>
@@ -63,6 +72,9 @@ impl Player {
     }
 
     fn refresh_what_changes(&mut self, out: &mut Outlets<'_>) {
+        if self.env.buses.speeds_change(self.env.timing.cell()) {
+            self.follow_speeds(out);
+        }
         self.worked_on = None;
         let env = &mut self.env;
         let world_changed = env.world.advance();
@@ -89,6 +101,43 @@ impl Player {
         }
         if world_changed || self.env.buses.levels_changed() {
             self.refresh_sounding(world_changed, out);
+        }
+    }
+
+    fn follow_speeds(&mut self, out: &mut Outlets<'_>) {
+        self.for_plays(
+            |player, plays| plays.extend(player.ranking.running()),
+            |player, index| {
+                if player.tree(index, out).follow_pace() {
+                    player.running.note_end(index, &player.plays[index], None);
+                }
+            },
+        );
+    }
+
+    fn move_loops_to_new_bank(&mut self, out: &mut Outlets<'_>) {
+        let newest = self.banks.newest();
+        self.for_plays(
+            |player, plays| plays.extend(player.ranking.running()),
+            |player, index| {
+                let play = &player.plays[index];
+                let (old, goes_on) =
+                    (play.source.bank, out.event(play).endless && play.progress.stopping.is_none());
+                if goes_on && old != newest && player.tree(index, out).move_to_bank(newest) {
+                    player.banks.leave(old);
+                    player.banks.enter(newest);
+                }
+            },
+        );
+    }
+
+    /// A few plays in each cell, by turns.
+    fn measure_gains(&mut self, out: &mut Outlets<'_>) {
+        let count = if out.playheads.is_some() { self.ranking.running_count() } else { 0 };
+        let first = (self.env.timing.cell().0 / CELL as u64).wrapping_mul(MEASURED as u64);
+        for turn in 0..count.min(MEASURED) {
+            let play = self.ranking.running().nth((first.wrapping_add(turn as u64) % count as u64) as usize);
+            play.into_iter().for_each(|play| self.tree(play, out).publish_gains());
         }
     }
 
@@ -127,7 +176,9 @@ impl Player {
             lookahead::for_sounding(self, |turns| self.ranking.sounding().get(place + turns).copied(), out);
             let index = self.ranking.sounding()[place];
             let play = &self.plays[index];
-            if play.voicing.has_sends || (world_changed && self.env.body_of(play).is_some()) {
+            let is_placed =
+                || self.env.body_of(play).is_some() || play.refresh.scatters || play.refresh.reads_room;
+            if play.voicing.has_sends || (world_changed && is_placed()) {
                 self.tree(index, out).refresh();
             } else {
                 self.tree(index, out).score();
@@ -145,6 +196,10 @@ impl Player {
             let (index, coming) = self.ranking.next_on_rota(2 * lookahead::STRIDE);
             coming.into_iter().for_each(|play| lookahead::for_virtual(&self.plays[play]));
             let play = &self.plays[index];
+            if play.refresh.reads_room && play.voicing.clips == 0 {
+                self.tree(index, out).refresh();
+                continue;
+            }
             if play.voicing.silence.is_none() || play.voicing.clips == 0 || !play.is_live() {
                 continue;
             }

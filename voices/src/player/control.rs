@@ -1,6 +1,6 @@
 //! Carrying out commands and actions.
 
-use cuewire_dsp::{CELL, Frame, SessionTime};
+use cuewire_dsp::{Frame, SessionTime};
 use cuewire_model::bank::{Bank, OnDestroy, Sync};
 use cuewire_model::command::{ClockFix, Command, Plays, Scope};
 use cuewire_model::mix::MixChange;
@@ -12,30 +12,17 @@ use cuewire_model::{EmitterId, Handle, Id, Owner};
 
 use super::Player;
 use super::intake::Arrival;
+use super::values::ResolvedScope;
 use crate::overflow::Limit;
-use crate::play::{Glide, Outlets, ValueTable};
+use crate::play::Outlets;
 use crate::space::Body;
 use crate::store::{EmitterIndex, PlayIndex};
-use crate::tree::{Stop, SwitchRequest, follow_switch};
+use crate::tree::Stop;
 
 /// Seconds over which a post that is taken back fades out.
 pub(super) const CANCEL_FADE: f32 = 0.03;
 /// Stands for a destroyed emitter in the actions of a play that was left on it.
 const DESTROYED: EmitterId = EmitterId(u64::MAX >> 1);
-
-/// A [`Scope`] that exists.
-#[derive(Clone, Copy)]
-enum ResolvedScope {
-    Play(PlayIndex),
-    Emitter(EmitterIndex),
-    Global,
-}
-
-impl ResolvedScope {
-    fn limit(self) -> Limit {
-        if matches!(self, Self::Global) { Limit::Values } else { Limit::LocalValues }
-    }
-}
 
 impl Player {
     pub(super) fn apply(
@@ -50,7 +37,7 @@ impl Player {
             Command::Post(ref post) => {
                 self.post_now(post, sequence, Arrival { waited: false, ..arrival }, out)
             }
-            Command::History(..) | Command::Rollback(_) => {}
+            Command::History(..) | Command::Score(..) | Command::Rollback(_) => {}
             Command::Start(handle) => self.start_waiting(handle, arrival, out),
             Command::Retrace { handle, age, at } => self.retrace(handle, age, at, out),
             Command::Stop { plays, fade } => {
@@ -103,7 +90,7 @@ impl Player {
             Command::SetParameter { scope, parameter, value, glide } => {
                 self.holder(scope)
                     .into_iter()
-                    .for_each(|on| self.set_parameter(on, (parameter, value), glide, out));
+                    .for_each(|on| self.set_parameter(on, (parameter, value), glide, arrival, out));
             }
             Command::SetSwitch { scope, group, value, at_once } => {
                 self.holder(scope)
@@ -112,15 +99,12 @@ impl Player {
             }
             Command::Unset(Scope::Emitter(emitter), _) if self.env.emitters.find(emitter).is_none() => {}
             Command::Unset(scope, id) => {
-                let Some(holder) = self.holder(scope) else { return };
-                self.values_of(holder).forget(id);
-                self.parameters_change(holder, now, out);
-                self.switch_changes(holder, id, false, arrival, out);
+                self.holder(scope).into_iter().for_each(|on| self.unset(on, id, arrival, out));
             }
             Command::Emitter(emitter, ref change) => self.change_emitter(emitter, change),
             Command::DestroyEmitter(emitter) => self.destroy_emitter(emitter, sequence, out),
             Command::World(ref change) => self.env.world.apply(change),
-            Command::Mix(ref change) => self.env.buses.apply(change, now, bank),
+            Command::Mix(ref change) => self.change_mix(change, arrival, out),
             Command::SetTempo { bpm, beats_per_bar } => {
                 let tempo = Tempo::changed(self.tempo(), self.env.timing.session_now(), bpm, beats_per_bar);
                 self.env.timing.set_tempo(Some(tempo), false);
@@ -152,6 +136,7 @@ impl Player {
             }
         };
         match outcome {
+            Outcome::Post { event } => self.post_for(actor, (event, place), frames_ago, out),
             Outcome::Stop { plays, fade, equal_power } => {
                 let stop = Stop { fade, equal_power, ..Stop::plain(Reason::Stopped) };
                 self.for_plays(selected(plays), |player, play| player.stop(play, stop, out));
@@ -161,18 +146,15 @@ impl Player {
             }
             Outcome::PauseBus { bus, paused } => self.pause_bus(bus, paused, out),
             Outcome::SetParameter { scope, parameter, value } => {
-                self.set_parameter(holder(scope), (parameter, value), None, out)
+                self.set_parameter(holder(scope), (parameter, value), None, Arrival::default(), out)
             }
             Outcome::SetSwitch { scope, group, value } if bank.switches.get(group).is_some() => {
                 self.set_switch(holder(scope), (group, value), false, Arrival::default(), out);
             }
             Outcome::SetSwitch { .. } => {}
             Outcome::SetState { group, state } => {
-                self.env.buses.apply(
-                    &MixChange::State { group, state: Some(state), at_once: false },
-                    timing.now(),
-                    bank,
-                );
+                let change = MixChange::State { group, state: Some(state), at_once: false };
+                self.change_mix(&change, Arrival::default(), out);
             }
             Outcome::Duck { bus, depth, mut envelope } => {
                 envelope.hold -= (frames_ago as f64 / timing.rate().hz()) as f32;
@@ -237,7 +219,7 @@ impl Player {
         }
     }
 
-    fn stop(&mut self, index: PlayIndex, stop: Stop, out: &mut Outlets<'_>) {
+    pub(super) fn stop(&mut self, index: PlayIndex, stop: Stop, out: &mut Outlets<'_>) {
         let was_stopping = self.plays[index].progress.stopping.is_some();
         if self.plays.waiting().contains(index) {
             self.refuse(index, stop.reason, out);
@@ -247,11 +229,8 @@ impl Player {
             // Only a second stop reaches the release sounds that the first began.
             let timing = &self.env.timing;
             let end = timing.now() + timing.fade_frames(stop.fade.into()).into();
-            self.running.note_end(
-                index,
-                &self.plays[index],
-                Some(if stop.fade > 0.0 { end } else { Frame::NEVER }),
-            );
+            let is_known = stop.fade > 0.0 && self.plays[index].clock.pace() == 1.0;
+            self.running.note_end(index, &self.plays[index], Some(if is_known { end } else { Frame::NEVER }));
         }
     }
 
@@ -301,112 +280,6 @@ impl Player {
         self.running.note_end(index, &self.plays[index], None);
         self.queues.unsettled.insert(index);
         self.tree(index, out).book_next_step();
-    }
-
-    fn holder(&mut self, scope: Scope) -> Option<ResolvedScope> {
-        match scope {
-            Scope::Play(handle) => self.plays.find(handle).map(ResolvedScope::Play),
-            Scope::Emitter(emitter) => self.emitter_or_new(emitter).map(ResolvedScope::Emitter),
-            Scope::Global => Some(ResolvedScope::Global),
-        }
-    }
-
-    fn values_of(&mut self, holder: ResolvedScope) -> &mut dyn ValueTable {
-        match holder {
-            ResolvedScope::Play(play) => &mut self.plays[play].values,
-            ResolvedScope::Emitter(emitter) => self.env.emitters.values_mut(emitter),
-            ResolvedScope::Global => &mut self.env.globals,
-        }
-    }
-
-    fn for_readers(&mut self, holder: ResolvedScope, each: impl FnMut(&mut Self, PlayIndex)) {
-        let gather = |player: &Self, plays: &mut Vec<PlayIndex>| match holder {
-            ResolvedScope::Play(play) => plays.push(play),
-            ResolvedScope::Emitter(emitter) => plays.extend(player.env.emitters.plays(emitter)),
-            ResolvedScope::Global => plays.extend(player.ranking.running()),
-        };
-        self.for_plays(gather, each);
-    }
-
-    fn set_parameter(
-        &mut self,
-        holder: ResolvedScope,
-        (id, value): (Id, f32),
-        glide: Option<f32>,
-        out: &mut Outlets<'_>,
-    ) {
-        let bank = out.bank(self.banks.newest());
-        let Some(parameter) = bank.parameters.get(id) else { return };
-        let (to, old) = (parameter.clamp(value), self.values_of(holder).parameter(id));
-        // A game sets the same value every frame, which must not start its glide again.
-        if glide.is_none() && old.is_some_and(|old| old.to == to) {
-            return;
-        }
-        let (env, now) = (&self.env, self.env.timing.now());
-        let is_unheard = |play: PlayIndex| !self.plays[play].progress.started;
-        // What has not been heard yet has nothing to be smoothed from.
-        let (from, unheard) = match holder {
-            ResolvedScope::Play(play) => (env.parameter(&self.plays[play], id, now, bank), is_unheard(play)),
-            ResolvedScope::Emitter(emitter) => (
-                env.parameter_on(Some(emitter), id, now, bank),
-                old.is_none() && env.emitters.plays(emitter).all(is_unheard),
-            ),
-            ResolvedScope::Global => (env.parameter_on(None, id, now, bank), false),
-        };
-        let seconds = glide.unwrap_or(if unheard { 0.0 } else { parameter.smoothing(from, to) });
-        let frames = env.timing.rate().frames(seconds.into()).min(u32::MAX.into()) as u32;
-        let new = Glide { from, to, since: now, frames };
-        let fits = self.values_of(holder).set_parameter(id, new);
-        self.overflows.add(holder.limit(), !fits);
-        self.parameters_change(holder, new.end(), out);
-    }
-
-    fn parameters_change(&mut self, holder: ResolvedScope, until: Frame, out: &mut Outlets<'_>) {
-        match holder {
-            ResolvedScope::Global => self.env.globals.change_until(until + CELL as u64),
-            _ => self.for_readers(holder, |player, play| player.tree(play, out).stir(until)),
-        }
-    }
-
-    fn set_switch(
-        &mut self,
-        holder: ResolvedScope,
-        (group, value): (Id, Id),
-        at_once: bool,
-        arrival: Arrival,
-        out: &mut Outlets<'_>,
-    ) {
-        let fits = self.values_of(holder).set_switch(group, value);
-        self.overflows.add(holder.limit(), !fits);
-        self.switch_changes(holder, group, at_once, arrival, out);
-    }
-
-    fn switch_changes(
-        &mut self,
-        holder: ResolvedScope,
-        group: Id,
-        at_once: bool,
-        arrival: Arrival,
-        out: &mut Outlets<'_>,
-    ) {
-        let timing = self.env.timing;
-        let is_shared = out
-            .bank(self.banks.newest())
-            .switches
-            .get(group)
-            .is_some_and(|group| group.replication.is_some());
-        // A shared change has one moment for everyone, however late it came here.
-        let moment = arrival.time.filter(|_| is_shared || arrival.waited);
-        let line = |line| timing.frames_to_line(moment.unwrap_or_else(|| timing.session_now()), line);
-        let late = moment.map_or(0, |_| arrival.late.min(1 << 40) as i64);
-        self.for_readers(holder, |player, index| {
-            let has_changed = follow_switch(
-                &mut player.tree(index, out),
-                SwitchRequest { group, at_once, late, line: &line },
-            );
-            let progress = &mut player.plays[index].progress;
-            progress.has_own_past |= has_changed && progress.started && !is_shared;
-        });
     }
 
     pub(super) fn emitter_or_new(&mut self, id: EmitterId) -> Option<EmitterIndex> {

@@ -9,6 +9,7 @@ mod groups;
 mod intake;
 mod limits;
 mod lookahead;
+mod music;
 mod posting;
 mod ranking;
 mod salvage;
@@ -16,13 +17,15 @@ mod selecting;
 mod settling;
 mod table;
 mod takeover;
+mod turns;
+mod values;
 
 use cuewire_dsp::{Frame, SampleRate};
 use cuewire_model::bank::{Bank, MAX_NODES_PER_POST};
 use cuewire_model::notice::Reason;
 use cuewire_model::space::Rooms;
 use cuewire_model::tempo::Tempo;
-use cuewire_model::{Capacities, Handle, clone_in_place};
+use cuewire_model::{Capacities, Handle, Id, clone_in_place};
 use serde::{Deserialize, Serialize};
 
 use self::intake::Intake;
@@ -32,12 +35,16 @@ pub use self::salvage::Salvage;
 use self::selecting::Running;
 use self::settling::Settling;
 use self::table::PlayTable;
+use self::turns::Turns;
 use crate::bus_controls::BusControls;
 use crate::overflow::{Limit, Overflows};
-pub use crate::play::{BANK_SLOTS, BankUse, Banks, Outlets, PlayheadReading, PlayheadWriter, Playheads};
+pub use crate::play::{
+    BANK_SLOTS, BankUse, Banks, GainList, Outlets, PlayGain, PlayheadReading, PlayheadWriter, Playheads,
+};
 use crate::play::{Environment, Queues, play_slots};
 use crate::store::{self, PlayIndex};
 pub use crate::time::{RAMP_SECONDS, Timeline};
+pub use crate::tree::{MusicReading, SpanReading};
 use crate::tree::{Parts, StepBudget, Tree};
 
 /// How full a player is.
@@ -70,7 +77,10 @@ pub struct Player {
     limits: Limits,
     running: Running,
     ranking: Ranking,
+    turns: Turns,
     banks: BankUse,
+    /// Running loops have yet to move to the newest bank.
+    has_new_bank: bool,
     virtual_plays: u32,
     overflows: Overflows,
     /// See [`Self::is_stuck`].
@@ -85,9 +95,12 @@ pub struct Player {
     /// See [`Self::last_worked_on`].
     #[serde(skip)]
     worked_on: Option<PlayIndex>,
+    /// See [`Self::music`].
+    #[serde(skip)]
+    music: Option<MusicReading>,
 }
 
-clone_in_place!(Player { capacities, env, plays, parts, queues, intake, limits, running, ranking, banks, virtual_plays, overflows, stuck; quota, settling, batches, worked_on });
+clone_in_place!(Player { capacities, env, plays, parts, queues, intake, limits, running, ranking, turns, banks, has_new_bank, virtual_plays, overflows, stuck; quota, settling, batches, worked_on, music });
 
 impl Player {
     /// Names the serialized form. It changes with any change to this crate.
@@ -105,7 +118,9 @@ impl Player {
             limits: Limits::new(rate),
             running: Running::default(),
             ranking: Ranking::default(),
+            turns: Turns::default(),
             banks: BankUse::default(),
+            has_new_bank: false,
             virtual_plays: 0,
             overflows: Overflows::default(),
             stuck: false,
@@ -113,6 +128,7 @@ impl Player {
             settling: Settling::default(),
             batches: Vec::new(),
             worked_on: None,
+            music: None,
         };
         player.reserve();
         player.env.buses.adopt(bank);
@@ -130,6 +146,7 @@ impl Player {
         self.limits.reserve(plays);
         self.running.reserve(capacities);
         self.ranking.reserve(capacities);
+        self.turns.reserve(capacities);
         self.settling.reserve(capacities);
         store::reserve(&mut self.batches, 2 * plays);
     }
@@ -212,6 +229,17 @@ impl Player {
         self.env.timing.tempo().copied()
     }
 
+    /// Where the leading music stood at the end of the last cell.
+    pub fn music(&self) -> Option<MusicReading> {
+        self.music
+    }
+
+    /// A global parameter, with the states' offsets, at the end of the last cell.
+    pub fn parameter(&self, id: Id, bank: &Bank) -> f32 {
+        let value = self.env.globals.value(id, self.cell(), bank) + self.env.buses.parameter_offset(id);
+        bank.parameters.get(id).map_or(value, |parameter| parameter.clamp(value))
+    }
+
     /// How full it is.
     pub fn counts(&self) -> Counts {
         Counts {
@@ -263,8 +291,9 @@ impl Player {
         slot
     }
 
-    /// Makes new posts use the bank that has been put in `slot`.
+    /// Makes new posts use the bank that has been put in `slot`, and from the next cell the loops that can.
     pub fn adopt_bank(&mut self, slot: u8, banks: &Banks) {
+        self.has_new_bank = true;
         self.banks.adopt(slot);
         self.env.buses.adopt(banks.get(slot));
         self.ranking.recount(&self.env.buses);

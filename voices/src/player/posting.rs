@@ -21,9 +21,14 @@ const OLDEST: u64 = 1 << 40;
 impl Player {
     /// Begins a waiting play, or refuses it.
     pub(super) fn begin(&mut self, index: PlayIndex, arrival: Arrival, out: &mut Outlets<'_>) {
-        let admitted = self.prepare(index, arrival, out).and_then(|age| Ok((age, self.admit(index, out)?)));
+        if out.bank(self.banks.newest()).has_music && self.wait_for_music(index, arrival, out) {
+            return;
+        }
+        let turn = self.prepare(index, arrival, out).and_then(|age| self.take_turn(index, age, out));
+        let admitted = turn.and_then(|age| age.map(|age| Ok((age, self.admit(index, out)?))).transpose());
         let (age, victims) = match admitted {
-            Ok(admitted) => admitted,
+            Ok(Some(admitted)) => admitted,
+            Ok(None) => return,
             Err(reason) => return self.refuse(index, reason, out),
         };
         victims.into_iter().for_each(|victim| self.finish(victim, Some(Reason::Stolen), out));
@@ -42,7 +47,7 @@ impl Player {
             self.env.emitters.attach(emitter, index);
             gliding_until = gliding_until.max(self.env.emitters.values(emitter).steady_from());
         }
-        if gliding_until > self.env.timing.now() || play.clock.is_locked() {
+        if gliding_until > self.env.timing.now() || play.clock.is_locked() || play.refresh.was_paced {
             self.tree(index, out).stir(gliding_until);
         }
         self.run(index, out);
@@ -57,6 +62,13 @@ impl Player {
         let bank = out.bank(self.banks.newest());
         let place = bank.events.index_of(self.plays[index].post.event).ok_or(Reason::UnknownEvent)?;
         let event = &bank.events[place];
+        let bus = self.env.buses.slot_of(event.bus).unwrap_or(0);
+        if !event.comes_up(self.plays[index].post.seed) {
+            return Err(Reason::Chance);
+        }
+        if event.drops_when_paused && self.env.buses.is_paused(bus) && !self.plays[index].was_admitted() {
+            return Err(Reason::PausedBus);
+        }
         self.make_way(index, event.limit.instances.is_some(), out);
         if self.is_short_of_parts() {
             self.overflows.add(Limit::Nodes, true);
@@ -67,7 +79,7 @@ impl Player {
             .emitter
             .map(|id| self.emitter_or_new(id).ok_or(Reason::Full))
             .transpose()?;
-        let (play, timing) = (&mut self.plays[index], &self.env.timing);
+        let (play, timing) = (&mut self.plays[index], self.env.timing);
         let late = match play.post.late {
             // A trim of the timeline can move a moment by a frame.
             Late::Skip if arrival.late > u64::from(arrival.time.is_some()) => return Err(Reason::Late),
@@ -75,9 +87,13 @@ impl Player {
             Late::FromStart | Late::Skip => 0,
         };
         let seconds = |frames: u64| frames as f64 / timing.rate().hz();
-        if event.net.sync == Sync::Locked {
+        let own_age = play.post.age.min(OLDEST);
+        let zero = || {
             let moment = arrival.time.unwrap_or_else(|| timing.session_now().plus_seconds(-seconds(late)));
-            play.clock.lock(moment.plus_seconds(-seconds(play.post.age.min(OLDEST))));
+            moment.plus_seconds(-seconds(own_age))
+        };
+        if event.net.sync == Sync::Locked {
+            play.clock.lock(zero());
             play.clock.set_drift(timing.trim());
         }
         let age = play.post.age.saturating_add(late).min(OLDEST);
@@ -85,14 +101,19 @@ impl Player {
             play.progress.acted =
                 event.actions.iter().take_while(|action| action.delay <= seconds(age)).count() as u8;
         }
-        let bus = self.env.buses.slot_of(event.bus).unwrap_or(0);
         play.source = Source { event: EventIndex::at(place as u32), bus, bank: self.banks.newest() };
         (play.posted, play.emitter) = (i128::from(timing.now().0) - i128::from(age), emitter);
         play.importance = Importance::of(event);
         play.clock.start(timing.now());
-        let mut tree = self.tree(index, out);
+        play.refresh.scatters = event.scatter.is_some();
+        let (is_music, mut tree) = (event.music.is_some() || play.progress.has_score, self.tree(index, out));
         tree.locate();
         tree.score();
+        tree.follow_pace();
+        if is_music && !tree.begin_music(zero()) {
+            self.overflows.add(Limit::Music, true);
+            return Err(Reason::Full);
+        }
         Ok(age)
     }
 
@@ -159,7 +180,7 @@ impl Player {
                 RunOutcome::Rest => return,
                 RunOutcome::Action { .. } if self.plays[index].post.admission == Admission::Phantom => {}
                 RunOutcome::Action { place, frames_ago } => self.act(index, place, frames_ago, out),
-                RunOutcome::End => break,
+                RunOutcome::End { frames_ago } => break self.leave_queue(index, frames_ago),
             }
         }
         let play = &self.plays[index];
@@ -169,23 +190,25 @@ impl Player {
             == i128::from(self.env.timing.now().0) - i128::from(play.clock.time(self.env.timing.now()));
         let had_no_clip =
             (!play.progress.found_clip || (was_never_voiced && began_here)) && out.event(play).plays_sound();
-        self.finish(index, play.progress.stopping.or(had_no_clip.then_some(Reason::Inaudible)), out);
+        let reason = if play.progress.left_out { Reason::Chance } else { Reason::Inaudible };
+        self.finish(index, play.progress.stopping.or(had_no_clip.then_some(reason)), out);
     }
 
     /// See [`Command::Retrace`](cuewire_model::command::Command::Retrace).
     pub(super) fn retrace(&mut self, handle: Handle, age: f64, at: SessionTime, out: &mut Outlets<'_>) {
-        let history = self.intake.take_history(handle).unwrap_or_default();
+        let ((history, score), zero) =
+            (self.intake.take_past(handle).unwrap_or_default(), at.plus_seconds(-age));
         let Some(index) = self.plays.find(handle).filter(|&play| !self.plays.waiting().contains(play)) else {
             return;
         };
         let (clock, timing) = (&mut self.plays[index].clock, &self.env.timing);
         if clock.is_locked() {
-            clock.lock(at.plus_seconds(-age));
+            clock.lock(zero);
         }
         let since = if clock.stands_still() { 0.0 } else { timing.session_now().seconds_since(at) };
         let age = timing.rate().frames((age + since).max(0.0));
         self.running.note_end(index, &self.plays[index], None);
-        retrace(&mut self.tree(index, out), &history, age);
+        retrace(&mut self.tree(index, out), (&history, score), age, zero);
         self.run(index, out);
     }
 
@@ -211,6 +234,10 @@ impl Player {
     /// Frees all that a play holds, and tells nobody.
     pub(super) fn discard(&mut self, index: PlayIndex, out: &mut Outlets<'_>) {
         self.tree(index, out).clear();
+        self.leave_queue(index, 0);
+        if self.plays[index].progress.has_score {
+            self.parts.performances.remove(index);
+        }
         if self.plays.waiting().contains(index) {
             self.intake.cancel_post(index);
         } else {

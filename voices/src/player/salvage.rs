@@ -56,7 +56,8 @@ impl Player {
         }
 
         (self.env, self.plays, self.intake) = (old.env, old.plays, old.intake);
-        self.limits.cooldowns = old.limits.cooldowns;
+        (self.limits.cooldowns, self.turns) = (old.limits.cooldowns, old.turns);
+        std::mem::swap(&mut self.parts.performances, &mut old.parts.performances);
         self.env.emitters.forget_plays(&self.capacities);
         self.ranking.recount(&self.env.buses);
         let mut running = Vec::new();
@@ -68,6 +69,8 @@ impl Player {
             if is_lost || play.progress.stopping.is_some() || kept == Salvage::AllBut(play.post.handle) {
                 tell_end(play, timing.now(), out);
                 self.intake.cancel_post(index);
+                self.leave_queue(index, 0);
+                self.parts.performances.remove(index);
                 self.plays.remove(index);
                 continue;
             }

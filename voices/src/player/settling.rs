@@ -131,8 +131,17 @@ fn tell_silence(
     }
     let before = std::mem::replace(&mut player.plays[index].voicing.silence, silence);
     player.virtual_plays = player.virtual_plays + u32::from(silence.is_some()) - u32::from(before.is_some());
+    let play = &player.plays[index];
+    // A player who has muted a bus still reads what is said on it.
+    let is_spoken = out.event(play).subtitle.is_some()
+        && play.is_live()
+        && play.voicing.clips > 0
+        && silence != Some(Reason::OutOfRange);
     let mut tree = player.tree(index, out);
     tree.tell_started();
+    if is_spoken {
+        tree.tell_subtitle();
+    }
     if before != silence {
         tree.tell(silence.map_or(Happened::Audible, Happened::Silent));
     }

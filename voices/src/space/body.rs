@@ -50,6 +50,18 @@ impl Body {
         }
     }
 
+    /// Still, at a distance from a body whose facing and blocking it shares; or with none, from the first listener.
+    pub fn beside(body: Option<&Self>, offset: Vec3, world: &World) -> Self {
+        let Some(body) = body else {
+            return Self::at(
+                world.listeners().next().map_or(Vec3::ZERO, |listener| listener.centre) + offset,
+            );
+        };
+        let mut lanes = lanes(&Pose { position: body.position() + offset, ..Pose::default() });
+        body.facing().write_to_slice(&mut lanes[FACING..]);
+        Self { motion: Glide::at(lanes), placed: true, blocked: body.blocked, ..Self::default() }
+    }
+
     /// Makes a change, which [`Self::advance`] then carries out.
     #[inline]
     pub fn apply(&mut self, change: &BodyChange, world: &World) {

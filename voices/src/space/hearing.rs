@@ -73,6 +73,24 @@ pub fn hear(world: &World, body: &Body, spatial: &Spatial) -> Spatialization {
     }
 }
 
+/// The gains that make up what was heard: distance, cone, occlusion, obstruction, and the rest, which is rooms.
+pub fn causes(world: &World, body: &Body, spatial: &Spatial, heard: &Spatialization) -> [f32; 5] {
+    let nearest = world
+        .listeners()
+        .map(|it| it.centre - body.position())
+        .min_by(|a, b| a.length().total_cmp(&b.length()));
+    let cone = spatial
+        .cone
+        .zip(nearest)
+        .map_or(1.0, |(cone, to)| cone.towards(body.facing(), to.normalize_or_zero()).0);
+    let ([occluded, obstructed], physics) = (body.blocked(), &world.physics);
+    let (occlusion, obstruction) =
+        (physics.occlusion.gain(occluded), physics.obstruction.gain(obstructed).max(1e-3));
+    let distance = spatial.gain_at(heard.distance);
+    let known = distance * cone * occlusion * obstruction;
+    [distance, cone, occlusion, obstruction, if known > 0.0 { heard.gain / known } else { 1.0 }]
+}
+
 type Reception = (SoundPath, f32, Option<(Id, f32)>);
 
 /// The sound is as loud as it is for the listener who hears it best.

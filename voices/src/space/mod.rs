@@ -13,6 +13,6 @@ mod path;
 mod world;
 
 pub use body::Body;
-pub use hearing::{Spatialization, hear, reach};
+pub use hearing::{Spatialization, causes, hear, reach};
 pub use panner::Panner;
 pub use world::World;

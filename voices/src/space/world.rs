@@ -1,12 +1,13 @@
 //! What all 3D plays share: listeners, rooms, settings and sets of positions.
 
 use cuewire_dsp::SampleRate;
-use cuewire_model::Capacities;
 use cuewire_model::space::math::bounded;
 use cuewire_model::space::{MAX_LISTENERS, MAX_POSITIONS, Physics, PositionSet, Rooms, WorldChange};
+use cuewire_model::{Capacities, Id};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
+use super::Body;
 use super::glide::SmoothingClock;
 use super::listener::Listener;
 
@@ -23,6 +24,8 @@ pub struct World {
     pub(super) clock: SmoothingClock,
     pub(super) physics: Physics,
     pub(super) rooms: Rooms,
+    /// By slot.
+    room_names: Box<[Id]>,
     /// Counts changes to rooms, from 1.
     pub(super) plan: u32,
     listeners: [Listener; MAX_LISTENERS],
@@ -44,6 +47,7 @@ cuewire_model::clone_in_place!(World {
     clock,
     physics,
     rooms,
+    room_names,
     plan,
     listeners,
     sole,
@@ -67,6 +71,7 @@ impl World {
             listeners: std::array::from_fn(|index| Listener::new(index == 0, rooms.capacity())),
             sole: Some(0),
             new_portals: vec![false; rooms.capacity()].into(),
+            room_names: vec![Id::default(); rooms.capacity()].into(),
             rooms,
             sets: vec![(0, 0); sets].into(),
             sources: vec![SourcePosition::default(); sets * MAX_POSITIONS].into(),
@@ -79,6 +84,13 @@ impl World {
     /// The rooms and portals.
     pub fn rooms(&self) -> &Rooms {
         &self.rooms
+    }
+
+    /// The id of the name of the room that a body is in, or with none the first listener. Outdoors has the default.
+    pub fn room_name(&self, body: Option<&Body>) -> Id {
+        let of_listener = || self.listeners().next()?.occupancy.wanted;
+        let slot = body.map_or_else(of_listener, |body| body.occupancy(self).wanted);
+        slot.and_then(|slot| self.room_names.get(usize::from(slot))).copied().unwrap_or_default()
     }
 
     /// Makes a change, which [`Self::advance`] then carries out.
@@ -108,6 +120,9 @@ impl World {
                 self.rooms.set_room(slot, room);
                 self.plan = self.plan.wrapping_add(1).max(1);
                 self.listeners.iter_mut().for_each(|listener| listener.follow_plan(&self.rooms));
+            }
+            WorldChange::RoomName(slot, name) => {
+                self.room_names.get_mut(usize::from(slot)).into_iter().for_each(|place| *place = name);
             }
             WorldChange::Portal(slot, portal) => {
                 if let Some(new) = self.new_portals.get_mut(usize::from(slot)) {

@@ -31,6 +31,24 @@ impl Fade {
         Self { ramp: Ramp { from: self.level(time), to, frames, elapsed: 0, shape }, since: time }
     }
 
+    /// The same, taking `ratio` times as long from `time` on. None if it is over, or only there to avoid a click.
+    pub fn stretched(&self, time: i64, ratio: f64, shortest: u32) -> Option<Self> {
+        let ramp = Some(self.ramp(time)).filter(|ramp| !ramp.is_done() && ramp.frames > shortest)?;
+        let [elapsed, left] = [ramp.elapsed, ramp.frames - ramp.elapsed]
+            .map(|frames| ((f64::from(frames) * ratio + 0.5) as u32).min(u32::MAX / 2));
+        Some(Self::resuming(Ramp { elapsed, frames: elapsed + left.max(1), ..ramp }, time))
+    }
+
+    /// The same, beginning no earlier than `time`.
+    pub fn put_off(&self, time: i64) -> Self {
+        Self { since: self.since.max(time), ..*self }
+    }
+
+    /// When it reaches its last level.
+    pub fn end(&self) -> i64 {
+        self.since + i64::from(self.ramp.frames - self.ramp.elapsed)
+    }
+
     /// What is left of it at `time`.
     #[inline]
     pub fn ramp(&self, time: i64) -> Ramp {

@@ -135,6 +135,12 @@ impl Playhead {
         let over = ((self.at(frame) - target) << 32) / FixedPoint::from(self.to.max(1));
         Some(fine(frame) - over.min(fine(1) - 1))
     }
+
+    /// When a sound must start to be as far on at `time` as a timer is past `target`. The past runs at plain speed.
+    pub fn start_for(&self, target: FixedPoint, time: i64) -> Option<FixedPoint> {
+        let behind = self.at(time) - target;
+        if behind > fine(1) { Some(fine(time) - behind) } else { self.moment_of(target) }
+    }
 }
 
 #[cfg(test)]

@@ -57,6 +57,7 @@ impl Clip {
             Some(pcm) => {
                 let is_steady = part.tuning.flat && !tree.play.clock.is_locked();
                 let drift = if is_steady { 1.0 } else { tree.drift_since(part.start) };
+                let drift = drift * tree.pace_since(part.start);
                 let natural_speed = pcm.rate.hz() / tree.env.timing.rate().hz();
                 let offset = pcm.rate.frames(part.tuning.offset).min(1 << 40) as i64;
                 (

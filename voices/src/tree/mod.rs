@@ -6,9 +6,13 @@
 
 mod clip;
 mod containers;
+mod gains;
 mod handover;
+mod pace;
 mod part;
+mod reloading;
 mod replay;
+mod scatter;
 mod script;
 mod steps;
 mod stopping;
@@ -16,11 +20,12 @@ mod tuning;
 mod voices;
 
 use containers::Role;
+pub use containers::music::{MusicReading, Performance, SpanReading};
 pub use containers::switch::{SwitchRequest, follow_switch};
 use cuewire_dsp::mix::Shape;
 use cuewire_dsp::{CELL, Frame};
 use cuewire_model::bank::{Bank, Event, NodeIndex, NodeKind, Settings};
-use cuewire_model::notice::Happened;
+use cuewire_model::notice::{Happened, Notice};
 use handover::drop_former_voices;
 pub use handover::hand_over;
 pub use part::Parts;
@@ -102,6 +107,15 @@ impl<'a, 'o> Tree<'a, 'o> {
     pub fn tell_started(&mut self) {
         if !std::mem::replace(&mut self.play.progress.started, true) && !self.play.progress.replaces {
             self.tell(Happened::Started);
+        }
+    }
+
+    /// Gives the game its subtitle, once.
+    pub fn tell_subtitle(&mut self) {
+        if !std::mem::replace(&mut self.play.progress.subtitled, true) {
+            let (timing, post) = (&self.env.timing, &self.play.post);
+            let (frame, time) = (timing.now(), timing.session_now());
+            (self.out.notices)(Notice::Subtitle { frame, time, handle: post.handle, event: post.event });
         }
     }
 

@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 
 use super::clip::Clip;
 use super::containers::Role;
+use super::containers::music::Performances;
 use super::replay::Replay;
 use super::tuning::Tuning;
 use crate::overflow::{Limit, Overflows};
 use crate::play::Play;
 use crate::store::{List, Lists, PartIndex, Pool, ReplayIndex};
 use crate::time::fade::Fade;
-use crate::time::playhead::{FixedPoint, Playhead, fine};
+use crate::time::playhead::{FixedPoint, Playhead, fine, round_up};
 
 /// A part announces its end to its parent `lead` frames early, so that a sequence can start its next step in
 /// time. It is removed once it has really ended and has no children left.
@@ -60,23 +61,25 @@ pub(super) struct Branch {
     pub turn: Option<u64>,
 }
 
-/// The parts of all plays, and the histories that some of them are working through.
+/// The parts of all plays, the histories that some of them are working through, and the scores of music.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Parts {
     pool: Pool<PartIndex, Part>,
     /// In a play's list, parents come before their children.
     links: Lists<PartIndex>,
     replays: Pool<ReplayIndex, Replay>,
+    pub performances: Performances,
     overflows: Overflows,
 }
 
-clone_in_place!(Parts { pool, links, replays, overflows });
+clone_in_place!(Parts { pool, links, replays, performances, overflows });
 
 impl Parts {
     pub fn reserve(&mut self, capacities: &Capacities) {
         self.pool.reserve(capacities.nodes as usize);
         self.links.reserve(capacities.nodes as usize);
         self.replays.reserve((capacities.plays as usize / 16).max(8));
+        self.performances.reserve((capacities.plays as usize / 32).max(8));
     }
 
     pub fn count(&self) -> usize {
@@ -98,8 +101,8 @@ impl Parts {
 
     /// The frames since a play's age 0, without its pauses.
     pub fn age(&self, play: &Play, now: Frame) -> u64 {
-        let start = play.parts.first().map_or(0, |root| (self[root].start >> 32) as i64);
-        play.clock.time(now).saturating_sub(start).max(0) as u64
+        let time = play.clock.time(now);
+        play.parts.first().map_or(time, |root| round_up(self[root].playhead.at(time))).max(0) as u64
     }
 
     pub fn has_voice(&self, play: &Play, slot: Slot) -> bool {

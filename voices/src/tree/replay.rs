@@ -1,9 +1,11 @@
 //! Working through a history: each change reaches the play at the age at which it happened.
 
+use cuewire_dsp::SessionTime;
 use cuewire_dsp::mix::Shape;
 use cuewire_model::Id;
 use cuewire_model::bank::{self, NodeKind, OnChange};
 use cuewire_model::history::{Change, Changed, Control, History};
+use cuewire_model::music::Score;
 use cuewire_model::notice::Reason;
 use serde::{Deserialize, Serialize};
 
@@ -78,8 +80,9 @@ pub fn recall(tree: &mut Tree<'_, '_>, history: &History) {
     }
 }
 
-/// Starts a running play again from its post, at an age, with this history. Its voices play on meanwhile.
-pub fn retrace(tree: &mut Tree<'_, '_>, history: &History, age: u64) {
+/// Starts a running play again from its post, at an age, with this history and score. Its voices play on meanwhile.
+/// `zero` is the session time of its age 0.
+pub fn retrace(tree: &mut Tree<'_, '_>, (history, score): (&History, Score), age: u64, zero: SessionTime) {
     let is_stop = |change: &Change| matches!(change.what, Changed::Stop { .. });
     let progress = tree.play.progress;
     let stops_alone = progress.stopping.is_some() && !history.changes().iter().any(is_stop);
@@ -95,6 +98,7 @@ pub fn retrace(tree: &mut Tree<'_, '_>, history: &History, age: u64) {
     tree.clear();
     (tree.play.former, tree.play.visits, tree.play.progress.stopping) = (former, Default::default(), None);
     recall(tree, history);
+    tree.retrace_music(score, zero);
     tree.plant(age);
     tree.send_level();
 }

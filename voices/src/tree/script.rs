@@ -62,7 +62,7 @@ impl Script {
         (part.role, part.goes_on) = (Role::Script(Self { next: self.next + 1 }), place + 1 < actions.len());
         let due = if part.goes_on { time } else { NEVER };
         if let ActionKind::Play { node, fade, equal_power } = action.kind {
-            let frames = timing.fade_frames(fade.into());
+            let frames = tree.fade_frames(fade.into());
             let fade = if fade > 0.0 { Fade::rising(time, frames, shape(equal_power)) } else { Fade::FULL };
             tree.enter(ChildStart { start, fade, ..tree.child_start(root, node, self.next.into(), time) });
         } else if self.next >= tree.play.progress.acted {

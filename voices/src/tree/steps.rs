@@ -5,7 +5,7 @@ use cuewire_dsp::playhead::ONE;
 use cuewire_model::bank::NodeIndex;
 use cuewire_model::variation::mix_key;
 
-use super::containers::{self, Role};
+use super::containers::{self, Delay, Role};
 use super::part::{Branch, Part};
 use super::script::Script;
 use super::{Tree, handover, replay};
@@ -56,7 +56,7 @@ pub enum RunOutcome {
     /// An action that reaches beyond the play, by its place among the event's. Carry it out and run on.
     Action { place: usize, frames_ago: i64 },
     /// The play has nothing left.
-    End,
+    End { frames_ago: i64 },
 }
 
 /// What a parent decides about a child.
@@ -141,7 +141,7 @@ impl Tree<'_, '_> {
         ChildStart { branch, start, time, lead, fade: Fade::FULL, once: false }
     }
 
-    fn add(&mut self, branch: Branch, start: FixedPoint, time: i64) -> Option<PartIndex> {
+    pub(super) fn add(&mut self, branch: Branch, start: FixedPoint, time: i64) -> Option<PartIndex> {
         let part = Part {
             role: Role::Group,
             playhead: Playhead::starting(start, 0, self.timer_step(start, 1.0)),
@@ -170,13 +170,19 @@ impl Tree<'_, '_> {
         if once {
             part.tuning.looping = sound.settings.looping;
         }
-        containers::enter(self, index, node, &sound.kind);
+        if !sound.settings.comes_up(branch.key) {
+            self.play.progress.left_out = true;
+        } else if sound.settings.start_delay + sound.settings.vary_start_delay > 0.0 {
+            Delay::enter(self, index, &sound.settings);
+        } else {
+            containers::enter(self, index, node, &sound.kind);
+        }
     }
 
     /// Does all that is due by now, or as much as the budget allows. On one frame, what the history holds comes
     /// before the steps.
     pub fn run(&mut self, budget: &mut StepBudget) -> RunOutcome {
-        let (now, mut behind) = (self.now(), false);
+        let (now, mut behind, mut reached) = (self.now(), false, i64::MIN);
         while let Some((time, part)) = self.first_due() {
             let change = replay::change_before(self, time.min(now + 1)).filter(|&change| change <= now);
             if change.is_none() && time > now {
@@ -186,6 +192,7 @@ impl Tree<'_, '_> {
                 behind = true;
                 break;
             }
+            reached = reached.max(change.unwrap_or(time));
             match change {
                 Some(time) => replay::apply_next(self, time),
                 None => {
@@ -196,7 +203,7 @@ impl Tree<'_, '_> {
             }
         }
         if self.play.parts.is_empty() {
-            return RunOutcome::End;
+            return RunOutcome::End { frames_ago: now.saturating_sub(reached) };
         }
         if std::mem::replace(&mut self.play.progress.behind, behind) != behind {
             self.stir(self.env.timing.now());
@@ -246,7 +253,7 @@ impl Tree<'_, '_> {
 
     /// The step of a timer that has run since `start`, at `speed` times real time.
     pub(super) fn timer_step(&self, start: FixedPoint, speed: f64) -> u64 {
-        let trim = if self.play.clock.is_locked() { self.drift_since(start) } else { 1.0 };
+        let trim = if self.play.clock.is_locked() { self.drift_since(start) } else { self.pace_since(start) };
         (speed * trim * ONE as f64 + 0.5) as u64
     }
 

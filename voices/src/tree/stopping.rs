@@ -56,7 +56,7 @@ impl Tree<'_, '_> {
     pub(super) fn stop_since(&mut self, stop: Stop, since: i64, time: i64) {
         let Some(root) = self.play.parts.first() else { return };
         let seconds = if stop.fade > 0.0 || stop.outright { stop.fade } else { self.event().fade_out };
-        let (frames, shape) = (self.env.timing.fade_frames(seconds.into()), shape(stop.equal_power));
+        let (frames, shape) = (self.fade_frames(seconds.into()), shape(stop.equal_power));
         let is_first = self.play.progress.stopping.replace(stop.reason).is_none();
         let releases = self.releases(|_, _| is_first && !stop.outright && since == time);
         (self.parts[root].goes_on, self.parts[root].due) = (false, time);
@@ -80,6 +80,7 @@ impl Tree<'_, '_> {
             if let Some(release) = self.settings(self.parts[part].branch.node).release
                 && !releases.contains(&release)
                 && leave(self, part)
+                && !matches!(self.parts[part].role, Role::Delay(_))
                 && self.parts.lineage(part).all(|part| self.parts[part].deadline == NEVER)
                 && !releases.is_full()
             {

@@ -83,7 +83,7 @@ impl Tuning {
 }
 
 /// The equal-power share of one layer at a value.
-fn blend_gain(blend: &Blend, place: usize, value: f32) -> f32 {
+pub(super) fn blend_gain(blend: &Blend, place: usize, value: f32) -> f32 {
     let own = blend.layers[place].0;
     let neighbour = blend.layers.get(if value < own { place.wrapping_sub(1) } else { place + 1 });
     let Some(&(other, _)) = neighbour.filter(|_| value != own) else { return 1.0 };
@@ -93,9 +93,11 @@ fn blend_gain(blend: &Blend, place: usize, value: f32) -> f32 {
 
 impl Tree<'_, '_> {
     pub(super) fn tune(&mut self, branch: Branch) -> Tuning {
-        let follows_pitch = !self.play.clock.is_locked();
+        let is_music = self.play.progress.has_score;
+        let follows_pitch = !self.play.clock.is_locked() && !is_music;
         let mut tuning = match branch.parent {
             Some(parent) => Tuning { rate_hz: None, ..self.parts[parent].tuning },
+            None if is_music => Tuning::of_post(Cents(0.0)),
             None => Tuning::of_post(self.recalled(Control::Pitch).map_or(self.play.post.pitch, Cents)),
         };
         match branch.parent.and_then(|parent| self.kind(parent)) {
@@ -113,7 +115,7 @@ impl Tree<'_, '_> {
         let settings = self.settings(branch.node);
         tuning.add_fixed(settings, branch.key);
         for curve in settings.curves.iter().filter(|curve| follows_pitch || curve.target != Target::Pitch) {
-            tuning.add(curve.target, curve.points.at(self.read(curve.input)));
+            tuning.add(curve.target, curve.at(self.read(curve.input)));
         }
         tuning
     }
@@ -135,7 +137,7 @@ impl Tree<'_, '_> {
 
     /// An input's value at the end of this cell, which the mixer ramps to. The play is marked, so that it is
     /// retuned when that changes.
-    fn read(&mut self, input: Input) -> f32 {
+    pub(super) fn read(&mut self, input: Input) -> f32 {
         let Input::Parameter(id) = input else {
             self.play.refresh.reads_distance = true;
             return self.play.importance.distance();
@@ -154,7 +156,8 @@ impl Tree<'_, '_> {
     /// it has no voice.
     pub(super) fn set_speeds(&mut self, time: i64, glide: bool) {
         let (drift, locked) = (self.drift_since(fine(time)), self.play.clock.is_locked());
-        let (mut hastened, mut changed) = (false, false);
+        let (mut hastened, mut changed, pace) = (false, false, self.pace_since(fine(time)));
+        let timers_glide = std::mem::take(&mut self.play.refresh.pace_changed) && glide;
         let turn = self.env.timing.cell().0 / CELL as u64 + u64::from(self.index.place());
         let is_slight = glide && drift != 1.0 && !locked && !turn.is_multiple_of(CELLS_PER_REPORT);
         self.for_parts(|tree, index| {
@@ -163,15 +166,15 @@ impl Tree<'_, '_> {
                     let part = &mut tree.parts[index];
                     let drift = if part.tuning.flat && !locked { 1.0 } else { drift };
                     let before = part.playhead.step();
-                    if part.set_clip_speed(time, drift, glide, tree.out) {
+                    if part.set_clip_speed(time, drift * pace, glide, tree.out) {
                         changed |= !is_slight || before.abs_diff(part.playhead.step()) > before / SLIGHT;
                         hastened |= part.hasten(time);
                     }
                     return;
                 }
                 (Role::Repeat(repeat), _) => repeat.speed(&tree.parts[index].tuning),
-                (_, true) => 1.0,
-                (_, false) => return,
+                (_, false) if !tree.play.refresh.was_paced => return,
+                _ => 1.0,
             };
             let step = tree.timer_step(fine(time), speed);
             let part = &mut tree.parts[index];
@@ -184,7 +187,11 @@ impl Tree<'_, '_> {
                     ahead
                 };
                 let faster = step > part.playhead.step();
-                part.playhead.jump(time.max(round_up(part.start)), step);
+                if timers_glide {
+                    part.playhead.glide(time, step);
+                } else {
+                    part.playhead.jump(time.max(round_up(part.start)), step);
+                }
                 if faster && (part.goes_on || ahead < i64::MAX / 2) {
                     (part.due, hastened) = (time + (ahead - slack).clamp(0, 1 << 50), true);
                 }

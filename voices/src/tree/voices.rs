@@ -8,7 +8,7 @@ use cuewire_dsp::{CELL, Decibels, Speakers};
 use cuewire_model::bank::{Attenuation, Spatial};
 
 use super::clip::{Clip, Voice};
-use super::containers::Role;
+use super::containers::{Role, switch};
 use super::part::{Part, Parts};
 use super::tuning::Tuning;
 use super::{Tree, drop_former_voices};
@@ -21,8 +21,8 @@ use crate::time::Timing;
 use crate::time::fade::{self, Fade};
 use crate::time::playhead::round_up;
 
-/// Stands in for the range of a 2D event whose curves read distance.
-const BOUNDLESS: Spatial = Spatial {
+/// Stands in for the range of a 2D event that reads distance, or is scattered.
+pub(super) const BOUNDLESS: Spatial = Spatial {
     near: 1.0,
     far: f32::MAX,
     attenuation: Attenuation::Linear,
@@ -33,7 +33,7 @@ const BOUNDLESS: Spatial = Spatial {
 };
 
 #[inline(always)]
-fn pan(
+pub(super) fn pan(
     panner: &Panner,
     tuning: &Tuning,
     clip: Speakers,
@@ -71,6 +71,31 @@ pub(super) fn fades(parts: &Parts, clip: PartIndex, entry: Fade, time: i64, fram
 impl Part {
     pub(super) fn forget_voice(&mut self) -> Option<Voice> {
         if let Role::Clip(clip) = &mut self.role { clip.voice.take() } else { None }
+    }
+
+    #[inline(always)]
+    fn send_pan(
+        &mut self,
+        heard: Option<&Spatialization>,
+        (bus, has_sends): (u16, &mut bool),
+        buses: &BusControls,
+        out: &mut Outlets<'_>,
+    ) {
+        let Role::Clip(Clip { voice: Some(voice), speakers, .. }) = &mut self.role else { return };
+        let (Some(slot), Outlets { mixer: Some(mixer), panner, gains, .. }) = (voice.slot, out) else {
+            return;
+        };
+        let heard = heard.filter(|_| !self.tuning.flat);
+        let tone = pan(panner, &self.tuning, *speakers, heard, gains);
+        mixer.set_gains(slot, gains);
+        if std::mem::replace(&mut voice.tone, tone) != tone {
+            mixer.set_tone(slot, tone);
+        }
+        let route = sends(buses, bus, &self.tuning, heard);
+        *has_sends |= route.is_some();
+        if *has_sends {
+            mixer.set_route(slot, route.unwrap_or(Route::to(bus)));
+        }
     }
 
     /// Its voice fades out on its own.
@@ -134,6 +159,8 @@ impl Parts {
 impl Tree<'_, '_> {
     #[inline(always)]
     fn note_place(&mut self, reach: f32, exposure: f32, distance: f32) {
+        let reach =
+            if self.play.refresh.scatters { reach.max(self.scattered_reach(distance)) } else { reach };
         let play = &mut *self.play;
         play.refresh.out_of_tune |= play.refresh.reads_distance && play.importance.distance() != distance;
         play.importance.set_place(reach, exposure, distance);
@@ -208,8 +235,15 @@ impl Tree<'_, '_> {
             self.retune();
         }
         // A part that was started in the past has yet to take on the trim.
-        if self.follow_drift(heard.as_ref()) || retuned || self.play.clock.is_locked() {
+        if self.follow_drift(heard.as_ref())
+            || retuned
+            || self.play.clock.is_locked()
+            || self.play.refresh.was_paced
+        {
             self.set_speeds(self.now(), true);
+        }
+        if self.play.refresh.reads_room {
+            switch::follow_room(self);
         }
         if sounding {
             self.send_pans(heard.as_ref());
@@ -229,22 +263,21 @@ impl Tree<'_, '_> {
 
     #[inline]
     fn send_pans(&mut self, heard: Option<&Spatialization>) {
-        let Outlets { mixer: Some(mixer), panner, gains, .. } = self.out else { return };
+        if self.play.refresh.scatters {
+            return self.send_scattered_pans(heard);
+        }
         let (bus, has_sends) = (self.play.source.bus, &mut self.play.voicing.has_sends);
         self.parts.update(self.play.parts, |part| {
-            let Role::Clip(Clip { voice: Some(voice), speakers, .. }) = &mut part.role else { return };
-            let Some(slot) = voice.slot else { return };
-            let heard = heard.filter(|_| !part.tuning.flat);
-            let tone = pan(panner, &part.tuning, *speakers, heard, gains);
-            mixer.set_gains(slot, gains);
-            if std::mem::replace(&mut voice.tone, tone) != tone {
-                mixer.set_tone(slot, tone);
-            }
-            let route = sends(&self.env.buses, bus, &part.tuning, heard);
-            *has_sends |= route.is_some();
-            if *has_sends {
-                mixer.set_route(slot, route.unwrap_or(Route::to(bus)));
-            }
+            part.send_pan(heard, (bus, has_sends), &self.env.buses, self.out)
+        });
+    }
+
+    #[cold]
+    fn send_scattered_pans(&mut self, heard: Option<&Spatialization>) {
+        self.for_parts(|tree, index| {
+            let (own, route) =
+                (tree.hear_scattered(index), (tree.play.source.bus, &mut tree.play.voicing.has_sends));
+            tree.parts[index].send_pan(own.as_ref().or(heard), route, &tree.env.buses, tree.out);
         });
     }
 
@@ -277,7 +310,7 @@ impl Tree<'_, '_> {
     /// Replaces the volume that its post carried.
     pub fn set_volume(&mut self, volume: Decibels, fade: f32) {
         let timing = &self.env.timing;
-        let (frames, root) = (timing.fade_frames(fade.into()), self.play.parts.first());
+        let (frames, root) = (self.fade_frames(fade.into()), self.play.parts.first());
         let time = root.map_or(0, |_| self.now());
         // A play that has not been heard yet, or is paused, has no level to click from.
         if fade == 0.0 && (!self.play.progress.started || self.play.clock.is_paused()) {
@@ -344,7 +377,8 @@ impl Tree<'_, '_> {
             Fade::rising(time, timing.ramp(), Shape::Linear)
         };
         let (fade, overlap) = fades(self.parts, index, entry, time, rest_of_cell);
-        let (heard, bus) = (heard.filter(|_| !part.tuning.flat), self.play.source.bus);
+        let scattered = self.play.refresh.scatters.then(|| self.hear_scattered(index)).flatten();
+        let (heard, bus) = (scattered.as_ref().or(heard).filter(|_| !part.tuning.flat), self.play.source.bus);
         let route = sends(&self.env.buses, bus, &part.tuning, heard);
         let tone = pan(self.out.panner, &part.tuning, clip.speakers, heard, &mut self.out.gains);
         let live =

@@ -62,6 +62,7 @@ fn action<'a>(
             let play = ActionKind::Play { node: node?, fade, equal_power: true };
             return Some(vec![ActionKind::Stop { aim, fade, equal_power: true }, play]);
         }
+        Written::Post { post } => ActionKind::Post(compiler.resolver.event_named(post, place.get("post"))?),
         Written::Stop { stop: event, fade, scope } => {
             stop(at_event(compiler, event, *scope, place.get("stop"))?, *fade)
         }

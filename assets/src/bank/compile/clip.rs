@@ -1,5 +1,6 @@
 //! Clips: one for each file, however many sounds play it, with how they play it.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use cuewire_model::Id;
@@ -30,7 +31,7 @@ pub(in crate::bank) enum Origin {
 pub(in crate::bank) struct ClipRequest<'a> {
     pub origin: Origin,
     /// Its name, and the place, where it is first played.
-    pub written: &'a str,
+    pub written: Cow<'a, str>,
     pub place: Place<'a>,
     /// Its entry under `clips`.
     pub said: Option<(&'a format::Clip, Place<'a>)>,
@@ -84,16 +85,16 @@ impl Usage {
 }
 
 /// A file by its path, or the game's clip by its name.
-type Key<'a> = (Origin, &'a str);
+type Key<'a> = (Origin, Cow<'a, str>);
 
 #[derive(Default)]
 pub(super) struct Clips<'a> {
     pub requests: Vec<ClipRequest<'a>>,
     pub mentions: Vec<u32>,
     /// Every text that has been taken for a clip's name.
-    pub written: FxHashSet<&'a str>,
+    pub written: FxHashSet<Cow<'a, str>>,
     /// Each bank file that names a sound file, how it does, and the path that this comes to.
-    pub spellings: Vec<(&'a Path, &'a str, PathBuf)>,
+    pub spellings: Vec<(&'a Path, Cow<'a, str>, PathBuf)>,
     index: FxHashMap<Key<'a>, u32>,
     /// The entries under `clips` that nothing has played yet.
     said: FxHashMap<Key<'a>, (&'a format::Clip, Place<'a>)>,
@@ -101,21 +102,18 @@ pub(super) struct Clips<'a> {
 }
 
 impl<'a> Compiler<'a, '_> {
-    fn key(&mut self, written: &'a str, place: Place<'a>) -> Key<'a> {
-        if written == Clip::LIVE
-            || self.recipe.own_clips.contains_key(written)
-            || self.clips.from_game.contains(written)
-        {
+    fn key(&mut self, written: Cow<'a, str>, place: Place<'a>) -> Key<'a> {
+        if written == Clip::LIVE || self.is_from_game(&written) {
             return (Origin::Game, written);
         }
-        if let Some((pack, clip)) = self.packs.clip_named(place.path(), written) {
-            return (Origin::Packed(pack, clip), "");
+        if let Some((pack, clip)) = self.packs.clip_named(place.path(), &written) {
+            return (Origin::Packed(pack, clip), Cow::default());
         }
-        let path = without_dots(&path_beside(place.path(), written));
+        let path = without_dots(&path_beside(place.path(), &written));
         if self.recipe.notes_spellings {
             self.clips.spellings.push((place.path(), written, path.clone()));
         }
-        (Origin::File(path), "")
+        (Origin::File(path), Cow::default())
     }
 
     pub(super) fn describe_clips(&mut self, files: &'a [File]) {
@@ -132,7 +130,7 @@ impl<'a> Compiler<'a, '_> {
                     place.get(key).error("the loop is given twice").help("give it in seconds or in frames"),
                 );
             }
-            let key = self.key(name, place);
+            let key = self.key(name.into(), place);
             let reversed = seconds.into_iter().chain(frames).find(|(_, rises)| !rises);
             if let Some((key, _)) = reversed {
                 let problem = place.get(key).error(format!("the loop of `{name}` is empty or reversed"));
@@ -145,9 +143,10 @@ impl<'a> Compiler<'a, '_> {
         }
     }
 
-    pub(super) fn clip_node(&mut self, written: &'a str, place: Place<'a>) -> Option<NodeIndex> {
-        let key = self.key(written, place);
+    pub(super) fn clip_node(&mut self, written: Cow<'a, str>, place: Place<'a>) -> Option<NodeIndex> {
+        let key = self.key(written.clone(), place);
         if key.0 != Origin::Game && !written.contains(['.', '/', '\\']) {
+            let written = &*written;
             let known = self
                 .resolver
                 .names()
@@ -174,14 +173,14 @@ impl<'a> Compiler<'a, '_> {
                 let (origin, said) = (key.0.clone(), self.clips.said.remove(&key));
                 self.clips.requests.push(ClipRequest {
                     origin,
-                    written,
+                    written: written.clone(),
                     place,
                     said,
                     usage: Usage::default(),
                     bare,
                 });
                 self.bank.clips.push(Clip {
-                    name: written.into(),
+                    name: written.to_string(),
                     pcm: None,
                     loop_region: None,
                     markers: Vec::new(),
@@ -195,6 +194,10 @@ impl<'a> Compiler<'a, '_> {
         Some(self.clips.requests[index as usize].bare)
     }
 
+    pub(super) fn is_from_game(&self, written: &str) -> bool {
+        self.recipe.own_clips.contains_key(written) || self.clips.from_game.contains(written)
+    }
+
     pub(super) fn is_bare_clip(&self, clip: ClipIndex, node: NodeIndex) -> bool {
         self.clips.requests[clip.0 as usize].bare == node
     }
@@ -206,6 +209,9 @@ impl<'a> Compiler<'a, '_> {
             let usage = Usage::from_the_top().through(&event.settings, storage);
             played(&event.actions).for_each(|node| usages[node.0 as usize].add(&usage, true));
             event.settings.release.inspect(|release| usages[release.0 as usize].add(&usage, false));
+        }
+        for (clip, _) in &self.impulses {
+            self.clips.requests[clip.0 as usize].usage.add(&Usage::from_the_top(), false);
         }
         for (index, node) in self.bank.nodes.iter().enumerate().rev() {
             let usage =

@@ -37,7 +37,22 @@ pub(super) fn sound_curves(
         ("high_pass_hz", Target::HighPass, &written.high_pass_hz),
         ("rate_hz", Target::Rate, &written.rate_hz),
     ];
-    curves(resolver, input, &targets, &written.sends_db, place)
+    let mut curves = curves(resolver, input, &targets, &written.sends_db, place);
+    if written.scale == Some(format::Scale::Octaves) {
+        if written.low_pass_hz.is_none() && written.high_pass_hz.is_none() && !place.is_damaged() {
+            let problem = place.get("scale").warning("`scale` does nothing, since the curve sets no cutoff");
+            resolver.report(problem.help("remove it"));
+        }
+        for curve in curves.iter_mut().filter(|it| matches!(it.target, Target::LowPass | Target::HighPass)) {
+            (curve.points, curve.in_octaves) = (in_octaves(&curve.points), true);
+        }
+    }
+    curves
+}
+
+/// No number of octaves reaches 0 Hz, so 1 Hz stands for it.
+pub(super) fn in_octaves(points: &Points) -> Points {
+    Points(points.0.iter().map(|&[input, hz]| [input, libm::log2f(hz.max(1.0))]).collect())
 }
 
 pub(super) fn curves(
@@ -62,7 +77,7 @@ pub(super) fn curves(
     }
     let curve = |(target, points, place)| {
         let points = checked_points(resolver, points, range_of(target), place)?;
-        Some(Curve { input: input?, target, points })
+        Some(Curve { input: input?, target, points, in_octaves: false })
     };
     given.into_iter().filter_map(curve).collect()
 }

@@ -4,7 +4,7 @@ use cuewire_dsp::Quality;
 use cuewire_model::Id;
 use cuewire_model::bank::{
     Action, ActionKind, AtLimit, Event, Limit, MAX_CHILDREN, MAX_NODES_PER_POST, MAX_SENDS, NetRules, Node,
-    NodeIndex, OnDestroy, Prediction, Settings, Sync, Target,
+    NodeIndex, NodeKind, OnDestroy, Prediction, Settings, Spatial, Sync, Target,
 };
 use rustc_hash::FxHashSet;
 
@@ -12,7 +12,7 @@ use super::container::{Body, body, kind_at, refuse_stray_options};
 use super::names::{Defined, event_id};
 use super::shape::{distinct_sends, is_chooser, played, send_targets};
 use super::spatial::spatial;
-use super::{Compiler, action};
+use super::{Compiler, action, bus, dialogue, music};
 use crate::Place;
 use crate::audio::Storage;
 use crate::bank::format::{self, Seconds, seconds_or};
@@ -41,7 +41,7 @@ impl<'a> Compiler<'a, '_> {
             }
         }
         for &(id, name, defined) in &events {
-            self.owner = (id, 0);
+            (self.owner, self.own_name) = ((id, 0), Some((name, 0)));
             let event = self.event(id, name, defined);
             self.check_size(&event, defined.place);
             self.warn_of_idle_rules(&event, defined.place);
@@ -56,7 +56,13 @@ impl<'a> Compiler<'a, '_> {
     fn event(&mut self, id: Id, name: &str, defined: &Defined<'a, format::Event>) -> Event {
         let (written, place) = (defined.item, defined.place);
         let mut settings = self.settings(&written.settings, written.container.repeat.is_some(), place);
-        let actions = self.event_actions(written, &mut settings, place);
+        let mut actions = self.event_actions(written, &mut settings, place);
+        self.delay_sounds(&mut actions, &mut settings, place);
+        let music = music::of_event(self, &mut actions, written.stinger.is_some(), place);
+        let bus = written.bus.as_ref().and_then(|bus| self.resolver.bus_named(bus, place.get("bus")));
+        let bus = bus.unwrap_or(Id::MASTER);
+        let scatters = played(&actions).chain(settings.release).filter_map(|node| self.shape(node).scatter);
+        let scatter = scatters.chain(settings.scatter.map(|ends| ends[1])).reduce(f32::max);
         let endless = played(&actions).any(|node| self.shape(node).is_endless(settings.looping));
         let net = net_rules(written);
         let limit = |cooldown: Option<Seconds>, instances| Limit {
@@ -66,16 +72,25 @@ impl<'a> Compiler<'a, '_> {
         Event {
             name: name.into(),
             id,
-            bus: written
-                .bus
+            bus,
+            music,
+            stinger: written.stinger.as_ref().and_then(|it| music::stinger(self, it, place.get("stinger"))),
+            queue: dialogue::queue(self, written, endless, place),
+            subtitle: written
+                .subtitle
                 .as_ref()
-                .and_then(|bus| self.resolver.bus_named(bus, place.get("bus")))
-                .unwrap_or(Id::MASTER),
+                .and_then(|it| dialogue::subtitle(self, it, place.get("subtitle"))),
+            drops_when_paused: !endless
+                && played(&actions).next().is_some()
+                && bus::drops_when_paused(self, bus),
+            scatter,
             quality: match written.quality.unwrap_or(defined.quality) {
                 format::Quality::Fast if net.sync != Sync::Locked => Quality::Fast,
                 _ => Quality::High,
             },
-            spatial: spatial(&mut self.resolver, written, place),
+            // Doppler would take music's files off its grid.
+            spatial: spatial(&mut self.resolver, written, place)
+                .map(|it| Spatial { doppler: if music.is_some() { 0.0 } else { it.doppler }, ..it }),
             priority: written.priority.unwrap_or(DEFAULT_PRIORITY),
             persistent: written.persistent,
             ends_when_virtual: written.when_virtual == Some(format::WhenVirtual::End),
@@ -109,16 +124,23 @@ impl<'a> Compiler<'a, '_> {
         place: Place<'a>,
     ) -> Vec<Action> {
         let fade = seconds_or(written.fade_in, 0.0);
-        if let Some(actions) = &written.actions {
-            match kind_at(place) {
+        let play = |node| Action { delay: 0.0, kind: ActionKind::Play { node, fade, equal_power: false } };
+        if let Some(own) = ["actions", "music"].into_iter().find(|key| place.has(key)) {
+            match kind_at(place).or(Some("music").filter(|&other| other != own && place.has(other))) {
                 Some(kind) => {
                     let problem =
-                        place.get(kind).error(format!("an event has `{kind}` or `actions`, not both"));
-                    self.resolver.report(problem.help("add it to the actions, as `{ play = … }`"));
+                        place.get(kind).error(format!("an event has `{kind}` or `{own}`, not both"));
+                    self.resolver.report(problem.help(match [kind, own].contains(&"music") {
+                        true => "give the music an event of its own, which an action can `post`",
+                        false => "add it to the actions, as `{ play = … }`",
+                    }));
                 }
-                None => refuse_stray_options(self, "actions", place),
+                None => refuse_stray_options(self, own, place),
             }
-            return action::actions(self, actions, fade, place.get("actions"));
+            return match &written.actions {
+                Some(actions) => action::actions(self, actions, fade, place.get("actions")),
+                None => Vec::from_iter(music::container(self, written, place).map(play)),
+            };
         }
         let id = self.next_id();
         let node = match body(self, &written.container, &written.settings, place) {
@@ -134,9 +156,26 @@ impl<'a> Compiler<'a, '_> {
             }
             None => None,
         };
-        Vec::from_iter(
-            node.map(|node| Action { delay: 0.0, kind: ActionKind::Play { node, fade, equal_power: false } }),
-        )
+        Vec::from_iter(node.map(play))
+    }
+
+    /// An event's own `start_delay` goes to the sounds that it plays.
+    fn delay_sounds(&mut self, actions: &mut [Action], settings: &mut Settings, place: Place<'a>) {
+        let start_delay = std::mem::take(&mut settings.start_delay);
+        let vary_start_delay = std::mem::take(&mut settings.vary_start_delay);
+        for action in actions.iter_mut().filter(|_| start_delay + vary_start_delay > 0.0) {
+            let ActionKind::Play { node, .. } = &mut action.kind else { continue };
+            if matches!(
+                self.bank.node(*node).kind,
+                NodeKind::Music(_) | NodeKind::Segment(_) | NodeKind::Playlist(_)
+            ) {
+                let problem = place.error("music starts on its post, so it has no `start_delay`");
+                return self.resolver.report(problem.help("post it later, or from an action with a `delay`"));
+            }
+            let settings = Settings { start_delay, vary_start_delay, ..Settings::default() };
+            let delayed = Node { id: Id::default(), kind: NodeKind::Layers(vec![*node]), settings };
+            *node = self.add_node(delayed, None, place).unwrap_or(*node);
+        }
     }
 
     /// Depth first, and no further than it takes to see that there are too many.

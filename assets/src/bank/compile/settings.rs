@@ -19,6 +19,10 @@ pub(super) fn are_plain(written: &format::Settings) -> bool {
             vary_cents: None,
             offset: None,
             vary_offset: None,
+            start_delay: None,
+            vary_start_delay: None,
+            chance: None,
+            scatter: None,
             low_pass_hz: None,
             high_pass_hz: None,
             looping: false,
@@ -30,6 +34,11 @@ pub(super) fn are_plain(written: &format::Settings) -> bool {
             curves,
         } if sends_db.is_empty() && curves.is_empty()
     )
+}
+
+/// Whether a sound with them is sure to start on its moment.
+pub(super) fn is_on_time(settings: &Settings) -> bool {
+    settings.start_delay + settings.vary_start_delay == 0.0 && settings.chance.is_none()
 }
 
 impl<'a> Compiler<'a, '_> {
@@ -45,7 +54,16 @@ impl<'a> Compiler<'a, '_> {
                 sound_curves(&mut self.resolver, curve, repeats, place.get("curves").at(index))
             })
             .collect();
+        let scatter = written.scatter.map(|ends| ends.map(|metres| metres.0));
+        if scatter.is_some_and(|[nearest, farthest]| nearest > farthest) {
+            let problem = place.get("scatter").error("the nearest distance is greater than the farthest");
+            self.resolver.report(problem.help("put the lower number first"));
+        }
         Settings {
+            start_delay: written.start_delay.map_or(0.0, |seconds| seconds.0),
+            vary_start_delay: written.vary_start_delay.map_or(0.0, |seconds| seconds.0),
+            chance: written.chance.map(|odds| odds.0).filter(|&odds| odds < 1.0),
+            scatter,
             volume: Decibels(written.volume_db.map_or(0.0, |level| level.0)),
             pitch: Cents(written.pitch_cents.map_or(0.0, |pitch| pitch.0)),
             vary_volume: Decibels(written.vary_db.unwrap_or(0.0)),

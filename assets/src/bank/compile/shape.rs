@@ -4,6 +4,7 @@ use cuewire_dsp::Decibels;
 use cuewire_model::Id;
 use cuewire_model::bank::{Action, ActionKind, Curve, MAX_SENDS, Node, NodeIndex, NodeKind, Target};
 
+use super::container::Span;
 use crate::audio::Storage;
 
 /// The sounds that these actions start.
@@ -44,6 +45,10 @@ pub(super) struct Shape {
     pub sends: Vec<Id>,
     /// What it asks for the files under it.
     pub storage: Option<Storage>,
+    /// The most metres that a sound under it is scattered.
+    pub scatter: Option<f32>,
+    /// Of a segment or a playlist.
+    pub span: Span,
     /// As it is, and with a `loop` above it.
     endless: [bool; 2],
 }
@@ -70,6 +75,11 @@ impl Shape {
             remembers: is_chooser(node) || all().any(|child| child.remembers),
             sends: distinct_sends(own_sends.chain(all().flat_map(|child| child.sends.iter().copied()))),
             storage,
+            scatter: all()
+                .filter_map(|child| child.scatter)
+                .chain(node.settings.scatter.map(|it| it[1]))
+                .reduce(f32::max),
+            span: Span::of(node, &Vec::from_iter(below.iter().map(|child| child.span))),
             endless,
         }
     }

@@ -1,11 +1,11 @@
 //! Sounds: each named one is compiled once, when it is first played.
 
 use cuewire_model::Id;
-use cuewire_model::bank::{MAX_DEPTH, Node, NodeIndex, NodeKind, Settings};
+use cuewire_model::bank::{MAX_DEPTH, Node, NodeIndex, NodeKind, Order, Settings};
 
 use super::Compiler;
 use super::container::{self, Body};
-use super::settings::are_plain;
+use super::settings::{are_plain, is_on_time};
 use super::shape::Shape;
 use crate::Place;
 use crate::audio::Storage;
@@ -13,6 +13,9 @@ use crate::bank::format::{self, Child};
 
 /// Bounds this module's recursion. It is above [`MAX_DEPTH`] since a plain `play` adds no container.
 const MAX_NESTING: usize = 4 * MAX_DEPTH;
+
+/// The child that plays nothing.
+const SILENCE: &str = "@silence";
 
 #[derive(Clone, Copy)]
 pub(super) enum Progress {
@@ -28,8 +31,13 @@ impl<'a> Compiler<'a, '_> {
             Child::Named(name) if self.resolver.names().sounds.contains_key(name.as_str()) => {
                 self.named_sound(name, place)
             }
-            Child::Named(name) => self.clip_node(name, place),
+            Child::Named(name) if name == SILENCE && !self.is_from_game(name) => self.silence(place),
+            Child::Named(name) => self.clip_node(name.into(), place),
         }
+    }
+
+    pub(super) fn silence(&mut self, place: Place<'a>) -> Option<NodeIndex> {
+        self.add_plain_node(Id::default(), NodeKind::Silence, place)
     }
 
     pub(super) fn inline(&mut self, written: &'a format::Sound, place: Place<'a>) -> Option<NodeIndex> {
@@ -66,8 +74,9 @@ impl<'a> Compiler<'a, '_> {
         self.trail.push(name);
         // Inverted, so that a sound and an event of one name number what is inside them apart.
         let outer = std::mem::replace(&mut self.owner, (Id(!Id::of(name).0), 0));
+        let outer_name = self.own_name.replace((name, self.nesting + 1));
         let node = self.sound(Id::of(name), defined.item, defined.place);
-        self.owner = outer;
+        (self.owner, self.own_name) = (outer, outer_name);
         self.trail.pop();
         self.named_sounds.insert(name, Progress::Done(node));
         node
@@ -103,9 +112,16 @@ impl<'a> Compiler<'a, '_> {
                 _ if are_plain(written) => {
                     return self.add_node(self.bank.node(node).clone(), written.storage(), place);
                 }
+                _ if self.bank.node(node).kind.is_piece() && is_on_time(&settings) => {
+                    container::playlist(self, vec![node], Order::Forward, 1, place)?
+                }
                 _ => NodeKind::Layers(vec![node]),
             },
         };
+        if kind.is_piece() && !is_on_time(&settings) {
+            let problem = place.error("a segment or a playlist has no `start_delay` and no `chance`");
+            return self.resolver.fail(problem.help("put them on a sound inside the segment"));
+        }
         self.add_node(Node { id, kind, settings }, written.storage(), place)
     }
 
@@ -113,18 +129,22 @@ impl<'a> Compiler<'a, '_> {
         &mut self,
         node: Node,
         storage: Option<Storage>,
-        place: Place<'_>,
+        place: Place<'a>,
     ) -> Option<NodeIndex> {
         let shape = Shape::of(&node, storage, &self.shapes);
         if shape.depth > MAX_DEPTH {
             return self.too_deep(place);
         }
+        let index = NodeIndex(self.bank.nodes.len() as u32);
+        if matches!(node.kind, NodeKind::Segment(_)) && place.has("bars") {
+            self.segments.insert(index, place.get("bars"));
+        }
         self.shapes.push(shape);
         self.bank.nodes.push(node);
-        Some(NodeIndex(self.bank.nodes.len() as u32 - 1))
+        Some(index)
     }
 
-    pub(super) fn add_plain_node(&mut self, id: Id, kind: NodeKind, place: Place<'_>) -> Option<NodeIndex> {
+    pub(super) fn add_plain_node(&mut self, id: Id, kind: NodeKind, place: Place<'a>) -> Option<NodeIndex> {
         self.add_node(Node { id, kind, settings: Settings::default() }, None, place)
     }
 

@@ -79,6 +79,7 @@ fn parameter(
         range: [low, high],
         rise: seconds_or(written.rise, 0.0),
         fall: seconds_or(written.fall, 0.0),
+        has_ranges: false,
         replication: replication(written.replicate.as_ref()),
     }
 }

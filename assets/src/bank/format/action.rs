@@ -39,6 +39,10 @@ pub(in crate::bank) enum ActionKind {
         #[serde(flatten)]
         settings: Settings,
     },
+    Post {
+        /// Posts another event, on the same emitter, as a play of its own.
+        post: String,
+    },
     Stop {
         /// Stops the plays of an event.
         stop: String,

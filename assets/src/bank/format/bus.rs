@@ -25,7 +25,7 @@ pub(in crate::bank) struct Bus {
     /// In order, before the fader.
     #[serde(default)]
     #[schemars(length(max = 16))]
-    pub effects: Vec<Effect>,
+    pub effects: Vec<BusEffect>,
     /// Copies to other buses after the fader, with the level of each.
     #[serde(default)]
     pub sends_db: BTreeMap<String, Level>,
@@ -37,6 +37,36 @@ pub(in crate::bank) struct Bus {
     #[serde(default)]
     #[schemars(length(max = 16))]
     pub curves: Vec<BusCurve>,
+    /// What becomes of one-shots that are posted to it, or under it, in a pause. Default: as its parent, or "hold".
+    pub when_paused: Option<WhenPaused>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(in crate::bank) enum WhenPaused {
+    /// They start when it is resumed.
+    Hold,
+    /// They are refused.
+    Drop,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(in crate::bank) struct BusEffect {
+    #[serde(flatten)]
+    pub effect: Effect,
+    /// Numbers of the effect that follow global parameters.
+    #[serde(default)]
+    #[schemars(length(max = 16))]
+    pub curves: Vec<EffectCurve>,
+}
+
+/// An effect's numbers as functions of one global parameter, each under its own key.
+#[derive(Deserialize, JsonSchema)]
+pub(in crate::bank) struct EffectCurve {
+    /// The parameter.
+    pub by: String,
+    #[serde(flatten)]
+    pub keys: BTreeMap<String, Points>,
 }
 
 /// A bus's levels as functions of one global parameter.
@@ -57,6 +87,8 @@ pub(in crate::bank) struct BusCurve {
 pub(in crate::bank) struct DuckedBy {
     /// The bus whose sound, with that of the buses under it, does the ducking.
     pub bus: String,
+    /// It ducks only while that bus's output peaks above this. Default: while any voice sounds there.
+    pub threshold_db: Option<Cut>,
     #[serde(flatten)]
     pub shape: Duck,
 }

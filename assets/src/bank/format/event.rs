@@ -1,11 +1,16 @@
 //! Events: what a post plays, how many may play, where it is, and how it travels.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Action, Container, Cut, Hertz, Metres, Points, Quality, Rate, Seconds, Settings, Share};
+use super::{
+    Action, Child, Container, Cut, Hertz, Metres, Points, Quality, Rate, Seconds, Settings, Share, Stinger,
+    Transition,
+};
 
-/// What the game posts. It has `play`, a container of its own, or `actions`.
+/// What the game posts. It has `play`, a container of its own, `actions` or `music`.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub(in crate::bank) struct Event {
@@ -16,6 +21,25 @@ pub(in crate::bank) struct Event {
     /// What it does, each step with an optional delay.
     #[schemars(length(min = 1, max = 64))]
     pub actions: Option<Vec<Action>>,
+    /// A segment or a playlist for each value of the switch or state group that `by` names. The rest are silence.
+    pub music: Option<BTreeMap<String, Child>>,
+    /// For `music`: how it changes. The first rule that matches counts.
+    #[serde(default)]
+    #[schemars(length(max = 256))]
+    pub transitions: Vec<Transition>,
+    /// Makes it wait for a point in another event's music.
+    pub stinger: Option<Stinger>,
+    /// The event from which it takes every key that it does not give itself, apart from `id`.
+    pub like: Option<String>,
+    /// Events with the same name here play one at a time.
+    pub queue: Option<String>,
+    /// The most seconds that a post waits in its queue. Default: no limit.
+    pub queue_timeout: Option<Seconds>,
+    /// It stops a play of lower priority in its queue, instead of waiting for its end.
+    #[serde(default)]
+    pub interrupts: bool,
+    /// What the game is given to show as it sounds: one text, or one for each language.
+    pub subtitle: Option<Subtitle>,
     /// Its id on the network, as a number or as its former name. Default: derived from its name.
     pub id: Option<EventId>,
     /// Where its sound goes. Default "master".
@@ -97,6 +121,13 @@ pub(in crate::bank) struct Event {
 pub(in crate::bank) enum EventId {
     Number(u32),
     FormerName(String),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub(in crate::bank) enum Subtitle {
+    Plain(String),
+    ByLanguage(BTreeMap<String, String>),
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -3,6 +3,7 @@
 mod action;
 mod bus;
 mod event;
+mod music;
 mod number;
 mod sound;
 mod value;
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 pub(super) use action::*;
 pub(super) use bus::*;
 pub(super) use event::*;
+pub(super) use music::*;
 pub(super) use number::*;
 use schemars::JsonSchema;
 use serde::Deserialize;

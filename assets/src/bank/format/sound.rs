@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Amount, Hertz, Level, Pitch, Positive, Rate, Scope, Seconds};
+use super::{Amount, Hertz, Level, Metres, Pitch, Positive, Rate, Scope, Seconds, Share};
 use crate::audio::Storage;
 
-/// The name of a sound, the path of a file, or a sound written in place.
+/// The name of a sound, the path of a file, "@silence", or a sound written in place. In a list, a file's name may have `*`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub(in crate::bank) enum Child {
@@ -47,7 +47,7 @@ pub(in crate::bank) struct Container {
     /// Crossfades these layers by a parameter.
     #[schemars(length(min = 1, max = 256))]
     pub blend: Option<Vec<BlendLayer>>,
-    /// Plays the child for the value of a switch.
+    /// Plays the child for the value of what `by` names.
     pub switch: Option<BTreeMap<String, Child>>,
 
     /// For `random`: the odds of each child. Default even.
@@ -58,7 +58,7 @@ pub(in crate::bank) struct Container {
     pub scope: Option<Scope>,
     /// For `sequence`. Default "forward".
     pub order: Option<Order>,
-    /// For `sequence`: one post plays every step, with no gap.
+    /// For `sequence`: one post plays every step, with no gap. A list of segments does so unless this is false.
     pub continuous: Option<bool>,
     /// For a continuous sequence: seconds of silence between steps.
     pub delay: Option<Seconds>,
@@ -66,13 +66,18 @@ pub(in crate::bank) struct Container {
     pub crossfade: Option<Seconds>,
     /// For `repeat`: starts a second.
     pub rate_hz: Option<Rate>,
+    /// For `repeat`, in place of `rate_hz`: the least and the most seconds between starts.
+    pub interval: Option<[Seconds; 2]>,
     /// For `repeat`: how many starts. Default endless.
     #[schemars(range(min = 1))]
     pub count: Option<u32>,
     /// For `repeat`: a stop with no fade lets what has started play out. Default true.
     pub ring_out: Option<bool>,
-    /// The parameter of a `blend`, which may be "distance", or the switch of a `switch`.
+    /// For `blend`: a parameter, or "distance". For `switch`: a switch, a state group, a parameter with `ranges`,
+    /// or "room". For `music`: a switch or a state group.
     pub by: Option<String>,
+    /// For a `switch` by a parameter: the lowest and the highest value of each case.
+    pub ranges: Option<BTreeMap<String, [Amount; 2]>>,
     /// For `blend`: each layer's speed is the parameter over its `at`, as in an engine.
     pub follow_pitch: Option<bool>,
     /// For `switch`: the child for any other value. Default silence.
@@ -83,6 +88,19 @@ pub(in crate::bank) struct Container {
     pub fade: Option<Seconds>,
     /// For `switch`: a change waits for the next "beat", "bar" or multiple of this many beats.
     pub quantize: Option<Quantize>,
+
+    /// With `bars`, makes it a segment of music. Beats a minute.
+    #[schemars(range(min = 1, max = 1000))]
+    pub tempo: Option<f64>,
+    /// From a segment's downbeat to its exit. What follows in its files is a tail.
+    #[schemars(range(min = 0.001, max = 100_000))]
+    pub bars: Option<f64>,
+    /// A segment's metre. Default 4.
+    #[schemars(range(min = 1, max = 1000))]
+    pub beats_per_bar: Option<u32>,
+    /// The length of a segment's pick-up, before its first downbeat. Default 0.
+    #[schemars(range(min = 0, max = 1000))]
+    pub entry_beats: Option<f64>,
 }
 
 /// A sound, with the value at which it is heard alone.
@@ -111,6 +129,14 @@ pub(in crate::bank) struct Settings {
     pub offset: Option<Seconds>,
     /// Up to this many seconds more are drawn.
     pub vary_offset: Option<Seconds>,
+    /// It starts this many seconds late.
+    pub start_delay: Option<Seconds>,
+    /// Up to this many seconds more are drawn.
+    pub vary_start_delay: Option<Seconds>,
+    /// The odds that it plays at all. Default 1.
+    pub chance: Option<Share>,
+    /// It sounds from a drawn direction, between these many metres from its emitter, or else from the listener.
+    pub scatter: Option<[Metres; 2]>,
     /// Cuts what is above this.
     pub low_pass_hz: Option<Hertz>,
     /// Cuts what is below this.
@@ -147,6 +173,8 @@ pub(in crate::bank) struct Points(#[schemars(length(min = 1, max = 256))] pub Ve
 pub(in crate::bank) struct Curve {
     /// The parameter, or "distance".
     pub by: String,
+    /// How its cutoffs move between points. Default "linear".
+    pub scale: Option<Scale>,
     /// Added to the level.
     pub volume_db: Option<Points>,
     /// Added to the pitch.
@@ -160,6 +188,15 @@ pub(in crate::bank) struct Curve {
     /// The level sent to each of these buses.
     #[serde(default)]
     pub sends_db: BTreeMap<String, Points>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(in crate::bank) enum Scale {
+    /// By equal numbers of hertz.
+    Linear,
+    /// By equal ratios, as the ear hears them.
+    Octaves,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]

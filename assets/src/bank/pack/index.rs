@@ -31,6 +31,10 @@ pub struct Index {
     pub compiled: Option<(u64, Span)>,
 }
 
+/// The markers of the music in a pack without audio, each with its clip and its seconds. They may follow the
+/// [`Index`], within its span.
+pub type Markers = Vec<(u32, f64, String)>;
+
 /// A bank file.
 #[derive(Serialize, Deserialize)]
 pub struct Text {

@@ -82,7 +82,12 @@ impl Packs {
     /// If a bank file is in a pack: that pack's place, and the clip that the file means by a path.
     pub fn clip_named(&self, file: &Path, written: &str) -> Option<(usize, Option<u32>)> {
         let &(pack, text) = (!self.all.is_empty()).then(|| self.texts.get(file))??;
-        Some((pack, self.all[pack].clip_named(text, written)))
+        Some((pack, self.all[pack].clips_in(text).get(written).copied()))
+    }
+
+    /// If a bank file is in a pack: the paths that it names, each with its clip.
+    pub fn clips_in(&self, file: &Path) -> Option<&FxHashMap<String, u32>> {
+        self.texts.get(file).map(|&(pack, text)| self.all[pack].clips_in(text))
     }
 }
 

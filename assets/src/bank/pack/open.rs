@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use super::index::{Form, HEAD_BYTES, Index, MAGIC, Sound, Span, TAIL_BYTES, VERSION};
+use super::index::{Form, HEAD_BYTES, Index, MAGIC, Markers, Sound, Span, TAIL_BYTES, VERSION};
 use super::section::{PackFile, Section, pack_file};
 use crate::audio::{self, AudioError, Fault, Loaded, Storage, limits};
 use crate::source::{FileSource, OpenFile};
@@ -42,6 +42,7 @@ pub(in crate::bank) struct Pack {
     file: PackFile,
     len: u64,
     index: Index,
+    markers: Markers,
     texts: Vec<Text>,
 }
 
@@ -76,9 +77,19 @@ impl Pack {
         }
         let [offset, index_len, hash, _] = tail.map(u64::from_le_bytes);
         let file = pack_file(file);
-        let mut pack =
-            Self { path: path.into(), version, file, len, index: Index::default(), texts: Vec::new() };
-        pack.index = parse(&pack.read(Span { offset, len: index_len, hash }, "its index")?, "its index")?;
+        let mut pack = Self {
+            path: path.into(),
+            version,
+            file,
+            len,
+            index: Index::default(),
+            markers: Vec::new(),
+            texts: Vec::new(),
+        };
+        let bytes = pack.read(Span { offset, len: index_len, hash }, "its index")?;
+        let (index, rest) = postcard::take_from_bytes(&bytes).map_err(|_| damaged("its index"))?;
+        (pack.index, pack.markers) =
+            (index, if rest.is_empty() { Vec::new() } else { parse(rest, "its index")? });
         let spans = pack.index.texts.iter().flat_map(|text| [text.bytes.len, text.paths.len]);
         if spans.fold(0, u64::saturating_add) > len {
             return Err(damaged("its index"));
@@ -121,10 +132,16 @@ impl Pack {
         self.texts.iter().zip(&self.index.texts).map(|(text, said)| (&*text.path, &*text.bytes, said.is_fast))
     }
 
-    pub(super) fn clip_named(&self, text: usize, written: &str) -> Option<u32> {
+    /// The paths that a bank file names, each with its clip.
+    pub(super) fn clips_in(&self, text: usize) -> &FxHashMap<String, u32> {
         let Text { paths, clips, .. } = &self.texts[text];
-        let read = || parse::<Vec<(String, u32)>>(paths, "").unwrap_or_default().into_iter().collect();
-        clips.get_or_init(read).get(written).copied()
+        clips.get_or_init(|| parse::<Vec<(String, u32)>>(paths, "").unwrap_or_default().into_iter().collect())
+    }
+
+    /// See [`Index::markers`].
+    pub fn markers_of(&self, clip: u32) -> Vec<(f64, String)> {
+        let own = self.markers.iter().filter(|marker| marker.0 == clip);
+        own.map(|(_, seconds, name)| (*seconds, name.clone())).collect()
     }
 
     /// A language that it lacks gets its first.

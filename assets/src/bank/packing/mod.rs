@@ -75,6 +75,8 @@ struct Sources {
     /// The hashes of the sounds that any clip loops.
     looped: rustc_hash::FxHashSet<u64>,
     mentions: Vec<u32>,
+    /// See [`Index::markers`].
+    markers: Vec<(u32, f64, String)>,
     /// By event: it is defined in those texts.
     is_own: Vec<bool>,
     /// It needs nothing but itself.
@@ -113,6 +115,11 @@ impl Sources {
                 .map(|it| it.1.hash)
                 .collect(),
             mentions: compiled.mentions.clone(),
+            markers: (compiled.markers.iter().zip(0..))
+                .flat_map(|(markers, clip)| {
+                    markers.iter().flatten().map(move |it| (clip, it.0, it.1.clone()))
+                })
+                .collect(),
             is_own: compiled.event_places.iter().map(|place| own_paths.contains(place.path())).collect(),
             stands_alone: texts.len() == files.len() && !needs_game,
             texts,
@@ -191,7 +198,8 @@ pub fn write_pack(
         sounds: sounds.all,
         has_audio: recipe.with_audio,
     };
-    let Span { offset, len, hash } = out.serialize(&index)?;
+    let markers = if recipe.with_audio { Vec::new() } else { sources.markers };
+    let Span { offset, len, hash } = out.serialize(&(index, markers))?;
     out.write([offset.to_le_bytes(), len.to_le_bytes(), hash.to_le_bytes(), MAGIC].as_flattened())?;
     warnings.splice(..0, first.warnings);
     let texts = sources.texts.into_iter().map(|text| text.0).collect();

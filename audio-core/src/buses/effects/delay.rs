@@ -1,16 +1,17 @@
-//! kira's delay, made clearable by a gate in its feedback loop.
+//! kira's delay, made clearable by a gate in its feedback loop; or with curves a tape, since kira's has one length.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
-use cuewire_dsp::Decibels;
-use cuewire_dsp::effects::flushed;
+use cuewire_dsp::effects::{Tape, along, flushed};
+use cuewire_dsp::{CELL, Decibels, SampleRate};
+use cuewire_model::bank::Effect;
+use kira::effect::EffectBuilder;
 use kira::effect::delay::DelayBuilder;
-use kira::effect::{Effect, EffectBuilder};
 use kira::info::Info;
 
-use super::{BuiltEffect, Role};
+use super::{Processor, Recipe, numbers_of};
 use crate::buses::{BusEffect, EffectSetup, KiraEffect};
 
 const LONGEST_SECONDS: f64 = 60.0;
@@ -18,8 +19,71 @@ const LONGEST_SECONDS: f64 = 60.0;
 const MOST_FEEDBACK_DB: f32 = -0.1;
 const NO_FEEDBACK_DB: f32 = -60.0;
 
-pub(super) fn make(time: f32, feedback_db: f32, mix: f32, setup: &EffectSetup) -> BuiltEffect {
-    (Box::new(Delay::new(time, Decibels(feedback_db), setup)), Role::wet(mix))
+/// The bank allows no shorter time.
+const SHORTEST_SECONDS: f64 = 0.001;
+
+pub(super) fn make(recipe: Recipe<'_>, setup: &EffectSetup) -> Box<dyn Processor> {
+    let (rate, (frames, feedback)) = (setup.rate(), settings(recipe.effect, setup.rate()));
+    if !recipe.has_curves {
+        return Box::new(Delay::new(frames, feedback, setup));
+    }
+    let tape = |_| Tape::new(frames as usize, settings(recipe.most, rate).0 as usize);
+    Box::new(TapeDelay {
+        tapes: (0..setup.layout.channels()).map(tape).collect(),
+        feedback: [feedback; 2],
+        rate,
+    })
+}
+
+/// Its frames, and the gain of each echo against the one before.
+fn settings(effect: &Effect, rate: SampleRate) -> (u64, f32) {
+    numbers_of!(effect, Delay { time, feedback_db });
+    let feedback =
+        if feedback_db > NO_FEEDBACK_DB { Decibels(feedback_db.min(MOST_FEEDBACK_DB)).gain() } else { 0.0 };
+    (rate.frames(f64::from(time).min(LONGEST_SECONDS)).max(1), feedback)
+}
+
+/// Puts out the echoes alone.
+struct TapeDelay {
+    tapes: Vec<Tape>,
+    /// At the start of the next cell, and at its end.
+    feedback: [f32; 2],
+    rate: SampleRate,
+}
+
+impl Processor for TapeDelay {
+    fn follow(&mut self, effect: &Effect, at_once: bool) {
+        let (frames, feedback) = settings(effect, self.rate);
+        self.feedback[usize::from(!at_once)..].fill(feedback);
+        self.tapes.iter_mut().for_each(|tape| tape.aim(frames as usize, at_once));
+    }
+}
+
+impl BusEffect for TapeDelay {
+    fn process(&mut self, channels: &mut [&mut [f32]]) {
+        let ([from, to], stride) =
+            (self.feedback, (self.rate.frames(SHORTEST_SECONDS) as usize / 2).clamp(1, CELL));
+        for (tape, channel) in self.tapes.iter_mut().zip(channels) {
+            for (place, samples) in channel.chunks_mut(stride).enumerate() {
+                let echoes = &mut [0.0; CELL][..samples.len()];
+                tape.read(echoes);
+                for (frame, (sample, echo)) in (place * stride..).zip(samples.iter_mut().zip(&mut *echoes)) {
+                    let heard = flushed(*echo) * along(from, to, frame);
+                    (*echo, *sample) = (*sample + heard, heard);
+                }
+                tape.write(echoes);
+            }
+        }
+        self.feedback = [to; 2];
+    }
+
+    fn memory_seconds(&self) -> f32 {
+        self.tapes.first().map_or(0.0, |tape| (tape.longest() as f64 / self.rate.hz()) as f32)
+    }
+
+    fn clear(&mut self) {
+        self.tapes.iter_mut().for_each(Tape::clear);
+    }
 }
 
 /// Puts out the echoes alone.
@@ -29,13 +93,10 @@ struct Delay {
 }
 
 impl Delay {
-    fn new(time: f32, feedback: Decibels, setup: &EffectSetup) -> Self {
-        let frames = setup.rate().frames(f64::from(time).min(LONGEST_SECONDS)).max(1);
+    fn new(frames: u64, feedback: f32, setup: &EffectSetup) -> Self {
         // kira rounds down, and panics on a delay of no frames.
         let time = Duration::from_secs_f64((frames as f64 + 0.5) / setup.rate().hz());
         let clearings = Arc::new(AtomicU32::new(0));
-        let feedback =
-            if feedback.0 > NO_FEEDBACK_DB { Decibels(feedback.0.min(MOST_FEEDBACK_DB)).gain() } else { 0.0 };
         let echoes = KiraEffect::new(setup, || {
             let gate = Gate { clearings: Arc::clone(&clearings), seen: 0, frames, shut_for: 0, feedback };
             let delay =
@@ -45,6 +106,8 @@ impl Delay {
         Self { echoes: echoes.with_memory_seconds(time.as_secs_f32()), clearings }
     }
 }
+
+impl Processor for Delay {}
 
 impl BusEffect for Delay {
     fn process(&mut self, channels: &mut [&mut [f32]]) {
@@ -70,7 +133,7 @@ struct Gate {
     feedback: f32,
 }
 
-impl Effect for Gate {
+impl kira::effect::Effect for Gate {
     fn process(&mut self, frames: &mut [kira::Frame], _: f64, _: &Info) {
         let clearings = self.clearings.load(Relaxed);
         if std::mem::replace(&mut self.seen, clearings) != clearings {
@@ -88,7 +151,7 @@ impl Effect for Gate {
 impl EffectBuilder for Gate {
     type Handle = ();
 
-    fn build(self) -> (Box<dyn Effect>, ()) {
+    fn build(self) -> (Box<dyn kira::effect::Effect>, ()) {
         (Box::new(self), ())
     }
 }

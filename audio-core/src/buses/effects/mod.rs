@@ -1,53 +1,105 @@
 //! Makes the effects that a bank names. Each clamps its settings to what it is stable with.
 
 mod compressor;
+mod convolution;
 mod delay;
 mod distortion;
 mod filter;
 mod limiter;
 mod reverb;
 
+use cuewire_dsp::Pcm;
 use cuewire_model::bank::Effect;
-use kira::effect::EffectBuilder;
 
+use super::block::Block;
 use super::insert::Role;
-use super::{BusEffect, EffectSetup, Effects, KiraEffect};
+use super::{BusEffect, EffectSetup, Effects};
 
 /// A follower has recovered after this many of its time constants.
 const TIME_CONSTANTS: f32 = 8.0;
 
-type BuiltEffect = (Box<dyn BusEffect>, Role);
+/// What a bus can ask of an effect, beyond what a game's can do.
+pub(super) trait Processor: BusEffect {
+    /// Moves to new numbers over the next cell; or while it holds no sound, at once.
+    fn follow(&mut self, _: &Effect, _at_once: bool) {}
+
+    /// Takes the side chain for the next cell.
+    fn listen(&mut self, _: &Block) {}
+
+    /// The gain to which it has lowered the last cell.
+    fn reduction(&self) -> f32 {
+        1.0
+    }
+
+    /// Frames by which it is late.
+    fn delay(&self) -> usize {
+        0
+    }
+}
+
+/// What an effect is made from.
+#[derive(Clone, Copy)]
+pub(super) struct Recipe<'a> {
+    pub effect: &'a Effect,
+    /// The same with each number as high as its curve goes.
+    pub most: &'a Effect,
+    pub has_curves: bool,
+    pub impulse: Option<&'a Pcm>,
+}
 
 /// Fails with the name of a custom effect that is not registered.
 pub(super) fn make<'a>(
-    effect: &'a Effect,
+    recipe: Recipe<'a>,
     setup: &EffectSetup,
     custom: &Effects,
-) -> Result<BuiltEffect, &'a str> {
-    Ok(match *effect {
-        Effect::Filter { mode, cutoff_hz, resonance, mix } => {
-            filter::make(mode, cutoff_hz, resonance, mix, setup)
-        }
-        Effect::Eq { shape, frequency_hz, gain_db, q } => {
-            filter::make_band(shape, frequency_hz, gain_db, q, setup)
-        }
-        Effect::Delay { time, feedback_db, mix } => delay::make(time, feedback_db, mix, setup),
-        Effect::Distortion { hard, drive_db, mix } => distortion::make(hard, drive_db, mix, setup),
-        Effect::Compressor { threshold_db, ratio, attack, release, makeup_db, mix } => {
-            compressor::make(threshold_db, ratio, attack, release, makeup_db, mix, setup)
-        }
-        Effect::Reverb { decay, size, damping, pre_delay, mix } => {
-            reverb::make(decay, size, damping, pre_delay, mix, setup)
-        }
-        Effect::Limiter { ceiling_db, release } => limiter::make(ceiling_db, release, setup),
-        Effect::Custom { ref name } => (custom.make(name, setup).ok_or(name.as_str())?, Role::Custom),
+) -> Result<Box<dyn Processor>, &'a str> {
+    Ok(match recipe.effect {
+        Effect::Filter { .. } | Effect::Eq { .. } => filter::make(recipe, setup),
+        Effect::Delay { .. } => delay::make(recipe, setup),
+        Effect::Distortion { .. } => distortion::make(recipe),
+        Effect::Compressor { .. } => compressor::make(recipe, setup),
+        Effect::Reverb { .. } => reverb::make(recipe, setup),
+        Effect::Limiter { .. } => limiter::make(recipe, setup),
+        Effect::Convolution { .. } => convolution::make(recipe, setup),
+        Effect::Custom { name } => Box::new(Games(custom.make(name, setup).ok_or(name.as_str())?)),
     })
 }
 
-fn from_kira<B: EffectBuilder>(
-    setup: &EffectSetup,
-    builder: impl Fn() -> B,
-    memory_seconds: f32,
-) -> KiraEffect {
-    KiraEffect::new(setup, || builder().build().0).with_memory_seconds(memory_seconds)
+pub(super) fn role(effect: &Effect) -> Role {
+    match *effect {
+        Effect::Filter { mix, .. } | Effect::Distortion { mix, .. } | Effect::Compressor { mix, .. } => {
+            Role::Shaper { mix }
+        }
+        Effect::Eq { .. } | Effect::Limiter { .. } => Role::Shaper { mix: 1.0 },
+        Effect::Delay { mix, .. } | Effect::Reverb { mix, .. } | Effect::Convolution { mix, .. } => {
+            Role::wet(mix)
+        }
+        Effect::Custom { .. } => Role::Custom,
+    }
 }
+
+struct Games(Box<dyn BusEffect>);
+
+impl BusEffect for Games {
+    fn process(&mut self, channels: &mut [&mut [f32]]) {
+        self.0.process(channels);
+    }
+
+    fn memory_seconds(&self) -> f32 {
+        self.0.memory_seconds()
+    }
+
+    fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+impl Processor for Games {}
+
+/// Takes an effect apart as the kind that its module is for, which `make` has seen to.
+macro_rules! numbers_of {
+    ($effect:expr, $kind:ident { $($key:ident),* }) => {
+        let &Effect::$kind { $($key,)* .. } = $effect else { unreachable!("an effect keeps its kind") };
+    };
+}
+use numbers_of;

@@ -1,27 +1,32 @@
 //! The reverb, a feedback delay network.
 
 use cuewire_dsp::effects::{Reverb, ReverbSettings};
-use cuewire_dsp::{CELL, MAX_CHANNELS};
+use cuewire_dsp::{CELL, Decibels, MAX_CHANNELS};
+use cuewire_model::bank::Effect;
 
-use super::{BuiltEffect, Role};
+use super::{Processor, Recipe, numbers_of};
 use crate::buses::{BusEffect, EffectSetup};
 
-pub(super) fn make(
-    decay: f32,
-    size: f32,
-    damping: f32,
-    pre_delay: f32,
-    mix: f32,
-    setup: &EffectSetup,
-) -> BuiltEffect {
-    let reverb = Reverb::new(ReverbSettings { decay, size, damping, pre_delay }, setup.rate(), setup.layout);
+pub(super) fn make(recipe: Recipe<'_>, setup: &EffectSetup) -> Box<dyn Processor> {
+    let reverb = Reverb::new(settings(recipe.effect), settings(recipe.most), setup.rate(), setup.layout);
     let memory_seconds = (reverb.memory_frames() as f64 / setup.rate().hz()) as f32;
-    (Box::new(BusReverb { reverb, memory_seconds }), Role::wet(mix))
+    Box::new(BusReverb { reverb, memory_seconds })
+}
+
+fn settings(effect: &Effect) -> ReverbSettings {
+    numbers_of!(effect, Reverb { decay, size, damping, pre_delay, early_reflections_db });
+    ReverbSettings { decay, size, damping, pre_delay, early_reflections: Decibels(early_reflections_db) }
 }
 
 struct BusReverb {
     reverb: Reverb,
     memory_seconds: f32,
+}
+
+impl Processor for BusReverb {
+    fn follow(&mut self, effect: &Effect, at_once: bool) {
+        self.reverb.set(settings(effect), at_once);
+    }
 }
 
 impl BusEffect for BusReverb {

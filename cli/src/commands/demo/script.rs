@@ -11,13 +11,12 @@ use cuewire::{
 use serde_json::json;
 
 use super::level::{self, ANA, BEN, CAR, Route};
-use super::sounds::BPM;
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::interrupt::Interrupt;
 
 const GAME_FRAME: Duration = Duration::from_millis(16);
-const SECONDS: f32 = 39.5;
+const SECONDS: f32 = 53.0;
 const STRIDE_SECONDS: f32 = 0.5;
 const CAR_ENTITY: Emitter = Emitter::entity(1);
 
@@ -36,7 +35,6 @@ struct Game<'a> {
     address: SocketAddr,
     /// This frame covers the time after the first, up to the second.
     frame: (f32, f32),
-    music: Option<Play>,
     motor: Option<Play>,
 }
 
@@ -44,13 +42,14 @@ pub fn perform(cast: &Cast, console: &Console) -> Outcome {
     let interrupt = Interrupt::watch()?;
     let address = cast.server.host(HostOptions::listen("127.0.0.1:0"))?;
     let address = address.ok_or_else(|| Failure::new("the server has no address"))?;
-    let mut game = Game { cast, console, address, frame: (0.0, -1.0), music: None, motor: None };
+    let mut game = Game { cast, console, address, frame: (0.0, -1.0), motor: None };
     let began = Instant::now();
     while game.frame.1 < SECONDS && !interrupt.is_raised() {
         game.frame = (game.frame.1, began.elapsed().as_secs_f32());
         game.move_everything()?;
         game.in_the_yard()?;
         game.through_the_rooms()?;
+        game.in_the_cellar()?;
         game.read_notices()?;
         sleep(GAME_FRAME);
     }
@@ -74,9 +73,8 @@ impl Game<'_> {
                 "A server starts the music, at {}. You hear what its first player, Ana, hears.",
                 self.address
             ))?;
-            server.set_tempo(BPM.into(), 4)?;
             server.set_parameter(Scope::Global, "intensity", 1.0)?;
-            self.music = Some(server.event("theme").post_loop()?);
+            server.event("score").post_loop()?;
             server.event("generator").position(level::GENERATOR).post_loop()?;
             level::build(ana)?;
             ana.join(JoinOptions::connect(self.address).name("ana"))?;
@@ -111,9 +109,8 @@ impl Game<'_> {
         }
         if self.reaches(20.7) {
             self.say("The server asks for a chime and drums. On both machines they wait for the same bar.")?;
-            let on_the_bar = server.quantized(Quantize::Bar)?;
-            on_the_bar.event("chime").to(Audience::All).post()?;
-            on_the_bar.set_parameter(Scope::Global, "intensity", 2.0)?;
+            server.event("discovery").to(Audience::All).post()?;
+            server.quantized(Quantize::Bar)?.set_parameter(Scope::Global, "intensity", 2.0)?;
         }
         Ok(())
     }
@@ -122,7 +119,7 @@ impl Game<'_> {
         let Cast { server, ana, ben, .. } = self.cast;
         if self.reaches(25.0) {
             self.say("Ben opens the workshop and walks in, past a generator on his right.")?;
-            self.music.take().map_or(Ok(()), |music| server.fade_out(music, 3.0))?;
+            server.set_switch(Scope::Global, "mood", "quiet")?;
             ben.event("door_open").position([0.0, 0.0, 4.2]).to(Audience::All).post()?;
         }
         if self.reaches(30.2) {
@@ -144,6 +141,32 @@ impl Game<'_> {
             if self.reaches(SECONDS - 1.2) {
                 player.fade_out(cuewire::Plays::All, 1.0)?;
             }
+        }
+        Ok(())
+    }
+
+    fn in_the_cellar(&self) -> Outcome {
+        for (time, mood, text) in [
+            (
+                37.0,
+                "tension",
+                "Something is down here. The server only sets a switch, and the score does the rest.",
+            ),
+            (
+                41.0,
+                "combat",
+                "A fight. On the next beat a fill leads to a faster tempo, on both machines at once.",
+            ),
+            (47.0, "victory", "It is won, and the music ends on the bar."),
+        ] {
+            if self.reaches(time) {
+                self.say(text)?;
+                self.cast.server.set_switch(Scope::Global, "mood", mood)?;
+            }
+        }
+        if self.reaches(44.5) {
+            self.say("Ben lands a blow, and its stinger waits for the beat.")?;
+            self.cast.ben.event("strike").to(Audience::All).post()?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! What `render` says when it is done.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cuewire::internal::Summary;
 use cuewire::internal::assets::Printable;
@@ -8,6 +8,7 @@ use cuewire::{Scene, WavFormat};
 use serde_json::json;
 
 use super::levels::Levels;
+use super::stems::Stem;
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -15,7 +16,7 @@ pub struct Report<'a> {
     pub scene: &'a Scene,
     pub output: &'a Path,
     pub format: WavFormat,
-    pub stems: Vec<PathBuf>,
+    pub stems: Vec<Stem>,
     pub levels: Levels,
     pub summary: Summary,
 }
@@ -48,8 +49,17 @@ impl Report<'_> {
             "channels": channels,
             "peak_db": levels.peak_db(),
             "loudness_lufs": levels.loudness_lufs(),
+            "true_peak_db": levels.true_peak_db(),
+            "loudness_range_lu": levels.loudness_range_lu(),
             "samples_over_full_scale": levels.over,
-            "stems": Vec::from_iter(stems.iter().map(|path| path.to_string_lossy())),
+            "stems": Vec::from_iter(stems.iter().map(|stem| stem.path.to_string_lossy())),
+            "stem_levels": Vec::from_iter(stems.iter().map(|Stem { bus, levels, .. }| json!({
+                "bus": bus,
+                "peak_db": levels.peak_db(),
+                "loudness_lufs": levels.loudness_lufs(),
+                "true_peak_db": levels.true_peak_db(),
+                "loudness_range_lu": levels.loudness_range_lu(),
+            }))),
             "posts": summary.posts,
             "silent_posts": Vec::from_iter(
                 silent.iter().map(|(event, reason, count)| json!({ "event": event, "reason": reason, "count": count }))
@@ -58,15 +68,13 @@ impl Report<'_> {
             "answers": Vec::from_iter(summary.answers.iter().map(|(cue, answer)| json!({ "at": at(*cue), "answer": answer }))),
         });
 
-        let level = match (levels.peak_db(), levels.loudness_lufs()) {
-            (None, _) => "silent".to_owned(),
-            (Some(peak), None) => format!("peak {peak:.1} dBFS, too short or quiet for a loudness"),
-            (Some(peak), Some(loudness)) => format!("peak {peak:.1} dBFS, loudness {loudness:.1} LUFS"),
-        };
+        let level = levels.describe();
         let layout = format!("{:?}", scene.layout()).to_lowercase();
         let mut lines =
             vec![format!("{}: {seconds:.3} s, {} Hz {layout}, {level}", output.display(), scene.rate_hz())];
-        lines.extend(stems.iter().map(|path| format!("stem: {}", path.display())));
+        lines.extend(
+            stems.iter().map(|stem| format!("stem: {}: {}", stem.path.display(), stem.levels.describe())),
+        );
         lines.extend(silent.iter().map(|(event, reason, count)| {
             format!("never heard: {count} × `{}` ({})", Printable(event), reason.replace('_', " "))
         }));

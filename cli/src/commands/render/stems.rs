@@ -5,18 +5,19 @@ use std::path::PathBuf;
 use cuewire::internal::{CELL, Playback};
 use cuewire::{WavFormat, WavWriter};
 
+use super::levels::Levels;
 use crate::failure::{Failure, Outcome};
 
-struct Stem {
-    bus: String,
-    path: PathBuf,
-    writer: WavWriter,
+pub struct Stem {
+    pub bus: String,
+    pub path: PathBuf,
+    pub levels: Levels,
 }
 
 pub struct Stems {
     folder: PathBuf,
     format: WavFormat,
-    stems: Vec<Stem>,
+    stems: Vec<(Stem, WavWriter)>,
     /// Of the bank whose buses all have a stem.
     fingerprint: Option<u64>,
     frames: usize,
@@ -35,9 +36,10 @@ impl Stems {
     pub fn write(&mut self, playback: &mut Playback<'_>, frames: usize) -> Outcome {
         self.add_new_buses(playback)?;
         self.cell.resize(frames * playback.engine().layout().channels(), 0.0);
-        for stem in &mut self.stems {
+        for (stem, writer) in &mut self.stems {
             playback.renderer().stem(&stem.bus, &mut self.cell);
-            stem.writer.write(&self.cell)?;
+            writer.write(&self.cell)?;
+            stem.levels.add(&self.cell)?;
         }
         self.frames += frames;
         Ok(())
@@ -51,11 +53,12 @@ impl Stems {
         }
         let silence = vec![0.0; CELL * engine.layout().channels()];
         for bus in bank.compiled().buses.iter() {
-            if self.stems.iter().all(|stem| stem.bus != bus.name) {
+            if self.stems.iter().all(|(stem, _)| stem.bus != bus.name) {
                 let path = self.free_path(&bus.name);
                 let mut writer = WavWriter::create(&path, engine.rate_hz(), engine.layout(), self.format)?;
                 (0..self.frames / CELL).try_for_each(|_| writer.write(&silence))?;
-                self.stems.push(Stem { bus: bus.name.clone(), path, writer });
+                let levels = Levels::new(engine.rate_hz(), engine.layout())?;
+                self.stems.push((Stem { bus: bus.name.clone(), path, levels }, writer));
             }
         }
         Ok(())
@@ -69,7 +72,7 @@ impl Stems {
         let folded = |path: &PathBuf| path.to_string_lossy().to_lowercase();
         loop {
             let path = self.folder.join(format!("{name}.wav"));
-            if self.stems.iter().all(|stem| folded(&stem.path) != folded(&path)) {
+            if self.stems.iter().all(|(stem, _)| folded(&stem.path) != folded(&path)) {
                 return path;
             }
             name.push('_');
@@ -77,10 +80,10 @@ impl Stems {
     }
 
     pub fn seal(&mut self) -> Outcome {
-        Ok(self.stems.iter_mut().try_for_each(|stem| stem.writer.seal())?)
+        Ok(self.stems.iter_mut().try_for_each(|(_, writer)| writer.seal())?)
     }
 
-    pub fn finish(self) -> Outcome<Vec<PathBuf>> {
-        self.stems.into_iter().map(|stem| Ok(stem.writer.finish().map(|()| stem.path)?)).collect()
+    pub fn finish(self) -> Outcome<Vec<Stem>> {
+        self.stems.into_iter().map(|(stem, writer)| Ok(writer.finish().map(|()| stem)?)).collect()
     }
 }

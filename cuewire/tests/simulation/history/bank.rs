@@ -5,6 +5,7 @@ use serde_json::{Map, Value as Json, json};
 use super::case::{Kind, Plan};
 use super::clips::LONG;
 use super::draw::{Draw, merged};
+use super::music::music;
 use super::sounds::{Length, PARAMETERS, SWITCHES, Sounds, VALUES};
 
 pub const BUSES: [&str; 2] = ["sfx", "music"];
@@ -14,6 +15,7 @@ pub const STATES: [&str; 2] = ["calm", "tense"];
 pub struct Event {
     pub name: String,
     pub length: Length,
+    pub is_queued: bool,
 }
 
 pub fn bank(draw: &Draw, plan: Plan) -> (Json, Vec<Event>) {
@@ -25,9 +27,10 @@ pub fn bank(draw: &Draw, plan: Plan) -> (Json, Vec<Event>) {
         _ => Length::Endless,
     };
     let events: Vec<_> = (0..draw.whole(1, 3))
-        .map(|index| Event { name: format!("e{index}"), length: length(index) })
+        .map(|index| Event { name: format!("e{index}"), length: length(index), is_queued: draw.chance(0.25) })
         .collect();
-    let mut writer = Writer { draw, plan, events: &events, sounds: Sounds::new(draw, plan) };
+    let mut writer =
+        Writer { draw, plan, events: &events, sounds: Sounds::new(draw, plan), has_music: draw.chance(0.25) };
     let tables: Map<_, _> = events.iter().map(|event| (event.name.clone(), writer.event(event))).collect();
     let mut bank = json!({
         "events": tables,
@@ -41,6 +44,7 @@ pub fn bank(draw: &Draw, plan: Plan) -> (Json, Vec<Event>) {
         0.2,
         json!({ "format": 1, "quality": draw.word("Quality"), "clips": clips(draw) }),
     );
+    bank["events"]["base"] = json!({ "play": "a.wav", "volume_db": -2 });
     bank["sounds"] = writer.sounds.into_named();
     (bank, events)
 }
@@ -58,6 +62,8 @@ struct Writer<'a> {
     plan: Plan,
     events: &'a [Event],
     sounds: Sounds<'a>,
+    /// The first event is music.
+    has_music: bool,
 }
 
 impl Writer<'_> {
@@ -65,9 +71,11 @@ impl Writer<'_> {
         let (draw, length) = (self.draw, event.length);
         let depth = if length == Length::Brief { 1 } else { draw.pick(&[1, 1, 2, 2, 3]) };
         let mut table = match draw.chance(if length == Length::Brief { 0.8 } else { 0.25 }) {
+            _ if self.has_music && event.name == "e0" => music(draw, &mut self.sounds),
             true => {
-                merged(self.sounds.settings(length), json!({ "actions": self.actions(length, depth - 1) }))
+                merged(self.sounds.settings(length), json!({ "actions": self.actions(event, depth - 1) }))
             }
+            false if length != Length::Brief && draw.chance(0.06) => self.sounds.segment(length, depth - 1),
             false => self.sounds.sound(length, depth),
         };
         draw.sprinkle(&mut table, 0.6, json!({ "bus": draw.pick(&BUSES) }));
@@ -81,7 +89,18 @@ impl Writer<'_> {
         } else {
             json!(draw.whole(1, 1 << 30))
         };
-        draw.sprinkle(&mut table, 0.05, json!({ "id": id, "persistent": true }));
+        draw.sprinkle(
+            &mut table,
+            0.05,
+            json!({ "id": id, "persistent": true, "like": "base", "subtitle": "Hello" }),
+        );
+        if length != Length::Endless && event.is_queued {
+            let options = json!({ "queue_timeout": draw.number(0.1, 1.0), "interrupts": true });
+            table = draw.with_some(merged(table, json!({ "queue": "barks" })), options);
+        }
+        if length == Length::Brief && self.has_music && draw.chance(0.7) {
+            table["stinger"] = draw.with_some(json!({ "over": "e0" }), json!({ "on": draw.word("Exit") }));
+        }
         if self.plan.is_spatial || draw.chance(0.3) {
             table = merged(table, self.space());
         }
@@ -162,8 +181,8 @@ impl Writer<'_> {
         rules
     }
 
-    fn actions(&mut self, length: Length, depth: usize) -> Vec<Json> {
-        let draw = self.draw;
+    fn actions(&mut self, event: &Event, depth: usize) -> Vec<Json> {
+        let (draw, length) = (self.draw, event.length);
         let mut actions = vec![self.playing_action(length, depth)];
         if draw.chance(0.3) {
             actions.push(self.playing_action(if draw.chance(0.5) { length } else { Length::Brief }, 0));
@@ -172,6 +191,9 @@ impl Writer<'_> {
         for action in &mut actions {
             draw.sprinkle(action, 0.35, json!({ "delay": draw.number(0.02, 0.5) }));
         }
+        // Only a later event, so that there is no cycle. The delay gives it one moment on every peer.
+        let later = self.events.last().filter(|last| last.name != event.name && draw.chance(0.4));
+        actions.extend(later.map(|later| json!({ "post": later.name, "delay": draw.number(0.3, 0.5) })));
         actions
     }
 
@@ -227,12 +249,15 @@ impl Writer<'_> {
         };
         let ducking = draw.with_some(
             json!({ "bus": "sfx", "volume_db": -6 }),
-            json!({ "attack": 0.02, "hold": 0.1, "release": 0.2 }),
+            json!({ "attack": 0.02, "hold": 0.1, "release": 0.2, "threshold_db": -60 }),
         );
-        let options =
-            json!({ "volume_db": -4, "sends_db": { "hall": -9 }, "curves": [curve], "parent": "hall" });
+        let options = json!({ "volume_db": -4, "sends_db": { "hall": -9 }, "curves": [curve], "parent": "hall", "when_paused": draw.word("WhenPaused") });
         draw.sprinkle(&mut sfx, 0.12, options);
         draw.sprinkle(&mut music, 0.1, json!({ "ducked_by": [ducking], "effects": [self.effect()] }));
+        if draw.chance(0.03) {
+            music["effects"] =
+                json!([{ "type": "compressor", "threshold_db": -24, "release": 0.03, "side_chain": "sfx" }]);
+        }
         draw.sprinkle(&mut hall, 0.1, json!({ "mute": true, "effects": [self.effect()] }));
         if self.plan.kind == Kind::Seek {
             draw.sprinkle(&mut sfx, 0.3, json!({ "voices": draw.whole(1, 3) }));
@@ -243,10 +268,10 @@ impl Writer<'_> {
     /// Its memory is short, since a machine has no tail of what it did not play.
     fn effect(&self) -> Json {
         let draw = self.draw;
-        let (effect, options) = match draw.whole(0, if self.plan.kind == Kind::Session { 5 } else { 6 }) {
+        let (effect, options) = match draw.whole(0, if self.plan.kind == Kind::Session { 6 } else { 7 }) {
             0 => (
                 json!({ "type": "filter", "cutoff_hz": 300 }),
-                json!({ "mode": draw.word("FilterMode"), "resonance": 0.1, "mix": 0.5 }),
+                json!({ "mode": draw.word("FilterMode"), "resonance": 0.1, "curves": [{ "by": "p", "mix": [[0.5, 0], [2, 1]] }], "mix": 0.5 }),
             ),
             1 => (
                 json!({ "type": "eq", "frequency_hz": 300, "gain_db": 3 }),
@@ -256,13 +281,17 @@ impl Writer<'_> {
             3 => (json!({ "type": "distortion", "drive_db": 6 }), json!({ "hard": true, "mix": 0.5 })),
             4 => (
                 json!({ "type": "compressor", "threshold_db": -12, "release": 0.03 }),
-                json!({ "ratio": 2, "attack": 0.02, "makeup_db": 2, "mix": 0.5 }),
+                json!({ "ratio": 2, "attack": 0.02, "makeup_db": 2, "mix": 0.5, "link": true, "knee_db": 6 }),
             ),
             5 => (
                 json!({ "type": "reverb", "decay": 0.2, "mix": 0.2 }),
-                json!({ "size": 0.2, "damping": 0.8, "pre_delay": 0.01 }),
+                json!({ "size": 0.2, "damping": 0.8, "pre_delay": 0.01, "early_reflections_db": -6 }),
             ),
-            _ => (json!({ "type": "limiter", "release": 0.03 }), json!({ "ceiling_db": -6 })),
+            6 => (json!({ "type": "convolution", "impulse": "a.wav", "mix": 0.0002 }), json!({})),
+            _ => (
+                json!({ "type": "limiter", "release": 0.03 }),
+                json!({ "ceiling_db": -6, "true_peak": true, "look_ahead": 0.01 }),
+            ),
         };
         draw.with_some(effect, options)
     }

@@ -9,12 +9,12 @@ const ALONE: &[Kind] = &[Rollback, Seek];
 /// Where, what and why. A name also excuses what lies under it.
 #[rustfmt::skip]
 const EXCUSES: &[(&[Kind], &str, &str)] = &[
-    (ALL, "Cue.status Cue.playhead Cue.time Cue.meter Cue.rays Cue.output Cue.session_status Cue.session_loops",
+    (ALL, "Cue.status Cue.gains Cue.music_position Cue.playhead Cue.time Cue.meter Cue.rays Cue.output Cue.session_status Cue.session_loops",
         "a question changes no sound"),
     (ALL, "Cue.post_live Cue.push Cue.live_status Cue.end_live",
         "the game's live samples are in no history and no recording"),
     (ALL, "Cue.suspend_output Cue.resume_output", "they are about a device"),
-    (ALL, "Clip.from_game Effect.custom", "a scene cannot supply the game's own samples or code"),
+    (ALL, "Clip.from_game BusEffect.custom", "a scene cannot supply the game's own samples or code"),
     (ALL, "Bank.include Bank.languages Cue.language Cue.load_bank Cue.unload_bank Cue.reload_banks Cue.finish_recording",
         "they are about files, and a case has one bank file"),
     (ALL, "Cue.host Cue.claim Cue.supply_time RetryName Cue.join.retry Cue.join.key Cue.join.name Cue.join.ticket \
@@ -26,7 +26,7 @@ const EXCUSES: &[(&[Kind], &str, &str)] = &[
         "it happens on one machine alone"),
     (&[Session, Rollback], "Cue.emitter.velocity Emitter.velocity Cue.listener.velocity",
         "Doppler moves a play only while it is heard, and is in no history"),
-    (&[Session], "Effect.limiter", "it follows single samples, which ring by the fraction of a frame that peers are apart"),
+    (&[Session], "BusEffect.limiter", "it follows single samples, which ring by the fraction of a frame that peers are apart"),
     (&[Session, Rollback], "Bus.voices", "a play keeps its voice against one that is up to 3 dB more important"),
     (&[Session, Seek], "Cue.tick Cue.begin_tick Cue.roll_back Cue.end_rollback Cue.confirm_tick Cue.forget_ticks \
         Cue.rollback_tolerance",
@@ -46,7 +46,7 @@ fn is_under(name: &str, excused: &str) -> bool {
 #[test]
 fn every_key_word_and_cue_is_generated_or_excused() {
     let (all, mut faults) = (schema::all_names(), Vec::new());
-    let cases: Vec<_> = (0..5000).map(generate::case).collect();
+    let cases: Vec<_> = (0..12_000).map(generate::case).collect();
     for &kind in ALL {
         let mut used = schema::Names::new();
         for case in cases.iter().filter(|case| case.kind == kind) {

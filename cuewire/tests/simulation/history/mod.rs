@@ -11,6 +11,7 @@ mod compare;
 mod coverage;
 mod draw;
 mod generate;
+mod music;
 mod run;
 mod schema;
 mod script;

@@ -146,7 +146,10 @@ impl Script<'_> {
             Length::Endless => json!({ "lasting": true }),
             _ => json!({ "to": "all" }),
         };
-        let audiences = [json!(["ana", "ben"]), json!({ "group": "team" })];
+        // A joiner enters its group late, and until then has another queue.
+        let has_queue = self.events.iter().any(|event| event.is_queued);
+        let audiences =
+            [json!(["ana", "ben"]), if has_queue { json!("all") } else { json!({ "group": "team" }) }];
         draw.sprinkle(&mut routing, 0.12, json!({ "to": draw.pick(&audiences) }));
         if self.plan.has_level {
             routing["scene"] = json!("cave");
@@ -274,6 +277,12 @@ impl Script<'_> {
         let draw = self.draw;
         match (draw.whole(0, 3), self.plan.poster) {
             (0, _) => self.flurry(at),
+            // In a session each machine has its own speed, which only locked loops ignore.
+            (1 | 2, _) if draw.chance(0.5) && (!self.is_session() || self.plan.is_locked) => {
+                let cue = json!({ "bus_speed": draw.pick(&["sfx", "music", "master"]), "speed": draw.number(0.6, 1.5) });
+                let cue = draw.with_some(cue, json!({ "fade": draw.number(0.05, 0.6) }));
+                if self.is_session() { self.push_everywhere(at, cue) } else { self.push(at, cue, None) }
+            }
             (1, Some(poster)) => {
                 let cue = json!({ "owner": draw.pick(&self.emitters) });
                 self.push(at, draw.with_some(cue, json!({ "peer": poster })), None);

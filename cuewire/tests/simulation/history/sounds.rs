@@ -2,9 +2,11 @@
 
 use serde_json::{Map, Value as Json, json};
 
+use super::bank::STATES;
 use super::case::{Kind, Plan};
 use super::clips::{LONG, MEDIUM, SHORT};
 use super::draw::{Draw, merged};
+use super::music::segment;
 
 /// Both run from 0.5 to 2.
 pub const PARAMETERS: [&str; 2] = ["p", "q"];
@@ -52,6 +54,9 @@ impl<'a> Sounds<'a> {
                 json!({ "scope": draw.word("Scope") }),
             ),
             3..=5 => self.sequence(length, below),
+            6 if length != Length::Brief && draw.chance(0.4) => {
+                json!({ "layers": [self.segment(length, below)] })
+            }
             6 => json!({ "layers": [self.child(length, below), self.child(length, below)] }),
             7 | 8 => self.repeat(length, below),
             9 => self.blend(length, below),
@@ -62,8 +67,17 @@ impl<'a> Sounds<'a> {
             let rates = [[0.5, draw.number(4.0, 9.0)], [2.0, draw.number(4.0, 14.0)]];
             sound["curves"] = json!([{ "by": draw.pick(&PARAMETERS), "rate_hz": rates }]);
             sound.as_object_mut().unwrap().remove("rate_hz");
+        } else if let Some(rate) = sound.get("rate_hz").and_then(Json::as_f64).filter(|_| draw.chance(0.3)) {
+            sound["interval"] = json!([0.5 / rate, 1.2 / rate]);
+            sound.as_object_mut().unwrap().remove("rate_hz");
         }
         sound
+    }
+
+    pub fn segment(&mut self, length: Length, depth: usize) -> Json {
+        let layers =
+            json!({ "layers": [self.child(Length::Finite, depth)], "loop": length == Length::Endless });
+        segment(self.draw, merged(self.settings(length), layers))
     }
 
     /// A file, a sound's name or a sound in place.
@@ -137,7 +151,13 @@ impl<'a> Sounds<'a> {
 
     fn blend(&mut self, length: Length, depth: usize) -> Json {
         let draw = self.draw;
-        let layers = [0.8, 1.6].map(|at| merged(self.sound(length, depth), json!({ "at": at })));
+        let layers = [0.8, 1.6].map(|at| {
+            let is_segment = length != Length::Brief && draw.chance(0.15);
+            merged(
+                if is_segment { self.segment(length, depth) } else { self.sound(length, depth) },
+                json!({ "at": at }),
+            )
+        });
         draw.with_some(
             json!({ "blend": layers, "by": draw.pick(&PARAMETERS) }),
             json!({ "follow_pitch": true }),
@@ -146,15 +166,22 @@ impl<'a> Sounds<'a> {
 
     fn switch(&mut self, length: Length, depth: usize) -> Json {
         let draw = self.draw;
-        let (group, values) = match self.kind != Kind::Session && draw.chance(0.05) {
-            true => ("perspective", ["own", "other"]),
-            false => (draw.pick(&SWITCHES), [VALUES[0], VALUES[1]]),
+        let (group, values) = match draw.whole(0, 19) {
+            0 if self.kind != Kind::Session => ("perspective", ["own", "other"]),
+            // Rooms are each machine's own, and no tick takes one back.
+            1 if self.kind == Kind::Seek => ("room", ["hut", "cave"]),
+            2..=4 => ("g", STATES),
+            5..=7 => (draw.pick(&PARAMETERS), ["low", "high"]),
+            _ => (draw.pick(&SWITCHES), [VALUES[0], VALUES[1]]),
         };
         let cases: Map<_, _> =
             values.map(|value| (value.to_owned(), self.child(length, depth))).into_iter().collect();
         let mut switch = json!({ "by": group, "switch": cases });
+        if PARAMETERS.contains(&group) {
+            switch["ranges"] = json!({ "low": [0.5, 1], "high": [1, 1.6] });
+        }
         if draw.chance(0.6) {
-            switch["default"] = self.child(length, 0);
+            switch["default"] = if draw.chance(0.1) { json!("@silence") } else { self.child(length, 0) };
         }
         draw.sprinkle(&mut switch, 0.9, json!({ "on_change": draw.word("OnChange") }));
         if switch.get("on_change").is_some_and(|rule| rule != "next_post") && length != Length::Brief {
@@ -180,6 +207,11 @@ impl<'a> Sounds<'a> {
             "sends_db": { "hall": draw.number(-12.0, 0.0) },
         });
         draw.sprinkle(&mut settings, 0.03, rarer);
+        let kit = json!({
+            "start_delay": draw.number(0.01, 0.1), "vary_start_delay": draw.number(0.01, 0.1),
+            "chance": draw.number(0.5, 0.95), "scatter": [1, draw.number(1.0, 4.0)],
+        });
+        draw.sprinkle(&mut settings, 0.06, kit);
         if draw.chance(0.25) {
             settings["curves"] = json!([self.curve()]);
         }
@@ -204,7 +236,10 @@ impl<'a> Sounds<'a> {
         let may_bend = by != "distance" || self.kind == Kind::Seek;
         match draw.whole(0, 9) {
             0..=4 if may_bend => json!({ "by": by, "pitch_cents": line(-300.0, 600.0) }),
-            5 => json!({ "by": by, "low_pass_hz": line(200.0, 2000.0) }),
+            5 => draw.with_some(
+                json!({ "by": by, "low_pass_hz": line(200.0, 2000.0) }),
+                json!({ "scale": draw.word("Scale") }),
+            ),
             6 if draw.chance(0.5) => json!({ "by": by, "high_pass_hz": line(30.0, 60.0) }),
             7 => json!({ "by": by, "sends_db": { "hall": line(-18.0, 0.0) } }),
             _ => json!({ "by": by, "volume_db": line(-18.0, 0.0) }),

@@ -93,7 +93,8 @@ impl Dispatch<'_> {
         let is_trusted = me == PeerId::SERVER || rules.prediction != Prediction::Confirmed;
         // A locked loop starts from its anchor in session time, which the bridge works out.
         let is_anchored = routing.lasting && rules.sync == Sync::Locked;
-        let predicts = is_for_me && is_ready && is_trusted && !is_anchored && !is_scheduled(when);
+        let waits = is_scheduled(when) || event.is_some_and(Event::waits);
+        let predicts = is_for_me && is_ready && is_trusted && !is_anchored && !waits;
         let is_admitted = |post: &mut Post| {
             event.filter(|_| routing.lasting).is_none_or(|event| port.admit_loop(post, event))
         };

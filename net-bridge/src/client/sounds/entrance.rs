@@ -3,7 +3,7 @@
 use cuewire_dsp::{Frame, HostTime, SessionTime};
 use cuewire_model::bank::{Event, Sync};
 use cuewire_model::command::{Admission, Command, Late, Plays, Post, Scope, Timed, When};
-use cuewire_model::history::Changed;
+use cuewire_model::history::{Changed, Control};
 use cuewire_model::notice::{Origin, Reason};
 use cuewire_model::session::fold_seed;
 use cuewire_model::variation::Chooser;
@@ -109,6 +109,10 @@ impl Entrance {
         if let Adjustment::Volume(volume, fade) = adjustment {
             let earlier = self.start.post.volume;
             self.past().fade(time, earlier, volume, fade);
+        } else if let Adjustment::Pitch(pitch) = adjustment {
+            let from = self.start.post.pitch.0;
+            self.past()
+                .record(time, Changed::Glide { control: Control::Pitch, from, to: pitch.0, seconds: 0.0 });
         }
         self.start
             .past
@@ -184,9 +188,7 @@ impl Entrance {
             } else {
                 past.age_at(now) - age
             };
-            for &change in past.history.before_top(skipped.max(0.0)).changes() {
-                cx.command(Command::History(handle, change));
-            }
+            cx.recall(handle, past.history.before_top(skipped.max(0.0)).changes(), past.score.as_deref());
             for &(parameter, glide) in past.glides.iter().filter(|own| own.1.left(now) > 0.0) {
                 post.parameters
                     .iter_mut()

@@ -94,6 +94,9 @@ impl Sounds {
             // must not be overtaken by the next callback.
             *time = cx.now.heard().plus_seconds(if locked { cx.now.period } else { 0.0 });
         }
+        if event.waits() && cx.connected && matches!(timing, Timing::Now(_)) {
+            timing = Timing::SOON;
+        }
         let mut ask = ask_for(cx, &own, timing, event);
         cx.journal.trace(Trace::Posted(ask.post.id, handle));
         let immediate = matches!(timing, Timing::Now(_));
@@ -134,6 +137,7 @@ impl Sounds {
         }
         if lasting {
             let (Timing::Now(start) | Timing::At(start) | Timing::Line(start, _)) = timing;
+            let start = if timing == Timing::SOON { cx.now.session } else { start };
             let started = cx.now.host.plus_seconds(start.seconds_since(cx.now.session));
             let own_loop =
                 OwnLoop { ask: ask.clone(), started, seed: own.post.seed, accepted: false, stopping: false };
@@ -403,9 +407,7 @@ impl Sounds {
         }
         if !defers {
             self.held_mut(id).into_iter().for_each(|held| held.adjust(adjustment, cx.now.session));
-            if let Adjustment::Switch(group, _) | Adjustment::Unset(group) = adjustment {
-                cx.note_own_switch(Scope::Play(handle), group);
-            }
+            adjustment.value().into_iter().for_each(|id| cx.note_own_switch(Scope::Play(handle), id));
         }
         self.remember_adjustment(id, adjustment);
         // A fade sets out from the level before it, which must not be lost.

@@ -44,7 +44,7 @@ impl Retrace {
         if traits.sync() == Sync::Free || is_stale || lacks_stop {
             return false;
         }
-        changes.iter().for_each(|&change| cx.command(Command::History(sound.handle, change)));
+        cx.recall(sound.handle, changes, self.past.score.as_deref());
         cx.command(Command::Retrace { handle: sound.handle, age, at: self.at });
         // A glide runs here from when word of it came, and takes the play off its course until it is over.
         let glides = changes.iter().filter_map(|change| match change.what {

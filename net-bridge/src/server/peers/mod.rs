@@ -18,7 +18,9 @@ use self::mail::Mail;
 pub(super) use self::presence::Presence;
 use super::Rules;
 use crate::journal::Withheld;
-use crate::wire::{Audience, Capabilities, Down, Hello, Listeners, MAX_PEER_ID, Message, SoundId, Way};
+use crate::wire::{
+    ACTIONS_POSTER, Audience, Capabilities, Down, Hello, Listeners, MAX_PEER_ID, Message, SoundId, Way,
+};
 
 /// What outlasts a peer's connection, so that one that reconnects finds it again.
 #[derive(Debug, Default)]
@@ -151,6 +153,7 @@ impl Peers {
     /// taken only when there is no other, and that of a lost peer last of all.
     pub fn free_id(&self, has_sounds: impl Fn(PeerId) -> bool) -> Option<PeerId> {
         let in_turn = (0..MAX_PEER_ID).map(|step| PeerId((self.last_given + step) % MAX_PEER_ID + 1));
+        let in_turn = in_turn.filter(|&peer| peer != ACTIONS_POSTER).chain([ACTIONS_POSTER]);
         let mut empty = in_turn.filter(|&peer| self.state(peer).is_none());
         let longest_away = || self.states().filter_map(|(peer, state)| Some((state.away_since?, peer))).min();
         empty

@@ -106,7 +106,9 @@ impl Sounds {
 
     /// The ids whose change goes with that of a slot.
     fn moved_by(cx: &Context, slot: Slot) -> Vec<Id> {
-        if slot.kind == SlotKind::State { cx.bank.offset_by(slot.id) } else { vec![slot.id] }
+        let mut moved = if slot.kind == SlotKind::State { cx.bank.offset_by(slot.id) } else { Vec::new() };
+        moved.push(slot.id);
+        moved
     }
 
     /// The sounds in a slot's scope whose clips or speed it may set.

@@ -2,6 +2,7 @@
 //! beginning and their timers.
 
 mod changes;
+mod conductor;
 mod cooldowns;
 mod departed;
 mod ending;
@@ -82,7 +83,11 @@ impl Sounds {
 
     /// A post that is not kept stays its poster's.
     pub fn owner(&self, id: SoundId) -> PeerId {
-        self.all.get(&id).map_or(id.poster, |sound| sound.owner)
+        self.kept_owner(id).unwrap_or(id.poster)
+    }
+
+    pub fn kept_owner(&self, id: SoundId) -> Option<PeerId> {
+        self.all.get(&id).map(|sound| sound.owner)
     }
 
     pub fn ids(&self) -> impl Iterator<Item = SoundId> {
@@ -137,11 +142,11 @@ impl Sounds {
         &mut self,
         cx: &mut Context,
         entities: &mut Entities,
-        mut ask: Ask,
+        (mut ask, owner): (Ask, PeerId),
         event: &Event,
         moment: Moment,
     ) -> bool {
-        let (id, again, range) = (ask.post.id, ask.again, event.spatial.as_ref().map(|spatial| spatial.far));
+        let (id, again, range) = (ask.post.id, ask.again, event.range());
         if again {
             self.withdraw_fading(cx, entities, &ask);
         }
@@ -162,6 +167,7 @@ impl Sounds {
         };
         self.count += 1;
         let mut sound = Sound::new(cx, ask, event, playback, self.count);
+        sound.owner = owner;
         sound.playback.pause(None, self.is_held_by_bus(cx, event.id), cx.now);
         if again {
             sound.playback.unsettle(cx.now);
@@ -178,7 +184,7 @@ impl Sounds {
         sound.admission = Some(due).filter(|_| is_limited && moment.scheduled && due > cx.now);
         let admits_now = is_limited && sound.admission.is_none();
         self.all.insert(id, sound);
-        self.owned.insert((id.poster, id));
+        self.owned.insert((owner, id));
         self.by_event.entry(event.id).or_default().insert(id);
         self.rebook(id);
         if admits_now && !self.admit(cx, entities, id, again) {

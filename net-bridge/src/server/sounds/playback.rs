@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use cuewire_dsp::{Cents, SessionTime};
 use cuewire_model::Id;
-use cuewire_model::bank::Sync;
+use cuewire_model::bank::{Choice, Line, Sync};
 use cuewire_model::history::{Changed, Control};
 
+use super::conductor::Conductor;
 use crate::catalog::Traits;
 use crate::server::context::Context;
 use crate::wire::{Adjustment, Glide, Moment, Past, WirePost};
@@ -27,7 +28,8 @@ pub(super) struct Playback {
     /// Its age then.
     first_age: f64,
     /// What it reads, as the history has it.
-    switches: Vec<(Id, Id)>,
+    choices: Vec<Id>,
+    conductor: Option<Box<Conductor>>,
     speeds: Vec<(Control, Glide)>,
     /// The first and the last change that peers have seen only as it came.
     unsettled: Option<(SessionTime, SessionTime)>,
@@ -36,18 +38,16 @@ pub(super) struct Playback {
 impl Playback {
     pub fn new(cx: &Context, post: &WirePost, start: Moment) -> Self {
         let (traits, past) = (cx.bank.traits(post.event), Past::new(start.time, post.age()));
-        let (switches, speeds) = (Vec::new(), Vec::new());
         let mut new = Self {
             traits: traits.clone(),
             past,
             start,
             first_age: post.age(),
-            switches,
-            speeds,
+            choices: traits.inputs().choices.iter().map(|(_, by)| choice(cx, post, by)).collect(),
+            conductor: Conductor::new(cx, post, |by| choice(cx, post, by)).map(Box::new),
+            speeds: Vec::new(),
             unsettled: None,
         };
-        let groups = traits.inputs().switches.iter().filter(|&&group| group != Id::PERSPECTIVE);
-        new.switches = groups.map(|&group| (group, switch(cx, post, group))).collect();
         let parameters =
             traits.inputs().speeds.iter().flat_map(|&id| [Control::Parameter(id), Control::Offset(id)]);
         let controls = parameters.chain((traits.sync() != Sync::Locked).then_some(Control::Pitch));
@@ -108,8 +108,8 @@ impl Playback {
     pub fn follow(&mut self, cx: &Context, post: &WirePost, time: SessionTime) {
         let (at, is_early) = self.reached_at(time);
         let mut changes = Vec::new();
-        for (group, known) in &mut self.switches {
-            let (group, to) = (*group, switch(cx, post, *group));
+        for (known, (group, by)) in self.choices.iter_mut().zip(&self.traits.inputs().choices) {
+            let (group, to) = (*group, choice(cx, post, by));
             let from = std::mem::replace(known, to);
             let place = cx.tempo.map(|tempo| tempo.grid_place(at));
             changes.extend((from != to && !is_early).then_some(Changed::Switch {
@@ -141,10 +141,32 @@ impl Playback {
                 seconds: left,
             }));
         }
+        self.conduct(cx, post, at, is_early);
         if !changes.is_empty() {
             changes.into_iter().for_each(|what| self.past.record(at, what));
             self.unsettle(at);
         }
+    }
+
+    /// Plans its music's way to the value that it reads.
+    fn conduct(&mut self, cx: &Context, post: &WirePost, at: SessionTime, is_early: bool) {
+        let Some(conductor) = self.conductor.as_mut().filter(|_| !self.past.is_stopped()) else { return };
+        let age = if is_early { 0.0 } else { self.past.age_at(at).max(0.0) };
+        if let Some(score) = conductor.follow(cx, |by| choice(cx, post, by), age) {
+            self.past.score = Some(Box::new(score.clone()));
+            self.unsettle(at);
+        }
+    }
+
+    pub fn is_music(&self) -> bool {
+        self.conductor.is_some()
+    }
+
+    /// The first such point of its music from a time on, if that is running then.
+    pub fn line_from(&self, cx: &Context, time: SessionTime, line: Line) -> Option<SessionTime> {
+        let conductor =
+            self.conductor.as_ref().filter(|_| self.has_begun(time) && self.past.halted_at.is_none())?;
+        Some(self.past.zero.plus_seconds(conductor.line_from(cx, self.past.age_at(time).max(0.0), line)?))
     }
 
     /// Changes the post, and records what comes of that.
@@ -247,7 +269,18 @@ impl Playback {
     }
 }
 
-fn switch(cx: &Context, post: &WirePost, group: Id) -> Id {
-    let own = post.switches.iter().find(|own| own.0 == group);
-    own.map_or_else(|| cx.values.switch(post.entity, group), |own| own.1)
+/// What a container follows, as everyone's play reads it. A perspective and a room are each machine's own.
+fn choice(cx: &Context, post: &WirePost, by: &Choice) -> Id {
+    match *by {
+        Choice::Switch(Id::PERSPECTIVE) | Choice::Room => Id::default(),
+        Choice::Switch(group) => {
+            let own = post.switches.iter().find(|own| own.0 == group);
+            own.map_or_else(|| cx.values.switch(post.entity, group), |own| own.1)
+        }
+        Choice::State(group) => cx.values.state_in(group).unwrap_or_default(),
+        Choice::Ranges(id, ref ranges) => {
+            let own = post.parameters.iter().find(|own| own.0 == id);
+            ranges.at(own.map_or_else(|| cx.values.glide(post.entity, id).to, |own| own.1))
+        }
+    }
 }

@@ -97,7 +97,7 @@ impl Sound {
             closes: start.plus_seconds(resumable).max(cx.now),
             expires: (!ask.lasting).then(|| start.plus_seconds(resumable.max(AFTERLIFE))),
             timer: None,
-            range: event.spatial.as_ref().map(|spatial| spatial.far),
+            range: event.range(),
             priority: event.priority,
             in_snapshots: event.net.snapshot,
             outlives_owner: event.net.outlives_owner,

@@ -5,19 +5,16 @@
 use cuewire_dsp::CELL;
 use cuewire_dsp::mix::Shape;
 use cuewire_model::bank::{self, Order};
-use cuewire_model::variation::{Draw, Period};
+use cuewire_model::variation::{Draw, Period, turn_among};
 use serde::{Deserialize, Serialize};
 
-use super::Role;
-use super::group::turn_among;
+use super::{PRE_RING, Role};
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
 use crate::time::playhead::{FixedPoint, NEVER, fine, fine_frames, round_up};
 use crate::tree::Tree;
 use crate::tree::steps::ChildStart;
 
-/// A gapless step is made this many frames early, for the resampler to ring into it.
-const PRE_RING: u32 = CELL as u32;
 /// A looping sequence takes at least this many frames a round, even if all its steps are empty.
 const SHORTEST_ROUND: i64 = 32;
 
@@ -65,15 +62,16 @@ impl Chain {
         }
         part.goes_on = part.tuning.looping || self.steps + 1 < chain.steps_per_round();
         part.role = Role::Chain(Self { steps: self.steps + 1, overlap: None, ..self });
-        let lead = match round_up(crossfade) as u32 {
-            _ if !part.goes_on => part.lead,
+        let (goes_on, own_lead) = (part.goes_on, part.lead);
+        let lead = match tree.paced(round_up(crossfade) as u32) {
+            _ if !goes_on => own_lead,
             _ if is_gapless => PRE_RING,
             // A trim can make a crossfade take more frames.
             frames if frames > 0 && tree.play.clock.is_locked() => frames.saturating_add(frames / 1024 + 2),
             frames => frames,
         };
         let mut fade = Fade::FULL;
-        if let Some(overlap @ 1..) = self.overlap {
+        if let Some(overlap @ 1..) = self.overlap.map(|frames| tree.paced(frames)) {
             fade = Fade::rising(time, overlap, Shape::EqualPower);
             tree.for_children(index, |tree, old| tree.fade_out(old, time, (overlap, Shape::EqualPower)));
         }

@@ -1,18 +1,10 @@
 //! Containers that start their children at once and keep no time: layers, blends, and those that pick one.
 
 use cuewire_model::bank::{NodeIndex, Order, Pick};
-use cuewire_model::variation::Visit;
+use cuewire_model::variation::{Visit, turn_among};
 
 use crate::store::PartIndex;
 use crate::tree::Tree;
-
-/// A child's turn on its parent's `turn`. A sound that stands among the children several times takes one for each.
-pub(super) fn turn_among(children: impl Iterator<Item = NodeIndex> + Clone, place: usize, turn: u64) -> u64 {
-    let child = children.clone().nth(place);
-    let count =
-        |within: usize| children.clone().take(within).filter(|&other| Some(other) == child).count() as u64;
-    turn.wrapping_mul(count(usize::MAX)).wrapping_add(count(place))
-}
 
 pub(super) fn enter_layers(
     tree: &mut Tree<'_, '_>,

@@ -1,12 +1,19 @@
 //! The kinds of container. Each has a file, with an `enter` and, if it keeps time, a `step`.
 
 mod chain;
+mod delay;
 mod group;
+pub(super) mod music;
+mod passes;
 mod repeat;
 pub(super) mod switch;
 
 use chain::Chain;
+use cuewire_dsp::CELL;
 use cuewire_model::bank::{NodeIndex, NodeKind};
+pub(super) use delay::Delay;
+use music::Music;
+use passes::Passes;
 use repeat::Repeat;
 use serde::{Deserialize, Serialize};
 use switch::Switch;
@@ -16,6 +23,9 @@ use super::clip::Clip;
 use super::script::Script;
 use crate::store::PartIndex;
 use crate::time::playhead::NEVER;
+
+/// A gapless step is made this many frames early, for the resampler to ring into it.
+const PRE_RING: u32 = CELL as u32;
 
 /// What a part is, with the state of that kind.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -27,6 +37,10 @@ pub(super) enum Role {
     Chain(Chain),
     Repeat(Repeat),
     Switch(Switch),
+    Music(Music),
+    Passes(Passes),
+    /// Any sound, until its `start_delay` is over.
+    Delay(Delay),
 }
 
 /// Starts a new part, and whatever it starts at once.
@@ -39,6 +53,9 @@ pub(super) fn enter(tree: &mut Tree<'_, '_>, index: PartIndex, node: NodeIndex, 
         NodeKind::Switch(switch) => Switch::enter(tree, index, switch),
         NodeKind::Chain(_) => Chain::enter(tree, index),
         NodeKind::Repeat(repeat) => Repeat::enter(tree, index, repeat),
+        NodeKind::Segment(_) | NodeKind::Playlist(_) => Passes::enter(tree, index, None),
+        NodeKind::Music(_) => Music::enter(tree, index),
+        NodeKind::Silence => tree.play.progress.left_out = true,
     }
 }
 
@@ -50,6 +67,9 @@ pub(super) fn step(tree: &mut Tree<'_, '_>, index: PartIndex, time: i64, action:
         (Role::Chain(state), Some(NodeKind::Chain(chain))) => state.step(tree, index, chain, time),
         (Role::Repeat(state), Some(NodeKind::Repeat(repeat))) => state.step(tree, index, repeat, time),
         (Role::Switch(state), Some(NodeKind::Switch(switch))) => state.step(tree, index, switch, time),
+        (Role::Music(state), _) => state.step(tree, index, time),
+        (Role::Passes(state), _) => state.step(tree, index, time),
+        (Role::Delay(delay), Some(kind)) => delay.step(tree, index, kind, time),
         _ => NEVER,
     }
 }

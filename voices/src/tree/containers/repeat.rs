@@ -1,6 +1,7 @@
 //! One child again and again.
 
 use cuewire_model::bank;
+use cuewire_model::variation::{Draw, mix_key};
 use serde::{Deserialize, Serialize};
 
 use super::Role;
@@ -33,7 +34,22 @@ fn rate_hz(tuning: &Tuning, plain_hz: f64) -> f64 {
     tuning.rate_hz.map_or(plain_hz, f64::from).clamp(0.0, MAX_RATE_HZ)
 }
 
+/// The sum of the draws, each from −1 to 1, that vary the intervals before a shot. The second half of each block
+/// takes back the first half's in another order, so any shot is placed without those before its block.
+fn wander(key: u64, shots: u64) -> f64 {
+    const HALF: u64 = 32;
+    let block = mix_key(Draw::Interval.key(key), shots / (2 * HALF));
+    let draw = |place: u64| f64::from(Draw::Interval.within(mix_key(block, place), 1.0));
+    let drawn = |place| if place < HALF { draw(place) } else { -draw((13 * place + block % HALF) % HALF) };
+    (0..shots % (2 * HALF)).map(drawn).sum()
+}
+
 impl Repeat {
+    /// Takes the rate of another version of its sound.
+    pub fn move_to(&mut self, repeat: &bank::Repeat) {
+        self.plain_hz = repeat.rate_hz;
+    }
+
     pub fn enter(tree: &mut Tree<'_, '_>, index: PartIndex, repeat: &bank::Repeat) {
         let (start, rate_hz) = (tree.parts[index].start, rate_hz(&tree.parts[index].tuning, repeat.rate_hz));
         let nominal_hz = if rate_hz < MIN_NOMINAL_HZ { 1.0 } else { rate_hz };
@@ -64,7 +80,11 @@ impl Repeat {
         let start = match self.shots {
             0 => Some(part.start),
             shots => {
-                part.playhead.moment_of(FixedPoint::from(shots) * self.period).map(|at| tree.on_a_frame(at))
+                let spread = repeat.vary_interval * repeat.rate_hz;
+                let drift = if spread > 0.0 { spread * wander(part.branch.key, shots) } else { 0.0 };
+                let reading =
+                    FixedPoint::from(shots) * self.period + (drift * self.period as f64) as FixedPoint;
+                part.playhead.moment_of(reading).map(|at| tree.on_a_frame(at))
             }
         };
         let part = &mut tree.parts[index];

@@ -2,7 +2,7 @@
 
 use cuewire_dsp::mix::Shape;
 use cuewire_model::Id;
-use cuewire_model::bank::{self, NodeIndex, NodeKind, OnChange};
+use cuewire_model::bank::{self, Choice, NodeIndex, NodeKind, OnChange};
 use cuewire_model::tempo::Quantize;
 use cuewire_model::variation::mix_key;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use super::Role;
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
 use crate::time::playhead::{FixedPoint, NEVER, fine, round_up};
+use crate::tree::reloading::in_its_place;
 use crate::tree::steps::ChildStart;
 use crate::tree::{Tree, replay};
 
@@ -63,7 +64,7 @@ pub(in crate::tree) fn wake(
         let Some(NodeKind::Switch(switch)) = tree.kind(index) else { return };
         let part = &mut tree.parts[index];
         let Role::Switch(state) = &mut part.role else { return };
-        if switch.group == asked.group {
+        if switch.group == asked.group || switch.by.reads() == Some(asked.group) {
             let wait = switch.quantize.and_then(asked.line).unwrap_or(-asked.late);
             state.pending.get_or_insert(part.playhead.at(time + wait));
             state.changes += u64::from(forgotten);
@@ -73,6 +74,28 @@ pub(in crate::tree) fn wake(
         }
     });
     woken
+}
+
+/// Tells the containers that follow its room, if that has changed.
+#[cold]
+pub(in crate::tree) fn follow_room(tree: &mut Tree<'_, '_>) {
+    let is_stale = |index| match (tree.parts[index].role, tree.kind(index)) {
+        (Role::Switch(state), Some(NodeKind::Switch(switch))) if follows_room(switch) => {
+            state.pending.is_none() && state.child != wanted(tree, index, switch)
+        }
+        _ => false,
+    };
+    if tree.parts.of(tree.play.parts).any(is_stale) {
+        let timing = tree.env.timing;
+        let line = |line| timing.frames_to_line(timing.session_now(), line);
+        // No history holds rooms.
+        tree.play.progress.has_own_past = true;
+        follow_switch(tree, SwitchRequest { group: Id::default(), at_once: false, late: 0, line: &line });
+    }
+}
+
+fn follows_room(switch: &bank::Switch) -> bool {
+    switch.by == Choice::Room && switch.on_change != OnChange::NextPost
 }
 
 /// Has every container compare its switch's value now.
@@ -90,7 +113,13 @@ impl Switch {
     pub fn enter(tree: &mut Tree<'_, '_>, index: PartIndex, switch: &bank::Switch) {
         let (child, time) = (wanted(tree, index, switch), tree.parts[index].due);
         tree.parts[index].role = Role::Switch(Self { child, ..Self::default() });
+        tree.play.refresh.reads_room |= follows_room(switch);
         child.into_iter().for_each(|child| tree.enter(tree.child_start(index, child, 0, time)));
+    }
+
+    /// Becomes a part of another version of its sound.
+    pub fn move_to(&mut self, old: &NodeKind, new: &NodeKind) {
+        self.child = self.child.and_then(|child| in_its_place(child, old, new));
     }
 
     pub fn step(
@@ -135,7 +164,7 @@ impl Switch {
         child: Option<NodeIndex>,
         (moment, time): (i64, i64),
     ) {
-        let frames = tree.env.timing.fade_frames(if self.at_once { 0.0 } else { switch.fade });
+        let frames = tree.fade_frames(if self.at_once { 0.0 } else { switch.fade });
         let (age, key) = (tree.parts[index].playhead.at(time), tree.parts[index].branch.key);
         let was_heard = age > 0 && round_up(tree.parts[index].start) < time;
         if was_heard && !self.at_once {
@@ -167,5 +196,5 @@ impl Switch {
 
 fn wanted(tree: &Tree<'_, '_>, index: PartIndex, switch: &bank::Switch) -> Option<NodeIndex> {
     let value = replay::switch_value(tree, index, switch);
-    switch.child(value.unwrap_or_else(|| tree.env.switch(tree.play, switch.group, tree.bank())))
+    switch.child(value.unwrap_or_else(|| tree.env.choice(tree.play, &switch.by, tree.bank())))
 }

@@ -1,8 +1,8 @@
 //! `random`: one child, drawn each time.
 
-use cuewire_model::bank::Order;
+use cuewire_model::bank::{MAX_CHILDREN, Order};
 
-use super::Compiler;
+use super::{Children, Compiler};
 use crate::Place;
 use crate::bank::format::Container;
 
@@ -11,10 +11,11 @@ const MAX_WEIGHT: f64 = (1 << 20) as f64;
 pub(super) fn order(
     compiler: &mut Compiler<'_, '_>,
     written: &Container,
-    count: usize,
+    list: &Children,
     count_is_unsure: bool,
     place: Place<'_>,
 ) -> Order {
+    let count = list.counts.len();
     let given: Vec<f64> = written.weights.iter().flatten().map(|weight| weight.0).collect();
     let is_sure = !count_is_unsure && !place.get("weights").is_damaged();
     if written.weights.is_some() && given.len() != count && is_sure {
@@ -24,8 +25,12 @@ pub(super) fn order(
     }
     let heaviest = given.iter().copied().fold(0.0, f64::max);
     let scale = if given.iter().all(|weight| weight.fract() == 0.0) { 1.0 } else { MAX_WEIGHT / heaviest };
-    let weights: Vec<u32> = given.iter().map(|weight| (weight * scale).round().max(1.0) as u32).collect();
+    let weights = given.iter().map(|weight| (weight * scale).round().max(1.0) as u32);
+    let weights: Vec<u32> =
+        weights.zip(&list.counts).flat_map(|(weight, &files)| vec![weight; files]).collect();
 
+    let count = if list.is_unlisted { MAX_CHILDREN } else { list.counts.iter().sum() };
+    let is_sure = is_sure && list.nodes.is_some();
     let wanted = usize::from(written.avoid_repeat.unwrap_or(0));
     let avoided = wanted.min(count - 1);
     if avoided < wanted && is_sure {

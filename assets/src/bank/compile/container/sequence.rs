@@ -1,10 +1,10 @@
 //! `sequence`: its children in order, one on each post or all in turn.
 
-use cuewire_model::bank::{Chain, NodeKind, Order, Pick};
+use cuewire_model::bank::{Chain, NodeKind, Order};
 
-use super::{Compiler, children, random};
+use super::{Compiler, children, pick, playlist, random};
 use crate::Place;
-use crate::bank::format::{self, Child, Container, Scope};
+use crate::bank::format::{self, Child, Container};
 
 pub(super) fn compile<'a>(
     compiler: &mut Compiler<'a, '_>,
@@ -13,22 +13,22 @@ pub(super) fn compile<'a>(
     place: Place<'a>,
 ) -> Option<NodeKind> {
     let at = place.get("sequence");
+    let list = children(compiler, steps, at);
     let drawn_by = ["weights", "avoid_repeat"].into_iter().find(|key| place.has(key));
     let order = match (written.order.unwrap_or(format::Order::Forward), drawn_by) {
         (format::Order::Forward, None) => Order::Forward,
         (format::Order::Reverse, None) => Order::Reverse,
         (format::Order::PingPong, None) => Order::PingPong,
         (format::Order::Random, None) => Order::Shuffle,
-        (format::Order::Random, Some(_)) => {
-            random::order(compiler, written, steps.len(), at.is_damaged(), place)
-        }
+        (format::Order::Random, Some(_)) => random::order(compiler, written, &list, at.is_damaged(), place),
         (_, Some(key)) => {
             let problem = place.get(key).error(format!("`{key}` has no meaning in a fixed order"));
             compiler.resolver.report(problem.help("add `order = \"random\"`, or remove it"));
             Order::Forward
         }
     };
-    let continuous = written.continuous == Some(true);
+    let is_music = list.nodes.as_ref().is_some_and(|nodes| playlist::are_pieces(compiler, nodes, place));
+    let continuous = written.continuous.unwrap_or(is_music);
     let stray: &[&str] = if continuous { &["scope"] } else { &["delay", "crossfade"] };
     for key in stray.iter().filter(|key| place.has(key) && !place.is_damaged()) {
         let (which, help) = match continuous {
@@ -45,14 +45,17 @@ pub(super) fn compile<'a>(
         compiler.resolver.report(problem.help("remove `delay` or `crossfade`"));
     }
 
-    let children = children(compiler, steps, at)?;
     if !continuous {
-        return Some(NodeKind::Pick(Pick { children, order, global: written.scope == Some(Scope::Global) }));
+        return pick(compiler, list, order, written, place);
     }
+    let children = list.nodes?;
     let endless = children.iter().position(|&child| compiler.shape(child).is_endless(false));
     if let Some(index) = endless.filter(|index| order == Order::Forward && index + 1 < children.len()) {
         let problem = at.at(index).warning("this step is endless, so the steps after it may never play");
         compiler.resolver.report(problem.help("for an ending, give the loop a `release` sound"));
+    }
+    if is_music {
+        return playlist::of_list(compiler, children, order, written, place);
     }
     Some(NodeKind::Chain(Chain { children, order, delay, crossfade }))
 }

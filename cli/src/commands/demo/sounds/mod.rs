@@ -1,11 +1,12 @@
 //! The demo's sounds, synthesised when it starts so that the program carries no files.
 
+mod battle;
 mod foley;
 mod music;
+mod outdoors;
 mod speech;
 mod synth;
 
-pub use music::BPM;
 pub use synth::RATE;
 
 /// About 3 dB under full scale.
@@ -32,7 +33,7 @@ impl Sound {
     }
 }
 
-/// Every sound that the demo's bank names.
+/// Every sound of the demo and of the examples.
 pub fn all() -> Vec<Sound> {
     let mut sounds = vec![
         Sound::new("door_open", &[foley::door_opening()]),
@@ -46,7 +47,20 @@ pub fn all() -> Vec<Sound> {
         Sound::new("music_drums", &[music::drums()]),
         Sound::new("chime", &[music::chime()]),
         Sound::new("line", &[speech::line()]),
+        Sound::new("tension_drone", &[battle::drone()]),
+        Sound::new("tension_pulse", &[battle::pulse()]),
+        Sound::new("combat_fill", &[battle::fill()]),
+        Sound::new("combat_riff_1", &[battle::riff(0)]),
+        Sound::new("combat_riff_2", &[battle::riff(1)]),
+        Sound::new("combat_drums", &[battle::kit()]),
+        Sound::new("stinger", &[battle::chord(&[57, 64, 69, 72], 0.1)]),
+        Sound::new("ending", &[battle::chord(&[45, 57, 61, 64, 69], 1.2)]),
+        Sound::new("shot", &[outdoors::blast(0.05)]),
+        Sound::new("boom", &[outdoors::blast(0.3)]),
+        Sound::new("shell", &[outdoors::shell()]),
+        Sound::new("hall_impulse", &[outdoors::hall(0), outdoors::hall(1)]),
     ];
+    sounds.extend((1..=6).map(|take| Sound::new(&format!("bird_{take}"), &[outdoors::bird(take)])));
     for take in 1..=4 {
         sounds.push(Sound::new(&format!("wood_{take}"), &[foley::step_on_wood(take)]));
         sounds.push(Sound::new(&format!("gravel_{take}"), &[foley::step_on_gravel(take)]));

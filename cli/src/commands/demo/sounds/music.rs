@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use super::synth::{Noise, add, ease, pitch, signal, strike, wrapped};
 
 /// Beats a minute, four to the bar.
-pub const BPM: f32 = 120.0;
+const BPM: f32 = 120.0;
 const BEAT: f32 = 60.0 / BPM;
 const BAR: f32 = 4.0 * BEAT;
 const LOOP: f32 = 4.0 * BAR;
