@@ -167,9 +167,13 @@ impl Renderer {
         Frame(self.player.cell().0 - ((self.mixed.len() - self.taken) / self.setup.layout.channels()) as u64)
     }
 
-    /// Says when the callback that is about to render was called, and how long its output takes to be heard.
+    /// Frames by which effects that look ahead make the output late.
+    pub fn delay(&self) -> usize {
+        self.graph.delay()
+    }
+
+    /// Says when the callback that is about to render was called, and how long its first frame takes to be heard.
     pub fn stamp(&mut self, called: HostTime, latency: f64) {
-        let latency = latency + self.graph.delay() as f64 / self.setup.rate.hz();
         // With no session nothing reads them.
         let _ = self.rings.stamps.push(CallbackStamp { frame: self.frame(), called, latency });
     }

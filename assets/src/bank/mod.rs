@@ -164,10 +164,10 @@ fn build_from_text(
     let (loadings, audio) = clips::load(&mut compiled, sources, progress, &mut problems);
     music::finish(&mut compiled, sources, &mut problems);
     impulses::check(&compiled, &mut problems);
-    lock::warn(&compiled, &mut problems);
     if problems.has_errors() {
         return Err(problems);
     }
+    lock::warn(&compiled, &mut problems);
     witness(&files, &compiled, &loadings);
     let (mut bank, hashes) = (compiled.bank, Vec::from_iter(loadings.iter().map(|loading| loading.hash)));
     bank.content_hash = hash::content(&bank, &compiled.mentions, &hashes);

@@ -6,19 +6,21 @@ use cuewire_model::Id;
 use cuewire_model::bank::Bank;
 use cuewire_voices::bus_controls::send_targets;
 
-use super::block::Block;
+use super::block::{self, Block};
 
 /// A delay of all channels.
 pub(super) struct Lag {
     lines: Vec<DelayLine>,
     /// Frames until all that it holds is silence.
     holds_for: usize,
+    /// A new bank has put it in the way of a sound, which must not come out of it with a step.
+    eases_in: bool,
 }
 
 impl Lag {
     fn new(frames: usize, channels: usize) -> Option<Self> {
-        (frames > 0)
-            .then(|| Self { lines: (0..channels).map(|_| DelayLine::new(frames)).collect(), holds_for: 0 })
+        let lines = || (0..channels).map(|_| DelayLine::new(frames)).collect();
+        (frames > 0).then(|| Self { lines: lines(), holds_for: 0, eases_in: false })
     }
 
     fn frames(&self) -> usize {
@@ -31,6 +33,9 @@ impl Lag {
 
     /// Delays a cell, and tells whether it may then hold sound.
     pub fn delay(&mut self, block: &mut Block, sounds: bool) -> bool {
+        if self.eases_in {
+            block::scale(block, &block::line(0.0, 1.0));
+        }
         let sounds_then = sounds || self.is_awake();
         self.holds_for = if sounds { self.frames() } else { self.holds_for.saturating_sub(CELL) };
         self.lines
@@ -90,6 +95,16 @@ impl Lags {
 
     pub fn is_awake(&self) -> bool {
         self.all().any(|(_, lag)| lag.is_awake())
+    }
+
+    /// Tells whether there is any to ease in.
+    pub fn ease_in(&mut self, eases_in: bool) -> bool {
+        let all =
+            self.input.iter_mut().chain(&mut self.output).chain(self.sends.iter_mut().map(|it| &mut it.1));
+        all.fold(false, |_, lag| {
+            lag.eases_in = eases_in && !lag.is_awake();
+            true
+        })
     }
 
     /// Takes what the old ones hold, if they are as long. Tells whether they were.

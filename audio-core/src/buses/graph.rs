@@ -125,6 +125,9 @@ impl Graph {
                 !self.lags.iter_mut().find(|new| new.bus == old.bus).is_some_and(|new| new.inherit(old))
                     && was_awake;
         }
+        if self.delay != old.delay || self.cut {
+            self.lags.iter_mut().filter(|_| !old.at_rest).for_each(|lags| self.cut |= lags.ease_in(true));
+        }
         self.cut |= !self.ducks.inherit(&old.ducks);
     }
 
@@ -223,6 +226,7 @@ impl Graph {
     fn put_out(&mut self, buffers: &mut BusBuffers, out: &mut [f32]) {
         let master = usize::from(MASTER);
         if std::mem::take(&mut self.cut) {
+            self.lags.iter_mut().for_each(|lags| _ = lags.ease_in(false));
             // The step that a changed route or order of effects would make is spread over the cell.
             for (channel, last) in buffers.bus_mut(master).iter_mut().zip(self.last_frame) {
                 let step = [[last - channel[0]; CELL]];

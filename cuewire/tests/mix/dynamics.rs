@@ -113,3 +113,21 @@ fn other_buses_wait_for_a_limiter_that_looks_ahead() {
     assert_eq!(sounding(&samples), [240]);
     assert_near(peak(&samples), 0.4 * std::f32::consts::FRAC_1_SQRT_2, 1e-5);
 }
+
+#[test]
+fn a_bank_that_changes_the_look_ahead_does_not_click() {
+    let bank = |seconds| {
+        crate::rig::bank(&format!(
+            "buses.other.effects = [{{ type = 'limiter', look_ahead = {seconds} }}]
+            events.tone = {{ play = 'tone100', loop = true }}"
+        ))
+    };
+    let mut rig = Rig::of(Engine::builder(bank(0.0)).layout(Layout::Mono), &["tone"]);
+    let mut samples = rig.render(4900);
+    for seconds in [0.05, 0.01, 0.0] {
+        rig.set_bank(bank(seconds)).unwrap();
+        samples.extend(rig.render(4900));
+    }
+    // The tone's own step is 0.0065, and a ramp over a cell adds up to 1 / 128.
+    assert!(crate::rig::largest_step(&samples) < 0.015);
+}

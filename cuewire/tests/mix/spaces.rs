@@ -63,3 +63,14 @@ fn early_reflections_fill_the_gap_before_the_reverb() {
     assert!(gap > 960 && sounding(&early)[0] < gap / 3 && sounding(&early[..gap]).len() >= 4, "{gap}");
     assert!((rms(&early[RATE / 2..]) / rms(&plain[RATE / 2..]) - 1.0).abs() < 0.01, "the tail is as it was");
 }
+
+#[test]
+fn an_impulse_at_another_rate_keeps_the_level_of_its_first_sample() {
+    for rate in [22_050, 44_100, 96_000] {
+        let text =
+            "buses.master.effects = [{ type = 'convolution', impulse = 'unit' }]\nevents.e.play = 'sine'";
+        let bank = bank_builder(text).clip("unit", rate, 1, &[1.0, 0.0]).build().unwrap();
+        let samples = Rig::of(Engine::builder(bank).layout(cuewire::Layout::Mono), &["e"]).render(9600);
+        crate::rig::assert_near(rms(&samples[4800..]), 0.5 * std::f32::consts::FRAC_1_SQRT_2, 0.002);
+    }
+}

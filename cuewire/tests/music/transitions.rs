@@ -152,3 +152,29 @@ fn a_replay_and_a_seek_into_a_bridge_give_the_same_beats() {
     replay.render(&mut rest).unwrap();
     assert_eq!(beats(&rest, 0.0), "0.25:b1 0.75:f1 1.75:f2");
 }
+
+#[test]
+fn a_pick_up_that_is_longer_than_the_bridge_is_heard_whole() {
+    let rule = "{ bridge = { play = 'b1', tempo = 120, beats_per_bar = 1, bars = 1 } }";
+    assert_eq!(heard(rule, &[(1.2, "fight")], [1.5, 3.0]), "1.5:c3+f0 2:b0 2.5:f1");
+    assert_eq!(heard(rule, &[(1.7, "fight")], [3.5, 5.0]), "3.5:c7+f0 4:b0 4.5:f1");
+}
+
+#[test]
+fn variations_move_on_from_one_entry_or_post_to_the_next() {
+    let varied = "{ shuffle = ['b1', 's1'], tempo = 120, beats_per_bar = 1, bars = 1 }";
+    let assert_alternates = |samples: &[f32]| {
+        let letters: Vec<char> =
+            beats(samples, 0.0).chars().filter(|letter| "bs".contains(*letter)).collect();
+        assert!(letters.len() == 12 && letters.windows(2).all(|pair| pair[0] != pair[1]), "{letters:?}");
+    };
+    let changes: Vec<_> = (0..12).map(|n| (f64::from(n) + 0.1, ["none", "calm"][n as usize % 2])).collect();
+    assert_alternates(&play(
+        &score(&format!("transitions = [{{ exit = 'beat', bridge = {varied} }}]")),
+        &changes,
+        13.0,
+    ));
+    let mut rig = rig(&format!("events.hit = {varied}"));
+    (0..12).for_each(|n| _ = at(&rig, n.into()).post("hit").unwrap());
+    assert_alternates(&rig.render(frames(12.0)));
+}

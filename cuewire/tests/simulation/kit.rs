@@ -63,3 +63,40 @@ fn a_pitch_that_reaches_a_joiner_before_its_clock_counts_from_then() {
         assert!((reached - 0.95).abs() < 2e-3, "{peer}: {reached}");
     }
 }
+
+#[test]
+fn barks_that_actions_post_come_in_one_order_too() {
+    for delay in [0.0, 0.2] {
+        let outcome = mono(
+            &format!(
+                "events.one = {{ layers = ['click', {{ play = 'click', start_delay = 0.3 }}], queue = 'squad' }}
+                events.two = {{ layers = ['click', {{ play = 'click', start_delay = 0.1 }}], queue = 'squad' }}
+                events.throw.actions = [{{ post = 'one', delay = {delay} }}]"
+            ),
+            "seconds = 4
+            peers = [{ name = 'ana', link = 'lan' }, { name = 'bo', link = 'wan' }]
+            cues = [{ at = 2, by = 'ana', post = 'throw', to = 'all' }, { at = 2.1, by = 'ana', post = 'two', to = 'all' }]",
+        );
+        let heard = clicks(&outcome, "ana");
+        assert!(heard.len() >= 3, "{heard:?}");
+        assert_times(&clicks(&outcome, "bo"), &heard, 1.0);
+    }
+}
+
+#[test]
+fn the_report_has_what_actions_post_and_counts_the_look_ahead() {
+    let outcome = mono(
+        "buses.master.effects = [{ type = 'limiter', ceiling_db = 0, look_ahead = 0.05 }]
+        events.bang = { play = 'click', volume_db = -20 }
+        events.hum = { play = 'half', loop = true }
+        events.lever.actions = [{ post = 'bang' }, { post = 'hum', delay = 1 }]",
+        "seconds = 4
+        peers = [{ name = 'ana' }, { name = 'bo', link = 'wan' }]
+        cues = [{ at = 2, by = 'ana', post = 'lever', to = 'all' }]",
+    );
+    let heard = |event| {
+        let post = outcome.report().posts.iter().find(|post| post.event == event).unwrap();
+        post.peers["bo"].heard.unwrap()
+    };
+    assert_times(&[heard("bang"), heard("hum")], &clicks(&outcome, "bo")[..2], 0.1);
+}

@@ -56,9 +56,16 @@ impl Renderer {
     /// Says when the callback that is about to render was called, and how long its output takes to be heard.
     #[doc(hidden)]
     pub fn stamp_callback(&mut self, called: HostTime, latency: f64) {
+        let latency = latency + self.look_ahead_frames() as f64 / self.shared.setup.rate.hz();
         self.core.stamp(called, latency);
         let played = (self.core.frame() - self.shared.setup.start) as f64 / self.shared.setup.rate.hz();
         self.shared.first_frame_heard.store(called.plus_seconds(latency - played).0, Relaxed);
+    }
+
+    /// By how much its buses' effects make the output late.
+    #[doc(hidden)]
+    pub fn look_ahead_frames(&self) -> usize {
+        self.core.delay()
     }
 
     /// Publishes the share of real time that rendering takes, averaged over about a quarter of a second.

@@ -74,6 +74,7 @@ impl NodeKind {
     /// `looping` says that there is a `loop` on it or above it.
     pub fn opening(&self, looping: bool) -> Opening<'_> {
         match self {
+            Self::Music(music) if music.by.is_none() => Opening::All,
             Self::Clip(_) | Self::Silence | Self::Repeat(_) | Self::Playlist(_) | Self::Music(_) => {
                 Opening::Nothing
             }

@@ -85,6 +85,11 @@ impl Event {
         self.endless || self.net.resume_seconds > 0.0
     }
 
+    /// Whether an action's post of it comes from the server. Any other is posted by every machine.
+    pub fn is_posted_centrally(&self) -> bool {
+        self.is_kept() || self.waits()
+    }
+
     /// Metres from its place within which it can be heard, if it is 3D.
     pub fn range(&self) -> Option<f32> {
         Some(self.spatial.as_ref()?.far + self.scatter.unwrap_or(0.0))

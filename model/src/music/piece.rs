@@ -156,7 +156,13 @@ impl<'a> Piece<'a> {
     }
 
     fn first_turn(&self) -> u64 {
-        self.turn.wrapping_mul(if self.looping { TURNS_PER_LOOP } else { self.steps() }) % TURNS
+        let turns = match (self.looping, self.playlist()) {
+            (true, Some(_)) => TURNS_PER_LOOP,
+            // Its variations open with the next one.
+            (true, None) => TURNS_PER_LOOP + 1,
+            (false, _) => self.steps(),
+        };
+        self.turn.wrapping_mul(turns) % TURNS
     }
 
     fn position_of(&self, step: u64) -> f64 {

@@ -17,8 +17,6 @@ pub const MAX_RUNS: usize = 8;
 pub const MAX_BOOKMARKS: usize = 16;
 /// About 30 years. No time in a score is further from zero.
 const LONGEST: f64 = 1e9;
-/// Every count up to 10 divides it, so each run starts its sequences afresh and its shuffles differently.
-const TURNS_PER_RUN: u64 = 2520;
 
 /// One post's music.
 #[derive(Clone, Copy)]
@@ -43,17 +41,21 @@ impl<'a> Arrangement<'a> {
 
     /// The key of a run's draws.
     pub fn key(&self, run: &Run) -> u64 {
-        mix_key(!self.seed, run.draws.into())
+        let node = self.node(run.value, run.bridge).map_or(0, |node| self.bank.node(node).id.0);
+        mix_key(mix_key(!self.seed, node.into()), run.draws.into())
+    }
+
+    fn node(&self, value: Id, bridge: Option<u8>) -> Option<NodeIndex> {
+        match bridge {
+            Some(rule) => self.music.transitions.get(usize::from(rule))?.bridge,
+            None => self.music.child(value),
+        }
     }
 
     /// What a run plays, unless it is silence.
     pub fn piece(&self, run: &Run) -> Option<Piece<'a>> {
-        let (node, looping) = match run.bridge {
-            Some(rule) => (self.music.transitions.get(usize::from(rule))?.bridge?, false),
-            None => (self.music.child(run.value)?, self.looping),
-        };
-        let turn = u64::from(run.draws) * TURNS_PER_RUN;
-        Some(Piece::new(self.bank, node, (self.seed, self.key(run)), turn, looping))
+        let (node, looping) = (self.node(run.value, run.bridge)?, self.looping && run.bridge.is_none());
+        Some(Piece::new(self.bank, node, (self.seed, self.key(run)), run.draws.into(), looping))
     }
 }
 
@@ -62,7 +64,7 @@ impl<'a> Arrangement<'a> {
 pub struct Run {
     /// How many came before it.
     pub number: u32,
-    /// Keys its draws: its own number, or that of the run which it carries on.
+    /// How often its piece had been started before, which keys its draws.
     pub draws: u32,
     /// Whose music it is; of a bridge, the value that was left.
     pub value: Id,
@@ -89,10 +91,10 @@ pub struct Exit {
     pub fade: Option<f32>,
 }
 
-/// Where a value's music left, in a run that has been forgotten.
+/// Where a value's music or a bridge left, in a run that has been forgotten.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bookmark {
-    /// Which value.
+    /// Which value; of a bridge, the place of its rule.
     pub value: Id,
     /// See [`Run::draws`].
     pub draws: u32,
@@ -114,12 +116,12 @@ impl ScoreItem {
     pub fn is_possible(&self) -> bool {
         let is_time = |time: f64| time.abs() <= LONGEST;
         match *self {
-            Self::Bookmark(bookmark) => is_time(bookmark.position),
+            Self::Bookmark(bookmark) => is_time(bookmark.position) && bookmark.draws < u32::MAX / 2,
             Self::Run(run) => {
                 let Exit { at, fade } = run.exit.unwrap_or(Exit { at: 0.0, fade: None });
                 [run.from, run.entry, run.zero, at].into_iter().all(is_time)
                     && [run.fade_in, fade.unwrap_or(0.0)].iter().all(|fade| (0.0..=86_400.0).contains(fade))
-                    && run.number < u32::MAX / 2
+                    && run.number.max(run.draws) < u32::MAX / 2
             }
         }
     }
@@ -127,8 +129,8 @@ impl ScoreItem {
 
 impl Run {
     fn bookmark(&self) -> Option<Bookmark> {
-        let position = self.exit.filter(|_| self.bridge.is_none())?.at - self.zero;
-        Some(Bookmark { value: self.value, draws: self.draws, position })
+        let value = self.bridge.map_or(self.value, |rule| Id(rule.into()));
+        Some(Bookmark { value, draws: self.draws, position: self.exit?.at - self.zero })
     }
 
     fn until(&self) -> f64 {
@@ -223,36 +225,49 @@ impl Score {
         };
         let (music, kept) = (arrangement.music, source.number);
         let (place, rule) = music.rule(source.value, value);
+        let (left, is_bridged) = (source.value, source.bridge.is_none() && rule.bridge.is_some());
         if source.bridge.is_none() {
             source.exit = None;
-            if music.child(source.value) == music.child(value) {
+            if music.child(left) == music.child(value) {
                 source.value = value;
                 return Some(kept);
             }
-            if rule.bridge.is_some() {
-                let bridge = Run { value: source.value, bridge: place, ..self.next_run() };
-                self.follow_with(arrangement, bridge, rule, Some(0.0), age);
-            }
         }
-        let mut run = Run { value, fade_in: rule.fade_in, ..self.next_run() };
+        let mut run = Run { fade_in: rule.fade_in, ..self.next_run(arrangement, value, None) };
         let position = match rule.enter {
             Enter::Start => Some(0.0),
             Enter::SameTime => None,
             Enter::LastExit => Some(self.resume(arrangement, &mut run)),
         };
-        self.follow_with(arrangement, run, rule, position, age);
+        if is_bridged {
+            let bridge = self.next_run(arrangement, left, place);
+            // The pick-up of what follows a short bridge begins before the bridge does.
+            let seconds = arrangement.piece(&bridge).map_or(0.0, |piece| piece.seconds());
+            let lead = pick_up_at(arrangement, &run, position) - seconds;
+            self.follow_with(arrangement, bridge, rule, (Some(0.0), lead), age);
+            run.number += 1;
+        }
+        self.follow_with(arrangement, run, rule, (position, 0.0), age);
         Some(kept)
     }
 
-    fn next_run(&self) -> Run {
-        let number = self.runs.last().map_or(0, |run| run.number + 1);
-        Run { number, draws: number, ..Run::default() }
+    fn all_bookmarks(&self) -> impl DoubleEndedIterator<Item = Bookmark> {
+        self.bookmarks.iter().copied().chain(self.runs.iter().filter_map(Run::bookmark))
+    }
+
+    /// It takes its piece's next turn, so that variations move on from one entry to the next.
+    fn next_run(&self, arrangement: Arrangement<'_>, value: Id, bridge: Option<u8>) -> Run {
+        let (number, node) =
+            (self.runs.last().map_or(0, |run| run.number + 1), arrangement.node(value, bridge));
+        let is_same = |it: &Bookmark| arrangement.node(it.value, it.value.0.try_into().ok()) == node;
+        let last = self.all_bookmarks().filter(is_same).map(|it| it.draws + 1).max();
+        let draws = last.unwrap_or(if self.bookmarks.is_full() { number } else { 0 });
+        Run { number, draws, value, bridge, ..Run::default() }
     }
 
     /// Gives a run the draws of its value's last, and returns where that left. One that had ended starts again.
     fn resume(&self, arrangement: Arrangement<'_>, run: &mut Run) -> f64 {
-        let mut all = self.bookmarks.iter().copied().chain(self.runs.iter().filter_map(Run::bookmark));
-        let last = all.rfind(|bookmark| bookmark.value == run.value);
+        let last = self.all_bookmarks().rfind(|bookmark| bookmark.value == run.value);
         let Some(Bookmark { draws, position, .. }) = last else { return 0.0 };
         if arrangement.piece(&Run { draws, ..*run }).and_then(|piece| piece.pass_from(position)).is_none() {
             return 0.0;
@@ -262,19 +277,16 @@ impl Score {
     }
 
     /// Ends the last run, and adds one that takes over at a position in its piece, or else at the same time.
+    /// It is under way at least `lead` seconds before that.
     fn follow_with(
         &mut self,
         arrangement: Arrangement<'_>,
         run: Run,
         rule: Transition,
-        position: Option<f64>,
+        (position, lead): (Option<f64>, f64),
         age: f64,
     ) {
-        let piece = arrangement.piece(&run);
-        let pass = piece.zip(position).and_then(|(piece, position)| {
-            piece.pass_from(position).filter(|pass| position - pass.downbeat < ON_THE_LINE)
-        });
-        let pick_up = pass.map_or(0.0, |pass| pass.segment.pick_up());
+        let (piece, pick_up) = (arrangement.piece(&run), pick_up_at(arrangement, &run, position).max(lead));
         let Some(source) = self.runs.last_mut() else { return };
         let leaving = exit_of(arrangement, source, rule, age + pick_up);
         let entry = source.exit.insert(leaving).at;
@@ -334,6 +346,14 @@ impl Score {
         }
         silence
     }
+}
+
+/// The seconds that sound before a run takes over at a position.
+fn pick_up_at(arrangement: Arrangement<'_>, run: &Run, position: Option<f64>) -> f64 {
+    let pass = arrangement.piece(run).zip(position).and_then(|(piece, position)| {
+        piece.pass_from(position).filter(|pass| position - pass.downbeat < ON_THE_LINE)
+    });
+    pass.map_or(0.0, |pass| pass.segment.pick_up())
 }
 
 /// The first exit of a run from `earliest` on. A bridge is played to its end, and silence is left at once.

@@ -62,7 +62,9 @@ impl Outcome {
     /// and sends it as it sends any.
     pub fn is_replicated(&self, bank: &Bank) -> bool {
         let replication = match *self {
-            Self::Post { event } => return bank.events.get(event).is_some_and(|event| event.is_kept()),
+            Self::Post { event } => {
+                return bank.events.get(event).is_some_and(|event| event.is_posted_centrally());
+            }
             Self::SetParameter { parameter, .. } => {
                 bank.parameters.get(parameter).and_then(|it| it.replication)
             }

@@ -32,6 +32,11 @@ pub fn handle_for_action(handle: crate::Handle, place: usize) -> crate::Handle {
     crate::Handle(mix_key(handle.0, place as u64) >> 2 | 1 << 62)
 }
 
+/// Whether [`handle_for_action`] made it.
+pub fn is_for_action(handle: crate::Handle) -> bool {
+    handle.0 >> 62 == 1
+}
+
 /// One step of SplitMix64.
 #[inline]
 fn scramble(value: u64) -> u64 {

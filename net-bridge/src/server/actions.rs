@@ -100,11 +100,11 @@ impl Action {
 /// What the action in a place posts, unless the server has nothing to do with that.
 fn child_of(cx: &Context, parent: &Ask, event: Id, place: usize) -> Option<Ask> {
     let acts = |event: &Event| event.played().count() < event.actions.len();
-    let event = cx.bank.events.get(event).filter(|event| event.is_kept() || acts(event))?;
+    let event = cx.bank.events.get(event).filter(|event| event.is_posted_centrally() || acts(event))?;
     let seed = Some(seed_for_action(parent.post.shared_seed(cx.seed), place));
     let mut post = WirePost { key: None, age_micros: 0, seed, flips_variation: false, ..parent.post.clone() };
     (post.event, post.picks) = (event.id, Default::default());
-    post.position = post.position.filter(|_| event.spatial.is_some() || !event.is_kept());
+    post.position = post.position.filter(|_| event.spatial.is_some() || !event.is_posted_centrally());
     let (audience, lasting) = (parent.audience.clone(), event.endless);
     Some(Ask { post, audience, timing: Timing::SOON, lasting, heard: false, again: false })
 }

@@ -125,7 +125,7 @@ impl Server {
         }
     }
 
-    /// Posts what joiners must get. Every machine posts the rest by itself, and the server takes on their actions.
+    /// Posts what joiners must get, or needs one moment. Every machine posts the rest, and the server takes on their actions.
     fn post_for(&mut self, action: &Action, owner: PeerId) {
         let bank = self.cx.bank.clone();
         let Some((mut ask, event)) =
@@ -135,7 +135,7 @@ impl Server {
         };
         ask.post.id = self.actions.mint(|id| self.sounds.kept_owner(id).is_some());
         ask.post.time = on_tick(self.cx.now);
-        if !event.is_kept() {
+        if !event.is_posted_centrally() {
             return self.take_on(Action::all_of(&self.cx, (&ask, owner), event, action.moment));
         }
         // Nobody would be there to end it.
@@ -145,7 +145,13 @@ impl Server {
         if is_refused {
             self.cx.refuse_change();
         } else if !has_left || !ask.lasting || event.net.outlives_owner {
-            self.send_on((ask, if has_left { PeerId::SERVER } else { owner }), event, action.moment, true);
+            let mut moment = action.moment;
+            if event.waits() {
+                ask.timing = Timing::At(moment.time.max(self.cx.earliest()));
+                let timing = self.sounds.place_in_music(&self.cx, &ask);
+                moment = self.cx.resolve(PeerId::SERVER, timing).unwrap_or(moment);
+            }
+            self.send_on((ask, if has_left { PeerId::SERVER } else { owner }), event, moment, true);
         }
     }
 

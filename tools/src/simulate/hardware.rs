@@ -120,7 +120,8 @@ impl Device {
 
     /// The frame of the recording that holds a frame of the engine.
     pub fn recorded_frame(&self, frame: Frame) -> u64 {
-        frame.0 + self.shifts.iter().rfind(|shift| shift.0 <= frame.0).map_or(0, |shift| shift.1)
+        let mixed = frame.0 + self.renderer.look_ahead_frames() as u64;
+        mixed + self.shifts.iter().rfind(|shift| shift.0 <= mixed).map_or(0, |shift| shift.1)
     }
 
     /// The true time at which a frame of the engine leaves the speaker.

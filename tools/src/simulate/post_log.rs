@@ -2,8 +2,12 @@
 
 use cuewire_dsp::Frame;
 use cuewire_engine::{Happened, Play};
+use cuewire_model::Handle;
+use cuewire_model::bank::MAX_ACTIONS;
 use cuewire_model::notice::{Origin, Reason};
 use cuewire_model::session::PeerId;
+use cuewire_model::variation::{handle_for_action, is_for_action};
+use cuewire_net_bridge::wire::ACTIONS_POSTER;
 use cuewire_net_bridge::{Skipped, SoundId, Trace, Withheld};
 use rustc_hash::FxHashMap;
 
@@ -20,6 +24,8 @@ pub(super) struct PostLog {
     /// The entry of each post, by its poster's machine and handle, and by its id in the session.
     by_handle: FxHashMap<(usize, Play), usize>,
     by_sound: FxHashMap<SoundId, usize>,
+    /// That of what an action posts on every machine, by its parent's entry and its own place.
+    by_action: FxHashMap<(usize, usize), usize>,
     tracks: FxHashMap<(usize, Play), Track>,
     /// The machine behind each id that the server has given out.
     pub machines: FxHashMap<PeerId, usize>,
@@ -31,6 +37,8 @@ struct Entry {
     machine: usize,
     event: String,
     cue: Option<(usize, Post)>,
+    /// The entry of the post whose action made it.
+    parent: Option<usize>,
     is_networked: bool,
     /// The handles under which machines played it.
     plays: Vec<(usize, Play)>,
@@ -76,6 +84,10 @@ impl PostLog {
             let index = self.own_entry(at, machine, Play::from_bits(handle.0));
             self.by_sound.insert(sound, index);
         }
+        if sound.poster == ACTIONS_POSTER && !self.by_sound.contains_key(&sound) {
+            self.by_sound.insert(sound, self.entries.len());
+            self.entries.push(Entry { at, machine, is_networked: true, ..Entry::default() });
+        }
         let entry = &mut self.entries[*self.by_sound.get(&sound)?];
         match step {
             Trace::Posted(..) => entry.is_networked = true,
@@ -111,9 +123,11 @@ impl PostLog {
         origin: Origin,
         what: &Happened,
     ) {
-        if origin == Origin::Local && matches!(what, Happened::Started | Happened::Refused(_)) {
-            let index = self.own_entry(at, play.0, play.1);
-            event.clone_into(&mut self.entries[index].event);
+        if matches!(what, Happened::Started | Happened::Refused(_)) {
+            let index = self.action_entry(at, play);
+            let index =
+                index.or_else(|| (origin == Origin::Local).then(|| self.own_entry(at, play.0, play.1)));
+            index.into_iter().for_each(|index| event.clone_into(&mut self.entries[index].event));
         }
         let track = self.tracks.entry(play).or_insert_with(|| Track { origin, ..Track::default() });
         let open = track.spans.last_mut().filter(|span| span.1.is_none());
@@ -139,6 +153,31 @@ impl PostLog {
             self.entries.push(Entry { at, machine, plays: vec![(machine, play)], ..Entry::default() });
             self.entries.len() - 1
         })
+    }
+
+    /// The entry of a play, if an action on its machine posted it.
+    fn action_entry(&mut self, at: f64, (machine, play): (usize, Play)) -> Option<usize> {
+        let handle = Some(Handle(play.to_bits())).filter(|&handle| is_for_action(handle))?;
+        let (parent, place) = self
+            .entries
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(index, entry)| {
+                let mut parents =
+                    entry.plays.iter().filter(|it| it.0 == machine).map(|it| Handle(it.1.to_bits()));
+                parents
+                    .find_map(|it| (0..MAX_ACTIONS).find(|&place| handle_for_action(it, place) == handle))
+                    .zip(Some(index))
+            })
+            .map(|(place, index)| (index, place))?;
+        let index = *self.by_action.entry((parent, place)).or_insert_with(|| {
+            let machine = self.entries[parent].machine;
+            self.entries.push(Entry { at, machine, parent: Some(parent), ..Entry::default() });
+            self.entries.len() - 1
+        });
+        self.entries[index].plays.push((machine, play));
+        Some(index)
     }
 
     /// Names an event that only other machines have played.
@@ -190,6 +229,9 @@ impl PostLog {
 
     /// Why an engine that gave no reason of its own never played a post.
     fn why_not(&self, entry: &Entry, index: usize, machine: &Machine, end: f64) -> WhyNot {
+        if let Some(parent) = entry.parent {
+            return self.why_not(&self.entries[parent], index, machine, end);
+        }
         let is_lasting = entry.cue.as_ref().is_some_and(|cue| cue.1.lasting);
         let is_addressed = match entry.cue.as_ref().map(|cue| cue.1.to.as_ref()) {
             Some(None | Some(To::Word(Word::Local))) if is_lasting => true,

@@ -126,8 +126,8 @@ impl Passes {
     ) {
         let Part { branch, tuning, lead, .. } = tree.parts[index];
         // A lone segment is played once for each post, so its shuffles go by the poster's picks.
-        let is_lone =
-            self.run.is_none() && !tuning.looping && matches!(tree.kind(index), Some(NodeKind::Segment(_)));
+        let follows = self.run.is_some() && tree.arrangement().is_some_and(|it| it.music().by.is_some());
+        let is_lone = !follows && !tuning.looping && matches!(tree.kind(index), Some(NodeKind::Segment(_)));
         let (turn, mut parent) = (if is_lone { branch.turn } else { Some(pass.turn) }, Some(index));
         for (depth, &(node, key)) in pass.path.iter().enumerate() {
             let branch = Branch { parent, node: Some(node), layer: self.made, key, turn };

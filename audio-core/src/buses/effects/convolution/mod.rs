@@ -67,9 +67,15 @@ fn channels_at(pcm: &Pcm, rate: SampleRate) -> Vec<Vec<f32>> {
     let step = pcm.rate.hz() / rate.hz();
     let convert = |channel: &[f32]| {
         let (mut resampler, mut converted) = (Resampler::new(step, 1), Vec::new());
-        for sample in channel.iter().copied().chain(std::iter::repeat_n(0.0, resampler.tail())) {
+        let silence = |frames| std::iter::repeat_n(0.0, frames);
+        let padded =
+            silence(pcm.rate.0 as usize).chain(channel.iter().copied()).chain(silence(resampler.tail()));
+        for sample in padded {
             resampler.push(&[sample], step, |frame| converted.push(frame[0] * step as f32));
         }
+        // What rings ahead of the first sample would need a delay. Its sum keeps the level.
+        let ahead: f32 = converted.drain(..rate.0 as usize).sum();
+        converted[0] += ahead;
         converted
     };
     samples
