@@ -13,7 +13,7 @@ source scripts/dist.sh
 
 # Debian packages.
 TEST_PACKAGES=(pulseaudio pulseaudio-utils liblo-tools libenet-dev sox ffmpeg flac vorbis-tools lame mpg123 opus-tools)
-TEST_PACKAGES+=(python3 python3-venv g++ procps strace shellcheck)
+TEST_PACKAGES+=(python3 python3-venv g++ libmysofa1 procps strace shellcheck)
 
 # Pinned, since a new linter brings new warnings.
 PYTHON_PACKAGES=('python-osc==1.10.*' 'ruff==0.17.*' 'mypy==2.5.*')
@@ -31,6 +31,7 @@ usage: ./x demo                                   a server and two players
        ./x on windows|arm|web test
        ./x dist [PART...]                         linux, windows, arm, web, csharp; into target/dist
        ./x generate                               writes the generated parts of the bindings again
+       ./x head                                   derives the built-in head again
        ./x bench NAME                             arm, web, or one that `./x bench --help` lists
        ./x install-check
 END
@@ -136,6 +137,11 @@ dist\ *)
     ;;
 generate\ )
     generate_bindings
+    ;;
+head\ )
+    need libmysofa1
+    cargo run --locked -p cuewire-assets --features sofa --example head -- \
+        /usr/share/libmysofa/MIT_KEMAR_normal_pinna.sofa dsp/src/binaural/kemar.f32
     ;;
 bench\ arm)
     count_arm_instructions

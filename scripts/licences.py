@@ -20,7 +20,9 @@ def main(triple: str, *packages: str) -> None:
     crates = json.loads(cargo("metadata", "--format-version=1"))["packages"]
     users: dict[str, list[str]] = defaultdict(list)
     print("Cuewire contains Rust's standard library (MIT OR Apache-2.0) and these crates, unchanged.")
-    print("The source of each is at https://crates.io/crates/NAME/VERSION.\n")
+    print("The source of each is at https://crates.io/crates/NAME/VERSION.")
+    print("Its built-in head is derived from the KEMAR measurements of Bill Gardner and Keith Martin,")
+    print("MIT Media Lab, 1994.\n")
     for crate in crates:
         if crate["source"] and (crate["name"], "v" + crate["version"]) in linked:
             name = f"{crate['name']} {crate['version']}"

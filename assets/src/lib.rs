@@ -7,8 +7,12 @@ pub mod bank;
 mod document;
 mod encoding;
 mod find;
+#[cfg(feature = "meshes")]
+pub mod mesh;
 pub mod output;
 mod problem;
+#[cfg(feature = "sofa")]
+pub mod sofa;
 pub mod source;
 pub mod stream;
 

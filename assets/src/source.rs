@@ -144,3 +144,15 @@ pub fn without_dots(path: &Path) -> PathBuf {
     }
     plain
 }
+
+/// The whole of a file, unless it has more than `most` bytes.
+pub fn read_all(source: &dyn FileSource, path: &Path, most: u64) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    let read = source
+        .open(path)
+        .and_then(|file| io::Read::read_to_end(&mut io::Read::take(file, most + 1), &mut bytes));
+    match read.map_err(|cause| format!("it cannot be read: {cause}"))? as u64 > most {
+        true => Err(format!("it is larger than {} MiB", most >> 20)),
+        false => Ok(bytes),
+    }
+}

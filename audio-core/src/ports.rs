@@ -5,7 +5,8 @@ use std::sync::Arc;
 use cuewire_dsp::{CallbackStamp, Feed};
 use cuewire_model::bank::Bank;
 use cuewire_model::notice::Notice;
-use rtrb::{Consumer, RingBuffer};
+use cuewire_model::space::Sighting;
+use rtrb::{Consumer, Producer, RingBuffer};
 
 use crate::buses::{Effects, Graph, GraphError};
 use crate::live::{LiveFeed, LivePort};
@@ -32,6 +33,8 @@ pub struct Ports {
     pub live: LivePort,
     /// Memory for rollback in.
     pub rollback: RollbackPort,
+    /// A ring in, once, through which the audio thread then says where its plays are.
+    pub lookout: Producer<Producer<Sighting>>,
     /// What has happened.
     pub notices: Consumer<Notice>,
     /// What has panicked, and what was done about it.
@@ -60,7 +63,9 @@ pub fn build(
     let (to_reporter, panics) = RingBuffer::new(PANICS);
     let (to_bridge, stamps) = RingBuffer::new(STAMPS);
     let (rollback, memory) = RollbackPort::new(setup);
+    let (lookout, sightings) = RingBuffer::new(1);
     let rings = Rings {
+        lookout: sightings,
         commands: [from_game, from_bridge],
         swaps,
         retired,
@@ -71,5 +76,5 @@ pub fn build(
     let (live, feed) = LiveFeed::new(feed, capacities.live_sources, setup.rate);
     let renderer = Renderer::new(setup, &bank, graph, Box::new(feed), rings, Recovery::new(to_reporter));
     let status = renderer.status().clone();
-    Ok((Ports { game, bridge, loader, live, rollback, notices, panics, stamps, status }, renderer))
+    Ok((Ports { game, bridge, loader, live, rollback, lookout, notices, panics, stamps, status }, renderer))
 }

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use cuewire_dsp::binaural::Head;
 use cuewire_dsp::mix::{BusBuffers, Gains, Mixer};
-use cuewire_dsp::{CELL, CallbackStamp, Feed, Frame, HostTime};
+use cuewire_dsp::{CELL, CallbackStamp, Feed, Frame, HostTime, Layout};
 use cuewire_model::Id;
 use cuewire_model::bank::Bank;
 use cuewire_model::command::Timed;
 use cuewire_model::notice::{Happened, MusicPoint, Notice};
+use cuewire_model::space::Sighting;
 use cuewire_voices::player::{Banks, Outlets, Player, Salvage};
 use cuewire_voices::space::Panner;
 use rtrb::{Consumer, Producer};
@@ -30,6 +32,8 @@ pub(crate) struct Rings {
     pub rollback: Consumer<Box<Rollback>>,
     pub notices: Producer<Notice>,
     pub stamps: Producer<CallbackStamp>,
+    /// It comes with the first mesh.
+    pub lookout: Consumer<Producer<Sighting>>,
 }
 
 /// Where a cell's commands come from, and where they are copied to.
@@ -62,6 +66,9 @@ pub struct Renderer {
     rollback: Option<Box<Rollback>>,
     banks: Banks,
     mixer: Mixer,
+    /// Absent unless the layout is binaural.
+    head: Option<Head>,
+    sightings: Option<Producer<Sighting>>,
     panner: Panner,
     buffers: BusBuffers,
     graph: Box<Graph>,
@@ -84,8 +91,10 @@ impl std::fmt::Debug for Renderer {
     }
 }
 
-fn new_mixer(Setup { rate, layout, capacities, simd, .. }: &Setup) -> Mixer {
-    Mixer::new(Player::mixer_slots(capacities), capacities.buses as usize, layout.channels(), *rate, *simd)
+fn new_mixer(&Setup { rate, layout, ref capacities, simd, .. }: &Setup, head: Option<&Head>) -> Mixer {
+    let buses = capacities.buses as usize;
+    let mixer = Mixer::new(Player::mixer_slots(capacities), buses, layout.channels(), rate, simd);
+    head.into_iter().fold(mixer, |mixer, head| mixer.with_head(head, buses, rate))
 }
 
 impl Renderer {
@@ -102,12 +111,15 @@ impl Renderer {
         let player = Player::new(rate, &capacities, start, bank);
         let mut status = StatusWriter::new(&capacities);
         status.publish(&player);
+        let head = (layout == Layout::Binaural).then(Head::built_in);
         Self {
             setup,
             player,
             rollback: None,
             banks: Banks::new(bank).with_live(crate::live::clips(capacities.live_sources, rate)),
-            mixer: new_mixer(&setup),
+            mixer: new_mixer(&setup, head.as_ref()),
+            head,
+            sightings: None,
             panner: Panner::new(layout),
             buffers: BusBuffers::new(buses, channels),
             graph,
@@ -136,6 +148,12 @@ impl Renderer {
     /// What is playing.
     pub fn player(&self) -> &Player {
         &self.player
+    }
+
+    /// Replaces a binaural engine's built-in head. Call it before the first render.
+    pub fn set_head(&mut self, head: &Head) {
+        self.head.iter_mut().for_each(|own| own.clone_from(head));
+        self.mixer = new_mixer(&self.setup, self.head.as_ref());
     }
 
     /// Tells a recorder all that follows. Call it before the first render.
@@ -253,7 +271,7 @@ impl Renderer {
 
     #[cold]
     fn salvage(&mut self, kept: Salvage) {
-        self.mixer = new_mixer(&self.setup);
+        self.mixer = new_mixer(&self.setup, self.head.as_ref());
         self.direct(|player, _, _, out| player.salvage(kept, out));
     }
 
@@ -276,6 +294,7 @@ impl Renderer {
         });
         self.swap_banks();
         self.run_player(cell, counts);
+        self.show_sightings();
         self.mix_voices();
         self.tap.iter_mut().for_each(|tap| tap.end_cell(cell, self.player.cell()));
         let (buses, bank) = (self.player.bus_controls(), self.banks.newest(&self.player));
@@ -301,6 +320,16 @@ impl Renderer {
         });
         self.phase = Phase::Plays;
         self.direct(|player, _, _, out| player.end_cell(out));
+    }
+
+    /// One that finds no room has another turn soon.
+    fn show_sightings(&mut self) {
+        if self.sightings.is_none() {
+            self.sightings = self.rings.lookout.pop().ok();
+        }
+        if let Some(ring) = &mut self.sightings {
+            self.player.sight(&self.banks, |sighting| _ = ring.push(sighting));
+        }
     }
 
     fn mix_voices(&mut self) {

@@ -1,6 +1,7 @@
 //! Benchmarks of Cuewire, through its public API and beside other engines.
 
 mod convolution;
+mod geometry;
 mod latency;
 mod mix;
 mod pack;
@@ -26,6 +27,8 @@ enum Bench {
     Mix(mix::Options),
     /// The cost of a convolution, and its worst block.
     Convolution(convolution::Options),
+    /// Loading a town's triangles, and keeping 256 moving sounds up to date in it.
+    Geometry(geometry::Options),
     /// The audio thread's cost of a game that rolls back 1 to 8 ticks on every frame.
     Rollback(rollback::Options),
     /// Opening a pack beside its sources, and 64 compressed voices in real time.
@@ -51,6 +54,7 @@ fn run(bench: Bench) -> Result<()> {
     match bench {
         Bench::Mix(options) => mix::run(options),
         Bench::Convolution(options) => convolution::run(&options),
+        Bench::Geometry(options) => geometry::run(&options),
         Bench::Rollback(options) => rollback::run(&options),
         Bench::Pack(options) => pack::run(&options),
         Bench::Seek(options) => seek::run(&options),

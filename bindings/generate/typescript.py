@@ -79,7 +79,7 @@ class Writer:
         return "\n".join([*lines, indent[2:] + "}"])
 
     def options(self, verb: str, cue: Schema) -> str:
-        left_out = [*cue["required"], *TIMING, *SCENES_ONLY, *(["name"] if verb in POSTS else [])]
+        left_out = [*cue["required"], *TIMING, *SCENES_ONLY, *(["name"] if verb in POSTS else []), "file"]
         keys = [key for key in cue["properties"] if key not in left_out]
         base = "" if verb in BY_HAND else " extends Timing"
         return f"export interface {pascal(verb)}Options{base} {self.members(cue, keys)}\n" if keys else ""

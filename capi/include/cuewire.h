@@ -388,6 +388,10 @@ typedef struct CuewireEngineConfig {
     float latency_offset_ms;
     // A file in which to record all that the engine is told, for `cuewire_replay_open` or `cuewire replay`.
     const char *record;
+    // A SOFA file in place of the built-in head. It implies `binaural`.
+    const char *head;
+    // Mixes two channels for headphones, whatever `channels` says.
+    bool binaural;
 } CuewireEngineConfig;
 
 // Which machines hear a post. With no session, every audience is this machine.
@@ -527,6 +531,29 @@ typedef struct CuewirePose {
     // It gets there at once, with no sweep.
     bool teleport;
 } CuewirePose;
+
+// Triangles that sound must go through or round. With neither those nor a file, it moves the mesh that has the name.
+typedef struct CuewireMesh {
+    // Its sizeof.
+    uint32_t struct_size;
+    // Where its origin is, and how it is turned.
+    struct CuewirePose pose;
+    // x, y and z of each vertex.
+    const float *vertices;
+    // How many floats there are: three for each vertex.
+    size_t coordinate_count;
+    // Three indices of vertices for each triangle.
+    const uint32_t *triangles;
+    // How many indices there are.
+    size_t index_count;
+    // An OBJ or glTF file in place of those, or null.
+    const char *file;
+    // What each of its walls does to a sound's level. If this and the next are both 0, they stay as they were, which
+    // at first is -24 dB and 500 Hz.
+    float transmission_db;
+    // The cutoff of what passes through it.
+    float transmission_low_pass_hz;
+} CuewireMesh;
 
 // What the several positions of an emitter are.
 typedef uint32_t CuewireCombine;
@@ -1434,6 +1461,19 @@ CuewireResult cuewire_music_position(const struct CuewireEngine *engine,
 // Any thread; real-time safe.
 CuewireResult cuewire_playhead(const struct CuewireEngine *engine, CuewirePlay play, double *seconds);
 
+// Adds a mesh, or moves or replaces the one of this name. From the first on, the engine finds by itself what is
+// between each 3D sound and the listener. New triangles are prepared before it returns.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_set_mesh(const struct CuewireEngine *engine,
+                               const char *name,
+                               const struct CuewireMesh *mesh);
+
+// Removes a mesh.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_remove_mesh(const struct CuewireEngine *engine, const char *name);
+
 // Moves a bus's fader, in place of the bank's level, over `fade` seconds; 0 for the shortest that does not click.
 //
 // Any thread; not real-time safe.
@@ -1615,6 +1655,12 @@ CuewireResult cuewire_rays(const struct CuewireEngine *engine,
                            CuewireEmitter *emitters,
                            size_t budget,
                            size_t *count);
+
+// Says whether an engine that was made `binaural` mixes for headphones, as it does at first, or for a pair of
+// speakers. The change takes 50 ms.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_set_binaural(const struct CuewireEngine *engine, bool on);
 
 // Adds a room, or replaces the one of this name.
 //

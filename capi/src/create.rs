@@ -76,6 +76,10 @@ pub struct CuewireEngineConfig {
     pub latency_offset_ms: f32,
     /// A file in which to record all that the engine is told, for `cuewire_replay_open` or `cuewire replay`.
     pub record: Text,
+    /// A SOFA file in place of the built-in head. It implies `binaural`.
+    pub head: Text,
+    /// Mixes two channels for headphones, whatever `channels` says.
+    pub binaural: bool,
 }
 
 impl CuewireEngineConfig {
@@ -132,6 +136,12 @@ pub unsafe fn builder(
         let wrong =
             || Failure::invalid(format_args!("`channels` must be 1, 2, 4, 6 or 8, not {}", config.channels));
         builder = builder.layout(Layout::from_channels(config.channels as usize).ok_or_else(wrong)?);
+    }
+    if config.binaural {
+        builder = builder.layout(Layout::Binaural);
+    }
+    if let Some(path) = config.head.optional("config->head")? {
+        builder = builder.head(path);
     }
     if config.seed != 0 {
         builder = builder.seed(config.seed);

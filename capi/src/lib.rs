@@ -26,6 +26,7 @@ mod values;
 
 mod timing;
 
+mod meshes;
 mod mix;
 
 mod space;

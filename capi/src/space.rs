@@ -317,3 +317,12 @@ pub unsafe extern "C" fn cuewire_rays(
         Ok(())
     })
 }
+
+/// Says whether an engine that was made `binaural` mixes for headphones, as it does at first, or for a pair of
+/// speakers. The change takes 50 ms.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_set_binaural(engine: *const CuewireEngine, on: bool) -> CuewireResult {
+    command(engine, |engine| Ok(engine.set_binaural(on)?))
+}

@@ -42,6 +42,8 @@
 //! |---|---|---|
 //! | `device` (default) | Output to sound devices. | `pkg-config`, `libasound2-dev` |
 //! | `net` (default) | Sessions, transports and the simulator. Without it, networked posts are local. | |
+//! | `geometry` | Meshes, from which the engine finds occlusion and ways round by itself. | |
+//! | `sofa` | Heads from SOFA files. The built-in one needs no feature. | |
 //! | `kira` | An engine as a sound in kira 0.12, and its effects on buses. | |
 //! | `jack`, `pipewire` | Those hosts. | `libjack-jackd2-dev`; `libpipewire-0.3-dev`, `libclang-dev` |
 //!
@@ -72,6 +74,8 @@ pub use cuewire_assets::source::{DiskFiles, FileSource, MemoryFiles, OpenFile};
 pub use cuewire_audio_core::buses::KiraEffect;
 pub use cuewire_audio_core::buses::{BusEffect, EffectSetup, Meter};
 pub use cuewire_dsp::{Cents, Decibels, Frame, Layout, SessionTime};
+#[cfg(feature = "geometry")]
+pub use cuewire_engine::Mesh;
 pub use cuewire_engine::{
     Audience, Axes, Bank, BankBuilder, Batch, Combine, Doppler, Duck, Emitter, Engine, EngineBuilder, Gain,
     Happened, Listener, LiveFormat, LiveSource, LiveStatus, MusicPoint, MusicPosition, Name, Notice,

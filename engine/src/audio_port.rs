@@ -5,12 +5,15 @@ use std::sync::Arc;
 use cuewire_audio_core::live::LivePort;
 use cuewire_audio_core::{Loader, Ports, RollbackPort, Sender, Status};
 use cuewire_dsp::Frame;
+use cuewire_model::EmitterId;
 use cuewire_model::command::{Command, Post, Timed};
 use cuewire_model::notice::{Happened, Notice, Reason};
 use cuewire_model::rollback::Edit;
 #[cfg(feature = "net")]
 use cuewire_net_bridge::bridge::Speaker;
+use glam::Vec3;
 
+use crate::geometry::Geometry;
 use crate::notice::Inbox;
 use crate::{Bank, Error, Result};
 
@@ -34,8 +37,8 @@ pub(crate) enum Delivery {
     Withheld,
 }
 
-#[derive(Default)]
 pub(crate) struct AudioPort {
+    geometry: Arc<Geometry>,
     /// Absent in an inert engine.
     queues: Option<Queues>,
     /// The network's own queues, until the first session takes them.
@@ -47,11 +50,21 @@ pub(crate) struct AudioPort {
 
 impl AudioPort {
     /// Also gives back the way in for banks. An inert engine has no ports.
-    pub fn new(ports: Option<Ports>) -> (Self, Option<Loader>) {
-        let Some(ports) = ports else { return (Self::default(), None) };
+    pub fn new(ports: Option<Ports>, bank: &Bank) -> (Self, Option<Loader>) {
+        let without_queues = |lookout| Self {
+            geometry: Arc::new(Geometry::new(bank.compiled(), lookout)),
+            queues: None,
+            #[cfg(feature = "net")]
+            speaker: None,
+            overflowed_posts: 0,
+            delivery: Delivery::Plain,
+        };
+        let Some(ports) = ports else { return (without_queues(None), None) };
+        let port = without_queues(Some(ports.lookout));
         let port = Self {
             #[cfg(feature = "net")]
             speaker: Some(Box::new(bridge::Queues {
+                geometry: Arc::clone(&port.geometry),
                 commands: ports.bridge,
                 stamps: ports.stamps,
                 status: Arc::clone(&ports.status),
@@ -64,10 +77,13 @@ impl AudioPort {
                 live: ports.live,
                 rollback: ports.rollback,
             }),
-            overflowed_posts: 0,
-            delivery: Delivery::Plain,
+            ..port
         };
         (port, Some(ports.loader))
+    }
+
+    pub fn geometry(&self) -> &Arc<Geometry> {
+        &self.geometry
     }
 
     /// The next frame to be mixed; none in an inert engine.
@@ -92,8 +108,16 @@ impl AudioPort {
         Some(queues)
     }
 
-    /// Gives a command to the audio thread, as it is. Only a post can be refused.
-    pub fn send(&mut self, timed: Timed, inbox: &mut Inbox) -> Result<()> {
+    /// Gives a command to the audio thread, and a post with its shadow. Only a post can be refused.
+    pub fn send(
+        &mut self,
+        mut timed: Timed,
+        inbox: &mut Inbox,
+        place_of: impl FnOnce(EmitterId) -> Option<Vec3>,
+    ) -> Result<()> {
+        if self.queues.is_some() {
+            self.geometry.follow(&mut timed.command, place_of);
+        }
         let post = match &timed.command {
             &Command::Post(Post { handle, event, origin, .. }) => Some((handle, event, origin)),
             _ => None,
@@ -161,9 +185,10 @@ impl AudioPort {
 mod bridge {
     use cuewire_dsp::CallbackStamp;
 
-    use super::{Arc, Sender, Speaker, Status, Timed};
+    use super::{Arc, Geometry, Sender, Speaker, Status, Timed};
 
     pub(super) struct Queues {
+        pub geometry: Arc<Geometry>,
         pub commands: Sender,
         pub stamps: rtrb::Consumer<CallbackStamp>,
         pub status: Arc<Status>,
@@ -181,7 +206,11 @@ mod bridge {
         fn send(&mut self, commands: &mut dyn Iterator<Item = Timed>) -> u64 {
             self.commands.flush();
             self.commands.begin_batch();
-            let refused = commands.map(|timed| u64::from(self.commands.send(timed).is_err())).sum();
+            let send = |mut timed: Timed| {
+                self.geometry.follow(&mut timed.command, |_| None);
+                u64::from(self.commands.send(timed).is_err())
+            };
+            let refused = commands.map(send).sum();
             self.commands.end_batch();
             refused
         }

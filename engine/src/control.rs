@@ -51,6 +51,7 @@ impl Control {
     /// Takes a new bank with its names, and returns the old ones to be freed outside the lock.
     pub fn adopt(&mut self, bank: Bank, names: Names) -> (Bank, Names) {
         self.router.session.adopt(&bank);
+        self.audio.geometry().adopt(bank.compiled());
         (std::mem::replace(&mut self.bank, bank), std::mem::replace(self.inbox.names(), names))
     }
 

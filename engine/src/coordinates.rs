@@ -48,6 +48,13 @@ impl Coordinates {
         Ok(metres.clamp(Vec3::splat(-FARTHEST), Vec3::splat(FARTHEST)))
     }
 
+    /// [`Self::vector`] as a matrix.
+    #[cfg(feature = "geometry")]
+    pub(crate) fn basis(&self) -> glam::Mat3 {
+        let [x, y, z] = Vec3::AXES.map(|axis| self.direction(axis) / self.units_per_metre);
+        glam::Mat3::from_cols(x, y, z)
+    }
+
     /// A size, which must be positive.
     pub(crate) fn length(&self, what: &'static str, length: f32) -> Result<f32> {
         Ok((check::within(what, length, 1e-6..=FARTHEST)? / self.units_per_metre).min(FARTHEST))

@@ -10,6 +10,7 @@ mod bank;
 mod clock;
 mod control;
 mod coordinates;
+mod geometry;
 mod handles;
 mod minter;
 mod net;
@@ -38,4 +39,6 @@ pub use net::{HostOptions, JoinOptions};
 pub use notice::{Happened, MusicPoint, Name, Notice, RecentPost};
 pub use record::{ListedEntry, Replay, list_recording};
 pub use routing::Audience;
+#[cfg(feature = "geometry")]
+pub use space::Mesh;
 pub use space::{Combine, Doppler, Listener, Portal, Pose, Room};

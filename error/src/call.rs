@@ -73,7 +73,7 @@ pub enum Error {
     /// A scene has errors. Each gives its file and line.
     #[error("{}", .0.iter().map(Problem::to_string).collect::<Vec<_>>().join("\n"))]
     Scene(Vec<Problem>),
-    /// An engine cannot be made as it was asked for, or cannot take a bank.
+    /// An engine cannot be made as it was asked for, or cannot take a bank or a mesh.
     #[error("{0}")]
     Setup(String),
     /// A recording cannot be replayed.
@@ -111,6 +111,11 @@ impl Error {
 
     pub fn setup(cause: impl Display) -> Self {
         Self::Setup(cause.to_string())
+    }
+
+    /// What is wrong with a head or a mesh.
+    pub fn in_file(path: &Path, cause: impl Display) -> Self {
+        Self::setup(format_args!("{}: {cause}", Printable(&path.to_string_lossy())))
     }
 
     pub fn recording(path: &Path, cause: impl Display) -> Self {

@@ -14,7 +14,7 @@ use crate::music::ScoreItem;
 use crate::notice::Reason;
 pub use crate::post::{Admission, Late, LiveSlot, MAX_PICKS, MAX_VALUES, Picked, Picks, Post};
 use crate::rollback::Edit;
-use crate::space::{BodyChange, WorldChange};
+use crate::space::{BodyChange, Shadow, WorldChange};
 use crate::tempo::{Quantize, Tempo};
 use crate::{EmitterId, Handle, Id, Owner};
 
@@ -137,6 +137,15 @@ pub enum Command {
     Rollback(Edit),
     /// Begins a post that waits, without waiting for its moment.
     Start(Handle),
+    /// Says what geometry does to a play. One that has no voice takes it at once.
+    Shadow {
+        /// Which.
+        handle: Handle,
+        /// The loss.
+        shadow: Shadow,
+        /// Its cause is sudden, as a door that slams, and so it is not reached slowly.
+        is_sudden: bool,
+    },
 }
 
 /// A set of plays.
@@ -178,6 +187,7 @@ pub enum Subject {
     Volume(Handle),
     Pitch(Handle),
     Position(Handle),
+    Shadow(Handle),
     Parameter(Scope, Id),
     Switch(Scope, Id),
     /// With the change's key.
@@ -204,6 +214,7 @@ impl Command {
             | Self::SetVolume { handle, .. }
             | Self::SetPitch(handle, _)
             | Self::SetPosition(handle, _)
+            | Self::Shadow { handle, .. }
             | Self::SetParameter { scope: Scope::Play(handle), .. }
             | Self::SetSwitch { scope: Scope::Play(handle), .. }
             | Self::Unset(Scope::Play(handle), _) => Some(handle),
@@ -219,6 +230,7 @@ impl Command {
             Self::SetVolume { handle, .. } => Subject::Volume(handle),
             Self::SetPitch(handle, _) => Subject::Pitch(handle),
             Self::SetPosition(handle, _) => Subject::Position(handle),
+            Self::Shadow { handle, .. } => Subject::Shadow(handle),
             Self::SetParameter { scope, parameter, .. } => Subject::Parameter(scope, parameter),
             Self::SetSwitch { scope, group, .. } => Subject::Switch(scope, group),
             Self::Emitter(emitter, ref change) => Subject::Emitter(emitter, change.key()),
@@ -265,6 +277,7 @@ enums! {
         20 "history" => History(handle, change),
         21 "retrace" => Retrace { "handle": handle, "age": age, "at": at },
         22 "score" => Score(handle, item),
+        23 "shadow" => Shadow { "handle": handle, "shadow": shadow, "is_sudden": is_sudden },
         30 "rollback" => Rollback(edit),
         31 "start" => Start(handle),
     }

@@ -49,6 +49,8 @@ pub struct Post {
     pub live: Option<LiveSlot>,
     /// Who holds it to its event's limits.
     pub admission: Admission,
+    /// What geometry does to it as it starts, on this machine.
+    pub shadow: Option<crate::space::Shadow>,
 }
 
 /// Where the audio thread finds a live source.
@@ -90,6 +92,7 @@ impl Post {
             owner: Owner::Local,
             live: None,
             admission: Admission::Local,
+            shadow: None,
         }
     }
 
@@ -112,6 +115,7 @@ impl Post {
             owner: _,
             live: _,
             admission: _,
+            shadow: _,
         } = self;
         (position, volume, pitch, parameters, switches)
             == (&other.position, &other.volume, &other.pitch, &other.parameters, &other.switches)
@@ -177,6 +181,7 @@ structs! {
         "live": live,
     } options {
         0 "admission": admission,
+        1 "shadow": shadow,
     } where is_possible;
 }
 

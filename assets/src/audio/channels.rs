@@ -1,6 +1,6 @@
 //! From a file's channel order to ours, which is by label.
 
-use cuewire_dsp::{MAX_CHANNELS, Speaker, Speakers};
+use cuewire_dsp::{Ambisonics, MAX_CHANNELS, MAX_CLIP_CHANNELS, Speaker, Speakers};
 
 use super::Fault;
 
@@ -25,14 +25,26 @@ const OTHER_RIGHTS: u32 = RIGHT_OF_CENTRE | 0x4000 | 0x20000;
 pub(crate) struct ChannelMap {
     pub speakers: Speakers,
     /// For each of our channels, the file's.
-    sources: [usize; MAX_CHANNELS],
+    sources: [usize; MAX_CLIP_CHANNELS],
 }
 
 impl ChannelMap {
     /// Unlabelled channels, taken to be in WAV order.
     pub fn customary(count: usize) -> Result<Self, Fault> {
-        let speakers = Speakers::for_count(count).ok_or(Fault::Channels(count))?;
-        Ok(Self { speakers, sources: std::array::from_fn(|channel| channel) })
+        Speakers::of_clip(count).map(Self::in_order).ok_or(Fault::Channels(count))
+    }
+
+    /// The channels of a sound field.
+    pub fn field(format: Ambisonics, count: usize) -> Result<Self, Fault> {
+        let unsupported = || {
+            let counts = if format == Ambisonics::FuMa { "1 to 9, 11 or 16" } else { "4, 9 or 16" };
+            Fault::Unsupported(format!("an ambisonic field of {count} channels, in place of {counts},"))
+        };
+        Speakers::field(format, count).map(Self::in_order).ok_or_else(unsupported)
+    }
+
+    fn in_order(speakers: Speakers) -> Self {
+        Self { speakers, sources: std::array::from_fn(|channel| channel) }
     }
 
     /// Channels labelled by the lowest bits of a WAV mask.
@@ -58,9 +70,14 @@ impl ChannelMap {
     /// The file's channel, if any, for each of `speakers`. Mono plays on both sides where there is no centre.
     pub fn sources_for(&self, speakers: Speakers) -> impl Iterator<Item = Option<usize>> {
         let doubled = self.speakers == Speakers::MONO && speakers.0 & C == 0;
-        speakers.iter().map(move |speaker| match speaker {
+        let source = move |speaker| match speaker {
             Speaker::Left | Speaker::Right if doubled => Some(0),
             _ => self.speakers.channel_of(speaker).map(|channel| self.sources[channel]),
+        };
+        let mut labelled = speakers.iter().map(source);
+        (0..speakers.count()).map(move |channel| match speakers.ambisonics() {
+            Some(_) => Some(channel).filter(|&channel| channel < self.speakers.count()),
+            None => labelled.next().flatten(),
         })
     }
 
@@ -68,7 +85,7 @@ impl ChannelMap {
     pub fn from_labels(count: usize, labels: &[u32]) -> Result<Self, Fault> {
         let mut map = Self::customary(count)?;
         // Editors label a lone channel as they please, and it is always meant as mono.
-        if count == 1 || labels.len() != count {
+        if count == 1 || labels.len() != count || count > MAX_CHANNELS {
             return Ok(map);
         }
         let mut taken = 0;

@@ -54,7 +54,7 @@ pub enum Fault {
     #[error("it holds no audio")]
     Empty,
     /// No channels, or too many.
-    #[error("it has {0} channels, and a sound may have 1 to 8")]
+    #[error("it has {0} channels, and a sound may have 1 to 8, or 9 or 16 if it is ambisonic")]
     Channels(usize),
     /// Its rate is past the limits.
     #[error("its rate is {0} Hz, and a sound's must be from {min} to {max} Hz", min = limits::RATES.start(), max = limits::RATES.end())]

@@ -142,7 +142,7 @@ fn non_finite_warning(count: u64) -> Option<String> {
 
 /// A clip from the game's own interleaved samples, in WAV channel order.
 pub fn from_samples(rate_hz: u32, channels: usize, interleaved: &[f32]) -> Result<Loaded, Fault> {
-    let speakers = Speakers::for_count(channels).ok_or(Fault::Channels(channels))?;
+    let speakers = Speakers::of_clip(channels).ok_or(Fault::Channels(channels))?;
     match interleaved.len() {
         _ if !limits::RATES.contains(&rate_hz) => return Err(Fault::Rate(rate_hz)),
         0 => return Err(Fault::Empty),

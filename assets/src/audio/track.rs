@@ -1,6 +1,6 @@
 //! A file that has been measured, and can be decoded from any frame.
 
-use cuewire_dsp::{MAX_CHANNELS, Pcm, SampleRate, Samples, Speakers};
+use cuewire_dsp::{Pcm, SampleRate, Samples, Speakers};
 
 use super::bytes::Bytes;
 use super::container::{self, Header};
@@ -89,7 +89,7 @@ impl Track {
         };
         let change = if rate != self.rate.0 {
             format!("its rate changes from {} to {rate} Hz", self.rate.0)
-        } else if speakers.count() > MAX_CHANNELS {
+        } else if !speakers.is_possible() {
             "its speakers change".into()
         } else {
             let first = self.frames;

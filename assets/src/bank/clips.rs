@@ -205,6 +205,11 @@ fn fill(clip: &mut Clip, loaded: &Loaded, request: &ClipRequest<'_>, problems: &
     if let Some((said, place)) = request.said {
         set_loop(clip, loaded, said, place, problems);
         add_markers(clip, loaded, said, place, problems);
+        clip.is_ambisonic = said.ambisonic;
+        if said.ambisonic && clip.speakers(loaded.pcm.speakers).ambisonics().is_none() {
+            let message = format!("`{}` has {} channels", clip.name, loaded.pcm.speakers.count());
+            problems.push(place.get("ambisonic").error(message).help("an AmbiX field has 4, 9 or 16"));
+        }
     }
     let loops_whole = request.usage.looped && clip.loop_region.is_none();
     for warning in loaded.warnings.iter().chain(loaded.loop_warning.iter().filter(|_| loops_whole)) {

@@ -36,7 +36,7 @@ fn what_is_not_audio_says_what_it_is() {
 fn impossible_headers_are_refused() {
     let with_format = |format: Vec<u8>| refusal(&riff(&[chunk(b"fmt ", &format), chunk(b"data", &[0; 64])]));
     assert!(with_format(format(1, 0, 8000, 16)).contains("0 channels"));
-    assert!(with_format(format(1, 9, 8000, 16)).contains("9 channels"));
+    assert!(with_format(format(1, 10, 8000, 16)).contains("10 channels"));
     assert!(with_format(format(1, 1, 0, 16)).contains("0 Hz"));
     assert!(with_format(format(1, 1, 4_000_000, 16)).contains("768000"));
     assert!(with_format(format(1, 1, 8000, 0)).contains("0 bits"));

@@ -79,6 +79,7 @@ fn an_event_has_its_keys_and_otherwise_the_defaults() {
         spread: Some(Points(vec![[0.0, 0.25]])),
         cone: Some(cone),
         doppler: 1.0,
+        radius: 0.0,
     };
     assert_eq!(full.spatial, Some(spatial));
     let net = NetRules {

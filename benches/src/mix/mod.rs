@@ -1,5 +1,6 @@
 //! Mixing beside kira, oddio, Firewheel and OpenAL Soft: speed, resampler quality, and the worst block.
 
+mod binaural;
 mod calls;
 mod chart;
 mod engines;
@@ -29,6 +30,7 @@ enum Part {
     Plain,
     Pitched,
     Moving,
+    Binaural,
     Game,
     Pitch,
     Quality,
@@ -114,6 +116,9 @@ pub fn run(mut options: Options) -> Result<()> {
     let races = races.collect::<Result<Vec<_>>>()?;
     if !races.is_empty() {
         save(&options.chart, &chart::draw(&races)?)?;
+    }
+    if options.has(Part::Binaural) {
+        binaural::run(options)?;
     }
     if options.has(Part::Game) {
         game::run(options)?;

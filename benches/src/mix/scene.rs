@@ -74,6 +74,8 @@ pub fn length(position: Position) -> f32 {
 pub struct Scene {
     pub workload: Workload,
     pub block: usize,
+    /// It is mixed for headphones.
+    pub is_binaural: bool,
     pub clip_rate: u32,
     pub channels: usize,
     /// Interleaved.
@@ -98,7 +100,15 @@ impl Scene {
             pan: dice.between(-1.0, 1.0),
             distance: dice.between(3.0, 12.0),
         };
-        Self { workload, block: 256, clip_rate, channels: 1, voices: (0..voices).map(voice).collect(), clips }
+        Self {
+            workload,
+            block: 256,
+            is_binaural: false,
+            clip_rate,
+            channels: 1,
+            voices: (0..voices).map(voice).collect(),
+            clips,
+        }
     }
 
     /// The plain scene with every voice near one pitch. Each has its own fraction of a frame, as in a game.
@@ -120,6 +130,7 @@ impl Scene {
         Self {
             workload: Workload::Pitched,
             block: 256,
+            is_binaural: false,
             clip_rate,
             channels: 1,
             clips: [clip].into(),

@@ -472,6 +472,20 @@ public sealed unsafe partial class Engine : IDisposable
         return seconds;
     }
 
+    /// <summary>Adds a mesh, or moves or replaces the one of this name. From the first on, the engine finds by itself what is between each 3D sound and the listener. New triangles are prepared before it returns. Any thread; not real-time safe.</summary>
+    public void SetMesh(string name, in Mesh mesh)
+    {
+        var scratch = Scratch.Begin();
+        Native.Check(Native.cuewire_set_mesh(Handle, scratch.Text(name), scratch.Copy(mesh.ToNative(scratch))));
+    }
+
+    /// <summary>Removes a mesh. Any thread; not real-time safe.</summary>
+    public void RemoveMesh(string name)
+    {
+        var scratch = Scratch.Begin();
+        Native.Check(Native.cuewire_remove_mesh(Handle, scratch.Text(name)));
+    }
+
     /// <summary>Moves a bus's fader, in place of the bank's level, over <c>Fade</c> seconds; 0 for the shortest that does not click. Any thread; not real-time safe.</summary>
     /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public void SetBusVolume(string bus, float volumeDb, float fade = default)
@@ -654,6 +668,12 @@ public sealed unsafe partial class Engine : IDisposable
         nuint count = default;
         fixed (Emitter* first = &Spans.First(emitters)) Native.Check(Native.cuewire_rays(Handle, first, (nuint)emitters.Length, &count));
         return (int)count;
+    }
+
+    /// <summary>Says whether an engine that was made <c>Binaural</c> mixes for headphones, as it does at first, or for a pair of speakers. The change takes 50 ms. Any thread; not real-time safe.</summary>
+    public void SetBinaural(bool on)
+    {
+        Native.Check(Native.cuewire_set_binaural(Handle, Native.Flag(on)));
     }
 
     /// <summary>Adds a room, or replaces the one of this name. Any thread; not real-time safe.</summary>

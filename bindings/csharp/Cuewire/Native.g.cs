@@ -38,6 +38,8 @@ internal static unsafe partial class Native
         public int output_rate_hz;
         public float latency_offset_ms;
         public byte* record;
+        public byte* head;
+        public byte binaural;
     }
 
     internal struct CuewireParameter
@@ -101,6 +103,19 @@ internal static unsafe partial class Native
         public byte* @event;
         public byte* value;
         public byte* segment;
+    }
+
+    internal struct CuewireMesh
+    {
+        public int struct_size;
+        public Pose pose;
+        public float* vertices;
+        public nuint coordinate_count;
+        public int* triangles;
+        public nuint index_count;
+        public byte* file;
+        public float transmission_db;
+        public float transmission_low_pass_hz;
     }
 
     internal struct CuewireRoom
@@ -479,6 +494,12 @@ internal static unsafe partial class Native
     internal static extern Result cuewire_playhead(NativeHandle @engine, Play @play, double* @seconds);
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_set_mesh(NativeHandle @engine, byte* @name, Native.CuewireMesh* @mesh);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_remove_mesh(NativeHandle @engine, byte* @name);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_set_bus_volume(NativeHandle @engine, byte* @bus, float @volume_db, float @fade);
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -558,6 +579,9 @@ internal static unsafe partial class Native
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_rays(NativeHandle @engine, Emitter* @emitters, nuint @budget, nuint* @count);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_set_binaural(NativeHandle @engine, byte @on);
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_set_room(NativeHandle @engine, byte* @name, Native.CuewireRoom* @room);

@@ -344,6 +344,12 @@ public unsafe partial struct EngineConfig
     /// <summary>A file in which to record all that the engine is told, for <c>Replay.Open</c> or <c>cuewire replay</c>.</summary>
     public string? Record { get; set; }
 
+    /// <summary>A SOFA file in place of the built-in head. It implies <c>Binaural</c>.</summary>
+    public string? Head { get; set; }
+
+    /// <summary>Mixes two channels for headphones, whatever <c>Channels</c> says.</summary>
+    public bool Binaural { get; set; }
+
     internal readonly Native.CuewireEngineConfig ToNative(Scratch scratch)
     {
         Native.CuewireEngineConfig made = default;
@@ -371,6 +377,8 @@ public unsafe partial struct EngineConfig
         made.output_rate_hz = OutputRateHz;
         made.latency_offset_ms = LatencyOffsetMs;
         made.record = scratch.Text(Record);
+        made.head = scratch.Text(Head);
+        made.binaural = Native.Flag(Binaural);
         return made;
     }
 }
@@ -588,6 +596,45 @@ public readonly unsafe struct MusicPosition
         Event = Utf8.Read(given.@event);
         Value = Utf8.Read(given.value);
         Segment = Utf8.Read(given.segment);
+    }
+}
+
+/// <summary>Triangles that sound must go through or round. With neither those nor a file, it moves the mesh that has the name.</summary>
+public unsafe partial struct Mesh
+{
+    /// <summary>Where its origin is, and how it is turned.</summary>
+    public Pose Pose { get; set; }
+
+    /// <summary>x, y and z of each vertex.</summary>
+    public ReadOnlyMemory<float> Vertices { get; set; }
+
+    /// <summary>Three indices of vertices for each triangle.</summary>
+    public ReadOnlyMemory<int> Triangles { get; set; }
+
+    /// <summary>An OBJ or glTF file in place of those, or null.</summary>
+    public string? File { get; set; }
+
+    /// <summary>What each of its walls does to a sound's level. If this and the next are both 0, they stay as they were, which at first is -24 dB and 500 Hz.</summary>
+    public float TransmissionDb { get; set; }
+
+    /// <summary>The cutoff of what passes through it.</summary>
+    public float TransmissionLowPassHz { get; set; }
+
+    internal readonly Native.CuewireMesh ToNative(Scratch scratch)
+    {
+        Native.CuewireMesh made = default;
+        made.struct_size = sizeof(Native.CuewireMesh);
+        made.pose = Pose;
+        made.vertices = scratch.Take<float>(Vertices.Length);
+        made.coordinate_count = (nuint)Vertices.Length;
+        for (int i = 0; i < Vertices.Length; i++) made.vertices[i] = Spans.At(Vertices, i);
+        made.triangles = scratch.Take<int>(Triangles.Length);
+        made.index_count = (nuint)Triangles.Length;
+        for (int i = 0; i < Triangles.Length; i++) made.triangles[i] = Spans.At(Triangles, i);
+        made.file = scratch.Text(File);
+        made.transmission_db = TransmissionDb;
+        made.transmission_low_pass_hz = TransmissionLowPassHz;
+        return made;
     }
 }
 

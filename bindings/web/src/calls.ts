@@ -217,6 +217,25 @@ export interface DopplerOptions extends Timing {
   speedOfSound?: number;
 }
 
+export interface MeshOptions extends Timing {
+  /** The direction that it faces. */
+  forward?: Vector;
+  /** Where its origin is. */
+  position?: Vector;
+  /** Its orientation as a quaternion, x, y, z and w, in place of `forward` and `up`. */
+  rotation?: readonly [number, number, number, number];
+  /** What each of its walls does to a sound's level; −24 by default. */
+  transmissionDb?: number;
+  /** The cutoff of what passes through it; 500 by default. */
+  transmissionLowPassHz?: number;
+  /** For each, three indices into `vertices`, which count from 0. */
+  triangles?: ReadonlyArray<Vector>;
+  /** The direction of its top. */
+  up?: Vector;
+  /** The corners of its triangles. */
+  vertices?: ReadonlyArray<Vector>;
+}
+
 export interface RoomOptions extends Timing {
   /** An event that plays while a listener is in it. */
   ambience?: string;
@@ -734,6 +753,28 @@ export abstract class Calls {
    */
   rays(budget: number): Promise<Emitter[]> {
     return this.ask("rays", { rays: budget }, "rays");
+  }
+
+  /**
+   * Says whether a binaural engine mixes for headphones, or for a pair of speakers.
+   * @param on It is true at first.
+   */
+  setBinaural(on: boolean, options: Timing = {}): void {
+    this.call("binaural", { ...options, binaural: on });
+  }
+
+  /**
+   * Adds a mesh, or replaces the one of this name. With neither triangles nor a file it moves or changes that one.
+   */
+  setMesh(name: string, options: MeshOptions = {}): void {
+    this.call("mesh", { ...options, mesh: name });
+  }
+
+  /**
+   * Removes a mesh.
+   */
+  removeMesh(name: string, options: Timing = {}): void {
+    this.call("remove_mesh", { ...options, removeMesh: name });
   }
 
   /**

@@ -19,6 +19,8 @@ export interface EngineOptions {
   destination?: AudioNode | null;
   /** 1, 2, 4, 6 or 8, in WAV order; 2 by default. */
   channels?: number;
+  /** Mixes its two channels for headphones. */
+  binaural?: boolean;
   /** Decides every random draw. By default it differs from run to run. */
   seed?: number;
   capacities?: Capacities;
@@ -48,14 +50,14 @@ export class Engine extends Calls {
   /** Makes an engine and loads its bank. It need not wait for a click: until the first, it keeps time in silence. */
   static async start(options: EngineOptions = {}): Promise<Engine> {
     if (!isSecureContext) throw new Error("a page that plays through a worklet must come over HTTPS, or from localhost");
-    const { channels = 2, seed = Math.floor(Math.random() * 2 ** 53), capacities = {} } = options;
+    const { channels = 2, binaural = false, seed = Math.floor(Math.random() * 2 ** 53), capacities = {} } = options;
     const urls = [new URL("./player.wasm", import.meta.url), new URL("./loader.wasm", import.meta.url)] as const;
     const [compiled, loader] = await Promise.all([download(urls[0].href), download(urls[1].href)]);
     const context = options.context ?? new AudioContext();
     let engine: Engine | undefined;
     try {
       await context.audioWorklet.addModule(new URL("./worklet.js", import.meta.url));
-      const settings = JSON.stringify(forEngine({ rateHz: context.sampleRate, channels, seed, capacities }));
+      const settings = JSON.stringify(forEngine({ rateHz: context.sampleRate, channels, binaural, seed, capacities }));
       const processorOptions: WorkletOptions = { compiled, settings: new TextEncoder().encode(settings), channels };
       const node = new AudioWorkletNode(context, "cuewire", { numberOfInputs: 0, outputChannelCount: [channels], processorOptions });
       engine = new Engine(node, loader, options);

@@ -86,7 +86,39 @@ static void walls(void) {
     NEAR(settled(), 0.005);
 }
 
+static void meshes(void) {
+    const float vertices[] = {0, -50, -50, 0, -50, 50, 0, 50, 0};
+    const uint32_t triangles[] = {0, 1, 2};
+    const CuewireMesh wall = {.struct_size = sizeof wall, .pose.position = {0.5f, 0, 0}, .vertices = vertices,
+                              .coordinate_count = 9, .triangles = triangles, .index_count = 3,
+                              .transmission_db = -20, .transmission_low_pass_hz = 5000};
+    DO(cuewire_set_mesh(engine, "wall", &wall), "/mesh wall 0.5 0 0 vertices [[0,-50,-50],[0,-50,50],[0,50,0]] "
+       "triangles [[0,1,2]] transmission_db -20 transmission_low_pass_hz 5000");
+    GIVES(0.05, cuewire_post(engine, "torch", POST(.position = &(CuewireVector){1, 0, 0}), NULL), "/post torch position 1 0 0");
+    GIVES(0.5, cuewire_set_mesh(engine, "wall", &(CuewireMesh){.struct_size = sizeof wall, .pose.position = {2, 0, 0}}),
+          "/mesh wall 2 0 0");
+    GIVES(0.05, cuewire_set_mesh(engine, "wall", &(CuewireMesh){.struct_size = sizeof wall, .pose = wall.pose}),
+          "/mesh wall 0.5 0 0");
+    GIVES(0.5, cuewire_remove_mesh(engine, "wall"), "/remove_mesh wall");
+}
+
+// A sound to the right is on that speaker alone, and a steady one is the same in both ears.
+static void headphones(void) {
+    CuewireBank *bank = bank_of(BANK);
+    OK(cuewire_engine_offline(bank, &(CuewireEngineConfig){.struct_size = sizeof(CuewireEngineConfig), .binaural = true},
+                              &engine, &renderer));
+    DO(cuewire_post(engine, "torch", POST(.position = &(CuewireVector){1, 0, 0}), NULL), "/post torch position 1 0 0");
+    settled();
+    EXPECT(fabs(out[47998] - 0.5 * sqrt(0.5)) < 0.05);
+    GIVES(0.5, cuewire_set_binaural(engine, false), "/binaural 0");
+    NEAR(out[47998], 0);
+    destroy_engine(engine);
+    OK(cuewire_renderer_destroy(renderer));
+    OK(cuewire_bank_destroy(bank));
+}
+
 int main(void) {
-    RUN(BANK, NULL, places, doppler, walls);
+    RUN(BANK, NULL, places, doppler, walls, meshes);
+    headphones();
     return 0;
 }

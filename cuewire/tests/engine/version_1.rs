@@ -75,6 +75,15 @@ fn music_and_the_designers_kit_still_load_and_sound() {
 }
 
 #[test]
+#[cfg(feature = "sofa")]
+fn a_scene_still_has_a_head_and_meshes() {
+    let left =
+        crate::support::channel(&Scene::open(fixture("space-scene.toml")).unwrap().render().unwrap(), 0, 2);
+    let heard = |decibels: f32| 0.5 * std::f32::consts::FRAC_1_SQRT_2 * 10_f32.powf(decibels / 20.0);
+    assert_close(&[levels(&left, 1..2)[0], levels(&left, 5..6)[0]], &[heard(-20.0), heard(-6.0)], 1e-4);
+}
+
+#[test]
 fn a_scene_still_chooses_a_language() {
     assert_eq!(peak(&Scene::open(fixture("language-scene.toml")).unwrap().render().unwrap()), 0.5);
 }
@@ -121,7 +130,7 @@ fn every_key_and_choice_is_in_a_fixture() {
     let formats = [
         (
             cuewire::internal::assets::bank::schema(),
-            &["bank.toml", "mix.toml", "game.toml", "languages.toml", "kit.toml"][..],
+            &["bank.toml", "mix.toml", "game.toml", "languages.toml", "kit.toml", "space.toml"][..],
         ),
         (
             Scene::schema(),
@@ -132,6 +141,7 @@ fn every_key_and_choice_is_in_a_fixture() {
                 "language-scene.toml",
                 "suspend.toml",
                 "kit-scene.toml",
+                "space-scene.toml",
             ],
         ),
     ];

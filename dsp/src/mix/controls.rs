@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Ramp;
-use crate::{LoopRegion, MAX_CHANNELS, Pcm, Quality};
+use crate::binaural::HARMONICS;
+use crate::{LoopRegion, MAX_CHANNELS, MAX_CLIP_CHANNELS, Pcm, Quality};
 
 /// A voice's place in the mixer, from `start` until `release` or `finish`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -14,14 +15,17 @@ pub struct Slot(pub(super) u32);
 /// How much of each clip channel reaches each output channel.
 #[derive(Clone, Debug)]
 pub struct Gains {
-    rows: [[f32; MAX_CHANNELS]; MAX_CHANNELS],
+    rows: [[f32; MAX_CHANNELS]; MAX_CLIP_CHANNELS],
     /// Rows from here on are zero, so a mono clip pays for one row only.
     used: usize,
+    /// How much reaches each harmonic of a binaural mixer. Rows from `field_used` on count as zero.
+    field: [[f32; HARMONICS]; MAX_CLIP_CHANNELS],
+    field_used: usize,
 }
 
 impl Gains {
     /// Nothing reaches anything.
-    pub const SILENT: Self = Self { rows: [[0.0; MAX_CHANNELS]; MAX_CHANNELS], used: 1 };
+    pub const SILENT: Self = Self { rows: [[0.0; _]; _], used: 1, field: [[0.0; _]; _], field_used: 0 };
 
     /// Sets one entry.
     #[inline]
@@ -36,7 +40,20 @@ impl Gains {
         self.rows[clip_channel][out_channel]
     }
 
-    /// Multiplies every entry.
+    /// Sets what a channel gives to each harmonic.
+    #[inline]
+    pub fn set_field(&mut self, clip_channel: usize, gains: [f32; HARMONICS]) {
+        (self.field_used..clip_channel).for_each(|skipped| self.field[skipped] = [0.0; _]);
+        (self.field[clip_channel], self.field_used) = (gains, self.field_used.max(clip_channel + 1));
+    }
+
+    /// Those of the first channels; the rest give nothing.
+    #[inline]
+    pub fn field(&self) -> &[[f32; HARMONICS]] {
+        &self.field[..self.field_used]
+    }
+
+    /// Multiplies every entry for a speaker.
     #[inline]
     pub fn scale(&mut self, gain: f32) {
         for row in self.rows.iter_mut().take(self.used) {
@@ -47,9 +64,9 @@ impl Gains {
     /// Makes it silent: cheaper than a new one.
     #[inline]
     pub fn clear(&mut self) {
-        self.rows[0] = [0.0; MAX_CHANNELS];
+        (self.rows[0], self.field_used) = ([0.0; MAX_CHANNELS], 0);
         if self.used > 1 {
-            *self = Self::SILENT;
+            self.rows[..std::mem::replace(&mut self.used, 1)].fill([0.0; MAX_CHANNELS]);
         }
     }
 }
@@ -62,7 +79,7 @@ impl Default for Gains {
 
 impl PartialEq for Gains {
     fn eq(&self, other: &Self) -> bool {
-        self.rows == other.rows
+        self.rows == other.rows && self.field() == other.field()
     }
 }
 

@@ -4,7 +4,7 @@ use super::Tone;
 use super::kernels::svf::{FilterLanes, ROWS};
 use super::kernels::{Kernels, Row};
 use crate::cache::prefetch;
-use crate::{MAX_CHANNELS, SampleRate};
+use crate::{MAX_CLIP_CHANNELS, SampleRate};
 
 /// The cutoff of a filter that is not in use.
 const BYPASS: f32 = 0.0;
@@ -90,7 +90,7 @@ impl Filters {
         let unused = Filter { from: HIGHEST, to: HIGHEST, band: 0.0, low: 0.0 };
         Self {
             kernels,
-            filters: vec![[unused; 2]; MAX_CHANNELS * slots].into(),
+            filters: vec![[unused; 2]; MAX_CLIP_CHANNELS * slots].into(),
             slots,
             per_hz: 1.0 / rate.0 as f32,
             sweep: libm::powf(FASTEST_SWEEP, 48_000.0 / rate.0 as f32).min(WIDEST_SWEEP),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::envelope::{Envelopes, Layer};
+use super::field::Field;
 use super::filters::Filters;
 use super::kernels::{self, Kernels, Row, USUAL_WINDOW};
 use super::pool::SlotSet;
@@ -10,8 +11,9 @@ use super::resampler::{Resampler, Source, Verbatim};
 use super::routing::Routing;
 use super::sinc::ALIAS_FREE_STEP;
 use super::{BusBuffers, Gains, Ramp, Route, Simd, Slot, Tone, VoiceStart};
+use crate::binaural::Head;
 use crate::cache::{prefetch, prefetch_bytes};
-use crate::{CELL, Feed, MAX_CHANNELS, Pcm, SampleRate};
+use crate::{CELL, Feed, MAX_CHANNELS, MAX_CLIP_CHANNELS, Pcm, SampleRate};
 
 /// The most starts that a feed is warned of in one cell.
 const MAX_EXPECTED: usize = 64;
@@ -40,6 +42,7 @@ struct Voice {
     fate: Fate,
     shaped: bool,
     filtered: bool,
+    /// Its gains move, or it is in the field.
     panning: bool,
     sending: bool,
 }
@@ -53,6 +56,7 @@ struct Voices {
     ending: SlotSet,
     envelopes: Envelopes,
     routing: Routing,
+    field: Option<Box<Field>>,
 }
 
 impl Voices {
@@ -72,8 +76,9 @@ impl Voices {
             self.routing.add_sends(slot, rows, level, buses);
             voice.sending = self.routing.settle_sends(slot);
         }
-        if std::mem::take(&mut voice.panning) {
+        if voice.panning {
             self.routing.settle_gains(slot, rows.len());
+            voice.panning = self.field.as_mut().is_some_and(|field| field.add(slot, rows, level, voice.bus));
         }
         let over = match voice.fate {
             Fate::Playing => false,
@@ -96,7 +101,8 @@ impl Voices {
         if voice.source.playhead.is_past_end() {
             return 0.0;
         }
-        self.envelopes.current(slot).abs() * self.routing.peak(slot, voice.channels.into())
+        let in_field = self.field.as_ref().map_or(0.0, |field| field.peak(slot, voice.channels.into()));
+        self.envelopes.current(slot).abs() * self.routing.peak(slot, voice.channels.into()).max(in_field)
     }
 }
 
@@ -143,7 +149,7 @@ pub struct Mixer {
     voices: Voices,
     resampler: Resampler,
     filters: Filters,
-    rows: Box<[Row; MAX_CHANNELS]>,
+    rows: Box<[Row; MAX_CLIP_CHANNELS]>,
     /// Ending voices by loudness, the quietest last. Sorted once for a burst of starts, not for each.
     victims: Vec<(f32, u32)>,
     expected: Vec<(Arc<Pcm>, u64)>,
@@ -162,22 +168,31 @@ impl Mixer {
                 ending: SlotSet::new(slots),
                 envelopes: Envelopes::new(slots),
                 routing: Routing::new(slots, buses, channels.min(MAX_CHANNELS), kernels),
+                field: None,
             },
             resampler: Resampler::new(kernels),
             filters: Filters::new(slots, rate, kernels),
-            rows: Box::new([Row::SILENT; MAX_CHANNELS]),
+            rows: Box::new([Row::SILENT; _]),
             victims: Vec::with_capacity(slots),
             expected: Vec::with_capacity(MAX_EXPECTED),
             mixing: 0,
         }
     }
 
+    /// Gives a stereo mixer that has no voice yet a field, which is heard through this head.
+    #[must_use]
+    pub fn with_head(mut self, head: &Head, buses: usize, rate: SampleRate) -> Self {
+        let Voices { all, kernels, field, .. } = &mut self.voices;
+        *field = Some(Box::new(Field::new(all.len(), buses, head, rate, *kernels)));
+        self
+    }
+
     /// Starts a voice, with its full gain and pan on its first frame. When all slots are taken, the quietest
     /// released or finished voice makes room; `None` if there is none.
     pub fn start(&mut self, start: VoiceStart<'_>) -> Option<Slot> {
         let slot = self.vacancy()?;
-        let channels = start.pcm.speakers.count().clamp(1, MAX_CHANNELS);
-        let Voices { all, used, envelopes, routing, .. } = &mut self.voices;
+        let channels = start.pcm.speakers.count().clamp(1, MAX_CLIP_CHANNELS);
+        let Voices { all, used, envelopes, routing, field, .. } = &mut self.voices;
         routing.set_gains(slot, channels, start.gains);
         routing.settle_gains(slot, channels);
         routing.set_sends(slot, &start.route);
@@ -188,6 +203,7 @@ impl Mixer {
             channels: channels as u8,
             filtered: self.filters.start(slot, channels, start.tone),
             sending: routing.settle_sends(slot),
+            panning: field.as_mut().is_some_and(|it| it.start(slot, channels, start.gains, &start.route)),
             ..Voice::default()
         };
         all[slot].take_level(envelopes.steady(slot));
@@ -232,6 +248,9 @@ impl Mixer {
     pub fn set_gains(&mut self, slot: Slot, gains: &Gains) {
         if let Some(voice) = self.voices.all.get_mut(slot.0 as usize) {
             self.voices.routing.set_gains(slot.0 as usize, voice.channels.into(), gains);
+            if let Some(field) = &mut self.voices.field {
+                field.set_gains(slot.0 as usize, voice.channels.into(), gains);
+            }
             voice.panning = true;
         }
     }
@@ -243,6 +262,10 @@ impl Mixer {
             && (voice.sending || route.sends.iter().any(|&(_, factor)| factor != 0.0))
         {
             self.voices.routing.set_sends(slot.0 as usize, &route);
+            if let Some(field) = &mut self.voices.field {
+                field.set_sends(slot.0 as usize, &route);
+                voice.panning = true;
+            }
             voice.sending = true;
         }
     }
@@ -335,6 +358,7 @@ impl Mixer {
             }
         }
         (0..Filters::BATCHES).for_each(|batch| self.flush(batch, buses));
+        self.voices.field.iter_mut().for_each(|field| field.decode(buses));
     }
 
     /// A short cut to the same sums, for a mono voice that only plays on into a stereo bus.

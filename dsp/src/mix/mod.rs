@@ -7,6 +7,7 @@
 mod buffers;
 mod controls;
 mod envelope;
+mod field;
 mod filters;
 mod kernels;
 mod mixer;

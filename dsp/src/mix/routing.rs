@@ -3,7 +3,7 @@
 use super::controls::tame;
 use super::kernels::{Kernels, Row};
 use super::{BusBuffers, Gains, Route};
-use crate::MAX_CHANNELS;
+use crate::MAX_CLIP_CHANNELS;
 
 type Sends = [(u16, f32); 3];
 
@@ -19,7 +19,7 @@ pub(super) struct Routing {
 impl Routing {
     pub fn new(slots: usize, buses: usize, outputs: usize, kernels: &'static dyn Kernels) -> Self {
         // Not zeros, which the system would map only when the audio thread first wrote to them.
-        let gains = vec![[1.0; 2]; MAX_CHANNELS * slots * outputs].into();
+        let gains = vec![[1.0; 2]; MAX_CLIP_CHANNELS * slots * outputs].into();
         Self { kernels, gains, sends: vec![[[(0, 1.0); 3]; 2]; slots].into(), outputs, buses }
     }
 
@@ -46,6 +46,15 @@ impl Routing {
                     (0..).zip(pairs).for_each(|(output, pair)| pair[1] = tame(gains.get(channel, output)))
                 }
             }
+        }
+    }
+
+    /// The same where the outputs are harmonics.
+    #[inline]
+    pub fn set_field(&mut self, slot: usize, channels: usize, gains: &Gains) {
+        for channel in 0..channels {
+            let (span, row) = (self.span(slot, channel), gains.field().get(channel).unwrap_or(&[0.0; _]));
+            self.gains[span].iter_mut().zip(row).for_each(|(pair, &gain)| pair[1] = tame(gain));
         }
     }
 

@@ -11,6 +11,7 @@ use cuewire_assets::stream::{self, Streaming};
 use cuewire_audio_core::buses::{BusEffect, EffectSetup, Effects};
 use cuewire_audio_core::{Ports, Setup};
 
+use cuewire_dsp::binaural::Head;
 use cuewire_dsp::{Feed, Frame, Layout};
 use cuewire_model::Capacities;
 use cuewire_model::command::When;
@@ -39,6 +40,7 @@ pub struct EngineBuilder {
     effects: Effects,
     #[cfg(feature = "host")]
     pub(super) output: cuewire_host::Output,
+    head: Option<PathBuf>,
     recording: Option<PathBuf>,
     capacities: Capacities,
     seed: Option<u64>,
@@ -55,6 +57,7 @@ impl EngineBuilder {
             effects: Effects::default(),
             #[cfg(feature = "host")]
             output: Default::default(),
+            head: None,
             recording: None,
             capacities: Capacities::default(),
             seed: None,
@@ -73,6 +76,13 @@ impl EngineBuilder {
     pub fn layout(mut self, layout: Layout) -> Self {
         self.layout = Some(layout);
         self
+    }
+
+    /// Mixes for headphones through the head in a SOFA file, in place of the built-in one. It is read as the bank's
+    /// files are, and needs the `sofa` feature. The layout is then [`Layout::Binaural`], unless another is set later.
+    pub fn head(mut self, path: impl AsRef<Path>) -> Self {
+        self.head = Some(path.as_ref().to_owned());
+        self.layout(Layout::Binaural)
     }
 
     /// The sizes of its pools and queues; by default, enough for 256 audible clips.
@@ -186,6 +196,9 @@ impl EngineBuilder {
         start: impl FnOnce(&Capacities) -> (Streaming, Box<dyn Feed + Send>),
     ) -> Result<(Engine, Renderer)> {
         let setup = self.setup()?;
+        let head = self.head.as_deref().filter(|_| setup.layout == Layout::Binaural);
+        let head =
+            head.map(|path| self.read_head(path).map_err(|cause| Error::in_file(path, cause))).transpose()?;
         // Made first, so that it is dropped after the feed if anything below fails.
         let mut stream_thread = Threads::default();
         let (streaming, feed) = start(&setup.capacities);
@@ -193,15 +206,28 @@ impl EngineBuilder {
         let bank = Arc::clone(self.bank.compiled());
         let (ports, mut core) =
             cuewire_audio_core::build(setup, bank, &self.effects, feed).map_err(Error::setup)?;
+        head.iter().for_each(|head| core.set_head(head));
         if mode == Mode::Live {
             core.survive_panics();
         }
-        let start_recording = |path| Recorder::start(path, setup, mode != Mode::Offline, &self.bank);
+        let start_recording =
+            |path| Recorder::start(path, (setup, head.as_ref()), mode != Mode::Offline, &self.bank);
         let (recorder, tap) = self.recording.as_deref().map(start_recording).transpose()?.unzip();
         tap.into_iter().for_each(|tap| core.set_tap(tap));
         let engine = self.assemble(setup, mode, Some((ports, streaming)), recorder, stream_thread);
         let renderer = Renderer::new(core, Arc::clone(engine.shared()));
         Ok((engine, renderer))
+    }
+
+    #[cfg(feature = "sofa")]
+    fn read_head(&self, path: &Path) -> Result<Head, String> {
+        cuewire_assets::source::read_all(self.bank.source(), path, 1 << 30)
+            .and_then(cuewire_assets::sofa::head)
+    }
+
+    #[cfg(not(feature = "sofa"))]
+    fn read_head(&self, _: &Path) -> Result<Head, String> {
+        Err("this build reads no SOFA files: turn on the `sofa` feature".into())
     }
 
     fn assemble(
@@ -217,13 +243,15 @@ impl EngineBuilder {
             .unwrap_or_else(|| if mode == Mode::Offline { 0 } else { RandomState::new().hash_one(0) });
         let (ports, streaming) = audio.unzip();
         let status = ports.as_ref().map(|ports| Arc::clone(&ports.status));
-        let (port, loader) = AudioPort::new(ports);
+        let (port, loader) = AudioPort::new(ports, &self.bank);
+        let geometry = Arc::clone(port.geometry());
         let control = Control::new(self.bank, seed, &setup, port);
         let installer = Installer { loader, effects: self.effects };
         let (control, installer) = (Mutex::new(control), Mutex::new(installer));
         let space = Mutex::new(crate::space::Space::new(&setup.capacities));
         let shared = Arc::new(Shared {
             space,
+            geometry,
             setup,
             mode,
             status,

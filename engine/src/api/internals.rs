@@ -63,6 +63,17 @@ impl<'a> Internals<'a> {
         self.0.control().inbox().event_name(event)
     }
 
+    /// The corners that a play was last found to bend round, from the listener on, in the engine's coordinates.
+    #[cfg(feature = "geometry")]
+    pub fn corners(self, play: crate::Play) -> Vec<[f32; 3]> {
+        self.0.geometry.corners(play.0).into_iter().map(Into::into).collect()
+    }
+
+    /// One round of what a live engine does on its own thread.
+    pub fn do_upkeep(self) {
+        self.0.do_upkeep();
+    }
+
     /// For a render, which can be made again: an earlier recording comes back unless this one is finished well.
     pub fn keep_recording_only_if_finished(self) {
         self.0.recorder.iter().for_each(Recorder::keep_only_if_finished);

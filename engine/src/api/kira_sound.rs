@@ -26,7 +26,7 @@ impl SoundData for Renderer {
 
     fn into_sound(self) -> Result<(Box<dyn Sound>, ())> {
         let setup = self.shared.setup;
-        if setup.layout != Layout::Stereo {
+        if !matches!(setup.layout, Layout::Stereo | Layout::Binaural) {
             return Err(Error::invalid(
                 "the layout of an engine in kira",
                 "stereo",

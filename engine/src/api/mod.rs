@@ -104,6 +104,8 @@ struct Shared {
     installer: Mutex<banks::Installer>,
     /// Likewise.
     space: Mutex<crate::space::Space>,
+    /// Its locks are taken after `control`, never before it.
+    geometry: Arc<crate::geometry::Geometry>,
     /// When the latest callback implies that the first frame was heard; `i64::MIN` before any.
     first_frame_heard: AtomicI64,
     overflow_log: Mutex<overflow::OverflowLog>,
@@ -139,8 +141,12 @@ impl Shared {
 
     /// One round. A live engine has a thread for this; an offline one does it as it renders.
     fn do_upkeep(&self) {
+        let mut shadows = Vec::new();
+        self.geometry.trace(|shadow| shadows.push(shadow));
         let overflows = {
             let mut control = self.control();
+            // Only a post can be refused.
+            shadows.into_iter().for_each(|shadow| _ = control.dispatch().send(shadow));
             control.catch_up();
             overflow::count(self, &mut control)
         };

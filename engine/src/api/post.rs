@@ -249,6 +249,7 @@ fn check_numbers(post: &mut Post, coordinates: &Coordinates) -> Result<()> {
         owner: _,
         live: _,
         admission: _,
+        shadow: _,
     } = post;
     *position = position.map(|position| coordinates.vector("position", position)).transpose()?;
     (*volume, *pitch) = (check::volume(*volume)?, check::pitch(*pitch)?);

@@ -53,6 +53,12 @@ impl Renderer {
         }
     }
 
+    /// For a benchmark that times the two apart.
+    #[doc(hidden)]
+    pub fn render_without_upkeep(&mut self, out: &mut [f32]) {
+        self.core.render(out);
+    }
+
     /// Says when the callback that is about to render was called, and how long its output takes to be heard.
     #[doc(hidden)]
     pub fn stamp_callback(&mut self, called: HostTime, latency: f64) {

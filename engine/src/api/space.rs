@@ -1,16 +1,18 @@
 //! The engine's methods for emitters, listeners, rooms and portals.
 
 use arrayvec::ArrayVec;
-use cuewire_dsp::Decibels;
+use cuewire_dsp::{Decibels, Layout};
 use cuewire_model::command::Command;
-use cuewire_model::space::{BodyChange, MAX_POSITIONS, Physics};
+use cuewire_model::space::{BodyChange, MAX_POSITIONS, Physics, WorldChange};
 use glam::Vec3;
 use mint::Vector3;
 
 use super::Engine;
 use crate::coordinates::Coordinates;
 use crate::space::{Outbox, Space, muffling};
-use crate::{Axes, Combine, Doppler, Emitter, Listener, Play, Portal, Pose, Result, Room, check, lock};
+use crate::{
+    Axes, Combine, Doppler, Emitter, Error, Listener, Play, Portal, Pose, Result, Room, check, lock,
+};
 
 impl Engine {
     /// Says how to read every position, size, velocity and orientation that this engine is given from now on.
@@ -66,6 +68,7 @@ impl Engine {
     }
 
     /// Says how far all of an emitter's sound is blocked, as by a wall, from 0 to 1. The whole way takes 0.2 s.
+    /// From then on meshes do nothing to the emitter.
     pub fn set_occlusion(&self, emitter: Emitter, amount: f32) -> Result<()> {
         let amount = check::within("occlusion", amount, 0.0..=1.0)?;
         self.submit(Command::Emitter(emitter.0, BodyChange::Occlusion(amount)))
@@ -107,6 +110,45 @@ impl Engine {
     /// Removes a listener. With none, no 3D sound is heard.
     pub fn remove_listener(&self, index: usize) -> Result<()> {
         self.with_space(|space, outbox| space.remove_listener(index, outbox))
+    }
+
+    /// Says whether an engine whose layout is [`Layout::Binaural`] mixes for headphones, as it does at first, or
+    /// for a pair of speakers. The change takes 50 ms.
+    pub fn set_binaural(&self, is_on: bool) -> Result<()> {
+        if is_on && self.layout() != Layout::Binaural {
+            return Err(Error::invalid(
+                "the engine's layout",
+                "binaural",
+                format_args!("{:?}", self.layout()),
+            ));
+        }
+        self.submit(Command::World(WorldChange::Binaural(is_on)))
+    }
+
+    /// Adds a mesh, or moves or replaces the one of this name. From the first on, the engine finds by itself what is
+    /// between each 3D sound and the listener, and the way round it.
+    ///
+    /// It takes effect at once, whatever this handle's moment. New triangles are prepared on the caller's thread,
+    /// which takes a while for a level; the engine is not locked meanwhile.
+    ///
+    /// ```no_run
+    /// # use cuewire::{Decibels, Mesh};
+    /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).inert()?;
+    /// engine.set_mesh("level", Mesh::file("level.glb").transmission(Decibels(-30.0)))?;
+    /// engine.set_mesh("door", Mesh::file("door.obj").pose([4.0, 0.0, -2.0]))?;
+    /// engine.set_mesh("door", Mesh::same().pose([4.5, 0.0, -2.0]))?;
+    /// # Ok::<(), cuewire::Error>(())
+    /// ```
+    #[cfg(feature = "geometry")]
+    pub fn set_mesh(&self, name: &str, mesh: crate::Mesh<'_>) -> Result<()> {
+        let (geometry, coordinates) = (&self.shared().geometry, *self.control().coordinates());
+        geometry.set_mesh(name, mesh.placed(name, geometry, &self.bank(), &coordinates)?)
+    }
+
+    /// Removes a mesh.
+    #[cfg(feature = "geometry")]
+    pub fn remove_mesh(&self, name: &str) -> Result<()> {
+        self.shared().geometry.remove_mesh(name)
     }
 
     /// Replaces the Doppler settings.

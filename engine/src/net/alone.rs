@@ -3,20 +3,25 @@
 use std::convert::Infallible;
 
 use cuewire_audio_core::BatchId;
-use cuewire_model::command::{Post, Timed, When};
+use cuewire_model::command::{Command, Post, Timed, When};
 use cuewire_model::session::SessionCall;
-use cuewire_model::space::Pose;
+use cuewire_model::space::{BodyChange, Pose};
 use cuewire_model::{Capacities, EmitterId};
+use rustc_hash::FxHashMap;
 
 use crate::net::Dispatch;
 use crate::routing::Routing;
 use crate::{Notice, Result};
 
-pub(crate) struct Port;
+pub(crate) struct Port {
+    /// Only geometry needs them.
+    poses: FxHashMap<EmitterId, Pose>,
+}
 
 impl Port {
-    pub fn new(_: &Capacities) -> Self {
-        Self
+    pub fn new(capacities: &Capacities) -> Self {
+        let room = if cfg!(feature = "geometry") { 2 * capacities.emitters as usize } else { 0 };
+        Self { poses: FxHashMap::with_capacity_and_hasher(room, Default::default()) }
     }
 
     pub fn begin_batch(&mut self) {}
@@ -29,10 +34,14 @@ impl Port {
 
     pub fn adopt(&mut self, _: &crate::Bank) {}
 
-    pub fn note_move(&mut self, _: When, _: EmitterId, _: Pose, _: bool) {}
+    pub fn note_move(&mut self, _: When, emitter: EmitterId, pose: Pose, _: bool) {
+        if self.poses.len() < self.poses.capacity() {
+            self.poses.insert(emitter, pose);
+        }
+    }
 
-    pub fn pose(&self, _: EmitterId) -> Option<Pose> {
-        None
+    pub fn pose(&self, emitter: EmitterId) -> Option<Pose> {
+        self.poses.get(&emitter).copied()
     }
 
     pub fn is_networked(&self, _: cuewire_model::Handle) -> bool {
@@ -69,6 +78,13 @@ impl Dispatch<'_> {
     }
 
     pub(super) fn route_to_session(&mut self, timed: Timed) -> Result<()> {
+        match timed.command {
+            Command::Emitter(emitter, BodyChange::Move(pose) | BodyChange::Teleport(pose)) => {
+                self.router.session.note_move(timed.when, emitter, pose, false)
+            }
+            Command::DestroyEmitter(emitter) => _ = self.router.session.poses.remove(&emitter),
+            _ => {}
+        }
         self.send(timed)
     }
 

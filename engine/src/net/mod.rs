@@ -93,7 +93,7 @@ impl Dispatch<'_> {
     /// Gives a command to this machine's audio thread, as it is.
     #[inline]
     pub fn send(&mut self, timed: Timed) -> Result<()> {
-        self.audio.send(timed, self.inbox)
+        self.audio.send(timed, self.inbox, |emitter| Some(self.router.session.pose(emitter)?.position))
     }
 
     pub fn enter_scene(&mut self, when: When, scene: &str) -> Result<()> {

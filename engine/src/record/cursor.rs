@@ -22,6 +22,8 @@ pub(super) enum Entry {
 pub(super) struct Cursor {
     pub path: PathBuf,
     pub setup: Setup,
+    /// In place of the built-in one.
+    pub head: Option<cuewire_dsp::binaural::Head>,
     /// The release that made the recording.
     pub release: String,
     /// The offset of the first bank's entry.
@@ -97,10 +99,10 @@ impl Cursor {
             None => return Err(Error::recording(path, "this is not a Cuewire recording")),
         }
         let body = file.body(FIRST_ENTRY).map_err(unreadable)?.unwrap_or_default();
-        let (setup, release) = (body.strip_prefix(&[kind::SETUP]))
+        let (setup, head, release) = (body.strip_prefix(&[kind::SETUP]))
             .and_then(|mut rest| format::read_setup(&mut rest))
             .ok_or_else(|| Error::recording(path, "its header is damaged"))?;
-        Ok(Self { path: path.to_owned(), setup, release, first_anchor: file.offset, cells: 0, file })
+        Ok(Self { path: path.to_owned(), setup, head, release, first_anchor: file.offset, cells: 0, file })
     }
 
     pub fn len(&self) -> u64 {

@@ -2,6 +2,7 @@
 
 use cuewire_assets::Printable;
 use cuewire_audio_core::{Setup, Source, Underrun};
+use cuewire_dsp::binaural::Head;
 use cuewire_dsp::mix::Simd;
 use cuewire_dsp::{Frame, Layout};
 use cuewire_model::Capacities;
@@ -23,6 +24,10 @@ pub(super) const ANCHOR_MARK: &[u8; 8] = b"\xf5ANCHOR\xc1";
 pub(super) const LONGEST_ENTRY: u64 = 1 << 28;
 /// The most cells from one entry to the next. It bounds how long a file of a given size can claim to be.
 pub(super) const LONGEST_GAP: u64 = 1024;
+
+/// In place of a number of channels. The second is followed by the head.
+const BINAURAL: u32 = 0x102;
+const BINAURAL_WITH_HEAD: u32 = 0x202;
 
 pub(super) mod kind {
     pub const SETUP: u8 = 1;
@@ -67,19 +72,29 @@ fn capacity_fields(all: &mut Capacities) -> [&mut u32; 14] {
     ]
 }
 
-pub(super) fn write_setup(setup: &Setup, out: &mut Vec<u8>) {
+pub(super) fn write_setup(setup: &Setup, head: Option<&Head>, out: &mut Vec<u8>) {
     env!("CARGO_PKG_VERSION").to_owned().write(out);
     setup.rate.0.write(out);
-    (setup.layout.channels() as u32).write(out);
+    match (setup.layout, head) {
+        (_, Some(_)) => BINAURAL_WITH_HEAD,
+        (Layout::Binaural, None) => BINAURAL,
+        (layout, None) => layout.channels() as u32,
+    }
+    .write(out);
+    out.extend(head.iter().flat_map(|head| head.to_bytes()));
     setup.start.write(out);
     capacity_fields(&mut { setup.capacities }).iter().for_each(|capacity| capacity.write(out));
 }
 
-/// Also gives the release that made the recording.
-pub(super) fn read_setup(input: &mut &[u8]) -> Option<(Setup, String)> {
+/// Also gives any head, and the release that made the recording.
+pub(super) fn read_setup(input: &mut &[u8]) -> Option<(Setup, Option<Head>, String)> {
     let release = Printable(&String::read(input)?).to_string();
     let rate = check::rate(u32::read(input)?).ok()?;
-    let layout = Layout::from_channels(u32::read(input)? as usize)?;
+    let (layout, head) = match u32::read(input)? {
+        BINAURAL => (Layout::Binaural, None),
+        BINAURAL_WITH_HEAD => (Layout::Binaural, Some(Head::from_bytes(input.split_off(..Head::BYTES)?)?)),
+        channels => (Layout::from_channels(channels as usize)?, None),
+    };
     let start = Frame::read(input).filter(|start| start.0 <= 1 << 62)?;
     let mut capacities = Capacities::default();
     for capacity in capacity_fields(&mut capacities) {
@@ -88,7 +103,7 @@ pub(super) fn read_setup(input: &mut &[u8]) -> Option<(Setup, String)> {
         }
     }
     check::capacities(&capacities).ok()?;
-    Some((Setup { rate, layout, capacities, start, simd: Simd::best() }, release))
+    Some((Setup { rate, layout, capacities, start, simd: Simd::best() }, head, release))
 }
 
 /// One thing that happened in a cell.
@@ -215,7 +230,11 @@ mod tests {
         capacities.history = 16;
         let (rate, layout) = (check::rate(48_000).unwrap(), Layout::Stereo);
         let mut bytes = Vec::new();
-        write_setup(&Setup { rate, layout, capacities, start: Frame(0), simd: Simd::best() }, &mut bytes);
+        write_setup(
+            &Setup { rate, layout, capacities, start: Frame(0), simd: Simd::best() },
+            None,
+            &mut bytes,
+        );
         assert_eq!(read_setup(&mut &bytes[..]).unwrap().0.capacities, capacities);
     }
 }

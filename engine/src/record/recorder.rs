@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use crossbeam_channel::Sender;
 use cuewire_audio_core::{Setup, Tap, guard};
+use cuewire_dsp::binaural::Head;
 
 use super::banks::describe;
 use super::format::RecordedBank;
@@ -62,14 +63,19 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub fn start(path: &Path, setup: Setup, has_thread: bool, bank: &Bank) -> Result<(Self, Tap)> {
+    pub fn start(
+        path: &Path,
+        (setup, head): (Setup, Option<&Head>),
+        has_thread: bool,
+        bank: &Bank,
+    ) -> Result<(Self, Tap)> {
         let absolute = std::path::absolute(path).map_err(Error::writing(path))?;
         let folder = absolute.parent().unwrap_or(&absolute).to_owned();
         let (tap, reader) = Tap::new(&setup);
         let (banks, announced) = crossbeam_channel::unbounded();
         let first_bank = (bank.compiled(), describe(bank, &folder));
-        let writer =
-            Writer::create(path, setup, first_bank, reader, announced).map_err(Error::writing(path))?;
+        let writer = Writer::create(path, (setup, head), first_bank, reader, announced)
+            .map_err(Error::writing(path))?;
         let session = Arc::new(Session {
             path: path.to_owned(),
             writer: Mutex::new(Some(writer)),

@@ -189,7 +189,7 @@ impl Replay {
             }
         }
         if let Some(viewpoint) = &mut self.viewpoint {
-            viewpoint.edit(&mut commands, player.renderer.player().rooms())?;
+            viewpoint.edit(&mut commands, player.renderer.player())?;
         }
         let script = player.renderer.script();
         (script.commands, script.underruns) = (commands, underruns);

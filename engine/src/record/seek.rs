@@ -94,6 +94,7 @@ impl Replay {
         let newest = Arc::clone(banks.newest(silent.player()));
         let (ports, mut renderer) =
             cuewire_audio_core::build(setup, newest, &self.effects, feed).map_err(Error::setup)?;
+        self.cursor.head.iter().for_each(|head| renderer.set_head(head));
         if cell > 0 {
             renderer.resume(silent);
         }

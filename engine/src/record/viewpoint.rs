@@ -1,7 +1,8 @@
 //! Hearing a replay from somewhere else.
 
 use cuewire_model::command::{Command, Timed, When};
-use cuewire_model::space::{Hop, MAX_LISTENERS, Pose, Rooms, WorldChange};
+use cuewire_model::space::{Hop, MAX_LISTENERS, Pose, Rooms, Shadow, WorldChange};
+use cuewire_voices::player::Player;
 use glam::Vec3;
 
 use super::Replay;
@@ -28,7 +29,7 @@ impl Replay {
     }
 }
 
-/// A listener that stands in for the recorded ones. Their paths through portals are no use to it.
+/// A listener that stands in for the recorded ones. Their paths through portals and their shadows are no use to it.
 pub(super) struct Viewpoint {
     pose: Pose,
     distance_from: Option<Vec3>,
@@ -44,9 +45,9 @@ impl Viewpoint {
         self.paths = None;
     }
 
-    /// Edits one cell's commands. `rooms` are as they were before it.
-    pub fn edit(&mut self, commands: &mut Vec<Timed>, rooms: &Rooms) -> Result<()> {
-        let mut changes = Vec::new();
+    /// Edits one cell's commands. `player` is as it was before it.
+    pub fn edit(&mut self, commands: &mut Vec<Timed>, player: &Player) -> Result<()> {
+        let (mut changes, rooms) = (Vec::new(), player.rooms());
         let is_first = self.paths.is_none();
         if is_first {
             changes.extend((1..MAX_LISTENERS as u8).map(WorldChange::RemoveListener));
@@ -63,11 +64,13 @@ impl Viewpoint {
             });
         }
         let mut replanned: Option<Rooms> = None;
-        commands.retain(|timed| {
+        commands.retain_mut(|timed| {
             match timed.command {
                 Command::World(
                     WorldChange::Listener { .. } | WorldChange::RemoveListener(_) | WorldChange::Path { .. },
-                ) => return false,
+                )
+                | Command::Shadow { .. } => return false,
+                Command::Post(ref mut post) => post.shadow = None,
                 Command::World(WorldChange::Room(slot, room)) => {
                     replanned.get_or_insert_with(|| rooms.clone()).set_room(slot, room)
                 }
@@ -78,6 +81,9 @@ impl Viewpoint {
             }
             true
         });
+        let clear = |handle| Command::Shadow { handle, shadow: Shadow::CLEAR, is_sudden: true };
+        let shaded = is_first.then(|| player.shaded()).into_iter().flatten();
+        commands.extend(shaded.map(|handle| Timed { when: When::Now, command: clear(handle) }));
         let paths = self.paths.get_or_insert_with(|| Paths::new(rooms.capacity()));
         if replanned.is_some() {
             paths.forget_places();

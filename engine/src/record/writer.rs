@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use crossbeam_channel::Receiver;
 use cuewire_audio_core::{Setup, SilentRenderer, TapEvent, TapReader};
-use cuewire_dsp::{CELL, Frame};
+use cuewire_dsp::binaural::Head;
+use cuewire_dsp::{CELL, Frame, Layout};
 use cuewire_model::bank::Bank;
 use cuewire_model::record::Field;
 use rustc_hash::FxHashMap;
@@ -49,16 +50,17 @@ pub(super) struct Writer {
 impl Writer {
     pub fn create(
         path: &Path,
-        setup: Setup,
+        (setup, head): (Setup, Option<&Head>),
         (bank, described): (&Arc<Bank>, RecordedBank),
         tap: TapReader,
         announced: Receiver<RecordedBank>,
     ) -> io::Result<Self> {
         // A pipe's header cannot be corrected afterwards.
         let is_special = std::fs::metadata(path).is_ok_and(|file| !file.is_file());
-        let format = if is_special { format::NEWEST_FORMAT } else { format::FIRST_FORMAT };
+        let is_new = is_special || setup.layout == Layout::Binaural;
+        let format = if is_new { format::NEWEST_FORMAT } else { format::FIRST_FORMAT };
         let mut start = [&format::MAGIC[..], &format.to_le_bytes()].concat();
-        append_entry(&mut start, kind::SETUP, |out| format::write_setup(&setup, out));
+        append_entry(&mut start, kind::SETUP, |out| format::write_setup(&setup, head, out));
         let anchor = Anchor { offset: start.len() as u64, previous: 0, cell: 0 };
         append_entry(&mut start, kind::BANK, |out| {
             anchor.write(out);

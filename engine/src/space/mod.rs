@@ -2,6 +2,8 @@
 
 mod ambience;
 mod listeners;
+#[cfg(feature = "geometry")]
+mod mesh;
 mod outbox;
 mod paths;
 mod physics;
@@ -17,6 +19,8 @@ use cuewire_model::space::{BodyChange, POSITIONS_PER_CHANGE, Physics, WorldChang
 use cuewire_model::{Capacities, EmitterId};
 use glam::Vec3;
 pub use listeners::Listener;
+#[cfg(feature = "geometry")]
+pub use mesh::Mesh;
 pub(crate) use outbox::Outbox;
 pub(crate) use paths::Paths;
 pub use physics::Doppler;

@@ -70,6 +70,11 @@ pub struct Queue {
 }
 
 impl Event {
+    /// Whether one of its actions posts another event.
+    pub fn posts(&self) -> bool {
+        self.actions.iter().any(|action| matches!(action.kind, ActionKind::Post(_)))
+    }
+
     /// Whether its posts may begin later than their moment. In a session the server then gives them one moment.
     pub fn waits(&self) -> bool {
         self.queue.is_some() || self.stinger.is_some_and(|stinger| stinger.on != Line::Now)

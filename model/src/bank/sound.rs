@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuewire_dsp::{Cents, Decibels, LoopRegion, Pcm};
+use cuewire_dsp::{Ambisonics, Cents, Decibels, LoopRegion, Pcm, Speakers};
 use serde::{Deserialize, Serialize};
 
 use super::{Curve, NodeKind};
@@ -28,9 +28,20 @@ pub struct Clip {
     pub loop_region: Option<LoopRegion>,
     /// In order of frame.
     pub markers: Vec<Marker>,
+    /// The bank says that its channels are an AmbiX field.
+    pub is_ambisonic: bool,
 }
 
 impl Clip {
+    /// What its channels are, given what its file says.
+    pub fn speakers(&self, labelled: Speakers) -> Speakers {
+        let is_relabelled = self.is_ambisonic && labelled.ambisonics().is_none();
+        is_relabelled
+            .then(|| Speakers::field(Ambisonics::AmbiX, labelled.count()))
+            .flatten()
+            .unwrap_or(labelled)
+    }
+
     /// Whether its samples are read as it plays.
     pub fn is_streamed(&self) -> bool {
         self.pcm.as_ref().is_some_and(|pcm| matches!(pcm.samples, cuewire_dsp::Samples::External(_)))

@@ -21,6 +21,8 @@ pub struct Spatial {
     pub cone: Option<Cone>,
     /// Scales the Doppler shift; 0 for none.
     pub doppler: f32,
+    /// How large the source is, for geometry; 0 for a point.
+    pub radius: f32,
 }
 
 /// See [`Spatial::attenuation`].

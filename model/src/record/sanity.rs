@@ -2,7 +2,7 @@
 
 use crate::bank::Envelope;
 use crate::command::LiveSlot;
-use crate::space::{Muffling, Physics};
+use crate::space::{FARTHEST, Muffling, Physics, Shadow};
 use crate::tempo::{Grid, GridPlace, Quantize, Tempo};
 
 pub(super) fn live(source: &LiveSlot) -> bool {
@@ -31,4 +31,8 @@ pub(super) fn muffling(muffling: &Muffling) -> bool {
 
 pub(super) fn physics(physics: &Physics) -> bool {
     physics.speed_of_sound > 0.0 && physics.doppler_limit >= 1.0
+}
+
+pub(super) fn shadow(shadow: &Shadow) -> bool {
+    shadow.volume.0 <= 0.0 && shadow.octaves >= 0.0 && shadow.shift.abs().max_element() <= 8.0 * FARTHEST
 }

@@ -14,7 +14,8 @@ use crate::music::{Bookmark, Exit, Run, ScoreItem};
 use crate::notice::{Origin, Reason};
 use crate::rollback::{Edit, EntryId, Place};
 use crate::space::{
-    BodyChange, Combine, Hop, Muffling, Physics, Portal, Pose, PositionSet, Room, RoomShape, WorldChange,
+    BodyChange, Combine, Hop, Muffling, Physics, Portal, Pose, PositionSet, Room, RoomShape, Shadow,
+    WorldChange,
 };
 use crate::tempo::{Grid, GridPlace, Quantize, Tempo};
 
@@ -65,6 +66,7 @@ structs! {
         "occlusion": occlusion,
         "obstruction": obstruction
     } where sanity::physics;
+    Shadow { "volume": volume, "octaves": octaves, "shift": shift } where sanity::shadow;
     Room { "centre": centre, "shape": shape, "reverb": reverb, "walls": walls };
     Portal { "position": position, "radius": radius, "rooms": rooms, "openness": openness, "closed": closed };
 }
@@ -199,6 +201,7 @@ enums! {
         5 "path" => Path { "listener": listener, "portal": portal, "next": next },
         6 "positions" => Positions { "set": set, "count": count, "first": first, "positions": positions },
         7 "room_name" => RoomName(slot, name),
+        8 "binaural" => Binaural(is_on),
     }
     Hop [3] {
         0 "nowhere" => Nowhere,

@@ -169,6 +169,8 @@ pub enum WorldChange {
         /// Those past `count` mean nothing.
         positions: [Vec3; POSITIONS_PER_CHANGE],
     },
+    /// Whether a binaural engine pans through its head, or as in stereo.
+    Binaural(bool),
 }
 
 impl WorldChange {
@@ -183,6 +185,7 @@ impl WorldChange {
             Self::Path { listener, portal, .. } => (5, listener, portal),
             Self::Positions { set, first, .. } => (6, first, set.slot),
             Self::RoomName(slot, _) => (7, 0, slot),
+            Self::Binaural(_) => (8, 0, 0),
         };
         kind << 24 | u32::from(part) << 16 | u32::from(slot)
     }

@@ -6,9 +6,11 @@ mod fall_off;
 pub mod math;
 mod room_grid;
 mod rooms;
+mod shadow;
 
 pub use change::{
     BodyChange, Combine, FARTHEST, Hop, MAX_LISTENERS, MAX_POSITIONS, Muffling, POSITIONS_PER_CHANGE,
     Physics, Pose, PositionSet, WorldChange,
 };
 pub use rooms::{MAX_HOPS, Portal, Room, RoomShape, Rooms};
+pub use shadow::{SIGHTED_POSITIONS, Shadow, Sighting};

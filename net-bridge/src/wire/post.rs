@@ -192,6 +192,7 @@ impl WirePost {
             owner: _,
             live: _,
             admission: _,
+            shadow: _,
         } = post;
         let present = [
             entity.is_some(),

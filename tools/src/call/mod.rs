@@ -8,6 +8,8 @@ mod banks;
 mod caller;
 mod cue;
 mod live;
+#[cfg(feature = "geometry")]
+mod meshes;
 mod mix;
 #[cfg(feature = "files")]
 mod output;
@@ -141,6 +143,10 @@ calls! {
     space::FullOcclusion(full_occlusion, volume_db, low_pass_hz),
     space::FullObstruction(full_obstruction, volume_db, low_pass_hz),
     space::Rays(rays),
+    space::Binaural(binaural),
+
+    #[cfg(feature = "geometry")] meshes::Mesh(mesh, position),
+    #[cfg(feature = "geometry")] meshes::RemoveMesh(remove_mesh),
 
     rooms::Room(room, position, size),
     rooms::RemoveRoom(remove_room),

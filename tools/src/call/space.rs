@@ -322,3 +322,17 @@ impl Apply for Rays {
         caller.reply(json!({ "rays": rays }))
     }
 }
+
+/// Says whether a binaural engine mixes for headphones, or for a pair of speakers.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Binaural {
+    /// It is true at first.
+    pub binaural: bool,
+}
+
+impl Apply for Binaural {
+    fn apply(&self, engine: &Engine, _: &mut Caller) -> Result<()> {
+        engine.set_binaural(self.binaural)
+    }
+}

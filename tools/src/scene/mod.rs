@@ -85,6 +85,23 @@ impl Scene {
         let script = document.read::<Script>(&Self::schema(), &mut problems);
         let Some(mut script) = script else { return Err(failure(problems)) };
         script.expand_moves(document.root(), &mut problems);
+        if script.layout.is_some() && script.channels != 2 {
+            problems.push(
+                document
+                    .root()
+                    .get("channels")
+                    .error("a binaural mix has 2 channels")
+                    .help("remove `channels`"),
+            );
+        } else if script.head.is_some() && script.layout.is_none() {
+            problems.push(
+                document
+                    .root()
+                    .get("head")
+                    .error("only a binaural mix has a head")
+                    .help("add `layout = \"binaural\"`"),
+            );
+        }
         let bank = match load(document.root().get("bank"), &script.bank, &mut problems) {
             Err(Error::Bank(error)) if problems.has_errors() => {
                 error.problems().iter().for_each(|problem| problems.push(problem.clone()));
@@ -110,7 +127,10 @@ impl Scene {
 
     /// The speakers that it is mixed for.
     pub fn layout(&self) -> Layout {
-        Layout::from_channels(self.script.channels as usize).unwrap_or_default()
+        match self.script.layout {
+            Some(script::NamedLayout::Binaural) => Layout::Binaural,
+            None => Layout::from_channels(self.script.channels as usize).unwrap_or_default(),
+        }
     }
 
     /// Its length: round(seconds × rate).
@@ -167,7 +187,8 @@ impl Scene {
 
     /// An engine as the scene describes it.
     pub fn builder(&self) -> EngineBuilder {
-        Engine::builder(self.bank.clone())
+        let head = self.script.head.iter().map(|head| path_beside(self.document.path(), head));
+        head.fold(Engine::builder(self.bank.clone()), EngineBuilder::head)
             .rate_hz(self.rate_hz())
             .layout(self.layout())
             .seed(self.script.seed)
@@ -202,6 +223,7 @@ impl Scene {
             Error::Unknown { kind: "switch", .. } => &["switches"],
             Error::Unknown { kind: "switch value" | "state", .. } => &["switches", "value"],
             Error::Invalid { what, .. } => &[what],
+            Error::Setup(_) => &["file"],
             Error::NoTempo => &["quantize"],
             _ => &[],
         };

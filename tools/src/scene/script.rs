@@ -28,6 +28,10 @@ pub struct Script {
     #[serde(default = "number::<2>")]
     #[schemars(extend("enum" = [1, 2, 4, 6, 8]))]
     pub channels: u32,
+    /// In place of `channels`.
+    pub layout: Option<NamedLayout>,
+    /// A SOFA file, in place of the built-in head.
+    pub head: Option<String>,
     /// Decides every random draw.
     #[serde(default)]
     pub seed: u64,
@@ -56,6 +60,14 @@ pub struct Script {
     /// Where in `cues` each move's own begin.
     #[serde(skip)]
     pub(super) move_starts: Vec<usize>,
+}
+
+/// A layout that its number of channels does not name.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NamedLayout {
+    /// Two channels for headphones.
+    Binaural,
 }
 
 fn number<const N: u32>() -> u32 {

@@ -22,6 +22,7 @@ pub enum PlayGain {
     Cone,
     Occlusion,
     Obstruction,
+    Geometry,
     Rooms,
     Panning,
     /// All that found no room in a list.
@@ -29,7 +30,7 @@ pub enum PlayGain {
 }
 
 impl PlayGain {
-    fn all(id: Id) -> [Self; 14] {
+    fn all(id: Id) -> [Self; 15] {
         use PlayGain::*;
         let [sound, curve, blend] = [Sound(id), Curve(id), Blend(id)];
         [
@@ -44,6 +45,7 @@ impl PlayGain {
             Cone,
             Occlusion,
             Obstruction,
+            Geometry,
             Rooms,
             Panning,
             Other,

@@ -31,7 +31,7 @@ pub use queues::Queues;
 use serde::{Deserialize, Serialize};
 pub use values::{Glide, ValueTable, Values};
 
-use crate::space::Body;
+use crate::space::{Body, Shade};
 use crate::store::{EmitterIndex, EventIndex, List, PartIndex, ReplayIndex};
 
 /// Running plays, those that wait, and one that is arriving.
@@ -64,6 +64,7 @@ pub struct Play {
     pub former: List<PartIndex>,
     /// Where it is, unless a placed emitter says.
     pub body: Body,
+    pub shade: Shade,
     /// With its present pitch and owner, and no emitter once that is destroyed.
     pub post: Post,
     pub visits: Visits,
@@ -108,6 +109,11 @@ pub struct Refresh {
     /// Some clip has more than one fade under way, which the mixer is given cell by cell.
     pub fades_overlap: bool,
     pub body_is_moving: bool,
+    /// Geometry is in its way.
+    pub is_shaded: bool,
+    pub shade_is_moving: bool,
+    /// It has had an ambisonic clip, which follows the listener even in 2D.
+    pub has_bed: bool,
     /// Its clips are heard from places of their own.
     pub scatters: bool,
     /// A running switch container follows its room.
@@ -164,6 +170,7 @@ impl Play {
             replay: None,
             former: List::EMPTY,
             body: post.position.map_or_else(Body::default, Body::at),
+            shade: Shade::CLEAR,
             post: post.clone(),
             visits: Visits::default(),
             values: Values::of(post),
@@ -180,6 +187,17 @@ impl Play {
     #[inline]
     pub fn identity(&self) -> Identity {
         Identity::of(&self.post)
+    }
+
+    /// Its shade, if that does anything.
+    #[inline]
+    pub fn shade(&self) -> Option<&Shade> {
+        self.refresh.is_shaded.then_some(&self.shade)
+    }
+
+    /// Takes a shade that has come to rest, or is about to move.
+    pub fn set_shade(&mut self, shade: Shade) {
+        (self.shade, self.refresh.is_shaded) = (shade, shade.is_dark());
     }
 
     /// Whether it stands for a play that had begun already.

@@ -5,7 +5,7 @@ use cuewire_model::notice::Reason;
 
 use super::settling::Settling;
 use super::{Player, lookahead};
-use crate::play::Outlets;
+use crate::play::{Outlets, Refresh};
 use crate::store::PlayIndex;
 use crate::time::schedule::until;
 use crate::tree::StepBudget;
@@ -94,6 +94,10 @@ impl Player {
         for &index in self.queues.restless.iter() {
             let play = &mut self.plays[index];
             play.refresh.body_is_moving = play.refresh.body_is_moving && play.body.advance(&env.world);
+            if play.refresh.shade_is_moving {
+                play.refresh.shade_is_moving = play.shade.advance(&env.world);
+                play.refresh.is_shaded = play.shade.is_dark();
+            }
         }
         self.refresh_moving_emitters(out);
         for place in (0..self.queues.restless.len()).rev() {
@@ -166,7 +170,11 @@ impl Player {
         let refresh = &mut play.refresh;
         let gliding = refresh.until > timing.cell();
         refresh.out_of_tune |= gliding && refresh.reads_parameters;
-        if !(gliding || steered || refresh.fades_overlap || refresh.body_is_moving) || !is_moving_on {
+        let is_moving = refresh.body_is_moving || refresh.shade_is_moving;
+        if !(gliding || steered || refresh.fades_overlap || is_moving) || !is_moving_on {
+            if std::mem::take(&mut refresh.shade_is_moving) {
+                play.shade.settle();
+            }
             self.queues.restless.remove(index);
         }
     }
@@ -176,8 +184,8 @@ impl Player {
             lookahead::for_sounding(self, |turns| self.ranking.sounding().get(place + turns).copied(), out);
             let index = self.ranking.sounding()[place];
             let play = &self.plays[index];
-            let is_placed =
-                || self.env.body_of(play).is_some() || play.refresh.scatters || play.refresh.reads_room;
+            let Refresh { scatters, reads_room, has_bed, .. } = play.refresh;
+            let is_placed = || self.env.body_of(play).is_some() || scatters || reads_room || has_bed;
             if play.voicing.has_sends || (world_changed && is_placed()) {
                 self.tree(index, out).refresh();
             } else {

@@ -84,6 +84,9 @@ impl Player {
                     .into_iter()
                     .for_each(|play| self.move_play(play, Pose { position, ..Pose::default() }));
             }
+            Command::Shadow { handle, shadow, is_sudden } => {
+                self.plays.find(handle).into_iter().for_each(|play| self.shade(play, shadow, is_sudden));
+            }
             Command::SetOwner(handle, owner) => {
                 self.plays.find(handle).into_iter().for_each(|play| self.plays[play].post.owner = owner);
             }
@@ -103,7 +106,12 @@ impl Player {
             }
             Command::Emitter(emitter, ref change) => self.change_emitter(emitter, change),
             Command::DestroyEmitter(emitter) => self.destroy_emitter(emitter, sequence, out),
-            Command::World(ref change) => self.env.world.apply(change),
+            Command::World(ref change) => {
+                self.env.world.apply(change);
+                if self.ranking.sounding().is_empty() {
+                    self.env.world.settle();
+                }
+            }
             Command::Mix(ref change) => self.change_mix(change, arrival, out),
             Command::SetTempo { bpm, beats_per_bar } => {
                 let tempo = Tempo::changed(self.tempo(), self.env.timing.session_now(), bpm, beats_per_bar);

@@ -207,6 +207,7 @@ impl Player {
             age: frames_ago as u64,
             origin: if origin == Origin::Snapshot { Origin::Network } else { origin },
             owner,
+            shadow: play.shade().map(|shade| shade.target()),
             ..Post::new(handle_for_action(handle, place), event, seed_for_action(seed, place))
         };
         play.values.hand_to(&mut post);
@@ -228,15 +229,17 @@ impl Player {
     }
 
     fn take_post(&mut self, post: &Post, due: Due, sequence: u64, out: &mut Outlets<'_>) {
-        let mut play = Play::new(post, sequence);
+        let (mut play, mut shadow) = (Play::new(post, sequence), post.shadow);
         if let Some(old) = self.plays.find(post.handle) {
             play.progress.replaces = self.plays[old].progress.started || self.plays[old].progress.replaces;
             play.progress.subtitled = self.plays[old].progress.subtitled;
+            shadow = self.plays[old].shade().map(|shade| shade.target());
             self.discard(old, out);
         }
         let is_full = due.is_ahead() && !self.has_room_to_schedule();
         self.overflows.add(Limit::Scheduled, is_full);
         let Some(index) = self.plays.add(play) else { return };
+        shadow.into_iter().for_each(|shadow| self.shade(index, shadow, true));
         if let Some((history, score)) = self.intake.take_past(post.handle) {
             recall(&mut self.tree(index, out), &history);
             if let Some(performance) = score.value().and_then(|_| self.parts.performances.get_or_add(index)) {

@@ -15,6 +15,7 @@ mod ranking;
 mod salvage;
 mod selecting;
 mod settling;
+mod shadows;
 mod table;
 mod takeover;
 mod turns;

@@ -22,6 +22,8 @@ const FACING: usize = 6;
 pub struct Body {
     motion: Glide<[f32; 9]>,
     placed: bool,
+    /// The game has said how far it is blocked.
+    judged: bool,
     /// The cell in which it was first placed by a change.
     born: u64,
     /// Occlusion and obstruction.
@@ -79,8 +81,8 @@ impl Body {
                 self.occupancy = RoomOccupancy::within(world.rooms.room_at(pose.position));
                 self.plan = world.plan;
             }
-            BodyChange::Occlusion(amount) => self.blocked_target[0] = amount,
-            BodyChange::Obstruction(amount) => self.blocked_target[1] = amount,
+            BodyChange::Occlusion(amount) => (self.blocked_target[0], self.judged) = (amount, true),
+            BodyChange::Obstruction(amount) => (self.blocked_target[1], self.judged) = (amount, true),
             BodyChange::Positions(positions) => self.positions = positions,
         }
         if !self.is_placed() || self.born == world.clock.cell {
@@ -111,6 +113,11 @@ impl Body {
     #[inline]
     pub fn is_placed(&self) -> bool {
         self.placed || self.positions.is_some()
+    }
+
+    /// Whether the game has said how far it is blocked, which leaves geometry no say.
+    pub fn is_judged(&self) -> bool {
+        self.judged
     }
 
     /// The gain with which it would be heard if the game had not blocked it, near enough to rank it by, given

@@ -4,11 +4,11 @@ use cuewire_model::Id;
 use cuewire_model::bank::Spatial;
 use cuewire_model::space::Combine;
 use cuewire_model::space::math::cutoff_hz;
-use glam::Vec2;
+use glam::Vec3;
 
 use super::occupancy::RoomOccupancy;
 use super::path::{PathBlend, Propagation, SoundPath};
-use super::{Body, World};
+use super::{Body, Shade, World};
 
 /// What space does to a play in one cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,35 +23,36 @@ pub struct Spatialization {
     pub low_pass_hz: f32,
     /// A bus, and the factor by which the panned signal is sent there.
     pub room_send: Option<(Id, f32)>,
-    /// To the right and ahead. The shorter it is, the more the sound is all round.
-    pub(super) direction: Vec2,
+    /// To the right, ahead and up. The shorter it is, the more the sound is all round.
+    pub(super) direction: Vec3,
 }
 
 /// The gain and distance of [`hear`], for ranking plays that have no voice.
 #[inline]
-pub fn reach(world: &World, body: &Body, spatial: &Spatial) -> (f32, f32) {
+pub fn reach(world: &World, body: &Body, spatial: &Spatial, shade: Option<&Shade>) -> (f32, f32) {
     if let Some(listener) = world.sole_listener()
         && body.positions.is_none()
     {
         let distance = body.position().distance(listener.centre);
         let in_the_open = world.rooms.is_empty() && spatial.cone.is_none() && body.blocked() == [0.0; 2];
-        if in_the_open || distance >= spatial.far {
+        if in_the_open && shade.is_none() || distance >= spatial.far {
             return (spatial.gain_at(distance), distance);
         }
     }
-    let heard = hear(world, body, spatial);
+    let heard = hear(world, body, spatial, shade);
     (heard.gain, heard.distance)
 }
 
 /// What the listeners hear of a sound at a body.
 #[inline(always)]
-pub fn hear(world: &World, body: &Body, spatial: &Spatial) -> Spatialization {
+pub fn hear(world: &World, body: &Body, spatial: &Spatial, shade: Option<&Shade>) -> Spatialization {
     let (mut path, distance, mut room_send) = match world.sole_listener() {
-        Some(listener) if world.rooms.is_empty() && body.positions.is_none() => {
-            let (path, distance) = Propagation { world, listener, body, spatial }.straight(body.position());
+        Some(listener) if world.rooms.is_empty() && body.positions.is_none() && shade.is_none() => {
+            let (path, distance) =
+                Propagation { world, listener, body, spatial, shade }.straight(body.position());
             (path, distance, None)
         }
-        _ => by_all_listeners(world, body, spatial),
+        _ => by_all_listeners(world, body, spatial, shade),
     };
     let [occluded, obstructed] = body.blocked();
     if occluded > 0.0 || obstructed > 0.0 {
@@ -73,8 +74,14 @@ pub fn hear(world: &World, body: &Body, spatial: &Spatial) -> Spatialization {
     }
 }
 
-/// The gains that make up what was heard: distance, cone, occlusion, obstruction, and the rest, which is rooms.
-pub fn causes(world: &World, body: &Body, spatial: &Spatial, heard: &Spatialization) -> [f32; 5] {
+/// The gains that make up what was heard: distance, cone, occlusion, obstruction, geometry, and the rest, which is rooms.
+pub fn causes(
+    world: &World,
+    body: &Body,
+    spatial: &Spatial,
+    shade: Option<&Shade>,
+    heard: &Spatialization,
+) -> [f32; 6] {
     let nearest = world
         .listeners()
         .map(|it| it.centre - body.position())
@@ -88,14 +95,18 @@ pub fn causes(world: &World, body: &Body, spatial: &Spatial, heard: &Spatializat
         (physics.occlusion.gain(occluded), physics.obstruction.gain(obstructed).max(1e-3));
     let distance = spatial.gain_at(heard.distance);
     let known = distance * cone * occlusion * obstruction;
-    [distance, cone, occlusion, obstruction, if known > 0.0 { heard.gain / known } else { 1.0 }]
+    // A portal may let in more than geometry does.
+    let geometry =
+        shade.filter(|_| known > 0.0).map_or(1.0, |shade| shade.gain.max(heard.gain / known).min(1.0));
+    let known = known * geometry;
+    [distance, cone, occlusion, obstruction, geometry, if known > 0.0 { heard.gain / known } else { 1.0 }]
 }
 
 type Reception = (SoundPath, f32, Option<(Id, f32)>);
 
 /// The sound is as loud as it is for the listener who hears it best.
-fn by_all_listeners(world: &World, body: &Body, spatial: &Spatial) -> Reception {
-    let of = |listener| by_one_listener(&Propagation { world, listener, body, spatial });
+fn by_all_listeners(world: &World, body: &Body, spatial: &Spatial, shade: Option<&Shade>) -> Reception {
+    let of = |listener| by_one_listener(&Propagation { world, listener, body, spatial, shade });
     if let Some(listener) = world.sole_listener() {
         return of(listener);
     }
@@ -111,9 +122,13 @@ fn by_all_listeners(world: &World, body: &Body, spatial: &Spatial) -> Reception 
 }
 
 fn by_one_listener(propagation: &Propagation) -> Reception {
-    let Propagation { world, listener, body, .. } = *propagation;
-    let reverb =
-        |source: &RoomOccupancy| source.reverb(&world.rooms, listener.occupancy.reverb(&world.rooms, None));
+    let Propagation { world, listener, body, shade, .. } = *propagation;
+    let reverb = |source: &RoomOccupancy| {
+        let send = source.reverb(&world.rooms, listener.occupancy.reverb(&world.rooms, None));
+        // What stands inside a room does not keep a sound from its reverb.
+        let shade = shade.filter(|_| source.room.is_some() && source.room == listener.occupancy.room);
+        shade.map_or(send, |shade| send.map(|(bus, gain)| (bus, gain / shade.gain.max(1e-3))))
+    };
     let Some((set, combine)) = body.positions else {
         let occupancy = body.occupancy(world);
         let (path, distance) = propagation.through_rooms(body.position(), &occupancy);

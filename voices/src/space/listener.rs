@@ -41,8 +41,9 @@ pub(super) struct Listener {
     /// Distances are taken from here.
     pub centre: Vec3,
     pub velocity: Vec3,
-    pub right: Vec3,
-    pub ahead: Vec3,
+    right: Vec3,
+    ahead: Vec3,
+    up: Vec3,
     pub occupancy: RoomOccupancy,
     /// By portal.
     pub hops: Box<[Hop]>,
@@ -66,6 +67,7 @@ cuewire_model::clone_in_place!(Listener {
     velocity,
     right,
     ahead,
+    up,
     occupancy,
     hops,
     arrivals,
@@ -92,6 +94,7 @@ impl Listener {
             velocity: Vec3::ZERO,
             right: Vec3::X,
             ahead: Vec3::NEG_Z,
+            up: Vec3::Y,
             occupancy: RoomOccupancy::default(),
             hops: vec![Hop::Nowhere; portals].into(),
             arrivals: vec![PortalPath::default(); portals].into(),
@@ -124,6 +127,12 @@ impl Listener {
             self.occupancy.wanted = room;
         }
         (self.active, self.placed) = (true, true);
+    }
+
+    /// How far a vector of the world's goes to its right, ahead and up.
+    #[inline(always)]
+    pub fn sees(&self, vector: Vec3) -> Vec3 {
+        Vec3::new(vector.dot(self.right), vector.dot(self.ahead), vector.dot(self.up))
     }
 
     pub fn remove(&mut self) {
@@ -216,7 +225,7 @@ impl Listener {
         self.velocity = self.motion.vector(VELOCITY);
         let turn = glam::Vec4::from_array([0, 1, 2, 3].map(|lane| self.motion.now(TURN + lane)));
         let turn = Quat::from_vec4(turn.normalize_or(glam::Vec4::W));
-        (self.right, self.ahead) = (turn * Vec3::X, turn * Vec3::NEG_Z);
+        (self.right, self.ahead, self.up) = (turn * Vec3::X, turn * Vec3::NEG_Z, turn * Vec3::Y);
     }
 
     /// Adds up the solved path from a portal.

@@ -2,6 +2,7 @@
 //!
 //! Everything here is in metres, right-handed: +x right, +y up, −z ahead.
 
+mod bed;
 mod body;
 mod fold;
 mod glide;
@@ -10,9 +11,11 @@ mod listener;
 mod occupancy;
 mod panner;
 mod path;
+mod shade;
 mod world;
 
 pub use body::Body;
 pub use hearing::{Spatialization, causes, hear, reach};
 pub use panner::Panner;
+pub use shade::Shade;
 pub use world::World;

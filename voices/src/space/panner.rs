@@ -1,18 +1,25 @@
 //! From a direction to speaker gains, at constant power.
 
 use arrayvec::ArrayVec;
+use cuewire_dsp::binaural::harmonics;
 use cuewire_dsp::mix::Gains;
 use cuewire_dsp::{Layout, MAX_CHANNELS, Speaker, Speakers};
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
-use super::{Spatialization, fold};
+use super::bed::Decoder;
+use super::{Spatialization, World, fold};
+
+/// The share of a head's loudness that each order of harmonics carries. A spread sound lacks the higher ones.
+pub(super) const POWER_BY_ORDER: [f32; 4] = [0.45, 0.3, 0.17, 0.08];
 
 /// Pans for one layout.
 #[derive(Clone, Debug)]
 pub struct Panner {
     output: Speakers,
+    is_binaural: bool,
     /// For surround: the channel and direction of each speaker but the LFE, clockwise.
     ring: ArrayVec<(usize, Vec2), MAX_CHANNELS>,
+    pub(super) decoder: Decoder,
 }
 
 /// Where a clip's channel stands when the sound is all round the listener.
@@ -31,6 +38,22 @@ fn home_of(speaker: Speaker, clip: Speakers) -> Option<Vec2> {
         Speaker::SideLeft => Vec2::NEG_X,
         Speaker::SideRight => Vec2::X,
     })
+}
+
+/// Gives each channel's direction and gain. They meet in a point source, and open out to their own sides as it spreads.
+#[inline]
+fn for_channels(direction: Vec3, clip: Speakers, gain: f32, mut place: impl FnMut(usize, Vec3, f32)) {
+    if clip.0.is_power_of_two() {
+        return place(0, direction, gain);
+    }
+    let sounding = clip.count() - usize::from(clip.channel_of(Speaker::Lfe).is_some());
+    let gain = gain / (sounding as f32).sqrt();
+    let spread = (1.0 - direction.length()).max(0.0);
+    for (row, speaker) in clip.iter().enumerate().take(MAX_CHANNELS) {
+        if let Some(home) = home_of(speaker, clip) {
+            place(row, direction + home.extend(0.0) * spread, gain);
+        }
+    }
 }
 
 impl Panner {
@@ -58,17 +81,40 @@ impl Panner {
             let (right, ahead) = libm::sincosf(degrees.to_radians());
             Some((output.channel_of(speaker)?, Vec2::new(right, ahead)))
         });
-        Self { output, ring: ring.collect() }
+        let is_binaural = layout == Layout::Binaural;
+        let panner = Self { output, is_binaural, ring: ring.collect(), decoder: Decoder::default() };
+        Self { decoder: Decoder::new(&panner), ..panner }
     }
 
     /// Writes the gains of a 3D voice, times `gain` and `heard.gain`.
     #[inline]
-    pub fn pan(&self, heard: &Spatialization, clip: Speakers, gain: f32, out: &mut Gains) {
+    pub fn pan(&self, heard: &Spatialization, clip: Speakers, gain: f32, world: &World, out: &mut Gains) {
         out.clear();
-        if clip.0.is_power_of_two() {
-            self.place(0, heard.direction, gain * heard.gain, out);
+        if clip.0.is_power_of_two() && !self.is_binaural {
+            self.place(0, heard.direction.truncate(), gain * heard.gain, out);
         } else {
-            self.place_channels(heard.direction, clip, gain * heard.gain, out);
+            self.pan_any(heard.direction, clip, gain * heard.gain, self.share_in_field(world), out);
+        }
+    }
+
+    /// How much of a 3D sound goes through the head.
+    pub(super) fn share_in_field(&self, world: &World) -> f32 {
+        if self.is_binaural { world.binaural } else { 0.0 }
+    }
+
+    fn pan_any(&self, direction: Vec3, clip: Speakers, gain: f32, in_field: f32, out: &mut Gains) {
+        if in_field < 1.0 {
+            for_channels(direction.with_z(0.0), clip, gain * (1.0 - in_field), |row, direction, gain| {
+                self.place(row, direction.truncate(), gain, out)
+            });
+        }
+        if in_field > 0.0 {
+            for_channels(direction, clip, gain * in_field, |row, direction, gain| {
+                let power =
+                    POWER_BY_ORDER.iter().rfold(0.0, |sum, share| sum * direction.length_squared() + share);
+                let gain = gain / power.sqrt();
+                out.set_field(row, harmonics([direction.y, -direction.x, direction.z]).map(|it| it * gain));
+            });
         }
     }
 
@@ -80,20 +126,8 @@ impl Panner {
         }
     }
 
-    /// The channels meet in a point source, and open out to their own sides as it spreads.
-    fn place_channels(&self, direction: Vec2, clip: Speakers, gain: f32, out: &mut Gains) {
-        let sounding = clip.count() - usize::from(clip.channel_of(Speaker::Lfe).is_some());
-        let gain = gain / (sounding as f32).sqrt();
-        let spread = (1.0 - direction.length()).max(0.0);
-        for (row, speaker) in clip.iter().enumerate().take(MAX_CHANNELS) {
-            if let Some(home) = home_of(speaker, clip) {
-                self.place(row, direction + home * spread, gain, out);
-            }
-        }
-    }
-
     #[inline]
-    fn place(&self, row: usize, direction: Vec2, gain: f32, out: &mut Gains) {
+    pub(super) fn place(&self, row: usize, direction: Vec2, gain: f32, out: &mut Gains) {
         if self.output == Speakers::STEREO {
             // The tangent law has no corner at either side, so a circling sound gains no far sidebands.
             let side = direction.x.clamp(-1.0, 1.0);

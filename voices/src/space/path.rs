@@ -2,11 +2,11 @@
 
 use cuewire_model::bank::Spatial;
 use cuewire_model::space::Portal;
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 
 use super::listener::Listener;
 use super::occupancy::RoomOccupancy;
-use super::{Body, World};
+use super::{Body, Shade, World};
 
 /// Closer than this a sound is inside the head, and loses its direction.
 const HEAD_RADIUS: f32 = 0.05;
@@ -21,8 +21,8 @@ pub(super) struct SoundPath {
     /// How far the low-pass is closed.
     pub octaves: f32,
     pub doppler: f32,
-    /// To the listener's right and ahead. The shorter it is, the more the sound is all round.
-    pub direction: Vec2,
+    /// To the listener's right, ahead and up. The shorter it is, the more the sound is all round.
+    pub direction: Vec3,
 }
 
 /// A weighted mean of ways, so that nothing jumps when another becomes the loudest.
@@ -69,6 +69,7 @@ pub(super) struct Propagation<'a> {
     pub listener: &'a Listener,
     pub body: &'a Body,
     pub spatial: &'a Spatial,
+    pub shade: Option<&'a Shade>,
 }
 
 /// A vector's direction, shortened inside the head, and its length.
@@ -91,13 +92,25 @@ impl Propagation<'_> {
         (self.along(distance, -towards, towards, seen), distance)
     }
 
+    /// What geometry leaves of the straight way.
+    fn shaded(&self, from: Vec3, straight: &SoundPath, distance: f32) -> SoundPath {
+        let Some(shade) = self.shade else { return *straight };
+        SoundPath {
+            gain: straight.gain * shade.gain,
+            octaves: straight.octaves.max(shade.now.octaves),
+            direction: self
+                .direction(direction_and_length(from + shade.now.shift - self.listener.camera).0, distance),
+            ..*straight
+        }
+    }
+
     /// Through whatever rooms there are. Also gives the straight distance.
     pub fn through_rooms(&self, from: Vec3, occupancy: &RoomOccupancy) -> (SoundPath, f32) {
         let (straight, distance) = self.straight(from);
         let here = &self.listener.occupancy;
         let same_room = occupancy.room == here.room && occupancy.leaving == 0.0 && here.leaving == 0.0;
         if same_room || distance >= self.spatial.far {
-            return (straight, distance);
+            return (self.shaded(from, &straight, distance), distance);
         }
         // Two things that cross a threshold together have no wall between them.
         let together = |room| {
@@ -114,7 +127,7 @@ impl Propagation<'_> {
             gain += path.gain * share;
             blend.add(path, path.gain * share);
         };
-        add(&straight, (1.0 - apart).max(0.0));
+        add(&self.shaded(from, &straight, distance), (1.0 - apart).max(0.0));
         for (room, share) in occupancy.shares() {
             for (listeners_room, listeners_share) in here.shares() {
                 let both = (share - together(room)) * (listeners_share - together(listeners_room));
@@ -133,7 +146,8 @@ impl Propagation<'_> {
         let walls = ends.into_iter().filter_map(|end| Some(rooms.room(end)?.walls));
         loudest_paths.add_if_loud(&match walls.min_by(|a, b| a.volume.0.total_cmp(&b.volume.0)) {
             Some(wall) => SoundPath {
-                gain: straight.gain * wall.gain(1.0),
+                // A mesh and a room may both stand for one wall.
+                gain: straight.gain * wall.gain(1.0).min(self.shade.map_or(1.0, |shade| shade.gain)),
                 octaves: straight.octaves.max(wall.octaves(1.0)),
                 ..*straight
             },
@@ -160,20 +174,26 @@ impl Propagation<'_> {
         loudest_paths.finish()
     }
 
+    #[inline(always)]
+    fn direction(&self, seen: Vec3, length: f32) -> Vec3 {
+        let direction = self.listener.sees(seen);
+        self.spatial
+            .spread
+            .as_ref()
+            .map_or(direction, |spread| direction * (1.0 - spread.at(length).clamp(0.0, 1.0)))
+    }
+
     /// Over a path that sets out along `leaving`, and whose end lies along `towards` from the listener and
     /// along `seen` from its camera.
     #[inline(always)]
     fn along(&self, length: f32, leaving: Vec3, towards: Vec3, seen: Vec3) -> SoundPath {
-        let Self { listener, body, spatial, world } = *self;
+        let Self { listener, body, spatial, world, .. } = *self;
         let (mut gain, mut octaves) = (spatial.gain_at(length), spatial.octaves_at(length));
         if let Some(cone) = &spatial.cone {
             let (cone_gain, cone_octaves) = cone.towards(body.facing(), leaving);
             (gain, octaves) = (gain * cone_gain, octaves.max(cone_octaves));
         }
-        let mut direction = Vec2::new(seen.dot(listener.right), seen.dot(listener.ahead));
-        if let Some(spread) = &spatial.spread {
-            direction *= 1.0 - spread.at(length).clamp(0.0, 1.0);
-        }
+        let direction = self.direction(seen, length);
         let (closing, chasing) = (listener.velocity.dot(towards), body.velocity().dot(leaving));
         let mut doppler = 1.0;
         if closing != -chasing {

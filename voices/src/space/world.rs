@@ -1,15 +1,23 @@
 //! What all 3D plays share: listeners, rooms, settings and sets of positions.
 
+use arrayvec::ArrayVec;
 use cuewire_dsp::SampleRate;
-use cuewire_model::space::math::bounded;
-use cuewire_model::space::{MAX_LISTENERS, MAX_POSITIONS, Physics, PositionSet, Rooms, WorldChange};
-use cuewire_model::{Capacities, Id};
+use cuewire_model::bank::Spatial;
+use cuewire_model::space::math::{bounded, slew};
+use cuewire_model::space::{
+    MAX_LISTENERS, MAX_POSITIONS, Physics, PositionSet, Rooms, SIGHTED_POSITIONS, Shadow, Sighting,
+    WorldChange,
+};
+use cuewire_model::{Capacities, Handle, Id};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::Body;
 use super::glide::SmoothingClock;
 use super::listener::Listener;
+
+/// The time from stereo to binaural, or back.
+const BINAURAL_SECONDS: f32 = 0.05;
 
 /// One of an emitter's several positions.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -41,6 +49,9 @@ pub struct World {
     pub(super) portals_changed: bool,
     /// The plan at the last two advances, the older first.
     plans_seen: [u32; 2],
+    /// How far a binaural engine pans through its head, from 0 to 1, and whether it should.
+    pub(super) binaural: f32,
+    wants_binaural: bool,
 }
 
 cuewire_model::clone_in_place!(World {
@@ -56,7 +67,9 @@ cuewire_model::clone_in_place!(World {
     sources,
     changed,
     portals_changed,
-    plans_seen
+    plans_seen,
+    binaural,
+    wants_binaural
 });
 
 impl World {
@@ -78,6 +91,8 @@ impl World {
             changed: false,
             portals_changed: false,
             plans_seen: [1; 2],
+            binaural: 1.0,
+            wants_binaural: true,
         }
     }
 
@@ -116,6 +131,7 @@ impl World {
                 self.count_listeners();
             }
             WorldChange::Physics(physics) => self.physics = physics,
+            WorldChange::Binaural(is_on) => self.wants_binaural = is_on,
             WorldChange::Room(slot, room) => {
                 self.rooms.set_room(slot, room);
                 self.plan = self.plan.wrapping_add(1).max(1);
@@ -151,6 +167,11 @@ impl World {
         }
     }
 
+    /// Ends a change to or from binaural at once, which is right while nothing sounds.
+    pub fn settle(&mut self) {
+        self.binaural = f32::from(self.wants_binaural);
+    }
+
     /// Moves on by a cell, and says whether anything that a play hears may have changed.
     pub fn advance(&mut self) -> bool {
         self.clock.cell += 1;
@@ -164,6 +185,11 @@ impl World {
         }
         let changed = std::mem::take(&mut self.changed);
         let (mut moving, portals_changed) = (changed, std::mem::take(&mut self.portals_changed));
+        if self.binaural != f32::from(self.wants_binaural) {
+            self.binaural =
+                slew(self.binaural, self.wants_binaural.into(), self.clock.seconds / BINAURAL_SECONDS);
+            moving = true;
+        }
         for listener in self.listeners.iter_mut().filter(|listener| listener.active) {
             moving |= listener.advance(&self.rooms, &self.new_portals, changed, &self.clock);
         }
@@ -171,6 +197,25 @@ impl World {
             self.new_portals.fill(false);
         }
         moving
+    }
+
+    /// A play at a body as geometry needs it, unless it is well out of range and dark already.
+    pub fn sight(&self, handle: Handle, body: &Body, spatial: &Spatial, shadow: Shadow) -> Option<Sighting> {
+        let mut listeners: ArrayVec<_, _> = self.listeners().map(|listener| listener.centre).collect();
+        let distance = |at: &Vec3| listeners.iter().map(|it| it.distance(*at)).fold(f32::MAX, f32::min);
+        let mut all: ArrayVec<Vec3, MAX_POSITIONS> = match body.positions {
+            Some((set, _)) => self.sources(set).iter().map(|source| source.position).collect(),
+            None => [body.position()].into_iter().collect(),
+        };
+        all.sort_unstable_by_key(|at| (distance(at).to_bits(), at.to_array().map(f32::to_bits)));
+        // It has its shadow by the time that it comes into range.
+        let is_near = distance(all.first()?) < spatial.far * 1.1 + 2.0;
+        let positions = all.into_iter().take(if body.is_judged() { 0 } else { SIGHTED_POSITIONS }).collect();
+        if !is_near {
+            listeners.clear();
+        }
+        let is_news = is_near || shadow != Shadow::DARK && !body.is_judged();
+        is_news.then_some(Sighting { handle, positions, radius: spatial.radius, listeners, shadow })
     }
 
     /// Whether rooms changed in this cell. Advancing every body then saves each a search whenever it is heard.

@@ -61,7 +61,7 @@ impl Clip {
                 let natural_speed = pcm.rate.hz() / tree.env.timing.rate().hz();
                 let offset = pcm.rate.frames(part.tuning.offset).min(1 << 40) as i64;
                 (
-                    pcm.speakers,
+                    source.speakers(pcm.speakers),
                     pcm.frames,
                     natural_speed,
                     offset,
@@ -93,6 +93,7 @@ impl Clip {
             reported: offset,
         });
         tree.play.progress.found_clip = true;
+        tree.play.refresh.has_bed |= speakers.ambisonics().is_some();
         tree.unsettle();
     }
 

@@ -74,25 +74,31 @@ impl Tree<'_, '_> {
         let place =
             scattered.as_ref().map(|(body, spatial)| (body, *spatial)).or(own).filter(|_| !tuning.flat);
         let heard = place.map(|(body, spatial)| {
-            let mut heard = space::hear(world, body, spatial);
+            let mut heard = space::hear(world, body, spatial, self.play.shade());
             let causes = [
                 PlayGain::Distance,
                 PlayGain::Cone,
                 PlayGain::Occlusion,
                 PlayGain::Obstruction,
+                PlayGain::Geometry,
                 PlayGain::Rooms,
             ];
-            for (cause, gain) in causes.into_iter().zip(space::causes(world, body, spatial, &heard)) {
+            for (cause, gain) in
+                causes.into_iter().zip(space::causes(world, body, spatial, self.play.shade(), &heard))
+            {
                 list.add(cause, Decibels::from_gain(gain));
             }
             heard.gain = 1.0;
             heard
         });
         if let Role::Clip(clip) = &self.parts[part].role {
-            pan(self.out.panner, &tuning, clip.speakers, heard.as_ref(), &mut self.out.gains);
+            pan((self.out.panner, world), &tuning, clip.speakers, heard.as_ref(), &mut self.out.gains);
             let all = (0..clip.speakers.count()).flat_map(|from| (0..MAX_CHANNELS).map(move |to| (from, to)));
             let loudest = all.map(|(from, to)| self.out.gains.get(from, to)).fold(0.0, f32::max);
-            list.add(PlayGain::Panning, Decibels::from_gain(loudest));
+            // A head gives each ear half of the power, on average.
+            let in_field =
+                self.out.gains.field().first().map_or(0.0, |row| row[0] * std::f32::consts::FRAC_1_SQRT_2);
+            list.add(PlayGain::Panning, Decibels::from_gain(loudest + in_field));
         }
     }
 }

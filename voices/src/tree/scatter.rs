@@ -33,7 +33,8 @@ impl<'o> Tree<'_, 'o> {
 
     pub(super) fn hear_scattered(&self, part: PartIndex) -> Option<Spatialization> {
         let Role::Clip(_) = self.parts[part].role else { return None };
-        self.scattered(part).map(|(body, spatial)| space::hear(&self.env.world, &body, spatial))
+        self.scattered(part)
+            .map(|(body, spatial)| space::hear(&self.env.world, &body, spatial, self.play.shade()))
     }
 
     /// What space leaves of the nearest place that a play at this distance can sound from.

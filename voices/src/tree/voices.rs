@@ -14,8 +14,8 @@ use super::tuning::Tuning;
 use super::{Tree, drop_former_voices};
 use crate::bus_controls::BusControls;
 use crate::overflow::Limit;
-use crate::play::{Level, Outlets, Play};
-use crate::space::{self, Panner, Spatialization};
+use crate::play::{Environment, Level, Outlets, Play};
+use crate::space::{self, Panner, Spatialization, World};
 use crate::store::{List, PartIndex};
 use crate::time::Timing;
 use crate::time::fade::{self, Fade};
@@ -30,23 +30,28 @@ pub(super) const BOUNDLESS: Spatial = Spatial {
     spread: None,
     cone: None,
     doppler: 0.0,
+    radius: 0.0,
 };
 
 #[inline(always)]
 pub(super) fn pan(
-    panner: &Panner,
+    (panner, world): (&Panner, &World),
     tuning: &Tuning,
     clip: Speakers,
     heard: Option<&Spatialization>,
     gains: &mut Gains,
 ) -> Tone {
-    gains.clear();
-    let Some(heard) = heard else {
-        panner.fold(clip, tuning.gain, gains);
-        return tuning.tone;
-    };
-    panner.pan(heard, clip, tuning.gain, gains);
-    Tone { low_pass_hz: tuning.tone.low_pass_hz.min(heard.low_pass_hz), ..tuning.tone }
+    match heard {
+        _ if clip.ambisonics().is_some() => {
+            panner.turn(clip, tuning.gain * heard.map_or(1.0, |heard| heard.gain), world, gains)
+        }
+        Some(heard) => panner.pan(heard, clip, tuning.gain, world, gains),
+        None => panner.fold(clip, tuning.gain, gains),
+    }
+    heard.map_or(tuning.tone, |heard| Tone {
+        low_pass_hz: tuning.tone.low_pass_hz.min(heard.low_pass_hz),
+        ..tuning.tone
+    })
 }
 
 /// None if there is no send.
@@ -78,7 +83,7 @@ impl Part {
         &mut self,
         heard: Option<&Spatialization>,
         (bus, has_sends): (u16, &mut bool),
-        buses: &BusControls,
+        Environment { buses, world, .. }: &Environment,
         out: &mut Outlets<'_>,
     ) {
         let Role::Clip(Clip { voice: Some(voice), speakers, .. }) = &mut self.role else { return };
@@ -86,7 +91,7 @@ impl Part {
             return;
         };
         let heard = heard.filter(|_| !self.tuning.flat);
-        let tone = pan(panner, &self.tuning, *speakers, heard, gains);
+        let tone = pan((panner, world), &self.tuning, *speakers, heard, gains);
         mixer.set_gains(slot, gains);
         if std::mem::replace(&mut voice.tone, tone) != tone {
             mixer.set_tone(slot, tone);
@@ -172,10 +177,10 @@ impl Tree<'_, '_> {
         let world = &self.env.world;
         match (self.env.body_of(self.play), &self.event().spatial) {
             (Some(body), Some(spatial)) => {
-                let (reach, distance) = space::reach(world, body, spatial);
+                let (reach, distance) = space::reach(world, body, spatial, self.play.shade());
                 self.note_place(reach, body.exposure(spatial, reach, distance), distance);
             }
-            (Some(body), None) => self.note_place(1.0, 0.0, space::reach(world, body, &BOUNDLESS).1),
+            (Some(body), None) => self.note_place(1.0, 0.0, space::reach(world, body, &BOUNDLESS, None).1),
             (None, _) => self.note_place(1.0, 0.0, 0.0),
         }
     }
@@ -187,7 +192,7 @@ impl Tree<'_, '_> {
             self.locate();
             return None;
         };
-        let heard = space::hear(&self.env.world, body, spatial);
+        let heard = space::hear(&self.env.world, body, spatial, self.play.shade());
         self.note_place(heard.gain, body.exposure(spatial, heard.gain, heard.distance), heard.distance);
         Some(heard)
     }
@@ -267,9 +272,7 @@ impl Tree<'_, '_> {
             return self.send_scattered_pans(heard);
         }
         let (bus, has_sends) = (self.play.source.bus, &mut self.play.voicing.has_sends);
-        self.parts.update(self.play.parts, |part| {
-            part.send_pan(heard, (bus, has_sends), &self.env.buses, self.out)
-        });
+        self.parts.update(self.play.parts, |part| part.send_pan(heard, (bus, has_sends), self.env, self.out));
     }
 
     #[cold]
@@ -277,7 +280,7 @@ impl Tree<'_, '_> {
         self.for_parts(|tree, index| {
             let (own, route) =
                 (tree.hear_scattered(index), (tree.play.source.bus, &mut tree.play.voicing.has_sends));
-            tree.parts[index].send_pan(own.as_ref().or(heard), route, &tree.env.buses, tree.out);
+            tree.parts[index].send_pan(own.as_ref().or(heard), route, tree.env, tree.out);
         });
     }
 
@@ -380,7 +383,8 @@ impl Tree<'_, '_> {
         let scattered = self.play.refresh.scatters.then(|| self.hear_scattered(index)).flatten();
         let (heard, bus) = (scattered.as_ref().or(heard).filter(|_| !part.tuning.flat), self.play.source.bus);
         let route = sends(&self.env.buses, bus, &part.tuning, heard);
-        let tone = pan(self.out.panner, &part.tuning, clip.speakers, heard, &mut self.out.gains);
+        let tone =
+            pan((self.out.panner, &self.env.world), &part.tuning, clip.speakers, heard, &mut self.out.gains);
         let live =
             self.play.post.live.filter(|_| clip.is_live).and_then(|source| self.out.banks.live(source));
         let (pcm, quality) = (live.or(self.bank().clip(clip.source).pcm.as_ref()), self.event().quality);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use cuewire_dsp::Ambisonics;
+
 use super::blocks::Blocks;
 use super::chunks::{Chunk, Number, byte_order};
 use super::{Header, JOINED, Place, id3, mpeg};
@@ -19,6 +21,8 @@ const MU_LAW: u64 = 7;
 const IMA_ADPCM: u64 = 0x11;
 const MP3: u64 = 0x55;
 const EXTENSIBLE: u64 = 0xfffe;
+/// How the subformat of an `.amb` file goes on after its coding.
+const B_FORMAT: [u8; 12] = [0x21, 0x07, 0xd3, 0x11, 0x86, 0x44, 0xc8, 0xc1, 0xca, 0, 0, 0];
 
 #[derive(Default)]
 struct Contents {
@@ -69,7 +73,10 @@ pub(super) fn open(file: &mut Bytes, start: u64) -> Result<Header, Fault> {
         EXTENSIBLE => (number(&format, 24, 2) | number(&format, 26, 2), number(&format, 20, 4)),
         tag => (tag, 0),
     };
-    let channels = ChannelMap::from_mask(count as usize, mask as u32)?;
+    let channels = match after(&format, 28) == B_FORMAT {
+        true => ChannelMap::field(Ambisonics::FuMa, count as usize)?,
+        false => ChannelMap::from_mask(count as usize, mask as u32)?,
+    };
     let (block_bytes, bits) = (number(&format, 12, 2), number(&format, 14, 2));
     let (coding, blocks) = match tag {
         PCM | FLOAT | A_LAW | MU_LAW => {

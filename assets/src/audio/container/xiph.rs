@@ -133,7 +133,8 @@ fn opus(head: &[u8], tags: Tags) -> Result<Stream, Fault> {
     let channels = match family {
         0 | 1 => ChannelMap::vorbis(count)?,
         255 => ChannelMap::customary(count)?,
-        _ => return Err(Fault::Unsupported("ambisonic Opus".into())),
+        2 => ChannelMap::field(cuewire_dsp::Ambisonics::AmbiX, count)?,
+        _ => return Err(Fault::Unsupported(format!("Opus with channel mapping family {family}"))),
     };
     let (streams, coupled, mapping) = match family {
         0 => (1, count - 1, (0..count as u8).collect()),

@@ -180,6 +180,7 @@ impl<'a> Compiler<'a, '_> {
                     bare,
                 });
                 self.bank.clips.push(Clip {
+                    is_ambisonic: false,
                     name: written.to_string(),
                     pcm: None,
                     loop_region: None,

@@ -8,7 +8,7 @@ use super::resolver::Resolver;
 use crate::Place;
 use crate::bank::format::{self, Falloff, Spread};
 
-const NEED_A_RANGE: [&str; 5] = ["attenuation", "far_low_pass_hz", "spread", "cone", "doppler"];
+const NEED_A_RANGE: [&str; 6] = ["attenuation", "far_low_pass_hz", "spread", "cone", "doppler", "radius"];
 /// Stands for a near distance of zero, which the curves that do not divide by it allow.
 const NEAREST: f32 = 1e-6;
 
@@ -51,6 +51,7 @@ pub(super) fn spatial(
         }),
         cone: written.cone.as_ref().map(|written| cone(resolver, written, place.get("cone"))),
         doppler: written.doppler.unwrap_or(1.0),
+        radius: written.radius.map_or(0.0, |radius| radius.0),
     })
 }
 

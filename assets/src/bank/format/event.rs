@@ -87,6 +87,8 @@ pub(in crate::bank) struct Event {
     /// Scales its Doppler shift. Default 1.
     #[schemars(range(min = 0, max = 100))]
     pub doppler: Option<f32>,
+    /// How large the source is. Geometry hides a large one by degrees. Default 0.
+    pub radius: Option<Metres>,
 
     /// Where a networked loop starts for a late joiner. Default "free".
     pub sync: Option<Sync>,

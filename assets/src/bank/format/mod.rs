@@ -93,6 +93,9 @@ pub(super) struct Clip {
     pub markers_frames: BTreeMap<String, u64>,
     /// Streams it, or holds it in memory, whatever the events that play it say.
     pub stream: Option<bool>,
+    /// Its 4 channels are a first-order AmbiX field, not speakers. Files of 9 or 16 channels and `.amb` need no key.
+    #[serde(default)]
+    pub ambisonic: bool,
     /// It is no file: the game supplies its samples under this name.
     #[serde(default)]
     pub from_game: bool,

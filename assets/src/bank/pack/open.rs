@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cuewire_dsp::{MAX_CHANNELS, Pcm, SampleRate, Samples, Speakers};
+use cuewire_dsp::{Pcm, SampleRate, Samples, Speakers};
 use cuewire_model::Id;
 use cuewire_model::bank::Marker;
 use rustc_hash::FxHashMap;
@@ -174,7 +174,7 @@ impl Pack {
         let (speakers, frames) = (Speakers(said.speakers), said.frames);
         let (samples, count) = self.samples(said, storage)?;
         let is_sound = limits::RATES.contains(&said.rate_hz)
-            && (1..=MAX_CHANNELS).contains(&speakers.count())
+            && speakers.is_possible()
             && (1..=Pcm::MAX_FRAMES).contains(&frames)
             && count.0 as u64 * count.1 == speakers.count() as u64 * frames
             && (said.form != Form::File || count.1 == frames)

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use cuewire::internal::Simd;
-use cuewire::{Bank, Capacities, Cents, Decibels, Emitter, Engine, MemoryFiles, Pose, Renderer};
+use cuewire::{Bank, Capacities, Cents, Decibels, Emitter, Engine, Layout, MemoryFiles, Pose, Renderer};
 
 use super::{Depth, Player};
 use crate::Result;
@@ -39,7 +39,8 @@ impl Cuewire {
 
     pub fn with_capacities(scene: &Scene, settings: Settings, capacities: Capacities) -> Result<Self> {
         let builder = Engine::builder(bank(scene, settings)?).rate_hz(RATE).capacities(capacities);
-        let (engine, renderer) = builder.simd(settings.simd.name()).build()?;
+        let layout = if scene.is_binaural { Layout::Binaural } else { Layout::Stereo };
+        let (engine, renderer) = builder.layout(layout).simd(settings.simd.name()).build()?;
         let mut emitters = Vec::new();
         for voice in &scene.voices {
             let emitter = engine.new_emitter();

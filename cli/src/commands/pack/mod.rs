@@ -55,6 +55,8 @@ pub fn run(args: Args, console: &Console) -> Outcome {
         Some(Encoding::Opus) if pcm.speakers.count() <= 2 => {
             Ok(Some((encoders::opus(pcm, is_looped, args.kbit)?, false)))
         }
+        // FLAC holds no more.
+        _ if pcm.speakers.count() > 8 => Ok(None),
         _ => Ok(encoders::flac(pcm)?.map(|file| (file, true))),
     };
     let failed =

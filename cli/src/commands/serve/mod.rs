@@ -54,6 +54,12 @@ pub struct Args {
     /// 1, 2, 4, 6 or 8 [default: 2, or the device's]
     #[arg(long, value_name = "N", value_parser = layout)]
     channels: Option<Layout>,
+    /// Mix for headphones, in place of --channels
+    #[arg(long, value_parser = ["binaural"], conflicts_with = "channels")]
+    layout: Option<String>,
+    /// A SOFA file, in place of the built-in head
+    #[arg(long, value_name = "FILE", requires = "layout")]
+    head: Option<PathBuf>,
     /// How many clips may be audible at once
     #[arg(long, value_name = "N", default_value_t = Capacities::default().voices)]
     voices: u32,
@@ -80,7 +86,9 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     let mut session = Session::prepare(args.session)?;
     let mut builder = Engine::builder(bank).capacities(args.capacities.choices().resolve(args.voices));
     builder = args.rate.into_iter().fold(builder, |builder, rate| builder.rate_hz(rate));
-    builder = args.channels.into_iter().fold(builder, |builder, layout| builder.layout(layout));
+    let layout = args.channels.or(args.layout.map(|_| Layout::Binaural));
+    builder = layout.into_iter().fold(builder, |builder, layout| builder.layout(layout));
+    builder = args.head.iter().fold(builder, |builder, path| builder.head(path));
     builder = args.seed.into_iter().fold(builder, |builder, seed| builder.seed(seed));
     builder = args.record.iter().fold(builder, |builder, path| builder.record(path));
     let engine = builder.output(args.output.output()).start()?;

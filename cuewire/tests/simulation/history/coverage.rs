@@ -14,6 +14,8 @@ const EXCUSES: &[(&[Kind], &str, &str)] = &[
     (ALL, "Cue.post_live Cue.push Cue.live_status Cue.end_live",
         "the game's live samples are in no history and no recording"),
     (ALL, "Cue.suspend_output Cue.resume_output", "they are about a device"),
+    (ALL, "Cue.mesh Cue.remove_mesh Event.radius", "a shadow is each machine's own, and is found in turns that are in no history"),
+    (ALL, "Cue.binaural Clip.ambisonic", "they only pan, and would mix the channels by which a case is read"),
     (ALL, "Clip.from_game BusEffect.custom", "a scene cannot supply the game's own samples or code"),
     (ALL, "Bank.include Bank.languages Cue.language Cue.load_bank Cue.unload_bank Cue.reload_banks Cue.finish_recording",
         "they are about files, and a case has one bank file"),

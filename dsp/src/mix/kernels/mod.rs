@@ -118,6 +118,8 @@ pub(super) trait Kernels: Sync {
     /// The same for two planes at steady gains.
     fn spread_pair(&self, row: &[f32; CELL], left: f32, right: f32, planes: &mut [[f32; CELL]; 2]);
     fn spread_pair_i16(&self, samples: &[i16; CELL], left: f32, right: f32, planes: &mut [[f32; CELL]; 2]);
+    /// Adds a signal to two planes through a filter for each, whose last tap comes first.
+    fn filter_to_ears(&self, past: &[f32], taps: &[[f32; 2]], ears: &mut [[f32; CELL]; 2]);
 }
 
 /// The kernels for `simd`, or the portable ones if this CPU lacks it. No other way leads to a vector type.
@@ -228,6 +230,10 @@ impl<V: Lanes> Kernels for Built<V> {
 
     fn draw(&self, envelope: &mut Envelope, levels: &mut Row) {
         enter!(envelope.draw_until(CELL, levels));
+    }
+
+    fn filter_to_ears(&self, past: &[f32], taps: &[[f32; 2]], ears: &mut [[f32; CELL]; 2]) {
+        enter!(sum::filter_to_ears::<V>(past, taps, ears));
     }
 
     fn multiply(&self, row: &mut Row, by: &Row) {

@@ -100,3 +100,24 @@ fn spread_moving<V: Lanes>(row: &Row, ramps: [[f32; 2]; 2], mut planes: [&mut [f
         }
     }
 }
+
+#[inline(always)]
+pub(super) fn filter_to_ears<V: Lanes>(past: &[f32], taps: &[[f32; 2]], ears: &mut [[f32; CELL]; 2]) {
+    /// Vectors of frames at once, which is enough sums to keep the adders busy.
+    const VECTORS: usize = 4;
+    for first in (0..CELL).step_by(VECTORS * V::N) {
+        let mut sums = [[V::splat(0.0); 2]; VECTORS];
+        for (window, &[left, right]) in past[first..].windows(VECTORS * V::N).zip(taps) {
+            for (vector, sum) in sums.iter_mut().enumerate() {
+                let samples = V::load(&window[vector * V::N..]);
+                *sum = [sum[0] + samples * V::splat(left), sum[1] + samples * V::splat(right)];
+            }
+        }
+        for (vector, sum) in sums.into_iter().enumerate() {
+            for (ear, sum) in ears.iter_mut().zip(sum) {
+                let frames = &mut ear[first + vector * V::N..];
+                (V::load(frames) + sum).store(frames);
+            }
+        }
+    }
+}

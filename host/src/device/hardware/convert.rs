@@ -37,7 +37,8 @@ impl Converter {
             engine_rate,
             engine_channels: engine_layout.channels(),
             rendered: vec![0.0; most_input * engine_layout.channels()],
-            fold: (engine_layout != layout).then(|| fold(engine_layout.speakers(), layout)),
+            fold: (engine_layout.speakers() != layout.speakers())
+                .then(|| fold(engine_layout.speakers(), layout)),
             resampler: (engine_rate != device.rate).then(|| RateConverter::new(engine_rate, device.rate)),
             limiter,
             look_ahead_seconds,

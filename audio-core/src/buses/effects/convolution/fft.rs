@@ -11,10 +11,14 @@ pub(super) type Group = [[f32; LANES]; 2];
 
 /// Adds the product of two spectra to a third.
 pub(super) fn add_product(sum: &mut [Group], a: &[Group], b: &[Group]) {
-    for (([re, im], [a_re, a_im]), [b_re, b_im]) in sum.iter_mut().zip(a).zip(b) {
-        *re = std::array::from_fn(|n| re[n] + (a_re[n] * b_re[n] - a_im[n] * b_im[n]));
-        *im = std::array::from_fn(|n| im[n] + (a_re[n] * b_im[n] + a_im[n] * b_re[n]));
-    }
+    sum.iter_mut().zip(a).zip(b).for_each(|((sum, a), b)| add_group(sum, a, b));
+}
+
+/// Inlined, it is vectorised across groups, with shuffles that make it three times slower.
+#[inline(never)]
+fn add_group([re, im]: &mut Group, [a_re, a_im]: &Group, [b_re, b_im]: &Group) {
+    (0..LANES).for_each(|n| re[n] += a_re[n] * b_re[n] - a_im[n] * b_im[n]);
+    (0..LANES).for_each(|n| im[n] += a_re[n] * b_im[n] + a_im[n] * b_re[n]);
 }
 
 /// For signals of twice a number of frames.

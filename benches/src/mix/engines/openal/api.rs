@@ -82,6 +82,7 @@ functions! {
     create_context = c"alcCreateContext" (Object, *const c_int) -> Object;
     destroy_context = c"alcDestroyContext" (Object);
     make_current = c"alcMakeContextCurrent" (Object) -> c_char;
+    device_integers = c"alcGetIntegerv" (Object, c_int, c_int, *mut c_int);
     suspend = c"alcSuspendContext" (Object);
     process = c"alcProcessContext" (Object);
     render = c"alcRenderSamplesSOFT" (Object, *mut f32, c_int);
@@ -148,13 +149,17 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// It is made current.
     pub fn new(al: &'a Api, sources: usize, has_limiter: bool) -> Result<Self> {
+        Self::with_hrtf(al, sources, has_limiter, false)
+    }
+
+    pub fn with_hrtf(al: &'a Api, sources: usize, has_limiter: bool, has_hrtf: bool) -> Result<Self> {
         let attributes = [
             [ALC_FORMAT_CHANNELS, ALC_STEREO],
             [ALC_FORMAT_TYPE, ALC_FLOAT],
             [ALC_FREQUENCY, RATE as c_int],
             [ALC_MONO_SOURCES, sources as c_int],
             [ALC_STEREO_SOURCES, 0],
-            [ALC_HRTF, 0],
+            [ALC_HRTF, has_hrtf.into()],
             [ALC_OUTPUT_LIMITER, has_limiter.into()],
             [0, 0],
         ];
@@ -165,7 +170,13 @@ impl<'a> Context<'a> {
             (al.make_current)(context);
             Self { al, device, context }
         };
-        if opened.context.is_null() { Err("OpenAL Soft has no loopback device".into()) } else { Ok(opened) }
+        if opened.context.is_null() {
+            return Err("OpenAL Soft has no loopback device".into());
+        }
+        let mut is_on = 0;
+        // SAFETY: the device is live, and there is room for one number.
+        unsafe { (al.device_integers)(opened.device, ALC_HRTF, 1, &mut is_on) };
+        if is_on == c_int::from(has_hrtf) { Ok(opened) } else { Err("OpenAL Soft has no HRTF".into()) }
     }
 
     /// Makes calls that take effect together, and fails if any of them did.

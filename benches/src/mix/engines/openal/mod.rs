@@ -18,7 +18,7 @@ pub struct OpenAl {
 
 impl OpenAl {
     pub fn new(al: &'static Api, scene: &Scene, resampler: &str, depth: Depth) -> Result<Self> {
-        let context = Context::new(al, scene.voices.len(), false)?;
+        let context = Context::with_hrtf(al, scene.voices.len(), false, scene.is_binaural)?;
         let buffer = |clip: &Vec<f32>| context.buffer(clip, scene.channels, scene.clip_rate, depth);
         let (buffers, resampler): (Vec<_>, _) =
             (scene.clips.iter().map(buffer).collect(), context.resampler(resampler)?);

@@ -26,6 +26,7 @@ use cuewire_web::{Outcome, Output, emit, run};
 struct Settings {
     rate_hz: u32,
     channels: usize,
+    binaural: bool,
     seed: u64,
     capacities: serde_json::Map<String, Json>,
 }
@@ -64,13 +65,18 @@ fn with_player(now: f64, work: impl FnOnce(&mut Player, HostTime, Vec<u8>) -> Ou
 #[unsafe(no_mangle)]
 extern "C" fn start() {
     run(|input| {
-        let Settings { rate_hz, channels, seed, capacities } = serde_json::from_slice(&input)?;
+        let Settings { rate_hz, channels, binaural, seed, capacities } = serde_json::from_slice(&input)?;
         let mut chosen = CapacityChoices::default();
         for (name, size) in capacities {
             chosen.overlay(&format!("{name}={size}").parse().map_err(|cause| format!("`{name}`: {cause}"))?);
         }
         let capacities = chosen.resolve(cuewire_engine::Capacities::default().voices);
         let layout = Layout::from_channels(channels).ok_or("`channels` must be 1, 2, 4, 6 or 8")?;
+        let layout = match layout {
+            Layout::Stereo if binaural => Layout::Binaural,
+            _ if binaural => return Err("a binaural mix has 2 channels".into()),
+            layout => layout,
+        };
         let builder = Engine::builder(Bank::empty()).rate_hz(rate_hz).layout(layout).seed(seed);
         let (streaming, feed, streams) = remote::start(&capacities);
         let (engine, renderer) = builder.capacities(capacities).offline_with(streaming, feed)?;
