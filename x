@@ -71,6 +71,7 @@ run_tests() {
     "$venv/bin/ruff" format --no-cache --check .
     find ./* \( -name target -o -name node_modules -o -path ./platforms/tests \) -prune -o -name '*.py' -print0 |
         xargs -0 "$venv/bin/mypy" --strict --cache-dir "$venv/cache"
+    need_promtool
     say "Tests"
     cargo test --locked --no-fail-fast --features cuewire/kira "$@"
     cargo run --locked --quiet --features cuewire/kira --example inside_kira

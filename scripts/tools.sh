@@ -52,6 +52,19 @@ need_conda() {
     touch "$TARGET/$1/.whole"
 }
 
+# Debian's package is only unpacked, since installing it would start a server. Newer releases have it apart.
+need_promtool() {
+    command -v apt-get > /dev/null || return 0
+    local folder=$TARGET/promtool
+    export CUEWIRE_PROMTOOL=$folder/usr/bin/promtool
+    [[ -x $CUEWIRE_PROMTOOL ]] && return 0
+    say "Unpacking promtool"
+    local apt=(apt-get -qq -o "APT::Sandbox::User=$(id -un)" -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder/cache")
+    mkdir -p "$folder/lists/partial" "$folder/cache"
+    (cd "$folder" && "${apt[@]}" update && { "${apt[@]}" download promtool 2> /dev/null || "${apt[@]}" download prometheus; } &&
+        dpkg-deb --extract ./*.deb .) >&2
+}
+
 # cargo_for TRIPLE COMMAND ARGUMENT...: where rustup cannot add the target, a private copy of the toolchain builds its
 # standard library from source.
 cargo_for() {

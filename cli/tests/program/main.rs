@@ -3,6 +3,8 @@
 mod banks;
 mod demo;
 mod devices;
+#[cfg(unix)]
+mod fleet;
 mod frame;
 #[cfg(target_os = "linux")]
 mod full_disk;

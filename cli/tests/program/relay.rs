@@ -18,13 +18,17 @@ use crate::support::{cuewire, run};
 pub const BANK: &str = "events.door = { play = 'door.wav', range = [1, 11], attenuation = 'linear' }";
 
 pub struct Relay {
-    process: Child,
+    pub process: Child,
     address: String,
     folder: tempfile::TempDir,
 }
 
 impl Relay {
     pub fn start(flags: &[&str]) -> Self {
+        Self::with_variables(flags, &[])
+    }
+
+    pub fn with_variables(flags: &[&str], variables: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("bank.toml"), BANK).unwrap();
         std::fs::write(folder.path().join("key"), "sesame\r\n").unwrap();
@@ -39,6 +43,7 @@ impl Relay {
             "status.json",
         ]);
         command.args(["--status-interval", "0.05"]).args(flags).env_remove("CUEWIRE_KEY");
+        command.envs(variables.iter().copied());
         let log = std::fs::File::create(folder.path().join("log")).unwrap();
         let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let first = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();

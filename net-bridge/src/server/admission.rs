@@ -145,7 +145,13 @@ impl Server {
         }
         let known = returning.or_else(|| peers.reserved_for(name_id));
         let peer = known.or_else(|| self.free_id()).ok_or(Ending::Full)?;
-        let mut applicant = Applicant { peer, hello, groups: Vec::new(), listeners: Listeners::new() };
+        let mut applicant = Applicant {
+            peer,
+            hello,
+            is_returning: returning.is_some(),
+            groups: Vec::new(),
+            listeners: Listeners::new(),
+        };
         if let Some(hook) = &mut self.cx.rules.admission {
             ask_game(|| hook(&mut applicant)).map_err(Ending::Refused)?;
         }

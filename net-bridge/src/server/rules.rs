@@ -66,6 +66,7 @@ pub(super) fn ask_game(hook: impl FnOnce() -> Verdict) -> Verdict {
 /// It lives for one call of the hook, on the network's thread; not real-time safe.
 #[derive(Debug)]
 pub struct Applicant<'a> {
+    pub(super) is_returning: bool,
     pub(super) peer: PeerId,
     pub(super) hello: &'a Hello,
     pub(super) groups: Vec<Id>,
@@ -73,6 +74,12 @@ pub struct Applicant<'a> {
 }
 
 impl Applicant<'_> {
+    /// Whether it was in the session, and lost its connection within the last minute.
+    #[doc(hidden)]
+    pub fn is_returning(&self) -> bool {
+        self.is_returning
+    }
+
     /// The id that it will have.
     pub fn peer(&self) -> PeerId {
         self.peer

@@ -1,25 +1,34 @@
 //! `cuewire relay`.
 
+mod agones;
+mod life;
+mod log;
+mod metrics;
+mod probes;
 mod websocket;
 
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use cuewire::internal::{Draft, listen_with};
-use cuewire::{Bank, Engine, HostOptions, Notice, SessionNotice};
+use cuewire::{Bank, Engine, HostOptions};
 use serde_json::{Value, json};
 
+use self::agones::Sidecar;
+use self::life::{Lifetime, Vitals};
+use self::log::Log;
+use self::probes::Probes;
 use self::websocket::WebSockets;
 use crate::console::Console;
+use crate::daemon::udp_address;
 use crate::failure::{Failure, Outcome};
 use crate::interrupt::Interrupt;
 use crate::key::KeyArgs;
 
 const POLL: Duration = Duration::from_millis(50);
-/// The most comings and goings that are printed in a second.
-const LINES_PER_SECOND: u32 = 20;
 
 /// Run a dedicated server that plays nothing
 #[derive(clap::Args)]
@@ -70,6 +79,14 @@ pub struct Args {
     /// Seconds between two statuses, in that file and, under --json, on standard output
     #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = interval)]
     status_interval: Duration,
+    /// Serve /healthz, /readyz and /metrics: PORT on loopback, or HOST:PORT
+    #[arg(long, value_name = "ADDR", value_parser = udp_address)]
+    http: Option<SocketAddr>,
+    /// Report ready, health and shutdown to the Agones sidecar
+    #[arg(long)]
+    agones: bool,
+    #[command(flatten)]
+    lifetime: Lifetime,
 }
 
 fn interval(text: &str) -> Result<Duration, &'static str> {
@@ -99,16 +116,27 @@ impl Args {
     }
 }
 
-pub fn run(args: Args, console: &Console) -> Outcome {
+pub fn run(mut args: Args, console: &Console) -> Outcome {
     let interrupt = Interrupt::watch()?;
     let engine = Engine::builder(Bank::builder().file(&args.bank).without_audio().build()?).inert()?;
     if let Some(bpm) = args.tempo {
         engine.set_tempo(bpm, args.beats_per_bar)?;
     }
-    let (options, websocket) = args.options()?;
-    let address = engine.host(options)?;
+    let (vitals, sidecar_port) = (Arc::<Vitals>::default(), args.agones.then(Sidecar::port).transpose()?);
+    let listen = |address| {
+        let unusable = |cause| Failure::new(format_args!("cannot listen on {address}: {cause}"));
+        Probes::listen(address, engine.clone(), Arc::clone(&vitals)).map_err(unusable)
+    };
+    let (mut probes, http) = args.http.map(listen).transpose()?.unzip();
+    let ((options, websocket), gate) = (args.options()?, Arc::clone(&vitals));
+    let address = engine.host(options.admission(move |applicant| {
+        match gate.is_draining() && !applicant.is_returning() {
+            true => Err("the relay is shutting down".into()),
+            false => Ok(()),
+        }
+    }))?;
     let began = Instant::now();
-    let status = || status(&engine, [address, websocket], began);
+    let status = || status(&engine, [address, websocket, http], began, &vitals);
     if let Some(file) = &args.status_file {
         write_status(file, &status()).map_err(|cause| Failure::new(unwritable(file, &cause)))?;
     }
@@ -118,9 +146,13 @@ pub fn run(args: Args, console: &Console) -> Outcome {
 
     let (mut log, mut reported, mut file_failed) = (Log::new(), Instant::now(), false);
     let mut session_time = Value::Null;
-    while !interrupt.is_raised() {
+    let sidecar =
+        sidecar_port.map(|port| Sidecar::start(port, engine.clone(), Arc::clone(&vitals))).transpose()?;
+    let mut someone_came = false;
+    while !args.lifetime.is_over(interrupt.is_raised(), someone_came || !log.present.is_empty(), &vitals) {
         std::thread::sleep(POLL);
-        log.follow(&engine, console);
+        someone_came = log.follow(&engine, console);
+        probes.iter_mut().for_each(Probes::serve);
         if reported.elapsed() < args.status_interval || !console.json && args.status_file.is_none() {
             continue;
         }
@@ -143,16 +175,26 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     if let Some(file) = args.status_file.as_ref().filter(|file| file.is_file()) {
         std::fs::remove_file(file).map_err(|cause| Failure::new(unwritable(file, &cause)))?;
     }
-    let counts = engine.session_status().counts;
-    console.report(&status(), format_args!("stopped, after {} posts from clients", counts.posts_received))
+    let (posts, last) = (engine.session_status().counts.posts_received, status());
+    // Agones may end the process as soon as it is told, so the peers are told first.
+    engine.leave();
+    drop(sidecar);
+    console.report(&last, format_args!("stopped, after {posts} posts from clients"))
 }
 
-fn status(engine: &Engine, [address, websocket]: [Option<SocketAddr>; 2], began: Instant) -> Value {
+fn status(
+    engine: &Engine,
+    [address, websocket, http]: [Option<SocketAddr>; 3],
+    began: Instant,
+    vitals: &Vitals,
+) -> Value {
     let mut status = json!(engine.session_status());
     let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
     status["format"] = json!(1);
     status["address"] = json!(address);
     status["websocket"] = json!(websocket);
+    status["http"] = json!(http);
+    status["draining"] = json!(vitals.is_draining());
     status["uptime"] = json!(began.elapsed().as_secs_f64());
     status["unix_time"] = json!(now.as_secs_f64());
     status
@@ -166,46 +208,4 @@ fn write_status(file: &Path, status: &Value) -> io::Result<()> {
 
 fn unwritable(file: &Path, cause: &io::Error) -> String {
     format!("cannot write {}: {cause}", file.display())
-}
-
-/// Prints who comes and goes, but not so fast that peers could fill a disk.
-struct Log {
-    second: Instant,
-    lines: u32,
-}
-
-impl Log {
-    fn new() -> Self {
-        Self { second: Instant::now(), lines: 0 }
-    }
-
-    fn follow(&mut self, engine: &Engine, console: &Console) {
-        if self.second.elapsed() >= Duration::from_secs(1) {
-            if self.lines > LINES_PER_SECOND {
-                console.note(format_args!("and {} more", self.lines - LINES_PER_SECOND));
-            }
-            *self = Self::new();
-        }
-        while let Some(notice) = engine.next_notice() {
-            let line = match notice {
-                Notice::Session(SessionNotice::PeerJoined { peer, name, .. }) if name.is_empty() => {
-                    format!("{peer} joined")
-                }
-                Notice::Session(SessionNotice::PeerJoined { peer, name, .. }) => {
-                    format!("{peer} joined as {name:?}")
-                }
-                Notice::Session(SessionNotice::PeerDisconnected { peer, cause, .. }) => {
-                    format!("{peer} is gone: {cause}")
-                }
-                Notice::Session(SessionNotice::BankMismatch { peer, .. }) => {
-                    format!("warning: {peer} has another bank")
-                }
-                _ => continue,
-            };
-            self.lines += 1;
-            if self.lines <= LINES_PER_SECOND {
-                console.note(line);
-            }
-        }
-    }
 }
