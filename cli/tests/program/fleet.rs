@@ -65,6 +65,7 @@ fn a_drain_refuses_new_players_and_lets_the_match_finish() {
     terminate(&relay);
     wait_for(|| (ask(&relay, "GET /readyz").0 == 503).then_some(()));
     assert_eq!(ask(&relay, "GET /healthz").0, 200);
+    wait_for(|| relay.log().contains("draining").then_some(()));
     let refusal = relay.peer(|options| options).2;
     assert!(
         matches!(&refusal, SessionNotice::Ended { cause: Ending::Refused(why), .. } if why.contains("shutting down")),

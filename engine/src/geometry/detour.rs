@@ -58,7 +58,9 @@ fn touch(edge: &Edge, from: Vec3, to: Vec3) -> Vec3 {
 /// Whether a point is in the fold between an edge's faces, where there is nothing to bend round.
 fn is_in_fold(edge: &Edge, point: Vec3) -> bool {
     let across = (point - edge.ends[0]).reject_from(edge.ends[1] - edge.ends[0]);
-    edge.outward == Vec3::ZERO || -across.dot(edge.outward) > (edge.sharpness + 1e-4) * across.length()
+    // The way along a curved patch, from its far rim, dips below the faces at the near one.
+    let sharpness = if edge.bulge > 0.1 * CLEARANCE { edge.sharpness.max(0.5) } else { edge.sharpness };
+    edge.outward == Vec3::ZERO || -across.dot(edge.outward) > (sharpness + 1e-4) * across.length()
 }
 
 /// The most that a way may lose, and the longest that it may be.

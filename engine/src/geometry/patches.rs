@@ -58,9 +58,7 @@ impl<'a> Surface<'a> {
         let (next, is_open) = (vec![NONE; 3 * triangles.len()], vec![false; triangles.len()]);
         let mut surface = Self { vertices, triangles, normals, next, is_open };
         let key = |[a, b, _]: [u32; 3]| u64::from(a.min(b)) << 32 | u64::from(a.max(b));
-        let mut sides =
-            Vec::from_iter((0..surface.next.len() as u32).map(|side| (key(surface.corners(side)), side)));
-        sides.sort_unstable();
+        let sides = sorted(0..surface.next.len() as u32, |side| key(surface.corners(side)));
         for ring in sides.chunk_by(|a, b| a.0 == b.0) {
             for (side, next) in ring.iter().zip(ring.iter().cycle().skip(1)) {
                 surface.next[side.1 as usize] = next.1;
@@ -133,8 +131,7 @@ impl Patches {
         }
         let patch = |side: u32| patch_of[side as usize / 3];
         let is_rim = |&side: &u32| surface.others(side).all(|other| patch(other) != patch(side));
-        let mut rims = Vec::from_iter((0..surface.next.len() as u32).filter(is_rim));
-        rims.sort_by_key(|&side| patch(side));
+        let rims = sorted((0..surface.next.len() as u32).filter(is_rim), |side| patch(side).into());
         let edge = |side: u32| {
             let (other, [a, b, _]) = (surface.next[side as usize], surface.corners(side));
             let both = surface.away(side) + surface.away(other);
@@ -149,10 +146,10 @@ impl Patches {
         let solid = |seed: usize| Some(pieces[seed]).filter(|&piece| !is_open[piece as usize]);
         let patches = seeds.iter().map(|&seed| Patch { edges: 0..0, solid: solid(seed) }).collect();
         let mut all = Self { patches, edges: Vec::new() };
-        for rim in rims.chunk_by(|&a, &b| patch(a) == patch(b)) {
+        for rim in rims.chunk_by(|a, b| a.0 == b.0) {
             let first = all.edges.len() as u32;
-            all.edges.extend(joined(rim.iter().map(|&side| edge(side)).collect()));
-            all.patches[patch(rim[0]) as usize].edges = first..all.edges.len() as u32;
+            all.edges.extend(joined(rim.iter().map(|&(_, side)| edge(side)).collect()));
+            all.patches[rim[0].0 as usize].edges = first..all.edges.len() as u32;
         }
         (all, patch_of)
     }
@@ -195,9 +192,14 @@ fn joined(mut edges: Vec<Edge>) -> Vec<Edge> {
             starts.remove(&key(other.ends[0]));
         }
     }
-    let mut is_kept = is_kept.into_iter();
-    edges.retain(|_| is_kept.next() == Some(true));
-    edges.sort_by(|a, b| along(b).length_squared().total_cmp(&along(a).length_squared()));
-    edges.truncate(MOST_EDGES);
-    edges
+    let kept = (0..edges.len() as u32).filter(|&index| is_kept[index as usize]);
+    let longest = sorted(kept, |index| (!along(&edges[index as usize]).length_squared().to_bits()).into());
+    longest.iter().take(MOST_EDGES).map(|&(_, index)| edges[index as usize]).collect()
+}
+
+/// Numbers in the order of their keys. One type for all of them keeps the browser's module small.
+fn sorted(numbers: impl Iterator<Item = u32>, key: impl Fn(u32) -> u64) -> Vec<(u64, u32)> {
+    let mut keyed = Vec::from_iter(numbers.map(|number| (key(number), number)));
+    keyed.sort_unstable();
+    keyed
 }

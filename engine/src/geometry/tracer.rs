@@ -6,9 +6,7 @@ use std::sync::{Arc, Mutex};
 use arrayvec::ArrayVec;
 use cuewire_model::bank::Bank;
 use cuewire_model::command::{Command, Post, Timed, When};
-use cuewire_model::space::{
-    BodyChange, MAX_LISTENERS, MAX_POSITIONS, SIGHTED_POSITIONS, Shadow, Sighting, WorldChange,
-};
+use cuewire_model::space::{BodyChange, MAX_LISTENERS, MAX_POSITIONS, Shadow, Sighting, WorldChange};
 use cuewire_model::{EmitterId, Handle, Id};
 use glam::Vec3;
 use rtrb::{Consumer, RingBuffer};
@@ -160,22 +158,18 @@ impl Geometry {
         let mut level = lock(&self.level);
         let event = level.bank.events.get(post.event)?;
         let several = post.emitter.and_then(|emitter| level.several.get(&emitter));
-        let mut positions = several.cloned().unwrap_or_else(|| position.into_iter().collect());
-        let distance =
-            |at: &Vec3| level.listeners.iter().flatten().map(|it| it.distance(*at)).fold(f32::MAX, f32::min);
-        positions.sort_by_key(|at| distance(at).to_bits());
-        let nearest = distance(positions.first()?);
-        // What its actions post starts with its shadow.
-        if !event.posts() && !event.range().is_some_and(|range| nearest < range) {
-            return None;
-        }
-        let sighting = Sighting {
+        let mut sighting = Sighting {
             handle: post.handle,
-            positions: positions.into_iter().take(SIGHTED_POSITIONS).collect(),
+            positions: ArrayVec::new(),
             radius: event.spatial.as_ref().map_or(0.0, |spatial| spatial.radius),
             listeners: level.listeners.into_iter().flatten().collect(),
             shadow: Shadow::CLEAR,
         };
+        let nearest = sighting.place(several.map_or(position.as_slice(), |all| all))?;
+        // What its actions post starts with its shadow.
+        if !event.posts() && !event.range().is_some_and(|range| nearest < range) {
+            return None;
+        }
         let (meshes, effort) = (
             Arc::clone(&level.meshes),
             if level.searches_left > 0 { Effort::Thorough } else { Effort::Check },

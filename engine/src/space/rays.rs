@@ -42,7 +42,8 @@ impl Rays {
         });
         candidates.extend(heard.take(candidates.capacity()));
         // The bits of positive floats sort as the floats do.
-        candidates.sort_unstable_by_key(|candidate| (candidate.emitter, Reverse(candidate.gain.to_bits())));
+        let by_emitter = |candidate: &Candidate| (candidate.emitter, Reverse(candidate.gain.to_bits()));
+        candidates.sort_unstable_by_key(by_emitter);
         candidates.dedup_by_key(|candidate| candidate.emitter);
         for candidate in candidates.iter_mut() {
             if let Ok(known) = previous.binary_search_by_key(&candidate.emitter, |old| old.emitter) {
@@ -58,7 +59,7 @@ impl Rays {
             candidate.credit = 0.0;
             chosen.push(Emitter(candidate.emitter));
         }
-        candidates.sort_unstable_by_key(|candidate| candidate.emitter);
+        candidates.sort_unstable_by_key(by_emitter);
         chosen
     }
 }

@@ -13,4 +13,4 @@ pub use change::{
     Physics, Pose, PositionSet, WorldChange,
 };
 pub use rooms::{MAX_HOPS, Portal, Room, RoomShape, Rooms};
-pub use shadow::{SIGHTED_POSITIONS, Shadow, Sighting};
+pub use shadow::{Shadow, Sighting};

@@ -9,7 +9,7 @@ use super::MAX_LISTENERS;
 use crate::Handle;
 
 /// Of an emitter's several positions, geometry is asked about this many of the nearest.
-pub const SIGHTED_POSITIONS: usize = 4;
+const SIGHTED_POSITIONS: usize = 4;
 
 /// The loss through walls and round corners.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,4 +47,16 @@ pub struct Sighting {
     pub listeners: ArrayVec<Vec3, MAX_LISTENERS>,
     /// What it was last told.
     pub shadow: Shadow,
+}
+
+impl Sighting {
+    /// Takes the positions that are nearest to a listener, and gives the least distance.
+    pub fn place(&mut self, positions: &[Vec3]) -> Option<f32> {
+        let distance = |at: Vec3| self.listeners.iter().map(|it| it.distance(at)).fold(f32::MAX, f32::min);
+        let keys = positions.iter().enumerate().map(|(index, &at)| (distance(at).to_bits(), index));
+        let next = |last: &(u32, usize)| keys.clone().filter(|key| key > last).min();
+        let nearest = std::iter::successors(keys.clone().min(), next).take(SIGHTED_POSITIONS);
+        self.positions = nearest.map(|key| positions[key.1]).collect();
+        self.positions.first().copied().map(distance)
+    }
 }

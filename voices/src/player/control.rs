@@ -302,6 +302,9 @@ impl Player {
         self.env
             .emitters
             .change(emitter, change, &self.env.world, |play| self.ranking.sounding().contains(play));
+        if matches!(change, BodyChange::Occlusion(_) | BodyChange::Obstruction(_)) {
+            self.unshade_if_new(emitter);
+        }
     }
 
     fn move_play(&mut self, index: PlayIndex, pose: Pose) {

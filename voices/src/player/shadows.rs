@@ -5,8 +5,8 @@ use cuewire_model::space::{Shadow, Sighting};
 
 use super::Player;
 use crate::play::{Banks, Play};
-use crate::space::Body;
-use crate::store::{Place, PlayIndex};
+use crate::space::{Body, Shade};
+use crate::store::{EmitterIndex, Place, PlayIndex};
 
 const SIGHTINGS_PER_SECOND: f64 = 20.0;
 /// The budget of all plays together. Beyond it each waits longer for its turn.
@@ -44,6 +44,13 @@ impl Player {
     fn body_to_be<'a>(&'a self, play: &'a Play) -> Option<&'a Body> {
         let emitters = &self.env.emitters;
         play.post.emitter.and_then(|id| emitters.body(emitters.find(id)?)).or_else(|| self.env.body_of(play))
+    }
+
+    /// The game's own value, given just after a post, counts alone from the start.
+    pub(super) fn unshade_if_new(&mut self, emitter: EmitterIndex) {
+        if self.env.emitters.body(emitter).is_some_and(|body| body.is_new(&self.env.world)) {
+            self.env.emitters.plays(emitter).for_each(|play| self.plays[play].set_shade(Shade::CLEAR));
+        }
     }
 
     pub(super) fn shade(&mut self, index: PlayIndex, shadow: Shadow, is_sudden: bool) {

@@ -85,9 +85,15 @@ impl Body {
             BodyChange::Obstruction(amount) => (self.blocked_target[1], self.judged) = (amount, true),
             BodyChange::Positions(positions) => self.positions = positions,
         }
-        if !self.is_placed() || self.born == world.clock.cell {
+        if self.is_new(world) {
             self.blocked = self.blocked_target;
         }
+    }
+
+    /// Whether nothing can have been heard from it yet.
+    #[inline]
+    pub fn is_new(&self, world: &World) -> bool {
+        !self.is_placed() || self.born == world.clock.cell
     }
 
     /// Moves on by a cell. While it returns true it has changed, and needs another call in the next cell.

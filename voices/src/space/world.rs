@@ -5,8 +5,7 @@ use cuewire_dsp::SampleRate;
 use cuewire_model::bank::Spatial;
 use cuewire_model::space::math::{bounded, slew};
 use cuewire_model::space::{
-    MAX_LISTENERS, MAX_POSITIONS, Physics, PositionSet, Rooms, SIGHTED_POSITIONS, Shadow, Sighting,
-    WorldChange,
+    MAX_LISTENERS, MAX_POSITIONS, Physics, PositionSet, Rooms, Shadow, Sighting, WorldChange,
 };
 use cuewire_model::{Capacities, Handle, Id};
 use glam::Vec3;
@@ -201,21 +200,22 @@ impl World {
 
     /// A play at a body as geometry needs it, unless it is well out of range and dark already.
     pub fn sight(&self, handle: Handle, body: &Body, spatial: &Spatial, shadow: Shadow) -> Option<Sighting> {
-        let mut listeners: ArrayVec<_, _> = self.listeners().map(|listener| listener.centre).collect();
-        let distance = |at: &Vec3| listeners.iter().map(|it| it.distance(*at)).fold(f32::MAX, f32::min);
-        let mut all: ArrayVec<Vec3, MAX_POSITIONS> = match body.positions {
+        let listeners = self.listeners().map(|listener| listener.centre).collect();
+        let mut sighting =
+            Sighting { handle, positions: ArrayVec::new(), radius: spatial.radius, listeners, shadow };
+        let all: ArrayVec<Vec3, MAX_POSITIONS> = match body.positions {
             Some((set, _)) => self.sources(set).iter().map(|source| source.position).collect(),
             None => [body.position()].into_iter().collect(),
         };
-        all.sort_unstable_by_key(|at| (distance(at).to_bits(), at.to_array().map(f32::to_bits)));
         // It has its shadow by the time that it comes into range.
-        let is_near = distance(all.first()?) < spatial.far * 1.1 + 2.0;
-        let positions = all.into_iter().take(if body.is_judged() { 0 } else { SIGHTED_POSITIONS }).collect();
-        if !is_near {
-            listeners.clear();
+        let is_near = sighting.place(&all)? < spatial.far * 1.1 + 2.0;
+        if body.is_judged() {
+            sighting.positions.clear();
         }
-        let is_news = is_near || shadow != Shadow::DARK && !body.is_judged();
-        is_news.then_some(Sighting { handle, positions, radius: spatial.radius, listeners, shadow })
+        if !is_near {
+            sighting.listeners.clear();
+        }
+        (is_near || shadow != Shadow::DARK && !body.is_judged()).then_some(sighting)
     }
 
     /// Whether rooms changed in this cell. Advancing every body then saves each a search whenever it is heard.

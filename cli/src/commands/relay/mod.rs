@@ -148,8 +148,11 @@ pub fn run(mut args: Args, console: &Console) -> Outcome {
     let mut session_time = Value::Null;
     let sidecar =
         sidecar_port.map(|port| Sidecar::start(port, engine.clone(), Arc::clone(&vitals))).transpose()?;
-    let mut someone_came = false;
+    let (mut someone_came, mut was_draining) = (false, false);
     while !args.lifetime.is_over(interrupt.is_raised(), someone_came || !log.present.is_empty(), &vitals) {
+        if vitals.is_draining() && !std::mem::replace(&mut was_draining, true) {
+            console.note("draining: new players are refused");
+        }
         std::thread::sleep(POLL);
         someone_came = log.follow(&engine, console);
         probes.iter_mut().for_each(Probes::serve);

@@ -83,9 +83,12 @@ fn a_closed_door_leaves_no_way_round_its_frame() {
 
 #[test]
 fn sound_goes_round_a_column() {
-    for (radius, sides) in [(1.0_f32, 16), (1.0, 32), (2.0, 16), (2.0, 32)] {
+    let columns = [(1.0_f32, 16), (1.0, 32), (1.0, 64), (2.0, 16), (2.0, 32)];
+    for ((radius, sides), start) in
+        columns.into_iter().flat_map(|it| (0..8).map(move |n| (it, 0.4 * n as f32)))
+    {
         let rim = |n: u8, y: f32| {
-            let (x, z) = (f32::from(n % sides) / f32::from(sides) * std::f32::consts::TAU).sin_cos();
+            let (x, z) = (start + f32::from(n % sides) / f32::from(sides) * std::f32::consts::TAU).sin_cos();
             [radius * x, y, radius * z - 5.0]
         };
         let mut rig = Rig::new("");
@@ -95,8 +98,13 @@ fn sound_goes_round_a_column() {
             })
             .put(&rig.engine, "column", -60.0);
         rig.play("steady", [0.0, 0.0, -10.0]);
-        let bend = 2.0 * (radius / 5.0).asin();
-        let length = 2.0 * (25.0 - radius * radius).sqrt() + radius * bend;
-        assert_near(loss(&mut rig, 10.0), -12.0 * bend.to_degrees() / 90.0 + decibels(10.0 / length), 1.5);
+        // The way is a few straight legs, so it keeps some distance from the column.
+        let [least, most] = [1.4 * radius, radius].map(|radius| {
+            let bend = 2.0 * (radius / 5.0).asin();
+            let length = 2.0 * (25.0 - radius * radius).sqrt() + radius * bend;
+            -12.0 * bend.to_degrees() / 90.0 + decibels(10.0 / length)
+        });
+        let heard = loss(&mut rig, 10.0);
+        assert!((least..most).contains(&heard), "{heard} dB round {sides} sides of radius {radius}");
     }
 }

@@ -27,6 +27,14 @@ fn the_games_own_value_wins_and_the_listener_who_hears_best_counts() {
 }
 
 #[test]
+fn the_games_value_just_after_a_post_counts_alone_from_the_start() {
+    let mut rig = walled("");
+    let emitter = rig.play("steady", [0.0, 0.0, -4.0]);
+    rig.engine.set_occlusion(emitter, 0.0).unwrap();
+    assert_near(rig.render(0.01).peak() * 2_f32.sqrt() / LEVEL, inverse(4.0), 1e-3);
+}
+
+#[test]
 fn a_listener_who_leaps_into_range_does_not_hear_through_a_wall() {
     for (z, expected) in [(0.0, -20.0), (-8.0, 0.0)] {
         let mut rig = walled("");

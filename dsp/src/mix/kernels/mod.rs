@@ -125,13 +125,16 @@ pub(super) trait Kernels: Sync {
 /// The kernels for `simd`, or the portable ones if this CPU lacks it. No other way leads to a vector type.
 pub(super) fn select(simd: Simd) -> &'static dyn Kernels {
     match simd {
+        // A browser cannot ask for it, and its module has to be small.
+        #[cfg(not(target_family = "wasm"))]
         Simd::Scalar => &Built::<Array<1>>(PhantomData),
         #[cfg(target_arch = "x86_64")]
         Simd::Avx2 if simd.is_available() => &Built::<avx2::Avx2>(PhantomData),
         #[cfg(target_arch = "x86_64")]
         Simd::Avx512 if simd.is_available() => &Built::<avx512::Avx512>(PhantomData),
         #[cfg(any(target_arch = "aarch64", target_feature = "simd128"))]
-        Simd::Portable => &Built::<quad::Quad>(PhantomData),
+        _ => &Built::<quad::Quad>(PhantomData),
+        #[cfg(not(any(target_arch = "aarch64", target_feature = "simd128")))]
         _ => &PORTABLE,
     }
 }
