@@ -1,8 +1,10 @@
 // `./x on web`: renders a scene or a recording in Chromium, with a module that has the feature `scenes`.
 
+import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { rename, writeFile } from "node:fs/promises";
 import { randomUUID } from "node:crypto";
-import { resolve } from "node:path";
+import { tmpdir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 
 import { buildSync } from "esbuild";
@@ -38,7 +40,17 @@ if (positionals.length !== 3 || given !== { render: "output", replay: "bank,outp
 
 // A scene may name any file, so only this process's browser is told where they are served.
 const prefix = `/${randomUUID()}/`;
-const site = await serve((path) => (path === `${prefix}module` ? module : path.startsWith(prefix) && path.slice(prefix.length)));
+const scratch = mkdtempSync(join(tmpdir(), "cuewire-"));
+
+// The name `*.names` stands for a list of its folder.
+function fileAt(path) {
+  if (basename(path) !== "*.names" || !existsSync(dirname(path))) return path;
+  const list = join(scratch, randomUUID());
+  writeFileSync(list, JSON.stringify(readdirSync(dirname(path))));
+  return list;
+}
+
+const site = await serve((path) => (path === `${prefix}module` ? module : path.startsWith(prefix) && fileAt(path.slice(prefix.length))));
 const browser = await launch();
 try {
   const page = await browser.newPage();
@@ -71,4 +83,5 @@ try {
 } finally {
   await browser.close();
   site.close();
+  rmSync(scratch, { recursive: true });
 }
