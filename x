@@ -13,10 +13,10 @@ source scripts/dist.sh
 
 # Debian packages.
 TEST_PACKAGES=(pulseaudio pulseaudio-utils liblo-tools libenet-dev sox ffmpeg flac vorbis-tools lame mpg123 opus-tools)
-TEST_PACKAGES+=(python3 python3-venv g++ libmysofa1 procps strace shellcheck)
+TEST_PACKAGES+=(espeak-ng python3 python3-venv g++ libmysofa1 procps strace shellcheck)
 
 # Pinned, since a new linter brings new warnings.
-PYTHON_PACKAGES=('python-osc==1.10.*' 'ruff==0.17.*' 'mypy==2.5.*')
+PYTHON_PACKAGES=('python-osc==1.10.*' 'pystoi==0.4.*' 'ruff==0.17.*' 'mypy==2.5.*')
 
 # Licences that a closed-source game can ship. MPL-2.0 (symphonia) binds only its own files.
 LICENCES='MIT|MIT-0|Apache-2.0|BSD-2-Clause|BSD-3-Clause|ISC|Zlib|Unlicense|CC0-1.0|0BSD|BSD-1-Clause|BSL-1.0|Unicode-3.0|MPL-2.0'
@@ -69,7 +69,7 @@ run_tests() {
     export CUEWIRE_PYTHON=$venv/bin/python
     "$venv/bin/ruff" check --no-cache .
     "$venv/bin/ruff" format --no-cache --check .
-    find ./* \( -name target -o -name node_modules -o -path ./platforms/tests \) -prune -o -name '*.py' -print0 |
+    find ./* \( -name target -o -name node_modules -o -name tests \) -prune -o -name '*.py' -print0 |
         xargs -0 "$venv/bin/mypy" --strict --cache-dir "$venv/cache"
     need_promtool
     say "Tests"

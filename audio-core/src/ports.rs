@@ -74,7 +74,7 @@ pub fn build(
         stamps: to_bridge,
     };
     let (live, feed) = LiveFeed::new(feed, capacities.live_sources, setup.rate);
-    let renderer = Renderer::new(setup, &bank, graph, Box::new(feed), rings, Recovery::new(to_reporter));
+    let renderer = Renderer::new(setup, &bank, graph, feed, rings, Recovery::new(to_reporter));
     let status = renderer.status().clone();
     Ok((Ports { game, bridge, loader, live, rollback, lookout, notices, panics, stamps, status }, renderer))
 }

@@ -16,6 +16,7 @@ use cuewire_voices::space::Panner;
 use rtrb::{Consumer, Producer};
 
 use crate::buses::{Controls, Graph};
+use crate::live::LiveFeed;
 use crate::loader::BankSwap;
 use crate::queue::Reader;
 use crate::recovery::{Phase, Recovery};
@@ -40,7 +41,7 @@ pub(crate) struct Rings {
 struct CommandSources<'a> {
     rings: &'a mut [Reader; 2],
     scripted: &'a mut Vec<Timed>,
-    tap: &'a mut Option<Tap>,
+    taps: &'a mut [Tap],
 }
 
 impl CommandSources<'_> {
@@ -51,7 +52,7 @@ impl CommandSources<'_> {
         for ((ring, count), source) in self.rings.iter_mut().zip(counts).zip([Source::Game, Source::Bridge]) {
             ring.read(count, |timed| {
                 take(timed);
-                self.tap.iter_mut().for_each(|tap| tap.tell(TapEvent::Command(source, timed.clone())));
+                self.taps.iter_mut().for_each(|tap| tap.tell(TapEvent::Command(source, timed.clone())));
             });
         }
     }
@@ -72,10 +73,10 @@ pub struct Renderer {
     panner: Panner,
     buffers: BusBuffers,
     graph: Box<Graph>,
-    feed: Box<dyn Feed + Send>,
+    feed: LiveFeed,
     rings: Rings,
     status: StatusWriter,
-    tap: Option<Tap>,
+    taps: Vec<Tap>,
     script: ReplayInput,
     recovery: Recovery,
     phase: Phase,
@@ -102,7 +103,7 @@ impl Renderer {
         setup: Setup,
         bank: &Arc<Bank>,
         graph: Box<Graph>,
-        feed: Box<dyn Feed + Send>,
+        feed: LiveFeed,
         rings: Rings,
         recovery: Recovery,
     ) -> Self {
@@ -126,7 +127,7 @@ impl Renderer {
             feed,
             rings,
             status,
-            tap: None,
+            taps: Vec::new(),
             script: ReplayInput::default(),
             recovery,
             phase: Phase::Other,
@@ -157,8 +158,8 @@ impl Renderer {
     }
 
     /// Tells a recorder all that follows. Call it before the first render.
-    pub fn set_tap(&mut self, tap: Tap) {
-        self.tap = Some(tap);
+    pub fn add_tap(&mut self, tap: Tap) {
+        self.taps.push(tap);
     }
 
     /// From now on a panic costs a short silence, and no longer goes to whoever renders.
@@ -209,14 +210,14 @@ impl Renderer {
                 out = rest;
             }
         });
-        self.tap.iter().for_each(|tap| tap.hand_out(self.frame()));
+        self.taps.iter().for_each(|tap| tap.hand_out(self.frame()));
     }
 
     /// Renders frames that nobody will hear.
     pub fn skip(&mut self, frames: u64) {
         let mut left = (frames as usize).saturating_mul(self.setup.layout.channels());
         guard::without_allocating(|| {
-            self.tap.iter_mut().filter(|_| frames > 0).for_each(|tap| tap.tell(TapEvent::Skipped(frames)));
+            self.taps.iter_mut().filter(|_| frames > 0).for_each(|tap| tap.tell(TapEvent::Skipped(frames)));
             while left > 0 {
                 left -= self.next_samples(left).len();
             }
@@ -261,7 +262,7 @@ impl Renderer {
         });
         self.recovery.plan(panic, self.phase, suspect.ok().flatten());
         self.rings.commands.iter_mut().for_each(Reader::finish_broken_read);
-        self.tap.iter_mut().for_each(Tap::give_up);
+        self.taps.iter_mut().for_each(Tap::give_up);
         // Its past would lead to the same panic. What it had taken in for this cell is still to be done.
         if let Some(rollback) = self.rollback.take() {
             let _ = guard::catch(|| self.script.commands.extend(rollback.not_handed_out(cell).cloned()));
@@ -296,7 +297,7 @@ impl Renderer {
         self.run_player(cell, counts);
         self.show_sightings();
         self.mix_voices();
-        self.tap.iter_mut().for_each(|tap| tap.end_cell(cell, self.player.cell()));
+        self.taps.iter_mut().for_each(|tap| tap.end_cell(cell, self.player.cell()));
         let (buses, bank) = (self.player.bus_controls(), self.banks.newest(&self.player));
         let (parameter, meters) = (&|id| self.player.parameter(id, bank), &self.status.shared.meters);
         self.graph.process(Controls { cell, buses, parameter, meters }, &mut self.buffers, &mut self.mixed);
@@ -345,9 +346,12 @@ impl Renderer {
             );
             is_resting = true;
         }
-        let (feed, tap, script) = (&mut *self.feed, self.tap.as_mut(), &mut self.script);
-        self.mixer.mix(&mut self.buffers, &mut WatchedFeed { feed, is_resting, tap, script, turn: 0 });
+        let (feed, taps, script) = (&mut self.feed, &mut self.taps[..], &mut self.script);
+        feed.record(|voice| taps.iter_mut().for_each(|tap| tap.tell(TapEvent::Voice(voice))));
+        std::mem::swap(&mut feed.replayed, &mut script.voices);
+        self.mixer.mix(&mut self.buffers, &mut WatchedFeed { feed, is_resting, taps, script, turn: 0 });
         self.script.underruns.clear();
+        self.feed.replayed.clear();
         self.phase = Phase::Other;
     }
 
@@ -380,7 +384,7 @@ impl Renderer {
         let sources = CommandSources {
             rings: &mut self.rings.commands,
             scripted: &mut self.script.commands,
-            tap: &mut self.tap,
+            taps: &mut self.taps,
         };
         work(&mut self.player, self.rollback.as_deref_mut(), sources, &mut out)
     }
@@ -391,7 +395,7 @@ impl Renderer {
             && let Ok(BankSwap { bank, mut graph }) = self.rings.swaps.pop()
         {
             let slot = self.direct(|player, _, _, out| player.vacant_bank_slot(out));
-            self.tap.iter_mut().for_each(|tap| tap.tell(TapEvent::Bank(Arc::clone(&bank))));
+            self.taps.iter_mut().for_each(|tap| tap.tell(TapEvent::Bank(Arc::clone(&bank))));
             let bank = self.banks.replace(slot, bank);
             self.player.adopt_bank(slot, &self.banks);
             self.rollback.iter_mut().for_each(|rollback| rollback.note_bank(slot, &self.player));

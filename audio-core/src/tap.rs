@@ -10,6 +10,7 @@ use cuewire_model::command::Timed;
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use crate::Setup;
+use crate::live::VoiceCell;
 
 /// Room for this many full command queues, so that the recorder can wait a while for its disk.
 const QUEUES: usize = 8;
@@ -34,7 +35,6 @@ pub struct Underrun {
 
 /// One thing that the audio thread was told or met with.
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "the audio thread cannot box a command")]
 pub enum TapEvent {
     /// It took a command.
     Command(Source, Timed),
@@ -42,6 +42,8 @@ pub enum TapEvent {
     Bank(Arc<Bank>),
     /// A stream had no data.
     Underrun(Underrun),
+    /// It played voice chat, which the game wants recorded.
+    Voice(VoiceCell),
     /// This many frames were mixed that nobody heard.
     Skipped(u64),
     /// All since the last of these belongs to the cell that starts at this frame.
@@ -160,6 +162,8 @@ pub struct ReplayInput {
     pub commands: Vec<Timed>,
     /// These voices are silent although their data is there.
     pub underruns: Vec<Underrun>,
+    /// Voice chat.
+    pub voices: Vec<VoiceCell>,
     /// After a seek voices are mixed in another order, so an underrun is known only by its frame.
     pub in_any_order: bool,
 }
@@ -169,7 +173,7 @@ pub(crate) struct WatchedFeed<'a> {
     pub feed: &'a mut dyn Feed,
     /// It has panicked, and gives nothing for now.
     pub is_resting: bool,
-    pub tap: Option<&'a mut Tap>,
+    pub taps: &'a mut [Tap],
     pub script: &'a mut ReplayInput,
     pub turn: u32,
 }
@@ -186,9 +190,7 @@ impl Feed for WatchedFeed<'_> {
             return false;
         }
         let ready = !self.is_resting && self.feed.prepare(pcm, looping, first, count);
-        if !ready && let Some(tap) = &mut self.tap {
-            tap.tell(TapEvent::Underrun(this));
-        }
+        self.taps.iter_mut().filter(|_| !ready).for_each(|tap| tap.tell(TapEvent::Underrun(this)));
         ready
     }
 

@@ -12,6 +12,11 @@ Schema = dict[str, Any]
 # Those that `engine.ts` has to write itself.
 BY_HAND = {"host", "join", "load_bank", "unload_bank", "reload_banks", "language", "suspend_output", "resume_output"}
 WITHOUT_METHOD = {"output": "the context says it", "finish_recording": "a page has no file to record into"}
+WITHOUT_METHOD |= dict.fromkeys(
+    ["post_kill_cam", "voice_activation", "peer_volume", "mute_peer", "silence_peer"], "the module has no room for it"
+)
+# What a page must give, and what it cannot.
+LIVE_NEEDS, LIVE_LACKS = ["post_live", "name", "rate_hz"], ["to", "scene", "file", "input"]
 # The type of each answer, and the part of the reply that holds it.
 ANSWERS = {
     "meter": ("Meter", None),
@@ -119,6 +124,9 @@ class Writer:
 
     def file(self) -> str:
         cues = {cue["required"][0]: cue for cue in self.definitions["Cue"]["anyOf"]}
+        live = cues["post_live"]
+        live["required"], live["description"] = LIVE_NEEDS, 'Posts an event that plays "@live", to be fed by `push`.'
+        live["properties"] = {key: said for key, said in live["properties"].items() if key not in LIVE_LACKS}
         engine = (ROOT / "bindings/web/src/engine.ts").read_text(encoding="utf-8")
         if lacking := [verb for verb in BY_HAND if f" {camel(self.name(verb))}(" not in engine]:
             sys.exit(f"engine.ts has no method for {lacking}")

@@ -182,6 +182,12 @@ enum CuewireNoticeKind
     CUEWIRE_NOTICE_MUSIC_MARKER = 35,
     // A line of dialogue begins at `time`, with the subtitle in `text`.
     CUEWIRE_NOTICE_SUBTITLE = 36,
+    // The server is lost, as `text` says, and others' loops play on. Now is the moment to migrate.
+    CUEWIRE_NOTICE_LINGERING = 37,
+    // The voice of `peer`, whose name is in `text`, has begun to sound through `event`, on `entity` if it has one.
+    CUEWIRE_NOTICE_SPEECH_BEGAN = 38,
+    // It has ceased.
+    CUEWIRE_NOTICE_SPEECH_ENDED = 39,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -392,6 +398,10 @@ typedef struct CuewireEngineConfig {
     const char *head;
     // Mixes two channels for headphones, whatever `channels` says.
     bool binaural;
+    // How many of its last seconds it keeps for `cuewire_post_kill_cam`, up to 120.
+    double keep_seconds;
+    // Puts the voice chat that this machine hears into its recording and its kill-cams.
+    bool record_voice_chat;
 } CuewireEngineConfig;
 
 // Which machines hear a post. With no session, every audience is this machine.
@@ -617,6 +627,26 @@ typedef struct CuewireLiveFormat {
     double buffer;
 } CuewireLiveFormat;
 
+// Which of an engine's last seconds to play again, and as whom.
+typedef struct CuewireKillCam {
+    // Its sizeof.
+    uint32_t struct_size;
+    // How long ago it starts. It has no default.
+    double last;
+    // How much of that is played; all by default.
+    double length;
+    // From 0.1 to 4; 1 by default. Its pitch goes with its speed.
+    double speed;
+    // The other player's emitter, which the listener follows and whose sounds have the perspective "own".
+    CuewireEmitter heard_by;
+    // The id of a peer whose posts have that perspective too.
+    const uint32_t *peer;
+    // Where it is heard from, in place of that emitter.
+    const struct CuewirePose *listener;
+    // Only what played on or under this bus is heard.
+    const char *solo;
+} CuewireKillCam;
+
 // How a live source is doing.
 typedef struct CuewireLiveStatus {
     // Its sizeof.
@@ -819,6 +849,14 @@ typedef struct CuewireHostOptions {
     void (*release)(void *user);
     // The game's own netcode with no callbacks, in place of `address`.
     const struct CuewireMailbox *mailbox;
+    // The most voices that one peer is sent at once; 4 by default.
+    uint32_t max_talkers;
+    // It carries no voice chat.
+    bool no_voice_chat;
+    // It carries on the session that this machine is in or lingers in, if there is one, and lets clients do so later.
+    bool migrate;
+    // No client is sent what it would need to carry the session on. A listen server sends that by default.
+    bool no_migration;
 } CuewireHostOptions;
 
 // When a client tries again, with waits that grow from a quarter of a second to 8.
@@ -852,6 +890,10 @@ typedef struct CuewireJoinOptions {
     double confirm_time;
     // The game's own netcode with no callbacks, in place of `address`.
     const struct CuewireMailbox *mailbox;
+    // For this long after the server is lost, others' loops play on and this machine can become the host.
+    double linger;
+    // It follows the session that it is in, lingers in or hosts to a new host, with no break in its sound.
+    bool migrate;
 } CuewireJoinOptions;
 
 // A session as it was at most a tenth of a second ago.
@@ -1691,8 +1733,8 @@ CuewireResult cuewire_set_openness(const struct CuewireEngine *engine, const cha
 // Any thread; not real-time safe.
 CuewireResult cuewire_remove_portal(const struct CuewireEngine *engine, const char *name);
 
-// Plays an event on this machine, with the samples that are pushed to `source` in place of its "@live".
-// `options` and `play` may be null.
+// Plays an event with the samples that are pushed to `source` in place of its "@live". With an audience it is voice
+// chat, which the others hear and this machine does not. `options` and `play` may be null.
 //
 // Any thread; not real-time safe.
 CuewireResult cuewire_post_live(const struct CuewireEngine *engine,
@@ -1701,6 +1743,28 @@ CuewireResult cuewire_post_live(const struct CuewireEngine *engine,
                                 const struct CuewireLiveFormat *format,
                                 struct CuewireLiveSource **source,
                                 CuewirePlay *play);
+
+// As `cuewire_post_live`, fed by the capture device with this name, or by the default one if that is empty.
+// `options` and `play` may be null.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_post_input(const struct CuewireEngine *engine,
+                                 const char *event,
+                                 const char *device,
+                                 const struct CuewirePost *options,
+                                 struct CuewireLiveSource **source,
+                                 CuewirePlay *play);
+
+// Plays the engine's own last seconds in place of an event's "@live", while all else goes on. The config's
+// `keep_seconds` must cover them. `options` and `play` may be null.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_post_kill_cam(const struct CuewireEngine *engine,
+                                    const char *event,
+                                    const struct CuewirePost *options,
+                                    const struct CuewireKillCam *cam,
+                                    struct CuewireLiveSource **source,
+                                    CuewirePlay *play);
 
 // Adds `count` interleaved samples, which make whole frames. `frames_taken`, which may be null, gets how many
 // frames there was room for. If any sample is not finite, it takes none.
@@ -1918,6 +1982,30 @@ CuewireResult cuewire_resync(const struct CuewireEngine *engine);
 // Any thread; not real-time safe.
 CuewireResult cuewire_supply_time(const struct CuewireEngine *engine,
                                   double seconds);
+
+// Sets the RMS level from which this machine's voices count as speech, from -90 to 0 dB; -50 by default.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_set_voice_activation(const struct CuewireEngine *engine, float level_db);
+
+// Adds to the level at which this machine plays a peer's voice chat.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_set_peer_volume(const struct CuewireEngine *engine,
+                                      const struct CuewirePeer *peer,
+                                      float volume_db);
+
+// Mutes a peer's voice chat on this machine, or unmutes it.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_mute_peer(const struct CuewireEngine *engine, const struct CuewirePeer *peer, bool on);
+
+// On the server: keeps a peer's voice chat from everyone, or stops doing so.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_silence_peer(const struct CuewireEngine *engine,
+                                   const struct CuewirePeer *peer,
+                                   bool on);
 
 // Begins a tick of the game's simulation, and makes another handle to the engine whose commands belong to that tick,
 // so that they can be rolled back. Call it on every tick, resimulated ones too, and destroy the handle like any other.

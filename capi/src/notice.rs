@@ -90,6 +90,12 @@ pub enum CuewireNoticeKind {
     MusicMarker = 35,
     /// A line of dialogue begins at `time`, with the subtitle in `text`.
     Subtitle = 36,
+    /// The server is lost, as `text` says, and others' loops play on. Now is the moment to migrate.
+    Lingering = 37,
+    /// The voice of `peer`, whose name is in `text`, has begun to sound through `event`, on `entity` if it has one.
+    SpeechBegan = 38,
+    /// It has ceased.
+    SpeechEnded = 39,
 }
 
 /// Why a post made no sound, or stopped making it. Later releases may add reasons.
@@ -256,6 +262,11 @@ impl CuewireNotice {
                 event_name = event;
                 (Kind::UnknownAddressee, format!("{addressee:?}").to_lowercase().into())
             }
+            Notice::Session(SessionNotice::Speaking { peer, name, event, entity, speaking, .. }) => {
+                (told.peer, event_name) = (peer.0, event);
+                told.entity = entity.map_or(0, |entity| Emitter::entity(entity).to_bits());
+                (if *speaking { Kind::SpeechBegan } else { Kind::SpeechEnded }, name.into())
+            }
             Notice::Session(notice) => told.of_session(notice),
             Notice::BankChanged { file, .. } => {
                 (Kind::BankChanged, file.as_ref().map(|file| file.to_string_lossy()).unwrap_or_default())
@@ -295,6 +306,7 @@ impl CuewireNotice {
             SessionNotice::Joined { peer, .. } => (Kind::Joined, Some(peer), None),
             SessionNotice::SnapshotApplied { scene, .. } => (Kind::SnapshotApplied, None, scene),
             SessionNotice::Retrying { cause, .. } => (Kind::Retrying, None, Some(cause.to_string())),
+            SessionNotice::Lingering { cause, .. } => (Kind::Lingering, None, Some(cause.to_string())),
             SessionNotice::Ended { cause, .. } => (Kind::Ended, None, Some(cause.to_string())),
             SessionNotice::BankMismatch { peer, .. } => (Kind::BankMismatch, Some(peer), None),
             SessionNotice::Ownership { entity, owned, .. } => {

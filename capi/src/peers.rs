@@ -1,6 +1,6 @@
 //! Scenes, entities, groups and the clock of a session.
 
-use cuewire::Peer;
+use cuewire::{Decibels, Peer};
 
 use crate::border::{CuewireResult, Outcome, Text, array, required};
 use crate::create::{CuewireEngine, command};
@@ -160,4 +160,48 @@ pub extern "C" fn cuewire_resync(engine: *const CuewireEngine) -> CuewireResult 
 #[unsafe(no_mangle)]
 pub extern "C" fn cuewire_supply_time(engine: *const CuewireEngine, seconds: f64) -> CuewireResult {
     command(engine, |engine| Ok(engine.supply_time(session_time(seconds)?)?))
+}
+
+/// Sets the RMS level from which this machine's voices count as speech, from -90 to 0 dB; -50 by default.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_set_voice_activation(engine: *const CuewireEngine, level_db: f32) -> CuewireResult {
+    command(engine, |engine| Ok(engine.set_voice_activation(Decibels(level_db))?))
+}
+
+/// Adds to the level at which this machine plays a peer's voice chat.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_set_peer_volume(
+    engine: *const CuewireEngine,
+    peer: Option<&CuewirePeer>,
+    volume_db: f32,
+) -> CuewireResult {
+    command(engine, |engine| Ok(engine.set_peer_volume(peer_of(peer)?, Decibels(volume_db))?))
+}
+
+/// Mutes a peer's voice chat on this machine, or unmutes it.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_mute_peer(
+    engine: *const CuewireEngine,
+    peer: Option<&CuewirePeer>,
+    on: bool,
+) -> CuewireResult {
+    command(engine, |engine| Ok(engine.mute_peer(peer_of(peer)?, on)?))
+}
+
+/// On the server: keeps a peer's voice chat from everyone, or stops doing so.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_silence_peer(
+    engine: *const CuewireEngine,
+    peer: Option<&CuewirePeer>,
+    on: bool,
+) -> CuewireResult {
+    command(engine, |engine| Ok(engine.silence_peer(peer_of(peer)?, on)?))
 }

@@ -80,6 +80,14 @@ pub struct CuewireHostOptions {
     pub release: Option<extern "C" fn(user: *mut c_void)>,
     /// The game's own netcode with no callbacks, in place of `address`.
     pub mailbox: *const CuewireMailbox,
+    /// The most voices that one peer is sent at once; 4 by default.
+    pub max_talkers: u32,
+    /// It carries no voice chat.
+    pub no_voice_chat: bool,
+    /// It carries on the session that this machine is in or lingers in, if there is one, and lets clients do so later.
+    pub migrate: bool,
+    /// No client is sent what it would need to carry the session on. A listen server sends that by default.
+    pub no_migration: bool,
 }
 
 /// How to be a client. It needs an `address`, a `transport` or a `mailbox`, and its other pointers may be null.
@@ -111,6 +119,10 @@ pub struct CuewireJoinOptions {
     pub confirm_time: f64,
     /// The game's own netcode with no callbacks, in place of `address`.
     pub mailbox: *const CuewireMailbox,
+    /// For this long after the server is lost, others' loops play on and this machine can become the host.
+    pub linger: f64,
+    /// It follows the session that it is in, lingers in or hosts to a new host, with no break in its sound.
+    pub migrate: bool,
 }
 
 /// Where a machine stands. Later releases may add phases.
@@ -193,6 +205,13 @@ unsafe fn host_options(options: *const CuewireHostOptions) -> Outcome<HostOption
         options = hooks::install(options, user, given.admission, given.validator).culling(given.culling);
         set_given!(options, given: max_peers, max_post_age, entity_range, budget_bytes_per_second, max_loops_per_peer);
         set_given!(options, given: max_post_rate_hz, max_message_rate_hz, max_post_distance, max_claims_per_peer, max_lead);
+        set_given!(options, given: max_talkers);
+        options = match (given.migrate, given.no_migration) {
+            (true, true) => return Err(Failure::invalid("give `migrate` or `no_migration`, not both")),
+            (false, false) => options,
+            (migrate, _) => options.migrate(migrate),
+        }
+        .voice_chat(!given.no_voice_chat);
         if let Some(key) = session_key(given.key, &given.passphrase)? {
             options = options.key(key);
         }
@@ -219,7 +238,8 @@ unsafe fn join_options(options: *const CuewireJoinOptions) -> Outcome<JoinOption
             Some(transport) => JoinOptions::over(transport),
             None => JoinOptions::connect(given.address.get("options->address")?),
         };
-        set_given!(options, given: max_post_age, confirm_time);
+        set_given!(options, given: max_post_age, confirm_time, linger);
+        options = options.migrate(given.migrate);
         if let Some(key) = session_key(given.key, &given.passphrase)? {
             options = options.key(key);
         }

@@ -33,6 +33,7 @@
 //! | load a level's sounds while the music plays | [`Engine::load_bank`] |
 //! | watch a game with `cuewire top`, or take OSC | [`OscListener`] |
 //! | test multiplayer sound over bad links, in virtual time | [`simulate`] |
+//! | let players talk, or show a kill-cam | [`PostBuilder::post_live`], [`KillCam`] |
 //! | record a session, and hear it again from anywhere | [`EngineBuilder::record`], [`Replay`] |
 //! | render a script, and keep the result | [`Scene`], [`WavWriter`] |
 //!
@@ -78,7 +79,7 @@ pub use cuewire_dsp::{Cents, Decibels, Frame, Layout, SessionTime};
 pub use cuewire_engine::Mesh;
 pub use cuewire_engine::{
     Audience, Axes, Bank, BankBuilder, Batch, Combine, Doppler, Duck, Emitter, Engine, EngineBuilder, Gain,
-    Happened, Listener, LiveFormat, LiveSource, LiveStatus, MusicPoint, MusicPosition, Name, Notice,
+    Happened, KillCam, Listener, LiveFormat, LiveSource, LiveStatus, MusicPoint, MusicPosition, Name, Notice,
     Overflow, Play, PlayGains, Plays, Portal, Pose, PostBuilder, RecentPost, Renderer, Replay, Room, Scope,
     Status,
 };

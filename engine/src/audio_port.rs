@@ -1,6 +1,6 @@
 //! The game's queues to and from the audio thread.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use cuewire_audio_core::live::LivePort;
 use cuewire_audio_core::{Loader, Ports, RollbackPort, Sender, Status};
@@ -22,7 +22,8 @@ struct Queues {
     notices: rtrb::Consumer<Notice>,
     panics: rtrb::Consumer<String>,
     status: Arc<Status>,
-    live: LivePort,
+    /// Shared with the bridge, which opens sources for voice chat.
+    live: Arc<Mutex<LivePort>>,
     rollback: RollbackPort,
 }
 
@@ -60,13 +61,14 @@ impl AudioPort {
             delivery: Delivery::Plain,
         };
         let Some(ports) = ports else { return (without_queues(None), None) };
-        let port = without_queues(Some(ports.lookout));
+        let (port, live) = (without_queues(Some(ports.lookout)), Arc::new(Mutex::new(ports.live)));
         let port = Self {
             #[cfg(feature = "net")]
             speaker: Some(Box::new(bridge::Queues {
                 geometry: Arc::clone(&port.geometry),
                 commands: ports.bridge,
                 stamps: ports.stamps,
+                live: Arc::clone(&live),
                 status: Arc::clone(&ports.status),
             })),
             queues: Some(Queues {
@@ -74,7 +76,7 @@ impl AudioPort {
                 notices: ports.notices,
                 panics: ports.panics,
                 status: ports.status,
-                live: ports.live,
+                live,
                 rollback: ports.rollback,
             }),
             ..port
@@ -97,8 +99,8 @@ impl AudioPort {
         self.queues.as_mut().map(|queues| &mut queues.commands)
     }
 
-    pub fn live(&mut self) -> Option<&mut LivePort> {
-        self.queues.as_mut().map(|queues| &mut queues.live)
+    pub fn live(&self) -> Option<&Mutex<LivePort>> {
+        self.queues.as_ref().map(|queues| &*queues.live)
     }
 
     #[cfg(feature = "net")]
@@ -183,15 +185,36 @@ impl AudioPort {
 /// The bridge's own queues to and from the audio thread.
 #[cfg(feature = "net")]
 mod bridge {
+    use cuewire_audio_core::live::{Format, Writer};
     use cuewire_dsp::CallbackStamp;
+    use cuewire_model::command::LiveSlot;
+    use cuewire_net_bridge::voice::{self, VoiceOutput};
 
-    use super::{Arc, Geometry, Sender, Speaker, Status, Timed};
+    use super::{Arc, Geometry, LivePort, Mutex, Sender, Speaker, Status, Timed};
 
     pub(super) struct Queues {
         pub geometry: Arc<Geometry>,
         pub commands: Sender,
         pub stamps: rtrb::Consumer<CallbackStamp>,
         pub status: Arc<Status>,
+        pub live: Arc<Mutex<LivePort>>,
+    }
+
+    struct Voice(Writer);
+
+    impl VoiceOutput for Voice {
+        fn buffered(&self) -> f64 {
+            self.0.buffered_seconds()
+        }
+
+        fn write(&mut self, samples: &[f32], trim: f32) {
+            self.0.set_trim(trim);
+            self.0.write(samples);
+        }
+
+        fn end(&mut self) {
+            self.0.end();
+        }
     }
 
     impl Speaker for Queues {
@@ -213,6 +236,12 @@ mod bridge {
             let refused = commands.map(send).sum();
             self.commands.end_batch();
             refused
+        }
+
+        fn open_voice(&mut self, buffer: f64) -> Option<(LiveSlot, Box<dyn VoiceOutput>)> {
+            let format = Format { rate: voice::RATE, channels: 1, buffer, drifts: false, is_voice: true };
+            let (slot, writer) = crate::lock(&self.live).open(format)?;
+            Some((slot, Box::new(Voice(writer))))
         }
     }
 }

@@ -10,6 +10,7 @@ mod bank;
 mod clock;
 mod control;
 mod coordinates;
+mod feeding;
 mod geometry;
 mod handles;
 mod minter;
@@ -37,7 +38,7 @@ pub use handles::{Emitter, Play};
 #[cfg(feature = "net")]
 pub use net::{HostOptions, JoinOptions};
 pub use notice::{Happened, MusicPoint, Name, Notice, RecentPost};
-pub use record::{ListedEntry, Replay, list_recording};
+pub use record::{KillCam, ListedEntry, Replay, list_recording};
 pub use routing::Audience;
 #[cfg(feature = "geometry")]
 pub use space::Mesh;

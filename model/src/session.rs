@@ -111,6 +111,8 @@ pub enum ServerCall {
     Listeners(Peer, Listeners),
     /// Sends a peer away, with a reason.
     Kick(Peer, String),
+    /// Keeps a peer's voice chat from everyone, or stops doing so.
+    Silence(Peer, bool),
     /// Sets beats a minute and beats a bar, no earlier than this time.
     Tempo(f64, u32, Option<SessionTime>),
     /// Carries on a tempo from before the session.

@@ -19,6 +19,7 @@ use crate::server::Rules;
 pub use crate::settings::Settings;
 use crate::status::{LoopRecord, SessionStatus};
 use crate::transport::Transport;
+use crate::voice::VoiceChat;
 use crate::wire::{Adjustment, Audience, Listeners, Setting, Slot};
 
 /// Requests that may wait for the bridge. Beyond it posts are refused, and the rest are queued all the same.
@@ -51,6 +52,8 @@ pub struct Opening {
     pub session: u64,
     /// Which end this is.
     pub role: Role,
+    /// It carries on the session that this machine is in, if there is one.
+    pub migrates: bool,
 }
 
 /// See [`Opening::role`].
@@ -199,15 +202,16 @@ pub struct Exchange {
     shared: Mutex<Shared>,
     status: Mutex<(SessionStatus, Vec<LoopRecord>)>,
     keys: Arc<Mutex<Keys>>,
+    voice_chat: Arc<Mutex<VoiceChat>>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Exchange {
     /// An exchange with no session.
-    pub fn new(keys: Arc<Mutex<Keys>>) -> Self {
+    pub fn new(keys: Arc<Mutex<Keys>>, voice_chat: Arc<Mutex<VoiceChat>>) -> Self {
         let shared = Shared {
             requests: Vec::with_capacity(MAX_REQUESTS),
             released: 0,
@@ -227,7 +231,7 @@ impl Exchange {
             next_number: 0,
             numbers: Box::new([0; 1024]),
         };
-        Self { shared: Mutex::new(shared), status: Mutex::default(), keys }
+        Self { shared: Mutex::new(shared), status: Mutex::default(), keys, voice_chat }
     }
 
     /// No other lock is taken while this one is held.
@@ -238,6 +242,10 @@ impl Exchange {
     /// What the bridge published last.
     pub fn status(&self) -> MutexGuard<'_, (SessionStatus, Vec<LoopRecord>)> {
         lock(&self.status)
+    }
+
+    pub(crate) fn voice_chat(&self) -> MutexGuard<'_, VoiceChat> {
+        lock(&self.voice_chat)
     }
 
     pub(crate) fn keys(&self) -> MutexGuard<'_, Keys> {

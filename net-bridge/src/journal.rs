@@ -29,6 +29,8 @@ pub enum Trace {
     Received(SoundId, Id, Handle),
     /// It arrived here and is not played.
     Skipped(SoundId, Skipped),
+    /// A new host has given the sounds that it carries on these ids, in place of the first.
+    Renamed(Vec<[SoundId; 2]>),
 }
 
 /// See [`Trace::Withheld`].

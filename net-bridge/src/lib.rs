@@ -18,6 +18,7 @@ mod settings;
 pub mod status;
 pub mod transport;
 mod version;
+pub mod voice;
 pub mod wire;
 
 pub use bridge::Bridge;

@@ -32,6 +32,13 @@ pub enum SessionNotice {
         /// What happened.
         cause: Ending,
     },
+    /// The server is lost or has ended the session, and others' loops play on for the time that `linger` gives.
+    /// Now is the moment to `migrate`.
+    #[non_exhaustive]
+    Lingering {
+        /// What happened.
+        cause: Ending,
+    },
     /// This machine is no longer in a session.
     #[non_exhaustive]
     Ended {
@@ -60,6 +67,20 @@ pub enum SessionNotice {
         entity: u32,
         /// Whether this machine owns it now.
         owned: bool,
+    },
+    /// A peer that this machine hears has begun or ceased to speak, or this machine has.
+    #[non_exhaustive]
+    Speaking {
+        /// Who.
+        peer: PeerId,
+        /// What it calls itself; empty for this machine.
+        name: String,
+        /// The event that its voice plays through.
+        event: String,
+        /// The network id of what its voice follows.
+        entity: Option<u32>,
+        /// Whether it speaks now.
+        speaking: bool,
     },
     /// To the server: a peer has been admitted.
     #[non_exhaustive]
@@ -242,11 +263,14 @@ pub enum Rejection {
     /// The game's validator gave this reason.
     #[error("{0}")]
     Vetoed(String),
+    /// The server carries no voice chat, or none of this peer's.
+    #[error("the server does not let this peer use voice chat")]
+    NoVoiceChat,
 }
 
 impl Rejection {
     /// In the order of their codes, from 1. Code 0 is a veto.
-    const CODED: [Self; 13] = [
+    const CODED: [Self; 14] = [
         Self::UnknownEvent,
         Self::ServerOnly,
         Self::NotOwner,
@@ -260,6 +284,7 @@ impl Rejection {
         Self::Untimely,
         Self::Gone,
         Self::Unconfirmed,
+        Self::NoVoiceChat,
     ];
 
     pub(crate) fn to_wire(&self) -> (u8, &str) {

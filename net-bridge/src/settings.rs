@@ -9,10 +9,12 @@ pub struct Settings {
     pub repeats: u8,
     /// Seconds in which the server must answer a prediction.
     pub confirm_time: f64,
+    /// Seconds for which others' loops play on after the server is lost.
+    pub linger: f64,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { max_post_age: 1.0, repeats: 1, confirm_time: 3.0 }
+        Self { max_post_age: 1.0, repeats: 1, confirm_time: 3.0, linger: 0.0 }
     }
 }

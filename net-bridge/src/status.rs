@@ -109,6 +109,10 @@ pub struct SessionCounts {
     pub slow_peers: u64,
     /// Peers that fell silent, stopped answering or hung up with no goodbye.
     pub peers_lost: u64,
+    /// Frames of voice chat sent on by the server, once for each listener.
+    pub voice_frames_relayed: u64,
+    /// Those that it sent to nobody, since their talker had no right or sent too many.
+    pub voice_frames_refused: u64,
     /// Notices dropped because 65,536 were unread.
     pub notices_dropped: u64,
 }

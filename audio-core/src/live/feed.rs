@@ -9,6 +9,11 @@ use rtrb::{Consumer, Producer, RingBuffer};
 use super::LivePort;
 use super::tap::Tap;
 
+/// What a source of voice chat plays in one cell, by its slot, in 16 bits.
+pub type VoiceCell = (u16, [i16; CELL]);
+
+const FULL_SCALE: f32 = 32_768.0;
+
 /// What the clip of a live source stands for.
 struct Slot(usize);
 
@@ -40,14 +45,27 @@ pub(crate) struct LiveFeed {
     drained: Producer<Box<Tap>>,
     /// The frame of its clip at which the voice that is being mixed reads this cell.
     first: u64,
+    /// In a replay, what stands for the sources in this cell.
+    pub replayed: Vec<VoiceCell>,
 }
 
 impl LiveFeed {
     pub fn new(streams: Box<dyn Feed + Send>, slots: u32, rate: SampleRate) -> (LivePort, Self) {
         let (to_feed, opened) = RingBuffer::new(slots as usize);
         let (drained, from_feed) = RingBuffer::new(slots as usize);
-        let port = LivePort { rate, free: (0..slots as u16).collect(), opened: to_feed, drained: from_feed };
-        (port, Self { streams, taps: (0..slots).map(|_| None).collect(), open: 0, opened, drained, first: 0 })
+        let free = (0..slots as u16).collect();
+        let port = LivePort { rate, records_voices: false, free, opened: to_feed, drained: from_feed };
+        let taps = (0..slots).map(|_| None).collect();
+        (port, Self { streams, taps, open: 0, opened, drained, first: 0, replayed: Vec::new() })
+    }
+
+    /// Tells this cell of each recorded source. That is rounded here too, so that a replay has the same bytes.
+    pub fn record(&mut self, mut tell: impl FnMut(VoiceCell)) {
+        for tap in self.taps.iter_mut().flatten().take(self.open).filter(|tap| tap.is_recorded) {
+            let rounded = tap.cell[0].map(|sample| (sample * FULL_SCALE).round() as i16);
+            tap.cell[0] = rounded.map(|sample| f32::from(sample) / FULL_SCALE);
+            tell((tap.slot, rounded));
+        }
     }
 }
 
@@ -87,7 +105,9 @@ impl Feed for LiveFeed {
     fn read(&mut self, pcm: &Pcm, channel: usize, first: u64, out: &mut [f32]) {
         let Some(slot) = slot_of(pcm) else { return self.streams.read(pcm, channel, first, out) };
         let offset = (first.wrapping_sub(self.first) % LiveSlot::FRAMES) as usize;
-        let cell: Option<&[f32; CELL]> = self.taps[slot].as_ref().and_then(|tap| tap.cell.get(channel));
+        let replayed = self.replayed.iter().find(|voice| usize::from(voice.0) == slot);
+        let replayed = replayed.map(|voice| voice.1.map(|sample| f32::from(sample) / FULL_SCALE));
+        let cell = self.taps[slot].as_ref().and_then(|tap| tap.cell.get(channel)).or(replayed.as_ref());
         match cell.and_then(|cell| cell.get(offset..offset + out.len())) {
             Some(samples) => out.copy_from_slice(samples),
             None => out.fill(0.0),

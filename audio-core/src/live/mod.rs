@@ -4,6 +4,7 @@
 //! It also watches how full the ring is, and asks for the slight change of rate that makes up for drift.
 
 mod feed;
+mod reader;
 pub(crate) mod resampler;
 mod tap;
 mod writer;
@@ -15,7 +16,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use atomic_float::AtomicF32;
 use cuewire_dsp::SampleRate;
 use cuewire_model::command::LiveSlot;
+pub use feed::VoiceCell;
 pub(crate) use feed::{LiveFeed, clips};
+pub use reader::Reader;
 use rtrb::{Consumer, Producer, RingBuffer};
 use tap::Tap;
 pub use writer::Writer;
@@ -31,6 +34,18 @@ pub struct Format {
     pub buffer: f64,
     /// It runs on a clock of its own, so its speed is trimmed to hold the buffer.
     pub drifts: bool,
+    /// It is another's voice chat, whose writer sets its trim.
+    pub is_voice: bool,
+}
+
+impl Format {
+    /// A ring with room for twice its buffer and 0.1 s more, at `rate`.
+    fn ring(&self, rate: SampleRate) -> (Writer, Consumer<f32>, Arc<Gauges>) {
+        let capacity = 2 * rate.frames(self.buffer) as usize + rate.frames(0.1) as usize;
+        let ((producer, consumer), gauges) =
+            (RingBuffer::new(capacity * usize::from(self.channels)), Arc::default());
+        (Writer::new(self, rate, producer, Arc::clone(&gauges)), consumer, gauges)
+    }
 }
 
 /// What the audio thread tells a source's writer, and the reverse.
@@ -47,6 +62,8 @@ struct Gauges {
 #[derive(Debug)]
 pub struct LivePort {
     rate: SampleRate,
+    /// Taps are told the samples of voice chat.
+    pub records_voices: bool,
     free: VecDeque<u16>,
     opened: Producer<Box<Tap>>,
     drained: Consumer<Box<Tap>>,
@@ -59,15 +76,11 @@ impl LivePort {
             self.free.push_back(tap.slot);
         }
         let slot = self.free.pop_front()?;
-        let target = self.rate.frames(format.buffer) as usize;
-        let capacity = 2 * target + self.rate.frames(0.1) as usize;
-        let (producer, consumer) = RingBuffer::new(capacity * usize::from(format.channels));
-        let gauges = Arc::new(Gauges::default());
+        let (writer, consumer, gauges) = format.ring(self.rate);
+        let mut tap = Box::new(Tap::new(slot, &format, self.rate, consumer, gauges));
+        tap.is_recorded = format.is_voice && self.records_voices;
         // The queue has a place for every slot.
-        let _ = self.opened.push(Box::new(Tap::new(slot, &format, self.rate, consumer, gauges.clone())));
-        Some((
-            LiveSlot { slot, channels: format.channels },
-            Writer::new(&format, self.rate, producer, gauges),
-        ))
+        let _ = self.opened.push(tap);
+        Some((LiveSlot { slot, channels: format.channels }, writer))
     }
 }

@@ -29,6 +29,8 @@ pub(super) struct Tap {
     pub slot: u16,
     /// What it plays in this cell, by channel.
     pub cell: Box<[[f32; CELL]]>,
+    /// Its samples go into recordings.
+    pub is_recorded: bool,
     ring: Consumer<f32>,
     gauges: Arc<Gauges>,
     state: State,
@@ -53,6 +55,7 @@ impl Tap {
         Self {
             slot,
             cell: vec![[0.0; CELL]; format.channels.into()].into(),
+            is_recorded: false,
             ring,
             gauges,
             state: State::Starting,

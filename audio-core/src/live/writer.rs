@@ -19,6 +19,8 @@ pub struct Writer {
     ring: Producer<f32>,
     gauges: Arc<Gauges>,
     channels: usize,
+    /// That of the ring.
+    rate: SampleRate,
     /// Source frames for each of the engine's.
     step: f64,
     /// Absent when the samples can pass as they are.
@@ -30,10 +32,11 @@ pub struct Writer {
 impl Writer {
     pub(super) fn new(format: &Format, rate: SampleRate, ring: Producer<f32>, gauges: Arc<Gauges>) -> Self {
         let (channels, step) = (usize::from(format.channels), format.rate.hz() / rate.hz());
-        let resampler = (format.drifts || format.rate != rate).then(|| Resampler::new(step, channels));
+        let resampler =
+            (format.drifts || format.is_voice || format.rate != rate).then(|| Resampler::new(step, channels));
         let tail = resampler.as_ref().map_or(0, Resampler::tail);
         let reserve = ((tail + 1) as f64 / step * (1.0 + 2.0 * MOST_TRIM)).ceil() as usize * channels;
-        Self { ring, gauges, channels, step, resampler, reserve }
+        Self { ring, gauges, channels, rate, step, resampler, reserve }
     }
 
     /// Writes whole frames of finite samples until the ring is full, and returns how many.
@@ -70,6 +73,16 @@ impl Writer {
             self.write_frame(&[0.0; MAX_CHANNELS][..self.channels]);
         }
         self.gauges.ended.store(true, Release);
+    }
+
+    /// Seconds that wait in the ring.
+    pub fn buffered_seconds(&self) -> f64 {
+        self.buffered() as f64 / self.rate.hz()
+    }
+
+    /// For a source that does not drift: has what follows played faster by this share.
+    pub fn set_trim(&mut self, trim: f32) {
+        self.gauges.trim.store(trim.clamp(-MOST_TRIM as f32, MOST_TRIM as f32), Relaxed);
     }
 
     /// Frames of the engine that wait in the ring.

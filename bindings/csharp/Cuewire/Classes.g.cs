@@ -712,13 +712,33 @@ public sealed unsafe partial class Engine : IDisposable
         Native.Check(Native.cuewire_remove_portal(Handle, scratch.Text(name)));
     }
 
-    /// <summary>Plays an event on this machine, with the samples that are pushed to <c>Source</c> in place of its "@live". Any thread; not real-time safe.</summary>
+    /// <summary>Plays an event with the samples that are pushed to <c>Source</c> in place of its "@live". With an audience it is voice chat, which the others hear and this machine does not. Any thread; not real-time safe.</summary>
     public (LiveSource Source, Play Play) PostLive(string @event, in LiveFormat format, in PostOptions options = default)
     {
         var scratch = Scratch.Begin();
         IntPtr source = default;
         Play play = default;
         Native.Check(Native.cuewire_post_live(Handle, scratch.Text(@event), scratch.Copy(options.ToNative(scratch)), scratch.Copy(format.ToNative(scratch)), &source, &play));
+        return (new LiveSource(source), play);
+    }
+
+    /// <summary>As <c>PostLive</c>, fed by the capture device with this name, or by the default one if that is empty. Any thread; not real-time safe.</summary>
+    public (LiveSource Source, Play Play) PostInput(string @event, string device, in PostOptions options = default)
+    {
+        var scratch = Scratch.Begin();
+        IntPtr source = default;
+        Play play = default;
+        Native.Check(Native.cuewire_post_input(Handle, scratch.Text(@event), scratch.Text(device), scratch.Copy(options.ToNative(scratch)), &source, &play));
+        return (new LiveSource(source), play);
+    }
+
+    /// <summary>Plays the engine's own last seconds in place of an event's "@live", while all else goes on. The config's <c>KeepSeconds</c> must cover them. Any thread; not real-time safe.</summary>
+    public (LiveSource Source, Play Play) PostKillCam(string @event, in KillCam cam, in PostOptions options = default)
+    {
+        var scratch = Scratch.Begin();
+        IntPtr source = default;
+        Play play = default;
+        Native.Check(Native.cuewire_post_kill_cam(Handle, scratch.Text(@event), scratch.Copy(options.ToNative(scratch)), scratch.Copy(cam.ToNative(scratch)), &source, &play));
         return (new LiveSource(source), play);
     }
 
@@ -863,6 +883,35 @@ public sealed unsafe partial class Engine : IDisposable
     public void SupplyTime(double seconds)
     {
         Native.Check(Native.cuewire_supply_time(Handle, seconds));
+    }
+
+    /// <summary>Sets the RMS level from which this machine's voices count as speech, from -90 to 0 dB; -50 by default. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
+    public void SetVoiceActivation(float levelDb)
+    {
+        Native.Check(Native.cuewire_set_voice_activation(Handle, levelDb));
+    }
+
+    /// <summary>Adds to the level at which this machine plays a peer's voice chat. Any thread; not real-time safe.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
+    public void SetPeerVolume(in Peer peer, float volumeDb)
+    {
+        var scratch = Scratch.Begin();
+        Native.Check(Native.cuewire_set_peer_volume(Handle, scratch.Copy(peer.ToNative(scratch)), volumeDb));
+    }
+
+    /// <summary>Mutes a peer's voice chat on this machine, or unmutes it. Any thread; not real-time safe.</summary>
+    public void MutePeer(in Peer peer, bool on)
+    {
+        var scratch = Scratch.Begin();
+        Native.Check(Native.cuewire_mute_peer(Handle, scratch.Copy(peer.ToNative(scratch)), Native.Flag(on)));
+    }
+
+    /// <summary>On the server: keeps a peer's voice chat from everyone, or stops doing so. Any thread; not real-time safe.</summary>
+    public void SilencePeer(in Peer peer, bool on)
+    {
+        var scratch = Scratch.Begin();
+        Native.Check(Native.cuewire_silence_peer(Handle, scratch.Copy(peer.ToNative(scratch)), Native.Flag(on)));
     }
 
     /// <summary>Begins a tick of the game's simulation, and makes another handle to the engine whose commands belong to that tick, so that they can be rolled back. Call it on every tick, resimulated ones too, and dispose of it like any other. Any thread; not real-time safe.</summary>

@@ -40,6 +40,8 @@ internal static unsafe partial class Native
         public byte* record;
         public byte* head;
         public byte binaural;
+        public double keep_seconds;
+        public byte record_voice_chat;
     }
 
     internal struct CuewireParameter
@@ -152,6 +154,18 @@ internal static unsafe partial class Native
         public double buffer;
     }
 
+    internal struct CuewireKillCam
+    {
+        public int struct_size;
+        public double last;
+        public double length;
+        public double speed;
+        public Emitter heard_by;
+        public int* peer;
+        public Pose* listener;
+        public byte* solo;
+    }
+
     internal struct CuewireLiveStatus
     {
         public int struct_size;
@@ -215,6 +229,10 @@ internal static unsafe partial class Native
         public IntPtr user;
         public IntPtr release;
         public IntPtr mailbox;
+        public int max_talkers;
+        public byte no_voice_chat;
+        public byte migrate;
+        public byte no_migration;
     }
 
     internal struct CuewireJoinOptions
@@ -232,6 +250,8 @@ internal static unsafe partial class Native
         public nuint ticket_size;
         public double confirm_time;
         public IntPtr mailbox;
+        public double linger;
+        public byte migrate;
     }
 
     internal struct CuewireSessionStatus
@@ -602,6 +622,12 @@ internal static unsafe partial class Native
     internal static extern Result cuewire_post_live(NativeHandle @engine, byte* @event, Native.CuewirePost* @options, Native.CuewireLiveFormat* @format, IntPtr* @source, Play* @play);
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_post_input(NativeHandle @engine, byte* @event, byte* @device, Native.CuewirePost* @options, IntPtr* @source, Play* @play);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_post_kill_cam(NativeHandle @engine, byte* @event, Native.CuewirePost* @options, Native.CuewireKillCam* @cam, IntPtr* @source, Play* @play);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_push(NativeHandle @source, float* @samples, nuint @count, nuint* @frames_taken);
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -687,6 +713,18 @@ internal static unsafe partial class Native
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_supply_time(NativeHandle @engine, double @seconds);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_set_voice_activation(NativeHandle @engine, float @level_db);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_set_peer_volume(NativeHandle @engine, Native.CuewirePeer* @peer, float @volume_db);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_mute_peer(NativeHandle @engine, Native.CuewirePeer* @peer, byte @on);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_silence_peer(NativeHandle @engine, Native.CuewirePeer* @peer, byte @on);
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_tick(NativeHandle @engine, ulong @tick, IntPtr* @ticked);

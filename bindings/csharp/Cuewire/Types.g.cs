@@ -85,6 +85,12 @@ public enum NoticeKind
     MusicMarker = 35,
     /// <summary>A line of dialogue begins at <c>Time</c>, with the subtitle in <c>Text</c>.</summary>
     Subtitle = 36,
+    /// <summary>The server is lost, as <c>Text</c> says, and others' loops play on. Now is the moment to migrate.</summary>
+    Lingering = 37,
+    /// <summary>The voice of <c>Peer</c>, whose name is in <c>Text</c>, has begun to sound through <c>Event</c>, on <c>Entity</c> if it has one.</summary>
+    SpeechBegan = 38,
+    /// <summary>It has ceased.</summary>
+    SpeechEnded = 39,
 }
 
 /// <summary>What a call came to. Later releases may add errors, which are all negative.</summary>
@@ -350,6 +356,13 @@ public unsafe partial struct EngineConfig
     /// <summary>Mixes two channels for headphones, whatever <c>Channels</c> says.</summary>
     public bool Binaural { get; set; }
 
+    /// <summary>How many of its last seconds it keeps for <c>PostKillCam</c>, up to 120.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
+    public double KeepSeconds { get; set; }
+
+    /// <summary>Puts the voice chat that this machine hears into its recording and its kill-cams.</summary>
+    public bool RecordVoiceChat { get; set; }
+
     internal readonly Native.CuewireEngineConfig ToNative(Scratch scratch)
     {
         Native.CuewireEngineConfig made = default;
@@ -379,6 +392,8 @@ public unsafe partial struct EngineConfig
         made.record = scratch.Text(Record);
         made.head = scratch.Text(Head);
         made.binaural = Native.Flag(Binaural);
+        made.keep_seconds = KeepSeconds;
+        made.record_voice_chat = Native.Flag(RecordVoiceChat);
         return made;
     }
 }
@@ -748,6 +763,48 @@ public unsafe partial struct LiveFormat
     }
 }
 
+/// <summary>Which of an engine's last seconds to play again, and as whom.</summary>
+public unsafe partial struct KillCam
+{
+    /// <summary>How long ago it starts. It has no default.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
+    public double Last { get; set; }
+
+    /// <summary>How much of that is played; all by default.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
+    public double Length { get; set; }
+
+    /// <summary>From 0.1 to 4; 1 by default. Its pitch goes with its speed.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
+    public double Speed { get; set; }
+
+    /// <summary>The other player's emitter, which the listener follows and whose sounds have the perspective "own".</summary>
+    public Emitter HeardBy { get; set; }
+
+    /// <summary>The id of a peer whose posts have that perspective too.</summary>
+    public int? Peer { get; set; }
+
+    /// <summary>Where it is heard from, in place of that emitter.</summary>
+    public Pose? Listener { get; set; }
+
+    /// <summary>Only what played on or under this bus is heard.</summary>
+    public string? Solo { get; set; }
+
+    internal readonly Native.CuewireKillCam ToNative(Scratch scratch)
+    {
+        Native.CuewireKillCam made = default;
+        made.struct_size = sizeof(Native.CuewireKillCam);
+        made.last = Last;
+        made.length = Length;
+        made.speed = Speed;
+        made.heard_by = HeardBy;
+        if (Peer.HasValue) made.peer = scratch.Copy(Peer.Value);
+        if (Listener.HasValue) made.listener = scratch.Copy(Listener.Value);
+        made.solo = scratch.Text(Solo);
+        return made;
+    }
+}
+
 /// <summary>How a live source is doing.</summary>
 public readonly unsafe struct LiveStatus
 {
@@ -863,6 +920,18 @@ public unsafe partial struct HostOptions
     /// <summary>The game's own netcode with no callbacks, in place of <c>Address</c>.</summary>
     public Mailbox? Mailbox { get; set; }
 
+    /// <summary>The most voices that one peer is sent at once; 4 by default.</summary>
+    public int MaxTalkers { get; set; }
+
+    /// <summary>It carries no voice chat.</summary>
+    public bool NoVoiceChat { get; set; }
+
+    /// <summary>It carries on the session that this machine is in or lingers in, if there is one, and lets clients do so later.</summary>
+    public bool Migrate { get; set; }
+
+    /// <summary>No client is sent what it would need to carry the session on. A listen server sends that by default.</summary>
+    public bool NoMigration { get; set; }
+
     internal readonly Native.CuewireHostOptions ToNative(Scratch scratch)
     {
         Native.CuewireHostOptions made = default;
@@ -886,6 +955,10 @@ public unsafe partial struct HostOptions
         made.max_claims_per_peer = MaxClaimsPerPeer;
         made.max_lead = MaxLead;
         made.mailbox = Mailbox?.Handle.Token ?? default;
+        made.max_talkers = MaxTalkers;
+        made.no_voice_chat = Native.Flag(NoVoiceChat);
+        made.migrate = Native.Flag(Migrate);
+        made.no_migration = Native.Flag(NoMigration);
         return made;
     }
 }
@@ -925,6 +998,13 @@ public unsafe partial struct JoinOptions
     /// <summary>The game's own netcode with no callbacks, in place of <c>Address</c>.</summary>
     public Mailbox? Mailbox { get; set; }
 
+    /// <summary>For this long after the server is lost, others' loops play on and this machine can become the host.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
+    public double Linger { get; set; }
+
+    /// <summary>It follows the session that it is in, lingers in or hosts to a new host, with no break in its sound.</summary>
+    public bool Migrate { get; set; }
+
     internal readonly Native.CuewireJoinOptions ToNative(Scratch scratch)
     {
         Native.CuewireJoinOptions made = default;
@@ -941,6 +1021,8 @@ public unsafe partial struct JoinOptions
         for (int i = 0; i < Ticket.Length; i++) made.ticket[i] = Spans.At(Ticket, i);
         made.confirm_time = ConfirmTime;
         made.mailbox = Mailbox?.Handle.Token ?? default;
+        made.linger = Linger;
+        made.migrate = Native.Flag(Migrate);
         return made;
     }
 }

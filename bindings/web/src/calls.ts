@@ -297,12 +297,18 @@ export interface HostOptions {
   maxPostDistance?: number;
   /** The posts that one client may make a second. */
   maxPostRateHz?: number;
+  /** The most voices that one peer is sent at once. */
+  maxTalkers?: number;
+  /** True carries on the session that this machine is in or lingers in. False keeps any client from doing so later. */
+  migrate?: boolean;
   /** What its own player can be addressed by, besides "server". */
   name?: string;
   /** Anyone who can reach the address may join, with no key. */
   open?: boolean;
   /** How many more times each unreliable post is sent. */
   repeats?: number;
+  /** False forbids voice chat. */
+  voiceChat?: boolean;
 }
 
 export interface JoinOptions {
@@ -310,8 +316,12 @@ export interface JoinOptions {
   confirmTime?: number;
   /** The session key, as a passphrase. */
   key?: string;
+  /** Seconds for which others' loops play on after the server is lost. */
+  linger?: number;
   /** A one-shot older than this many seconds is dropped. */
   maxPostAge?: number;
+  /** It follows the session that it is in, lingers in or hosts to a new host. */
+  migrate?: boolean;
   /** What this machine calls itself. */
   name?: string;
   /** How many more times each unreliable post is sent. */
@@ -360,6 +370,39 @@ export interface PostLiveOptions extends Timing {
   position?: Vector;
   /** Added to the event's level. */
   volumeDb?: number;
+}
+
+export interface PostKillCamOptions extends Timing {
+  /** The direction that this listener faces. */
+  forward?: Vector;
+  /** The other player's emitter, which the listener follows and whose sounds have the perspective "own". */
+  heardBy?: Emitter;
+  /** Only this many of those seconds are played. */
+  length?: number;
+  /** Where it is heard from, in place of that emitter. */
+  listener?: Vector;
+  /** What later cues call it; the event's name by default. An earlier live source of that name ends. */
+  name?: string;
+  /** The id of a peer whose posts have that perspective too. */
+  peer?: number;
+  /** Only what played on or under this bus is heard. */
+  solo?: string;
+  /** 1 by default. Its pitch goes with its speed. */
+  speed?: number;
+  /** The direction of its top. */
+  up?: Vector;
+  /** Added to the event's level. */
+  volumeDb?: number;
+}
+
+export interface MutePeerOptions extends Timing {
+  /** False to unmute it. */
+  on?: boolean;
+}
+
+export interface SilencePeerOptions extends Timing {
+  /** False to let it speak again. */
+  on?: boolean;
 }
 
 /** The calls of an engine. Those with no `await` between them land on one frame. */

@@ -53,6 +53,7 @@ export type Notice =
         | "joined"
         | "snapshot_applied"
         | "retrying"
+        | "lingering"
         | "ended"
         | "bank_mismatch"
         | "unknown_addressee"

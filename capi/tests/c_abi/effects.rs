@@ -16,11 +16,12 @@ static SOUND: LazyLock<Output> = LazyLock::new(|| either_way("sound"));
 static SPACE: LazyLock<Output> = LazyLock::new(|| either_way("space"));
 static FILES: LazyLock<Output> = LazyLock::new(|| either_way("files"));
 static PEERS: LazyLock<Output> = LazyLock::new(|| either_way("peers"));
+static TALK: LazyLock<Output> = LazyLock::new(|| either_way("talk"));
 static SESSION: LazyLock<Output> =
     LazyLock::new(|| Output { from_c: build("session").run(&[]), ..Output::default() });
 static MAILBOX: LazyLock<Output> =
     LazyLock::new(|| Output { from_c: build("mailbox").run(&[]), ..Output::default() });
-static ALL: [&LazyLock<Output>; 6] = [&SOUND, &SPACE, &FILES, &PEERS, &SESSION, &MAILBOX];
+static ALL: [&LazyLock<Output>; 7] = [&SOUND, &SPACE, &FILES, &PEERS, &TALK, &SESSION, &MAILBOX];
 
 fn build(name: &str) -> CProgram {
     CProgram::build(&format!("tests/c/{name}.c"), false)
@@ -77,6 +78,11 @@ fn banks_recordings_and_outputs_work_the_same_from_c_and_over_osc() {
 #[test]
 fn a_peer_on_loopback_hears_each_call_from_c_and_over_osc() {
     LazyLock::force(&PEERS);
+}
+
+#[test]
+fn voice_chat_kill_cams_and_migration_work_from_c_and_over_osc() {
+    assert_same_sound(&TALK);
 }
 
 #[test]

@@ -123,7 +123,7 @@ fn every_method_has_a_c_function_that_works() {
 fn every_option_of_a_post_has_a_key_that_works() {
     let posts = answered().into_iter().filter(|message| message[0].starts_with("post"));
     let keys = BTreeSet::from_iter(posts.flatten().filter_map(|word| word.split('.').next()));
-    let excused = [("at", "a bundle's time tag"), ("post_loop", "`lasting`")];
+    let excused = [("at", "a bundle's time tag"), ("post_loop", "`lasting`"), ("post_input", "`input`")];
     assert_all("engine/src", "PostBuilder", "key", &excused, |method| {
         ["", "s", "es", "_db", "_cents"].iter().any(|ending| keys.contains(&*format!("{method}{ending}")))
     });
@@ -143,7 +143,8 @@ fn every_setting_of_a_session_is_a_field_of_the_same_name() {
             name,
             "field",
             &[(by_address, "`address`"), ("over", "`transport`")],
-            |method| [" ", "*"].iter().any(|before| fields.contains(&format!("{before}{method};"))),
+            // A field that is zero has its default, so one that is on by default is spelt the other way round.
+            |method| [" ", "*", " no_"].iter().any(|before| fields.contains(&format!("{before}{method};"))),
         );
     }
 }

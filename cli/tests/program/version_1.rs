@@ -32,7 +32,13 @@ fn every_address_still_takes_its_unnamed_values_in_their_order() {
     )
     .lines()
     {
-        let starts = |line: &str| format!("{line} ").starts_with(&format!("{promised} "));
+        // A value may become optional, but not the other way round.
+        let starts = |line: &str| {
+            let mut words = line.split(' ');
+            promised
+                .split(' ')
+                .all(|was| words.next().is_some_and(|now| now == was || now == format!("[{was}]")))
+        };
         assert!(listed.lines().any(starts), "{promised}");
     }
 }

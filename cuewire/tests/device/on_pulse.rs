@@ -13,6 +13,7 @@ use crate::wait_for;
 const LOOP_SECONDS: f64 = 8.0;
 const BANK: &str = "
 events.ramp.play = 'stereo_ramp'
+events.sine.play = 'sine'
 events.hum = { play = 'half', loop = true }
 events.clock = { play = 'clock', loop = true }
 ";
@@ -286,5 +287,35 @@ fn the_volume_that_the_player_gave_the_game_is_kept() {
         drop(engine);
         let _engine = start(Output::default());
         assert!(pulse::ask(&["list", "sink-inputs"]).contains(" 37% "));
+    });
+}
+
+#[cfg(feature = "net")]
+#[test]
+fn a_capture_device_is_heard_on_another_machine() {
+    isolated(|| {
+        let _server = pulse::server(&[STEREO]);
+        let room = start(Output::default());
+        let bank = crate::support::bank("events.chat.play = '@live'");
+        let talker = Engine::builder(bank.clone()).inert().unwrap();
+        let listener = Engine::builder(bank).output(Output::null()).start().unwrap();
+        let address = listener.host(cuewire::HostOptions::listen("127.0.0.1:0")).unwrap().unwrap();
+        talker.join(cuewire::JoinOptions::connect(address)).unwrap();
+        let chat = || talker.event("chat").to(cuewire::Audience::All);
+        assert!(
+            chat()
+                .post_input(Some("no such microphone"))
+                .unwrap_err()
+                .to_string()
+                .contains("no such microphone")
+        );
+
+        let _voice = chat().post_input(Some("nul.monitor")).unwrap();
+        wait_for("the sine", || {
+            room.post("sine").unwrap();
+            std::thread::sleep(Duration::from_millis(200));
+            room.stop(cuewire::Plays::All).unwrap();
+            listener.meter("master").unwrap().peak.0 > -20.0
+        });
     });
 }

@@ -103,6 +103,16 @@ fn a_session_still_reaches_the_peers_that_it_names() {
     assert_eq!(peak(outcome.samples("eve").unwrap()), 0.0);
 }
 
+#[test]
+#[cfg(feature = "net")]
+fn a_session_still_changes_its_host_and_plays_a_kill_cam() {
+    let outcome = Scene::open(fixture("talk-scene.toml")).unwrap().simulate().unwrap();
+    let heard = levels(outcome.samples("cy").unwrap(), 0..40);
+    assert_close(&heard[12..29], &[0.5; 17], 1e-5);
+    let on_its_bus = 0.5 * 10_f32.powf(-3.0 / 20.0);
+    assert_close(&[heard[33], heard[36], heard[39]], &[0.0, on_its_bus, 0.0], 1e-5);
+}
+
 /// Every key that a schema allows, and every word that it offers as a choice.
 fn add_allowed(rule: &Json, words: &mut BTreeSet<String>) {
     words.extend(rule["properties"].as_object().into_iter().flat_map(|keys| keys.keys().cloned()));
@@ -142,6 +152,7 @@ fn every_key_and_choice_is_in_a_fixture() {
                 "suspend.toml",
                 "kit-scene.toml",
                 "space-scene.toml",
+                "talk-scene.toml",
             ],
         ),
     ];

@@ -140,3 +140,21 @@ fn a_peer_that_pauses_through_a_transition_comes_back_in_it() {
         assert_beats(&beats(&outcome, peer, 4.8), &[(5.0, 96.0), (6.0, 128.0 + 32.0)]);
     }
 }
+
+#[test]
+fn no_beat_is_missed_or_doubled_when_the_host_changes_in_the_middle_of_a_transition() {
+    let keys = "sync = 'locked'\non_owner_leave = 'pass_to_server'\ntransitions = [{ bridge = { repeat = 'fill', count = 4 } }]";
+    let peers = format!("{{ name = 'old', host = true }}, {PEERS}, {{ name = 'late', join = 7 }}");
+    let cues = "{ by = 'ana', join = '', linger = 9 }, { by = 'bo', join = '', linger = 9 },
+        { at = 3, switch = 'mood', value = 'fight' }, { at = 12.5, switch = 'mood', value = 'calm' }";
+    let expected = beats(&simulate(keys, 22.0, &peers, cues), "bo", 1.0);
+    for quits in [3.05, 3.9, 5.2] {
+        let moves = format!(
+            "{cues}, {{ at = {quits}, leave = true }}, {{ at = {0}, by = 'bo', host = '', migrate = true }}, {{ at = {0}, by = 'ana', join = '', migrate = true }}",
+            quits + 0.3
+        );
+        let outcome = simulate(keys, 22.0, &peers, &moves);
+        ["ana", "bo"].into_iter().for_each(|peer| assert_beats(&beats(&outcome, peer, 1.0), &expected));
+        assert_beats(&beats(&outcome, "late", 8.9), &beats(&outcome, "bo", 8.9));
+    }
+}

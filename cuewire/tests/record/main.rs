@@ -9,6 +9,7 @@ mod files;
 #[cfg(all(unix, feature = "net"))]
 mod fuzzed;
 mod game;
+mod kill_cam;
 mod replay;
 mod seek;
 mod streams;

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use cuewire::{Audience, Capacities, Engine, Layout, LiveFormat, LiveSource, Pose};
+use cuewire::{Capacities, Engine, Layout, LiveFormat, LiveSource, Pose};
 
 use crate::rig::*;
 
@@ -163,7 +163,6 @@ fn mistakes_are_named_and_slots_come_back() {
     assert!(refusal("siren", format).contains("\"@live\""));
     assert!(refusal("video", LiveFormat::new(0, 1)).contains("rate_hz"));
     assert!(refusal("video", format.buffer(f64::NAN)).contains("buffer"));
-    assert!(engine.event("video").to(Audience::All).post_live(format).is_err());
 
     let mut source = engine.event("video").post_live(format).unwrap();
     assert!(refusal("video", format).contains("live_sources"));

@@ -21,7 +21,7 @@ use super::{Engine, Inner, Mode, Renderer, Shared};
 use crate::audio_port::AudioPort;
 use crate::clock::Clock;
 use crate::control::Control;
-use crate::record::Recorder;
+use crate::record::{Recorder, Ring};
 use crate::shell::{Periodic, Threads};
 use crate::{Bank, Error, Replay, Result, check, simd};
 
@@ -42,6 +42,8 @@ pub struct EngineBuilder {
     pub(super) output: cuewire_host::Output,
     head: Option<PathBuf>,
     recording: Option<PathBuf>,
+    records_voice_chat: bool,
+    keep_seconds: f64,
     capacities: Capacities,
     seed: Option<u64>,
     simd: Option<String>,
@@ -59,6 +61,8 @@ impl EngineBuilder {
             output: Default::default(),
             head: None,
             recording: None,
+            records_voice_chat: false,
+            keep_seconds: 0.0,
             capacities: Capacities::default(),
             seed: None,
             simd: None,
@@ -138,6 +142,20 @@ impl EngineBuilder {
         self
     }
 
+    /// Puts the voice chat that this machine hears into its recording and its kill-cams; off by default. Tell the
+    /// players if you turn it on.
+    pub fn record_voice_chat(mut self, on: bool) -> Self {
+        self.records_voice_chat = on;
+        self
+    }
+
+    /// Keeps what the engine has been told in its last seconds, up to 120, for
+    /// [kill-cams](crate::PostBuilder::post_kill_cam). It needs no file; 0, the default, keeps nothing.
+    pub fn keep_seconds(mut self, seconds: f64) -> Self {
+        self.keep_seconds = seconds;
+        self
+    }
+
     /// An engine that the host's own audio callback drives, through the [`Renderer`].
     pub fn build(self) -> Result<(Engine, Renderer)> {
         let (engine, renderer) = self.with_audio(Mode::Live)?;
@@ -162,7 +180,7 @@ impl EngineBuilder {
         if self.recording.is_some() {
             return Err(Error::setup("an inert engine mixes nothing, so it has nothing to record"));
         }
-        Ok(self.assemble(setup, Mode::Inert, None, None, Threads::default()))
+        Ok(self.assemble(setup, Mode::Inert, None, (None, None), Threads::default()))
     }
 
     /// Opens a recording to be replayed with this builder's bank and effects, as a game does for a kill-cam.
@@ -204,7 +222,7 @@ impl EngineBuilder {
         let (streaming, feed) = start(&setup.capacities);
         streaming.take_thread().into_iter().for_each(|thread| stream_thread.push(thread));
         let bank = Arc::clone(self.bank.compiled());
-        let (ports, mut core) =
+        let (mut ports, mut core) =
             cuewire_audio_core::build(setup, bank, &self.effects, feed).map_err(Error::setup)?;
         head.iter().for_each(|head| core.set_head(head));
         if mode == Mode::Live {
@@ -213,15 +231,20 @@ impl EngineBuilder {
         let start_recording =
             |path| Recorder::start(path, (setup, head.as_ref()), mode != Mode::Offline, &self.bank);
         let (recorder, tap) = self.recording.as_deref().map(start_recording).transpose()?.unzip();
-        tap.into_iter().for_each(|tap| core.set_tap(tap));
-        let engine = self.assemble(setup, mode, Some((ports, streaming)), recorder, stream_thread);
+        let keeps = self.keep_seconds > 0.0 && !cfg!(target_family = "wasm");
+        let new_ring =
+            || Ring::new((setup, head), self.effects.clone(), self.bank.compiled(), self.keep_seconds);
+        let (ring, second_tap) = keeps.then(new_ring).unzip();
+        tap.into_iter().chain(second_tap).for_each(|tap| core.add_tap(tap));
+        ports.live.records_voices = self.records_voice_chat;
+        let engine = self.assemble(setup, mode, Some((ports, streaming)), (recorder, ring), stream_thread);
         let renderer = Renderer::new(core, Arc::clone(engine.shared()));
         Ok((engine, renderer))
     }
 
     #[cfg(feature = "sofa")]
     fn read_head(&self, path: &Path) -> Result<Head, String> {
-        cuewire_assets::source::read_all(self.bank.source(), path, 1 << 30)
+        cuewire_assets::source::read_all(&**self.bank.source(), path, 1 << 30)
             .and_then(cuewire_assets::sofa::head)
     }
 
@@ -235,7 +258,7 @@ impl EngineBuilder {
         setup: Setup,
         mode: Mode,
         audio: Option<(Ports, Streaming)>,
-        recorder: Option<Recorder>,
+        (recorder, ring): (Option<Recorder>, Option<Ring>),
         stream_thread: Threads,
     ) -> Engine {
         let seed = self
@@ -261,6 +284,8 @@ impl EngineBuilder {
             first_frame_heard: i64::MIN.into(),
             overflow_log: Mutex::default(),
             recorder,
+            ring: ring.map(Mutex::new),
+            fed: Mutex::default(),
             clock: Clock::new(),
             _stream_thread: stream_thread,
         });
@@ -276,6 +301,7 @@ impl EngineBuilder {
 
     fn setup(&self) -> Result<Setup> {
         check::within("the first frame", self.first_frame.0, 0..=1 << 62)?;
+        check::within("keep_seconds", self.keep_seconds, 0.0..=120.0)?;
         check::capacities(&self.capacities)?;
         Ok(Setup {
             rate: check::rate(self.rate_hz.unwrap_or(48_000))?,

@@ -1,15 +1,14 @@
 //! Live sources: the game's own samples, played as they come.
 
+use std::sync::{Arc, Mutex};
+
 use cuewire_audio_core::live::{self, Writer};
-use cuewire_dsp::{CELL, MAX_CHANNELS, SampleRate};
-use cuewire_model::command::{Command, LiveSlot, Plays, Timed, When};
+use cuewire_dsp::{MAX_CHANNELS, SampleRate};
 use serde::Serialize;
 
 use super::Engine;
-use crate::{Error, Play, Result, check};
-
-/// The fade that ends a source's play once its samples have run out, in seconds.
-const LAST_FADE: f32 = 0.005;
+use crate::feeding::{Fed, stop_after};
+use crate::{Error, Play, Result, check, lock};
 
 /// What a [`LiveSource`] is fed, and how much of it is kept in hand.
 ///
@@ -43,12 +42,13 @@ impl LiveFormat {
         self
     }
 
-    fn checked(&self) -> Result<live::Format> {
+    pub(super) fn checked(&self) -> Result<live::Format> {
         Ok(live::Format {
             rate: SampleRate(check::within("rate_hz", self.rate_hz, 1_000..=384_000)?),
             channels: check::within("channels", self.channels, 1..=MAX_CHANNELS)? as u8,
             buffer: check::within("buffer", self.buffer, 0.01..=10.0)?,
             drifts: self.drift_correction,
+            is_voice: false,
         })
     }
 }
@@ -74,25 +74,38 @@ pub struct LiveStatus {
 ///
 /// It can be moved to any thread. Its methods never allocate, lock or wait, except to describe an error, so
 /// they may be called from a capture callback. Dropping it takes the engine's lock.
-#[derive(Debug)]
 pub struct LiveSource {
     engine: Engine,
-    pub(crate) play: Play,
+    play: Play,
     channels: usize,
-    /// Absent in an inert engine, which takes every sample and plays none.
-    writer: Option<Writer>,
+    feeding: Feeding,
     refused_frames: u64,
 }
 
+/// Who writes a source's samples.
+pub(super) enum Feeding {
+    /// Nobody is there to hear them, so every sample is taken and none is kept.
+    Nobody,
+    Game(Writer),
+    Engine(Arc<Mutex<Fed>>),
+}
+
+impl Feeding {
+    pub fn end(&mut self) {
+        match self {
+            Self::Nobody => {}
+            Self::Game(writer) => writer.end(),
+            Self::Engine(fed) => {
+                let mut fed = lock(fed);
+                fed.feeder.take().inspect(|_| fed.writer.end());
+            }
+        }
+    }
+}
+
 impl LiveSource {
-    /// A source that has no play yet, with what its post must carry.
-    pub(crate) fn open(engine: &Engine, format: &LiveFormat) -> Result<(Self, Option<LiveSlot>)> {
-        let format = format.checked()?;
-        let full = Error::no_room("live sources", "live_sources");
-        let opened = engine.control().audio().live().map(|live| live.open(format).ok_or(full));
-        let (slot, writer) = opened.transpose()?.unzip();
-        let (engine, channels) = (engine.clone(), format.channels.into());
-        Ok((Self { engine, play: Play::from_bits(0), channels, writer, refused_frames: 0 }, slot))
+    pub(super) fn new(engine: &Engine, play: Play, channels: u8, feeding: Feeding) -> Self {
+        Self { engine: engine.clone(), play, channels: channels.into(), feeding, refused_frames: 0 }
     }
 
     /// Its post, to stop, pause or change like any other.
@@ -109,30 +122,49 @@ impl LiveSource {
         }
         samples.iter().try_for_each(|&sample| check::finite("samples", sample).map(drop))?;
         let frames = samples.len() / self.channels;
-        let taken = self.writer.as_mut().map_or(frames, |writer| writer.write(samples));
+        let taken = match &mut self.feeding {
+            Feeding::Nobody => frames,
+            Feeding::Game(writer) => writer.write(samples),
+            Feeding::Engine(_) => return Err(Error::setup("the engine feeds this source by itself")),
+        };
         self.refused_frames += (frames - taken) as u64;
         Ok(taken)
     }
 
-    /// Its buffer, trim and faults.
+    /// Its buffer, trim and faults. For a source that the engine feeds, it takes a lock.
     pub fn status(&self) -> LiveStatus {
-        self.writer.as_ref().map_or_else(LiveStatus::default, |writer| LiveStatus {
-            buffered: writer.buffered() as f64 / f64::from(self.engine.rate_hz()),
+        let of = |writer: &Writer| LiveStatus {
+            buffered: writer.buffered_seconds(),
             trim_ppm: writer.trim() * 1e6,
             underruns: writer.underruns(),
             refused_frames: self.refused_frames,
-        })
+        };
+        match &self.feeding {
+            Feeding::Nobody => LiveStatus::default(),
+            Feeding::Game(writer) => of(writer),
+            Feeding::Engine(fed) => of(&lock(fed).writer),
+        }
+    }
+}
+
+impl std::fmt::Debug for LiveSource {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("LiveSource").field("play", &self.play).finish_non_exhaustive()
     }
 }
 
 impl Drop for LiveSource {
     fn drop(&mut self) {
-        let Some(writer) = &mut self.writer else { return };
-        writer.end();
-        // The audio thread may have taken a cell that it has not yet counted.
-        let when = When::Frame(self.engine.frame() + writer.buffered() + 2 * CELL as u64);
-        let stop = Command::Stop { plays: Plays::Handle(self.play.0), fade: LAST_FADE };
-        // Only posts are ever refused.
-        let _ = self.engine.control().submit(Timed { when, command: stop }, None);
+        let now = self.engine.frame();
+        self.feeding.end();
+        let stop = match &self.feeding {
+            Feeding::Nobody => None,
+            Feeding::Game(writer) => Some(stop_after(writer, self.play.0, now)),
+            Feeding::Engine(fed) => lock(fed).take_stop(now),
+        };
+        // Only posts are ever refused. A voice is on no audio thread, and ends with its samples.
+        let mut control = self.engine.control();
+        let is_voice = control.router().session.is_voice(self.play.0);
+        stop.filter(|_| !is_voice).into_iter().for_each(|stop| _ = control.submit(stop, None));
     }
 }

@@ -23,10 +23,12 @@ mod space;
 mod status;
 mod targets;
 mod timing;
+#[cfg(feature = "net")]
+mod voice_chat;
 
 use std::fmt;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 pub use builder::EngineBuilder;
 use cuewire_assets::stream::Streaming;
@@ -48,7 +50,8 @@ pub use timing::{Batch, MusicPosition};
 
 use crate::clock::Clock;
 use crate::control::Control;
-use crate::record::Recorder;
+use crate::feeding::Fed;
+use crate::record::{Recorder, Ring};
 use crate::{Notice, lock};
 
 /// A sound engine, as the game sees it.
@@ -110,6 +113,10 @@ struct Shared {
     first_frame_heard: AtomicI64,
     overflow_log: Mutex<overflow::OverflowLog>,
     recorder: Option<Recorder>,
+    /// The last seconds, for kill-cams. Its lock is taken with no other held.
+    ring: Option<Mutex<Ring>>,
+    /// The live sources that the engine feeds.
+    fed: Mutex<Vec<Weak<Mutex<Fed>>>>,
     clock: Clock,
     /// It ends with the renderer, which holds all this until then.
     _stream_thread: crate::shell::Threads,
@@ -139,8 +146,24 @@ impl Shared {
         self.clock.now()
     }
 
+    fn feed_sources(&self) {
+        let mut sources = Vec::new();
+        lock(&self.fed).retain(|fed| fed.upgrade().map(|fed| sources.push(fed)).is_some());
+        for (fed, status) in sources.iter().zip(self.status.iter().cycle()) {
+            lock(fed).pump(self.now());
+            let stop = lock(fed).take_stop(status.frame());
+            // Only a post can be refused.
+            stop.into_iter().for_each(|stop| _ = self.control().submit(stop, None));
+        }
+    }
+
     /// One round. A live engine has a thread for this; an offline one does it as it renders.
     fn do_upkeep(&self) {
+        // A browser's module has neither, and is spared their code.
+        if !cfg!(target_family = "wasm") {
+            self.ring.iter().for_each(|ring| lock(ring).pump(&self.geometry));
+            self.feed_sources();
+        }
         let mut shadows = Vec::new();
         self.geometry.trace(|shadow| shadows.push(shadow));
         let overflows = {

@@ -15,7 +15,7 @@ fn network_id(entity: Emitter) -> Result<u32> {
 }
 
 impl Engine {
-    fn call_session(&self, call: SessionCall) -> Result<()> {
+    pub(super) fn call_session(&self, call: SessionCall) -> Result<()> {
         self.control().dispatch().call_session(self.when, call)
     }
 

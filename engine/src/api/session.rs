@@ -56,7 +56,7 @@ impl Engine {
     /// # Ok::<(), cuewire::Error>(())
     /// ```
     pub fn host(&self, options: HostOptions) -> Result<Option<SocketAddr>> {
-        self.prepare_session(options.has_address())?;
+        self.prepare_session(options.has_address(), options.migrates())?;
         let (parts, rules, address) = options.bind()?;
         let time = self.session_time();
         self.open_session(Opening {
@@ -64,6 +64,7 @@ impl Engine {
             settings: parts.settings,
             seed: parts.seed.unwrap_or_else(unguessable),
             session: 0,
+            migrates: parts.migrates,
             role: Role::Host(rules, time),
         })?;
         Ok(address)
@@ -74,13 +75,14 @@ impl Engine {
     ///
     /// It starts a thread.
     pub fn join(&self, options: JoinOptions) -> Result<()> {
-        self.prepare_session(options.has_address())?;
+        self.prepare_session(options.has_address(), options.migrates())?;
         let (parts, role) = options.dial()?;
         self.open_session(Opening {
             transport: Box::new(Secure::client(parts.transport, parts.key)),
             settings: parts.settings,
             seed: parts.seed.map_or_else(unguessable, |seed| seed.max(1)),
             session: 0,
+            migrates: parts.migrates,
             role,
         })
     }
@@ -136,7 +138,7 @@ impl Engine {
         self.control().dispatch().make_bridge(None)
     }
 
-    fn prepare_session(&self, needs_socket: bool) -> Result<()> {
+    fn prepare_session(&self, needs_socket: bool, migrates: bool) -> Result<()> {
         let mut control = self.control();
         if needs_socket && control.router().session.is_stepped() {
             return Err(Error::Session("a simulated machine cannot open a socket".into()));
@@ -144,7 +146,7 @@ impl Engine {
         let Some(exchange) = control.router().session.exchange() else { return Ok(()) };
         drop(control);
         if exchange.shared().active {
-            return Err(in_session());
+            return if migrates { Ok(()) } else { Err(in_session()) };
         }
         shell::wait_until(PORT_PATIENCE, || !needs_socket || exchange.shared().transports == 0);
         Ok(())

@@ -71,9 +71,8 @@ impl Bank {
         self.to_builder().reload().build()
     }
 
-    #[cfg(any(feature = "mesh-files", feature = "sofa"))]
-    pub(crate) fn source(&self) -> &dyn cuewire_assets::source::FileSource {
-        &*self.recipe.source
+    pub(crate) fn source(&self) -> &Arc<dyn cuewire_assets::source::FileSource> {
+        &self.recipe.source
     }
 
     /// Whether any of its bank or sound files has changed since it was read, as far as its source can tell.

@@ -10,7 +10,22 @@ use glam::Vec3;
 #[derive(Debug)]
 pub(crate) struct Geometry;
 
+#[derive(Clone, Default)]
+pub(crate) struct Meshes {}
+
+impl Meshes {
+    pub fn bytes(&self) -> usize {
+        0
+    }
+}
+
 impl Geometry {
+    pub fn meshes_after(&self, _: &Meshes) -> Option<Meshes> {
+        None
+    }
+
+    pub fn take_meshes(&self, _: &Meshes) {}
+
     pub fn new(_: &Arc<Bank>, _: Option<super::Lookout>) -> Self {
         Self
     }

@@ -19,9 +19,13 @@ mod shape;
 mod tracer;
 
 #[cfg(not(feature = "geometry"))]
-pub(crate) use absent::Geometry;
+pub(crate) use absent::{Geometry, Meshes};
 #[cfg(feature = "geometry")]
-pub(crate) use {level::Placed, shape::Shape, tracer::Geometry};
+pub(crate) use {
+    level::Placed,
+    shape::Shape,
+    tracer::{Geometry, Meshes},
+};
 
 /// The way in for the ring through which the audio thread shows its plays.
-type Lookout = rtrb::Producer<rtrb::Producer<cuewire_model::space::Sighting>>;
+pub(crate) type Lookout = rtrb::Producer<rtrb::Producer<cuewire_model::space::Sighting>>;

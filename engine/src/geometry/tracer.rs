@@ -43,6 +43,17 @@ struct Level {
     searches_left: u32,
 }
 
+/// The meshes at one moment.
+#[derive(Clone, Default)]
+pub(crate) struct Meshes(u64, Arc<Vec<Placed>>);
+
+impl Meshes {
+    /// Without their triangles, which they share.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.1[..])
+    }
+}
+
 struct Memory {
     way: Way,
     /// What its shadow was found from, with that shadow.
@@ -125,12 +136,31 @@ impl Geometry {
         Ok(level.meshes[level.find(name)?].clone())
     }
 
-    pub fn set_mesh(&self, name: &str, mesh: Placed) -> Result<()> {
+    /// The meshes, if they have changed since those.
+    pub fn meshes_after(&self, earlier: &Meshes) -> Option<Meshes> {
+        let level = self.is_on.load(Relaxed).then(|| lock(&self.level))?;
+        (level.version != earlier.0).then(|| Meshes(level.version, Arc::clone(&level.meshes)))
+    }
+
+    /// Goes by another engine's meshes.
+    pub fn take_meshes(&self, Meshes(version, meshes): &Meshes) {
+        if lock(&self.level).version != *version {
+            self.turn_on();
+            let mut level = lock(&self.level);
+            (level.version, level.meshes) = (*version, Arc::clone(meshes));
+        }
+    }
+
+    fn turn_on(&self) {
         if !self.is_on.swap(true, Relaxed) {
             let (mut rota, (producer, consumer)) = (lock(&self.rota), RingBuffer::new(SIGHTINGS));
             rota.sightings =
                 rota.lookout.as_mut().and_then(|lookout| lookout.push(producer).ok()).map(|()| consumer);
         }
+    }
+
+    pub fn set_mesh(&self, name: &str, mesh: Placed) -> Result<()> {
+        self.turn_on();
         let mut level = lock(&self.level);
         level.version += 1;
         if let Some(index) = level.place_of(name) {

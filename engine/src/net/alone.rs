@@ -44,6 +44,10 @@ impl Port {
         self.poses.get(&emitter).copied()
     }
 
+    pub fn is_voice(&self, _: cuewire_model::Handle) -> bool {
+        false
+    }
+
     pub fn is_networked(&self, _: cuewire_model::Handle) -> bool {
         false
     }

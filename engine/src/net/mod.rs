@@ -22,7 +22,7 @@ use cuewire_model::{Capacities, Handle, Id};
 #[cfg(feature = "net")]
 pub use session::{HostOptions, JoinOptions};
 #[cfg(feature = "net")]
-pub(crate) use session::{in_session, room};
+pub(crate) use session::{Microphone, in_session, room};
 
 use crate::audio_port::AudioPort;
 use crate::notice::Inbox;

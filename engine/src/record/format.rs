@@ -1,10 +1,11 @@
 //! The entries of a recording, as `docs/recording.md` describes them. Every format is read for ever.
 
 use cuewire_assets::Printable;
-use cuewire_audio_core::{Setup, Source, Underrun};
+use cuewire_audio_core::live::VoiceCell;
+use cuewire_audio_core::{Setup, Source, TapEvent, Underrun};
 use cuewire_dsp::binaural::Head;
 use cuewire_dsp::mix::Simd;
-use cuewire_dsp::{Frame, Layout};
+use cuewire_dsp::{CELL, Frame, Layout};
 use cuewire_model::Capacities;
 use cuewire_model::command::Timed;
 use cuewire_model::record::Field;
@@ -107,11 +108,11 @@ pub(super) fn read_setup(input: &mut &[u8]) -> Option<(Setup, Option<Head>, Stri
 }
 
 /// One thing that happened in a cell.
-#[expect(clippy::large_enum_variant, reason = "nearly all items are commands")]
 pub(super) enum Item {
     Command(Source, Timed),
     Underrun(Underrun),
     Skipped(u64),
+    Voice(VoiceCell),
 }
 
 impl Item {
@@ -129,12 +130,20 @@ impl Item {
                 out.push(3);
                 frames.write(out);
             }
+            Self::Voice((slot, samples)) => {
+                out.push(4);
+                slot.write(out);
+                out.extend(samples.iter().flat_map(|sample| sample.to_le_bytes()));
+            }
         }
     }
 
     /// All the items of a cell, unless there are more than the engine could have met.
     pub fn read_all(mut input: &[u8], capacities: &Capacities) -> Option<Vec<Self>> {
-        let most = 2 * capacities.commands as usize + Player::mixer_slots(capacities) + 1024;
+        let most = 2 * capacities.commands as usize
+            + capacities.live_sources as usize
+            + Player::mixer_slots(capacities)
+            + 1024;
         let (mut items, input) = (Vec::new(), &mut input);
         while let Some(tag) = u8::read(input) {
             items.push(match tag {
@@ -143,10 +152,29 @@ impl Item {
                 1 => Self::Command(Source::Bridge, Timed::read(input)?),
                 2 => Field::read(input).map(|(turn, first)| Self::Underrun(Underrun { turn, first }))?,
                 3 => Self::Skipped(u64::read(input)?),
+                4 => {
+                    let (slot, bytes) = (u16::read(input)?, input.split_off(..2 * CELL)?.as_chunks().0);
+                    Self::Voice((slot, std::array::from_fn(|frame| i16::from_le_bytes(bytes[frame]))))
+                }
                 _ => return None,
             });
         }
         Some(items)
+    }
+
+    pub fn is_format_1(&self) -> bool {
+        self.command().map_or(!matches!(self, Self::Voice(_)), Timed::is_format_1)
+    }
+
+    /// What a tap has told, if that is an item.
+    pub fn of(told: TapEvent) -> Option<Self> {
+        match told {
+            TapEvent::Command(source, timed) => Some(Self::Command(source, timed)),
+            TapEvent::Underrun(underrun) => Some(Self::Underrun(underrun)),
+            TapEvent::Skipped(frames) => Some(Self::Skipped(frames)),
+            TapEvent::Voice(voice) => Some(Self::Voice(voice)),
+            TapEvent::Bank(_) | TapEvent::EndOfCell(_) => None,
+        }
     }
 
     pub fn command(&self) -> Option<&Timed> {

@@ -101,6 +101,7 @@ fn describe(item: &Item, names: &FxHashMap<Id, String>) -> (&'static str, String
             (if *source == Source::Game { "game" } else { "network" }, listing.text)
         }
         Item::Underrun(underrun) => ("engine", format!("underrun(clip_frame={})", underrun.first)),
+        Item::Voice((slot, _)) => ("engine", format!("voice_chat(slot={slot})")),
         Item::Skipped(frames) => ("engine", format!("skipped(frames={frames})")),
     }
 }

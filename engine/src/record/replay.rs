@@ -6,17 +6,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cuewire_assets::source::{DiskFiles, FileSource};
-use cuewire_assets::stream::Streaming;
 use cuewire_audio_core::buses::Effects;
-use cuewire_audio_core::{Loader, Renderer};
 use cuewire_dsp::{CELL, Frame, Layout};
 use cuewire_model::bank::Bank as CompiledBank;
-use cuewire_voices::player::Banks;
 
 use super::banks::BankFinder;
 use super::cursor::{Cursor, Entry};
-use super::format::{Item, RecordedBank};
+use super::format::RecordedBank;
 use super::index::Index;
+use super::player::{Player, RecordedCell};
 use super::viewpoint::Viewpoint;
 use crate::coordinates::Coordinates;
 use crate::{Bank, Error, Result, simd};
@@ -48,22 +46,6 @@ pub struct Replay {
     pub(super) viewpoint: Option<Viewpoint>,
     pub(super) coordinates: Coordinates,
     warnings: Vec<String>,
-}
-
-/// An engine's audio half, driven by a recording.
-pub(super) struct Player {
-    pub renderer: Renderer,
-    pub loader: Loader,
-    pub streaming: Streaming,
-    /// The loader never sent these, so it would not keep their clips for voices that are fading.
-    pub _banks_at_seek: Banks,
-}
-
-/// What a recording has for one cell.
-#[derive(Default)]
-pub(super) struct RecordedCell {
-    pub banks: Vec<Arc<CompiledBank>>,
-    pub items: Vec<Item>,
 }
 
 impl Replay {
@@ -174,26 +156,12 @@ impl Replay {
     }
 
     fn cue_player(&mut self) -> Result<()> {
-        let RecordedCell { banks, items } = self.cues_for(self.position / CELL as u64)?;
+        let cell = self.cues_for(self.position / CELL as u64)?;
         let Some(player) = &mut self.player else { return Ok(()) };
-        player.loader.collect();
-        for bank in banks {
-            player.loader.swap(bank, &self.effects).map_err(Error::setup)?;
-        }
-        let (mut commands, mut underruns) = (Vec::new(), Vec::new());
-        for item in items {
-            match item {
-                Item::Command(_, timed) => commands.push(timed),
-                Item::Underrun(underrun) => underruns.push(underrun),
-                Item::Skipped(_) => {}
-            }
-        }
-        if let Some(viewpoint) = &mut self.viewpoint {
-            viewpoint.edit(&mut commands, player.renderer.player())?;
-        }
-        let script = player.renderer.script();
-        (script.commands, script.underruns) = (commands, underruns);
-        Ok(())
+        player.cue(cell, &self.effects)?;
+        self.viewpoint
+            .iter_mut()
+            .try_for_each(|viewpoint| player.edit(|commands, now| viewpoint.edit(commands, now)))
     }
 
     /// Cells must be asked for in order.

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use cuewire_assets::stream;
 use cuewire_audio_core::SilentRenderer;
 use cuewire_dsp::{CELL, MAX_CHANNELS};
 
 use super::checkpoint;
 use super::cursor::Entry;
 use super::format::{Anchor, Item};
-use super::replay::{Player, Replay};
+use super::player::Player;
+use super::replay::Replay;
 use super::viewpoint::Viewpoint;
-use crate::{Error, Result, check};
+use crate::{Result, check};
 
 /// Seconds that are mixed before the moment and dropped, so that voices have faded in and filters have settled.
 const RUN_UP: f64 = 0.2;
@@ -88,18 +88,9 @@ impl Replay {
     }
 
     fn start_player(&mut self, silent: SilentRenderer, cell: u64) -> Result<()> {
-        let setup = self.cursor.setup;
-        let (streaming, feed) = stream::start(&setup.capacities, true);
-        let banks = silent.banks().clone();
-        let newest = Arc::clone(banks.newest(silent.player()));
-        let (ports, mut renderer) =
-            cuewire_audio_core::build(setup, newest, &self.effects, feed).map_err(Error::setup)?;
-        self.cursor.head.iter().for_each(|head| renderer.set_head(head));
-        if cell > 0 {
-            renderer.resume(silent);
-        }
+        self.player =
+            Some(Player::new((self.cursor.setup, self.cursor.head.as_ref()), &self.effects, silent)?.0);
         self.viewpoint.iter_mut().for_each(Viewpoint::start_afresh);
-        self.player = Some(Player { renderer, loader: ports.loader, streaming, _banks_at_seek: banks });
         self.position = cell * CELL as u64;
         Ok(())
     }

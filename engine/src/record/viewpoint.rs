@@ -11,13 +11,12 @@ use crate::space::Paths;
 use crate::{Axes, Listener, Result};
 
 impl Replay {
-    /// Hears the replay from here in place of every recorded listener, as a kill-cam does. The first time it is
+    /// Hears the replay from here in place of every recorded listener. The first time it is
     /// there at once, and later moves are smoothed. Set it before a [`seek`](Self::seek) to be there from the first
     /// frame. Its index is ignored.
     pub fn set_listener(&mut self, listener: impl Into<Listener>) -> Result<()> {
-        let (pose, distance_from, teleport) = listener.into().checked(&self.coordinates)?;
-        let paths = self.viewpoint.take().and_then(|old| old.paths);
-        self.viewpoint = Some(Viewpoint { pose, distance_from, teleport, is_news: true, paths });
+        let place = listener.into().checked(&self.coordinates)?;
+        self.viewpoint.get_or_insert_default().move_to(place);
         Ok(())
     }
 
@@ -30,6 +29,7 @@ impl Replay {
 }
 
 /// A listener that stands in for the recorded ones. Their paths through portals and their shadows are no use to it.
+#[derive(Default)]
 pub(super) struct Viewpoint {
     pose: Pose,
     distance_from: Option<Vec3>,
@@ -40,6 +40,16 @@ pub(super) struct Viewpoint {
 }
 
 impl Viewpoint {
+    /// Takes a pose, where distance is measured from, and whether it teleports.
+    pub fn move_to(&mut self, place: (Pose, Option<Vec3>, bool)) {
+        ((self.pose, self.distance_from, self.teleport), self.is_news) = (place, true);
+    }
+
+    /// Where distance is measured from.
+    pub fn position(&self) -> Vec3 {
+        self.distance_from.unwrap_or(self.pose.position)
+    }
+
     /// Makes it take over again, on a new player.
     pub fn start_afresh(&mut self) {
         self.paths = None;
@@ -84,11 +94,11 @@ impl Viewpoint {
         let clear = |handle| Command::Shadow { handle, shadow: Shadow::CLEAR, is_sudden: true };
         let shaded = is_first.then(|| player.shaded()).into_iter().flatten();
         commands.extend(shaded.map(|handle| Timed { when: When::Now, command: clear(handle) }));
+        let position = self.position();
         let paths = self.paths.get_or_insert_with(|| Paths::new(rooms.capacity()));
         if replanned.is_some() {
             paths.forget_places();
         }
-        let position = self.distance_from.unwrap_or(self.pose.position);
         paths.follow(replanned.as_ref().unwrap_or(rooms), 0, position, &mut |change| {
             changes.push(change);
             Ok(())

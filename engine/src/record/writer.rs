@@ -92,17 +92,15 @@ impl Writer {
         let mixed = self.tap.mixed();
         for _ in 0..self.tap.waiting() {
             match self.tap.take() {
-                Some(TapEvent::Command(source, timed)) => {
-                    if self.format == format::FIRST_FORMAT && !timed.is_format_1() {
-                        self.raise_format()?;
-                    }
-                    self.items.push(Item::Command(source, timed));
-                }
-                Some(TapEvent::Underrun(underrun)) => self.items.push(Item::Underrun(underrun)),
-                Some(TapEvent::Skipped(frames)) => self.items.push(Item::Skipped(frames)),
                 Some(TapEvent::Bank(bank)) => self.banks.push(bank),
                 Some(TapEvent::EndOfCell(frame)) => self.end_cell(self.cell_of(frame)),
-                None => break,
+                told => {
+                    let Some(item) = told.and_then(Item::of) else { break };
+                    if self.format == format::FIRST_FORMAT && !item.is_format_1() {
+                        self.raise_format()?;
+                    }
+                    self.items.push(item);
+                }
             }
         }
         self.idle_until(self.cell_of(mixed));

@@ -6,7 +6,7 @@ use cuewire_model::space::Rooms;
 use cuewire_model::{Handle, Id};
 use glam::Vec3;
 
-use super::Outbox;
+use super::CommandSink;
 use crate::Result;
 
 /// Two ambiences cross over this many metres on either side of an open portal.
@@ -17,7 +17,7 @@ const FADE: f32 = 0.3;
 const LEAST_CHANGE: f32 = 0.005;
 
 #[derive(Default)]
-pub(super) struct Ambiences(Vec<Ambience>);
+pub(crate) struct Ambiences(Vec<Ambience>);
 
 struct Ambience {
     room: u16,
@@ -30,7 +30,12 @@ struct Ambience {
 
 impl Ambiences {
     /// Gives a room this ambience, or none. One that stays the same plays on.
-    pub(super) fn assign(&mut self, room: u16, event: Option<Id>, outbox: &mut Outbox) -> Result<()> {
+    pub(super) fn assign(
+        &mut self,
+        room: u16,
+        event: Option<Id>,
+        outbox: &mut dyn CommandSink,
+    ) -> Result<()> {
         if let Some(index) = self.0.iter().position(|ambience| ambience.room == room) {
             if Some(self.0[index].event) == event {
                 return Ok(());
@@ -41,11 +46,20 @@ impl Ambiences {
         Ok(())
     }
 
-    pub(super) fn update(
+    /// The same for another listener, with none playing yet.
+    pub(super) fn afresh(&self) -> Self {
+        Self(self.0.iter().map(|it| Ambience { playing: None, wanted: 0.0, ..*it }).collect())
+    }
+
+    pub(crate) fn has_event(&self, event: Id) -> bool {
+        self.0.iter().any(|ambience| ambience.event == event)
+    }
+
+    pub(crate) fn update(
         &mut self,
         rooms: &Rooms,
         listeners: &[Option<Vec3>],
-        outbox: &mut Outbox,
+        outbox: &mut dyn CommandSink,
     ) -> Result<()> {
         if self.0.is_empty() {
             return Ok(());
@@ -75,7 +89,7 @@ impl Ambiences {
 }
 
 impl Ambience {
-    fn send(&mut self, outbox: &mut Outbox) -> Result<()> {
+    fn send(&mut self, outbox: &mut dyn CommandSink) -> Result<()> {
         let handle = match self.playing {
             None if self.wanted == 0.0 => return Ok(()),
             Some((handle, _)) if self.wanted == 0.0 => {

@@ -97,7 +97,7 @@ impl<'a> Mesh<'a> {
             #[cfg(feature = "mesh-files")]
             Source::File(path) => {
                 let blame = |cause: &dyn std::fmt::Display| crate::Error::in_file(path, cause);
-                let all = cuewire_assets::mesh::load(bank.source(), path, Shape::MAX_TRIANGLES)
+                let all = cuewire_assets::mesh::load(&**bank.source(), path, Shape::MAX_TRIANGLES)
                     .map_err(|cause| blame(&cause))?;
                 let shape = Shape::new(&all.vertices, &all.corners).map_err(|cause| blame(&cause))?;
                 (shape, if all.is_in_metres { glam::Mat3::IDENTITY } else { coordinates.basis() })

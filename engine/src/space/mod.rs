@@ -13,6 +13,7 @@ mod positions;
 mod rays;
 mod rooms;
 
+pub(crate) use ambience::Ambiences;
 use cuewire_model::command::Command;
 pub use cuewire_model::space::Combine;
 use cuewire_model::space::{BodyChange, POSITIONS_PER_CHANGE, Physics, WorldChange};
@@ -21,7 +22,7 @@ use glam::Vec3;
 pub use listeners::Listener;
 #[cfg(feature = "geometry")]
 pub use mesh::Mesh;
-pub(crate) use outbox::Outbox;
+pub(crate) use outbox::{CommandSink, Outbox};
 pub(crate) use paths::Paths;
 pub use physics::Doppler;
 pub(crate) use physics::muffling;

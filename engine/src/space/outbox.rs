@@ -15,6 +15,23 @@ pub(crate) struct Outbox<'a> {
     tick: Option<u64>,
 }
 
+/// Takes commands, and names the posts among them.
+pub(crate) trait CommandSink {
+    /// A handle and a seed.
+    fn mint_post(&mut self) -> (Handle, u64);
+    fn send(&mut self, command: Command) -> Result<()>;
+}
+
+impl CommandSink for Outbox<'_> {
+    fn mint_post(&mut self) -> (Handle, u64) {
+        self.control.mint_post(true)
+    }
+
+    fn send(&mut self, command: Command) -> Result<()> {
+        Outbox::send(self, command)
+    }
+}
+
 impl<'a> Outbox<'a> {
     pub fn new(control: &'a mut Control, when: When, tick: Option<u64>) -> Self {
         Self { control, when, tick }
@@ -26,10 +43,6 @@ impl<'a> Outbox<'a> {
 
     pub fn coordinates(&self) -> &Coordinates {
         self.control.coordinates()
-    }
-
-    pub fn mint_post(&mut self) -> (Handle, u64) {
-        self.control.mint_post(true)
     }
 
     pub fn send(&mut self, command: Command) -> Result<()> {

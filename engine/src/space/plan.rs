@@ -84,6 +84,11 @@ impl Plan {
         }
     }
 
+    /// The rooms' ambiences, for another listener.
+    pub(crate) fn ambiences(&self) -> Ambiences {
+        self.ambiences.afresh()
+    }
+
     pub(super) fn room_named(&self, name: &str) -> Result<u16> {
         self.room_names.find(name)
     }

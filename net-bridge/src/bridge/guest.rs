@@ -27,6 +27,8 @@ enum Phase {
     Connecting(HostTime),
     Greeting(Connection, HostTime),
     Joined(Connection),
+    /// It only lingers.
+    Ended,
 }
 
 pub(super) struct Guest {
@@ -42,6 +44,10 @@ pub(super) struct Guest {
     /// Session time less this machine's, in nanoseconds, as the quickest message from the server has shown it.
     offset: Option<i64>,
     pings: u16,
+    /// Those that it asks for.
+    capabilities: Capabilities,
+    /// Until when others' loops play on.
+    lingers_until: Option<HostTime>,
 }
 
 impl Guest {
@@ -51,10 +57,14 @@ impl Guest {
         token: u64,
         retry: Retry,
         settings: Settings,
+        migrates: bool,
         now: HostTime,
     ) -> Self {
+        let may_host = migrates || settings.linger > 0.0;
+        let capabilities =
+            Capabilities::ALL.without(if may_host { Capabilities::NONE } else { Capabilities::STANDBY });
         Self {
-            hello: Hello { name, ticket, token, capabilities: Some(Capabilities::ALL), ..Hello::default() },
+            hello: Hello { name, ticket, token, capabilities: Some(capabilities), ..Hello::default() },
             retry,
             settings,
             phase: Phase::Waiting(now),
@@ -65,13 +75,24 @@ impl Guest {
             bounds: Bounds::default(),
             offset: None,
             pings: 0,
+            capabilities,
+            lingers_until: None,
         }
+    }
+
+    pub fn linger_until(&mut self, until: Option<HostTime>) {
+        self.lingers_until = until;
+    }
+
+    /// Ends its connection with no goodbye, so that a server which is still there keeps its place.
+    pub fn hang_up(&self, transport: &mut dyn Transport) {
+        self.connection().inspect(|&connection| transport.disconnect(connection));
     }
 
     fn connection(&self) -> Option<Connection> {
         match self.phase {
             Phase::Greeting(connection, _) | Phase::Joined(connection) => Some(connection),
-            Phase::Waiting(_) | Phase::Connecting(_) => None,
+            Phase::Waiting(_) | Phase::Connecting(_) | Phase::Ended => None,
         }
     }
 
@@ -101,7 +122,9 @@ impl Guest {
             TransportEvent::Received(from, _, packet) if self.connection() == Some(from) => {
                 self.read(from, &packet, transport.waited().unwrap_or(0.0), client, clock)
             }
-            TransportEvent::Disconnected(_, hangup) if !matches!(self.phase, Phase::Waiting(_)) => {
+            TransportEvent::Disconnected(_, hangup)
+                if !matches!(self.phase, Phase::Waiting(_) | Phase::Ended) =>
+            {
                 self.phase = Phase::Waiting(client.now().host);
                 Err(Ending::Transport(hangup))
             }
@@ -146,7 +169,7 @@ impl Guest {
                     (self.phase, self.bounds, self.failures, self.last_failure) =
                         (Phase::Joined(from), welcome.bounds, 0, None);
                     // The next server may be newer.
-                    self.hello.capabilities = Some(Capabilities::ALL);
+                    (self.hello.capabilities, self.lingers_until) = (Some(self.capabilities), None);
                     self.offset = self.offset.max(Some(welcome.time.0.saturating_sub(now.0)));
                     let rough = self.rough_time(now, clock).unwrap_or(welcome.time);
                     client.welcomed(welcome, if clock.is_ready() { client.now().session } else { rough });
@@ -174,9 +197,15 @@ impl Guest {
         clock: &mut SharedClock,
         transport: &mut dyn Transport,
     ) -> Result<(), Ending> {
-        self.connection().inspect(|&connection| transport.disconnect(connection));
-        client.disconnected();
+        self.hang_up(transport);
+        let is_lost = matches!(cause, Ending::Transport(_) | Ending::Closed | Ending::TooSlow);
+        let lingered = client.lingers();
+        client.disconnected(is_lost && self.settings.linger > 0.0);
         clock.disconnected();
+        if client.lingers() && !lingered {
+            self.lingers_until = Some(client.now().host.plus_seconds(self.settings.linger));
+            client.journal().tell(SessionNotice::Lingering { cause: cause.clone() });
+        }
         // A server of version 1 turns a later hello away, and is greeted again in its own.
         let falls_back = cause == Ending::Version(FIRST_VERSION) && self.hello.capabilities.is_some();
         if falls_back {
@@ -196,7 +225,10 @@ impl Guest {
             Ending::Closed => self.retry == Retry::Always,
             _ => false,
         };
-        if !retries {
+        if !retries && is_lost && self.lingers_until.is_some() {
+            (self.phase, self.last_failure) = (Phase::Ended, Some(cause));
+            return Ok(());
+        } else if !retries {
             return Err(cause);
         }
         if self.last_failure.replace(cause.clone()).as_ref() != Some(&cause) {
@@ -214,6 +246,12 @@ impl Guest {
         read: Clock,
     ) -> Result<Option<HostTime>, Ending> {
         let now = client.now().host;
+        if self.lingers_until.take_if(|until| now >= *until).is_some() {
+            client.stop_lingering();
+            if let (Phase::Ended, Some(cause)) = (self.phase, &self.last_failure) {
+                return Err(cause.clone());
+            }
+        }
         let outcome = match self.phase {
             Phase::Waiting(until) if now >= until => {
                 self.phase = Phase::Connecting(now.plus_seconds(PATIENCE));
@@ -222,7 +260,7 @@ impl Guest {
             Phase::Connecting(until) | Phase::Greeting(_, until) if now >= until => {
                 Err(Ending::Transport(Hangup::Unreachable))
             }
-            Phase::Waiting(_) | Phase::Connecting(_) => Ok(()),
+            Phase::Waiting(_) | Phase::Connecting(_) | Phase::Ended => Ok(()),
             Phase::Greeting(..) | Phase::Joined(_) => {
                 self.ping(client, clock, read(), transport.waited().is_some());
                 self.flush(client, transport, now)

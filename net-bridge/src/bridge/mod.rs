@@ -1,6 +1,7 @@
 //! The bridge between an engine and its session. A thread steps it, or the simulator does.
 
 mod guest;
+mod migration;
 mod output;
 mod session;
 #[cfg(not(target_family = "wasm"))]
@@ -38,7 +39,7 @@ pub type Clock<'a> = &'a dyn Fn() -> HostTime;
 /// The longest between steps in a session, in seconds.
 const STEP: f64 = 0.01;
 /// Seconds for which a transport is kept after its session, so that the farewell can be resent.
-const LINGER: f64 = 0.25;
+const CLOSING_TIME: f64 = 0.25;
 const STATUS_INTERVAL: f64 = 0.1;
 /// Events taken in one step, so that a flood cannot keep the bridge from its other work.
 const EVENTS_PER_STEP: usize = 8192;
@@ -52,11 +53,13 @@ pub struct Bridge {
     output: Output,
     waker: Option<Waker>,
     session: Option<Session>,
-    lingering: Vec<(HostTime, Box<dyn Transport>)>,
+    closing: Vec<(HostTime, Box<dyn Transport>)>,
     requests: Vec<(When, Request)>,
     /// Requests for a later frame.
     later: Vec<(Frame, Request)>,
     leftovers: Leftovers,
+    /// What the last server knew this machine by.
+    token: Option<u64>,
     journal: Journal,
     published: Option<HostTime>,
 }
@@ -76,10 +79,11 @@ impl Bridge {
             output: Output::new(speaker, rate),
             waker: None,
             session: None,
-            lingering: Vec::new(),
+            closing: Vec::new(),
             requests: Vec::with_capacity(MAX_REQUESTS),
             later: Vec::new(),
             leftovers: Leftovers::default(),
+            token: None,
             journal: Journal::default(),
             published: None,
         }
@@ -113,13 +117,13 @@ impl Bridge {
         self.requests = requests;
 
         let mut deadline =
-            now.plus_seconds(if self.session.is_some() || !self.lingering.is_empty() { STEP } else { 1.0 });
-        match self.session.as_mut().map(|session| session.step(clock, &self.output)) {
+            now.plus_seconds(if self.session.is_some() || !self.closing.is_empty() { STEP } else { 1.0 });
+        match self.session.as_mut().map(|session| session.step(clock, &mut self.output)) {
             Some(Ok(next)) => deadline = next.map_or(deadline, |next| next.min(deadline)),
             Some(Err(cause)) => self.close(cause, now),
             None => {}
         }
-        self.linger(now);
+        self.finish_closing(now);
         self.report(now);
         let polled =
             self.session.as_ref().map_or(deadline, |session| now + session.transport.poll_interval());
@@ -197,11 +201,25 @@ impl Bridge {
         self.output.send(command.map(|command| Timed { when, command }).into_iter(), &self.exchange);
     }
 
-    fn open(&mut self, Opening { mut transport, settings, seed, session, role }: Opening, now: HostTime) {
-        self.close(Ending::Left, now);
+    fn open(&mut self, mut opening: Opening, now: HostTime) {
         if let Some(waker) = &self.waker {
-            transport.set_waker(waker.clone());
+            opening.transport.set_waker(waker.clone());
         }
+        self.token = self.token.filter(|_| opening.migrates && matches!(opening.role, Role::Guest(..)));
+        self.published = None;
+        match self.session.take_if(|_| opening.migrates) {
+            Some(session) => self.session = Some(self.migrate(session, opening, now)),
+            None => self.begin(opening, now),
+        }
+        self.keep_time(now);
+    }
+
+    fn begin(
+        &mut self,
+        Opening { transport, settings, seed, session, role, migrates }: Opening,
+        now: HostTime,
+    ) {
+        self.close(Ending::Left, now);
         let (bank, tracing, leftovers) =
             (self.bank.clone(), self.journal.trace.is_some(), std::mem::take(&mut self.leftovers));
         let mut client = Client::new(
@@ -221,16 +239,15 @@ impl Bridge {
                 client.welcomed(server.own_welcome(), time);
                 (SharedClock::server(self.rate, now, time), End::Host(Box::new(server)))
             }
-            Role::Guest(name, ticket, retry) => (
-                SharedClock::client(self.rate),
-                End::Guest(Box::new(Guest::new(name, ticket, seed, retry, settings, now))),
-            ),
+            Role::Guest(name, ticket, retry) => {
+                let token = *self.token.get_or_insert(seed);
+                let guest = Guest::new(name, ticket, token, retry, settings, migrates, now);
+                (SharedClock::client(self.rate), End::Guest(Box::new(guest)))
+            }
         };
         self.session = Some(Session { number: session, transport, clock, client, end });
         self.journal.counts = Default::default();
-        self.published = None;
         self.output.restart();
-        self.keep_time(now);
     }
 
     fn close(&mut self, cause: Ending, now: HostTime) {
@@ -247,20 +264,24 @@ impl Bridge {
         }
         drop(shared);
         self.journal.tell(SessionNotice::Ended { cause });
-        self.lingering.push((now.plus_seconds(LINGER), session.transport));
+        self.retire(session.transport, now);
         let mut published = self.exchange.status();
         *published = (SessionStatus { counts: published.0.counts, ..SessionStatus::default() }, Vec::new());
     }
 
-    fn linger(&mut self, now: HostTime) {
-        let before = self.lingering.len();
-        self.lingering.retain_mut(|(until, transport)| {
+    fn retire(&mut self, transport: Box<dyn Transport>, now: HostTime) {
+        self.closing.push((now.plus_seconds(CLOSING_TIME), transport));
+    }
+
+    fn finish_closing(&mut self, now: HostTime) {
+        let before = self.closing.len();
+        self.closing.retain_mut(|(until, transport)| {
             (0..EVENTS_PER_STEP).map_while(|_| transport.receive(now)).for_each(drop);
             transport.flush(now);
             now < *until
         });
-        if self.lingering.len() < before {
-            self.exchange.shared().transports -= before - self.lingering.len();
+        if self.closing.len() < before {
+            self.exchange.shared().transports -= before - self.closing.len();
         }
     }
 
@@ -285,7 +306,8 @@ impl Bridge {
         let mut shared = self.exchange.shared();
         for news in self.journal.news.drain(..) {
             // A game that reads nothing but sees its posts rejected must not crowd out the comings and goings.
-            let room = if matches!(news, News::Rejected(..)) { MAX_NEWS / 16 } else { MAX_NEWS };
+            let recurs = matches!(news, News::Rejected(..) | News::Session(SessionNotice::Speaking { .. }));
+            let room = if recurs { MAX_NEWS / 16 } else { MAX_NEWS };
             if shared.news.len() < room {
                 shared.news.push_back(news);
             } else {

@@ -1,11 +1,12 @@
 //! The bridge's end of the audio thread: commands out, and the device's clock in.
 
 use cuewire_dsp::{CallbackStamp, Frame, HostTime, SampleRate, SessionTime};
-use cuewire_model::command::{ClockFix, Command, Scope, Timed, When};
+use cuewire_model::command::{ClockFix, Command, LiveSlot, Scope, Timed, When};
 
 use crate::client::Now;
 use crate::clock::SharedClock;
 use crate::exchange::Exchange;
+use crate::voice::VoiceOutput;
 
 /// A game's side that falls this far behind in following values has stopped.
 const MAX_APPLIED: usize = 1 << 14;
@@ -19,6 +20,8 @@ pub trait Speaker: Send {
     /// Queues commands so that they take effect together, after any that found no room before. Gives how many posts
     /// were refused for want of room.
     fn send(&mut self, commands: &mut dyn Iterator<Item = Timed>) -> u64;
+    /// A live source for voice chat that holds this many seconds, unless there is no room for one.
+    fn open_voice(&mut self, buffer: f64) -> Option<(LiveSlot, Box<dyn VoiceOutput>)>;
 }
 
 pub(super) struct Output {
@@ -52,6 +55,10 @@ impl Output {
 
     pub fn has_speaker(&self) -> bool {
         self.speaker.is_some()
+    }
+
+    pub fn open_voice(&mut self, buffer: f64) -> Option<(LiveSlot, Box<dyn VoiceOutput>)> {
+        self.speaker.as_mut()?.open_voice(buffer)
     }
 
     /// Forgets what belonged to the last session.

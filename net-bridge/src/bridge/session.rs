@@ -39,7 +39,7 @@ impl Session {
     }
 
     /// Passes messages between the server and its own game until neither has more to say.
-    fn converse(&mut self) {
+    pub fn converse(&mut self) {
         let End::Host(server) = &mut self.end else { return };
         loop {
             self.client.take_messages().for_each(|(_, message)| server.handle(PeerId::SERVER, message));
@@ -96,7 +96,7 @@ impl Session {
     }
 
     /// Gives when there is next something to do, or why the session is over.
-    pub fn step(&mut self, clock: Clock, output: &Output) -> Result<Option<HostTime>, Ending> {
+    pub fn step(&mut self, clock: Clock, output: &mut Output) -> Result<Option<HostTime>, Ending> {
         let (started, mut events) = (clock(), 0);
         while events < EVENTS_PER_STEP
             && let Some(event) = self.transport.receive(started)
@@ -124,6 +124,7 @@ impl Session {
         }
         self.converse();
         self.client.advance();
+        let voices_due = self.client.advance_voices(&mut |buffer| output.open_voice(buffer));
         self.converse();
 
         let transport = &mut *self.transport;
@@ -136,6 +137,7 @@ impl Session {
             End::Guest(guest) => guest.advance(&mut self.client, &mut self.clock, transport, clock)?,
         };
         transport.flush(clock());
+        let next = next.into_iter().chain(voices_due.map(|wait| started.plus_seconds(wait))).min();
         Ok(if events == EVENTS_PER_STEP { Some(started) } else { next })
     }
 
@@ -155,7 +157,7 @@ impl Session {
         let reading = self.clock.reading(now).filter(|_| self.clock.is_ready());
         let mut status = SessionStatus {
             phase: SessionPhase::Hosting,
-            peer: self.client.welcome().map(|welcome| welcome.peer),
+            peer: self.client.peer(),
             time: self.client.welcome().map(|_| self.time_at(now).seconds()),
             clock_error: reading.map(|reading| reading.error),
             clock_skew_ppm: reading.map(|reading| reading.skew_ppm),

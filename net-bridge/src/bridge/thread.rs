@@ -44,12 +44,12 @@ impl BridgeThread {
                 if ends && bridge.session.is_some() {
                     bridge.close(Ending::Left, clock());
                 }
-                if ends && bridge.lingering.is_empty() {
+                if ends && bridge.closing.is_empty() {
                     return;
                 }
                 if ends {
                     let last = began.plus_seconds(LAST_WORDS);
-                    bridge.lingering.iter_mut().for_each(|lingering| lingering.0 = lingering.0.min(last));
+                    bridge.closing.iter_mut().for_each(|closing| closing.0 = closing.0.min(last));
                     deadline = deadline.min(began.plus_seconds(LAST_WORDS / 4.0));
                 }
                 let connections = bridge.session.as_ref().map_or(0, |session| session.connections());

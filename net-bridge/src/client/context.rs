@@ -14,7 +14,7 @@ use super::scenes::Scenes;
 use crate::catalog::Catalog;
 use crate::exchange::{Exchange, Settings};
 use crate::journal::Journal;
-use crate::wire::{Capabilities, Message, Moment, SoundId, Up, Way, Welcome};
+use crate::wire::{Capabilities, Message, Moment, SoundId, Up, Way, Welcome, WirePost};
 
 /// Stands for this machine in the ids of its own posts, since a new server gives it a new id.
 pub(super) const ME: PeerId = PeerId(u32::MAX);
@@ -69,6 +69,8 @@ pub(super) struct Context {
     /// The last one, which outlasts its connection.
     pub welcome: Option<Welcome>,
     pub connected: bool,
+    /// Sounds have played on into this connection from an earlier one, and its snapshot is not to disturb them.
+    pub carries_on: bool,
     /// For the server.
     pub messages: Vec<(Way, Up)>,
     /// For the audio thread.
@@ -90,6 +92,7 @@ impl Context {
             scenes: Scenes::default(),
             welcome: None,
             connected: false,
+            carries_on: false,
             messages: Vec::new(),
             commands: Vec::new(),
             early: Vec::new(),
@@ -108,6 +111,20 @@ impl Context {
     /// Whether there is a connection, and it carries these.
     pub fn has(&self, needed: Capabilities) -> bool {
         self.connected && self.welcome.is_some_and(|welcome| welcome.has(needed))
+    }
+
+    /// The seed that every machine has for a post.
+    pub fn seed_of(&self, post: &WirePost) -> u64 {
+        post.shared_seed(self.welcome.map_or(0, |welcome| welcome.seed))
+    }
+
+    /// What keys age by. An inert engine has no frames.
+    pub fn key_clock(&self) -> Frame {
+        if self.now.frame == Frame::NEVER {
+            Frame(self.rate.frames(self.now.session.seconds()))
+        } else {
+            self.now.frame
+        }
     }
 
     pub fn local(&self, id: SoundId) -> SoundId {

@@ -323,7 +323,16 @@ impl Entities {
         Some(done)
     }
 
-    pub fn announce(&self, cx: &mut Context) {
+    pub fn announce(&mut self, cx: &mut Context) {
+        if cx.is_host() {
+            // A new host speaks for every entity that its game has placed.
+            let placed = self.all.iter().filter(|(_, entity)| entity.pose.latest().is_some());
+            placed
+                .map(|(&id, _)| id)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|id| self.resend_motion(cx, id));
+        }
         let claimed: Vec<_> =
             self.all.iter().filter(|(_, entity)| entity.claimed).map(|(&id, _)| id).collect();
         claimed.into_iter().for_each(|id| cx.say(Up::Claim(id)));

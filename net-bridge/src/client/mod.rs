@@ -1,13 +1,16 @@
 //! One game's part in a session: its requests become messages, and the server's messages become commands.
 //!
 //! The server's own game has one too, so that a listen server hears exactly as a client does. `Client` only passes
-//! work between its parts: values, entities and sounds.
+//! work between its parts: values, entities, sounds and voices.
 
 mod context;
 mod entities;
+mod own_voices;
 mod pacer;
 mod scenes;
 mod sounds;
+mod standby;
+mod talkers;
 mod track;
 mod values;
 
@@ -24,15 +27,21 @@ use rustc_hash::FxHashSet;
 use self::context::Context;
 pub(crate) use self::context::Now;
 use self::entities::Entities;
+use self::own_voices::OwnVoices;
 use self::pacer::Pacer;
-use self::sounds::{End, Sounds};
+use self::sounds::{Carried, End, Sounds};
+use self::standby::Standby;
+use self::talkers::{OpenOutput, Talkers};
 use self::values::Values;
 use crate::catalog::Catalog;
 use crate::exchange::{Exchange, Request, Settings};
 use crate::journal::Journal;
 use crate::notice::SessionNotice;
 use crate::status::LoopRecord;
-use crate::wire::{Capabilities, Down, Listeners, Optional, SoundId, Timing, Up, ValueKind, Way, Welcome};
+use crate::wire::{
+    ACTIONS_POSTER, Capabilities, Down, HAS_VOICE_CHAT, Listeners, Optional, Record, SoundId, Timing, Up,
+    ValueKind, VoiceDown, Way, Welcome,
+};
 
 /// More commands for the audio thread than one step usually has.
 const USUAL_COMMANDS: usize = 16;
@@ -40,8 +49,10 @@ const USUAL_COMMANDS: usize = 16;
 /// What an engine's last session leaves to its next.
 #[derive(Debug, Default)]
 pub(crate) struct Leftovers {
-    /// How many handles have been minted.
-    handles: u64,
+    /// How many handles have been minted, and this machine's loops that play on.
+    sounds: (u64, Carried),
+    /// The session that those were in.
+    lineage: Option<u64>,
     /// The entities that servers have put on the audio thread.
     entities: Vec<u32>,
 }
@@ -51,6 +62,13 @@ pub(crate) struct Client {
     values: Values,
     entities: Entities,
     sounds: Sounds,
+    /// Absent in a build with no voice chat.
+    voices: Option<(OwnVoices, Talkers)>,
+    standby: Standby,
+    /// That of the session that this machine was in last.
+    lineage: Option<u64>,
+    /// Others' loops play on with no connection.
+    lingers: bool,
     tempo: Option<Tempo>,
     tempo_is_new: bool,
     /// Those that the session has paused.
@@ -73,7 +91,11 @@ impl Client {
         Self {
             values: Values::default(),
             entities: Entities::new(leftovers.entities),
-            sounds: Sounds::new(&cx, seed, leftovers.handles),
+            sounds: Sounds::new(&cx, seed, leftovers.sounds),
+            voices: HAS_VOICE_CHAT.then(Default::default),
+            standby: Standby::default(),
+            lineage: leftovers.lineage,
+            lingers: false,
             cx,
             tempo: None,
             tempo_is_new: false,
@@ -99,6 +121,23 @@ impl Client {
     /// The last one, which outlasts its connection.
     pub fn welcome(&self) -> Option<Welcome> {
         self.cx.welcome
+    }
+
+    /// This machine's id. A host that has stepped down has none until it has joined.
+    pub fn peer(&self) -> Option<PeerId> {
+        self.cx
+            .welcome
+            .map(|welcome| welcome.peer)
+            .filter(|&peer| self.cx.connected || peer != ACTIONS_POSTER)
+    }
+
+    pub fn settings(&mut self) -> &mut Settings {
+        &mut self.cx.settings
+    }
+
+    /// The standby copy, which is empty if this machine has none.
+    pub fn take_standby(&mut self) -> Vec<Record> {
+        self.standby.take()
     }
 
     pub fn tempo(&self) -> Option<Tempo> {
@@ -263,6 +302,15 @@ impl Client {
                 sounds.take_adjustment(cx, cx.local(sound), adjustment, Some(time))
             }
             Optional::Transition(transition) => values.take_transition(cx, transition),
+            Optional::Duck(..) if cx.carries_on && cx.scenes.is_joining() => {}
+            Optional::Standby(number, record) => self.standby.set(number, record),
+            Optional::Voice(message) => match (self.voices.as_mut().filter(|_| HAS_VOICE_CHAT), message) {
+                (None, _) => {}
+                (Some((_, talkers)), VoiceDown::Open(name, post)) => talkers.open(cx, name, *post),
+                (Some((_, talkers)), VoiceDown::Frame(frame)) => talkers.receive(cx, frame),
+                (Some((_, talkers)), VoiceDown::Close(id)) => talkers.close(id),
+                (Some((own, _)), VoiceDown::Refused(number, why)) => own.refused(cx, number, why),
+            },
             Optional::Duck(bus, depth, envelope) => {
                 cx.command(Command::Mix(MixChange::Duck { bus, depth, envelope }))
             }
@@ -283,6 +331,10 @@ impl Client {
         let scene = self.cx.scenes.end_snapshot();
         if scene == Some(None) {
             self.values.settle_stale(&mut self.cx);
+            self.standby.complete();
+        }
+        if let Some(scene) = &scene {
+            self.sounds.give_up_carried(&mut self.cx, Some(scene.as_deref().map(Id::of)));
         }
         // A switch that waits for a beat needs the tempo, and a sound the changes that fell due before it.
         self.follow_clock();
@@ -301,7 +353,21 @@ impl Client {
 
     /// Starts a connection's part in the session, and tells the server all that it should know already.
     pub fn welcomed(&mut self, welcome: Welcome, time: SessionTime) {
+        let is_same_lineage = self.lineage.replace(welcome.lineage()) == Some(welcome.lineage());
+        if !is_same_lineage {
+            self.stop_lingering();
+            self.sounds.give_up_carried(&mut self.cx, None);
+            self.standby.take();
+        }
+        self.standby.begin();
         let earlier = self.cx.welcome.replace(welcome);
+        let has_moved = is_same_lineage && earlier.is_some_and(|earlier| earlier.seed != welcome.seed);
+        let is_same_peer =
+            earlier.is_some_and(|it| it.peer == welcome.peer || welcome.peer == PeerId::SERVER);
+        self.cx.carries_on = std::mem::take(&mut self.lingers) || has_moved;
+        if self.cx.carries_on {
+            self.sounds.set_aside(&self.cx, is_same_peer);
+        }
         (self.cx.connected, self.cx.now.session, self.other_bank) = (true, time, false);
         if welcome.peer == PeerId::SERVER {
             // The server's own game needs no snapshot of the session.
@@ -322,33 +388,63 @@ impl Client {
         cx.scenes.announcements().into_iter().for_each(|ready| cx.say(ready));
         entities.announce(cx);
         values.announce(cx);
-        let same_session = earlier.is_some_and(|earlier| earlier.seed == welcome.seed);
-        sounds.announce(cx, same_session, earlier.is_some_and(|earlier| earlier.peer == welcome.peer));
+        sounds.announce(cx, is_same_lineage && earlier.is_some(), is_same_peer);
         sounds.publish_timed_values(cx, true);
     }
 
-    /// The connection has ended: others' loops fade, and this machine's play on.
-    pub fn disconnected(&mut self) {
+    /// The connection has ended. This machine's loops play on, and unless it `lingers` the others' fade.
+    pub fn disconnected(&mut self, lingers: bool) {
         let Self { cx, values, entities, sounds, .. } = self;
         if std::mem::take(&mut cx.connected) {
             cx.exchange.shared().server_admits_loops = false;
             cx.messages.clear();
             cx.scenes.disconnect();
             values.disconnect(cx);
-            sounds.disconnect(cx);
+            sounds.disconnect(cx, lingers);
             sounds.publish_timed_values(cx, true);
             entities.disconnect();
+            self.lingers = lingers;
+            if let Some((own, talkers)) = self.voices.as_mut().filter(|_| HAS_VOICE_CHAT) {
+                own.disconnect(cx);
+                talkers.disconnect(cx);
+            }
         }
+    }
+
+    pub fn lingers(&self) -> bool {
+        self.lingers
+    }
+
+    /// Fades the loops that have played on with no connection.
+    pub fn stop_lingering(&mut self) {
+        if std::mem::take(&mut self.lingers) {
+            self.sounds.disconnect(&mut self.cx, false);
+        }
+    }
+
+    /// Makes a host that has disconnected a client with no id yet.
+    pub fn step_down(&mut self) {
+        self.cx.welcome.iter_mut().for_each(|welcome| welcome.peer = ACTIONS_POSTER);
+        self.sounds.rename(ACTIONS_POSTER);
     }
 
     /// The session is over.
     pub fn finish(&mut self) -> Leftovers {
-        self.disconnected();
-        let handles = self.sounds.finish(&mut self.cx);
+        self.disconnected(false);
+        self.stop_lingering();
+        let sounds = self.sounds.finish(&mut self.cx);
         self.cx.now.in_time = false;
         self.cx.release_early(true);
         self.cx.exchange.keys().clear();
-        Leftovers { handles, entities: self.entities.mentioned() }
+        Leftovers { sounds, lineage: self.lineage, entities: self.entities.mentioned() }
+    }
+
+    /// Sends and plays voice chat. Gives the seconds until that must be done again, if any is going on.
+    pub fn advance_voices(&mut self, open: OpenOutput) -> Option<f64> {
+        let Self { cx, entities, sounds, voices, .. } = self;
+        let (own, talkers) = voices.as_mut().filter(|_| HAS_VOICE_CHAT)?;
+        let wait = own.advance(cx).map(|wait| wait.max(talkers::STEP));
+        talkers.advance(cx, entities, open, &mut || sounds.mint()).then_some(talkers::STEP).or(wait)
     }
 
     fn follow_clock(&mut self) {

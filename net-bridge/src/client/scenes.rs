@@ -34,6 +34,11 @@ impl Scenes {
         self.arriving.is_some()
     }
 
+    /// Whether the snapshot that is arriving is the session's.
+    pub fn is_joining(&self) -> bool {
+        self.arriving == Some(None)
+    }
+
     pub fn disconnect(&mut self) {
         (self.joined, self.arriving) = (None, None);
         self.visits.iter_mut().for_each(|visit| visit.since = None);

@@ -150,6 +150,8 @@ impl Values {
             ValueKind::Current if value.setting == Some(setting) && rule_of(&cx.bank, slot).is_none() => {
                 return;
             }
+            // Made at once, it would cut short what a change has set going in the sounds that play on.
+            ValueKind::Current if cx.carries_on && cx.scenes.is_joining() && value.setting.is_some() => None,
             ValueKind::Current => Some(0.0),
             ValueKind::Answer | ValueKind::Changed => {
                 let smoothing = cx.bank.parameters.get(slot.id).map_or(0.0, |it| it.rise.min(it.fall));
@@ -230,7 +232,9 @@ impl Values {
             if value.mine && could_set(cx, slot) {
                 value.unsent = true;
                 self.unsent.push(slot);
-            } else if rule_of(&cx.bank, slot).is_some_and(|rule| rule.snapshot) {
+            } else if rule_of(&cx.bank, slot)
+                .is_some_and(|rule| rule.snapshot && !(rule.owner_only && cx.carries_on))
+            {
                 cx.command(command_for(&cx.bank, slot, Setting::Unset, Some(0.0)));
                 return false;
             }

@@ -111,6 +111,22 @@ impl SharedClock {
         }
     }
 
+    /// Makes the present estimate the session's time, so that other clients' estimates still hold.
+    pub fn take_over(&mut self, now: HostTime, time: SessionTime) {
+        let rough = Mapping { origin: (now, time), line: LinearOffset::default(), error: 0.0 };
+        self.mapping = Some(self.mapping.map_or(rough, |mapping| Mapping { error: 0.0, ..mapping }));
+        if !matches!(self.source, Source::Supplied(_)) {
+            (self.source, self.ready) = (Source::Own, true);
+        }
+    }
+
+    /// Makes a server's clock a client's, which runs on until it has a server to ask.
+    pub fn step_down(&mut self) {
+        if matches!(self.source, Source::Own) {
+            self.source = Source::Disconnected;
+        }
+    }
+
     /// Starts pinging afresh: the server may not be the one that it was.
     pub fn connected(&mut self, now: HostTime) {
         if matches!(self.source, Source::Disconnected | Source::Pings(..)) {

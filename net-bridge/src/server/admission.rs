@@ -10,7 +10,7 @@ use super::peers::Presence;
 use super::rules::{Applicant, ask_game};
 use crate::notice::{Ending, SessionNotice};
 use crate::transport::{Connection, Delivery, Hangup};
-use crate::wire::{Capabilities, Down, Extension, Hello, Listeners, Unpacker, Up, Welcome};
+use crate::wire::{Capabilities, Down, Extension, HAS_VOICE_CHAT, Hello, Listeners, Unpacker, Up, Welcome};
 
 /// Seconds for which a lost peer's id, groups and entities are kept for it.
 const RETURN_TIME: f64 = 60.0;
@@ -136,7 +136,9 @@ impl Server {
         restarted: bool,
     ) -> Result<(), Ending> {
         let (name_id, peers) = (Id::of(&hello.name), &self.cx.peers);
-        if hello.name == "server" || !hello.name.is_empty() && self.cx.rules.name == Some(name_id) {
+        if hello.name == "server"
+            || !hello.name.is_empty() && self.cx.rules.name.as_deref().map(Id::of) == Some(name_id)
+        {
             return Err(Ending::Refused("that name is the server's".into()));
         }
         let replaces = returning.is_some_and(|peer| peers.present().has(peer));
@@ -167,12 +169,17 @@ impl Server {
         if !applicant.listeners.is_empty() {
             cx.peers.supply_listeners(peer, applicant.listeners);
         }
-        cx.peers.arrive(peer, Presence::of_client(connection, cx.now, hello));
+        let withheld = if cx.keeps_standby { Capabilities::NONE } else { Capabilities::STANDBY };
+        let capabilities = hello.capabilities.map(|its| its.known().without(withheld));
+        cx.peers
+            .arrive(peer, Presence::of_client(connection, cx.now, hello, capabilities.unwrap_or_default()));
+        self.awaited.retain(|&awaited| awaited != peer);
         self.connections.admit(connection, peer);
         cx.journal.tell(SessionNotice::PeerJoined { peer, name: hello.name.clone() });
         self.compare_banks(peer, None);
         let next_number = self.cx.peers.next_number(peer).filter(|_| restarted);
-        let extension = hello.capabilities.map(|its| Extension { capabilities: its.known(), next_number });
+        let lineage = Some(self.cx.lineage).filter(|_| self.cx.peers.has(peer, Capabilities::LINEAGE));
+        let extension = capabilities.map(|capabilities| Extension { capabilities, next_number, lineage });
         let welcome = Welcome { peer, extension, ..self.own_welcome() };
         self.cx.peers.send(peer, &Down::Welcome(welcome));
         self.send_snapshot(peer, None);
@@ -181,8 +188,8 @@ impl Server {
 
     /// That of the server's own game.
     pub fn own_welcome(&self) -> Welcome {
-        let (cx, extension) =
-            (&self.cx, Some(Extension { capabilities: Capabilities::ALL, next_number: None }));
+        let (cx, lineage) = (&self.cx, Some(self.cx.lineage));
+        let extension = Some(Extension { capabilities: Capabilities::ALL, next_number: None, lineage });
         let (fingerprint, bounds) = (cx.bank.fingerprint, cx.rules.bounds);
         Welcome { peer: PeerId::SERVER, fingerprint, seed: cx.seed, time: cx.now, bounds, extension }
     }
@@ -218,7 +225,7 @@ impl Server {
     }
 
     /// Sends the snapshot of the session, or of a scene with the number of the peer's visit.
-    fn send_snapshot(&mut self, peer: PeerId, visit: Option<(&str, u16)>) {
+    pub(super) fn send_snapshot(&mut self, peer: PeerId, visit: Option<(&str, u16)>) {
         let Self { cx, entities, sounds, .. } = self;
         let scene = visit.map(|visit| visit.0.to_owned());
         cx.journal.tell(SessionNotice::SnapshotStarted { peer, scene: scene.clone() });
@@ -230,8 +237,11 @@ impl Server {
             self.ducks.send(cx, peer);
         }
         sounds.survey(cx, entities, peer, visit.is_none());
-        cx.peers.send(peer, &Down::SnapshotEnds);
-        cx.journal.tell(SessionNotice::SnapshotSent { peer, scene });
+        if visit.is_none() {
+            self.send_standby(peer);
+        }
+        self.cx.peers.send(peer, &Down::SnapshotEnds);
+        self.cx.journal.tell(SessionNotice::SnapshotSent { peer, scene });
     }
 
     pub(super) fn enter_scene(&mut self, peer: PeerId, name: &str, number: u16) {
@@ -281,6 +291,10 @@ impl Server {
 
     fn depart(&mut self, peer: PeerId, cause: Ending) {
         self.cx.peers.depart(peer, self.cx.now);
+        if HAS_VOICE_CHAT {
+            self.voices.lose(&mut self.cx, peer);
+        }
+        self.cx.peers.mail().note_news();
         self.entities.lose_sight_of(peer);
         self.sounds.lose_sight_of(peer);
         self.sounds.orphan(&mut self.cx, &mut self.entities, peer, None);

@@ -9,7 +9,7 @@ use crate::clock::Pong;
 use crate::clock::dither;
 use crate::notice::Ending;
 use crate::transport::{Connection, Delivery, Transport};
-use crate::wire::{Bounds, Down, Packet, Serials, Timing, Unpacker, Up};
+use crate::wire::{Bounds, Down, Packet, Serials, Timing, Unpacker, Up, VoiceUp};
 
 /// Seconds in which a connection must be admitted.
 const HELLO_TIME: f64 = 5.0;
@@ -171,6 +171,7 @@ fn may_be_unreliable(message: &Up) -> bool {
     match message {
         Up::Ask(ask) => !ask.lasting && matches!(ask.timing, Timing::Now(_)),
         Up::Ping(_) | Up::Report { .. } | Up::Listeners(..) | Up::Motion(_) => true,
+        Up::Voice(message) => matches!(message, VoiceUp::Frame(_)),
         _ => false,
     }
 }

@@ -25,6 +25,10 @@ pub(super) struct Context {
     pub rules: Rules,
     pub settings: Settings,
     pub seed: u64,
+    /// The seed of the session's first host.
+    pub lineage: u64,
+    /// Clients that ask are sent a standby copy.
+    pub keeps_standby: bool,
     pub tempo: Option<Tempo>,
     pub peers: Peers,
     pub values: Values,

@@ -17,8 +17,10 @@ mod posts;
 mod relay;
 mod rules;
 mod sounds;
+mod standby;
 mod timers;
 mod values;
+mod voices;
 
 use std::sync::Arc;
 
@@ -39,14 +41,17 @@ use self::entities::Entities;
 use self::peers::{Item, Peers, Presence};
 use self::relay::Relay;
 use self::sounds::{Ended, Sounds};
+pub(crate) use self::standby::MAX_STANDBY_BYTES;
+use self::standby::Standby;
 use self::values::{Update, Values};
+use self::voices::Voices;
 use crate::catalog::Catalog;
 use crate::journal::{Journal, Trace, Withheld};
 use crate::notice::Ending;
 use crate::settings::Settings;
 use crate::status::{LoopRecord, PeerStatus, SessionStatus};
 use crate::transport::Transport;
-use crate::wire::{Cause, Down, Optional, SoundId, Timing, Up};
+use crate::wire::{Cause, Down, HAS_VOICE_CHAT, Optional, SoundId, Timing, Up};
 
 /// A datagram costs far more than a message, so a server with many peers holds a message while others for the same
 /// peer join it: this many seconds for each peer beyond the first few, up to the second figure.
@@ -66,6 +71,11 @@ pub(crate) struct Server {
     actions: Actions,
     ducks: Ducks,
     addressees: Addressees,
+    voices: Voices,
+    standby: Standby,
+    /// The peers of an earlier host that have yet to come, and until when their loops wait for them.
+    awaited: Vec<PeerId>,
+    awaited_until: SessionTime,
     swept: SessionTime,
 }
 
@@ -86,9 +96,11 @@ impl Server {
             cx: Context {
                 now,
                 bank: bank.clone(),
+                keeps_standby: rules.migrate.unwrap_or(plays),
                 rules,
                 settings,
                 seed,
+                lineage: seed,
                 tempo: None,
                 peers,
                 values,
@@ -102,6 +114,10 @@ impl Server {
             actions: Actions::default(),
             ducks: Ducks::default(),
             addressees: Addressees::default(),
+            voices: Voices::default(),
+            standby: Standby::default(),
+            awaited: Vec::new(),
+            awaited_until: now,
             swept: now,
         };
         server.adopt(bank);
@@ -178,12 +194,15 @@ impl Server {
             Up::Despawn(entity) if entities.speaks_for(peer, entity) => self.despawn(entity, Some(peer)),
             Up::Despawn(_) => cx.refuse_change(),
             Up::Bank(fingerprint) => self.compare_banks(peer, Some(fingerprint)),
+            Up::Voice(message) if HAS_VOICE_CHAT => self.voices.handle(cx, entities, peer, message),
+            Up::Voice(_) => {}
         }
         self.propagate();
     }
 
     /// Does what only the server's own game can ask for.
     pub fn call(&mut self, call: ServerCall) {
+        self.cx.peers.mail().note_news();
         match call {
             ServerCall::Group(peer, group, member) => {
                 let Some(peer) = self.id_for(peer) else { return };
@@ -210,6 +229,9 @@ impl Server {
                 if let Some(peer) = self.cx.peers.find(peer) {
                     self.expel(peer, Ending::Refused(reason));
                 }
+            }
+            ServerCall::Silence(peer, on) => {
+                _ = self.id_for(peer).inspect(|&peer| self.cx.peers.silence(peer, on))
             }
             ServerCall::Tempo(bpm, beats_per_bar, from) => {
                 // A change must reach every peer before its bar. The first grid has nothing to interrupt.
@@ -293,6 +315,7 @@ impl Server {
         if now.seconds_since(self.swept).abs() >= SWEEP_INTERVAL {
             self.swept = now;
             self.sweep_connections();
+            self.sweep_awaited();
             self.addressees.sweep(&mut self.cx);
             self.cx.peers.measure_lead();
             self.propagate();
@@ -304,6 +327,7 @@ impl Server {
     pub fn flush(&mut self, transport: &mut dyn Transport, now: HostTime) -> Option<HostTime> {
         let hold = (self.connections.len().saturating_sub(FEW_PEERS) as f64 * GATHERING.0).min(GATHERING.1);
         let mut slow = Vec::new();
+        self.update_standby(false);
         self.cx.peers.mail().gather(now);
         while let Some(peer) = self.cx.peers.mail().next_turn(now.plus_seconds(-hold)) {
             self.spend(peer);
@@ -359,6 +383,7 @@ impl Server {
 
     /// Ends the session for every peer.
     pub fn close_all(&mut self) {
+        self.update_standby(true);
         self.connections.close_all();
     }
 
@@ -395,6 +420,11 @@ impl Server {
         if other_banks > 0 {
             warnings
                 .push(format!("{other_banks} of {peers} peers have a bank that differs from the server's"));
+        }
+        if self.standby.is_incomplete() {
+            warnings.push(
+                "the session is too large for its standby copy, so a new host would lack some of it".into(),
+            );
         }
         if cx.peers.lead() >= cx.rules.max_lead {
             warnings.push(

@@ -19,7 +19,7 @@ pub type Validator = Box<dyn FnMut(&ClientPost) -> Verdict + Send>;
 /// See `cuewire::HostOptions`, whose methods have these names.
 #[expect(missing_docs, reason = "each is described once, on the public builder")]
 pub struct Rules {
-    pub name: Option<Id>,
+    pub name: Option<String>,
     pub max_peers: usize,
     pub culling: bool,
     pub entity_range: Option<f32>,
@@ -31,6 +31,9 @@ pub struct Rules {
     pub max_post_distance: Option<f32>,
     pub max_claims_per_peer: usize,
     pub max_lead: f64,
+    pub voice_chat: bool,
+    pub max_talkers: usize,
+    pub migrate: Option<bool>,
     pub admission: Option<AdmissionHook>,
     pub validator: Option<Validator>,
 }
@@ -50,6 +53,9 @@ impl Default for Rules {
             max_post_distance: None,
             max_claims_per_peer: 0,
             max_lead: 1.5,
+            voice_chat: true,
+            max_talkers: 4,
+            migrate: None,
             admission: None,
             validator: None,
         }

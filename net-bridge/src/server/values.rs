@@ -9,10 +9,13 @@ use cuewire_model::bank::State;
 use cuewire_model::session::PeerId;
 use rustc_hash::FxHashMap;
 
+use super::standby::{Sink, Subject};
 use super::timers::Timers;
 use crate::catalog::Catalog;
-use crate::replication::{rule_of, slots_of, state_of};
-use crate::wire::{Down, Glide, Optional, Setting, Slot, SlotKind, Transition, ValueKind};
+use crate::replication::{rule_of, slots_of, state_of, within_bank};
+use crate::wire::{
+    Down, Glide, Optional, Record, Setting, Slot, SlotKind, Transition, ValueKind, ValueRecord,
+};
 
 /// The most scheduled changes that wait in one slot.
 const MAX_PENDING: usize = 16;
@@ -399,6 +402,27 @@ impl Values {
         self.slots
             .range(slots_of(Some(entity)))
             .any(|(&slot, value)| is_set(value) && rule_of(&self.bank, slot).is_some())
+    }
+
+    /// What goes only to an owner is left out of a standby copy.
+    pub fn records(&self, sink: Sink) {
+        for (&slot, Value { setting, earlier, glide, pending, .. }) in &self.slots {
+            if rule_of(&self.bank, slot).is_none_or(|rule| !rule.owner_only) {
+                let (setting, earlier, glide, pending) = (*setting, *earlier, *glide, pending.clone());
+                sink(
+                    Subject::Value(slot),
+                    Record::Value(ValueRecord { slot, setting, earlier, glide, pending }),
+                );
+            }
+        }
+    }
+
+    pub fn restore(&mut self, ValueRecord { slot, setting, earlier, glide, pending }: ValueRecord) {
+        let Some(setting) = within_bank(&self.bank, slot, setting) else { return };
+        self.slots.insert(slot, Value { setting, earlier, glide, ..Value::default() });
+        pending.into_iter().for_each(|(time, setting)| self.schedule(slot, setting, time));
+        // Snapshots tell of them.
+        self.updates.clear();
     }
 
     pub fn forget(&mut self, entity: u32) {

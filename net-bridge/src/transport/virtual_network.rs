@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::io;
-use std::net::{Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -41,6 +41,8 @@ struct Wires {
     now: Duration,
     machines: Vec<Machine>,
     datagrams: u64,
+    /// The machine that hosted last, and its port.
+    host: (Node, u16),
 }
 
 struct Machine {
@@ -73,7 +75,8 @@ struct InFlight {
 impl VirtualNetwork {
     /// A network with only the server's machine, at time 0.
     pub fn new(seed: u64) -> Self {
-        let wires = Wires { seed, now: Duration::ZERO, machines: Vec::new(), datagrams: 0 };
+        let wires =
+            Wires { seed, now: Duration::ZERO, machines: Vec::new(), datagrams: 0, host: (Node::SERVER, 1) };
         let network = Self(Arc::new(Mutex::new(wires)));
         network.add_node(Link::LAN);
         network
@@ -102,13 +105,21 @@ impl VirtualNetwork {
 
     /// The server's transport. A later one takes its place, as a restarted server would.
     pub fn server(&self, max_peers: usize) -> io::Result<EnetTransport> {
-        self.transport(Node::SERVER, None, max_peers)
+        self.server_on(Node::SERVER, max_peers)
+    }
+
+    /// The same on any machine. Clients find it at the one address that every server has, each over its own link.
+    pub fn server_on(&self, node: Node, max_peers: usize) -> io::Result<EnetTransport> {
+        let mut wires = self.wires();
+        wires.host = (node, wires.machines[node.0].port);
+        drop(wires);
+        self.transport(node, None, max_peers)
     }
 
     /// A client's transport, on a new port of its machine.
     pub fn client(&self, node: Node) -> io::Result<EnetTransport> {
         self.rebind(node);
-        self.transport(node, Some(address(Node::SERVER, 1)), 1)
+        self.transport(node, Some(SERVERS), 1)
     }
 
     /// Changes a client's route. Datagrams on their way keep the old one.
@@ -152,7 +163,8 @@ impl VirtualNetwork {
         (machine.sockets, machine.is_listening) = (machine.sockets + 1, true);
         let (port, number, seed) = (machine.port, machine.sockets, machine.up.dice.bits() as u32);
         drop(wires);
-        let socket = Box::new(VirtualSocket { network: self.clone(), node, port, number });
+        let socket =
+            Box::new(VirtualSocket { network: self.clone(), node, port, number, serves: server.is_none() });
         Ok(EnetTransport::new(socket, address(node, port), server, peers, seed)?.watched())
     }
 
@@ -168,6 +180,9 @@ impl Wires {
     }
 }
 
+/// The name of whichever socket hosted last.
+const SERVERS: SocketAddr = SocketAddr::new(IpAddr::V6(Ipv6Addr::from_bits(0)), 1);
+
 /// A name for a socket. No real one is ever opened on it.
 fn address(node: Node, port: u16) -> SocketAddr {
     SocketAddr::new(Ipv6Addr::from_bits(node.0 as u128).into(), port)
@@ -179,6 +194,7 @@ struct VirtualSocket {
     port: u16,
     /// Its place among its machine's sockets, from 1.
     number: u64,
+    serves: bool,
 }
 
 impl Drop for VirtualSocket {
@@ -191,13 +207,14 @@ impl Drop for VirtualSocket {
 impl Datagrams for VirtualSocket {
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) {
         let SocketAddr::V6(to) = to else { return };
-        let target = to.ip().to_bits() as usize;
         let wires = &mut *self.network.wires();
+        let (Node(target), port) =
+            if self.serves { (Node(to.ip().to_bits() as usize), to.port()) } else { wires.host };
         if wires.machines[self.node.0].sockets == self.number {
             self.port = wires.machines[self.node.0].port;
         }
         let partitioned = wires.machines[self.node.0].partitioned || wires.machines[target].partitioned;
-        let towards_server = self.node != Node::SERVER;
+        let towards_server = !self.serves;
         let client = &mut wires.machines[if towards_server { self.node.0 } else { target }];
         let Direction { dice, traffic } = if towards_server { &mut client.up } else { &mut client.down };
         let first = client.link.draw_delay(towards_server, dice);
@@ -211,8 +228,8 @@ impl Datagrams for VirtualSocket {
             wires.machines[target].inbox.push(Reverse(InFlight {
                 arrival: wires.now + Duration::try_from_secs_f64(delay).unwrap_or_default(),
                 order: wires.datagrams,
-                from: address(self.node, self.port),
-                port: to.port(),
+                from: if self.serves { SERVERS } else { address(self.node, self.port) },
+                port,
                 bytes: datagram.to_vec(),
             }));
         }

@@ -11,8 +11,20 @@ impl Capabilities {
     pub const HISTORY: Self = Self(1);
     /// Each end tells of a new bank, and the server of a post that is addressed to nobody.
     pub const WARNINGS: Self = Self(2);
+    /// Voice chat.
+    pub const VOICE: Self = Self(4);
+    /// A welcome names the session in a way that outlasts its host.
+    pub const LINEAGE: Self = Self(8);
+    /// The client wants a copy of the session, so that it can become the host.
+    pub const STANDBY: Self = Self(16);
     /// All that this program knows.
-    pub const ALL: Self = Self(3);
+    pub const ALL: Self = Self(31).without(if super::HAS_VOICE_CHAT { Self::NONE } else { Self::VOICE });
+
+    /// These, less some.
+    #[must_use]
+    pub const fn without(self, some: Self) -> Self {
+        Self(self.0 & !some.0)
+    }
 
     /// Whether it has all of `needed`.
     pub fn has(self, needed: Self) -> bool {

@@ -9,7 +9,7 @@ use super::bytes::{Malformed, Parsed, Reader, Writer};
 use super::post::POST;
 use super::{
     Adjustment, Bounds, Capabilities, FIRST_VERSION, Message, Moment, Motion, Optional, Past, Setting, Slot,
-    SoundId, VERSION, WirePost,
+    SoundId, VERSION, VoiceDown, WirePost,
 };
 use crate::clock::Pong;
 use crate::notice::{Ending, Rejection};
@@ -42,9 +42,16 @@ pub struct Extension {
     pub capabilities: Capabilities,
     /// Where a client that has been restarted is to go on numbering its posts.
     pub next_number: Option<u16>,
+    /// The seed that the session had under its first host, if the connection carries that.
+    pub lineage: Option<u64>,
 }
 
 impl Welcome {
+    /// What a session goes by, whoever hosts it.
+    pub fn lineage(&self) -> u64 {
+        self.extension.and_then(|extension| extension.lineage).unwrap_or(self.seed)
+    }
+
     /// Whether the connection carries these.
     pub fn has(&self, needed: Capabilities) -> bool {
         self.extension.map_or(Capabilities::NONE, |extension| extension.capabilities).has(needed)
@@ -80,14 +87,14 @@ pub struct Start {
 }
 
 impl Start {
-    fn write(&self, out: &mut Writer) {
+    pub(super) fn write(&self, out: &mut Writer) {
         let Self { post, moment, owner, lasting, cause, past } = self;
         moment.write(out.flags(&[*lasting]).u8(*cause as u8).u16(owner.0 as u16));
         post.write(out);
         past.iter().for_each(|past| past.write(out));
     }
 
-    fn read(has_past: bool, from: &mut Reader) -> Parsed<Self> {
+    pub(super) fn read(has_past: bool, from: &mut Reader) -> Parsed<Self> {
         let [lasting] = from.flags()?;
         let causes = [Cause::Posted, Cause::Snapshot, Cause::Approached];
         let cause = *causes.get(usize::from(from.u8()?)).ok_or(Malformed("a start has an unknown cause"))?;
@@ -161,6 +168,7 @@ impl Message for Down {
     fn short_time(&self) -> Option<SessionTime> {
         match self {
             Self::Post(post) | Self::Start(Start { post, .. }) => Some(post.time),
+            Self::Optional(Optional::Voice(VoiceDown::Open(_, post))) => Some(post.time),
             Self::Motion(motion) => Some(motion.time),
             _ => None,
         }
@@ -175,8 +183,9 @@ impl Message for Down {
                     .u64(welcome.fingerprint)
                     .u64(welcome.seed);
                 welcome.bounds.write(out.time(welcome.time));
-                if let Some(Extension { capabilities, next_number }) = welcome.extension {
+                if let Some(Extension { capabilities, next_number, lineage }) = welcome.extension {
                     out.varint(capabilities.0).varint(next_number.map_or(0, |number| u32::from(number) + 1));
+                    lineage.inspect(|&lineage| _ = out.u64(lineage));
                 }
             }
             Self::Farewell(ending) => {
@@ -227,13 +236,7 @@ impl Message for Down {
             Self::Owned(entity, owned) => _ = out.u8(0x2f).varint(*entity).flags(&[*owned]),
             Self::OutOfSight(entity, time) => _ = out.u8(0x30).varint(*entity).time(*time),
             Self::Despawn(entity, time) => _ = out.u8(0x31).varint(*entity).time(*time),
-            Self::Tempo(tempo) => {
-                out.u8(0x32);
-                for grid in [tempo.earlier, tempo.newest] {
-                    out.time(grid.start).varint(grid.first_beat).varint(grid.first_bar);
-                    out.f64(grid.bpm).varint(grid.beats_per_bar);
-                }
-            }
+            Self::Tempo(tempo) => write_tempo(tempo, out.u8(0x32)),
             Self::Optional(message) => message.write(out),
         }
     }
@@ -303,7 +306,7 @@ impl Message for Down {
             0x2f => Self::Owned(from.varint32()?, from.flags::<1>()?[0]),
             0x30 => Self::OutOfSight(from.varint32()?, from.time()?),
             0x31 => Self::Despawn(from.varint32()?, from.time()?),
-            0x32 => Self::Tempo(Tempo { earlier: read_grid(from)?, newest: read_grid(from)? }),
+            0x32 => Self::Tempo(read_tempo(from)?),
             POST.. => Self::Post(WirePost::read(tag, from)?),
             _ => return Err(Malformed("a message is of an unknown kind")),
         })
@@ -328,9 +331,21 @@ fn read_greeting(tag: u8, from: &mut Reader) -> Parsed<Down> {
         Ok(Extension {
             capabilities,
             next_number: from.count(1 << 16)?.checked_sub(1).map(|number| number as u16),
+            lineage: from.when(capabilities.has(Capabilities::LINEAGE), Reader::u64)?,
         })
     })?;
     Ok(Down::Welcome(Welcome { peer, fingerprint, seed, time, bounds: from.bounds, extension }))
+}
+
+pub(super) fn write_tempo(tempo: &Tempo, out: &mut Writer) {
+    for grid in [tempo.earlier, tempo.newest] {
+        out.time(grid.start).varint(grid.first_beat).varint(grid.first_bar);
+        out.f64(grid.bpm).varint(grid.beats_per_bar);
+    }
+}
+
+pub(super) fn read_tempo(from: &mut Reader) -> Parsed<Tempo> {
+    Ok(Tempo { earlier: read_grid(from)?, newest: read_grid(from)? })
 }
 
 fn read_grid(from: &mut Reader) -> Parsed<Grid> {

@@ -10,7 +10,9 @@ mod past;
 mod position;
 mod post;
 mod score;
+mod standby;
 mod up;
+mod voice;
 
 pub use bytes::Malformed;
 pub use capabilities::Capabilities;
@@ -25,6 +27,8 @@ pub use parts::{
 pub use past::{Glide, Past};
 pub use position::Bounds;
 pub use post::{ACTIONS_POSTER, MAX_PEER_ID, SoundId, WirePost, on_tick};
+pub use standby::{EntityRecord, PeerRecord, Record, SessionRecord, SoundRecord, ValueRecord};
 pub use up::{Ask, Hello, Up};
+pub use voice::{HAS_VOICE_CHAT, MAX_OPUS_BYTES, VoiceDown, VoiceFrame, VoiceUp};
 
 pub use crate::version::{FIRST_VERSION, VERSION};

@@ -6,7 +6,7 @@ use cuewire_model::bank::Envelope;
 use cuewire_model::notice::Reason;
 
 use super::bytes::{Malformed, Parsed, Reader, Writer};
-use super::{Adjustment, Capabilities, Moment, Past, Setting, Slot, SoundId};
+use super::{Adjustment, Capabilities, HAS_VOICE_CHAT, Moment, Past, Setting, Slot, SoundId, VoiceDown};
 use crate::notice::Addressee;
 
 /// In the order of their codes.
@@ -47,12 +47,18 @@ pub enum Optional {
     Bank(u64),
     /// Says that the client has posted this event to something that does not exist.
     Unaddressed(Id, Addressee),
+    /// Voice chat.
+    Voice(VoiceDown),
+    /// Sets the [`Record`](super::Record) with this number in the client's standby copy, or with no bytes removes it.
+    Standby(u64, Vec<u8>),
 }
 
 impl Optional {
     pub(super) fn needs(&self) -> Capabilities {
         match self {
             Self::Bank(_) | Self::Unaddressed(..) => Capabilities::WARNINGS,
+            Self::Voice(_) => Capabilities::VOICE,
+            Self::Standby(..) => Capabilities::STANDBY,
             _ => Capabilities::HISTORY,
         }
     }
@@ -87,6 +93,9 @@ impl Optional {
             Self::Unaddressed(event, addressee) => {
                 out.optional(0x49, |out| _ = out.id(*event).u8(*addressee as u8))
             }
+            Self::Voice(message) if HAS_VOICE_CHAT => message.write(out),
+            Self::Voice(_) => {}
+            Self::Standby(number, record) => out.optional(0x4e, |out| _ = out.varint(*number).blob(record)),
         }
     }
 
@@ -124,6 +133,8 @@ impl Optional {
                 let (event, addressee) = (from.id()?, ADDRESSEES.get(usize::from(from.u8()?)));
                 Self::Unaddressed(event, *addressee.ok_or(Malformed("an addressee is of an unknown kind"))?)
             }
+            0x4e => Self::Standby(from.varint()?, from.blob(usize::MAX)?.to_vec()),
+            _ if HAS_VOICE_CHAT => return Ok(VoiceDown::read(tag, from)?.map(Self::Voice)),
             _ => return Ok(None),
         }))
     }

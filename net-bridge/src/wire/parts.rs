@@ -1,7 +1,7 @@
 //! The pieces that messages in both directions are made of.
 
 use cuewire_dsp::{Cents, Decibels, SessionTime};
-use cuewire_model::command::{Command, Scope};
+use cuewire_model::command::{Command, Post, Scope};
 use cuewire_model::session::{Listeners, Peer};
 use cuewire_model::space::{MAX_LISTENERS, Pose};
 use cuewire_model::tempo::Quantize;
@@ -61,6 +61,10 @@ impl Audience {
     }
 
     pub(super) fn read(from: &mut Reader) -> Parsed<Self> {
+        Self::read_up_to(MAX_ADDRESSEES, from)
+    }
+
+    pub(super) fn read_up_to(addressees: usize, from: &mut Reader) -> Parsed<Self> {
         let read_peer = |from: &mut Reader| match from.flags()? {
             [false] => from.peer().map(Peer::Id),
             [true] => from.id().map(Peer::Named),
@@ -68,9 +72,7 @@ impl Audience {
         Ok(match from.u8()? {
             0 => Self::All,
             1 => Self::AllBut(read_peer(from)?),
-            2 => {
-                Self::Peers((0..from.count(MAX_ADDRESSEES)?).map(|_| read_peer(from)).collect::<Parsed<_>>()?)
-            }
+            2 => Self::Peers((0..from.count(addressees)?).map(|_| read_peer(from)).collect::<Parsed<_>>()?),
             3 => Self::Group(from.id()?),
             _ => return Err(Malformed("an audience is of an unknown kind")),
         })
@@ -336,7 +338,7 @@ impl Adjustment {
     }
 
     /// Makes `post` what a later joiner should get.
-    pub fn apply_to(self, post: &mut WirePost) {
+    pub fn apply_to(self, post: &mut Post) {
         if let Some(id) = self.value() {
             post.parameters.retain(|own| own.0 != id);
             post.switches.retain(|own| own.0 != id);

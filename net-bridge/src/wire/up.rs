@@ -7,8 +7,8 @@ use super::bytes::{Malformed, Parsed, Reader, Writer};
 use super::parts::{read_listeners, write_listeners};
 use super::post::POST;
 use super::{
-    Adjustment, Audience, Capabilities, FIRST_VERSION, Listeners, MAX_NAME_BYTES, MAX_TICKET_BYTES, Message,
-    Motion, Setting, Slot, SoundId, Timing, VERSION, WirePost,
+    Adjustment, Audience, Capabilities, FIRST_VERSION, HAS_VOICE_CHAT, Listeners, MAX_NAME_BYTES,
+    MAX_TICKET_BYTES, Message, Motion, Setting, Slot, SoundId, Timing, VERSION, VoiceUp, WirePost,
 };
 
 const MAGIC: &[u8] = b"cuewire";
@@ -105,12 +105,15 @@ pub enum Up {
     Resend(SoundId),
     /// Gives the fingerprint of its new bank.
     Bank(u64),
+    /// Voice chat.
+    Voice(VoiceUp),
 }
 
 impl Message for Up {
     fn short_time(&self) -> Option<SessionTime> {
         match self {
             Self::Ask(ask) => Some(ask.post.time),
+            Self::Voice(VoiceUp::Open(_, post)) => Some(post.time),
             Self::Motion(motion) => Some(motion.time),
             _ => None,
         }
@@ -165,6 +168,8 @@ impl Message for Up {
             }),
             Self::Resend(sound) => out.optional(0x61, |out| sound.write(out)),
             Self::Bank(fingerprint) => out.optional(0x62, |out| _ = out.u64(*fingerprint)),
+            Self::Voice(message) if HAS_VOICE_CHAT => message.write(out),
+            Self::Voice(_) => {}
         }
     }
 
@@ -176,6 +181,7 @@ impl Message for Up {
             }
             0x61 => Self::Resend(SoundId::read(from)?),
             0x62 => Self::Bank(from.u64()?),
+            _ if HAS_VOICE_CHAT => return Ok(VoiceUp::read(tag, from)?.map(Self::Voice)),
             _ => return Ok(None),
         }))
     }
@@ -186,6 +192,7 @@ impl Message for Up {
             Self::Adjust(_, adjustment) => adjustment.needs(),
             Self::Set(_, Setting::Glide(..), _) => Capabilities::HISTORY,
             Self::Bank(_) => Capabilities::WARNINGS,
+            Self::Voice(_) => Capabilities::VOICE,
             _ => Capabilities::NONE,
         }
     }

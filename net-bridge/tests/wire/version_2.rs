@@ -57,7 +57,7 @@ fn past() -> Past {
 fn down() -> Vec<(&'static str, Down)> {
     let (sound, time, music) = (post().id, at(2.0), Id::of("music"));
     let (moment, past) = (Moment::past(time), Some(Box::new(past())));
-    let extension = Some(Extension { capabilities: Capabilities(3), next_number: Some(258) });
+    let extension = Some(Extension { capabilities: Capabilities(3), next_number: Some(258), lineage: None });
     let optional = [
         ("retrace", Optional::Retrace(sound, time, Box::new(Past::new(time, 0.0)))),
         ("stolen", Optional::Cancel(sound, Reason::Stolen, moment)),
@@ -89,9 +89,88 @@ fn down() -> Vec<(&'static str, Down)> {
     first.into_iter().chain(optional.map(|(name, message)| (name, Down::Optional(message)))).collect()
 }
 
+fn voice() -> (Box<WirePost>, VoiceFrame) {
+    let id = SoundId { poster: PeerId(3), number: 258 };
+    let (position, opus) = (Some([1.0, 0.0, -2.5].into()), vec![0x48, 7]);
+    let frame =
+        VoiceFrame { id, sequence: 513, is_first: true, is_last: false, quietness: 20, position, opus };
+    (Box::new(WirePost::new(id, Id::of("chat"), at(2.0))), frame)
+}
+
+fn voice_up() -> Vec<(&'static str, Up)> {
+    let (post, frame) = voice();
+    let messages = [
+        ("mute", VoiceUp::Mute(post.id, true)),
+        ("open a voice", VoiceUp::Open(Audience::All, post)),
+        ("voice up", VoiceUp::Frame(frame)),
+        ("close a voice", VoiceUp::Close(258)),
+    ];
+    messages.map(|(name, message)| (name, Up::Voice(message))).into()
+}
+
+fn records() -> [(&'static str, Record); 5] {
+    let (peer, other, name) = (PeerId(3), PeerId(4), Some("ana".to_owned()));
+    let (moment, past) = (Moment::past(at(2.0)), Some(Box::new(Past::new(at(2.0), 0.0))));
+    let value = ValueRecord {
+        slot: rpm(),
+        setting: Setting::Number(0.5),
+        earlier: Some((Setting::Number(0.25), at(2.0))),
+        glide: Some(Glide { from: 0.25, to: 0.5, since: at(2.0), seconds: 2.0 }),
+        pending: vec![(at(3.0), Setting::Number(1.0))],
+    };
+    let sound = SoundRecord {
+        start: Start { post: *voice().0, moment, owner: peer, lasting: true, cause: Cause::Snapshot, past },
+        audience: Audience::All,
+        pending: vec![(at(3.0), Adjustment::Pitch(cuewire_dsp::Cents(100.0)))],
+        ending: Some((at(4.0), 0.5)),
+        only_for: Some(vec![other]),
+    };
+    let (name_id, groups, paused_buses) = (Id::of("ana"), vec![Id::of("red")], vec![Id::of("music")]);
+    [
+        ("record of a session", Record::Session(SessionRecord { last_peer: 3, tempo: None, paused_buses })),
+        (
+            "record of a peer",
+            Record::Peer(PeerRecord { peer, name_id, name, proof: 12, groups, is_silenced: true }),
+        ),
+        (
+            "record of an entity",
+            Record::Entity(EntityRecord { entity: 7, owner: Some(peer), claimed: true, hidden: vec![other] }),
+        ),
+        ("record of a value", Record::Value(value)),
+        ("record of a sound", Record::Sound(Box::new(sound))),
+    ]
+}
+
+fn voice_and_standby_down() -> Vec<(&'static str, Down)> {
+    let (post, frame) = voice();
+    let voice = [
+        ("a voice closes", VoiceDown::Close(post.id)),
+        ("a voice opens", VoiceDown::Open("ana".into(), post)),
+        ("voice down", VoiceDown::Frame(frame)),
+        ("a voice is refused", VoiceDown::Refused(258, cuewire_net_bridge::notice::Rejection::NoVoiceChat)),
+    ];
+    let voice = voice.into_iter().map(|(name, message)| (name, Optional::Voice(message)));
+    let records = records().map(|(name, record)| (name, Optional::Standby(9, record.to_bytes())));
+    let extension = Some(Extension { capabilities: Capabilities(11), next_number: None, lineage: Some(14) });
+    let welcome =
+        Welcome { peer: PeerId(3), fingerprint: 11, seed: 13, time: at(2.0), bounds: bounds(), extension };
+    let optional = voice.chain(records).map(|(name, message)| (name, Down::Optional(message)));
+    optional.chain([("welcome with a lineage", Down::Welcome(welcome))]).collect()
+}
+
+#[test]
+fn a_record_reads_back_whole_or_not_at_all() {
+    for (name, record) in records() {
+        let bytes = record.to_bytes();
+        assert_eq!(Record::from_bytes(&bytes), Ok(record), "{name}");
+        assert!((0..bytes.len()).all(|cut| Record::from_bytes(&bytes[..cut]).is_err()), "{name}");
+    }
+}
+
 #[test]
 fn every_new_message_has_the_bytes_of_version_2() {
-    assert_eq!(check(VERSION_2, up()) + check(VERSION_2, down()), fixtures(VERSION_2).count());
+    let (up, down) = ([up(), voice_up()].concat(), [down(), voice_and_standby_down()].concat());
+    assert_eq!(check(VERSION_2, up) + check(VERSION_2, down), fixtures(VERSION_2).count());
 }
 
 #[test]

@@ -7,6 +7,8 @@
 mod banks;
 mod caller;
 mod cue;
+#[cfg(feature = "files")]
+mod kill_cam;
 mod live;
 #[cfg(feature = "geometry")]
 mod meshes;
@@ -25,6 +27,8 @@ mod rooms;
 mod session;
 pub(crate) mod space;
 mod values;
+#[cfg(all(feature = "files", feature = "net"))]
+mod voice_chat;
 
 pub use caller::{Caller, EmitterName, Yes};
 pub use cue::Cue;
@@ -178,6 +182,12 @@ calls! {
     live::Push(push, samples),
     live::LiveStatus(live_status),
     live::EndLive(end_live),
+    #[cfg(feature = "files")] kill_cam::PostKillCam(post_kill_cam, last, heard_by, speed),
+
+    #[cfg(all(feature = "files", feature = "net"))] voice_chat::VoiceActivation(voice_activation),
+    #[cfg(all(feature = "files", feature = "net"))] voice_chat::PeerVolume(peer_volume, volume_db),
+    #[cfg(all(feature = "files", feature = "net"))] voice_chat::MutePeer(mute_peer, on),
+    #[cfg(all(feature = "files", feature = "net"))] voice_chat::SilencePeer(silence_peer, on),
 
     rollback::BeginTick(begin_tick),
     rollback::RollBack(roll_back),

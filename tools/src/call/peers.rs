@@ -29,7 +29,7 @@ impl From<&PeerName> for Peer {
     }
 }
 
-fn yes() -> bool {
+pub(super) fn yes() -> bool {
     true
 }
 

@@ -93,13 +93,25 @@ pub struct PostKey {
     pub ordinal: u32,
 }
 
-impl Post {
-    /// The peers that its `to` names.
+impl To {
+    /// The peers that it names.
     pub fn peers(&self) -> &[String] {
-        match &self.to {
-            Some(To::Peers(names)) => names,
-            Some(To::Some(Selection::AllBut(name))) => std::slice::from_ref(name),
+        match self {
+            Self::Peers(names) => names,
+            Self::Some(Selection::AllBut(name)) => std::slice::from_ref(name),
             _ => &[],
+        }
+    }
+
+    /// `peers` is where a list of them is kept.
+    pub(super) fn audience<'a>(&'a self, peers: &'a mut Vec<Peer>) -> Audience<'a> {
+        peers.extend(self.peers().iter().map(|name| Peer::from(name.as_str())));
+        match self {
+            Self::Word(Word::Local) => Audience::Local,
+            Self::Word(Word::All) => Audience::All,
+            Self::Peers(_) => Audience::Peers(peers),
+            Self::Some(Selection::AllBut(_)) => Audience::AllBut(peers[0]),
+            Self::Some(Selection::Group(name)) => Audience::Group(name),
         }
     }
 }
@@ -123,14 +135,9 @@ impl Apply for Post {
             ref scene,
             independent,
         } = *self;
-        let peers: Vec<Peer> = self.peers().iter().map(|name| name.as_str().into()).collect();
-        let audience = match to.as_ref().filter(|_| !caller.is_alone) {
-            None | Some(To::Word(Word::Local)) => Audience::Local,
-            Some(To::Word(Word::All)) => Audience::All,
-            Some(To::Peers(_)) => Audience::Peers(&peers),
-            Some(To::Some(Selection::AllBut(name))) => Audience::AllBut(name.as_str().into()),
-            Some(To::Some(Selection::Group(name))) => Audience::Group(name),
-        };
+        let mut peers = Vec::new();
+        let audience =
+            to.as_ref().filter(|_| !caller.is_alone).map_or(Audience::Local, |to| to.audience(&mut peers));
         let mut post = engine.event(event).to(audience).age(age);
         post = post.volume(Decibels(volume_db)).pitch(Cents(pitch_cents));
         post = parameters.iter().fold(post, |post, (name, value)| post.parameter(name, *value));

@@ -68,6 +68,12 @@ pub struct Host {
     pub max_claims_per_peer: Option<usize>,
     /// The most seconds by which a slow peer can push scheduled posts out.
     pub max_lead: Option<f64>,
+    /// False forbids voice chat.
+    pub voice_chat: Option<bool>,
+    /// The most voices that one peer is sent at once.
+    pub max_talkers: Option<usize>,
+    /// True carries on the session that this machine is in or lingers in. False keeps any client from doing so later.
+    pub migrate: Option<bool>,
     /// A one-shot older than this many seconds is dropped.
     pub max_post_age: Option<f64>,
     /// How many more times each unreliable post is sent.
@@ -98,6 +104,9 @@ impl Host {
             max_post_distance,
             max_claims_per_peer,
             max_lead,
+            voice_chat,
+            max_talkers,
+            migrate,
             max_post_age,
             repeats
         );
@@ -131,6 +140,11 @@ pub struct Join {
     pub retry: RetryName,
     /// Seconds in which the server must answer a predicted loop.
     pub confirm_time: Option<f64>,
+    /// Seconds for which others' loops play on after the server is lost.
+    #[schemars(range(min = 0, max = 3600))]
+    pub linger: Option<f64>,
+    /// It follows the session that it is in, lingers in or hosts to a new host.
+    pub migrate: Option<bool>,
     /// A one-shot older than this many seconds is dropped.
     pub max_post_age: Option<f64>,
     /// How many more times each unreliable post is sent.
@@ -155,7 +169,7 @@ impl Join {
             RetryName::Always => Retry::Always,
         };
         let options = options.name(&self.name).ticket(self.ticket.as_bytes()).retry(retry);
-        with_settings!(options, self, confirm_time, max_post_age, repeats)
+        with_settings!(options, self, confirm_time, linger, migrate, max_post_age, repeats)
     }
 }
 

@@ -118,7 +118,8 @@ impl Namespaces {
 
         let posted = match &cue.call {
             Call::Post(post) => Some((&post.post, post.name.as_ref())),
-            Call::PostLive(post) => Some((&post.post_live, Some(&post.name))),
+            Call::PostLive(post) => Some((&post.post_live, Some(post.name()))),
+            Call::PostKillCam(post) => Some((&post.post_kill_cam, Some(post.name()))),
             _ => None,
         };
         if let Some((event, name)) = posted {

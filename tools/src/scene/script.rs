@@ -42,6 +42,12 @@ pub struct Script {
     /// The sizes of the engine's pools and queues, on every machine.
     #[serde(default)]
     pub capacities: CapacityChoices,
+    /// Every engine keeps this many of its last seconds for kill-cams; by default, what the scene's own need.
+    #[schemars(range(min = 0, max = 120))]
+    pub keep_seconds: Option<f64>,
+    /// The voice chat that a machine hears is in its kill-cams too.
+    #[serde(default)]
+    pub record_voice_chat: bool,
     /// The server sends 3D sounds only to peers within their range.
     #[serde(default)]
     pub culling: bool,

@@ -5,7 +5,7 @@ use cuewire_error::{Error, Result};
 use cuewire_model::session::PeerId;
 use cuewire_net_bridge::transport::Dice;
 
-use super::plan::{Action, SERVER};
+use super::plan::{Action, SERVER, migrates};
 use super::{Answer, Simulation};
 use crate::call::Call;
 
@@ -86,16 +86,21 @@ impl Simulation<'_> {
 
     /// Joins or hosts over the virtual network, with the settings of a cue if there is one, but never its address.
     fn enter(&mut self, index: usize, call: Option<&Call>) -> Result<()> {
-        self.leave(index);
+        if !call.is_some_and(migrates) {
+            self.leave(index);
+        }
         let (script, peers) = (self.scene.script(), self.machines.len());
         self.sessions += 1;
         let seed = Dice::new(script.seed, FIRST_STREAM + self.sessions).bits();
         let machine = &mut self.machines[index];
-        if index == SERVER {
+        if call.map_or(index == SERVER, |call| matches!(call, Call::Host(_))) {
             // A peer that comes back can hold a second slot until its first has timed out.
-            let mut options = HostOptions::over(Box::new(
-                self.network.server((4 * peers).min(4095)).map_err(Error::setup)?,
-            ));
+            let transport =
+                self.network.server_on(machine.node, (4 * peers).min(4095)).map_err(Error::setup)?;
+            let mut options = HostOptions::over(Box::new(transport));
+            if self.plan.changes_host() && call.is_none() {
+                options = options.migrate(true);
+            }
             if let Some(Call::Host(host)) = call {
                 options = host.configure(options);
             }
@@ -104,7 +109,8 @@ impl Simulation<'_> {
             }
             machine.engine.host((self.host_hook)(options.name(&machine.name).seed(seed)))?;
             machine.set_connected(self.now.as_secs_f64(), true);
-            self.post_log.machines.insert(PeerId::SERVER, SERVER);
+            self.post_log.machines.insert(PeerId::SERVER, index);
+            self.host = index;
         } else {
             let mut options =
                 JoinOptions::over(Box::new(self.network.client(machine.node).map_err(Error::setup)?));

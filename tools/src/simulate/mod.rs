@@ -47,6 +47,8 @@ pub struct Simulation<'a> {
     plan: Plan<'a>,
     network: VirtualNetwork,
     machines: Vec<Machine>,
+    /// The machine that hosted last.
+    host: usize,
     /// When each machine next has something to do.
     due: Vec<Duration>,
     now: Duration,
@@ -87,6 +89,7 @@ impl<'a> Simulation<'a> {
         Ok(Self {
             scene,
             machines: machines.collect::<Result<_>>()?,
+            host: SERVER,
             due: vec![Duration::ZERO; plan.machines.len()],
             plan,
             network,
@@ -119,12 +122,16 @@ impl<'a> Simulation<'a> {
     /// The simulation reads its notices; see [`notices`](Self::notices).
     pub fn engine(&self, name: &str) -> Result<Engine> {
         self.engines_are_lent.set(true);
-        Ok(self.machines[self.plan.machine(name)?].engine.clone())
+        Ok(self.machines[self.machine(name)?].engine.clone())
+    }
+
+    fn machine(&self, name: &str) -> Result<usize> {
+        if name == "server" { Ok(self.host) } else { self.plan.machine(name) }
     }
 
     /// A machine's notices so far, each with the scene time at which it could be read.
     pub fn notices(&self, name: &str) -> Result<&[(f64, Notice)]> {
-        Ok(&self.machines[self.plan.machine(name)?].notices)
+        Ok(&self.machines[self.machine(name)?].notices)
     }
 
     /// Takes what a peer's device has been given since the last take, interleaved. The [`Outcome`] then lacks it.
@@ -151,7 +158,7 @@ impl<'a> Simulation<'a> {
         let end = span(seconds.min(self.scene.script().seconds));
         if self.engines_are_lent.get() {
             self.machines.iter_mut().for_each(Machine::stir);
-            self.refresh(SERVER);
+            self.refresh(self.host);
         }
         while self.step(end)? {}
         self.advance_to(end);
@@ -189,7 +196,7 @@ impl<'a> Simulation<'a> {
             seed: script.seed,
             peers: self.machines.iter().filter_map(peer).collect(),
             posts: self.post_log.posts(&self.machines, script.seconds),
-            server_notices: self.machines[SERVER].news(),
+            server_notices: self.machines[self.host].news(),
             answers: std::mem::take(&mut self.answers),
         };
         self.check_unmade_calls().map(|()| report)
@@ -221,10 +228,11 @@ impl<'a> Simulation<'a> {
     /// After a machine has run, it and those that it can send to may be due sooner.
     fn refresh(&mut self, index: usize) {
         let mut refresh = |index: usize| self.due[index] = self.machines[index].due(&self.network);
-        if index == SERVER {
+        // An earlier host may still be sending.
+        if index == self.host || self.plan.changes_host() {
             (0..self.machines.len()).for_each(refresh)
         } else {
-            [index, SERVER].into_iter().for_each(&mut refresh)
+            [index, self.host].into_iter().for_each(&mut refresh)
         }
     }
 
@@ -262,7 +270,11 @@ impl<'a> Simulation<'a> {
                     )));
                 }
                 Notice::Session(SessionNotice::Joined { .. }) => self.machines[index].set_connected(at, true),
-                Notice::Session(SessionNotice::Retrying { .. } | SessionNotice::Ended { .. }) => {
+                Notice::Session(
+                    SessionNotice::Retrying { .. }
+                    | SessionNotice::Lingering { .. }
+                    | SessionNotice::Ended { .. },
+                ) => {
                     self.machines[index].set_connected(at, false);
                 }
                 Notice::Session(SessionNotice::PeerJoined { peer, name, .. }) => {

@@ -7,11 +7,11 @@ use cuewire_error::{Error, Result};
 use cuewire_net_bridge::transport::Link;
 
 use crate::Scene;
-use crate::call::Call;
+use crate::call::{Call, Cue};
 use crate::scene::failure;
 use crate::scene::peer::{LinkFigures, LinkName, SceneLink, ScenePeer};
 
-/// The server's place among the machines.
+/// The first server's place among the machines.
 pub(super) const SERVER: usize = 0;
 const SERVER_NAME: &str = "server";
 const LONGEST_NAME_BYTES: usize = 64;
@@ -21,6 +21,8 @@ pub(super) struct Plan<'a> {
     pub machines: Vec<Option<(usize, &'a ScenePeer)>>,
     /// The latest first. Of those at one time, what happens to a machine comes before its cues.
     pub steps: Vec<Step>,
+    /// Each `host` cue with its machine, in order of time.
+    hosts: Vec<(f64, usize, usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -51,7 +53,13 @@ impl<'a> Plan<'a> {
         let peers = script.peers.iter().enumerate();
         let host = peers.clone().find(|(_, peer)| peer.host);
         let machines = [host].into_iter().chain(peers.filter(|(_, peer)| !peer.host).map(Some)).collect();
-        let mut plan = Self { machines, steps: Vec::new() };
+        let mut plan = Self { machines, steps: Vec::new(), hosts: Vec::new() };
+        for index in scene.cue_order() {
+            let cue = &script.cues[index];
+            if let (Call::Host(_), Ok(machine)) = (&cue.call, plan.maker(cue, index)) {
+                plan.hosts.push((cue.at, index, machine));
+            }
+        }
 
         for machine in 0..plan.machines.len() {
             let peer = plan.machines[machine].map(|(_, peer)| peer);
@@ -65,26 +73,26 @@ impl<'a> Plan<'a> {
         plan.add_incidents(scene, &mut problems);
         for (index, cue) in script.cues.iter().enumerate() {
             let place = scene.place().get("cues").at(index);
-            if let Some(machine) =
-                plan.find(cue.by.as_deref().unwrap_or(SERVER_NAME), place.get("by"), &mut problems)
-            {
-                plan.add(cue.at, machine, Action::Cue(index));
-                match (&cue.call, machine) {
-                    (Call::Join(_), SERVER) => problems.push(
-                        place.get("join").error("the server cannot join; say which peer does with `by`"),
-                    ),
-                    (Call::Host(_), 1..) => problems.push(
-                        place
-                            .get("host")
-                            .error("only the server can host")
-                            .help("for a server that plays, give a peer `host = true`"),
-                    ),
-                    _ => {}
-                }
+            match (plan.maker(cue, index), &cue.call) {
+                (Err(error), _) => problems.push(place.get("by").error(error.to_string())),
+                (Ok(machine), Call::Join(_)) if machine == plan.host_at(cue.at, index) && !migrates(&cue.call) => problems
+                    .push(place.get("join").error("the server cannot join; say which peer does with `by`")),
+                (Ok(machine), Call::Host(_)) if machine != plan.host_at(cue.at, index) && !migrates(&cue.call) => problems.push(
+                    place
+                        .get("host")
+                        .error("only the server can host")
+                        .help("for a server that plays, give a peer `host = true`; for a new host, add `migrate = true`"),
+                ),
+                (Ok(machine), _) => plan.add(cue.at, machine, Action::Cue(index)),
             }
-            if let Call::Post(post) = &cue.call {
-                post.peers().iter().for_each(|name| _ = plan.find(name, place.get("to"), &mut problems));
-            }
+            let to = match &cue.call {
+                Call::Post(post) => post.to.as_ref(),
+                Call::PostLive(post) => post.to.as_ref(),
+                _ => None,
+            };
+            to.iter()
+                .flat_map(|to| to.peers())
+                .for_each(|name| _ = plan.find(name, place.get("to"), &mut problems));
         }
         plan.steps.sort_by_key(|step| step.at);
         plan.steps.reverse();
@@ -101,17 +109,38 @@ impl<'a> Plan<'a> {
         found.ok_or_else(|| Error::unknown("peer", name, names))
     }
 
+    /// The machine that hosted last before the cue with this time and index.
+    fn host_at(&self, at: f64, cue: usize) -> usize {
+        self.hosts.iter().rfind(|host| (host.0, host.1) < (at, cue)).map_or(SERVER, |host| host.2)
+    }
+
+    /// The machine that makes a cue's call.
+    fn maker(&self, cue: &Cue, index: usize) -> Result<usize> {
+        cue.by
+            .as_deref()
+            .filter(|&by| by != SERVER_NAME)
+            .map_or(Ok(self.host_at(cue.at, index)), |by| self.machine(by))
+    }
+
+    /// Whether any peer takes over as the host.
+    pub fn changes_host(&self) -> bool {
+        self.hosts.iter().any(|host| host.2 != SERVER)
+    }
+
     /// A machine with no `join` time waits for its own `join` or `host` cue, unless it leaves before that.
     fn enters_by_cue(&self, scene: &Scene, machine: usize) -> bool {
         let (place, leave) = self.machines[machine].map(|(place, peer)| (place, peer.leave)).unzip();
-        let first = scene.cue_order().into_iter().map(|cue| &scene.script().cues[cue]).find(|cue| {
-            matches!(cue.call, Call::Host(_) | Call::Join(_) | Call::Leave(_))
-                && self.machine(cue.by.as_deref().unwrap_or(SERVER_NAME)).ok() == Some(machine)
-        });
+        let cues = scene.cue_order().into_iter().map(|index| (&scene.script().cues[index], index));
+        let first = cues.filter(|&(cue, index)| self.maker(cue, index).ok() == Some(machine)).map(|it| it.0);
+        let first = { first }.find(|cue| matches!(cue.call, Call::Host(_) | Call::Join(_) | Call::Leave(_)));
+        // A cue that migrates needs a session to have been entered before it.
+        let enters = |cue: &Cue| match cue.call {
+            Call::Host(_) => machine == SERVER,
+            Call::Join(_) => machine != SERVER && !migrates(&cue.call),
+            _ => false,
+        };
         !place.is_some_and(|place| scene.place().get("peers").at(place).has("join"))
-            && first.is_some_and(|cue| {
-                !matches!(cue.call, Call::Leave(_)) && leave.flatten().is_none_or(|leave| cue.at < leave)
-            })
+            && first.is_some_and(|cue| enters(cue) && leave.flatten().is_none_or(|leave| cue.at < leave))
     }
 
     fn find(&self, name: &str, place: Place<'_>, problems: &mut Problems) -> Option<usize> {
@@ -126,6 +155,8 @@ impl<'a> Plan<'a> {
         for (index, incident) in scene.script().incidents.iter().enumerate() {
             let place = scene.place().get("incidents").at(index);
             let Some(machine) = self.find(&incident.peer, place.get("peer"), problems) else { continue };
+            let host = self.host_at(incident.at, 0);
+            let machine = if incident.peer == SERVER_NAME { host } else { machine };
             let actions = [
                 incident.link.as_ref().map(|link| Action::Reroute(link.into())),
                 incident.partition.map(span).map(Action::Partition),
@@ -137,7 +168,7 @@ impl<'a> Plan<'a> {
                 let keys = "give it `link`, `partition`, `xrun_ms`, `suspend` or `stall`";
                 problems.push(place.get("peer").error("nothing happens in this incident").help(keys));
             }
-            if machine == SERVER && incident.link.is_some() {
+            if machine == host && incident.link.is_some() {
                 problems.push(
                     place.get("link").error("the server has no link of its own").help("change a peer's"),
                 );
@@ -156,6 +187,14 @@ impl<'a> Plan<'a> {
                 }
             }
         }
+    }
+}
+
+pub(super) fn migrates(call: &Call) -> bool {
+    match call {
+        Call::Host(host) => host.migrate == Some(true),
+        Call::Join(join) => join.migrate == Some(true),
+        _ => false,
     }
 }
 

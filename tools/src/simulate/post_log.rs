@@ -71,15 +71,22 @@ impl PostLog {
 
     /// If a named post has reached `machine`, gives the name and its handle there.
     pub fn trace(&mut self, at: f64, machine: usize, step: Trace) -> Option<(&str, Play)> {
-        let (Trace::Posted(sound, ..)
-        | Trace::Rejected(sound, ..)
-        | Trace::Refused(sound, ..)
-        | Trace::Merged(sound, ..)
-        | Trace::Kept(sound, ..)
-        | Trace::Relayed(sound, ..)
-        | Trace::Withheld(sound, ..)
-        | Trace::Received(sound, ..)
-        | Trace::Skipped(sound, ..)) = step;
+        let sound = match step {
+            Trace::Posted(sound, ..)
+            | Trace::Rejected(sound, ..)
+            | Trace::Refused(sound, ..)
+            | Trace::Merged(sound, ..)
+            | Trace::Kept(sound, ..)
+            | Trace::Relayed(sound, ..)
+            | Trace::Withheld(sound, ..)
+            | Trace::Received(sound, ..)
+            | Trace::Skipped(sound, ..) => sound,
+            Trace::Renamed(ref ids) => {
+                self.by_sound =
+                    ids.iter().filter_map(|[old, new]| Some((*new, *self.by_sound.get(old)?))).collect();
+                return None;
+            }
+        };
         if let Trace::Posted(_, handle) = step {
             let index = self.own_entry(at, machine, Play::from_bits(handle.0));
             self.by_sound.insert(sound, index);
@@ -91,6 +98,7 @@ impl PostLog {
         let entry = &mut self.entries[*self.by_sound.get(&sound)?];
         match step {
             Trace::Posted(..) => entry.is_networked = true,
+            Trace::Renamed(_) => {}
             Trace::Rejected(_, why) => {
                 (entry.failure, entry.rejection) =
                     (Some(WhyNot::Engine(Reason::Rejected)), Some(why.to_string()));

@@ -37,7 +37,7 @@ impl Banks {
 
     /// The bank in a slot.
     #[inline]
-    pub fn get(&self, slot: u8) -> &Bank {
+    pub fn get(&self, slot: u8) -> &Arc<Bank> {
         &self.slots[usize::from(slot) % BANK_SLOTS]
     }
 

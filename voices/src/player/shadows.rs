@@ -34,6 +34,16 @@ impl Player {
         }
     }
 
+    /// The post of every play, with its age in seconds if it has begun and has not been stopped.
+    pub fn posts(&self) -> impl Iterator<Item = (&cuewire_model::command::Post, Option<f64>)> {
+        let age =
+            |play: &Play| (i128::from(self.cell().0) - play.posted) as f64 / self.env.timing.rate().hz();
+        let running = self.ranking.running().map(|index| &self.plays[index]);
+        let running =
+            running.map(move |play| (&play.post, play.progress.stopping.is_none().then(|| age(play))));
+        running.chain(self.plays.waiting().iter().map(|&index| (&self.plays[index].post, None)))
+    }
+
     /// The plays that geometry is in the way of.
     pub fn shaded(&self) -> impl Iterator<Item = cuewire_model::Handle> {
         let all = self.ranking.running().chain(self.plays.waiting().iter().copied());

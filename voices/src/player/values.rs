@@ -133,7 +133,9 @@ impl Player {
             let has_changed = follow_switch(&mut tree, SwitchRequest { group, at_once, late, line: &line })
                 | (is_music && tree.follow_value(moment, late));
             let progress = &mut player.plays[index].progress;
-            progress.has_own_past |= has_changed && progress.started && !is_shared;
+            // A kill-cam sets a perspective that the play is to have had all along, and then retraces it.
+            let is_retold = at_once && group == Id::PERSPECTIVE;
+            progress.has_own_past |= has_changed && progress.started && !is_shared && !is_retold;
         });
     }
 

@@ -27,6 +27,16 @@ pub fn text(status: &SessionStatus, uptime: Duration, is_draining: bool) -> Stri
         ("posts_rejected", counts.posts_rejected, "Posts that were rejected."),
         ("posts_too_old", counts.posts_too_old, "One-shots that came too late to play."),
         ("posts_dropped", counts.posts_dropped, "One-shots dropped for want of bandwidth or room."),
+        (
+            "voice_frames_relayed",
+            counts.voice_frames_relayed,
+            "Frames of voice chat sent on, once for each listener.",
+        ),
+        (
+            "voice_frames_refused",
+            counts.voice_frames_refused,
+            "Frames of voice chat that their talker had no right to.",
+        ),
         ("unknown_events", counts.unknown_events, "Posts of events that the bank lacks."),
         ("changes_refused", counts.changes_refused, "Changes that their sender had no right to."),
         ("connections_refused", counts.connections_refused, "Connections that were not admitted."),

@@ -67,6 +67,12 @@ pub struct Args {
     /// The most payload that each peer is sent a second
     #[arg(long, value_name = "BYTES")]
     budget_bytes_per_second: Option<u32>,
+    /// Carry no voice chat
+    #[arg(long)]
+    no_voice_chat: bool,
+    /// The most voices that one peer is sent at once
+    #[arg(long, value_name = "N", default_value_t = 4)]
+    max_talkers: usize,
     /// Start the session with this tempo, in beats a minute
     #[arg(long, value_name = "BPM")]
     tempo: Option<f64>,
@@ -101,6 +107,8 @@ impl Args {
             .culling(self.culling)
             .max_peers(self.max_peers)
             .max_loops_per_peer(self.max_loops_per_peer)
+            .voice_chat(!self.no_voice_chat)
+            .max_talkers(self.max_talkers)
             .max_claims_per_peer(self.max_claims_per_peer)
             .max_post_rate_hz(self.max_post_rate_hz);
         options = self.max_post_distance.into_iter().fold(options, HostOptions::max_post_distance);

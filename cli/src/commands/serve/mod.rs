@@ -44,6 +44,12 @@ pub struct Args {
     /// Record all that the engine is told, for `cuewire replay`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Put the voice chat that is heard into the recording and into kill-cams
+    #[arg(long)]
+    record_voice_chat: bool,
+    /// Keep this many of the last seconds, for kill-cams
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0)]
+    keep_seconds: f64,
     #[command(flatten)]
     session: SessionArgs,
     #[command(flatten)]
@@ -91,6 +97,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     builder = args.head.iter().fold(builder, |builder, path| builder.head(path));
     builder = args.seed.into_iter().fold(builder, |builder, seed| builder.seed(seed));
     builder = args.record.iter().fold(builder, |builder, path| builder.record(path));
+    builder = builder.record_voice_chat(args.record_voice_chat).keep_seconds(args.keep_seconds);
     let engine = builder.output(args.output.output()).start()?;
 
     let hosting = session.start(&engine)?;

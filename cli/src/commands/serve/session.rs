@@ -19,6 +19,9 @@ pub struct SessionArgs {
     /// What this machine calls itself when it joins
     #[arg(long, requires = "join")]
     name: Option<String>,
+    /// Let others' loops play on for this long after the server is lost, and be ready to become the host
+    #[arg(long, value_name = "SECONDS", requires = "join")]
+    linger: Option<f64>,
     #[command(flatten)]
     key: KeyArgs,
     /// Let anyone who can reach a non-loopback --host join, with no key
@@ -57,6 +60,7 @@ impl Session {
         }
         if let Some(address) = &args.join {
             let options = JoinOptions::connect(address).name(args.name.as_deref().unwrap_or_default());
+            let options = options.linger(args.linger.unwrap_or_default());
             engine.join(key.fold(options.retry(Retry::Always), JoinOptions::key))?;
         }
         Ok(None)

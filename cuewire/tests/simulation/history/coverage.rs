@@ -11,8 +11,10 @@ const ALONE: &[Kind] = &[Rollback, Seek];
 const EXCUSES: &[(&[Kind], &str, &str)] = &[
     (ALL, "Cue.status Cue.gains Cue.music_position Cue.playhead Cue.time Cue.meter Cue.rays Cue.output Cue.session_status Cue.session_loops",
         "a question changes no sound"),
-    (ALL, "Cue.post_live Cue.push Cue.live_status Cue.end_live",
-        "the game's live samples are in no history and no recording"),
+    (ALL, "Cue.post_live Cue.push Cue.live_status Cue.end_live Cue.voice_activation Cue.peer_volume Cue.mute_peer \
+        Cue.silence_peer",
+        "live samples are in no history"),
+    (ALL, "Cue.post_kill_cam", "it is one machine's own past"),
     (ALL, "Cue.suspend_output Cue.resume_output", "they are about a device"),
     (ALL, "Cue.mesh Cue.remove_mesh Event.radius", "a shadow is each machine's own, and is found in turns that are in no history"),
     (ALL, "Cue.binaural Clip.ambisonic", "they only pan, and would mix the channels by which a case is read"),
@@ -20,7 +22,7 @@ const EXCUSES: &[(&[Kind], &str, &str)] = &[
     (ALL, "Bank.include Bank.languages Cue.language Cue.load_bank Cue.unload_bank Cue.reload_banks Cue.finish_recording",
         "they are about files, and a case has one bank file"),
     (ALL, "Cue.host Cue.claim Cue.supply_time RetryName Cue.join.retry Cue.join.key Cue.join.name Cue.join.ticket \
-        Cue.join.confirm_time Cue.join.max_post_age Cue.join.repeats",
+        Cue.join.confirm_time Cue.join.linger Cue.join.migrate Cue.join.max_post_age Cue.join.repeats",
         "they set a session up, and those here have the default settings, which allow no claims"),
     (ALL, "SentTo=owner Cue.publish.on Cue.remove_from_group", "they keep something from a peer on purpose"),
     (&[Session], "Action.pause Action.pause_bus Action.resume Action.resume_bus Cue.pause Cue.resume Word=local \

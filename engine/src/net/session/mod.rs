@@ -3,10 +3,12 @@
 mod options;
 mod port;
 mod routes;
+mod voices;
 
 pub(crate) use options::room;
 pub use options::{HostOptions, JoinOptions};
 pub(crate) use port::Port;
+pub(crate) use voices::Microphone;
 
 use crate::Error;
 

@@ -3,7 +3,6 @@
 use std::fmt::{self, Display};
 use std::net::SocketAddr;
 
-use cuewire_model::Id;
 use cuewire_net_bridge::exchange::{Retry, Role, Settings};
 use cuewire_net_bridge::secure::SessionKey;
 use cuewire_net_bridge::server::{Applicant, ClientPost, Rules};
@@ -36,17 +35,19 @@ pub(crate) struct Parts<T> {
     pub key: Option<SessionKey>,
     pub settings: Settings,
     pub seed: Option<u64>,
+    pub migrates: bool,
 }
 
 type Opened = Parts<Box<dyn Transport>>;
 
 impl Parts<Carrier> {
     fn new(transport: Carrier) -> Self {
-        Self { transport, key: None, settings: Settings::default(), seed: None }
+        Self { transport, key: None, settings: Settings::default(), seed: None, migrates: false }
     }
 
     fn open(self, by_address: impl FnOnce(&str) -> Result<Box<dyn Transport>>) -> Result<Opened> {
-        let Self { transport, key, settings, seed } = self;
+        let Self { transport, key, settings, seed, migrates } = self;
+        check::within("linger", settings.linger, 0.0..=3600.0)?;
         check::within("max_post_age", settings.max_post_age, 0.0..=3600.0)?;
         check::within("repeats", settings.repeats, 0..=8)?;
         check::within("confirm_time", settings.confirm_time, 0.1..=3600.0)?;
@@ -54,7 +55,7 @@ impl Parts<Carrier> {
             Carrier::Address(text) => by_address(&text)?,
             Carrier::Own(transport) => transport,
         };
-        Ok(Parts { transport, key, settings, seed })
+        Ok(Parts { transport, key, settings, seed, migrates })
     }
 
     fn describe(&self, name: &str, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -89,6 +90,10 @@ macro_rules! shared_settings {
         pub fn seed(mut self, seed: u64) -> Self {
             self.parts.seed = Some(seed);
             self
+        }
+
+        pub(crate) fn migrates(&self) -> bool {
+            self.parts.migrates
         }
 
         pub(crate) fn has_address(&self) -> bool {
@@ -142,7 +147,7 @@ impl HostOptions {
 
     /// A name by which the server's own player can be addressed, besides `"server"`.
     pub fn name(mut self, name: &str) -> Self {
-        self.rules.name = Some(Id::of(name));
+        self.rules.name = Some(name.to_owned());
         self
     }
 
@@ -223,6 +228,26 @@ impl HostOptions {
         self
     }
 
+    /// Whether it carries voice chat; it does by default.
+    pub fn voice_chat(mut self, on: bool) -> Self {
+        self.rules.voice_chat = on;
+        self
+    }
+
+    /// The most voices that one peer is sent at once, from 1 to 64; 4 by default. The loudest there are chosen.
+    pub fn max_talkers(mut self, talkers: usize) -> Self {
+        self.rules.max_talkers = talkers;
+        self
+    }
+
+    /// With true, this machine carries on the session that it is in or [lingers](JoinOptions::linger) in, if there is
+    /// one, and any lingering client can do so after it. A listen server allows that by default, and a dedicated one
+    /// does not. With false no client is sent the copy of the session that it would need.
+    pub fn migrate(mut self, on: bool) -> Self {
+        (self.rules.migrate, self.parts.migrates) = (Some(on), on);
+        self
+    }
+
     /// Decides who joins, from the ticket. An error refuses the peer, which is told its text.
     ///
     /// It runs on the network's thread, and holds up the whole session until it returns.
@@ -248,6 +273,7 @@ impl HostOptions {
         check::within("max_peers", rules.max_peers, 1..=MAX_PEER_ID as usize)?;
         check::within("max_post_rate_hz", rules.max_post_rate_hz, 0.01..=1e6)?;
         check::within("max_message_rate_hz", rules.max_message_rate_hz, 100.0..=1e7)?;
+        check::within("max_talkers", rules.max_talkers, 1..=64)?;
         check::within("max_lead", rules.max_lead, 0.01..=60.0)?;
         check::within("budget_bytes_per_second", rules.budget_bytes_per_second.unwrap_or(1.0), 1.0..=1e10)?;
         check::within("entity_range", rules.entity_range.unwrap_or(0.0), 0.0..=1e9)?;
@@ -325,6 +351,20 @@ impl JoinOptions {
     /// A predicted loop that the server has not answered in this many seconds stops; 3 by default.
     pub fn confirm_time(mut self, seconds: f64) -> Self {
         self.parts.settings.confirm_time = seconds;
+        self
+    }
+
+    /// For this many seconds after the server is lost or ends the session, others' loops play on and session time
+    /// runs on; 0 by default, and an hour at most. Such a client also keeps what it needs to become the host.
+    pub fn linger(mut self, seconds: f64) -> Self {
+        self.parts.settings.linger = seconds;
+        self
+    }
+
+    /// Follows the session that this machine is in, lingers in or hosts to its new host, with no break in its sound.
+    /// It keeps its id, and unless they are given again its name and its `linger`.
+    pub fn migrate(mut self, on: bool) -> Self {
+        self.parts.migrates = on;
         self
     }
 

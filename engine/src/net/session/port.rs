@@ -1,6 +1,6 @@
 //! The game's end of the bridge, and what it remembers for a session that starts later.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use cuewire_audio_core::BatchId;
 use cuewire_dsp::{HostTime, SessionTime};
@@ -14,6 +14,7 @@ use cuewire_net_bridge::exchange::{Applied, Exchange, MAX_REQUESTS, Opening, Req
 use cuewire_net_bridge::notice::News;
 use cuewire_net_bridge::replication::replicated_by;
 use cuewire_net_bridge::transport::Waker;
+use cuewire_net_bridge::voice::VoiceChat;
 use cuewire_net_bridge::wire::{Setting, Slot};
 use glam::Vec3;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -60,8 +61,12 @@ pub(crate) struct Port {
     batches: u32,
     /// The game's open batches, oldest first, each with how many requests were held back before it.
     game_batches: Vec<(BatchId, usize)>,
-    /// The id of the name that this machine joined under.
+    /// The name that this machine joined under, and its id.
+    name_text: String,
     pub(super) name: Id,
+    pub(super) voice_chat: Arc<Mutex<VoiceChat>>,
+    /// This machine's voices and their emitters, so that other commands need not take that lock.
+    pub(super) voices: Vec<(Handle, Option<EmitterId>)>,
     pub(super) memory: Memory,
 }
 
@@ -76,7 +81,10 @@ impl Port {
             waker: None,
             batches: 0,
             game_batches: Vec::with_capacity(64),
+            name_text: String::new(),
             name: Id::default(),
+            voice_chat: Arc::default(),
+            voices: Vec::new(),
             memory,
         }
     }
@@ -105,6 +113,10 @@ impl Port {
     pub fn tempo(&self) -> Option<Option<Tempo>> {
         let shared = self.exchange.as_ref()?.shared();
         shared.identity.map(|_| shared.tempo)
+    }
+
+    pub(super) fn wake(&self) {
+        self.waker.iter().for_each(Waker::wake);
     }
 
     pub fn begin_batch(&mut self) {
@@ -171,19 +183,40 @@ impl Port {
     ) -> Result<()> {
         let exchange = self.exchange().ok_or_else(super::in_session)?;
         let mut shared = exchange.shared();
-        if shared.active {
+        let (goes_on, hosts) = (shared.active, matches!(opening.role, Role::Host(..)));
+        let is_host = shared.identity.is_some_and(|identity| identity.0 == PeerId::SERVER);
+        if goes_on && (!opening.migrates || hosts && is_host) {
             return Err(super::in_session());
         }
-        let hosts = matches!(opening.role, Role::Host(..));
-        self.name = match &opening.role {
-            Role::Guest(name, ..) => Id::of(name),
-            Role::Host(rules, _) => rules.name.unwrap_or_default(),
+        let kept = Some(self.name_text.clone()).filter(|name| opening.migrates && !name.is_empty());
+        self.name_text = match &mut opening.role {
+            Role::Guest(name, ..) if name.is_empty() => {
+                *name = kept.unwrap_or_default();
+                name.clone()
+            }
+            Role::Guest(name, ..) => name.clone(),
+            Role::Host(rules, _) => {
+                rules.name = rules.name.take().or(kept);
+                rules.name.clone().unwrap_or_default()
+            }
         };
+        self.name = Id::of(&self.name_text);
         shared.session += 1;
         shared.transports += 1;
-        (shared.active, shared.identity) = (true, hosts.then_some((PeerId::SERVER, opening.seed)));
-        (shared.tempo, shared.clock, opening.session) = (None, None, shared.session);
+        let identity = shared.identity.filter(|_| goes_on && !is_host);
+        (shared.active, shared.identity) =
+            (true, hosts.then_some((PeerId::SERVER, opening.seed)).or(identity));
+        opening.session = shared.session;
+        if goes_on {
+            drop(shared);
+            self.request(When::Now, Request::Open(Box::new(opening)));
+            return Ok(());
+        }
+        (shared.tempo, shared.clock) = (None, None);
         drop(shared);
+        if !opening.migrates {
+            self.voice_chat().forget_ids();
+        }
 
         let memory = &self.memory;
         let local_tempo =
@@ -233,7 +266,7 @@ impl Dispatch<'_> {
         if port.exchange.is_some() {
             return None;
         }
-        let exchange = Arc::new(Exchange::new(Arc::clone(&self.router.keys)));
+        let exchange = Arc::new(Exchange::new(Arc::clone(&self.router.keys), Arc::clone(&port.voice_chat)));
         (port.exchange, port.waker) = (Some(Arc::clone(&exchange)), waker);
         let speaker = self.audio.take_speaker();
         Some(Bridge::new(exchange, Arc::clone(self.bank.compiled()), self.router.rate, speaker))

@@ -142,6 +142,7 @@ impl Dispatch<'_> {
     pub(in crate::net) fn route_to_session(&mut self, timed: Timed) -> Result<()> {
         let (when, port) = (timed.when, &mut self.router.session);
         let mut request = None;
+        port.follow_in_voices(&timed.command);
         match timed.command {
             Command::Emitter(emitter, BodyChange::Move(pose)) => port.note_move(when, emitter, pose, false),
             Command::Emitter(emitter, BodyChange::Teleport(pose)) => {
@@ -265,6 +266,7 @@ impl Port {
         if self.memory.poses.len() < MAX_REMEMBERED {
             self.memory.poses.insert(emitter, pose);
         }
+        self.move_voices(emitter, pose.position);
         if self.exchange.is_some() {
             self.tell_move(when, emitter, pose, teleport);
         }

@@ -5,6 +5,7 @@ mod clock;
 mod convert;
 mod find;
 mod hosts;
+mod input;
 pub mod latency;
 mod priority;
 mod shape;
@@ -19,6 +20,7 @@ use cuewire_dsp::Layout;
 use cuewire_error::Result;
 pub use find::Device;
 use hosts::Closing;
+pub use input::Input;
 use latency::Tap;
 use supervisor::{Supervisor, caught};
 

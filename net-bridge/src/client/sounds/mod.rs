@@ -1,5 +1,6 @@
 //! The networked sounds on this machine. This file has what the server says of them.
 
+mod carried;
 mod entrance;
 mod own;
 mod retrace;
@@ -14,6 +15,7 @@ use cuewire_model::session::PeerId;
 use cuewire_model::{EmitterId, Handle, Id};
 use rustc_hash::FxHashSet;
 
+pub(super) use self::carried::Carried;
 pub(super) use self::entrance::End;
 use self::entrance::{Entrance, Readiness, Variation};
 use self::own::OwnLoop;
@@ -42,11 +44,12 @@ pub(super) struct Sounds {
     /// Changes that wait for the next batch. With the flag, the server is to give each its moment.
     adjustments: Vec<(SoundId, Adjustment, bool)>,
     next_adjustments: HostTime,
+    carried: Carried,
 }
 
 impl Sounds {
-    /// `handles` is how many handles earlier sessions have minted.
-    pub fn new(cx: &Context, seed: u64, handles: u64) -> Self {
+    /// It is given what [`Self::finish`] left.
+    pub fn new(cx: &Context, seed: u64, (handles, carried): (u64, Carried)) -> Self {
         Self {
             table: Table::new(cx.exchange.clone(), handles),
             held: Vec::new(),
@@ -57,7 +60,12 @@ impl Sounds {
             counted: None,
             adjustments: Vec::new(),
             next_adjustments: HostTime(i64::MIN),
+            carried,
         }
+    }
+
+    pub fn mint(&mut self) -> Handle {
+        self.table.mint()
     }
 
     pub fn take_one_shot(&mut self, cx: &mut Context, entities: &mut Entities, mut post: WirePost) {
@@ -76,6 +84,9 @@ impl Sounds {
     pub fn take(&mut self, cx: &mut Context, entities: &mut Entities, mut start: Start) {
         let (wire_id, event) = (start.post.id, start.post.event);
         self.apply_own_changes(cx.local(wire_id), &mut start);
+        if start.cause != Cause::Posted && self.carry_on(cx, &start) {
+            return;
+        }
         match self.admit(cx, &start) {
             Err(why) => skip(cx, wire_id, why),
             Ok((handle, plays)) => {
@@ -91,6 +102,7 @@ impl Sounds {
                 } else if let Some(event) = cx.bank.events.get(event).filter(|_| start.lasting) {
                     let emitter = start.post.entity.map(EmitterId::entity);
                     cx.exchange.shared().limits.enter(event, handle, emitter, start.moment.time);
+                    self.carried.known.extend((cx.settings.linger > 0.0).then(|| (handle, start.clone())));
                 }
                 if plays {
                     self.play_or_hold(cx, entities, Entrance::new(id, start, cx.now.host));
@@ -137,6 +149,7 @@ impl Sounds {
         let mut sound = Sound {
             handle: self.table.mint(),
             event: post.event,
+            seed: cx.seed_of(post),
             posted: post.time,
             emitter: post.entity.map(EmitterId::entity),
             scene: post.scene,
@@ -149,12 +162,7 @@ impl Sounds {
             silenced: false,
             posted_here: false,
         };
-        // An inert engine has no frames to age its keys by.
-        let now = if cx.now.frame == Frame::NEVER {
-            Frame(cx.rate.frames(cx.now.session.seconds()))
-        } else {
-            cx.now.frame
-        };
+        let now = cx.key_clock();
         if let Some(key) = post.key.filter(|_| start.lasting && start.cause == Cause::Snapshot) {
             cx.exchange.keys().revive(post.event, key);
         }
@@ -210,10 +218,15 @@ impl Sounds {
         self.held.iter_mut().find(|held| held.id() == id)
     }
 
+    fn known_mut(&mut self, id: SoundId) -> Option<&mut Start> {
+        self.carried.known.get_mut(&self.table.get(id)?.handle)
+    }
+
     pub fn take_end(&mut self, cx: &mut Context, id: SoundId, end: End, moment: Moment) {
         let Some(sound) = self.table.get_mut(id) else { return };
         sound.stopped = sound.stopped.max(Some(moment.time));
         let sound = *sound;
+        self.carried.known.remove(&sound.handle);
         match (end, self.held_mut(id)) {
             // It is this machine's own stop, come back.
             (End::Stop(fade), _) if sound.fading.is_some_and(|fading| fading.0 == Some(fade)) => return,
@@ -272,7 +285,7 @@ impl Sounds {
         self.drop_own(id);
         self.adjustments.retain(|adjustment| adjustment.0 != id);
         self.retraces.remove(&id);
-        self.table.remove(id)
+        self.table.remove(id).inspect(|sound| _ = self.carried.known.remove(&sound.handle))
     }
 
     /// Forgets a sound as if it had never come: it waits no longer, and its key is free.
@@ -293,6 +306,7 @@ impl Sounds {
     }
 
     pub fn leave_scene(&mut self, cx: &mut Context, scene: Id) {
+        self.give_up_carried(cx, Some(Some(scene)));
         for id in self.table.matching(|_, sound| sound.scene == Some(scene)) {
             self.withdraw(cx, id);
             // The server's loops go on without its game. A client's stop, or pass to the server.
@@ -326,6 +340,9 @@ impl Sounds {
 
     pub fn take_pause(&mut self, cx: &mut Context, id: SoundId, paused: bool) {
         let Some(plays) = self.table.get(id).map(|sound| Plays::Handle(sound.handle)) else { return };
+        if let Some(known) = self.known_mut(id) {
+            known.past.get_or_insert_default().paused = paused;
+        }
         match self.held_mut(id) {
             Some(held) => held.pause(paused),
             None => cx.command(if paused { Command::Pause(plays) } else { Command::Resume(plays) }),
@@ -335,6 +352,7 @@ impl Sounds {
     /// Moves a play to where the server's history, as of `at`, puts it.
     pub fn retrace(&mut self, cx: &mut Context, id: SoundId, at: SessionTime, past: Box<Past>) {
         let Some(&sound) = self.table.get(id) else { return };
+        self.known_mut(id).into_iter().for_each(|known| known.past = Some(past.clone()));
         if let Some(held) = self.held_mut(id) {
             return held.retrace(past);
         }
@@ -369,8 +387,9 @@ impl Sounds {
         }
     }
 
-    /// Fades every loop but those that this machine will announce again.
-    pub fn disconnect(&mut self, cx: &mut Context) {
+    /// Fades every loop but those that this machine will announce again. If it `lingers`, only those that it has
+    /// asked to stop.
+    pub fn disconnect(&mut self, cx: &mut Context, lingers: bool) {
         self.apply_unsent_adjustments(cx);
         let goes_on =
             |id: SoundId| id.poster == ME && self.own_loops.get(&id.number).is_some_and(OwnLoop::goes_on);
@@ -380,6 +399,11 @@ impl Sounds {
                 && !is_the_hosts
         });
         others.extend(self.held.iter().map(Entrance::id).filter(|id| id.poster != ME));
+        if lingers {
+            others.retain(|id| id.poster == ME && self.own_loops.contains_key(&id.number));
+        } else if cx.welcome.is_some() {
+            self.give_up_carried(cx, None);
+        }
         for id in others {
             if let Some(sound) = self.drop_sound(cx, id) {
                 cx.command(Command::Stop { plays: Plays::Handle(sound.handle), fade: PARTING_FADE });
@@ -388,15 +412,18 @@ impl Sounds {
     }
 
     /// Plays this machine's own sounds that wait for a clock which will now never come, and forgets everything.
-    /// Gives how many handles have been minted.
-    pub fn finish(&mut self, cx: &mut Context) -> u64 {
+    /// Gives how many handles have been minted, and the loops that play on.
+    pub fn finish(&mut self, cx: &mut Context) -> (u64, Carried) {
         let bank = cx.bank.clone();
         for held in std::mem::take(&mut self.held) {
             if let Some((sound, event)) = self.table.get(held.id()).zip(bank.events.get(held.post().event)) {
                 held.play(cx, &mut self.variation, sound, event);
             }
         }
-        self.table.clear()
+        let mut carried = std::mem::take(&mut self.carried);
+        carried.known.clear();
+        self.table.loops().filter(|sound| sound.playing).for_each(|&sound| carried.survive(sound));
+        (self.table.clear(), carried)
     }
 
     /// Tells the game's side which values it must leave to the server, if that may have changed or `anyway`.

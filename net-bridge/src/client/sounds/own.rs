@@ -5,6 +5,7 @@ use cuewire_model::bank::{Event, OnDestroy, Prediction, Sync};
 use cuewire_model::command::{Command, Plays, Scope, Timed, When};
 use cuewire_model::notice::Reason;
 use cuewire_model::rules::{Outcome, Selection, outright_fade};
+use cuewire_model::session::PeerId;
 use cuewire_model::{EmitterId, Handle};
 
 use super::entrance::Entrance;
@@ -45,6 +46,10 @@ pub(super) struct OwnLoop {
 impl OwnLoop {
     pub fn goes_on(&self) -> bool {
         !self.stopping
+    }
+
+    pub fn is_accepted(&self) -> bool {
+        self.accepted
     }
 
     pub fn detach(&mut self, entity: u32) {
@@ -119,6 +124,7 @@ impl Sounds {
         let sound = Sound {
             handle,
             event: event.id,
+            seed: own.post.seed,
             posted: ask.post.time,
             emitter: own.post.emitter,
             scene: own.scene,
@@ -421,6 +427,7 @@ impl Sounds {
     }
 
     pub(super) fn remember_adjustment(&mut self, id: SoundId, adjustment: Adjustment) {
+        self.known_mut(id).into_iter().for_each(|known| adjustment.apply_to(&mut known.post));
         if let Some(own) = self.own_loops.get_mut(&id.number).filter(|_| id.poster == ME) {
             adjustment.apply_to(&mut own.ask.post);
         }
@@ -448,6 +455,13 @@ impl Sounds {
     pub(super) fn apply_unsent_adjustments(&mut self, cx: &mut Context) {
         for (id, adjustment, _) in self.adjustments.drain(..).filter(|unsent| unsent.2) {
             self.table.get(id).inspect(|sound| cx.command(adjustment.command(sound.handle)));
+        }
+    }
+
+    /// Keeps this machine's loops its own, now that it goes by another id.
+    pub fn rename(&mut self, me: PeerId) {
+        for &number in self.own_loops.keys() {
+            self.table.get_mut(SoundId { poster: ME, number }).into_iter().for_each(|sound| sound.owner = me);
         }
     }
 

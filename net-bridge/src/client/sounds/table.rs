@@ -25,6 +25,8 @@ const MAX_SOUNDS: usize = 1 << 15;
 pub(super) struct Sound {
     pub handle: Handle,
     pub event: Id,
+    /// The one that every machine has for it.
+    pub seed: u64,
     /// Tells it from an earlier sound with its id.
     pub posted: SessionTime,
     pub emitter: Option<EmitterId>,

@@ -9,9 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::context::Context;
 use super::peers::PeerSet;
+use super::standby::{Sink, Subject};
 use super::timers::Round;
 use crate::replication::rule_of;
-use crate::wire::{Down, Motion, Setting, SoundId, ValueKind, WirePost};
+use crate::wire::{Down, EntityRecord, Motion, Record, Setting, SoundId, ValueKind, WirePost};
 
 /// Posts on a further entity play at their own position, and its values are dropped.
 const MAX_ENTITIES: usize = 1 << 16;
@@ -28,6 +29,8 @@ struct Entity {
     claimed: bool,
     /// The peer that claimed it has gone, and it lasts only for its sounds.
     is_abandoned: bool,
+    /// It was an earlier host's, so it is not this one's player's.
+    is_inherited: bool,
     motion: Option<Motion>,
     /// The peer that `motion` came from, which needs no copy.
     mover: Option<PeerId>,
@@ -117,6 +120,38 @@ impl Entities {
         tracked.map(|motion| motion.pose.position).or(post.position)
     }
 
+    /// The same for a standby copy, which must not give away where a player or a hidden thing is.
+    pub fn public_position_of(&self, post: &WirePost) -> Option<Vec3> {
+        let is_secret =
+            |it: &Entity| !it.hidden.is_empty() || it.owner.is_some_and(|owner| owner != PeerId::SERVER);
+        self.position_of(post)
+            .filter(|_| !post.entity.and_then(|id| self.all.get(&id)).is_some_and(is_secret))
+    }
+
+    pub fn records(&self, sink: Sink) {
+        for (&entity, it) in self.all.iter().filter(|(_, it)| it.owner.is_some() || !it.hidden.is_empty()) {
+            let record =
+                EntityRecord { entity, owner: it.owner, claimed: it.claimed, hidden: it.hidden.to_vec() };
+            sink(Subject::Entity(entity), Record::Entity(record));
+        }
+    }
+
+    /// What was the earlier host's stays the server's, so that no client gains a right to it.
+    pub fn restore(&mut self, cx: &mut Context, record: EntityRecord, heir: PeerId) {
+        let Some(entity) = self.touch(record.entity, cx.now) else { return };
+        let is_the_heirs = record.owner == Some(heir);
+        entity.owner = if is_the_heirs { Some(PeerId::SERVER) } else { record.owner };
+        (entity.claimed, entity.is_inherited) =
+            (record.claimed && !is_the_heirs, record.owner == Some(PeerId::SERVER));
+        for peer in record.hidden.into_iter().filter(|&peer| peer != PeerId::SERVER) {
+            entity.hidden.set(if peer == heir { PeerId::SERVER } else { peer }, true);
+        }
+        if let Some(owner) = entity.owner.filter(|_| entity.claimed) {
+            self.count_claim(owner, 1);
+        }
+        self.review_sight(cx, record.entity);
+    }
+
     pub fn sounds(&self, id: u32) -> Vec<SoundId> {
         self.all.get(&id).into_iter().flat_map(|entity| &entity.sounds).map(|sound| sound.0).collect()
     }
@@ -201,10 +236,10 @@ impl Entities {
         owner: Option<PeerId>,
         claimed: bool,
     ) -> Option<Option<PeerId>> {
-        let entity = self.touch(id, cx.now).filter(|entity| entity.owner != owner)?;
+        let entity = self.touch(id, cx.now).filter(|entity| entity.owner != owner || entity.is_inherited)?;
         let earlier = std::mem::replace(&mut entity.owner, owner);
         let was_claimed = std::mem::replace(&mut entity.claimed, claimed);
-        (entity.mover, entity.is_abandoned) = (None, false);
+        (entity.mover, entity.is_abandoned, entity.is_inherited) = (None, false, false);
         if let Some(earlier) = earlier {
             self.count_claim(earlier, -isize::from(was_claimed));
             cx.peers.send(earlier, &Down::Owned(id, false));

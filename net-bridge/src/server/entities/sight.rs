@@ -143,7 +143,7 @@ impl Entities {
                 let (reach, _) = entity.reach(self.range, cx.now);
                 cx.peers.place_in(&mut entity.near, peer, centre, reach);
             }
-            if in_snapshot && entity.owner == Some(peer) {
+            if in_snapshot && entity.owner == Some(peer) && !entity.is_inherited {
                 cx.peers.send(peer, &Down::Owned(id, true));
             }
             self.reconcile_sight(cx, id, peer, in_snapshot);

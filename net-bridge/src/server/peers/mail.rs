@@ -29,6 +29,8 @@ pub(in crate::server) struct Mail {
     gathering: VecDeque<(HostTime, PeerId)>,
     /// For the server's own game.
     local: Vec<Down>,
+    /// A peer has been told of something that lasts.
+    has_news: bool,
 }
 
 impl Mail {
@@ -61,12 +63,26 @@ impl Mail {
     }
 
     pub(super) fn push(&mut self, peer: PeerId, way: Way, message: &Down) {
+        self.has_news |= way == Way::Reliable && !matches!(message, Down::Post(_));
         if peer == PeerId::SERVER {
             self.local.push(message.clone());
         } else if let Some(Some(queue)) = self.queues.get_mut(peer.0 as usize) {
             queue.budget.charge(queue.outbox.push(way, message, &self.bounds));
             self.wake(peer);
         }
+    }
+
+    pub fn has_news(&self) -> bool {
+        self.has_news
+    }
+
+    /// For a change that no peer is told of.
+    pub fn note_news(&mut self) {
+        self.has_news = true;
+    }
+
+    pub fn forget_news(&mut self) {
+        self.has_news = false;
     }
 
     pub fn take_local(&mut self) -> Vec<Down> {

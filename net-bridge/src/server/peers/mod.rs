@@ -5,6 +5,7 @@ mod index;
 mod mail;
 mod presence;
 mod recent;
+mod standby;
 
 use cuewire_dsp::SessionTime;
 use cuewire_model::Id;
@@ -16,6 +17,7 @@ use self::index::ListenerIndex;
 pub(super) use self::index::PeerSet;
 use self::mail::Mail;
 pub(super) use self::presence::Presence;
+use self::standby::proof_of;
 use super::Rules;
 use crate::journal::Withheld;
 use crate::wire::{
@@ -27,7 +29,10 @@ use crate::wire::{
 struct PeerState {
     name: String,
     name_id: Id,
-    token: u64,
+    /// See [`proof_of`].
+    proof: u64,
+    /// It may not use voice chat.
+    is_silenced: bool,
     ticket: Vec<u8>,
     groups: Vec<Id>,
     /// From the server's game; they override those that the peer reports.
@@ -73,7 +78,11 @@ impl Peers {
     pub fn new(rules: &Rules, own: Presence) -> Self {
         let (mail, has_budget) = (Mail::new(rules.bounds), rules.budget_bytes_per_second.is_some());
         let mut peers = Self { mail, has_budget, max_lead: rules.max_lead, ..Self::default() };
-        peers.reserve(PeerId::SERVER, rules.name.unwrap_or_default());
+        peers.reserve(PeerId::SERVER, Id::default());
+        peers.identify(
+            PeerId::SERVER,
+            &Hello { name: rules.name.clone().unwrap_or("server".into()), ..Hello::default() },
+        );
         peers.arrive(PeerId::SERVER, own);
         peers
     }
@@ -134,7 +143,8 @@ impl Peers {
     }
 
     pub fn with_token(&self, token: u64) -> Option<PeerId> {
-        self.states().find(|(_, state)| token != 0 && state.token == token).map(|found| found.0)
+        let proof = proof_of(token);
+        self.states().find(|(_, state)| proof != 0 && state.proof == proof).map(|found| found.0)
     }
 
     /// The peer with a hello's name and ticket. A ticket that several have is a password, and tells nobody apart.
@@ -173,7 +183,7 @@ impl Peers {
     pub fn identify(&mut self, peer: PeerId, hello: &Hello) {
         let state = place(&mut self.states, peer).get_or_insert_default();
         (state.name, state.name_id) = (hello.name.clone(), Id::of(&hello.name));
-        (state.token, state.ticket) = (hello.token, hello.ticket.clone());
+        (state.proof, state.ticket) = (proof_of(hello.token), hello.ticket.clone());
     }
 
     pub fn arrive(&mut self, peer: PeerId, presence: Presence) {
@@ -224,6 +234,18 @@ impl Peers {
             state.groups.retain(|&other| other != group);
             state.groups.extend(member.then_some(group));
         }
+    }
+
+    pub fn silence(&mut self, peer: PeerId, on: bool) {
+        self.state_mut(peer).into_iter().for_each(|state| state.is_silenced = on);
+    }
+
+    pub fn is_silenced(&self, peer: PeerId) -> bool {
+        self.state(peer).is_some_and(|state| state.is_silenced)
+    }
+
+    pub fn name_of(&self, peer: PeerId) -> &str {
+        self.state(peer).map_or("", |state| &state.name)
     }
 
     pub fn is_in_group(&self, peer: PeerId, group: Id) -> bool {

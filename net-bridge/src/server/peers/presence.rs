@@ -55,12 +55,17 @@ impl Presence {
         Self { since, plays, capabilities: Capabilities::ALL, ..Self::default() }
     }
 
-    pub fn of_client(connection: Connection, since: SessionTime, hello: &Hello) -> Self {
+    pub fn of_client(
+        connection: Connection,
+        since: SessionTime,
+        hello: &Hello,
+        capabilities: Capabilities,
+    ) -> Self {
         Self {
             connection: Some(connection),
             since,
             plays: true,
-            capabilities: hello.capabilities.unwrap_or_default().known(),
+            capabilities,
             fingerprint: hello.fingerprint,
             reported: (0, hello.listeners.clone()),
             lead: FIRST_LEAD,

@@ -28,6 +28,10 @@ impl Conductor {
         Some(Self { event: event.id, seed, score, is_shared })
     }
 
+    pub fn adopt(&mut self, score: &Score) {
+        self.score.clone_from(score);
+    }
+
     fn arrangement<'a>(&self, cx: &'a Context) -> Option<Arrangement<'a>> {
         Arrangement::of(&cx.bank, cx.bank.events.get(self.event)?, self.seed)
     }

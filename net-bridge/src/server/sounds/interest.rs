@@ -31,7 +31,11 @@ impl Sounds {
         let knows_place = sound.owner == peer && !entities.is_moved_for(&sound.post, peer);
         let in_range = !sound.culled || sound.near.has(peer) || knows_place || cx.peers.unplaced().has(peer);
         let wanted = match entities.allows(cx, peer, &sound.post, &sound.audience) {
-            Ok(since) if !has && !sound.in_snapshots && since > sound.posted => Err(Withheld::NotInSnapshots),
+            Ok(since)
+                if !has && !sound.in_snapshots && since > sound.posted && !sound.inherited_by.has(peer) =>
+            {
+                Err(Withheld::NotInSnapshots)
+            }
             Ok(_) if !in_range => Err(Withheld::Culled),
             other => other,
         };

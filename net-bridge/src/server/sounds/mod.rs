@@ -9,6 +9,7 @@ mod ending;
 mod interest;
 mod playback;
 mod sound;
+mod standby;
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -175,24 +176,29 @@ impl Sounds {
         if sound.lasting {
             cx.journal.trace(Trace::Kept(id, sound.unheard_handle()));
         }
-        if sound.post.entity.is_none() {
-            self.round.push((id, sound.serial));
-        }
         // What the session keeps in step is held to no limit, and a one-shot is left to each machine.
         let is_limited = sound.lasting && event.net.sync != Sync::Locked;
         let due = moment.time.plus_seconds(-cx.peers.lead());
         sound.admission = Some(due).filter(|_| is_limited && moment.scheduled && due > cx.now);
         let admits_now = is_limited && sound.admission.is_none();
-        self.all.insert(id, sound);
-        self.owned.insert((owner, id));
-        self.by_event.entry(event.id).or_default().insert(id);
-        self.rebook(id);
+        self.insert(sound);
         if admits_now && !self.admit(cx, entities, id, again) {
             return false;
         }
         self.locate(cx, entities, id);
         self.reconcile_all(cx, entities, id, if again { Cause::Snapshot } else { Cause::Posted });
         true
+    }
+
+    fn insert(&mut self, sound: Sound) {
+        let id = sound.post.id;
+        if sound.post.entity.is_none() {
+            self.round.push((id, sound.serial));
+        }
+        self.owned.insert((sound.owner, id));
+        self.by_event.entry(sound.post.event).or_default().insert(id);
+        self.all.insert(id, sound);
+        self.rebook(id);
     }
 
     /// A loop that is announced again takes over from the one that began to fade when its poster went.

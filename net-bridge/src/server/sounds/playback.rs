@@ -61,6 +61,21 @@ impl Playback {
         new
     }
 
+    /// As an earlier host had it.
+    pub fn restored(cx: &Context, post: &WirePost, start: Moment, past: Past) -> Self {
+        let mut restored = Self::new(cx, post, start);
+        if let Some((conductor, score)) = restored.conductor.as_mut().zip(past.score.as_deref()) {
+            conductor.adopt(score);
+        }
+        (restored.past, restored.unsettled) = (past, None);
+        for index in 0..restored.speeds.len() {
+            restored.speeds[index].1 = restored.glide(cx, post, restored.speeds[index].0);
+        }
+        // Its record may be older than that of the value which its music follows.
+        restored.follow(cx, post, cx.now);
+        restored
+    }
+
     pub fn traits(&self) -> &Traits {
         &self.traits
     }

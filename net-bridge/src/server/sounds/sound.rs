@@ -73,6 +73,8 @@ pub(super) struct Sound {
     pub near: PeerSet,
     /// The peers that have it, or will when their budget allows.
     pub viewers: PeerSet,
+    /// Those that had it under an earlier host, and get it even if snapshots leave it out.
+    pub inherited_by: PeerSet,
 }
 
 impl Sound {
@@ -105,6 +107,7 @@ impl Sound {
             culled: false,
             near: PeerSet::default(),
             viewers,
+            inherited_by: PeerSet::default(),
         }
     }
 

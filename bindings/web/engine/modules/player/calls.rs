@@ -61,7 +61,7 @@ impl Calls {
                 return session.join(engine, |options| join.configure(options)).map(|()| None);
             }
             Call::Post(post) => post.name.as_ref(),
-            Call::PostLive(post) => Some(&post.name),
+            Call::PostLive(post) => Some(post.name()),
             _ => None,
         };
         let outcome = cue.apply(engine, &mut self.caller);

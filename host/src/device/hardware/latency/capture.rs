@@ -1,26 +1,10 @@
 //! Records an input, with the time at which each part of it arrived.
 
-use std::thread;
 use std::time::Instant;
 
-use cuewire_error::{Error, Result};
-use rtrb::{Consumer, RingBuffer};
+use cuewire_error::Result;
 
-use super::super::PATIENCE;
-use super::super::find;
-use super::super::hosts::{Closing, Direction, Opened, Wanted};
-use crate::thread::wait_until;
-
-/// The same for every output buffer measured.
-const BUFFER_FRAMES: u32 = 512;
-
-#[derive(Clone, Copy)]
-struct Block {
-    called: Instant,
-    frames: usize,
-    /// The age that the device reports for its first frame, in seconds.
-    age: f64,
-}
+use super::super::input::{Block, Input};
 
 /// One frame's way in.
 #[derive(Clone, Copy)]
@@ -33,55 +17,19 @@ pub(super) struct Arrival {
 }
 
 pub(super) struct Capture {
-    _stream: Opened,
-    pub id: String,
-    pub rate_hz: u32,
-    rings: (Consumer<f32>, Consumer<Block>),
+    pub input: Input,
     samples: Vec<f32>,
     blocks: Vec<Block>,
 }
 
 impl Capture {
     pub fn open(name: Option<&str>) -> Result<Self> {
-        let name = name.map(str::to_owned);
-        // On a thread of its own, as starting a dead source never returns.
-        let opening = thread::spawn(move || Self::open_here(name.as_deref()));
-        wait_until(2 * PATIENCE, || opening.is_finished());
-        let opened = opening.is_finished().then(|| opening.join().ok()).flatten();
-        opened.unwrap_or_else(|| Err("the capture device has not started".to_owned())).map_err(Error::setup)
-    }
-
-    fn open_here(name: Option<&str>) -> Result<Self, String> {
-        let wanted = Wanted { rate_hz: None, layout: None, buffer_frames: BUFFER_FRAMES };
-        let found = find::find(Direction::Input, name, wanted, &Closing::default())?;
-        let rate_hz = found.config.shape.rate.0;
-        let ((mut sample_sink, samples), (mut block_sink, blocks)) =
-            (RingBuffer::new(4 * rate_hz as usize), RingBuffer::new(1 << 14));
-        let record = move |mono: &mut dyn ExactSizeIterator<Item = f32>, age| {
-            let (called, frames) = (Instant::now(), mono.len());
-            if sample_sink.slots() >= frames && !block_sink.is_full() {
-                mono.for_each(|sample| _ = sample_sink.push(sample));
-                let _ = block_sink.push(Block { called, frames, age });
-            }
-        };
-        let stream = found.device.capture(&found.config, Box::new(record));
-        let stream = stream.map_err(|cause| format!("cannot open {}: {cause}", found.id))?;
-        Ok(Self {
-            _stream: stream,
-            id: found.id,
-            rate_hz,
-            rings: (samples, blocks),
-            samples: Vec::new(),
-            blocks: Vec::new(),
-        })
+        Ok(Self { input: Input::open(name)?, samples: Vec::new(), blocks: Vec::new() })
     }
 
     /// All that has arrived since [`Self::forget`].
     pub fn samples(&mut self) -> &[f32] {
-        while let Ok(block) = self.rings.1.pop() {
-            self.samples.extend(std::iter::from_fn(|| self.rings.0.pop().ok()).take(block.frames));
-            self.blocks.push(block);
-        }
+        self.blocks.extend(std::iter::from_fn(|| self.input.take_block(&mut self.samples)));
         &self.samples
     }
 
@@ -92,7 +40,7 @@ impl Capture {
     }
 
     pub fn arrival(&self, mut place: usize) -> Option<Arrival> {
-        let frame_ms = 1e3 / f64::from(self.rate_hz);
+        let frame_ms = 1e3 / f64::from(self.input.rate_hz);
         for block in &self.blocks {
             if place < block.frames {
                 return Some(Arrival {

@@ -54,7 +54,7 @@ pub fn measure(
     go_on: &mut dyn FnMut() -> bool,
 ) -> Result<Report> {
     let mut capture = Capture::open(input)?;
-    let template = probe(capture.rate_hz);
+    let template = probe(capture.input.rate_hz);
     let (mut trips, mut unheard) = (Vec::new(), 0);
     let earlier_xruns = player.xruns();
     log.forget();
@@ -79,11 +79,11 @@ pub fn measure(
         }
     }
     let xruns = player.xruns().zip(earlier_xruns).map(|(now, before)| now - before);
-    Report::of(&trips, unheard, log.jitter_ms(), xruns, &capture.id).ok_or_else(|| {
+    Report::of(&trips, unheard, log.jitter_ms(), xruns, &capture.input.id).ok_or_else(|| {
         Error::setup(format_args!(
             "heard nothing on {}, so there is no figure. Connect the output to it with a cable, hold a microphone \
              to the speaker, or choose a monitor source with --input",
-            capture.id
+            capture.input.id
         ))
     })
 }

@@ -1,17 +1,19 @@
 //! Posting events.
 
+mod live;
+
 use arrayvec::ArrayVec;
 use cuewire_dsp::{Cents, Decibels, Frame, SessionTime};
-use cuewire_model::bank::Clip;
 use cuewire_model::command::{Late, MAX_VALUES, Post, When};
 use cuewire_model::session::Key;
 use cuewire_model::tempo::Quantize;
 use cuewire_model::{Handle, Id};
 
 use super::Engine;
+use crate::control::Control;
 use crate::coordinates::Coordinates;
 use crate::routing::Routing;
-use crate::{Audience, Emitter, Error, LiveFormat, LiveSource, Play, Result, check};
+use crate::{Audience, Emitter, Error, Play, Result, check};
 
 /// About three years, in seconds.
 const MAX_AGE: f64 = 1e8;
@@ -157,37 +159,17 @@ impl<'a> PostBuilder<'a> {
         self.post()
     }
 
-    /// Plays it on this machine, with the samples that are pushed to the source in place of the `"@live"` in its
-    /// event. It allocates the source's buffer.
-    ///
-    /// ```no_run
-    /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).inert()?;
-    /// # let (speaker, packet) = (engine.new_emitter(), [0.0; 320]);
-    /// let mut voice = engine.event("chat").emitter(speaker).post_live(cuewire::LiveFormat::new(16_000, 1))?;
-    /// voice.push(&packet)?;
-    /// # Ok::<(), cuewire::Error>(())
-    /// ```
-    pub fn post_live(mut self, format: LiveFormat) -> Result<LiveSource> {
-        if self.routing.audience != Audience::Local {
-            return Err(Error::invalid(
-                "a live source's audience",
-                "this machine",
-                "others: samples never cross the network",
-            ));
-        }
-        let bank = self.engine.control().bank().clone();
-        if !bank.compiled().plays_live(bank.event(self.event)?) {
-            let expected = format_args!("one that plays \"{}\"", Clip::LIVE);
-            return Err(Error::invalid("a live source's event", expected, format_args!("`{}`", self.event)));
-        }
-        let (mut source, live) = LiveSource::open(self.engine, &format)?;
-        (self.post.live, self.routing.tick) = (live, None);
-        source.play = self.post()?;
-        Ok(source)
-    }
-
     /// Plays it.
     pub fn post(self) -> Result<Play> {
+        self.submit(|control, when, post, routing| control.submit_post(when, post, routing))
+    }
+
+    /// Checks it, and hands it to `send` under the engine's lock.
+    #[inline]
+    fn submit(
+        self,
+        send: impl FnOnce(&mut Control, When, Post, &Routing<'_>) -> Result<Handle>,
+    ) -> Result<Play> {
         let Self {
             engine,
             event,
@@ -226,7 +208,7 @@ impl<'a> PostBuilder<'a> {
         for (name, value) in switches {
             post.switches.push(bank.switch(name, value)?);
         }
-        control.submit_post(when, post, &routing).map(Play)
+        send(&mut control, when, post, &routing).map(Play)
     }
 }
 
