@@ -16,6 +16,6 @@ pub mod sofa;
 pub mod source;
 pub mod stream;
 
-pub use document::{Document, Place, Schema, composed, read_text};
+pub use document::{Document, Encoding, Place, Schema, composed, mend_pasted_paths, read_text};
 pub use find::{find_file, path_beside};
 pub use problem::{Printable, Problem, Problems, nearest};

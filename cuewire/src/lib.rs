@@ -124,16 +124,18 @@ pub mod internal {
     pub use cuewire_dsp::mix::Simd;
     pub use cuewire_dsp::{CELL, Pcm, Samples};
     pub use cuewire_engine::{ListedEntry, list_recording};
+    pub use cuewire_error::lock;
     #[cfg(feature = "net")]
     pub use cuewire_host::socket::listen_with;
     pub use cuewire_host::thread::Threads;
     pub use cuewire_model::Id;
+    pub use cuewire_model::bank::Effect;
     #[cfg(feature = "net")]
     pub use cuewire_net_bridge as net;
     #[cfg(feature = "device")]
     pub use cuewire_tools::latency;
     pub use cuewire_tools::{
         Answer, Call, Caller, CapacityChoices, Cue, OscClient, Playback, Script, Summary, Verb,
-        default_socket, osc_usage,
+        default_socket, inspection, osc_usage,
     };
 }

@@ -19,5 +19,5 @@ pub use call::space::Emitter as EmitterCue;
 pub use call::{Call, Caller, Cue, Verb};
 pub use capacities::CapacityChoices;
 #[cfg(feature = "host")]
-pub use osc::{Answer, OscClient, OscListener, OscServer, default_socket, osc_usage};
+pub use osc::{Answer, OscClient, OscListener, OscServer, default_socket, inspection, osc_usage};
 pub use scene::{Playback, Scene, Script, Summary};

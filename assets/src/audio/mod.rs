@@ -206,3 +206,16 @@ pub fn memory_bytes(pcm: &Pcm) -> usize {
 pub fn recognise(source: &dyn FileSource, path: &Path) -> Result<(), Fault> {
     guarded(|| container::open(&mut Bytes::new(SharedFile::open(source, path)?, None))).map(drop)
 }
+
+/// Shows `take` all of a clip in order, as planar runs. A streamed one is read from its file.
+pub fn read_through(pcm: &Pcm, mut take: impl FnMut(&Samples)) -> Result<(), AudioError> {
+    let Some(clip) = StreamedClip::of(pcm) else {
+        take(&pcm.samples);
+        return Ok(());
+    };
+    let read = guarded(|| {
+        let mut reader = clip.reader(clip.open()?);
+        clip.pages_of(0..pcm.frames).try_for_each(|page| clip.decode(&mut reader, page).map(|run| take(&run)))
+    });
+    read.map_err(|fault| clip.error(fault))
+}

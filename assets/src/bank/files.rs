@@ -140,10 +140,9 @@ impl Reader<'_> {
 
     fn given(&self, path: &Path) -> Option<Arc<[u8]>> {
         let wanted = without_dots(path);
-        self.recipe
-            .roots
-            .iter()
-            .find_map(|(path, text)| text.clone().filter(|_| without_dots(path) == wanted))
+        let drafts = self.recipe.drafts.iter().map(|(path, text)| (path, text));
+        let roots = self.recipe.roots.iter().filter_map(|(path, text)| Some((path, text.as_ref()?)));
+        drafts.chain(roots).find(|(path, _)| without_dots(path) == wanted).map(|(_, text)| Arc::clone(text))
     }
 
     fn known(&self, path: &Path) -> Option<Text> {

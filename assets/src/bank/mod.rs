@@ -40,6 +40,8 @@ pub struct BankInputs {
     pub source: Arc<dyn FileSource>,
     /// The bank files, each with its text if that is not to be read from the source.
     pub roots: Vec<(PathBuf, Option<Arc<[u8]>>)>,
+    /// Unsaved text that stands in for bank files, wherever they are named.
+    pub drafts: Vec<(PathBuf, Arc<[u8]>)>,
     /// The game's own clips, or what is wrong with them, by the name that stands for a file.
     pub own_clips: BTreeMap<String, Result<audio::Loaded, String>>,
     /// Whether sound files are opened at all.
@@ -55,6 +57,7 @@ impl Default for BankInputs {
         Self {
             source: Arc::new(DiskFiles),
             roots: Vec::new(),
+            drafts: Vec::new(),
             own_clips: BTreeMap::new(),
             with_audio: true,
             language: None,
@@ -96,6 +99,16 @@ impl Default for Built {
 impl Built {
     fn precompiled(bank: Bank, packs: pack::Packs, audio: decode::Cache) -> Self {
         Self { bank: Arc::new(bank), warnings: Vec::new(), texts: Default::default(), packs, audio }
+    }
+
+    /// The bank files that were read from its source, with their bytes.
+    pub fn texts(&self) -> impl Iterator<Item = (&Path, &Arc<[u8]>)> {
+        self.texts.iter().map(|(path, text)| (path.as_path(), &text.bytes))
+    }
+
+    /// Its sound files, with their audio.
+    pub fn sounds(&self) -> impl Iterator<Item = (&Path, &audio::Loaded)> {
+        self.audio.iter().map(|(path, entry)| (path.as_path(), &entry.loaded))
     }
 
     /// Every file that was read, with the version that it had then.

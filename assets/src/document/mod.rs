@@ -12,8 +12,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use paths::mend_pasted_paths;
 pub use schema::Schema;
 use serde::de::DeserializeOwned;
+pub use text::Encoding;
 use toml::de::{DeTable, DeValue};
 pub use tree::composed;
 use tree::{Node, Value};

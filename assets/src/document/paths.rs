@@ -28,8 +28,8 @@ const MAX_DEPTH: usize = 128;
 
 /// In `play = "sfx\new\tone.wav"` TOML sees a line feed and a tab, and its author sees folders. The author is right.
 ///
-/// Text that is valid as written is changed only where a path belongs.
-pub(super) fn mend_pasted_paths(text: String) -> String {
+/// Text that is valid as written is changed only where a path belongs. No byte moves.
+pub fn mend_pasted_paths(text: String) -> String {
     if !text.contains('\\') {
         return text;
     }

@@ -16,6 +16,7 @@ mod schema;
 mod send;
 mod serve;
 mod simulate;
+mod studio;
 mod top;
 
 use crate::console::Console;
@@ -39,6 +40,7 @@ pub enum Command {
     Serve(serve::Args),
     Send(send::Args),
     Top(top::Args),
+    Studio(studio::Args),
     Completions(completions::Args),
 }
 
@@ -57,6 +59,7 @@ impl Command {
             Self::Init(args) => init::run(args, console),
             Self::Serve(args) => serve::run(args, console),
             Self::Send(args) => send::run(args, console),
+            Self::Studio(args) => studio::run(args, console),
             Self::Top(args) => top::run(args, console),
             Self::Check(args) => check::run(args, console),
             Self::Pack(args) => pack::run(args, console),

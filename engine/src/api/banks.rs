@@ -50,6 +50,8 @@ pub(super) enum Job {
     Unload(PathBuf),
     Reload,
     Language(String),
+    #[cfg(feature = "host")]
+    Drafts(Vec<(PathBuf, Arc<[u8]>)>),
 }
 
 /// What lets an engine that is shutting down break off the load that is under way.
@@ -69,6 +71,8 @@ impl Job {
             Self::Unload(file) => (builder.without_file(&file), Some(file)),
             Self::Reload => (builder.reload(), None),
             Self::Language(language) => (builder.language(&language), None),
+            #[cfg(feature = "host")]
+            Self::Drafts(drafts) => (builder.drafts(drafts).reload(), None),
         };
         let is_over = |flag| {
             let mut loading = lock(loading);

@@ -286,6 +286,8 @@ impl EngineBuilder {
             recorder,
             ring: ring.map(Mutex::new),
             fed: Mutex::default(),
+            #[cfg(feature = "host")]
+            monitor: Mutex::default(),
             clock: Clock::new(),
             _stream_thread: stream_thread,
         });

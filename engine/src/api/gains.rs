@@ -63,7 +63,12 @@ impl Engine {
             .collect()
     }
 
-    fn name_gains(&self, status: &Status, (handle, event): (Handle, Id), list: GainList) -> PlayGains {
+    pub(super) fn name_gains(
+        &self,
+        status: &Status,
+        (handle, event): (Handle, Id),
+        list: GainList,
+    ) -> PlayGains {
         let (bank, name) = (self.bank(), self.control().inbox().event_name(event));
         let bank = bank.compiled();
         let mut gains: Vec<_> =

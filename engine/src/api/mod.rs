@@ -5,10 +5,14 @@ mod builder;
 mod duck;
 mod engine;
 mod gains;
+#[cfg(feature = "host")]
+mod inspection;
 mod internals;
 #[cfg(feature = "kira")]
 mod kira_sound;
 mod live;
+#[cfg(feature = "host")]
+mod monitor;
 #[cfg(feature = "host")]
 mod output;
 mod overflow;
@@ -117,6 +121,8 @@ struct Shared {
     ring: Option<Mutex<Ring>>,
     /// The live sources that the engine feeds.
     fed: Mutex<Vec<Weak<Mutex<Fed>>>>,
+    #[cfg(feature = "host")]
+    monitor: Mutex<monitor::Monitor>,
     clock: Clock,
     /// It ends with the renderer, which holds all this until then.
     _stream_thread: crate::shell::Threads,

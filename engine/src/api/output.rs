@@ -67,6 +67,7 @@ impl Source for Renderer {
     fn render(&mut self, block: &mut [f32]) {
         let began = self.shared.now();
         self.core.render(block);
+        self.monitor.write(block);
         self.measure_load(began, block.len() / self.shared.setup.layout.channels());
     }
 

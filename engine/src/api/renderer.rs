@@ -19,11 +19,21 @@ pub struct Renderer {
     pub(super) core: cuewire_audio_core::Renderer,
     pub(super) shared: Arc<Shared>,
     latency: f64,
+    #[cfg(feature = "host")]
+    pub(super) monitor: super::monitor::MonitorFeed,
 }
 
 impl Renderer {
     pub(super) fn new(core: cuewire_audio_core::Renderer, shared: Arc<Shared>) -> Self {
-        Self { core, shared, latency: 0.0 }
+        #[cfg(feature = "host")]
+        let monitor = crate::lock(&shared.monitor).feed();
+        Self {
+            #[cfg(feature = "host")]
+            monitor,
+            core,
+            shared,
+            latency: 0.0,
+        }
     }
 
     /// Overwrites `out` with the next frames, interleaved. The samples are the same for any sizes of `out`.
@@ -39,6 +49,8 @@ impl Renderer {
             let called = self.shared.now();
             self.stamp_callback(called, self.latency);
             self.core.render(out);
+            #[cfg(feature = "host")]
+            self.monitor.write(out);
             return self.measure_load(called, out.len() / channels);
         }
         // Housekeeping goes by the grid, so that not even an overflow depends on the sizes that are asked for.

@@ -56,6 +56,13 @@ impl BankBuilder {
         self
     }
 
+    /// Reads these texts in place of those bank files, until the next call.
+    #[doc(hidden)]
+    pub fn drafts(mut self, drafts: Vec<(PathBuf, Arc<[u8]>)>) -> Self {
+        self.recipe.drafts = drafts;
+        self
+    }
+
     /// Removes a bank file, named as it was added, with whatever only it includes.
     pub fn without_file(mut self, path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();

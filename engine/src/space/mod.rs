@@ -2,6 +2,8 @@
 
 mod ambience;
 mod listeners;
+#[cfg(feature = "host")]
+mod map;
 #[cfg(feature = "geometry")]
 mod mesh;
 mod outbox;
@@ -20,6 +22,8 @@ use cuewire_model::space::{BodyChange, POSITIONS_PER_CHANGE, Physics, WorldChang
 use cuewire_model::{Capacities, EmitterId};
 use glam::Vec3;
 pub use listeners::Listener;
+#[cfg(feature = "host")]
+pub(crate) use map::Map;
 #[cfg(feature = "geometry")]
 pub use mesh::Mesh;
 pub(crate) use outbox::{CommandSink, Outbox};
@@ -71,6 +75,10 @@ impl Space {
         let index = listener.slot()?;
         let (pose, distance_from, teleport) = listener.checked(outbox.coordinates())?;
         outbox.world(WorldChange::Listener { index, pose, distance_from, teleport })?;
+        #[cfg(feature = "host")]
+        {
+            self.plan.facings[usize::from(index)] = pose.orientation * Vec3::NEG_Z;
+        }
         self.plan.place_listener(index, Some(distance_from.unwrap_or(pose.position)), outbox)
     }
 

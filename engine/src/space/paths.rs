@@ -184,3 +184,23 @@ impl Paths {
         rooms.portals().try_for_each(|(slot, _)| solution.send(listener, slot, send))
     }
 }
+
+#[cfg(feature = "host")]
+impl Paths {
+    /// Where the portals stand on the path of least loss from a point to a listener.
+    pub(super) fn portals_from(&self, rooms: &Rooms, listener: usize, point: Vec3) -> Vec<Vec3> {
+        let paths = &self.solutions[listener].paths;
+        let level = |&(slot, portal): &(u16, &Portal)| {
+            let path = paths[usize::from(slot)];
+            Path { length: path.length + portal.position.distance(point), ..path }.level().to_bits()
+        };
+        let ways = rooms.portals_of(rooms.room_at(point));
+        let first = ways.filter(|way| paths[usize::from(way.0)].next != Hop::Nowhere).max_by_key(level);
+        let slots =
+            std::iter::successors(first.map(|way| way.0), |&slot| match paths[usize::from(slot)].next {
+                Hop::Portal(next) => Some(next),
+                _ => None,
+            });
+        slots.take(MAX_HOPS).filter_map(|slot| Some(rooms.portal(slot)?.position)).collect()
+    }
+}

@@ -16,6 +16,9 @@ pub(crate) struct Plan {
     room_names: Names,
     portal_names: Names,
     listeners: [Option<Vec3>; MAX_LISTENERS],
+    /// Only the map shows it.
+    #[cfg(feature = "host")]
+    pub(super) facings: [Vec3; MAX_LISTENERS],
     paths: Paths,
     ambiences: Ambiences,
 }
@@ -41,6 +44,11 @@ impl Names {
         let id = Id::of(name);
         let is_it = |&slot: &u16| !name.is_ascii() || self.names[usize::from(slot)].as_deref() == Some(name);
         self.ids.range((id, 0)..=(id, u16::MAX)).map(|known| known.1).find(is_it)
+    }
+
+    #[cfg(feature = "host")]
+    fn all(&self) -> impl Iterator<Item = (u16, &str)> {
+        self.names.iter().enumerate().filter_map(|(slot, name)| Some((slot as u16, name.as_deref()?)))
     }
 
     fn find(&self, name: &str) -> Result<u16> {
@@ -79,6 +87,8 @@ impl Plan {
             room_names: Names::new("room", "rooms", capacity),
             portal_names: Names::new("portal", "portals", capacity),
             listeners: std::array::from_fn(|index| (index == 0).then_some(Vec3::ZERO)),
+            #[cfg(feature = "host")]
+            facings: [Vec3::NEG_Z; MAX_LISTENERS],
             paths: Paths::new(capacity),
             ambiences: Ambiences::default(),
         }
@@ -182,5 +192,28 @@ impl Plan {
             }
         }
         self.ambiences.update(&self.rooms, &self.listeners, outbox)
+    }
+}
+
+#[cfg(feature = "host")]
+impl Plan {
+    pub(crate) fn map(&self) -> super::Map {
+        let rooms =
+            self.room_names.all().filter_map(|(slot, name)| Some((name, self.rooms.room(Some(slot))?)));
+        let portals =
+            self.portal_names.all().filter_map(|(slot, name)| Some((name, self.rooms.portal(slot)?)));
+        let listeners =
+            self.listeners.into_iter().zip(self.facings).filter_map(|(at, facing)| Some((at?, facing)));
+        super::Map::new(listeners, rooms, portals)
+    }
+
+    /// The portals on the loudest way from a point to the nearest listener, and then that listener.
+    pub(crate) fn path_from(&self, point: Vec3) -> Vec<Vec3> {
+        let listeners = self.listeners.into_iter().enumerate().filter_map(|(index, at)| Some((index, at?)));
+        let nearest = listeners.min_by(|a, b| a.1.distance(point).total_cmp(&b.1.distance(point)));
+        let Some((index, listener)) = nearest else { return Vec::new() };
+        let is_apart = self.rooms.room_at(point) != self.rooms.room_at(listener);
+        let portals = is_apart.then(|| self.paths.portals_from(&self.rooms, index, point));
+        portals.into_iter().flatten().chain([listener]).collect()
     }
 }

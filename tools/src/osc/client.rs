@@ -1,4 +1,4 @@
-//! The other end, for `cuewire send` and `cuewire top`.
+//! The other end, for `cuewire send`, `cuewire top` and the studio.
 
 use std::io::{self, BufReader, ErrorKind, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
@@ -60,8 +60,19 @@ impl OscClient {
 
     /// Sends a command as a shell would spell it, and waits for its answer. News that comes first is passed over.
     pub fn ask(&mut self, address: &str, words: &[&str], patience: Duration) -> io::Result<Answer> {
+        self.exchange(address, words.iter().map(|word| argument(word)).collect(), patience, drop)
+    }
+
+    /// The same with arguments as they are. `other` is given each message that comes before the answer.
+    pub fn exchange(
+        &mut self,
+        address: &str,
+        args: Vec<OscType>,
+        patience: Duration,
+        mut other: impl FnMut(OscMessage),
+    ) -> io::Result<Answer> {
         self.last_id = self.last_id % i32::MAX + 1;
-        let args = words.iter().map(|word| argument(word)).chain(["reply_id".into(), self.last_id.into()]);
+        let args = args.into_iter().chain(["reply_id".into(), self.last_id.into()]);
         self.send(&packet::encode(address, args.collect()))?;
         let deadline = Instant::now() + patience;
         loop {
@@ -76,7 +87,7 @@ impl OscClient {
                 ("/reply", [_, OscType::Int(id), OscType::String(json)]) if *id == self.last_id => {
                     return Ok(Ok(serde_json::from_str(json)?));
                 }
-                _ => {}
+                _ => other(OscMessage { addr, args }),
             }
         }
     }

@@ -33,6 +33,8 @@ pub(super) struct Client {
     pub syncs: VecDeque<Barrier>,
     /// Its loads, unloads and reloads that are not yet done, each with its file.
     pub bank_changes: VecDeque<(Label, Option<PathBuf>)>,
+    /// The files that a studio is still sending.
+    pub drafts: Vec<(String, Vec<u8>)>,
 }
 
 impl Client {
@@ -49,6 +51,7 @@ impl Client {
             held_bytes: 0,
             syncs: VecDeque::new(),
             bank_changes: VecDeque::new(),
+            drafts: Vec::new(),
         }
     }
 

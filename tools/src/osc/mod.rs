@@ -31,6 +31,7 @@ use cuewire_error::{Error, Result};
 use cuewire_host::thread::{Threads, spawn};
 
 pub use client::{Answer, OscClient};
+pub use report::inspection;
 pub use request::usage as osc_usage;
 
 /// Packets that have been read and wait for the dispatcher. Beyond it the readers wait in turn.

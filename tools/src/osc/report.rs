@@ -8,6 +8,8 @@ use super::packet::encode;
 use super::request::Label;
 
 const MAX_LISTED_WARNINGS: usize = 50;
+#[cfg(feature = "net")]
+const MAX_LISTED_LOOPS: usize = 256;
 /// A broken bank's errors can be longer than a datagram.
 const MAX_ERROR_CHARS: usize = 12_000;
 
@@ -60,4 +62,26 @@ pub(super) fn bank(engine: &Engine) -> Json {
         "warnings": bank.warnings().len(),
         "problems": bank.warnings().iter().take(MAX_LISTED_WARNINGS).collect::<Vec<_>>(),
     })
+}
+
+/// All that the studio shows of an engine at one moment.
+pub fn inspection(engine: &Engine) -> Json {
+    let mut status = engine.status();
+    status.gains.clear();
+    let mut all = json!(engine.inspect());
+    all["status"] = json!(status);
+    all["rate_hz"] = engine.rate_hz().into();
+    all["channels"] = engine.layout().channels().into();
+    all["output"] = json!(engine.output());
+    all["music"] = json!(engine.music_position());
+    all["tempo"] = json!(engine.musical_time());
+    let bank = engine.bank();
+    let files = bank.files().filter_map(|file| std::path::absolute(file).ok());
+    all["files"] = files.map(|file| file.to_string_lossy().into_owned()).collect();
+    #[cfg(feature = "net")]
+    {
+        all["session"] = json!(engine.session_status());
+        all["loops"] = engine.session_loops().iter().take(MAX_LISTED_LOOPS).map(|it| json!(it)).collect();
+    }
+    all
 }

@@ -2,6 +2,7 @@
 
 mod banks;
 mod clock;
+mod detail;
 mod emitters;
 mod environment;
 mod gains;
@@ -21,6 +22,7 @@ use cuewire_model::notice::Reason;
 use cuewire_model::rules::Identity;
 use cuewire_model::tempo::Quantize;
 use cuewire_model::variation::Visits;
+pub use detail::PlayDetail;
 pub use environment::Environment;
 pub use gains::{GainList, PlayGain};
 pub use importance::Importance;

@@ -8,7 +8,7 @@ use atomic_float::AtomicF32;
 use cuewire_dsp::Frame;
 use cuewire_model::{Capacities, EmitterId, Handle, Id};
 
-use super::GainList;
+use super::{GainList, PlayDetail};
 use crate::published::{self, Published, Publisher};
 use crate::store::{Place, PlayIndex};
 
@@ -97,6 +97,7 @@ struct GainRow {
     handle: AtomicU64,
     event: AtomicU32,
     words: [AtomicU64; GainList::WORDS],
+    detail: [AtomicU64; PlayDetail::WORDS],
 }
 
 /// A row for each play.
@@ -135,6 +136,20 @@ impl Playheads {
         })
     }
 
+    /// The last measurement in each row, which outlasts its play until the row is used again, and whether that runs.
+    pub fn measured(
+        &self,
+    ) -> impl Iterator<Item = (Handle, Id, bool, impl FnOnce() -> (GainList, PlayDetail))> {
+        self.used_rows().iter().zip(&self.gains).filter_map(|(row, gains)| {
+            let handle = Some(Handle(gains.handle.load(Acquire))).filter(|handle| handle.0 != 0)?;
+            let read = || {
+                let list = GainList::from_words(gains.words.each_ref().map(|word| word.load(Relaxed)));
+                (list, PlayDetail(gains.detail.each_ref().map(|word| word.load(Relaxed))))
+            };
+            Some((handle, Id(gains.event.load(Relaxed)), row.handle.load(Relaxed) == handle.0, read))
+        })
+    }
+
     /// The emitter of each running 3D play that would be heard above `floor` if nothing blocked it, with that gain.
     pub fn exposed(&self, floor: f32) -> impl Iterator<Item = (EmitterId, f32)> {
         self.used_rows().iter().filter_map(move |row| {
@@ -166,9 +181,16 @@ impl PlayheadWriter {
         }
     }
 
-    pub(crate) fn publish_gains(&self, play: PlayIndex, (handle, event): (Handle, Id), gains: &GainList) {
+    pub(crate) fn publish_gains(
+        &self,
+        play: PlayIndex,
+        (handle, event): (Handle, Id),
+        gains: &GainList,
+        detail: &PlayDetail,
+    ) {
         let Some(row) = self.shared.gains.get(play.place() as usize) else { return };
         row.words.iter().zip(gains.words()).for_each(|(place, word)| place.store(word, Relaxed));
+        row.detail.iter().zip(detail.0).for_each(|(place, word)| place.store(word, Relaxed));
         row.event.store(event.0, Relaxed);
         row.handle.store(handle.0, Release);
     }

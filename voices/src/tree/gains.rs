@@ -9,7 +9,7 @@ use super::Tree;
 use super::containers::Role;
 use super::tuning::{Tuning, blend_gain};
 use super::voices::{fades, pan};
-use crate::play::{GainList, PlayGain};
+use crate::play::{GainList, PlayDetail, PlayGain};
 use crate::space;
 use crate::store::PartIndex;
 use crate::time::fade::Fade;
@@ -42,8 +42,18 @@ impl Tree<'_, '_> {
         list.add(PlayGain::Fade, Decibels::from_gain(fade));
         self.add_space(loudest, &mut list);
         if let Some(playheads) = &self.out.playheads {
-            playheads.publish_gains(self.index, (self.play.post.handle, self.play.post.event), &list);
+            let post = (self.play.post.handle, self.play.post.event);
+            playheads.publish_gains(self.index, post, &list, &self.detail(time));
         }
+    }
+
+    fn detail(&self, time: i64) -> PlayDetail {
+        let clips = self.parts.of(self.play.parts).map(|part| &self.parts[part]).filter_map(|part| {
+            let Role::Clip(clip) = &part.role else { return None };
+            Some((clip.source, (clip.wrap(part.playhead.at(time).max(0)).0 >> 32) as u32))
+        });
+        let body = self.env.body_of(self.play).filter(|_| self.event().spatial.is_some());
+        PlayDetail::new(self.bank(), body.map(|body| body.position()), clips)
     }
 
     /// A sound that is written in place counts with the named one above it, or else with the event.

@@ -180,7 +180,7 @@ fn tell(notice: &Notice, engine: &Engine, console: &Console) {
 }
 
 /// On the master's fader, since stopping the plays would stop networked loops for everyone.
-fn fade_out(engine: &Engine) -> Outcome {
+pub(super) fn fade_out(engine: &Engine) -> Outcome {
     engine.set_bus_volume("master", Decibels::SILENCE, FADE_SECONDS)?;
     let output = engine.output().unwrap_or_default();
     let seconds = FADE_SECONDS + output.latency_ms.max(0.0) / 1000.0;

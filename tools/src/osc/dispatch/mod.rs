@@ -1,6 +1,7 @@
 //! The thread that turns clients' messages into calls.
 
 mod commands;
+mod studio;
 mod upkeep;
 
 use std::net::UdpSocket;
@@ -50,6 +51,8 @@ pub(super) struct Dispatcher {
     log: Log,
     /// The client whose rollback is open.
     rolling_back: Option<ClientId>,
+    /// The studio whose unsaved edits are being heard.
+    drafting: Option<ClientId>,
 }
 
 impl Dispatcher {
@@ -69,6 +72,7 @@ impl Dispatcher {
             counts,
             log: Log::new(),
             rolling_back: None,
+            drafting: None,
         }
     }
 
@@ -153,6 +157,9 @@ impl Dispatcher {
         // Answering an answer could go on for ever between two daemons.
         if ["/reply", "/error"].contains(&&*message.addr) || message.addr.starts_with("/news/") {
             return 0;
+        }
+        if message.addr.starts_with(studio::PREFIX) && !matches!(id, ClientId::Udp(_)) {
+            return usize::from(!self.serve_studio(id, &message));
         }
         if !is_pattern(&message.addr) {
             return usize::from(!self.route(id, tag, &message, bytes.len()));
@@ -253,6 +260,10 @@ impl Dispatcher {
         let Some(client) = self.clients.get_mut(&id) else { return };
         client.outbox = None;
         client.unsubscribe();
+        if self.drafting.take_if(|client| *client == id).is_some() {
+            // A failure reaches the game as a notice.
+            let _ = self.engine.load_drafts(Vec::new());
+        }
         let is_tidied = !client.keeps;
         if is_tidied {
             if self.rolling_back.take_if(|client| *client == id).is_some() {

@@ -18,6 +18,8 @@ const QUESTIONS: &[&str] = &[
     "status",
     "time",
     "playhead",
+    "gains",
+    "music_position",
     "meter",
     "output",
     "rays",

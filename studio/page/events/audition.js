@@ -1,0 +1,86 @@
+// Plays the chosen event, and says what came of each post.
+
+import { h } from "../lib/dom.js";
+import { decibels, words } from "../lib/format.js";
+import { redraw, view } from "../lib/redraw.js";
+import { button, hint, panel } from "../lib/widgets.js";
+import { inherited } from "../state/bank.js";
+import { control, live } from "../state/live.js";
+import { baseName } from "../state/paths.js";
+import { positionPad } from "./position-pad.js";
+import { valueRows } from "./values.js";
+
+/** @import { Entry } from "../state/bank.js" */
+/** @import { Post } from "../state/types.js" */
+
+const MOST_POSTS = 7;
+
+/** @param {Post} post */
+function outcome({ heard, reason, clips, gains }) {
+  if (!heard) return h("li", { class: "silent" }, h("span", {}, `silent: ${words(reason ?? "")}`));
+  return h(
+    "li",
+    {},
+    h("span", {}, clips.map(baseName).join(", ") || "no clip"),
+    h("span", { class: "dim" }, gains && decibels(gains.total_db)),
+  );
+}
+
+export function audition() {
+  /** @type {Entry | undefined} */
+  let event;
+  const [pad, values, picks] = [
+    positionPad(),
+    h("div", { class: "form scroll" }),
+    h("ol", { class: "picks", "aria-label": "Picked clips" }),
+  ];
+  const showPosts = view(picks, (/** @type {Post[]} */ posts) =>
+    posts.length ? posts.map(outcome) : h("li", { class: "dim" }, "Picked clips appear here."),
+  );
+
+  function play() {
+    if (!event) return;
+    pad.place();
+    control("play", { event: event.name });
+  }
+
+  const start = button("▶ Play", play, {
+    class: "primary",
+    "aria-label": "Play",
+    "aria-keyshortcuts": "Space",
+    title: "Space",
+  });
+  const stop = button("■ Stop", () => control("stop"), { "aria-label": "Stop", "aria-keyshortcuts": "s", title: "S" });
+  const element = panel("Audition", [start, stop], h("div", { class: "split" }, pad.element, values, picks));
+  element.classList.add("audition");
+
+  return {
+    element,
+    play,
+
+    /**
+     * @param {Entry | undefined} entry
+     * @param {string[]} inputs
+     */
+    show(entry, inputs) {
+      event = entry?.kind === "events" ? entry : undefined;
+      pad.show(event && inherited(event, "range"));
+      redraw(values, () => {
+        const rows = valueRows(inputs);
+        return rows.length ? rows : hint(event ? "It follows no parameter or switch." : "Only an event can be played.");
+      });
+    },
+
+    /** Gives the clips of the event's last post. */
+    showPosts() {
+      start.disabled = !event || Boolean(live.engine?.read_only);
+      const name = event?.name.normalize();
+      const posts = [...live.posts.values()]
+        .filter((post) => post.event === name)
+        .slice(-MOST_POSTS)
+        .reverse();
+      showPosts(posts);
+      return posts[0]?.clips ?? [];
+    },
+  };
+}

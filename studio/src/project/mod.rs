@@ -1,0 +1,366 @@
+//! A bank's files with their unsaved edits, and the bank that those make.
+
+mod confined;
+mod file;
+mod folder;
+mod history;
+mod waveform;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use confined::Confined;
+use cuewire::internal::assets::source::without_dots;
+use cuewire::{Bank, BankBuilder};
+pub use folder::listing;
+pub use history::Direction;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+pub use waveform::waveform;
+
+use self::file::{BankFile, Bytes};
+use self::history::{Delta, History};
+use crate::edit::{self, Step};
+use crate::error::{Error, Result};
+use crate::link::{Link, Loaded};
+
+const MOST_PROBLEMS: usize = 200;
+
+/// A new value for one place in one file; `null` removes it.
+#[derive(Deserialize)]
+pub struct Change {
+    file: String,
+    path: Vec<Step>,
+    value: Json,
+}
+
+/// By name from the folder.
+type Files = BTreeMap<String, BankFile>;
+
+pub struct Project {
+    roots: Vec<PathBuf>,
+    source: Confined,
+    files: Files,
+    /// The latest that could be made.
+    bank: Bank,
+    /// Why none can be made now.
+    fault: Option<Error>,
+    /// Why the engine does not play it.
+    unheard: Option<String>,
+    history: History,
+    /// Goes up whenever `contents` would differ.
+    revision: u64,
+}
+
+/// With no symbolic link before its last part.
+pub fn resolved(root: &Path) -> PathBuf {
+    let path = std::path::absolute(root).unwrap_or_else(|_| root.into());
+    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+    folder.zip(path.file_name()).map_or_else(|| path.clone(), |(folder, name)| folder.join(name))
+}
+
+impl Project {
+    /// `roots` are [`resolved`]. The folder is that of the first.
+    pub fn open(roots: Vec<PathBuf>, builder: BankBuilder) -> Self {
+        let source = Confined::new(roots.first().and_then(|root| root.parent()).unwrap_or(Path::new("")));
+        let builder = roots.iter().fold(builder.source(source.clone()), BankBuilder::file);
+        let built = source.learning(|| builder.build());
+        let (files, bank, history) = (Files::new(), Bank::empty(), History::default());
+        let mut project =
+            Self { roots, source, files, bank, fault: None, unheard: None, history, revision: 1 };
+        match built {
+            Ok(bank) => project.adopt(bank, Files::new()),
+            Err(error) => project.fault = Some(error.into()),
+        }
+        project
+    }
+
+    pub fn take_fault(&mut self) -> Option<Error> {
+        self.fault.take()
+    }
+
+    pub fn bank(&self) -> &Bank {
+        &self.bank
+    }
+
+    pub fn source(&self) -> &Confined {
+        &self.source
+    }
+
+    /// For a scene: it has the unsaved edits, and no bank file yet.
+    pub fn builder_without_files(&self) -> BankBuilder {
+        self.bank.files().fold(self.builder(&self.files), BankBuilder::without_file)
+    }
+
+    fn builder(&self, files: &Files) -> BankBuilder {
+        let has_source = self.bank.files().len() > 0;
+        let builder =
+            if has_source { self.bank.to_builder() } else { Bank::builder().source(self.source.clone()) };
+        let unsaved = files.values().filter(|file| file.is_unsaved());
+        builder.drafts(unsaved.map(|file| (file.path.clone(), Arc::clone(file.current()))).collect())
+    }
+
+    fn build(&self, files: &Files, rereads: bool) -> Result<Bank> {
+        let gone = self.bank.files().filter(|file| !self.roots.iter().any(|root| root == file));
+        let builder = self
+            .roots
+            .iter()
+            .fold(gone.fold(self.builder(files), BankBuilder::without_file), BankBuilder::file);
+        self.source.take_refused();
+        let built = if rereads { builder.reload() } else { builder }.build();
+        built.map_err(|error| match self.source.take_refused() {
+            Some(path) => {
+                Error::new(format_args!("`{}` is outside the bank's folder", self.source.name_of(&path)))
+            }
+            None => error.into(),
+        })
+    }
+
+    /// A file that is no longer included stays for as long as it has edits to save.
+    fn adopt(&mut self, bank: Bank, mut files: Files) {
+        let mut kept: Files = files.extract_if(.., |_, file| file.is_unsaved()).collect();
+        for (path, bytes) in bank.built().texts() {
+            let name = self.source.name_of(path);
+            let file =
+                files.remove(&name).unwrap_or_else(|| BankFile::new(without_dots(path), Arc::clone(bytes)));
+            kept.entry(name).or_insert(file);
+        }
+        (self.files, self.bank, self.fault) = (kept, bank, None);
+        self.revision += 1;
+    }
+
+    /// Makes these the files, if they make a bank that the engine takes.
+    fn commit(&mut self, files: Files, rereads: bool, link: &dyn Link) -> Result<()> {
+        let bank = self.build(&files, rereads)?;
+        let unsaved = files.iter().filter(|(_, file)| file.is_unsaved());
+        let drafts: Vec<_> = unsaved.map(|(name, file)| (name.as_str(), &**file.current())).collect();
+        self.unheard = match link.load(&bank, self.source.folder(), &drafts)? {
+            Loaded::Heard => None,
+            Loaded::Unheard(cause) => Some(cause),
+        };
+        self.adopt(bank, files);
+        Ok(())
+    }
+
+    /// Reads again what has changed on the disk, or with `is_forced` in any case.
+    pub fn refresh(&mut self, is_forced: bool, link: &dyn Link) {
+        let has_changed = self.follow_disk();
+        if !(is_forced || has_changed || self.fault.is_some() || self.bank.is_stale()) {
+            return;
+        }
+        // What the saved files name may be read, wherever it is.
+        if let Ok(saved) = self.source.learning(|| self.build(&Files::new(), true))
+            && !self.has_unsaved()
+        {
+            self.bank = saved;
+        }
+        self.fault = self.commit(self.files.clone(), true, link).err();
+    }
+
+    fn follow_disk(&mut self) -> bool {
+        let changed =
+            self.files.values_mut().map(BankFile::follow_disk).filter(|&has_changed| has_changed).count();
+        if changed > 0 {
+            (self.history, self.revision) = (History::default(), self.revision + 1);
+        }
+        changed > 0
+    }
+
+    /// Follows a game that loads and unloads bank files. Unsaved edits keep it in their own folder.
+    pub fn set_roots(&mut self, roots: Vec<PathBuf>, link: &dyn Link) {
+        if roots == self.roots {
+            return;
+        }
+        if roots.first().and_then(|root| root.parent()) == Some(self.source.folder()) {
+            (self.roots, self.history) = (roots, History::default());
+            self.refresh(true, link);
+        } else if !self.has_unsaved() {
+            *self = Self { revision: self.revision + 2, ..Self::open(roots, Bank::builder()) };
+        }
+    }
+
+    pub fn has_unsaved(&self) -> bool {
+        self.files.values().any(BankFile::is_unsaved)
+    }
+
+    /// Makes all the changes, or none. Those of one `gesture` are undone together.
+    pub fn edit(
+        &mut self,
+        revision: u64,
+        changes: Vec<Change>,
+        gesture: Option<String>,
+        link: &dyn Link,
+    ) -> Result<()> {
+        self.refresh_if_changed(link);
+        if revision != self.revision {
+            return Err(Error::new("the bank was changed elsewhere just now; look at it again"));
+        }
+        let mut by_file = BTreeMap::<_, Vec<_>>::new();
+        changes
+            .into_iter()
+            .for_each(|change| by_file.entry(change.file).or_default().push((change.path, change.value)));
+        let mut texts = BTreeMap::new();
+        for (name, changes) in by_file {
+            let change = |says: &mut Json| {
+                changes.into_iter().try_for_each(|(path, value)| edit::set(says, &path, value))
+            };
+            let text = edit::rewrite(self.editable(&name)?.current(), change)?;
+            texts.insert(name, Bytes::from(text));
+        }
+        let mut before = self.replace(texts, link)?;
+        for (name, delta) in self.history.reopen(gesture.as_deref()) {
+            let Some(text) = before.get(&name).or(self.files.get(&name).map(BankFile::current)) else {
+                continue;
+            };
+            before.insert(name, delta.applied(text));
+        }
+        let back = self.deltas_to(before);
+        self.history.record(back, gesture);
+        Ok(())
+    }
+
+    pub fn travel(&mut self, direction: Direction, link: &dyn Link) -> Result<()> {
+        self.refresh_if_changed(link);
+        let Some(deltas) = self.history.next(direction) else { return Ok(()) };
+        let texts = deltas
+            .iter()
+            .map(|(name, delta)| Ok((name.clone(), delta.applied(self.editable(name)?.current()))));
+        let before = self.replace(texts.collect::<Result<_>>()?, link)?;
+        let back = self.deltas_to(before);
+        self.history.moved(direction, back);
+        Ok(())
+    }
+
+    fn refresh_if_changed(&mut self, link: &dyn Link) {
+        if self.follow_disk() {
+            self.refresh(true, link);
+        }
+    }
+
+    fn editable(&self, name: &str) -> Result<&BankFile> {
+        let file =
+            self.files.get(name).ok_or_else(|| Error::new(format_args!("the bank has no file `{name}`")))?;
+        let outside =
+            || Error::new(format_args!("`{name}` is outside the bank's folder; change it in an editor"));
+        self.source.holds(&file.path).then_some(file).ok_or_else(outside)
+    }
+
+    /// Gives the texts that those files had.
+    fn replace(
+        &mut self,
+        mut texts: BTreeMap<String, Bytes>,
+        link: &dyn Link,
+    ) -> Result<BTreeMap<String, Bytes>> {
+        let mut files = self.files.clone();
+        for (name, text) in &mut texts {
+            if let Some(file) = files.get_mut(name) {
+                file.set(std::mem::replace(text, Arc::clone(file.current())));
+            }
+        }
+        let names: Vec<_> = files.keys().cloned().collect();
+        self.commit(files, self.fault.is_some(), link)?;
+        // A file that is included again later is read afresh, so earlier steps may not fit it.
+        if names.iter().any(|name| !self.files.contains_key(name)) {
+            self.history = History::default();
+        }
+        Ok(texts)
+    }
+
+    fn deltas_to(&self, texts: BTreeMap<String, Bytes>) -> history::Deltas {
+        let delta = |(name, text): (String, Bytes)| {
+            let delta = Delta::between(self.files.get(&name)?.current(), &text);
+            Some((name, delta))
+        };
+        texts.into_iter().filter_map(delta).collect()
+    }
+
+    /// No file is replaced until all have been written. Whatever fails stays as unsaved edits.
+    pub fn save(&mut self, link: &dyn Link) -> Result<()> {
+        let failure = |name: &str, cause| Error::new(format_args!("`{name}` was not saved: {cause}"));
+        for (name, _) in self.files.iter().filter(|(_, file)| file.is_unsaved()) {
+            self.editable(name)?;
+        }
+        let mut prepared = Vec::new();
+        for (name, file) in self.files.iter_mut().filter(|(_, file)| file.is_unsaved()) {
+            prepared.push((file.prepare_save().map_err(|cause| failure(name, cause))?, name, file));
+        }
+        for (draft, name, file) in prepared {
+            file.finish_save(draft).map_err(|cause| failure(name, cause))?;
+        }
+        self.refresh(true, link);
+        Ok(())
+    }
+
+    /// Starts a file again from what the disk has, with or without its unsaved edits.
+    pub fn rebase(&mut self, name: &str, keeps_edits: bool, link: &dyn Link) -> Result<()> {
+        let mut files = self.files.clone();
+        files.insert(name.into(), self.editable(name)?.rebased(keeps_edits)?);
+        _ = self.source.learning(|| self.build(&Files::new(), true));
+        if keeps_edits {
+            self.commit(files, true, link)?;
+        } else {
+            (self.files, self.revision) = (files, self.revision + 1);
+            self.refresh(true, link);
+        }
+        self.history = History::default();
+        Ok(())
+    }
+
+    /// Writes each unsaved text beside its file.
+    pub fn rescue(&self) -> Vec<Result<PathBuf>> {
+        let rescue = |(name, file): (&String, &BankFile)| {
+            file.rescue().map_err(|cause| {
+                Error::new(format_args!("the unsaved changes to `{name}` are lost: {cause}"))
+            })
+        };
+        self.files.iter().filter(|(_, file)| file.is_unsaved()).map(rescue).collect()
+    }
+
+    /// What each file says.
+    pub fn contents(&self) -> Json {
+        let file = |(name, file): (&String, &BankFile)| {
+            let mut entry = json!({ "name": name, "editable": self.source.holds(&file.path) });
+            entry["says"] = edit::read(file.current()).unwrap_or_else(|_| json!({}));
+            entry
+        };
+        let mut contents = json!({
+            "revision": self.revision,
+            "root": self.roots.first().map(|root| self.source.name_of(root)),
+            "folder": self.source.folder().to_string_lossy(),
+            // A pack has events, but no file that says them.
+            "events": self.bank.events().filter(|_| self.files.is_empty()).collect::<Json>(),
+        });
+        (contents["files"], contents["sounds"]) = (self.files.iter().map(file).collect(), self.sounds());
+        contents
+    }
+
+    /// The hash of each sound file, by its name.
+    pub fn sounds(&self) -> Json {
+        let sounds = self.bank.built().sounds();
+        sounds.map(|(path, loaded)| (self.source.name_of(path), format!("{:x}", loaded.hash))).collect()
+    }
+
+    /// What the page's frame shows.
+    pub fn summary(&self) -> Json {
+        let names = |is: fn(&BankFile) -> bool| {
+            Json::from_iter(self.files.iter().filter(|it| is(it.1)).map(|it| it.0.as_str()))
+        };
+        let problems = self.fault.as_ref().map_or(self.bank.warnings(), |fault| &fault.problems);
+        let problem = |problem: &cuewire::Problem| {
+            let mut described = json!(problem);
+            described["file"] = self.source.name_of(problem.file()).into();
+            described
+        };
+        json!({
+            "revision": self.revision,
+            "unsaved": names(BankFile::is_unsaved),
+            "conflicts": names(BankFile::is_in_conflict),
+            "can_undo": self.history.next(Direction::Undo).is_some(),
+            "can_redo": self.history.next(Direction::Redo).is_some(),
+            "fault": self.fault.as_ref().map(|fault| fault.problems.first().map_or(fault.to_string(), |it| it.message().into())),
+            "problems": problems.iter().take(MOST_PROBLEMS).map(problem).collect::<Json>(),
+            "unheard": self.unheard,
+        })
+    }
+}
