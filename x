@@ -10,6 +10,7 @@ source scripts/tools.sh
 source scripts/platforms.sh
 source scripts/bindings.sh
 source scripts/dist.sh
+source scripts/studio.sh
 
 # Debian packages.
 TEST_PACKAGES=(pulseaudio pulseaudio-utils liblo-tools libenet-dev sox ffmpeg flac vorbis-tools lame mpg123 opus-tools)
@@ -26,7 +27,7 @@ usage() {
 usage: ./x demo                                   a server and two players
        ./x demo bevy|csharp|web [-o DIR]          that engine's example; with -o, into DIR/ana.wav and DIR/ben.wav
        ./x test                                   formatting, lints and tests
-       ./x test-platforms [PART...]               windows, arm, web, others, dist, csharp, bevy, ids
+       ./x test-platforms [PART...]               windows, arm, web, others, dist, csharp, bevy, ids, studio
        ./x on windows|arm|web render SCENE -o OUT.wav
        ./x on windows|arm|web test
        ./x dist [PART...]                         linux, windows, arm, web, csharp; into target/dist
@@ -82,6 +83,7 @@ test_part() {
     windows | arm | web) test_platform "$1" ;;
     others) check_other_platforms ;;
     dist) test_dist ;;
+    studio) test_studio ;;
     csharp | bevy)
         need sox python3
         "test_$1"
@@ -124,7 +126,7 @@ test\ *)
     run_tests "${@:2}"
     ;;
 test-platforms\ *)
-    (($# > 1)) || set -- "$1" windows arm web others dist csharp bevy ids
+    (($# > 1)) || set -- "$1" windows arm web others dist csharp bevy ids studio
     # Each in a shell of its own, which keeps its variables to itself.
     for part in "${@:2}"; do (test_part "$part"); done
     ;;

@@ -1,5 +1,6 @@
 //! What a target needs under libFuzzer: its seeds on disk, a cap on memory, and a rule for panics.
 
+pub mod studio;
 pub mod targets;
 
 use std::path::Path;

@@ -17,6 +17,12 @@ const EMITTER: &str = "studio";
 pub enum Control {
     Play {
         event: String,
+        #[serde(default)]
+        age: f64,
+    },
+    /// The newest audition of an event.
+    StopEvent {
+        event: String,
     },
     Stop {},
     /// In the game's coordinates.
@@ -60,7 +66,10 @@ pub struct Controls {
 impl Control {
     pub fn cue(&self) -> Json {
         match self {
-            Self::Play { event } => json!({ "post": event, "emitter": EMITTER }),
+            Self::Play { event, age } => {
+                json!({ "post": event, "name": event, "emitter": EMITTER, "age": age })
+            }
+            Self::StopEvent { event } => json!({ "stop": event, "fade": 0.0 }),
             Self::Stop {} => json!({ "stop_emitter": EMITTER }),
             Self::Place { position } => json!({ "emitter": EMITTER, "position": position }),
             Self::Parameter { name, value } => json!({ "parameter": name, "value": value }),
@@ -83,7 +92,7 @@ impl Controls {
             Control::Solo { name, on } => _ = self.solos.insert(name, on),
             Control::Mute { name, on } if self.mutes.get(&name) == Some(&!on) => _ = self.mutes.remove(&name),
             Control::Mute { name, on } => _ = self.mutes.insert(name, on),
-            Control::Play { .. } | Control::Stop {} | Control::Place { .. } => {}
+            Control::Play { .. } | Control::StopEvent { .. } | Control::Stop {} | Control::Place { .. } => {}
         }
     }
 

@@ -32,6 +32,8 @@ struct InspectedPlay {
     #[serde(flatten)]
     gains: PlayGains,
     running: bool,
+    /// It finishes on an earlier bank.
+    outdated: bool,
     /// Each with the seconds that it has reached.
     clips: Vec<(String, f64)>,
     position: Option<Vec3>,
@@ -93,6 +95,7 @@ impl Engine {
             plays.push(InspectedPlay {
                 gains: self.name_gains(status, (handle, event), list),
                 running,
+                outdated: !detail.is_on(&bank),
                 clips: clips.collect(),
                 position,
                 range: spatial.map(|spatial| [spatial.near, spatial.far]),

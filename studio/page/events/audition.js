@@ -12,6 +12,7 @@ import { valueRows } from "./values.js";
 
 /** @import { Entry } from "../state/bank.js" */
 /** @import { Post } from "../state/types.js" */
+/** @import { TreeNode } from "./nodes.js" */
 
 const MOST_POSTS = 7;
 
@@ -38,32 +39,57 @@ export function audition() {
     posts.length ? posts.map(outcome) : h("li", { class: "dim" }, "Picked clips appear here."),
   );
 
-  function play() {
+  /** What the event and its sounds say. */
+  let said = "";
+  /** @type {{ play: string, event: string, said: string } | null} */
+  let newest = null;
+
+  async function play(age = 0) {
     if (!event) return;
+    const posted = { event: event.name, said };
+    newest = null;
     pad.place();
-    control("play", { event: event.name });
+    const handle = (await control("play", { event: event.name, age }))?.play;
+    newest = handle ? { play: handle, ...posted } : null;
   }
 
-  const start = button("▶ Play", play, {
+  /** A one-shot, or a loop whose containers have changed, would finish as it was. It is played again from its place. */
+  function keepCurrent() {
+    if (!newest || newest.event !== event?.name || newest.said === said) return;
+    const [running, post] = [live.engine?.plays.find(({ play }) => play === newest?.play), live.posts.get(newest.play)];
+    if (!running?.outdated || !post || !live.engine) return;
+    control("stop_event", { event: newest.event });
+    play(live.engine.time - post.start);
+  }
+
+  function stopAll() {
+    newest = null;
+    control("stop");
+  }
+
+  const start = button("▶ Play", () => play(), {
     class: "primary",
     "aria-label": "Play",
     "aria-keyshortcuts": "Space",
     title: "Space",
   });
-  const stop = button("■ Stop", () => control("stop"), { "aria-label": "Stop", "aria-keyshortcuts": "s", title: "S" });
+  const stop = button("■ Stop", stopAll, { "aria-label": "Stop", "aria-keyshortcuts": "s", title: "S" });
   const element = panel("Audition", [start, stop], h("div", { class: "split" }, pad.element, values, picks));
   element.classList.add("audition");
 
   return {
     element,
-    play,
+    play: () => play(),
 
     /**
      * @param {Entry | undefined} entry
      * @param {string[]} inputs
+     * @param {TreeNode[]} nodes
      */
-    show(entry, inputs) {
+    show(entry, inputs, nodes) {
+      said = JSON.stringify(nodes.map(({ value }) => value));
       event = entry?.kind === "events" ? entry : undefined;
+      start.disabled = !event;
       pad.show(event && inherited(event, "range"));
       redraw(values, () => {
         const rows = valueRows(inputs);
@@ -73,7 +99,8 @@ export function audition() {
 
     /** Gives the clips of the event's last post. */
     showPosts() {
-      start.disabled = !event || Boolean(live.engine?.read_only);
+      keepCurrent();
+
       const name = event?.name.normalize();
       const posts = [...live.posts.values()]
         .filter((post) => post.event === name)

@@ -1,7 +1,7 @@
 // An event or a sound as a tree, in which the sounds that it names are opened up.
 
 import { isTable } from "../lib/json.js";
-import { find } from "../state/bank.js";
+import { find, valuesOf } from "../state/bank.js";
 import { baseName, isFile, soundsAt } from "../state/paths.js";
 
 /** @import { Json, Path } from "../lib/json.js" */
@@ -60,8 +60,11 @@ export function childrenOf(table) {
   let inner = typeof held === "number" ? [] : one(key, "");
   if (Array.isArray(held))
     inner = held.map((value, index) => ({ role: role(value, index), path: [key, index], value }));
-  if (key === "switch" || key === "music")
-    inner = Object.entries(held).map(([name, value]) => ({ role: name, path: [key, name], value }));
+  if (key === "switch" || key === "music") {
+    const order = valuesOf(table.by);
+    const cases = Object.entries(held).sort(([a], [b]) => order.indexOf(a) - order.indexOf(b));
+    inner = cases.map(([name, value]) => ({ role: name, path: [key, name], value }));
+  }
   const rules = Array.isArray(table.transitions) ? table.transitions : [];
   const bridges = rules.flatMap((/** @type {Json} */ { bridge }, /** @type {number} */ index) =>
     bridge ? [{ role: "bridge", path: ["transitions", index, "bridge"], value: bridge }] : [],
@@ -115,7 +118,11 @@ export function treeOf(root) {
   function addFiles(written, node) {
     const sounds = soundsAt((node.settings ?? node.place).entry.files[0] ?? "", written);
     if (!sounds.length)
-      nodes.push({ ...node, kind: written.startsWith("@") ? written.slice(1) : "file", name: written });
+      nodes.push({
+        ...node,
+        kind: written.startsWith("@") ? written.slice(1) : "file",
+        name: written.startsWith("@") ? "" : written,
+      });
     sounds.forEach((sound, index) =>
       nodes.push({ ...node, id: index ? `${node.id}*${index}` : node.id, kind: "file", name: baseName(sound), sound }),
     );

@@ -83,7 +83,7 @@ export function eventsScreen() {
     });
     settings.show(current);
     rules.show(isSound ? entry : undefined);
-    player.show(entry, isSound ? inputsOf(nodes) : [chosen.name]);
+    player.show(entry, isSound ? inputsOf(nodes) : [chosen.name], nodes);
   }
 
   bankChanged.listen(draw);

@@ -72,15 +72,15 @@ export function transitions() {
       const remove = async () => setText(refusal, (await editEntry(event, ["transitions", index], null)) ?? "");
       const isOwn = rules[index]?.from && rules[index].to;
       return [
-        h("b", {}, index < 0 ? "No rule" : `Rule ${index + 1}`),
+        h("b", {}, index < 0 ? "No rule" : `${rules[index].from ?? "any"} → ${rules[index].to ?? "any"}`),
         isOwn
           ? button("Remove rule", remove, { "data-key": "rule" })
-          : button("Give this pair a rule", add, { "data-key": "rule" }),
+          : button("Give it its own rule", add, { "data-key": "rule" }),
       ];
     });
     if (form?.path[1] === index && form.entry.name === event.name) return form.draw();
-    const pinned = ["from", "to", "exit", "enter", "fade_out", "fade_in", "bridge"];
-    form = index < 0 ? null : new Form(() => find("events", event.name) ?? event, ["transitions", index], { pinned });
+    const keys = { pinned: ["exit", "enter", "fade_out", "fade_in", "bridge"], hidden: ["from", "to"] };
+    form = index < 0 ? null : new Form(() => find("events", event.name) ?? event, ["transitions", index], keys);
     setChildren(rule, form?.element);
   }
   return { element, show };

@@ -3,13 +3,14 @@
 import { h } from "../lib/dom.js";
 import { button } from "../lib/widgets.js";
 import { bank } from "../state/bank.js";
+import { live } from "../state/live.js";
 
 /** @param {() => void} create */
 export function welcome(create) {
-  if (!bank.files.length) {
+  if (!bank.files.length || live.summary.fault) {
     const why =
-      "Its files cannot be read from here, so there is nothing to edit. Mix, Profile and Session still show the game.";
-    return h("div", { class: "welcome" }, h("h2", {}, "The game's bank is not open"), h("p", {}, why));
+      "Its files cannot be loaded from here, so there is nothing to edit. Mix, Profile and Session still work.";
+    return h("div", { class: "welcome" }, h("h2", {}, "The bank is not open"), h("p", {}, why));
   }
   const steps = [
     [

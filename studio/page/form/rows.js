@@ -64,8 +64,14 @@ function keyMenu(field, choices) {
 
 /** @param {Field} field */
 function nameAdder(field) {
-  const input = nameInput({ ...field.attributes("new name"), "data-key": field.id, placeholder: "Name…" }, () =>
-    suggestions(field, true),
+  const example = suggestions(field, true).find((name) => field.inner(name).value === undefined);
+  const input = nameInput(
+    {
+      ...field.attributes("new name"),
+      "data-key": field.id,
+      placeholder: example ? `Name, such as ${example}` : "Name",
+    },
+    () => suggestions(field, true),
   );
   const add = () => {
     const inner = field.inner(input.field.value.trim());
@@ -102,7 +108,10 @@ function listRows(field) {
       index > 0 && iconButton("↑", "Move up", raise, field.inner(index).attributes("move up")),
     );
   });
-  return [rows, h("div", { class: "adder" }, menu, button("Add", add, field.attributes("add")))];
+  return [
+    rows,
+    h("div", { class: "adder" }, menu, button(menu ? "Add" : `Add to ${field.label}`, add, field.attributes("add"))),
+  ];
 }
 
 /** @param {Field} field */

@@ -17,15 +17,19 @@ import { LEVELS, meter } from "./meter.js";
 
 const TICKS = [12, 6, 0, -6, -12, -24, -36, -48, -60];
 
+/** @param {number} level */
+const unbroken = (level) => decibels(level).replace(" ", "\u00a0");
+
 /** @param {Json} table */
 function inserts({ effects = [], sends_db = {}, ducked_by = [] }) {
-  const slot = (/** @type {string} */ tone, /** @type {string} */ text) => h("li", { class: tone, title: text }, text);
+  const slot = (/** @type {string} */ tone, /** @type {string} */ text) =>
+    h("li", { class: tone, title: `${tone}: ${text}` }, text);
   return h(
     "ul",
     { class: "inserts" },
     effects.map((/** @type {Json} */ { type, name }) => slot("effect", name ?? type)),
-    Object.entries(sends_db).map(([to, level]) => slot("send", `→ ${to} ${decibels(level)}`)),
-    ducked_by.map((/** @type {Json} */ { bus, volume_db }) => slot("duck", `↓ ${bus} ${decibels(volume_db)}`)),
+    Object.entries(sends_db).map(([to, level]) => slot("send", `→\u00a0${to} ${unbroken(level)}`)),
+    ducked_by.map((/** @type {Json} */ { bus, volume_db }) => slot("duck", `↓\u00a0${bus} ${unbroken(volume_db)}`)),
   );
 }
 
@@ -39,7 +43,7 @@ function offsets({ gains_db, gain_reduction_db }, fader) {
   /** @type {[string, number][]} */
   const all = [
     ["game", Math.max(level("volume"), SILENCE_DB) - Math.max(fader, SILENCE_DB)],
-    ["reduction", -gain_reduction_db],
+    ["GR", -gain_reduction_db],
   ];
   all.push(
     ...["player_volume", "curves", "states", "ducking"].map(

@@ -81,6 +81,8 @@ function drawRooms({ pen, at, scale }, { rooms, portals }) {
  * @param {string | undefined} chosen
  */
 function drawSounds({ pen, at, scale }, { plays, map }, chosen) {
+  /** @type {Map<string, string[]>} The names at each spot, which go one above another. */
+  const spots = new Map();
   for (const { play, event, position, range, path } of plays) {
     if (!position) continue;
     const [[x, y], isChosen] = [at(position), play === chosen];
@@ -97,7 +99,10 @@ function drawSounds({ pen, at, scale }, { plays, map }, chosen) {
     circle(pen, [x, y], 3.5);
     pen.fillStyle = colour;
     pen.fill();
-    if (isFew) label(pen, colour, shortened(event, 24), [x + 7, y - 8]);
+    const spot = [x, y].map((part) => Math.round(part / 12)).join();
+    const names = [...new Set([...(spots.get(spot) ?? []), event])];
+    spots.set(spot, names);
+    if (isFew) label(pen, colour, shortened(event, 24), [x + 7, y - 8 - 12 * names.indexOf(event)]);
   }
   for (const { position, forward } of map.listeners) {
     const [[x, y], angle] = [at(position), Math.atan2(forward[2], forward[0])];

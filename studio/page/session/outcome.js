@@ -17,7 +17,10 @@ const MOST_ROWS = 500;
  * @param {number} posted
  */
 function delay(hearing, posted) {
-  if (typeof hearing?.heard === "number") return `+${amount(1000 * (hearing.heard - posted), 1, "ms")}`;
+  if (typeof hearing?.heard === "number") {
+    const seconds = hearing.heard - posted;
+    return `+${seconds < 1 ? amount(1000 * seconds, 1, "ms") : amount(seconds, 2, "s")}`;
+  }
   return hearing?.why_not === "not_addressed" ? "–" : h("span", { class: "silent" }, words(hearing?.why_not ?? ""));
 }
 

@@ -35,7 +35,10 @@ const sortedNames = new Map();
 
 export async function loadBank() {
   bank.schema ??= await ask("schema");
-  Object.assign(bank, await ask("bank"));
+  const fresh = await ask("bank");
+  // A file that is half-way through an edit elsewhere keeps its place on the screen.
+  for (const file of fresh.files) file.says ??= bank.files.find(({ name }) => name === file.name)?.says ?? {};
+  Object.assign(bank, fresh);
   indexes.clear();
   sortedNames.clear();
   bankChanged.send();

@@ -20,12 +20,18 @@ function inTurn(work) {
   return (last = last
     .then(work)
     .then(() => null, explain)
-    .finally(() => waiting--));
+    .finally(() => {
+      waiting--;
+      liveChanged.send();
+    }));
 }
 
 export function followBank() {
+  let lastSeen = live.cursor;
   liveChanged.listen(() => {
-    if (live.isConnected && !waiting && live.summary.revision > bank.revision) inTurn(loadBank);
+    // Once for each answer of the server's, so that a load which fails is not tried again at once.
+    if (live.cursor !== lastSeen && !waiting && live.summary.revision > bank.revision) inTurn(loadBank);
+    lastSeen = live.cursor;
   });
 }
 

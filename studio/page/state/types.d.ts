@@ -36,6 +36,7 @@ export interface Post {
 export interface RunningPlay {
   play: string;
   event: string;
+  outdated: boolean;
   clips: [name: string, seconds: number][];
   position: Vector | null;
   range: [number, number] | null;

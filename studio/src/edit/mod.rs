@@ -9,6 +9,8 @@ mod layout;
 mod remove;
 mod spelling;
 mod step;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use std::collections::HashSet;

@@ -64,9 +64,10 @@ impl Profile {
         }
 
         let running = items(&inspection["plays"]).filter(|play| play["running"] == true).map(|play| {
-            let [event, clips, position, range, path] = ["event", "clips", "position", "range", "path"].map(|key| &play[key]);
-            let play = play["play"].to_string();
-            json!({ "play": play, "event": event, "clips": clips, "position": position, "range": range, "path": path })
+            let keys = ["event", "outdated", "clips", "position", "range", "path"];
+            let mut shown = Json::from_iter(keys.map(|key| (key, play[key].clone())));
+            shown["play"] = play["play"].to_string().into();
+            shown
         });
         inspection["plays"] = running.collect();
         (inspection["time"], inspection["status"]["recent_posts"]) = (now.into(), Json::Null);

@@ -9,6 +9,7 @@ mod waveform;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 pub use confined::Confined;
 use cuewire::internal::assets::source::without_dots;
@@ -26,6 +27,7 @@ use crate::error::{Error, Result};
 use crate::link::{Link, Loaded};
 
 const MOST_PROBLEMS: usize = 200;
+const RETRY: Duration = Duration::from_secs(1);
 
 /// A new value for one place in one file; `null` removes it.
 #[derive(Deserialize)]
@@ -46,6 +48,7 @@ pub struct Project {
     bank: Bank,
     /// Why none can be made now.
     fault: Option<Error>,
+    next_try: Instant,
     /// Why the engine does not play it.
     unheard: Option<String>,
     history: History,
@@ -67,8 +70,17 @@ impl Project {
         let builder = roots.iter().fold(builder.source(source.clone()), BankBuilder::file);
         let built = source.learning(|| builder.build());
         let (files, bank, history) = (Files::new(), Bank::empty(), History::default());
-        let mut project =
-            Self { roots, source, files, bank, fault: None, unheard: None, history, revision: 1 };
+        let mut project = Self {
+            roots,
+            source,
+            files,
+            bank,
+            fault: None,
+            next_try: Instant::now(),
+            unheard: None,
+            history,
+            revision: 1,
+        };
         match built {
             Ok(bank) => project.adopt(bank, Files::new()),
             Err(error) => project.fault = Some(error.into()),
@@ -146,16 +158,25 @@ impl Project {
     /// Reads again what has changed on the disk, or with `is_forced` in any case.
     pub fn refresh(&mut self, is_forced: bool, link: &dyn Link) {
         let has_changed = self.follow_disk();
-        if !(is_forced || has_changed || self.fault.is_some() || self.bank.is_stale()) {
+        // What mends a broken bank may be a file that it does not have yet, so it is tried whole, now and then.
+        let is_due =
+            || if self.fault.is_some() { Instant::now() >= self.next_try } else { self.bank.is_stale() };
+        if !(is_forced || has_changed || is_due()) {
             return;
         }
-        // What the saved files name may be read, wherever it is.
-        if let Ok(saved) = self.source.learning(|| self.build(&Files::new(), true))
-            && !self.has_unsaved()
-        {
-            self.bank = saved;
-        }
-        self.fault = self.commit(self.files.clone(), true, link).err();
+        let (began, source) = (Instant::now(), self.source.clone());
+        let done = if self.has_unsaved() {
+            self.learn_saved_files();
+            self.commit(self.files.clone(), true, link)
+        } else {
+            source.learning(|| self.commit(self.files.clone(), true, link))
+        };
+        (self.fault, self.next_try) = (done.err(), Instant::now() + RETRY.max(4 * began.elapsed()));
+    }
+
+    /// What the saved files name may be read, wherever it is.
+    fn learn_saved_files(&self) {
+        _ = self.source.learning(|| self.build(&Files::new(), true));
     }
 
     fn follow_disk(&mut self) -> bool {
@@ -296,8 +317,8 @@ impl Project {
     pub fn rebase(&mut self, name: &str, keeps_edits: bool, link: &dyn Link) -> Result<()> {
         let mut files = self.files.clone();
         files.insert(name.into(), self.editable(name)?.rebased(keeps_edits)?);
-        _ = self.source.learning(|| self.build(&Files::new(), true));
         if keeps_edits {
+            self.learn_saved_files();
             self.commit(files, true, link)?;
         } else {
             (self.files, self.revision) = (files, self.revision + 1);
@@ -317,11 +338,11 @@ impl Project {
         self.files.iter().filter(|(_, file)| file.is_unsaved()).map(rescue).collect()
     }
 
-    /// What each file says.
+    /// What each file says: `null` while it is not TOML.
     pub fn contents(&self) -> Json {
         let file = |(name, file): (&String, &BankFile)| {
             let mut entry = json!({ "name": name, "editable": self.source.holds(&file.path) });
-            entry["says"] = edit::read(file.current()).unwrap_or_else(|_| json!({}));
+            entry["says"] = edit::read(file.current()).unwrap_or_default();
             entry
         };
         let mut contents = json!({

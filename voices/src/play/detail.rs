@@ -34,9 +34,14 @@ impl PlayDetail {
         Some(Vec3::from(parts)).filter(|position| position.is_finite())
     }
 
-    /// Each clip with its frame. There are none if the play is still on an earlier bank than this.
+    /// Whether the play is on this bank, and not still on an earlier one.
+    pub fn is_on(&self, bank: &Bank) -> bool {
+        self.0[0] == bank.content_hash
+    }
+
+    /// Each clip with its frame. There are none unless it is on this bank.
     pub fn clips<'a>(&self, bank: &'a Bank) -> impl Iterator<Item = (&'a Clip, u32)> {
-        let words = self.0[FIRST_CLIP..].iter().filter(|_| self.0[0] == bank.content_hash);
+        let words = self.0[FIRST_CLIP..].iter().filter(|_| self.is_on(bank));
         words
             .filter_map(|&word| Some((bank.clips.get(((word >> 32) as usize).checked_sub(1)?)?, word as u32)))
     }
