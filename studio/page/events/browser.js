@@ -1,9 +1,10 @@
 // The list of all that the bank names.
 
 import { h, setText } from "../lib/dom.js";
+import { grouped } from "../lib/format.js";
 import { List, matcher } from "../lib/list.js";
 import { button, select } from "../lib/widgets.js";
-import { find, inherited, names } from "../state/bank.js";
+import { bank, find, inherited, names } from "../state/bank.js";
 import { showCreator } from "./creator.js";
 import { containerOf } from "./nodes.js";
 
@@ -42,14 +43,17 @@ export function browser(choose, play) {
   });
   list.element.addEventListener("dblclick", play);
 
+  /** What each name is found by, kept from one key to the next. */
+  let searched = { of: "", texts: [""] };
+
   function filter() {
     const [all, matches] = [names(kind), matcher(search.value)];
-    const found = search.value ? all.filter((name) => matches(`${name} ${note(name)}`)) : all;
+    if (search.value && searched.of !== `${kind} ${bank.revision}`) {
+      searched = { of: `${kind} ${bank.revision}`, texts: all.map((name) => `${name} ${note(name)}`) };
+    }
+    const found = search.value ? all.filter((_, index) => matches(searched.texts[index] ?? "")) : all;
     list.set(found, found.indexOf(chosen));
-    setText(
-      count,
-      [found, ...(search.value ? [all] : [])].map(({ length }) => length.toLocaleString("en")).join(" of "),
-    );
+    setText(count, [found, ...(search.value ? [all] : [])].map(({ length }) => grouped(length)).join(" of "));
   }
 
   const create = button("New…", () => showCreator(kind, choose), { "aria-keyshortcuts": "n" });

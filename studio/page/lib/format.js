@@ -31,7 +31,7 @@ export function clock(seconds, digits = 1) {
  * @param {string} noun
  */
 export function counted(count, noun, plural = `${noun}s`) {
-  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+  return `${grouped(count)} ${count === 1 ? noun : plural}`;
 }
 
 /** @param {string} key */
@@ -76,4 +76,5 @@ export function snap(value, step) {
   return Number((Math.round(value / step) * step).toPrecision(12));
 }
 
+export const grouped = new Intl.NumberFormat("en").format;
 export const byName = new Intl.Collator("en", { numeric: true }).compare;
