@@ -1,10 +1,12 @@
 //! All that the studio holds, and the requests that a page makes of it.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use cuewire::Bank;
 use cuewire::internal::assets::bank::schema;
 use cuewire::internal::lock;
 use serde::Deserialize;
@@ -14,7 +16,7 @@ use crate::controls::{Control, Controls};
 use crate::error::{Error, Result};
 use crate::link::Link;
 use crate::profile::{Cursor, Profile};
-use crate::project::{self, Change, Direction, Project};
+use crate::project::{self, Change, Direction, Project, describe};
 use crate::simulation::{Simulated, Trial};
 
 #[derive(Deserialize)]
@@ -65,7 +67,7 @@ impl Workspace {
         Self {
             link,
             socket,
-            summary: project.summary().into(),
+            summary: describe::summary(&project).into(),
             project: project.into(),
             run_loaded: profile.run().into(),
             profile: profile.into(),
@@ -114,7 +116,7 @@ impl Workspace {
     fn with_project<T>(&self, work: impl FnOnce(&mut Project, &dyn Link) -> T) -> T {
         let mut project = lock(&self.project);
         let done = work(&mut project, &*self.link);
-        let summary = project.summary();
+        let summary = describe::summary(&project);
         *lock(&self.summary) = summary;
         done
     }
@@ -122,10 +124,15 @@ impl Workspace {
     /// Answers with the summary, and with the sounds if they are not as before.
     fn change(&self, work: impl FnOnce(&mut Project, &dyn Link) -> Result<()>) -> Result<Json> {
         self.with_project(|project, link| {
-            let before = project.bank().built().sounds().map(|sound| sound.1.hash).fold(0, u64::wrapping_add);
+            let before = project.bank().clone();
             work(project, link)?;
-            let after = project.bank().built().sounds().map(|sound| sound.1.hash).fold(0, u64::wrapping_add);
-            Ok(json!({ "summary": project.summary(), "sounds": (before != after).then(|| project.sounds()) }))
+            let paths = |bank: &Bank| {
+                HashSet::<_>::from_iter(
+                    bank.built().sounds().map(|(path, sound)| (path.as_os_str().to_owned(), sound.hash)),
+                )
+            };
+            let sounds = (paths(&before) != paths(project.bank())).then(|| describe::sounds(project));
+            Ok(json!({ "summary": describe::summary(project), "sounds": sounds }))
         })
     }
 
@@ -133,7 +140,7 @@ impl Workspace {
         let unknown = |cause| Error::new(format_args!("the request is not understood: {cause}"));
         let answer = match serde_json::from_slice(request).map_err(unknown)? {
             Request::Schema {} => schema().json().clone(),
-            Request::Bank {} => lock(&self.project).contents(),
+            Request::Bank {} => describe::contents(&lock(&self.project)),
             Request::Folder {} => project::listing(&self.bank().1),
             Request::Waveform { sound } => {
                 let (bank, source) = self.bank();
@@ -165,7 +172,7 @@ impl Workspace {
         Ok(Reply::Json(answer))
     }
 
-    fn bank(&self) -> (cuewire::Bank, project::Confined) {
+    fn bank(&self) -> (Bank, project::Confined) {
         let project = lock(&self.project);
         (project.bank().clone(), project.source().clone())
     }

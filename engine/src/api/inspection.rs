@@ -14,8 +14,10 @@ use super::{Engine, PlayGains};
 use crate::space::Map;
 use crate::{Result, lock};
 
-/// Of this machine's running plays, and again of the network's.
-const MOST_PLAYS: usize = 128;
+/// The loudest. It is more than the usual number of voices.
+const MOST_RUNNING: usize = 384;
+/// The newest, which may have begun and ended between two looks.
+const MOST_ENDED: usize = 32;
 
 /// Positions are in the engine's own coordinates.
 #[derive(Serialize)]
@@ -54,7 +56,7 @@ struct InspectedBus {
 
 #[doc(hidden)]
 impl Engine {
-    /// Its newest plays, its buses and its space.
+    /// Its plays, its buses and its space.
     pub fn inspect(&self) -> impl Serialize + use<> {
         let coordinates = *self.control().coordinates();
         let axes = Vec3::AXES.map(|axis| coordinates.vector("an axis", axis).unwrap_or(axis));
@@ -75,18 +77,17 @@ impl Engine {
     fn inspect_plays(&self) -> Vec<InspectedPlay> {
         let Some(status) = &self.shared().status else { return Vec::new() };
         let bank = Arc::clone(self.bank().compiled());
-        let mut rows: Vec<_> = status.playheads.measured().collect();
-        rows.sort_unstable_by_key(|row| Reverse(row.0.0));
-        // Those from the network have a share of their own, so that neither kind crowds the other out.
-        let mut counts = [[0; 2]; 2];
-        rows.retain(|row| {
-            let count = &mut counts[usize::from(row.2)][usize::from(row.0.0 & Handle::REMOTE != 0)];
-            *count += 1;
-            *count <= if row.2 { MOST_PLAYS } else { MOST_PLAYS / 8 }
-        });
+        let rows = status
+            .playheads
+            .measured()
+            .map(|(handle, event, running, read)| (handle, event, running, read()));
+        let (mut running, mut ended): (Vec<_>, Vec<_>) = rows.partition(|row| row.2);
+        running.sort_by_cached_key(|(.., (list, _))| list.0.iter().map(|gain| -gain.1.0).sum::<f32>() as i32);
+        ended.sort_unstable_by_key(|row| Reverse(row.0.0 ^ Handle::REMOTE));
         let mut plays = Vec::new();
-        for (handle, event, running, read) in rows {
-            let (list, detail) = read();
+        for (handle, event, running, (list, detail)) in
+            running.into_iter().take(MOST_RUNNING).chain(ended.into_iter().take(MOST_ENDED))
+        {
             let clips = detail.clips(&bank).filter_map(|(clip, frame)| {
                 Some((clip.name.clone(), f64::from(frame) / clip.pcm.as_ref()?.rate.hz()))
             });

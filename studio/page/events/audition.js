@@ -93,7 +93,9 @@ export function audition() {
       pad.show(event && inherited(event, "range"));
       redraw(values, () => {
         const rows = valueRows(inputs);
-        return rows.length ? rows : hint(event ? "It follows no parameter or switch." : "Only an event can be played.");
+        return rows.length
+          ? rows
+          : hint(event ? "The parameters and switches that it follows appear here." : "Only an event can be played.");
       });
     },
 

@@ -103,8 +103,8 @@ export function inspector() {
     if (settings) {
       const { entry, path } = settings;
       const pinned = path.length ? SETTINGS : PINNED[entry.kind];
-      // The tree shows the children.
-      const hidden = CONTAINERS.filter((key) => key !== "actions" && (key !== "play" || !sound) && containerOf(value));
+      const own = containerOf(value);
+      const hidden = own ? CONTAINERS.filter((key) => key !== own) : [];
       made.push(new Form(() => find(entry.kind, entry.name) ?? entry, path, { pinned, hidden }));
     }
     if (sound)

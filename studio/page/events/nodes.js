@@ -95,7 +95,7 @@ export function treeOf(root) {
     else
       nodes.push({
         ...node,
-        kind: containerOf(value) ?? (named ? "like" : "action"),
+        kind: containerOf(value) ?? (!named ? "action" : value.like ? "like" : "event"),
         name: named?.name ?? actionName(value),
       });
     for (const { role, path, value: child } of childrenOf(value).slice(isOneFile ? 1 : 0)) {

@@ -4,6 +4,7 @@ import { h } from "../lib/dom.js";
 import { words } from "../lib/format.js";
 import { isTable } from "../lib/json.js";
 import { button, iconButton, select } from "../lib/widgets.js";
+import { baseName } from "../state/paths.js";
 import { curveEditor } from "./curve.js";
 import { nameInput, scalarInput } from "./inputs.js";
 import { nameOf } from "./schema.js";
@@ -17,7 +18,10 @@ import { labelOf } from "./units.js";
 /** @param {Rule} rule */
 const isPair = (rule) => rule.minItems === 2 && rule.maxItems === 2;
 /** @param {Rule} rule */
-const isGroup = (rule) => rule.type === "object" || (rule.type === "array" && !isPair(rule));
+const isInnerSound = (rule) =>
+  rule.type === "object" && rule.names.some((name) => name === "Child" || name === "BlendLayer");
+/** @param {Rule} rule */
+const isGroup = (rule) => (rule.type === "object" && !isInnerSound(rule)) || (rule.type === "array" && !isPair(rule));
 
 /**
  * @param {Field} field
@@ -143,7 +147,7 @@ function row(field, tool) {
   const isVariant = field.rules.length > 1 && rule.required.length > 0 && typeof field.path.at(-1) === "number";
   const label = h(
     "span",
-    { class: "label", title: rule.description },
+    { class: typeof field.path.at(-1) === "number" ? "label index" : "label", title: rule.description },
     field.label,
     isVariant && ` · ${words(nameOf(rule))}`,
   );
@@ -153,7 +157,14 @@ function row(field, tool) {
     h("p", { class: "refusal", role: "alert" }, form.refusal?.message);
   const tools = [tool, remover(field)];
   if (!isGroup(rule)) {
-    const control = h("div", { class: "control" }, kindMenu(field), scalarInput(field));
+    const inner =
+      isInnerSound(rule) &&
+      h(
+        "span",
+        { class: "dim" },
+        `${typeof field.value?.play === "string" ? baseName(field.value.play) : "a container"}, set in the tree`,
+      );
+    const control = h("div", { class: "control" }, inner || [kindMenu(field), scalarInput(field)]);
     return h(
       "div",
       { class: `row ${field.value === undefined ? "unset" : ""}` },

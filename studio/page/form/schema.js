@@ -71,7 +71,7 @@ export function nameOf(rule) {
   const [first] = rule.required;
   if (first) return rule.properties[first]?.const ?? first;
   if (rule.names.includes("Points")) return "curve";
-  return rule.enum ? "named" : ({ object: "table", string: "text", boolean: "on or off" }[rule.type ?? ""] ?? "number");
+  return rule.enum ? "named" : ({ object: "table", string: "text", boolean: "flag" }[rule.type ?? ""] ?? "number");
 }
 
 /**

@@ -88,9 +88,9 @@ function drawSounds({ pen, at, scale }, { plays, map }, chosen) {
     const [[x, y], isChosen] = [at(position), play === chosen];
     const colour = isChosen ? "#ffffff" : COLOURS.accent;
     const isFew = plays.length <= MOST_LABELS || isChosen;
-    range?.forEach((metres, side) => {
+    (isFew ? range : null)?.forEach((metres, side) => {
       circle(pen, [x, y], metres * scale);
-      pen.strokeStyle = colour + (isChosen ? "90" : side && isFew ? "40" : "28");
+      pen.strokeStyle = colour + (isChosen ? "90" : side ? "40" : "28");
       pen.stroke();
     });
     pen.setLineDash([4, 3]);

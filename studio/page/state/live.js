@@ -7,7 +7,7 @@ import { ask, explain } from "./api.js";
 /** @typedef {{ time: number, map: World, plays: RunningPlay[] }} Moment */
 
 const [PAUSE_MS, RETRY_MS, PATIENCE_MS] = [50, 500, 4000];
-const [KEPT_SECONDS, MOST_POSTS, MOMENT_SECONDS] = [600, 20_000, 0.25];
+const [KEPT_SECONDS, MOST_POSTS, MOMENT_SECONDS, PLAYS_IN_A_MOMENT] = [600, 20_000, 0.25, 96];
 
 export const live = {
   isConnected: true,
@@ -68,8 +68,9 @@ function take({ points, posts, summary, ...present }) {
   posts.forEach((post) => live.posts.set(post.play, post));
   const last = live.moments.at(-1);
   if (!last || time >= last.time + MOMENT_SECONDS) {
+    const placed = plays.filter(({ position }) => position).slice(0, PLAYS_IN_A_MOMENT);
     const isSame = last && JSON.stringify(last.map) === JSON.stringify(map);
-    live.moments.push({ time, map: isSame ? last.map : map, plays: plays.filter(({ position }) => position) });
+    live.moments.push({ time, map: isSame ? last.map : map, plays: placed });
   }
   live.points.splice(
     0,

@@ -1,13 +1,15 @@
 //! A bank's files with their unsaved edits, and the bank that those make.
 
 mod confined;
+pub mod describe;
 mod file;
 mod folder;
 mod history;
+mod loader;
 mod waveform;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -16,17 +18,18 @@ use cuewire::internal::assets::source::without_dots;
 use cuewire::{Bank, BankBuilder};
 pub use folder::listing;
 pub use history::Direction;
+pub use loader::resolved;
 use serde::Deserialize;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 pub use waveform::waveform;
 
 use self::file::{BankFile, Bytes};
 use self::history::{Delta, History};
+use self::loader::Loader;
 use crate::edit::{self, Step};
 use crate::error::{Error, Result};
 use crate::link::{Link, Loaded};
 
-const MOST_PROBLEMS: usize = 200;
 const RETRY: Duration = Duration::from_secs(1);
 
 /// A new value for one place in one file; `null` removes it.
@@ -41,51 +44,26 @@ pub struct Change {
 type Files = BTreeMap<String, BankFile>;
 
 pub struct Project {
-    roots: Vec<PathBuf>,
-    source: Confined,
+    loader: Loader,
     files: Files,
-    /// The latest that could be made.
-    bank: Bank,
-    /// Why none can be made now.
+    /// Why no bank can be made now.
     fault: Option<Error>,
     next_try: Instant,
     /// Why the engine does not play it.
     unheard: Option<String>,
     history: History,
-    /// Goes up whenever `contents` would differ.
+    /// Goes up whenever what the files say may differ.
     revision: u64,
-}
-
-/// With no symbolic link before its last part.
-pub fn resolved(root: &Path) -> PathBuf {
-    let path = std::path::absolute(root).unwrap_or_else(|_| root.into());
-    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-    folder.zip(path.file_name()).map_or_else(|| path.clone(), |(folder, name)| folder.join(name))
 }
 
 impl Project {
     /// `roots` are [`resolved`]. The folder is that of the first.
     pub fn open(roots: Vec<PathBuf>, builder: BankBuilder) -> Self {
-        let source = Confined::new(roots.first().and_then(|root| root.parent()).unwrap_or(Path::new("")));
-        let builder = roots.iter().fold(builder.source(source.clone()), BankBuilder::file);
-        let built = source.learning(|| builder.build());
-        let (files, bank, history) = (Files::new(), Bank::empty(), History::default());
-        let mut project = Self {
-            roots,
-            source,
-            files,
-            bank,
-            fault: None,
-            next_try: Instant::now(),
-            unheard: None,
-            history,
-            revision: 1,
-        };
-        match built {
-            Ok(bank) => project.adopt(bank, Files::new()),
-            Err(error) => project.fault = Some(error.into()),
-        }
-        project
+        let (loader, fault) = Loader::open(roots, builder);
+        let (files, history, next_try) = (Files::new(), History::default(), Instant::now());
+        let mut project = Self { loader, files, fault: None, next_try, unheard: None, history, revision: 1 };
+        project.adopt(project.bank().clone(), Files::new());
+        Self { fault, ..project }
     }
 
     pub fn take_fault(&mut self) -> Option<Error> {
@@ -93,61 +71,42 @@ impl Project {
     }
 
     pub fn bank(&self) -> &Bank {
-        &self.bank
+        self.loader.bank()
     }
 
     pub fn source(&self) -> &Confined {
-        &self.source
+        self.loader.source()
     }
 
     /// For a scene: it has the unsaved edits, and no bank file yet.
     pub fn builder_without_files(&self) -> BankBuilder {
-        self.bank.files().fold(self.builder(&self.files), BankBuilder::without_file)
-    }
-
-    fn builder(&self, files: &Files) -> BankBuilder {
-        let has_source = self.bank.files().len() > 0;
-        let builder =
-            if has_source { self.bank.to_builder() } else { Bank::builder().source(self.source.clone()) };
-        let unsaved = files.values().filter(|file| file.is_unsaved());
-        builder.drafts(unsaved.map(|file| (file.path.clone(), Arc::clone(file.current()))).collect())
-    }
-
-    fn build(&self, files: &Files, rereads: bool) -> Result<Bank> {
-        let gone = self.bank.files().filter(|file| !self.roots.iter().any(|root| root == file));
-        let builder = self
-            .roots
-            .iter()
-            .fold(gone.fold(self.builder(files), BankBuilder::without_file), BankBuilder::file);
-        self.source.take_refused();
-        let built = if rereads { builder.reload() } else { builder }.build();
-        built.map_err(|error| match self.source.take_refused() {
-            Some(path) => {
-                Error::new(format_args!("`{}` is outside the bank's folder", self.source.name_of(&path)))
-            }
-            None => error.into(),
-        })
+        self.loader.builder_without_files(self.files.values())
     }
 
     /// A file that is no longer included stays for as long as it has edits to save.
     fn adopt(&mut self, bank: Bank, mut files: Files) {
         let mut kept: Files = files.extract_if(.., |_, file| file.is_unsaved()).collect();
         for (path, bytes) in bank.built().texts() {
-            let name = self.source.name_of(path);
+            let name = self.source().name_of(path);
             let file =
                 files.remove(&name).unwrap_or_else(|| BankFile::new(without_dots(path), Arc::clone(bytes)));
             kept.entry(name).or_insert(file);
         }
-        (self.files, self.bank, self.fault) = (kept, bank, None);
+        // A file that is included again later is read afresh, so earlier steps may not fit it.
+        if !files.is_empty() {
+            self.history = History::default();
+        }
+        self.loader.adopt(bank);
+        (self.files, self.fault) = (kept, None);
         self.revision += 1;
     }
 
     /// Makes these the files, if they make a bank that the engine takes.
     fn commit(&mut self, files: Files, rereads: bool, link: &dyn Link) -> Result<()> {
-        let bank = self.build(&files, rereads)?;
+        let bank = self.loader.build(files.values(), rereads)?;
         let unsaved = files.iter().filter(|(_, file)| file.is_unsaved());
         let drafts: Vec<_> = unsaved.map(|(name, file)| (name.as_str(), &**file.current())).collect();
-        self.unheard = match link.load(&bank, self.source.folder(), &drafts)? {
+        self.unheard = match link.load(&bank, self.source().folder(), &drafts)? {
             Loaded::Heard => None,
             Loaded::Unheard(cause) => Some(cause),
         };
@@ -160,23 +119,18 @@ impl Project {
         let has_changed = self.follow_disk();
         // What mends a broken bank may be a file that it does not have yet, so it is tried whole, now and then.
         let is_due =
-            || if self.fault.is_some() { Instant::now() >= self.next_try } else { self.bank.is_stale() };
+            || if self.fault.is_some() { Instant::now() >= self.next_try } else { self.bank().is_stale() };
         if !(is_forced || has_changed || is_due()) {
             return;
         }
-        let (began, source) = (Instant::now(), self.source.clone());
+        let (began, source) = (Instant::now(), self.source().clone());
         let done = if self.has_unsaved() {
-            self.learn_saved_files();
+            self.loader.learn_saved_files();
             self.commit(self.files.clone(), true, link)
         } else {
             source.learning(|| self.commit(self.files.clone(), true, link))
         };
         (self.fault, self.next_try) = (done.err(), Instant::now() + RETRY.max(4 * began.elapsed()));
-    }
-
-    /// What the saved files name may be read, wherever it is.
-    fn learn_saved_files(&self) {
-        _ = self.source.learning(|| self.build(&Files::new(), true));
     }
 
     fn follow_disk(&mut self) -> bool {
@@ -190,11 +144,11 @@ impl Project {
 
     /// Follows a game that loads and unloads bank files. Unsaved edits keep it in their own folder.
     pub fn set_roots(&mut self, roots: Vec<PathBuf>, link: &dyn Link) {
-        if roots == self.roots {
+        if roots == self.loader.roots() {
             return;
         }
-        if roots.first().and_then(|root| root.parent()) == Some(self.source.folder()) {
-            (self.roots, self.history) = (roots, History::default());
+        if roots.first().and_then(|root| root.parent()) == Some(self.source().folder()) {
+            self.loader.set_roots(roots);
             self.refresh(true, link);
         } else if !self.has_unsaved() {
             *self = Self { revision: self.revision + 2, ..Self::open(roots, Bank::builder()) };
@@ -264,7 +218,7 @@ impl Project {
             self.files.get(name).ok_or_else(|| Error::new(format_args!("the bank has no file `{name}`")))?;
         let outside =
             || Error::new(format_args!("`{name}` is outside the bank's folder; change it in an editor"));
-        self.source.holds(&file.path).then_some(file).ok_or_else(outside)
+        self.source().holds(&file.path).then_some(file).ok_or_else(outside)
     }
 
     /// Gives the texts that those files had.
@@ -279,12 +233,7 @@ impl Project {
                 file.set(std::mem::replace(text, Arc::clone(file.current())));
             }
         }
-        let names: Vec<_> = files.keys().cloned().collect();
         self.commit(files, self.fault.is_some(), link)?;
-        // A file that is included again later is read afresh, so earlier steps may not fit it.
-        if names.iter().any(|name| !self.files.contains_key(name)) {
-            self.history = History::default();
-        }
         Ok(texts)
     }
 
@@ -318,7 +267,7 @@ impl Project {
         let mut files = self.files.clone();
         files.insert(name.into(), self.editable(name)?.rebased(keeps_edits)?);
         if keeps_edits {
-            self.learn_saved_files();
+            self.loader.learn_saved_files();
             self.commit(files, true, link)?;
         } else {
             (self.files, self.revision) = (files, self.revision + 1);
@@ -336,52 +285,5 @@ impl Project {
             })
         };
         self.files.iter().filter(|(_, file)| file.is_unsaved()).map(rescue).collect()
-    }
-
-    /// What each file says: `null` while it is not TOML.
-    pub fn contents(&self) -> Json {
-        let file = |(name, file): (&String, &BankFile)| {
-            let mut entry = json!({ "name": name, "editable": self.source.holds(&file.path) });
-            entry["says"] = edit::read(file.current()).unwrap_or_default();
-            entry
-        };
-        let mut contents = json!({
-            "revision": self.revision,
-            "root": self.roots.first().map(|root| self.source.name_of(root)),
-            "folder": self.source.folder().to_string_lossy(),
-            // A pack has events, but no file that says them.
-            "events": self.bank.events().filter(|_| self.files.is_empty()).collect::<Json>(),
-        });
-        (contents["files"], contents["sounds"]) = (self.files.iter().map(file).collect(), self.sounds());
-        contents
-    }
-
-    /// The hash of each sound file, by its name.
-    pub fn sounds(&self) -> Json {
-        let sounds = self.bank.built().sounds();
-        sounds.map(|(path, loaded)| (self.source.name_of(path), format!("{:x}", loaded.hash))).collect()
-    }
-
-    /// What the page's frame shows.
-    pub fn summary(&self) -> Json {
-        let names = |is: fn(&BankFile) -> bool| {
-            Json::from_iter(self.files.iter().filter(|it| is(it.1)).map(|it| it.0.as_str()))
-        };
-        let problems = self.fault.as_ref().map_or(self.bank.warnings(), |fault| &fault.problems);
-        let problem = |problem: &cuewire::Problem| {
-            let mut described = json!(problem);
-            described["file"] = self.source.name_of(problem.file()).into();
-            described
-        };
-        json!({
-            "revision": self.revision,
-            "unsaved": names(BankFile::is_unsaved),
-            "conflicts": names(BankFile::is_in_conflict),
-            "can_undo": self.history.next(Direction::Undo).is_some(),
-            "can_redo": self.history.next(Direction::Redo).is_some(),
-            "fault": self.fault.as_ref().map(|fault| fault.problems.first().map_or(fault.to_string(), |it| it.message().into())),
-            "problems": problems.iter().take(MOST_PROBLEMS).map(problem).collect::<Json>(),
-            "unheard": self.unheard,
-        })
     }
 }

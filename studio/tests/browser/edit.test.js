@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
 import { test } from "node:test";
 
 import { gain, hears, samplesOf, steady, wav } from "./audio.js";
@@ -156,6 +157,19 @@ test("an editor's change appears, and is merged with unsaved ones", async (t) =>
   await press(page, "Merge my changes into it");
   await save(page);
   assert.equal(here.read("bank.toml"), `${theirs.replace("0.0", "-1")}pitch_cents = 100\r\n`);
+});
+
+test("a save that runs out of room leaves the file whole and the change in hand", async (t) => {
+  const bank = `${HUM}# ${"long ".repeat(1000)}`;
+  const here = project(t, { "bank.toml": bank, "a.wav": steady(0.5) }, { largestFileBlocks: 2 });
+  const { page } = await here.studio("bank.toml", "--output", "null");
+  await enter(page, "volume", "-6");
+  await press(page, "Save");
+  await shows(page.locator(".banners"), /`bank\.toml` was not saved: File too large/);
+  assert.equal(here.read("bank.toml"), bank);
+  assert.deepEqual(readdirSync(here.path("")).sort(), ["a.wav", "bank.toml"]);
+  await shows(page.locator(".bank-name"), /unsaved/);
+  await shows(page.getByRole("tree"), /−6 dB/);
 });
 
 test("every key of an event's schema has a field, and so has one that the page has never seen", async (t) => {

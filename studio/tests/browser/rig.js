@@ -47,7 +47,7 @@ export function near(value, expected, tolerance) {
 export const numberIn = (text) => Number(/-?\d+(\.\d+)?/.exec(text.replace("−", "-"))?.[0]);
 
 /** A folder with these files, and the programs that run in it. All of it goes when the test ends. */
-export function project(t, files) {
+export function project(t, files, { largestFileBlocks = "unlimited" } = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "studio-")));
   const [children, pages, faults] = [[], [], []];
   const path = (name) => join(folder, name);
@@ -69,7 +69,8 @@ export function project(t, files) {
 
   /** Starts a command that goes on running, and gives its first line. */
   async function start(...args) {
-    const child = spawn(PROGRAM, [...args, "--json"], { cwd: folder, stdio: ["ignore", "pipe", "ignore"] });
+    const script = `trap "" XFSZ; ulimit -f ${largestFileBlocks}; exec "$0" "$@" --json`;
+    const child = spawn("sh", ["-c", script, PROGRAM, ...args], { cwd: folder, stdio: ["ignore", "pipe", "ignore"] });
     children.push(child);
     const [line] = await Promise.race([once(createInterface(child.stdout), "line"), once(child, "close")]);
     const said = JSON.parse(line);
