@@ -3,11 +3,19 @@
 use std::time::Duration;
 
 use cuewire::internal::OscClient;
-use cuewire::{Axes, Engine, OscListener, OscServer, Portal, Room};
+use cuewire::{Axes, Bank, Engine, OscListener, OscServer, Portal, Room};
 use cuewire_studio::Studio;
 use serde_json::json;
 
-use crate::rig::{Folder, HUM, Page, change, refused, until};
+use crate::rig::{Folder, HUM, Page, Speaker, change, refused, until};
+
+impl Folder {
+    fn game(&self) -> (Engine, Speaker) {
+        let (engine, renderer) =
+            Engine::builder(Bank::open(self.path("bank.toml")).unwrap()).build().unwrap();
+        (engine, Speaker(renderer))
+    }
+}
 
 fn listener(folder: &Folder) -> OscListener {
     OscListener::new().socket(folder.path("../game.sock")).unwrap()

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use cuewire::{Bank, Engine, Layout, Renderer, WavFormat, WavWriter};
+use cuewire::{Bank, Layout, Renderer, WavFormat, WavWriter};
 use cuewire_studio::Studio;
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
@@ -63,12 +63,6 @@ impl Folder {
         };
         let (studio, _) = Studio::open(&self.path("bank.toml"), Bank::builder(), start).unwrap();
         (Page(studio), speaker.unwrap())
-    }
-
-    pub fn game(&self) -> (Engine, Speaker) {
-        let (engine, renderer) =
-            Engine::builder(Bank::open(self.path("bank.toml")).unwrap()).build().unwrap();
-        (engine, Speaker(renderer))
     }
 }
 
