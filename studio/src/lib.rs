@@ -29,8 +29,8 @@ use self::workspace::Workspace;
 
 const READING_INTERVAL: Duration = Duration::from_millis(50);
 const WATCHING_INTERVAL: Duration = Duration::from_millis(400);
-/// The longest that the server takes to see that it should end.
-const SERVER_PATIENCE: Duration = Duration::from_millis(100);
+/// A page keeps its connections, so it waits for this only at first.
+const ACCEPTING_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Serves the studio on loopback until it is closed or dropped.
 pub struct Studio {
@@ -80,14 +80,18 @@ impl Studio {
         )
     }
 
-    fn serve(server: http::Server, workspace: Workspace) -> Result<Self, Error> {
+    fn serve(mut server: http::Server, workspace: Workspace) -> Result<Self, Error> {
         let (url, workspace) = (server.url(), Arc::new(workspace));
         let mut studio = Self { url, workspace, is_closing: Arc::default(), threads: Threads::default() };
         studio.repeat("cuewire-profile", READING_INTERVAL, |workspace| workspace.read_engine())?;
         studio.repeat("cuewire-watch", WATCHING_INTERVAL, |workspace| workspace.watch_files())?;
-        studio.repeat("cuewire-studio", Duration::ZERO, move |workspace| {
-            server.take_request(workspace, SERVER_PATIENCE)
-        })?;
+        studio.repeat(
+            "cuewire-studio",
+            ACCEPTING_INTERVAL,
+            move |workspace| {
+                while server.accept(workspace) {}
+            },
+        )?;
         Ok(studio)
     }
 
@@ -95,7 +99,7 @@ impl Studio {
         &mut self,
         name: &str,
         pause: Duration,
-        work: impl Fn(&Arc<Workspace>) + Send + 'static,
+        mut work: impl FnMut(&Arc<Workspace>) + Send + 'static,
     ) -> Result<(), Error> {
         let (workspace, is_closing) = (Arc::clone(&self.workspace), Arc::clone(&self.is_closing));
         let spawned = thread::Builder::new().name(name.into()).spawn(move || {
