@@ -20,6 +20,8 @@ pub struct Confined {
 #[derive(Default)]
 struct Outside {
     allowed: BTreeSet<PathBuf>,
+    /// The folders that the saved files' paths leave by `..`.
+    passed: BTreeSet<PathBuf>,
     is_learning: bool,
     refused: Option<PathBuf>,
 }
@@ -36,10 +38,35 @@ impl Confined {
     /// Follows symbolic links, through as much of `path` as exists.
     pub fn holds(&self, path: &Path) -> bool {
         without_dots(path).starts_with(&self.folder)
+            && self.knows_way(path)
             && path
                 .ancestors()
                 .find_map(|path| path.canonicalize().ok())
                 .is_some_and(|real| real.starts_with(&self.folder))
+    }
+
+    /// Whether `../other/../bank` opens would tell whether there is an `other`.
+    pub fn knows_way(&self, path: &Path) -> bool {
+        passed(path).all(|folder| {
+            let is_inside = || folder.canonicalize().map_or(true, |real| real.starts_with(&self.folder));
+            self.folder.starts_with(&folder)
+                || folder.starts_with(&self.folder) && is_inside()
+                || lock(&self.outside).passed.contains(&folder)
+        })
+    }
+
+    fn may_read(&self, path: &Path) -> bool {
+        if self.holds(path) {
+            return true;
+        }
+        let (is_known_way, plain) = (self.knows_way(path), without_dots(path));
+        let mut outside = lock(&self.outside);
+        if outside.is_learning {
+            outside.passed.extend(passed(path));
+            outside.allowed.insert(plain);
+            return true;
+        }
+        is_known_way && outside.allowed.contains(&plain)
     }
 
     /// Whatever `load` opens is allowed from then on.
@@ -64,19 +91,16 @@ impl Confined {
     }
 }
 
+/// The folders that `path` leaves by `..`.
+fn passed(path: &Path) -> impl Iterator<Item = PathBuf> {
+    path.ancestors().filter(|way| way.ends_with("..")).filter_map(Path::parent).map(without_dots)
+}
+
 impl FileSource for Confined {
     fn open(&self, path: &Path) -> io::Result<Box<dyn OpenFile>> {
-        if !self.holds(path) {
-            let (mut outside, plain) = (lock(&self.outside), without_dots(path));
-            if outside.is_learning {
-                outside.allowed.insert(plain);
-            } else if !outside.allowed.contains(&plain) {
-                outside.refused = Some(plain);
-                return Err(io::Error::new(
-                    io::ErrorKind::PermissionDenied,
-                    "it is outside the bank's folder",
-                ));
-            }
+        if !self.may_read(path) {
+            lock(&self.outside).refused = Some(without_dots(path));
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is outside the bank's folder"));
         }
         DiskFiles.open(path)
     }
@@ -93,6 +117,6 @@ impl FileSource for Confined {
     }
 
     fn version(&self, path: &Path) -> Option<u64> {
-        DiskFiles.version(path)
+        self.may_read(path).then(|| DiskFiles.version(path))?
     }
 }

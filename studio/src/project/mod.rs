@@ -5,7 +5,9 @@ pub mod describe;
 mod file;
 mod folder;
 mod history;
+mod includes;
 mod loader;
+mod patterns;
 mod waveform;
 
 use std::collections::BTreeMap;
@@ -104,6 +106,10 @@ impl Project {
     /// Makes these the files, if they make a bank that the engine takes.
     fn commit(&mut self, files: Files, rereads: bool, link: &dyn Link) -> Result<()> {
         let bank = self.loader.build(files.values(), rereads)?;
+        self.publish(bank, files, link)
+    }
+
+    fn publish(&mut self, bank: Bank, files: Files, link: &dyn Link) -> Result<()> {
         let unsaved = files.iter().filter(|(_, file)| file.is_unsaved());
         let drafts: Vec<_> = unsaved.map(|(name, file)| (name.as_str(), &**file.current())).collect();
         self.unheard = match link.load(&bank, self.source().folder(), &drafts)? {
@@ -177,10 +183,12 @@ impl Project {
             .for_each(|change| by_file.entry(change.file).or_default().push((change.path, change.value)));
         let mut texts = BTreeMap::new();
         for (name, changes) in by_file {
+            let file = self.editable(&name)?;
             let change = |says: &mut Json| {
+                patterns::check(self.source(), &file.path, says, changes.iter().map(|change| &change.1))?;
                 changes.into_iter().try_for_each(|(path, value)| edit::set(says, &path, value))
             };
-            let text = edit::rewrite(self.editable(&name)?.current(), change)?;
+            let text = edit::rewrite(file.current(), change)?;
             texts.insert(name, Bytes::from(text));
         }
         let mut before = self.replace(texts, link)?;
@@ -233,7 +241,19 @@ impl Project {
                 file.set(std::mem::replace(text, Arc::clone(file.current())));
             }
         }
-        self.commit(files, self.fault.is_some(), link)?;
+        let bank = self.loader.build(files.values(), self.fault.is_some())?;
+        // Nothing has checked a file that the bank leaves out, so it could be made to name anything.
+        let is_left_out = |name: &&String| {
+            let read = bank.built().texts().map(|(path, text)| (path, &**text));
+            let all = read.chain(files.values().map(|file| (file.path.as_path(), &**file.current())));
+            !files.get(*name).is_some_and(|file| includes::reach(self.loader.roots(), all, &file.path))
+        };
+        if let Some(name) = texts.keys().find(is_left_out) {
+            return Err(Error::new(format_args!(
+                "the bank does not include `{name}`; change it in an editor"
+            )));
+        }
+        self.publish(bank, files, link)?;
         Ok(texts)
     }
 

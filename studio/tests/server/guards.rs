@@ -1,4 +1,4 @@
-use std::io::Write;
+use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use serde_json::json;
@@ -80,6 +80,51 @@ fn what_the_saved_bank_names_outside_is_played_but_not_written() {
 }
 
 #[test]
+fn a_new_pattern_outside_is_refused_since_saving_it_would_open_more() {
+    let folder = Folder::new("events.hum.shuffle = [\"../ha*.wav\"]\n");
+    std::fs::copy(folder.path("half.wav"), folder.path("../private.wav")).unwrap();
+    let (page, _speaker) = folder.studio();
+    for pattern in ["../*.wav", "..\\*.wav", "../bank/../*"] {
+        refused(page.edit("shuffle", json!([pattern])), "outside the bank's folder");
+    }
+    let languages = json!({ "file": "bank.toml", "path": ["languages"], "value": ["bank", "private"] });
+    let translated = change("bank.toml", "shuffle", json!(["../{language}/half.wav"]));
+    refused(page.edit_with(json!([languages, translated[0]]), None), "outside the bank's folder");
+    page.edit("shuffle", json!(["*.wav", "../ha*.wav"])).unwrap();
+    page.command("save").unwrap();
+    refused(page.ask(json!({ "waveform": { "sound": "../private.wav" } })), "does not play");
+}
+
+#[test]
+fn a_file_that_is_no_longer_included_takes_no_more_edits() {
+    let folder = Folder::new("include = [\"more.toml\"]\n");
+    folder.write("more.toml", HUM);
+    let (page, _speaker) = folder.studio();
+    let exclude = json!({ "file": "bank.toml", "path": ["include"], "value": null });
+    let reach = change("more.toml", "play", "../half.wav");
+    refused(page.edit_with(json!([exclude, reach[0]]), None), "does not include");
+    page.edit_with(change("more.toml", "volume_db", -6), None).unwrap();
+    page.edit_with(json!([exclude]), None).unwrap();
+    refused(page.edit_with(reach, None), "does not include");
+    (0..2).for_each(|_| _ = page.command("undo").unwrap());
+    assert_eq!(page.live()["summary"]["unsaved"], json!([]));
+}
+
+#[test]
+fn no_answer_tells_whether_a_folder_outside_is_there() {
+    let folder = Folder::new(HUM);
+    let (page, _speaker) = folder.studio();
+    let answers = || {
+        let scene = json!({ "simulate": { "scene": "../private/../bank/bank.toml" } });
+        [page.edit("play", "../private/../bank/half.wav").unwrap_err(), page.ask(scene).unwrap_err()]
+    };
+    let without = answers();
+    std::fs::create_dir(folder.path("../private")).unwrap();
+    assert_eq!(answers(), without);
+    page.edit("play", "../bank/half.wav").unwrap();
+}
+
+#[test]
 fn pages_that_stall_or_send_too_much_hold_up_nobody() {
     let folder = Folder::new(HUM);
     let (page, mut speaker) = folder.studio();
@@ -100,4 +145,50 @@ fn pages_that_stall_or_send_too_much_hold_up_nobody() {
     page.control(json!({ "play": { "event": "hum" } })).unwrap();
     page.edit("volume_db", -6).unwrap();
     speaker.reaches(-6.0);
+}
+
+#[test]
+fn a_head_is_refused_at_its_limit_without_waiting_for_its_end() {
+    let folder = Folder::new(HUM);
+    let (page, _speaker) = folder.studio();
+    let (address, token) = page.parts();
+    let mut endless = TcpStream::connect(address).unwrap();
+    write!(endless, "GET /{}", "a".repeat(64 << 10)).unwrap();
+    let mut reply = String::new();
+    endless.read_to_string(&mut reply).unwrap();
+    assert!(reply.starts_with("HTTP/1.1 431"), "{reply}");
+
+    let status =
+        |more: &str| page.send(&format!("GET /?token={token} HTTP/1.1\r\nHost: {address}{more}"), "").0;
+    assert_eq!(status(&format!("\r\nCookie: {}", "a".repeat(63 << 10))), 200);
+    // Three headers are there already.
+    assert_eq!([97, 98].map(|count| status(&"\r\nA: b".repeat(count))), [200, 431]);
+    assert_eq!(status("\r\nTransfer-Encoding: chunked"), 411);
+    assert_eq!(status("\r\nContent-Length: 7"), 411);
+    assert_eq!(status("\r\nno colon"), 400);
+}
+
+#[test]
+fn connections_without_the_token_make_room_and_one_that_has_shown_it_stays() {
+    let folder = Folder::new(HUM);
+    let (page, _speaker) = folder.studio();
+    let (address, token) = page.parts();
+    let mut trusted = TcpStream::connect(address).unwrap();
+    let head = format!("HEAD /?token={token} HTTP/1.1\r\nHost: {address}\r\n");
+    write!(trusted, "{head}\r\n").unwrap();
+    trusted.peek(&mut [0]).unwrap();
+
+    let idle = Vec::from_iter((0..100).map(|_| TcpStream::connect(address).unwrap()));
+    page.command("bank").unwrap();
+    // Of 102 connections, 64 may stay.
+    let (closed, open) = idle.split_at(102 - 64);
+    closed.iter().for_each(|stream| assert_eq!(stream.peek(&mut [0]).unwrap(), 0));
+    open[0].set_nonblocking(true).unwrap();
+    assert_eq!(open[0].peek(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+
+    write!(trusted, "{head}Connection: close\r\n\r\n").unwrap();
+    let mut replies = String::new();
+    trusted.read_to_string(&mut replies).unwrap();
+    assert_eq!(replies.matches("HTTP/1.1 200").count(), 2);
+    assert!(!replies.contains("<html"));
 }
