@@ -6,6 +6,7 @@
 mod insert;
 mod json;
 mod layout;
+mod numbers;
 mod remove;
 mod spelling;
 mod step;
@@ -20,7 +21,7 @@ use cuewire::internal::assets::{Encoding, mend_pasted_paths};
 pub use json::{Step, merged, set};
 use serde_json::Value as Json;
 
-use self::layout::Layout;
+use self::layout::{Layout, Splice};
 use self::tree::Node;
 use crate::error::{Error, Result};
 
@@ -42,26 +43,38 @@ pub fn rewrite(bytes: &[u8], change: impl FnOnce(&mut Json) -> Result<()>) -> Re
     let mut text = without_marks(&whole).to_owned();
     let (before, after) = (&whole[..start], &whole[start + text.len()..]);
 
-    let (line_end, mut view) = (line_end_of(&text), for_parser(&text));
-    let mut root = Node::parse(&view)?;
+    let view = for_parser(&text);
+    let root = Node::parse(&view)?;
     let mut wanted = root.to_json();
     change(&mut wanted)?;
     json::check(&wanted)?;
-    let mut seen = HashSet::new();
-    while let Some(mut splices) = step::first(&root, &wanted, Layout(&view)) {
-        if !seen.insert(seen.hasher().hash_one(&text)) || seen.len() > MOST_STEPS {
-            return Err(Error::new("this change cannot be written into the file; make it in an editor"));
-        }
-        splices.sort_by_key(|splice| splice.0.start);
-        for (range, new) in splices.into_iter().rev() {
-            text.replace_range(range, &new.replace('\n', line_end));
-        }
-        view = for_parser(&text);
-        root = Node::parse(&view)?;
+    match numbers::splices(&root, &wanted).filter(|splices| splices.len() <= MOST_STEPS) {
+        Some(splices) => apply(&mut text, splices, ""),
+        None => step_towards(&wanted, &mut text, view, root)?,
     }
     let unwritable =
         || Error::new("the file is in Windows-1252, which lacks one of these letters; save it as UTF-8");
     encoding.encode(&[before, &text, after].concat()).ok_or_else(unwritable)
+}
+
+fn step_towards(wanted: &Json, text: &mut String, mut view: String, mut root: Node) -> Result<()> {
+    let (line_end, mut seen) = (line_end_of(text), HashSet::new());
+    while let Some(splices) = step::first(&root, wanted, Layout(&view)) {
+        if !seen.insert(seen.hasher().hash_one(&*text)) || seen.len() > MOST_STEPS {
+            return Err(Error::new("this change cannot be written into the file; make it in an editor"));
+        }
+        apply(text, splices, line_end);
+        view = for_parser(text);
+        root = Node::parse(&view)?;
+    }
+    Ok(())
+}
+
+fn apply(text: &mut String, mut splices: Vec<Splice>, line_end: &str) {
+    splices.sort_by_key(|splice| splice.0.start);
+    for (range, new) in splices.into_iter().rev() {
+        text.replace_range(range, &new.replace('\n', line_end));
+    }
 }
 
 fn not_text() -> Error {

@@ -39,6 +39,15 @@ fn a_value_is_replaced_where_it_stands() {
 fn only_the_numbers_that_differ_are_written() {
     let curve = |level| format!("c = [\n  [0.0, -30.0], # calm\n  [1e0, {level}], # storm\n]\n");
     check(&curve("0.0"), json!(["c"]), json!([[0, -30], [1, -3]]), &curve("-3"));
+    // In the text they stand in another order than in their tables.
+    let spread = |x, y, z| format!("t.a.x = {x}\nt.b = {y}\nt.a.z = {z}\n");
+    check(
+        &spread(1, 2, 3),
+        json!(["t"]),
+        json!({ "a": { "x": 100, "z": -30 }, "b": 20 }),
+        &spread(100, 20, -30),
+    );
+    assert!(rewrite(b"a = 1", |says| set(says, &[Step::Key("a".into())], u64::MAX.into())).is_err());
 }
 
 #[test]
