@@ -1,5 +1,7 @@
 //! Checks the files that convolutions use.
 
+use cuewire_model::bank::Clip;
+
 use super::compile::Compiled;
 use crate::Problems;
 
@@ -8,18 +10,23 @@ const LONGEST_SECONDS: f64 = 30.0;
 pub(super) fn check(compiled: &Compiled<'_>, problems: &mut Problems) {
     for &(index, place) in &compiled.impulses {
         let clip = compiled.bank.clip(index);
-        let Some(pcm) = &clip.pcm else { continue };
-        let (channels, seconds) = (pcm.speakers.count(), pcm.frames as f64 / pcm.rate.hz());
-        let (fault, help) = if clip.is_streamed() {
-            ("is streamed".into(), "remove its `stream`".into())
-        } else if ![1, 2, 4].contains(&channels) {
-            (format!("has {channels} channels"), "use 1, 2, or 4 for true stereo".into())
-        } else if seconds > LONGEST_SECONDS {
-            (format!("is {seconds:.1} s long"), format!("the limit is {LONGEST_SECONDS} s"))
-        } else {
-            continue;
-        };
-        let (fault, help): (String, String) = (fault, help);
-        problems.push(place.error(format!("the impulse `{}` {fault}", clip.name)).help(help));
+        if let Some((fault, help)) = fault_of(clip) {
+            problems.push(place.error(format!("the impulse `{}` {fault}", clip.name)).help(help));
+        }
+    }
+}
+
+/// What makes a clip unfit, and the cure.
+pub(super) fn fault_of(clip: &Clip) -> Option<(String, String)> {
+    let pcm = clip.pcm.as_ref()?;
+    let (channels, seconds) = (pcm.speakers.count(), pcm.frames as f64 / pcm.rate.hz());
+    if clip.is_streamed() {
+        Some(("is streamed".into(), "remove its `stream`".into()))
+    } else if ![1, 2, 4].contains(&channels) {
+        Some((format!("has {channels} channels"), "use 1, 2, or 4 for true stereo".into()))
+    } else if seconds > LONGEST_SECONDS {
+        Some((format!("is {seconds:.1} s long"), format!("the limit is {LONGEST_SECONDS} s")))
+    } else {
+        None
     }
 }

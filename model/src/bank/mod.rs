@@ -70,6 +70,11 @@ impl<T> Table<T> {
     pub fn index_of(&self, id: Id) -> Option<usize> {
         self.index.get(&id).map(|&index| index as usize)
     }
+
+    /// How many ids it knows. A table that was deserialized may know more than it has items.
+    pub fn index_len(&self) -> usize {
+        self.index.len()
+    }
 }
 
 impl<T> std::ops::Deref for Table<T> {

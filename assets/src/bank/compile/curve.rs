@@ -9,7 +9,7 @@ use super::resolver::Resolver;
 use crate::Place;
 use crate::bank::format;
 
-fn range_of(target: Target) -> RangeInclusive<f32> {
+pub(super) fn range_of(target: Target) -> RangeInclusive<f32> {
     match target {
         Target::Volume | Target::Send(_) => -200.0..=48.0,
         Target::Pitch => -9600.0..=9600.0,

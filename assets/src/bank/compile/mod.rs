@@ -4,6 +4,7 @@
 //! stand before it in [`Bank::nodes`], so what depends on them is one pass up or down that list.
 
 mod action;
+mod audit;
 mod bus;
 mod clip;
 mod container;
@@ -26,6 +27,7 @@ mod value;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+pub(super) use audit::keeps_the_rules;
 pub(super) use bus::plain_master;
 pub(super) use clip::{ClipRequest, Origin};
 pub(super) use container::is_inherited;

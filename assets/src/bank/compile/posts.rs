@@ -35,7 +35,7 @@ pub(super) fn check(compiler: &mut Compiler<'_, '_>, places: &[Place<'_>]) {
 }
 
 /// Follows the posts of the last event on the trail, and leaves the trail where it gives up.
-fn stays_small(bank: &Bank, trail: &mut Vec<usize>, count: &mut usize) -> bool {
+pub(super) fn stays_small(bank: &Bank, trail: &mut Vec<usize>, count: &mut usize) -> bool {
     let actions = trail.last().map_or(&[][..], |&event| &bank.events[event].actions);
     for action in actions {
         let ActionKind::Post(posted) = action.kind else { continue };

@@ -10,7 +10,7 @@ use crate::bank::format::{self, Falloff, Spread};
 
 const NEED_A_RANGE: [&str; 6] = ["attenuation", "far_low_pass_hz", "spread", "cone", "doppler", "radius"];
 /// Stands for a near distance of zero, which the curves that do not divide by it allow.
-const NEAREST: f32 = 1e-6;
+pub(super) const NEAREST: f32 = 1e-6;
 
 pub(super) fn spatial(
     resolver: &mut Resolver<'_, '_>,

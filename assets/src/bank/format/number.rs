@@ -10,6 +10,12 @@ macro_rules! numbers {
         #[derive(Clone, Copy, Deserialize)]
         pub(in crate::bank) struct $name(pub $inner);
 
+        impl $name {
+            pub fn allows(value: impl Into<f64>) -> bool {
+                ($least as f64..=$most as f64).contains(&value.into())
+            }
+        }
+
         impl JsonSchema for $name {
             fn inline_schema() -> bool {
                 true

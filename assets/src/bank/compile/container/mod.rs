@@ -9,7 +9,8 @@ mod sequence;
 mod switch;
 
 use cuewire_model::bank::{MAX_CHILDREN, NodeIndex, NodeKind, Order, Pick};
-pub(super) use playlist::{Span, playlist};
+pub(super) use playlist::{Span, is_as_derived, playlist};
+pub(super) use segment::SHORTEST as SHORTEST_SEGMENT;
 
 use super::Compiler;
 use crate::Place;

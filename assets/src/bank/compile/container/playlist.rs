@@ -85,6 +85,17 @@ pub(in crate::bank::compile) fn playlist(
     place: Place<'_>,
 ) -> Option<NodeKind> {
     let below: Vec<Span> = children.iter().map(|&child| compiler.shape(child).span).collect();
+    let list = derived(children, order, steps, &below);
+    if Span::of_list(&list, &below).work > MOST_WORK {
+        let problem = place.error("playlists of unequal lengths are nested too deeply here");
+        return compiler
+            .resolver
+            .fail(problem.help("merge some of them, or give their segments equal lengths"));
+    }
+    Some(NodeKind::Playlist(list))
+}
+
+fn derived(children: Vec<NodeIndex>, order: Order, steps: u64, below: &[Span]) -> Playlist {
     let lengths: Option<Vec<f64>> = below.iter().map(|child| child.seconds).collect();
     let cycle = lengths.and_then(|lengths| {
         let (count, sum) = (lengths.len(), lengths.iter().sum::<f64>());
@@ -95,13 +106,14 @@ pub(in crate::bank::compile) fn playlist(
             Order::Random { .. } => None,
         }
     });
-    let period = Period::near(WORK_PER_PERIOD / step_work(&below), &order, children.len());
-    let list = Playlist { children, order, steps, cycle, period };
-    if Span::of_list(&list, &below).work > MOST_WORK {
-        let problem = place.error("playlists of unequal lengths are nested too deeply here");
-        return compiler
-            .resolver
-            .fail(problem.help("merge some of them, or give their segments equal lengths"));
-    }
-    Some(NodeKind::Playlist(list))
+    let period = Period::near(WORK_PER_PERIOD / step_work(below), &order, children.len());
+    Playlist { children, order, steps, cycle, period }
+}
+
+/// Whether a list that was read ready-made is what its children make it.
+pub(in crate::bank::compile) fn is_as_derived(list: &Playlist, below: &[Span]) -> bool {
+    let own = derived(list.children.clone(), list.order.clone(), list.steps, below);
+    (1..=u32::MAX.into()).contains(&list.steps)
+        && (own.cycle, own.period.turns()) == (list.cycle, list.period.turns())
+        && Span::of_list(list, below).work <= MOST_WORK
 }

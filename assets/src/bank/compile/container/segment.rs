@@ -8,7 +8,7 @@ use crate::Place;
 use crate::bank::format::Container;
 
 /// Passes come no faster than this, in seconds.
-const SHORTEST: f64 = 0.01;
+pub(in crate::bank::compile) const SHORTEST: f64 = 0.01;
 
 /// Leaves a sound that has none of a segment's keys as it is.
 pub(super) fn compile<'a>(
