@@ -1,9 +1,12 @@
 //! Head-related impulse responses from a SOFA file (AES69).
 
 use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cuewire_dsp::binaural::{self, Head, Measurement};
 use hdf5_pure::{Dataset, File};
+
+use crate::Printable;
 
 /// The most numbers in one variable: 16,000 directions of 2,048 taps.
 const MOST_VALUES: u64 = 1 << 26;
@@ -50,6 +53,17 @@ impl Variable {
 
 /// The head that fits a file's measurements, or why there is none.
 pub fn head(bytes: Vec<u8>) -> Result<Head, String> {
+    read(bytes, binaural::design)?.ok_or_else(|| "its responses are silent".into())
+}
+
+/// What `take` makes of a file's measurements and their rate in hertz, once those have been checked.
+pub fn read<T>(bytes: Vec<u8>, take: impl FnOnce(&[Measurement<'_>], f64) -> T) -> Result<T, String> {
+    // HDF5 is a large format, and another crate reads it.
+    let read = catch_unwind(AssertUnwindSafe(|| read_unguarded(bytes, take)));
+    read.unwrap_or_else(|_| Err("it is damaged".into())).map_err(|cause| Printable(&cause).to_string())
+}
+
+fn read_unguarded<T>(bytes: Vec<u8>, take: impl FnOnce(&[Measurement<'_>], f64) -> T) -> Result<T, String> {
     let file = File::from_bytes(bytes).map_err(|cause| format!("it is not a SOFA file: {cause}"))?;
     let responses = Variable::read(&file, "Data.IR")?;
     let [count, 2, taps] = responses.shape[..] else {
@@ -91,7 +105,7 @@ pub fn head(bytes: Vec<u8>) -> Result<Head, String> {
     });
     let measurements: Vec<_> = measurements.collect::<Result<_, String>>()?;
     check(&measurements)?;
-    binaural::design(&measurements, rate_hz.into()).ok_or_else(|| "its responses are silent".into())
+    Ok(take(&measurements, rate_hz.into()))
 }
 
 /// Refuses what no head gives.
