@@ -3,8 +3,8 @@
 pub mod studio;
 pub mod targets;
 
-use std::path::Path;
-use std::{fs, panic};
+use std::path::{Path, PathBuf};
+use std::{env, fs, panic};
 
 use peak_alloc::PeakAlloc;
 use targets::Target;
@@ -29,7 +29,8 @@ pub enum Caught {
 /// Writes the target's seeds into its corpus, and lets the panics through that the product catches on purpose.
 pub fn prepare(target: &Target, caught: Caught) {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let corpus = here.join("corpus").join(target.name);
+    let corpora = env::var_os("CUEWIRE_CORPORA").map_or_else(|| here.join("corpus"), PathBuf::from);
+    let corpus = corpora.join(target.name);
     fs::create_dir_all(&corpus).expect("cannot make the corpus folder");
     for (number, seed) in (target.seeds)().iter().enumerate() {
         fs::write(corpus.join(format!("seed-{number}")), seed).expect("cannot write a seed");

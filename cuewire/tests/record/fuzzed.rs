@@ -50,6 +50,38 @@ fn recording() {
 }
 
 #[test]
+fn voice() {
+    try_seeds(&targets::voice::TARGET, 0);
+}
+
+#[test]
+fn migration() {
+    try_seeds(&targets::migration::TARGET, 0);
+}
+
+#[test]
+fn pack() {
+    try_seeds(&targets::pack::TARGET, 0);
+}
+
+#[test]
+fn compiled() {
+    try_seeds(&targets::compiled::TARGET, 0);
+}
+
+#[test]
+#[cfg(feature = "geometry")]
+fn mesh() {
+    try_seeds(&targets::mesh::TARGET, 0);
+}
+
+#[test]
+#[cfg(feature = "sofa")]
+fn sofa() {
+    try_seeds(&targets::sofa::TARGET, 0);
+}
+
+#[test]
 fn the_osc_server_outlives_a_rollback_to_a_tick_that_is_still_ahead() {
     for [first, back_to, again, confirmed] in
         [[i64::MAX, 1 << 30, 65_536, i64::MAX], [0, 1000, 2, 2], [2, 4, 2, 2]]

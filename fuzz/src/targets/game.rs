@@ -16,6 +16,7 @@ pub static BANK: LazyLock<Bank> = LazyLock::new(|| {
     let files = MemoryFiles::new()
         .with("bank.toml", BANK_TEXT)
         .with("level.toml", "events.drip.play = 'a.wav'")
+        .with("door.obj", include_str!("../../../examples/building/door.obj"))
         .with("a.wav", wav(300, &[]))
         .with("b.wav", wav(1000, &[]));
     Bank::builder().source(files).file("bank.toml").build().unwrap()
@@ -52,17 +53,27 @@ pub static CUES: LazyLock<Vec<Cue>> = LazyLock::new(|| {
     cue_lines().map(cue).collect()
 });
 
-pub fn mix(renderer: &mut Renderer, cells: usize) {
-    let mut samples = [0.0; 2 * CELL];
+/// The numbers of the first sixteen cues that have any of these words.
+pub fn cues_with(words: &[&str]) -> Vec<u8> {
+    let lines = (0..).zip(cue_lines()).filter(|(_, line)| line.split(' ').any(|word| words.contains(&word)));
+    lines.map(|(number, _)| number).take(16).collect()
+}
+
+/// Says whether anything was heard.
+pub fn mix(renderer: &mut Renderer, cells: usize) -> bool {
+    let (mut samples, mut has_sounded) = ([0.0; 2 * CELL], false);
     for _ in 0..cells {
         renderer.render(&mut samples);
         assert_finite(&samples);
+        has_sounded = has_sounded || samples[CELL] != 0.0;
     }
+    has_sounded
 }
 
 #[track_caller]
 pub fn assert_finite(samples: &[f32]) {
-    assert!(samples.iter().all(|sample| sample.is_finite()), "a sample is not finite");
+    // One comparison in all, since libFuzzer traces each. Only what is not finite gives NaN.
+    assert!(samples.iter().map(|sample| sample * 0.0).sum::<f32>() == 0.0, "a sample is not finite");
 }
 
 /// A message may have several lines, and no other control character.
@@ -90,4 +101,10 @@ pub fn wav(frames: i16, more: &[u8]) -> Vec<u8> {
     let format = chunk(b"fmt ", &words(&[1 | 1 << 16, RATE_HZ, 2 * RATE_HZ, 2 | 16 << 16]));
     let samples: Vec<u8> = (0..frames).flat_map(|frame| (frame % 50 * 300).to_le_bytes()).collect();
     chunk(b"RIFF", &[b"WAVE", &format[..], &chunk(b"data", &samples), more].concat())
+}
+
+/// The chunks of a WAV file's marker `drop`, at its twelfth frame.
+pub fn marker() -> Vec<u8> {
+    let cues = chunk(b"cue ", &words(&[1, 9, 0, u32::from_le_bytes(*b"data"), 0, 0, 12]));
+    [cues, chunk(b"LIST", &[&b"adtl"[..], &chunk(b"labl", b"\x09\0\0\0drop\0")].concat())].concat()
 }

@@ -185,6 +185,12 @@ fn seeds() -> Vec<Vec<u8>> {
             [(UNRELIABLY, "pong"), (0, "welcome"), (0, "snapshot of the session"), (WAITS, "farewell")];
         seeds.push(packets::join(IS_CLIENT | keys, welcomes.map(|(action, name)| (action, fixture(name)))));
     }
+    let greetings = packets::fixtures().filter(|fixture| fixture.version == 2);
+    for greeting in greetings.filter(|it| it.name == "hello" || it.name.starts_with("welcome")) {
+        let flags = if greeting.is_from_client { 0 } else { IS_CLIENT };
+        let snapshot = ["snapshot of the session", "snapshot ends"].map(|name| (0, fixture(name)));
+        seeds.push(packets::join(flags, [(0, greeting.bytes)].into_iter().chain(snapshot)));
+    }
     seeds.push(packets::join(HAS_KEY, [(0, exchange(0xf0))]));
     seeds.push(packets::join(IS_CLIENT | HAS_KEY, [(0, exchange(0xf1))]));
     seeds.push(packets::join(IS_CLIENT, [(0, vec![0xf2, 1])]));

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use cuewire::internal::{Caller, list_recording};
 use cuewire::{Engine, Frame, Layout, Replay};
 use cuewire_audio_core::{Setup, SilentRenderer};
+use cuewire_dsp::binaural::Head;
 use cuewire_dsp::mix::Simd;
 use cuewire_dsp::{CELL, SampleRate};
 use cuewire_model::command::Timed;
@@ -29,8 +30,12 @@ const SETUP: u8 = 1;
 const CELLS: u8 = 2;
 const BANKS: u8 = 3;
 const CHECKPOINT: u8 = 4;
-const HEAD: &[u8] = b"CUEWREC\x1a\x01\0\0\0";
+const HEAD: &[u8] = b"CUEWREC\x1a\x02\0\0\0";
 const ANCHOR_MARK: &[u8] = b"\xf5ANCHOR\xc1";
+/// In place of a number of channels.
+const WITH_HEAD: u32 = 0x202;
+/// The item that holds a cell of voice chat.
+const VOICE: u8 = 4;
 
 /// A header may ask for the largest engine, which rightly takes hundreds of megabytes.
 const MOST_CAPACITY: u32 = 8192;
@@ -79,9 +84,12 @@ fn bare(file: &[u8]) -> Vec<(u8, Vec<u8>)> {
 
 fn asks_for_much(file: &[u8]) -> bool {
     let mut rest = file.get(HEAD.len()..).unwrap_or_default();
-    let header = <(u64, (u8, (String, ([u32; 2], Frame))))>::read(&mut rest);
-    header.is_some_and(|(_, (kind, _))| kind == SETUP)
-        && (0..13).map_while(|_| u32::read(&mut rest)).any(|capacity| capacity > MOST_CAPACITY)
+    let Some((_, (SETUP, (_, [_, channels])))) = <(u64, (u8, (String, [u32; 2])))>::read(&mut rest) else {
+        return false;
+    };
+    rest = rest.get(if channels == WITH_HEAD { Head::BYTES } else { 0 }..).unwrap_or_default();
+    Frame::read(&mut rest);
+    (0..14).map_while(|_| u32::read(&mut rest)).any(|capacity| capacity > MOST_CAPACITY)
 }
 
 fn run(input: &[u8]) -> bool {
@@ -143,9 +151,25 @@ fn with_checkpoint(mut entries: Vec<(u8, Vec<u8>)>) -> Vec<(u8, Vec<u8>)> {
         let mut items = if cell < 2 { &entries[2 + cell].1[1..] } else { &[] };
         silent.run(&Vec::from_iter(std::iter::from_fn(|| Some(<(u8, Timed)>::read(&mut items)?.1))));
     }
-    let player = postcard::to_stdvec(silent.player()).unwrap();
+    let player = postcard::to_stdvec(&(silent.player(), silent.saved_rollback())).unwrap();
     entries.truncate(4);
     entries.extend([(CHECKPOINT, [&[CHECKPOINT_CELL as u8], &player[..]].concat()), (CELLS, vec![20])]);
+    entries
+}
+
+/// With a head of its own, which is silent but for one tap.
+fn with_head(mut entries: Vec<(u8, Vec<u8>)>) -> Vec<(u8, Vec<u8>)> {
+    let (mut rest, mut setup) = (&entries[0].1[..], Vec::new());
+    let (release, [rate_hz, _]) = <(String, [u32; 2])>::read(&mut rest).unwrap();
+    (release, [rate_hz, WITH_HEAD]).write(&mut setup);
+    setup.extend(0.5_f32.to_le_bytes().iter().chain(&[0; Head::BYTES - 4]).chain(rest));
+    entries[0].1 = setup;
+    entries
+}
+
+/// With samples for the first live source, in the cell that opens it.
+fn with_voice(mut entries: Vec<(u8, Vec<u8>)>) -> Vec<(u8, Vec<u8>)> {
+    entries[3].1.extend([VOICE, 0].iter().chain(&[9; 2 * CELL]));
     entries
 }
 
@@ -153,9 +177,16 @@ fn seeds() -> Vec<Vec<u8>> {
     let commands = include_bytes!("../../../cuewire/tests/record/version_1/commands.cwr");
     let mut seeds = vec![packets::join(ENTRIES, bare(commands)), [&[FILE][..], &record(&[])].concat()];
     seeds.extend(CUES[5..].chunks(8).map(|cues| packets::join(ENTRIES, bare(&record(cues)))));
-    seeds.extend(
-        [&CUES[5..12], &CUES[20..24]]
-            .map(|cues| packets::join(ENTRIES, with_checkpoint(bare(&record(cues))))),
-    );
+    let with = |words| game::cues_with(words).into_iter().map(|number| CUES[usize::from(number)].clone());
+    let recorded = |words| bare(&record(&Vec::from_iter(with(words))));
+    let entries = [
+        with_checkpoint(bare(&record(&CUES[5..12]))),
+        with_checkpoint(recorded(&["room", "portal", "mesh"])),
+        with_checkpoint(recorded(&["score", "mood", "hit", "bark", "bus_speed"])),
+        with_checkpoint(recorded(&["begin_tick", "tick", "roll_back", "end_rollback"])),
+        with_head(recorded(&["emitter"])),
+        with_voice(recorded(&["f"])),
+    ];
+    seeds.extend(entries.map(|entries| packets::join(ENTRIES, entries)));
     seeds
 }

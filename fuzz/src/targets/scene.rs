@@ -73,6 +73,27 @@ emitter = 'car'
 coordinates = 'left_handed_z_up'
 units_per_metre = 100
 ";
+const KILL_CAM: &str = "layout = 'binaural'
+kill_cam_window = 0.1
+record_voice_chat = true
+capacities = { plays = 12, history = 16 }
+cues = [
+    { post = 'hum', emitter = 7, position = [0, 0, 2] },
+    { at = 0.06, post_kill_cam = 'chat', last = 0.05, length = 0.04, speed = 0.5, heard_by = 7, solo = 'master' },
+]
+";
+const MIGRATION: &str = "peers = [{ name = 'old', host = true }, { name = 'ana' }, { name = 'bo' }]
+cues = [
+    { by = 'old', host = '', voice_chat = true, max_talkers = 2 },
+    { by = 'ana', join = '', linger = 1 },
+    { by = 'bo', join = '', linger = 1 },
+    { at = 0.02, by = 'old', post = 'score', lasting = true },
+    { at = 0.02, by = 'bo', post_live = 'chat', to = 'all', file = 'b.wav' },
+    { at = 0.06, by = 'old', leave = true },
+    { at = 0.07, by = 'ana', host = '', migrate = true },
+    { at = 0.07, by = 'bo', join = '', migrate = true },
+]
+";
 
 fn seeds() -> Vec<Vec<u8>> {
     let lines: Vec<_> = game::cue_lines().collect();
@@ -86,7 +107,7 @@ fn seeds() -> Vec<Vec<u8>> {
     let mut seeds: Vec<_> = lines.chunks(6).map(|lines| scene("", "", lines)).collect();
     seeds.push(scene(PEERS, "by = 'ana', ", &lines[1..3]));
     seeds.push(scene(PEERS, "by = 'server', ", &["host x max_peers 2 repeats 2", "owner 3 peer ana"]));
-    seeds.push(format!("{HEAD}{MOVES}"));
+    seeds.extend([MOVES, KILL_CAM, MIGRATION].map(|rest| format!("{HEAD}{rest}")));
     seeds.push(include_str!("../../../examples/rooms/scene.toml").into());
     seeds.into_iter().map(String::into_bytes).collect()
 }

@@ -91,24 +91,21 @@ const ENCODERS: &[&str] = &[
     "ffmpeg -v error -i in.wav -t 0.002 -rf64 always -f wav out",
     "ffmpeg -v error -i in.wav -c:a libmp3lame -f wav out",
     "ffmpeg -v error -i in.wav -t 0.02 -ac 2 -c:a adpcm_ima_qt -f aiff out",
-    // These two are long enough to be streamed.
-    "sox -R -D in.wav -t flac out pad 4",
-    "sox -R -D in.wav -t ogg out pad 4",
 ];
+/// Their files are long enough to be streamed.
+pub(super) const LONG_ENCODERS: [&str; 2] =
+    ["sox -R -D in.wav -t flac out pad 4", "sox -R -D in.wav -t ogg out pad 4"];
 
 fn seeds() -> Vec<Vec<u8>> {
     let sampler = chunk(b"smpl", &words(&[0, 0, 0, 60, 0, 0, 0, 1, 0, 0, 0, 5, 15, 0, 0]));
-    let cues = chunk(b"cue ", &words(&[1, 9, 0, u32::from_le_bytes(*b"data"), 0, 0, 12]));
-    let labels = chunk(b"LIST", &[&b"adtl"[..], &chunk(b"labl", b"\x09\0\0\0drop\0")].concat());
-    let chunks = game::wav(20, &[sampler, cues, labels].concat());
+    let chunks = game::wav(20, &[sampler, game::marker()].concat());
+    ENCODERS.iter().chain(&LONG_ENCODERS).map(|command| encoded(command)).chain([chunks]).collect()
+}
 
+pub(super) fn encoded(command: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("in.wav"), game::wav(700, &[])).unwrap();
-    let encode = |command: &&str| {
-        let line = format!("rm -f out; {command}");
-        let output = Command::new("sh").args(["-c", &line]).current_dir(&folder).output().unwrap();
-        assert!(output.status.success(), "`{command}` failed: {}", String::from_utf8_lossy(&output.stderr));
-        std::fs::read(folder.path().join("out")).unwrap()
-    };
-    ENCODERS.iter().map(encode).chain([chunks]).collect()
+    let output = Command::new("sh").args(["-c", command]).current_dir(&folder).output().unwrap();
+    assert!(output.status.success(), "`{command}` failed: {}", String::from_utf8_lossy(&output.stderr));
+    std::fs::read(folder.path().join("out")).unwrap()
 }

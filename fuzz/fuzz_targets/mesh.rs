@@ -1,0 +1,6 @@
+#![no_main]
+
+use cuewire_fuzz::targets::mesh::TARGET;
+use cuewire_fuzz::{Caught, prepare, run};
+
+libfuzzer_sys::fuzz_target!(init: prepare(&TARGET, Caught::Nowhere), |input: &[u8]| run(&TARGET, input));
