@@ -16,13 +16,13 @@ import { valueRows } from "./values.js";
 
 const MOST_POSTS = 7;
 
-/** @param {Post} post */
-function outcome({ heard, reason, clips, gains }) {
+/** @param {Post & { isOutdated: boolean }} post */
+function outcome({ heard, reason, clips, gains, isOutdated }) {
   if (!heard) return h("li", { class: "silent" }, h("span", {}, `silent: ${words(reason ?? "")}`));
   return h(
     "li",
     {},
-    h("span", {}, clips.map(baseName).join(", ") || "no clip"),
+    h("span", {}, clips.map(baseName).join(", ") || "no clip", isOutdated && h("em", {}, " as before the edit")),
     h("span", { class: "dim" }, gains && decibels(gains.total_db)),
   );
 }
@@ -35,7 +35,7 @@ export function audition() {
     h("div", { class: "form scroll" }),
     h("ol", { class: "picks", "aria-label": "Picked clips" }),
   ];
-  const showPosts = view(picks, (/** @type {Post[]} */ posts) =>
+  const showPosts = view(picks, (/** @type {(Post & { isOutdated: boolean })[]} */ posts) =>
     posts.length ? posts.map(outcome) : h("li", { class: "dim" }, "Picked clips appear here."),
   );
 
@@ -93,9 +93,8 @@ export function audition() {
       pad.show(event && inherited(event, "range"));
       redraw(values, () => {
         const rows = valueRows(inputs);
-        return rows.length
-          ? rows
-          : hint(event ? "The parameters and switches that it follows appear here." : "Only an event can be played.");
+        if (inputs.includes("room")) return [rows, hint("It follows the room that it is in, which a game sets up.")];
+        return rows.length ? rows : hint(event ? "It follows no parameter or switch." : "Only an event can be played.");
       });
     },
 
@@ -108,7 +107,8 @@ export function audition() {
         .filter((post) => post.event === name)
         .slice(-MOST_POSTS)
         .reverse();
-      showPosts(posts);
+      const outdated = new Set(live.engine?.plays.filter((own) => own.outdated).map((own) => own.play));
+      showPosts(posts.map((post) => ({ ...post, isOutdated: outdated.has(post.play) })));
       return posts[0]?.clips ?? [];
     },
   };

@@ -1,6 +1,7 @@
 // The dialogs that make something new, or add files to a container.
 
 import { h, setChildren, setText } from "../lib/dom.js";
+import { isTable, withValue } from "../lib/json.js";
 import { button, dialog, select } from "../lib/widgets.js";
 import { bank, find, names, newEntry } from "../state/bank.js";
 import { edit, editEntry } from "../state/edits.js";
@@ -10,6 +11,7 @@ import { filePicker } from "./file-picker.js";
 
 /** @import { Children } from "../lib/dom.js" */
 /** @import { Json } from "../lib/json.js" */
+/** @import { Entry } from "../state/bank.js" */
 /** @import { Place } from "./nodes.js" */
 
 const NOUNS = {
@@ -133,6 +135,26 @@ export function showCreator(kind, created) {
     files.length > 1 && labelled("Bank file", files),
   ];
   formDialog(`New ${noun}`, "Create", submit, h("div", { class: "line" }, fields), picker?.element);
+}
+
+/**
+ * The copy goes into the same file, where its paths mean the same.
+ * @param {Entry} entry
+ * @param {(kind: string, name: string) => void} created
+ */
+export function showDuplicator({ kind, name, files, value }, created) {
+  const input = h("input", { type: "text", spellcheck: "false", value: `${name}_copy` });
+  const submit = async () => {
+    const own = input.value.trim();
+    if (!own || find(kind, own)) return own ? `the name “${own}” is taken` : "give the copy a name";
+    // No two may have one `id`.
+    const copy = isTable(value) ? withValue(value, ["id"], null) : value;
+    const refusal = await editEntry(newEntry(kind, own, files[0]), [], copy);
+    if (!refusal) created(kind, own.normalize());
+    return refusal;
+  };
+  formDialog(`Duplicate ${name}`, "Duplicate", submit, h("div", { class: "line" }, labelled("Name", input)));
+  input.select();
 }
 
 /**

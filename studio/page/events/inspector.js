@@ -1,6 +1,7 @@
 // The settings of whatever is chosen in the tree.
 
 import { Form } from "../form/form.js";
+import { helpLine } from "../form/help.js";
 import { h, setChildren, setText } from "../lib/dom.js";
 import { getIn, withValue } from "../lib/json.js";
 import { redraw } from "../lib/redraw.js";
@@ -9,7 +10,7 @@ import { bank, find, newEntry } from "../state/bank.js";
 import { editEntry } from "../state/edits.js";
 import { relative, soundsAt } from "../state/paths.js";
 import { KINDS, converted } from "./containers.js";
-import { showFileAdder } from "./creator.js";
+import { showDuplicator, showFileAdder } from "./creator.js";
 import { CONTAINERS, containerOf } from "./nodes.js";
 
 /** @import { Entry } from "../state/bank.js" */
@@ -53,7 +54,8 @@ function removeChild({ entry, path }) {
   );
 }
 
-export function inspector() {
+/** @param {(kind: string, name: string) => void} created */
+export function inspector(created) {
   const [title, tools, body] = [h("h2"), h("div", { class: "line node-tools" }), h("div", { class: "scroll" })];
   const refusal = h("p", { class: "refusal", role: "alert" });
   /** @type {Form[]} */
@@ -90,6 +92,7 @@ export function inspector() {
         !isAction &&
         button("Add files…", () => showFileAdder(settings, value), { "data-key": "add" }),
       sound && !settings && button("Give it settings", wrap, { "data-key": "wrap" }),
+      !place.path.length && button("Duplicate…", () => showDuplicator(place.entry, created), { "data-key": "copy" }),
       button(place.path.length ? "Remove" : "Delete", () => attempt(() => removeChild(place)), {
         "data-key": "remove",
         class: "last",
@@ -124,6 +127,7 @@ export function inspector() {
       tools,
       refusal,
       body,
+      helpLine(body),
     ),
 
     /** @param {TreeNode | undefined} node */

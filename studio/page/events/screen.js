@@ -39,7 +39,7 @@ function users(name, choose) {
 
 export function eventsScreen() {
   let chosen = { kind: "events", name: "", node: "" };
-  const [player, settings, rules] = [audition(), inspector(), transitions()];
+  const [player, settings, rules] = [audition(), inspector(choose), transitions()];
   const list = browser(choose, player.play);
   const containers = tree((node) => draw({ ...chosen, node }));
   const [title, file, other] = [h("h2", { class: "name" }), h("span", { class: "dim" }), h("div", { class: "scroll" })];

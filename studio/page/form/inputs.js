@@ -108,6 +108,8 @@ export function scalarInput(field) {
   }
   if (rule.type === "boolean") {
     const box = h("input", { type: "checkbox", checked: value ?? fallback(field) === "true", ...field.attributes() });
+    // Where the default depends on other keys, an empty box could be untrue.
+    box.indeterminate = value === undefined && !fallback(field) && /Default|unless/.test(rule.description ?? "");
     box.addEventListener("change", () => field.set(box.checked));
     return box;
   }

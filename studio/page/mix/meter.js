@@ -1,5 +1,6 @@
 import { shareOf } from "../form/units.js";
 import { h } from "../lib/dom.js";
+import { live } from "../state/live.js";
 
 /** @import { Scale } from "../form/units.js" */
 /** @import { Bus } from "../state/types.js" */
@@ -20,7 +21,8 @@ export function meter(direction) {
 
     /** @param {Bus | undefined} bus */
     show(bus) {
-      [peak.style.clipPath, rms.style.clipPath] = [cut(bus?.peak_db), cut(bus?.rms_db)];
+      const now = live.isConnected && !live.trouble ? bus : undefined;
+      [peak.style.clipPath, rms.style.clipPath] = [cut(now?.peak_db), cut(now?.rms_db)];
     },
   };
 }

@@ -3,6 +3,7 @@
 import { showCreator } from "../events/creator.js";
 import { valueRows } from "../events/values.js";
 import { Form } from "../form/form.js";
+import { helpLine } from "../form/help.js";
 import { h, isShown, setChildren, setText } from "../lib/dom.js";
 import { byName } from "../lib/format.js";
 import { redraw } from "../lib/redraw.js";
@@ -53,6 +54,7 @@ export function mixScreen() {
     { class: "panel inspector", "aria-label": "Bus" },
     h("header", {}, title, remove),
     settings,
+    helpLine(settings),
   );
   const element = h(
     "div",

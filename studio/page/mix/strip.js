@@ -2,7 +2,7 @@
 
 import { slider } from "../form/slider.js";
 import { shareOf } from "../form/units.js";
-import { h, setText } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { SILENCE_DB, amount, decibels, parseNumber, words } from "../lib/format.js";
 import { getIn } from "../lib/json.js";
 import { onEntered, view } from "../lib/redraw.js";
@@ -11,6 +11,7 @@ import { find } from "../state/bank.js";
 import { editEntry } from "../state/edits.js";
 import { control, live } from "../state/live.js";
 import { LEVELS, meter } from "./meter.js";
+import { heldPeak } from "./peak.js";
 
 /** @import { Json } from "../lib/json.js" */
 /** @import { Bus } from "../state/types.js" */
@@ -86,11 +87,7 @@ export function strip({ name, parent }, { depth, isChosen, choose, refusal, sett
   const ticks = TICKS.map((level) =>
     h("span", { style: { bottom: `${100 * shareOf(LEVELS, level)}%` } }, level ? amount(level, 0, "") : "0 dB"),
   );
-  const [levels, peak, moved] = [
-    meter("up"),
-    h("output", { "aria-label": `${name} peak`, "aria-live": "off" }),
-    h("ul", { class: "offsets" }),
-  ];
+  const [levels, peak, moved] = [meter("up"), heldPeak(name, `${name} peak`), h("ul", { class: "offsets" })];
   const showOffsets = view(moved, (/** @type {string[]} */ texts) => texts.map((text) => h("li", {}, text)));
   const title = button(name, choose, { class: "title", title: name, "aria-pressed": isChosen, ...named("settings") });
 
@@ -104,7 +101,7 @@ export function strip({ name, parent }, { depth, isChosen, choose, refusal, sett
       h("small", {}, `→ ${parent ?? "output"}`),
     ),
     inserts(entry?.value ?? {}),
-    peak,
+    peak.element,
     h("div", { class: "travel" }, h("div", { class: "ticks", "aria-hidden": true }, ticks), fader, levels.element),
     h("label", { class: "number" }, box, h("span", {}, "dB")),
     h("div", { class: "line" }, mute, solo),
@@ -114,8 +111,7 @@ export function strip({ name, parent }, { depth, isChosen, choose, refusal, sett
   /** @param {Bus} bus */
   function show(bus) {
     levels.show(bus);
-    setText(peak, decibels(bus.peak_db, "dBFS"));
-    peak.classList.toggle("over", (bus.peak_db ?? -1) > 0);
+    peak.show();
     mute?.setAttribute("aria-pressed", String((bus.gains_db.mute ?? SILENCE_DB) < -6));
     solo?.setAttribute("aria-pressed", String(getIn(live.controls.solos, [name]) === true));
     showOffsets(offsets(bus, volume));

@@ -66,7 +66,8 @@ export function timeline(choose) {
     /** @type {(top: number, colour: string, read: (point: Point) => number, text: (value: number) => string) => void} */
     const graph = (top, colour, read, text) => {
       const [values, bottom] = [points.map(read), top + GRAPH - 2];
-      const most = roundStep(Math.max(1, ...values));
+      const highest = Math.max(0, ...values);
+      const most = roundStep(Math.max(1, highest));
       const line = points.map(
         (point) => /** @type {[number, number]} */ ([x(point[0]), bottom - (read(point) / most) * (GRAPH - 10)]),
       );
@@ -77,7 +78,7 @@ export function timeline(choose) {
       pen.fillStyle = `${colour}22`;
       pen.fill();
       label(pen, colour, text(values.at(-1) ?? 0), [10, top + 16]);
-      label(pen, COLOURS.dim, `top: ${text(most)}`, [10, top + 32]);
+      label(pen, COLOURS.dim, `peak ${text(highest)}`, [10, top + 32]);
     };
     graph(
       height - 2 * GRAPH,

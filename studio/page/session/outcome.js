@@ -89,6 +89,7 @@ export function outcome(report) {
   );
   const tables = [
     table(["Peer", "Heard", "Clock error", "Packets lost", "Download"], peers),
+    hint("How long after each post each peer heard it, with any wait for a beat or a bar:"),
     table(["Post", "At", "By", ...names], posts),
   ];
   const more =

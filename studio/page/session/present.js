@@ -38,9 +38,6 @@ function peers(session) {
   return [
     h("div", { class: "figures" }, figures),
     table(["Peer", "Round trip", "Loss", "Clock error", "Sent", "Received"], session.peers.map(row)),
-    phase === "hosting" &&
-      session.peers.some((peer) => peer.clock_error === undefined) &&
-      hint("Only a client knows its clock's error. Attach to it to see that."),
     warnings.map((warning) => h("p", { class: "verdict" }, warning)),
   ];
 }

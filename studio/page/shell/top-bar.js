@@ -1,7 +1,7 @@
 import { h, setText } from "../lib/dom.js";
-import { decibels } from "../lib/format.js";
 import { button, iconButton } from "../lib/widgets.js";
 import { meter } from "../mix/meter.js";
+import { heldPeak } from "../mix/peak.js";
 import { bank } from "../state/bank.js";
 import { run } from "../state/edits.js";
 import { live, liveChanged } from "../state/live.js";
@@ -9,7 +9,7 @@ import { showShortcuts } from "./shortcuts.js";
 
 /** @param {HTMLElement} tabs */
 export function topBar(tabs) {
-  const [name, peak, master] = [h("span", { class: "bank-name" }), h("span", { class: "peak" }), meter("across")];
+  const [name, peak, master] = [h("span", { class: "bank-name" }), heldPeak("master", "Output peak"), meter("across")];
   const undo = button("Undo", () => run("undo"), { title: "Ctrl+Z" });
   const redo = button("Redo", () => run("redo"), { title: "Ctrl+Shift+Z" });
   const save = button("Save", () => run("save"), { title: "Ctrl+S", class: "primary" });
@@ -21,10 +21,10 @@ export function topBar(tabs) {
     name.title = bank.folder;
     const bus = live.engine?.buses.find(({ parent }) => parent === null);
     master.show(bus);
-    setText(peak, decibels(bus?.peak_db, "dBFS"));
+    peak.show();
   });
 
   const brand = h("h1", {}, h("img", { src: "icon.svg", alt: "" }), "Cuewire ", h("span", {}, "Studio"));
   const help = iconButton("?", "Keys", showShortcuts);
-  return h("header", { class: "top-bar" }, brand, tabs, name, master.element, peak, undo, redo, save, help);
+  return h("header", { class: "top-bar" }, brand, tabs, name, master.element, peak.element, undo, redo, save, help);
 }

@@ -70,7 +70,7 @@ export interface Peer {
   name: string;
   round_trip: number;
   loss: number;
-  clock_error?: number | null;
+  clock_error: number | null;
   bytes_sent: number;
   bytes_received: number;
 }

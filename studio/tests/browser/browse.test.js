@@ -84,6 +84,18 @@ test("an audition is placed around the listener", async (t) => {
   await hears(here.path("out.wav"), 0, 0.5 * (1 - 10 / 50));
 });
 
+test("every clip of the newest post can be read, and a switch by room says what it follows", async (t) => {
+  const names = ["first", "second", "third", "fourth"].map((name) => `the_${name}_layer.wav`);
+  const bank = `events.shot = { by = "room", switch.hall = "@silence", default.layers = ${JSON.stringify(names)}, loop = true }`;
+  const here = project(t, { "bank.toml": bank, ...Object.fromEntries(names.map((name) => [name, steady(0.1)])) });
+  const { page } = await here.studio();
+  await shows(field(page, "Audition"), /follows the room/);
+  await press(page, "Play");
+  const clips = field(page, "Picked clips").locator("span").first();
+  await shows(clips, /(layer\.wav.*){4}/);
+  assert.ok(await clips.evaluate((own) => own.scrollWidth <= own.clientWidth));
+});
+
 test("names stay text on every screen", async (t) => {
   const name = "<img src=x onerror=alert(1)>";
   const bank = `buses."${name}" = {}\nevents."${name}" = { play = "<b>.wav", bus = "${name}", loop = true }\nevents.__proto__.play = "<b>.wav"`;

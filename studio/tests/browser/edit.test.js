@@ -196,3 +196,31 @@ test("every key of an event's schema has a field, and so has one that the page h
   }
   await shows(page.locator(".row", { has: field(page, "shimmer") }), /Hz/);
 });
+
+test("an event is duplicated under a free name, without its id", async (t) => {
+  const bank = '[events.hum]\nplay = "a.wav"\nid = 7\nloop = true\n';
+  const here = hum(t, bank);
+  const { page } = await here.studio();
+  await press(page, "Duplicate…");
+  await page.keyboard.type("hum\n");
+  await shows(page.getByRole("dialog").getByRole("alert"), /is taken/);
+  await page.keyboard.type("_far\n");
+  await shows(field(page, "Structure"), /^hum_far/);
+  await save(page);
+  assert.equal(here.read("bank.toml"), `${bank}\n[events.hum_far]\nplay = "a.wav"\nloop = true\n`);
+});
+
+test("the setting that has the keys, or is about to be added, is explained as the schema does", async (t) => {
+  const here = hum(t);
+  const { page } = await here.studio();
+  const schema = JSON.stringify(here.run("schema", "bank")).replaceAll("`", "");
+  const explains = (label) =>
+    until(async () => {
+      const text = await page.getByRole("note", { name: "Meaning" }).textContent();
+      assert.ok(text.startsWith(`${label} `) && schema.includes(JSON.stringify(text.slice(label.length + 1))), text);
+    });
+  await field(page, "priority").focus();
+  await explains("priority");
+  await field(page, "new setting").selectOption("cooldown");
+  await explains("cooldown");
+});

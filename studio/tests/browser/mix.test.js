@@ -94,3 +94,31 @@ test("a game's stereo tone of 1 kHz at −23 dBFS reads −23 LUFS", async (t) =
     );
   }
 });
+
+test("a bus's highest peak stays until it is pressed, also from another screen", async (t) => {
+  const bank = 'buses.guns = {}\nevents.shot = { play = "a.wav", bus = "guns", volume_db = 12, loop = true }';
+  const here = project(t, { "bank.toml": bank, "a.wav": steady(0.5) });
+  const { page } = await here.studio();
+  await press(page, "Play");
+  await shows(field(page, "Output peak"), /\d dBFS/);
+  await shows(field(page, "Picked clips"), /a\.wav\s+\+12\.0 dB/);
+  await press(page, "Stop");
+  await hears(here.path("out.wav"), 0);
+  await showScreen(page, "Mix");
+  // Half of full scale is −6.02 dBFS.
+  await shows(page.locator(".over").and(field(page, "guns peak")), /\+6\.0 dBFS/);
+  await until(async () => {
+    await press(page, "guns peak");
+    return (await field(page, "guns peak").innerText()).startsWith("−");
+  });
+  assert.equal(await page.locator(".over").and(field(page, "guns peak")).count(), 0);
+});
+
+test("a setting whose default depends on another is not shown as off", async (t) => {
+  const bank = `buses.master.effects = [{ type = "compressor", threshold_db = -20 }, { type = "limiter" }]
+events.hum.play = "a.wav"`;
+  const { page } = await project(t, { "bank.toml": bank, "a.wav": steady(0.5) }).studio();
+  await showScreen(page, "Mix");
+  const isUndecided = (name) => field(page, name).evaluate((box) => box.indeterminate);
+  assert.deepEqual([await isUndecided("effects 1 link"), await isUndecided("effects 2 true peak")], [true, false]);
+});

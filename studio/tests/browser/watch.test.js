@@ -87,7 +87,7 @@ test("a session shows its peers, loops and music", async (t) => {
     await shows(field(page, "Shared loops"), /score/);
     await shows(field(page, "Music"), /score\s+Value\s+calm[^]*Beat\s+[1-4]\s+Tempo\s+240 BPM/);
   }
-  await shows(field(hosts, "Peers"), /hosting[^]*<i>ana<\/i>\s+[\d.]+ ms/);
+  await shows(field(hosts, "Peers"), /hosting[^]*<i>ana<\/i>\s+[\d.]+ ms\s+[\d.]+ %\s+[\d.]+ ms/);
   await shows(field(anas, "Peers"), /joined[^]*[\d.]+ ms\s+[\d.]+ %\s+[\d.]+ ms/);
 });
 
@@ -150,6 +150,7 @@ test("the page says when it is cut off and comes back by itself, and the sound n
   assert.deepEqual(new Set(samples.subarray(samples.indexOf(0.5))), new Set([0.5]));
   await studio.stop();
   await shows(second.locator(".banners"), /Not connected/);
+  await shows(field(second, "Output peak"), /−∞ dBFS/);
 });
 
 test("a game is tuned through its socket, also after it has been started again", async (t) => {
@@ -167,4 +168,31 @@ test("a game is tuned through its socket, also after it has been started again",
   await hears(here.path("game.wav"), 0.5 * gain(-6));
   await studio.stop("SIGKILL");
   await hears(here.path("game.wav"), 0.5);
+});
+
+test("a game's play that cannot follow an edit says so", async (t) => {
+  const here = project(t, { ...FILES, "bank.toml": 'events.hum = { play = "a.wav", loop = true }' });
+  await serve(here, "game");
+  const { page } = await here.studio("--attach", "game.sock");
+  sender(here, "game")("post hum");
+  await shows(field(page, "Picked clips"), /^a\.wav\s+0\.0 dB$/);
+  await enter(page, "play", "bar.wav");
+  await shows(field(page, "Picked clips"), /a\.wav as before the edit/);
+  await hears(here.path("game.wav"), 0.5);
+});
+
+test("a game that reloads its files keeps the unsaved changes", async (t) => {
+  const here = project(t, {
+    ...FILES,
+    "bank.toml": 'include = ["mix.toml"]\nevents.hum = { play = "a.wav", loop = true }',
+    "mix.toml": "buses.master.volume_db = 0",
+  });
+  await serve(here, "game", "--watch");
+  const { page } = await here.studio("--attach", "game.sock");
+  sender(here, "game")("post hum");
+  await enter(page, "volume", "-6");
+  await hears(here.path("game.wav"), 0.5 * gain(-6));
+  here.write("mix.toml", "buses.master.volume_db = -10");
+  sender(here, "game")("reload_banks");
+  await hears(here.path("game.wav"), 0.5 * gain(-16));
 });
