@@ -18,14 +18,9 @@ prepare_arm() {
     local alsa=$TARGET/alsa-arm64 libraries=$TARGET/alsa-arm64/usr/lib/aarch64-linux-gnu
     if [[ ! -e $libraries/libasound.so ]]; then
         say "Fetching ALSA for ARM"
-        # Lists of its own, so that the system's architectures stay as they are.
-        local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "APT::Sandbox::User=$(id -un)"
-            -o "Dir::State::Lists=$alsa/lists" -o "Dir::Cache=$alsa/cache" -o Dir::State::Status=/dev/null)
         local runtime
         runtime=$(dpkg-query -W -f='${Depends}' libasound2-dev:"$(dpkg --print-architecture)" | cut -d' ' -f1)
-        mkdir -p "$alsa/lists/partial" "$alsa/cache"
-        (cd "$alsa" && "${apt[@]}" update && "${apt[@]}" download "$runtime" libasound2-dev &&
-            for package in *.deb; do dpkg-deb --extract "$package" .; done) >&2
+        unpack "$alsa" arm64 "$runtime" libasound2-dev
     fi
     TRIPLE=aarch64-unknown-linux-gnu CROSS_CC=aarch64-linux-gnu-gcc PROGRAM=cuewire
     RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=$libraries"

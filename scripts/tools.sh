@@ -52,6 +52,15 @@ need_conda() {
     touch "$TARGET/$1/.whole"
 }
 
+# unpack FOLDER ARCHITECTURE PACKAGE...: Debian's packages, with lists of its own, so that the system stays as it is.
+unpack() {
+    local apt=(apt-get -qq -o "APT::Architecture=$2" -o "APT::Architectures=$2" -o "APT::Sandbox::User=$(id -un)"
+        -o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1/cache" -o Dir::State::Status=/dev/null)
+    mkdir -p "$1/lists/partial" "$1/cache"
+    (cd "$1" && "${apt[@]}" update && "${apt[@]}" download "${@:3}" &&
+        for package in *.deb; do dpkg-deb --extract "$package" .; done) >&2
+}
+
 # Debian's package is only unpacked, since installing it would start a server. Newer releases have it apart.
 need_promtool() {
     command -v apt-get > /dev/null || return 0
@@ -59,10 +68,9 @@ need_promtool() {
     export CUEWIRE_PROMTOOL=$folder/usr/bin/promtool
     [[ -x $CUEWIRE_PROMTOOL ]] && return 0
     say "Unpacking promtool"
-    local apt=(apt-get -qq -o "APT::Sandbox::User=$(id -un)" -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder/cache")
-    mkdir -p "$folder/lists/partial" "$folder/cache"
-    (cd "$folder" && "${apt[@]}" update && { "${apt[@]}" download promtool 2> /dev/null || "${apt[@]}" download prometheus; } &&
-        dpkg-deb --extract ./*.deb .) >&2
+    local native
+    native=$(dpkg --print-architecture)
+    unpack "$folder" "$native" promtool 2> /dev/null || unpack "$folder" "$native" prometheus
 }
 
 # cargo_for TRIPLE COMMAND ARGUMENT...: where rustup cannot add the target, a private copy of the toolchain builds its

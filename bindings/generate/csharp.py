@@ -63,7 +63,7 @@ REWORDINGS = [
     (r"(gives?|or|;) nothing", r"\1 null"),
 ]
 UNITS = "/// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>"
-MAY_GIVE_NOTHING = {"bank_event", "gains", "music_position", "musical_time", "next_notice", "output", "playhead"}
+MAY_GIVE_NOTHING = {"bank_event", "bank_language", "gains", "music_position", "next_notice", "output", "playhead"}
 MAY_BE_NULL = {"bank_builder_create base", "replay_open bank", "set_owner peer"}
 MAY_BE_LEFT_OUT = {"config", "distance_from", "fade", "base"}
 

@@ -17,6 +17,11 @@ WITHOUT_METHOD |= dict.fromkeys(
 )
 # What a page must give, and what it cannot.
 LIVE_NEEDS, LIVE_LACKS = ["post_live", "name", "rate_hz"], ["to", "scene", "file", "input"]
+# Optional in a cue, but given by their place in Rust and in C.
+BY_PLACE = dict.fromkeys(["mute", "solo", "publish", "hide"], "on")
+BY_PLACE |= {"owner": "peer", "peer_listeners": "positions", "kick": "reason"}
+# They take no moment.
+AT_ONCE = {"mesh", "remove_mesh", "leave"}
 # The type of each answer, and the part of the reply that holds it.
 ANSWERS = {
     "meter": ("Meter", None),
@@ -86,7 +91,7 @@ class Writer:
     def options(self, verb: str, cue: Schema) -> str:
         left_out = [*cue["required"], *TIMING, *SCENES_ONLY, *(["name"] if verb in POSTS else []), "file"]
         keys = [key for key in cue["properties"] if key not in left_out]
-        base = "" if verb in BY_HAND else " extends Timing"
+        base = "" if verb in BY_HAND | AT_ONCE else " extends Timing"
         return f"export interface {pascal(verb)}Options{base} {self.members(cue, keys)}\n" if keys else ""
 
     def name(self, verb: str) -> str:
@@ -102,7 +107,7 @@ class Writer:
             sys.exit(f"`{verb}` has an answer; give its type in ANSWERS")
         docs, parameters, keys = [prose(cue)], [], []
         for key in reversed(cue["required"]) if verb in REVERSED else cue["required"]:
-            kind = self.type_of(cue["properties"][key])
+            kind = self.type_of(cue["properties"][key]) + " | null" * ((verb, key) == ("owner", "peer"))
             if kind == "true":
                 keys.append(f"{camel(key)}: true")
             elif (key, verb in POSTS) != ("name", True):
@@ -114,6 +119,8 @@ class Writer:
         if verb in ANSWERS:
             kind, part = ANSWERS[verb]
             result, body = f"Promise<{kind}>", "return this.ask({}" + (f', "{part}")' if part else ")")
+        elif verb in AT_ONCE and not self.options(verb, cue):
+            result, body = "void", "this.call({})"
         else:
             parameters.append(f"options: {pascal(verb) + 'Options' if self.options(verb, cue) else 'Timing'} = {{}}")
             keys.insert(0, "...options")
@@ -124,6 +131,9 @@ class Writer:
 
     def file(self) -> str:
         cues = {cue["required"][0]: cue for cue in self.definitions["Cue"]["anyOf"]}
+        cues = {verb: cue for verb, cue in cues.items() if verb not in WITHOUT_METHOD}
+        for verb, key in BY_PLACE.items():
+            cues[verb]["required"].append(key)
         live = cues["post_live"]
         live["required"], live["description"] = LIVE_NEEDS, 'Posts an event that plays "@live", to be fed by `push`.'
         live["properties"] = {key: said for key, said in live["properties"].items() if key not in LIVE_LACKS}
@@ -132,7 +142,7 @@ class Writer:
             sys.exit(f"engine.ts has no method for {lacking}")
         capacities = self.definitions["Capacities"]
         types = "Emitter, LiveStatus, Meter, MusicPosition, NetworkedLoop, Play, PlayGains, SessionStatus, Status, Time, Vector"
-        methods = [self.method(*cue) for cue in cues.items() if cue[0] not in BY_HAND and cue[0] not in WITHOUT_METHOD]
+        methods = [self.method(*cue) for cue in cues.items() if cue[0] not in BY_HAND]
         parts = [
             "// Written by `./x generate`, from the cues. Do not edit.\n",
             f'import type {{ {types} }} from "./types.js";\n',
@@ -153,6 +163,7 @@ def prose(schema: Schema) -> str:
     text = " ".join(schema.get("description", "").split())
     text = text.replace("counts, load and", "counts and").replace("all_but = PEER", "allBut: PEER")
     text = text.replace("group = NAME", "group: NAME").replace("256 by default, with 256 voices", "256 by default")
+    text = text.replace("True by default.", "False to stop.").replace("none if absent", "null for none")
     text = text.replace("The name of the post", "The post").replace("the post of this name", "a post")
     return re.sub(r"`(\w+)`", lambda found: f"`{camel(found[1])}`", text.replace(" In a scene that is scene time.", ""))
 

@@ -185,9 +185,9 @@ enum CuewireNoticeKind
     // The server is lost, as `text` says, and others' loops play on. Now is the moment to migrate.
     CUEWIRE_NOTICE_LINGERING = 37,
     // The voice of `peer`, whose name is in `text`, has begun to sound through `event`, on `entity` if it has one.
-    CUEWIRE_NOTICE_SPEECH_BEGAN = 38,
+    CUEWIRE_NOTICE_SPEAKING_BEGAN = 38,
     // It has ceased.
-    CUEWIRE_NOTICE_SPEECH_ENDED = 39,
+    CUEWIRE_NOTICE_SPEAKING_ENDED = 39,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -398,10 +398,10 @@ typedef struct CuewireEngineConfig {
     const char *head;
     // Mixes two channels for headphones, whatever `channels` says.
     bool binaural;
-    // How many of its last seconds it keeps for `cuewire_post_kill_cam`, up to 120.
-    double keep_seconds;
     // Puts the voice chat that this machine hears into its recording and its kill-cams.
     bool record_voice_chat;
+    // How many of its last seconds it keeps for `cuewire_post_kill_cam`, up to 120.
+    double kill_cam_window;
 } CuewireEngineConfig;
 
 // Which machines hear a post. With no session, every audience is this machine.
@@ -542,12 +542,16 @@ typedef struct CuewirePose {
     bool teleport;
 } CuewirePose;
 
-// Triangles that sound must go through or round. With neither those nor a file, it moves the mesh that has the name.
+// Triangles that sound must go through or round. With neither those nor a file, it changes the mesh that has the name.
 typedef struct CuewireMesh {
     // Its sizeof.
     uint32_t struct_size;
-    // Where its origin is, and how it is turned.
-    struct CuewirePose pose;
+    // The cutoff of what passes through it. With 0 it stays as it was, which at first is 500 Hz.
+    float transmission_low_pass_hz;
+    // What each of its walls does to a sound's level. With null it stays as it was, which at first is -24 dB.
+    const float *transmission_db;
+    // Where its origin is, and how it is turned. With null it stays where it was.
+    const struct CuewirePose *pose;
     // x, y and z of each vertex.
     const float *vertices;
     // How many floats there are: three for each vertex.
@@ -558,11 +562,6 @@ typedef struct CuewireMesh {
     size_t index_count;
     // An OBJ or glTF file in place of those, or null.
     const char *file;
-    // What each of its walls does to a sound's level. If this and the next are both 0, they stay as they were, which
-    // at first is -24 dB and 500 Hz.
-    float transmission_db;
-    // The cutoff of what passes through it.
-    float transmission_low_pass_hz;
 } CuewireMesh;
 
 // What the several positions of an emitter are.
@@ -697,6 +696,8 @@ typedef uint32_t CuewireOutgoingKind;
 
 // One thing for the game's netcode to do.
 typedef struct CuewireOutgoing {
+    // Its sizeof.
+    uint32_t struct_size;
     // What to do.
     CuewireOutgoingKind kind;
     // How the message is to travel.
@@ -847,8 +848,6 @@ typedef struct CuewireHostOptions {
     void *user;
     // Called once, when the hooks will not be called again, even if hosting fails.
     void (*release)(void *user);
-    // The game's own netcode with no callbacks, in place of `address`.
-    const struct CuewireMailbox *mailbox;
     // The most voices that one peer is sent at once; 4 by default.
     uint32_t max_talkers;
     // It carries no voice chat.
@@ -857,6 +856,8 @@ typedef struct CuewireHostOptions {
     bool migrate;
     // No client is sent what it would need to carry the session on. A listen server sends that by default.
     bool no_migration;
+    // The game's own netcode with no callbacks, in place of `address`.
+    const struct CuewireMailbox *mailbox;
 } CuewireHostOptions;
 
 // When a client tries again, with waits that grow from a quarter of a second to 8.
@@ -888,12 +889,12 @@ typedef struct CuewireJoinOptions {
     size_t ticket_size;
     // A predicted loop that the server has not answered in this long stops; 3 by default.
     double confirm_time;
+    // It follows the session that it is in, lingers in or hosts to a new host, with no break in its sound.
+    bool migrate;
     // The game's own netcode with no callbacks, in place of `address`.
     const struct CuewireMailbox *mailbox;
     // For this long after the server is lost, others' loops play on and this machine can become the host.
     double linger;
-    // It follows the session that it is in, lingers in or hosts to a new host, with no break in its sound.
-    bool migrate;
 } CuewireJoinOptions;
 
 // A session as it was at most a tenth of a second ago.
@@ -1096,6 +1097,13 @@ CuewireResult cuewire_bank_warnings(const struct CuewireBank *bank, const char *
 //
 // Any thread; not real-time safe.
 CuewireResult cuewire_bank_event(const struct CuewireBank *bank, size_t index, const char **name);
+
+// The name of one of the bank's languages, counted from 0, which is the default. Past the last it gives nothing.
+//
+// Any thread; not real-time safe.
+CuewireResult cuewire_bank_language(const struct CuewireBank *bank,
+                                    size_t index,
+                                    const char **name);
 
 // A hash of the bank's definitions, which peers compare on joining.
 //
@@ -1756,7 +1764,7 @@ CuewireResult cuewire_post_input(const struct CuewireEngine *engine,
                                  CuewirePlay *play);
 
 // Plays the engine's own last seconds in place of an event's "@live", while all else goes on. The config's
-// `keep_seconds` must cover them. `options` and `play` may be null.
+// `kill_cam_window` must cover them. `options` and `play` may be null.
 //
 // Any thread; not real-time safe.
 CuewireResult cuewire_post_kill_cam(const struct CuewireEngine *engine,

@@ -78,6 +78,21 @@ pub extern "C" fn cuewire_bank_event(
     })
 }
 
+/// The name of one of the bank's languages, counted from 0, which is the default. Past the last it gives nothing.
+///
+/// Any thread; not real-time safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuewire_bank_language(
+    bank: *const CuewireBank,
+    index: usize,
+    name: Option<&mut *const c_char>,
+) -> CuewireResult {
+    call_if_any(|| {
+        let name = required(name, "name")?;
+        BANKS.with(bank, |bank| Ok(bank.languages().nth(index).map(|language| [*name] = lend([language]))))
+    })
+}
+
 /// A hash of the bank's definitions, which peers compare on joining.
 ///
 /// Any thread; real-time safe.
@@ -145,7 +160,7 @@ pub unsafe extern "C" fn cuewire_bank_builder_bytes(
     call(|| {
         // SAFETY: the header's rule on pointers.
         let (path, bytes) = (path.get("path")?, unsafe { array(bytes, count, "bytes") }?);
-        change(builder, |builder| builder.text(path, bytes))
+        change(builder, |builder| builder.bytes(path, bytes))
     })
 }
 

@@ -80,10 +80,10 @@ pub struct CuewireEngineConfig {
     pub head: Text,
     /// Mixes two channels for headphones, whatever `channels` says.
     pub binaural: bool,
-    /// How many of its last seconds it keeps for `cuewire_post_kill_cam`, up to 120.
-    pub keep_seconds: f64,
     /// Puts the voice chat that this machine hears into its recording and its kill-cams.
     pub record_voice_chat: bool,
+    /// How many of its last seconds it keeps for `cuewire_post_kill_cam`, up to 120.
+    pub kill_cam_window: f64,
 }
 
 impl CuewireEngineConfig {
@@ -150,7 +150,7 @@ pub unsafe fn builder(
     if config.seed != 0 {
         builder = builder.seed(config.seed);
     }
-    builder = builder.keep_seconds(config.keep_seconds).record_voice_chat(config.record_voice_chat);
+    builder = builder.kill_cam_window(config.kill_cam_window).record_voice_chat(config.record_voice_chat);
     if let Some(path) = config.record.optional("config->record")? {
         builder = builder.record(path);
     }

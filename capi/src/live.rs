@@ -136,7 +136,7 @@ fn post_input(_: PostBuilder<'_>, _: Option<&str>) -> cuewire::Result<LiveSource
 }
 
 /// Plays the engine's own last seconds in place of an event's "@live", while all else goes on. The config's
-/// `keep_seconds` must cover them. `options` and `play` may be null.
+/// `kill_cam_window` must cover them. `options` and `play` may be null.
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]

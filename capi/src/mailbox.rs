@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cuewire::transport::{Delivery, Mailbox, Outgoing, PolledTransport, SendError, Transport};
 
-use crate::border::{CuewireResult, Failure, Handles, Outcome, call, call_if_any, out, required};
+use crate::border::{CuewireResult, Failure, Handles, Outcome, call, call_if_any, out, required, write};
 pub use crate::transport::CuewireTransportEvent;
 
 /// Carries one session's messages over the game's own netcode, with no callbacks. Once a frame the game hands in what
@@ -18,6 +18,23 @@ struct Ends {
     transport: Mutex<Option<PolledTransport>>,
     /// The message that C was given last.
     lent: Mutex<Vec<u8>>,
+}
+
+impl Ends {
+    fn next_outgoing(&self) -> Option<CuewireOutgoing> {
+        let mut lent = self.lent.lock().unwrap_or_else(PoisonError::into_inner);
+        let plain = |kind, connection| CuewireOutgoing { kind, connection, ..Default::default() };
+        Some(match self.mailbox.next_outgoing()? {
+            Outgoing::Connect => plain(CUEWIRE_OUTGOING_CONNECT, 0),
+            Outgoing::Disconnect(connection) => plain(CUEWIRE_OUTGOING_DISCONNECT, connection.0),
+            Outgoing::Send(to, delivery, message) => {
+                *lent = message;
+                let (reliable, bytes, count) = (delivery == Delivery::Reliable, lent.as_ptr(), lent.len());
+                CuewireOutgoing { reliable, bytes, count, ..plain(CUEWIRE_OUTGOING_SEND, to.0) }
+            }
+            _ => return None,
+        })
+    }
 }
 
 static MAILBOXES: Handles<CuewireMailbox, Ends> = Handles::new();
@@ -35,6 +52,8 @@ pub const CUEWIRE_OUTGOING_DISCONNECT: CuewireOutgoingKind = 3;
 #[repr(C)]
 #[derive(Default)]
 pub struct CuewireOutgoing {
+    /// Its sizeof.
+    pub struct_size: u32,
     /// What to do.
     pub kind: CuewireOutgoingKind,
     /// How the message is to travel.
@@ -104,28 +123,13 @@ pub unsafe extern "C" fn cuewire_mailbox_deliver(
 ///
 /// One thread at a time; not real-time safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn cuewire_mailbox_next_outgoing(
+pub unsafe extern "C" fn cuewire_mailbox_next_outgoing(
     mailbox: *const CuewireMailbox,
-    outgoing: Option<&mut CuewireOutgoing>,
+    outgoing: *mut CuewireOutgoing,
 ) -> CuewireResult {
-    call_if_any(|| {
-        let outgoing = required(outgoing, "outgoing")?;
-        MAILBOXES.with(mailbox, |ends| {
-            let mut lent = ends.lent.lock().unwrap_or_else(PoisonError::into_inner);
-            let plain = |kind, connection| CuewireOutgoing { kind, connection, ..Default::default() };
-            *outgoing = match ends.mailbox.next_outgoing() {
-                Some(Outgoing::Connect) => plain(CUEWIRE_OUTGOING_CONNECT, 0),
-                Some(Outgoing::Disconnect(connection)) => plain(CUEWIRE_OUTGOING_DISCONNECT, connection.0),
-                Some(Outgoing::Send(to, delivery, message)) => {
-                    *lent = message;
-                    let (reliable, bytes, count) =
-                        (delivery == Delivery::Reliable, lent.as_ptr(), lent.len());
-                    CuewireOutgoing { reliable, bytes, count, ..plain(CUEWIRE_OUTGOING_SEND, to.0) }
-                }
-                _ => return Ok(None),
-            };
-            Ok(Some(()))
-        })
+    // SAFETY: the header's rules on pointers and structs.
+    call_if_any(|| unsafe {
+        write(outgoing, "outgoing", || MAILBOXES.with(mailbox, |ends| Ok(ends.next_outgoing())))
     })
 }
 

@@ -6,13 +6,17 @@ use crate::border::{CuewireResult, Failure, Text, array, read};
 use crate::create::{CuewireEngine, command};
 use crate::space::CuewirePose;
 
-/// Triangles that sound must go through or round. With neither those nor a file, it moves the mesh that has the name.
+/// Triangles that sound must go through or round. With neither those nor a file, it changes the mesh that has the name.
 #[repr(C)]
 pub struct CuewireMesh {
     /// Its sizeof.
     pub struct_size: u32,
-    /// Where its origin is, and how it is turned.
-    pub pose: CuewirePose,
+    /// The cutoff of what passes through it. With 0 it stays as it was, which at first is 500 Hz.
+    pub transmission_low_pass_hz: f32,
+    /// What each of its walls does to a sound's level. With null it stays as it was, which at first is -24 dB.
+    pub transmission_db: *const f32,
+    /// Where its origin is, and how it is turned. With null it stays where it was.
+    pub pose: *const CuewirePose,
     /// x, y and z of each vertex.
     pub vertices: *const f32,
     /// How many floats there are: three for each vertex.
@@ -23,11 +27,6 @@ pub struct CuewireMesh {
     pub index_count: usize,
     /// An OBJ or glTF file in place of those, or null.
     pub file: Text,
-    /// What each of its walls does to a sound's level. If this and the next are both 0, they stay as they were, which
-    /// at first is -24 dB and 500 Hz.
-    pub transmission_db: f32,
-    /// The cutoff of what passes through it.
-    pub transmission_low_pass_hz: f32,
 }
 
 /// Adds a mesh, or moves or replaces the one of this name. From the first on, the engine finds by itself what is
@@ -64,12 +63,18 @@ pub unsafe extern "C" fn cuewire_set_mesh(
                 )));
             }
         };
-        if (given.transmission_db, given.transmission_low_pass_hz) != (0.0, 0.0) {
-            mesh = mesh
-                .transmission(Decibels(given.transmission_db))
-                .transmission_low_pass_hz(given.transmission_low_pass_hz);
+        // SAFETY: the same.
+        let (pose, transmission_db) = unsafe { (given.pose.as_ref(), given.transmission_db.as_ref()) };
+        if let Some(pose) = pose {
+            mesh = mesh.pose(pose.get());
         }
-        Ok(engine.set_mesh(name.get("name")?, mesh.pose(given.pose.get()))?)
+        if let Some(&decibels) = transmission_db {
+            mesh = mesh.transmission(Decibels(decibels));
+        }
+        if given.transmission_low_pass_hz != 0.0 {
+            mesh = mesh.transmission_low_pass_hz(given.transmission_low_pass_hz);
+        }
+        Ok(engine.set_mesh(name.get("name")?, mesh)?)
     })
 }
 

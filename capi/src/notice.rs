@@ -93,9 +93,9 @@ pub enum CuewireNoticeKind {
     /// The server is lost, as `text` says, and others' loops play on. Now is the moment to migrate.
     Lingering = 37,
     /// The voice of `peer`, whose name is in `text`, has begun to sound through `event`, on `entity` if it has one.
-    SpeechBegan = 38,
+    SpeakingBegan = 38,
     /// It has ceased.
-    SpeechEnded = 39,
+    SpeakingEnded = 39,
 }
 
 /// Why a post made no sound, or stopped making it. Later releases may add reasons.
@@ -265,7 +265,7 @@ impl CuewireNotice {
             Notice::Session(SessionNotice::Speaking { peer, name, event, entity, speaking, .. }) => {
                 (told.peer, event_name) = (peer.0, event);
                 told.entity = entity.map_or(0, |entity| Emitter::entity(entity).to_bits());
-                (if *speaking { Kind::SpeechBegan } else { Kind::SpeechEnded }, name.into())
+                (if *speaking { Kind::SpeakingBegan } else { Kind::SpeakingEnded }, name.into())
             }
             Notice::Session(notice) => told.of_session(notice),
             Notice::BankChanged { file, .. } => {

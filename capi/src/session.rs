@@ -78,8 +78,6 @@ pub struct CuewireHostOptions {
     pub user: *mut c_void,
     /// Called once, when the hooks will not be called again, even if hosting fails.
     pub release: Option<extern "C" fn(user: *mut c_void)>,
-    /// The game's own netcode with no callbacks, in place of `address`.
-    pub mailbox: *const CuewireMailbox,
     /// The most voices that one peer is sent at once; 4 by default.
     pub max_talkers: u32,
     /// It carries no voice chat.
@@ -88,6 +86,8 @@ pub struct CuewireHostOptions {
     pub migrate: bool,
     /// No client is sent what it would need to carry the session on. A listen server sends that by default.
     pub no_migration: bool,
+    /// The game's own netcode with no callbacks, in place of `address`.
+    pub mailbox: *const CuewireMailbox,
 }
 
 /// How to be a client. It needs an `address`, a `transport` or a `mailbox`, and its other pointers may be null.
@@ -117,12 +117,12 @@ pub struct CuewireJoinOptions {
     pub ticket_size: usize,
     /// A predicted loop that the server has not answered in this long stops; 3 by default.
     pub confirm_time: f64,
+    /// It follows the session that it is in, lingers in or hosts to a new host, with no break in its sound.
+    pub migrate: bool,
     /// The game's own netcode with no callbacks, in place of `address`.
     pub mailbox: *const CuewireMailbox,
     /// For this long after the server is lost, others' loops play on and this machine can become the host.
     pub linger: f64,
-    /// It follows the session that it is in, lingers in or hosts to a new host, with no break in its sound.
-    pub migrate: bool,
 }
 
 /// Where a machine stands. Later releases may add phases.

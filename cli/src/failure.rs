@@ -1,9 +1,6 @@
 //! Why a command failed, and the exit status that says so.
 
 use std::fmt::Display;
-use std::process::ExitCode;
-
-use crate::console::Console;
 
 /// What every command returns. `?` turns any error into a [`Failure`].
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -33,13 +30,6 @@ impl Failure {
             }
             false => Ok(()),
         }
-    }
-
-    pub fn exit(self, console: &Console) -> ExitCode {
-        if let Self::Input(message) | Self::Usage(message) = &self {
-            console.error(message);
-        }
-        ExitCode::from(if matches!(self, Self::Usage(_)) { 2 } else { 1 })
     }
 }
 

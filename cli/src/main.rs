@@ -8,6 +8,7 @@ mod failure;
 mod interrupt;
 mod key;
 mod output;
+mod seconds;
 
 use std::process::ExitCode;
 
@@ -15,6 +16,7 @@ use clap::Parser;
 
 use crate::commands::Command;
 use crate::console::Console;
+use crate::failure::Failure;
 
 /// A real-time sound server for multiplayer games.
 #[derive(Parser)]
@@ -33,6 +35,11 @@ fn main() -> ExitCode {
     let console = Console::start(cli.json);
     match cli.command.run(&console) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.exit(&console),
+        Err(failure) => {
+            if let Failure::Input(message) | Failure::Usage(message) = &failure {
+                console.error(message);
+            }
+            ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+        }
     }
 }

@@ -67,6 +67,8 @@ pub struct PeerStatus {
     pub round_trip: f64,
     /// The share of packets lost, from 0 to 1.
     pub loss: f64,
+    /// On the server: that peer's own [`SessionStatus::clock_error`], once it has said.
+    pub clock_error: Option<f64>,
     /// With headers, repeats, resends and encryption.
     pub bytes_sent: u64,
     /// With headers, repeats, resends and encryption.

@@ -1,12 +1,12 @@
-//! A day of one session in virtual time, in which one peer stays and two come and go.
+//! A day of one session in virtual time, in which one peer stays, two come and go, and two take turns as host.
 
 use std::fmt::Write;
 
 use cuewire::internal::net::transport::Dice;
 use cuewire::simulate::Simulation;
 use cuewire::{
-    Audience, Bank, Emitter, Engine, Key, Notice, Play, Plays, Quantize, Scene, SessionKey, SessionNotice,
-    SessionPhase,
+    Audience, Bank, Emitter, Engine, Key, LiveFormat, LiveSource, MusicPoint, Notice, Play, Plays, Quantize,
+    Scene, SessionKey, SessionNotice, SessionPhase,
 };
 
 use super::phase::{self, Phase};
@@ -17,6 +17,12 @@ const RATE: u32 = 8000;
 const LOOP_START: f64 = 1.0;
 /// Each peer's name, link and device drift in ppm. The first stays.
 const PEERS: [(&str, &str, f64); 3] = [("ana", "wan", 83.0), ("bo", "wifi", -61.0), ("cy", "lan", 27.0)];
+/// Their clocks are true, so that arithmetic gives the session's time under either.
+const HOSTS: [&str; 2] = ["dee", "eli"];
+/// The second of each hour at which the host quits or crashes. Both visitors are there then.
+const HANDOVER: u32 = 1810;
+/// The steps of each visit in which its visitor talks.
+const TALKING: std::ops::Range<u32> = 36..44;
 /// A visitor joins once in so many seconds. A day then uses up the 4,095 ids, which must come round again.
 const VISIT: u32 = 30;
 /// Long enough for the seat of a lost peer to be given up, and for a visit after that.
@@ -33,8 +39,12 @@ const MOST_ERROR_MS: f64 = 1.0;
 const BANK: &str = "
 parameters.rpm.replicate = { set_by = 'owner' }
 states.game = { replicate = true, values = { calm = {}, tense = {} } }
+sounds.calm = { play = 'faint', tempo = 400, bars = 1, loop = true }
+sounds.tense = { play = 'faint', tempo = 300, bars = 1, loop = true }
 [events]
-music = { play = 'dial', loop = true, sync = 'locked' }
+music = { play = 'dial', loop = true, sync = 'locked', on_owner_leave = 'pass_to_server' }
+score = { by = 'game', music = { calm = 'calm', tense = 'tense' }, sync = 'locked', on_owner_leave = 'pass_to_server' }
+chat = { play = '@live', volume_db = -100 }
 step = { shuffle = ['faint', 'faint', 'faint'], vary_cents = 100, range = [1, 40], unreliable = true }
 shot = { play = 'faint', range = [1, 60], instances_per_emitter = 4 }
 motor = { play = 'faint', loop = true, sync = 'join', range = [1, 40], curves = [{ by = 'rpm', pitch_cents = [[0, 0], [1, 700]] }] }
@@ -75,8 +85,22 @@ struct Hour {
     least_heap: usize,
     joins: u64,
     posts: u64,
+    /// What the resident was told of.
+    transitions: u64,
+    speeches: u64,
     resident: Errors,
     visitors: Errors,
+}
+
+impl Hour {
+    fn count(&mut self, notice: &Notice, is_resident: bool) {
+        match (notice, is_resident) {
+            (Notice::Session(SessionNotice::Joined { .. }), false) => self.joins += 1,
+            (Notice::Session(SessionNotice::Speaking { speaking: true, .. }), true) => self.speeches += 1,
+            (Notice::Music { what: MusicPoint::Transition(_), .. }, true) => self.transitions += 1,
+            _ => {}
+        }
+    }
 }
 
 struct Player {
@@ -85,6 +109,7 @@ struct Player {
     phase: Phase,
     /// Its entity and the loop on that, which are new on each visit.
     car: Option<(Emitter, Play)>,
+    voice: Option<LiveSource>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -93,10 +118,11 @@ pub fn run(options: &Options) -> Result<()> {
     let mut simulation = Simulation::new(&scene)?
         .host_options(|options| options.key(key.clone()).max_claims_per_peer(4))
         .join_options(|_, options| options.key(key.clone()));
-    let (server, mut players) = (simulation.engine("server")?, Vec::new());
+    let (hosts, mut players) = ([simulation.engine(HOSTS[0])?, simulation.engine(HOSTS[1])?], Vec::new());
+    let host_at = |second: u32| &hosts[(second + 3600 - HANDOVER - 2) as usize / 3600 % 2];
     for (name, _, drift_ppm) in PEERS {
         let phase = Phase::new(f64::from(RATE) * (1.0 + drift_ppm / 1e6), LOOP_START);
-        players.push(Player { name, engine: simulation.engine(name)?, phase, car: None });
+        players.push(Player { name, engine: simulation.engine(name)?, phase, car: None, voice: None });
     }
     let (mut dice, mut hours) =
         (Dice::new(options.seed, u64::MAX), Vec::with_capacity(options.hours as usize));
@@ -110,19 +136,24 @@ pub fn run(options: &Options) -> Result<()> {
                 let errors = if place == 0 { &mut hour.resident } else { &mut hour.visitors };
                 player.phase.read(&simulation.take_samples(player.name)?, |lead| errors.add(lead));
                 hour.posts += player.play(3 * step + place as u32, &mut dice)?;
+                player.talk(place > 0 && TALKING.contains(&(step % (VISIT * STEPS_PER_SECOND))))?;
             }
-            if step % 40 == 39 {
+            HOSTS.iter().try_for_each(|host| simulation.take_samples(host).map(drop))?;
+            if step % 40 == 19 {
+                let server = host_at(step / STEPS_PER_SECOND);
                 server.set_state("game", if dice.chance(0.5) { "calm" } else { "tense" })?;
                 server.event("shot").to(Audience::All).quantize(Quantize::Bar).post()?;
-                let is_join = |notice: &&(f64, Notice)| {
-                    matches!(notice.1, Notice::Session(SessionNotice::PeerJoined { .. }))
-                };
-                hour.joins += simulation.notices("server")?.iter().filter(is_join).count() as u64;
+                for name in PEERS.map(|peer| peer.0) {
+                    simulation
+                        .notices(name)?
+                        .iter()
+                        .for_each(|notice| hour.count(&notice.1, name == PEERS[0].0));
+                }
                 simulation.forget_the_past();
                 hour.least_heap = hour.least_heap.min(memory::heap()?);
             }
         }
-        let Hour { least_heap, joins, posts, resident, visitors } = &hour;
+        let Hour { least_heap, joins, posts, resident, visitors, .. } = &hour;
         println!(
             "{:4}  {least_heap:18}  {joins:5}  {posts:6}  {:+21.4}  {:7.4}  {:20.4}",
             number + 1,
@@ -133,7 +164,8 @@ pub fn run(options: &Options) -> Result<()> {
         hours.push(hour);
     }
 
-    // Only the music should outlast this.
+    // Only the two pieces of music should outlast this.
+    let server = host_at(options.hours * 3600);
     players.iter_mut().try_for_each(Player::park)?;
     simulation.run_until(f64::from(options.hours * 3600 + EPILOGUE))?;
     let left = [players[0].engine.status().plays as usize, server.session_loops().len()];
@@ -158,6 +190,11 @@ fn conclude(hours: &[Hour], left: [usize; 2], stuck: u32) -> Result<()> {
     println!(
         "The resident's hourly mean was within {mean:.4} ms and its worst {worst:.4} ms; the visitors' worst was {visitors:.4} ms."
     );
+    let (transitions, speeches) = (total(|hour| hour.transitions), total(|hour| hour.speeches));
+    println!(
+        "It heard {transitions} transitions and {speeches} speeches, over {} changes of host.",
+        hours.len()
+    );
     println!("{stuck} plays and emitters were stuck.");
     let visits = 2 * 3600 / u64::from(VISIT) * hours.len() as u64;
     judge([
@@ -170,15 +207,24 @@ fn conclude(hours: &[Hour], left: [usize; 2], stuck: u32) -> Result<()> {
             "the visitors hardly heard the loop".into(),
         ),
         (joins >= visits, format!("only {joins} of {visits} visits began")),
-        (left == [1, 1], format!("{left:?} plays and loops were left where only the music should be")),
+        (
+            hours.iter().all(|hour| hour.transitions >= 100 && hour.speeches >= 200),
+            "the resident missed the music's changes, or the visitors' talk".into(),
+        ),
+        (left == [2, 2], format!("{left:?} plays and loops were left where only the music should be")),
         (stuck == 0, format!("{stuck} plays and emitters were stuck")),
     ])
 }
 
 fn scene(options: &Options) -> Result<Scene> {
     let seconds = options.hours * 3600;
-    let mut cues =
-        format!("{{ post = 'music', lasting = true, start = {LOOP_START} }}, {{ tempo = 120 }},\n");
+    let [first, second] = HOSTS;
+    let mut cues = format!(
+        "{{ post = 'music', lasting = true, start = {LOOP_START} }}, {{ tempo = 120 }},
+        {{ post = 'score', lasting = true, start = {LOOP_START} }},
+        {{ by = '{second}', join = 'server', linger = 10 }}, {{ by = '{}', join = 'server', linger = 10 }},\n",
+        PEERS[0].0
+    );
     let (mut peers, mut incidents, mut dice) = (String::new(), String::new(), Dice::new(options.seed, 0));
     for (place, (name, link, drift_ppm)) in PEERS.into_iter().enumerate() {
         let device = format!("drift_ppm = {drift_ppm}, block_frames = 256, latency_ms = 40");
@@ -192,6 +238,20 @@ fn scene(options: &Options) -> Result<Scene> {
             if dice.chance(0.25) {
                 writeln!(incidents, "{{ at = {}, peer = '{name}', partition = 2 }},", leaves - 0.5)?;
             }
+        }
+    }
+    writeln!(
+        peers,
+        "{{ name = '{first}', host = true }}, {{ name = '{second}', link = 'lan', clock_ppm = 0 }},"
+    )?;
+    for hour in 0..options.hours {
+        let (at, old, new) = (hour * 3600 + HANDOVER, HOSTS[hour as usize % 2], HOSTS[1 - hour as usize % 2]);
+        if dice.chance(0.5) {
+            writeln!(incidents, "{{ at = {}, peer = '{old}', partition = 3 }},", at - 1)?;
+        }
+        writeln!(cues, "{{ at = {at}, by = '{new}', host = 'server', migrate = true }},")?;
+        for name in PEERS.map(|peer| peer.0).into_iter().chain([old]) {
+            writeln!(cues, "{{ at = {at}, by = '{name}', join = 'server', migrate = true, linger = 10 }},")?;
         }
     }
     let text = format!(
@@ -234,6 +294,25 @@ impl Player {
         Ok(1)
     }
 
+    /// A quarter of a second of a quiet tone, which its event makes too faint to move the reading.
+    fn talk(&mut self, is_talking: bool) -> Result<()> {
+        if !is_talking {
+            self.voice = None;
+            return Ok(());
+        }
+        let voice = match &mut self.voice {
+            Some(voice) => voice,
+            None => {
+                let format = LiveFormat::new(RATE, 1).buffer(0.3);
+                self.voice.insert(self.engine.event("chat").to(Audience::All).post_live(format)?)
+            }
+        };
+        let tone = (0..RATE / STEPS_PER_SECOND)
+            .map(|frame| 0.02 * (frame as f32 * std::f32::consts::TAU / 40.0).sin());
+        voice.push(&Vec::from_iter(tone))?;
+        Ok(())
+    }
+
     fn park(&mut self) -> Result<()> {
         if let Some((car, motor)) = self.car.take() {
             self.engine.stop(motor)?;
@@ -255,10 +334,12 @@ mod tests {
                 least_heap: 1_000_000 + leak * number,
                 joins: 240,
                 posts: 0,
+                transitions: 180,
+                speeches: 240,
                 resident: errors(drift * number as f64),
                 visitors: errors(0.0),
             };
-            conclude(&(0..24).map(hour).collect::<Vec<_>>(), [1, 1], stuck).is_ok()
+            conclude(&(0..24).map(hour).collect::<Vec<_>>(), [2, 2], stuck).is_ok()
         };
         assert!(verdict(0, 0.0, 0) && !verdict(3000, 0.0, 0) && !verdict(0, 0.01, 0) && !verdict(0, 0.0, 1));
     }

@@ -13,17 +13,15 @@ const DECADES: (i32, i32) = (-3, 2);
 const STEP_SECONDS: f64 = 4.0;
 const OURS: &str = "#0072b2";
 const BASELINE: &str = "#d55e00";
-const TARGET: &str = r##"stroke="#111827" stroke-dasharray="4 3""##;
 
 pub struct Panel {
     name: &'static str,
-    targets: (f64, f64),
     /// Ours and the baseline's: the 99th percentile in each step.
     curves: [Leads; 2],
 }
 
 impl Panel {
-    pub fn new(name: &'static str, targets: (f64, f64), ours: &[&Leads], baseline: &[&Leads]) -> Self {
+    pub fn new(name: &'static str, ours: &[&Leads], baseline: &[&Leads]) -> Self {
         let curve = |runs: &[&Leads]| {
             let starts =
                 (0..((SETTLED.1 - JOINS) / STEP_SECONDS) as u32).map(|step| f64::from(step) * STEP_SECONDS);
@@ -34,7 +32,7 @@ impl Panel {
             };
             starts.map(point).collect()
         };
-        Self { name, targets, curves: [curve(ours), curve(baseline)] }
+        Self { name, curves: [curve(ours), curve(baseline)] }
     }
 }
 
@@ -52,7 +50,6 @@ pub fn draw(panels: &[Panel], seeds: u64) -> Result<String, Error> {
 <text x="16" y="26" font-size="16" font-weight="bold">How far apart two simulated peers play (99th percentile over {seeds} seeds)</text>
 <path d="M16 46h24" stroke="{OURS}" stroke-width="2"/><text x="46" y="50">Cuewire, a locked loop as rendered</text>
 <path d="M290 46h24" stroke="{BASELINE}" stroke-width="2"/><text x="320" y="50">smoothed half round trip, clock error alone</text>
-<path d="M610 46h24" {TARGET}/><text x="640" y="50">target</text>
 <text x="{}" y="{}" text-anchor="middle">seconds since the second peer began to connect</text>
 "##,
         width / 2.0,
@@ -82,13 +79,6 @@ pub fn draw(panels: &[Panel], seeds: u64) -> Result<String, Error> {
                 bottom + 18.0
             )?;
         }
-        let (first, settled) = (y(panel.targets.0), y(panel.targets.1));
-        writeln!(
-            svg,
-            r#"<path d="M{left} {first:.1}H{:.1}V{settled:.1}H{}" fill="none" {TARGET}/>"#,
-            x(SETTLED.0 - JOINS),
-            x(end)
-        )?;
         for (curve, colour) in panel.curves.iter().zip([OURS, BASELINE]) {
             let points: Vec<_> =
                 curve.iter().map(|point| format!("{:.1},{:.1}", x(point.0), y(point.1))).collect();

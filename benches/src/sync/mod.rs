@@ -96,7 +96,7 @@ pub fn run(options: &Options) -> Result<()> {
         {
             misses.push(name);
         }
-        panels.push(chart::Panel::new(name, targets, &kinds[0], &kinds[2]));
+        panels.push(chart::Panel::new(name, &kinds[0], &kinds[2]));
     }
     println!(
         "\n{}",

@@ -44,7 +44,7 @@ pub struct SoundListener(pub usize);
 pub struct SoundVelocity(pub Vec3);
 
 /// Posts an event on an entity's [`SoundEmitter`]. For a handle or further options, use [`cuewire::Engine::event`].
-pub trait PostSound {
+pub trait PostSound: sealed::Sealed {
     /// On this machine alone. A mistake is logged.
     fn post(&mut self, event: impl AsRef<str> + Send + 'static) -> &mut Self {
         self.post_to(Audience::Local, event)
@@ -53,6 +53,13 @@ pub trait PostSound {
     /// On these machines.
     fn post_to(&mut self, audience: Audience<'static>, event: impl AsRef<str> + Send + 'static) -> &mut Self;
 }
+
+mod sealed {
+    /// So that methods can be added.
+    pub trait Sealed {}
+}
+
+impl sealed::Sealed for EntityCommands<'_> {}
 
 impl PostSound for EntityCommands<'_> {
     fn post_to(&mut self, audience: Audience<'static>, event: impl AsRef<str> + Send + 'static) -> &mut Self {

@@ -117,6 +117,14 @@ public sealed unsafe partial class Bank : IDisposable
         return Utf8.Read(name);
     }
 
+    /// <summary>The name of one of the bank's languages, counted from 0, which is the default. Past the last it gives null. Any thread; not real-time safe.</summary>
+    public string? Language(int index)
+    {
+        byte* name = default;
+        if (!Native.Check(Native.cuewire_bank_language(Handle, (nuint)index, &name))) return null;
+        return Utf8.Read(name);
+    }
+
     /// <summary>A hash of the bank's definitions, which peers compare on joining. Any thread; real-time safe.</summary>
     public ulong Fingerprint()
     {
@@ -445,17 +453,6 @@ public sealed unsafe partial class Engine : IDisposable
         return seconds;
     }
 
-    /// <summary>The bar and beat that are being heard now, both counted from 0: in the newest music's segment, or else on the tempo's grid. With neither it gives null. Any thread; not real-time safe.</summary>
-    public (ulong Bar, double Beat, double Bpm, int BeatsPerBar)? MusicalTime()
-    {
-        ulong bar = default;
-        double beat = default;
-        double bpm = default;
-        int beatsPerBar = default;
-        if (!Native.Check(Native.cuewire_musical_time(Handle, &bar, &beat, &bpm, &beatsPerBar))) return null;
-        return (bar, beat, bpm, beatsPerBar);
-    }
-
     /// <summary>Where the newest music stands as it leaves the speaker now; null with no music, and in silence. Any thread; not real-time safe.</summary>
     public MusicPosition? MusicPosition()
     {
@@ -551,26 +548,6 @@ public sealed unsafe partial class Engine : IDisposable
     {
         var scratch = Scratch.Begin();
         Native.Check(Native.cuewire_clear_tails(Handle, scratch.Text(bus)));
-    }
-
-    /// <summary>A bus's recent peak and RMS level, and how often its signal was not finite. Any thread; not real-time safe.</summary>
-    public (float PeakDb, float RmsDb, ulong Faults) Meter(string bus)
-    {
-        var scratch = Scratch.Begin();
-        float peakDb = default;
-        float rmsDb = default;
-        ulong faults = default;
-        Native.Check(Native.cuewire_meter(Handle, scratch.Text(bus), &peakDb, &rmsDb, &faults));
-        return (peakDb, rmsDb, faults);
-    }
-
-    /// <summary>The rest of a bus's meter: how far its compressors and limiters lower it now, as 0 or more. Any thread; not real-time safe.</summary>
-    public float MeterGainReduction(string bus)
-    {
-        var scratch = Scratch.Begin();
-        float gainReductionDb = default;
-        Native.Check(Native.cuewire_meter_gain_reduction(Handle, scratch.Text(bus), &gainReductionDb));
-        return gainReductionDb;
     }
 
     /// <summary>Makes an emitter that only this machine knows. Any thread; not real-time safe.</summary>
@@ -732,7 +709,7 @@ public sealed unsafe partial class Engine : IDisposable
         return (new LiveSource(source), play);
     }
 
-    /// <summary>Plays the engine's own last seconds in place of an event's "@live", while all else goes on. The config's <c>KeepSeconds</c> must cover them. Any thread; not real-time safe.</summary>
+    /// <summary>Plays the engine's own last seconds in place of an event's "@live", while all else goes on. The config's <c>KillCamWindow</c> must cover them. Any thread; not real-time safe.</summary>
     public (LiveSource Source, Play Play) PostKillCam(string @event, in KillCam cam, in PostOptions options = default)
     {
         var scratch = Scratch.Begin();

@@ -58,7 +58,7 @@ public sealed unsafe partial class Mailbox
             Handle.DangerousAddRef(ref isHeld);
             try
             {
-                Native.CuewireOutgoing next;
+                Native.CuewireOutgoing next = new() { struct_size = sizeof(Native.CuewireOutgoing) };
                 if (!Native.Check(Native.cuewire_mailbox_next_outgoing(Handle, &next)))
                 {
                     return null;

@@ -40,8 +40,8 @@ internal static unsafe partial class Native
         public byte* record;
         public byte* head;
         public byte binaural;
-        public double keep_seconds;
         public byte record_voice_chat;
+        public double kill_cam_window;
     }
 
     internal struct CuewireParameter
@@ -110,14 +110,14 @@ internal static unsafe partial class Native
     internal struct CuewireMesh
     {
         public int struct_size;
-        public Pose pose;
+        public float transmission_low_pass_hz;
+        public float* transmission_db;
+        public Pose* pose;
         public float* vertices;
         public nuint coordinate_count;
         public int* triangles;
         public nuint index_count;
         public byte* file;
-        public float transmission_db;
-        public float transmission_low_pass_hz;
     }
 
     internal struct CuewireRoom
@@ -195,6 +195,7 @@ internal static unsafe partial class Native
 
     internal struct CuewireOutgoing
     {
+        public int struct_size;
         public OutgoingKind kind;
         public byte reliable;
         public ulong connection;
@@ -228,11 +229,11 @@ internal static unsafe partial class Native
         public IntPtr validator;
         public IntPtr user;
         public IntPtr release;
-        public IntPtr mailbox;
         public int max_talkers;
         public byte no_voice_chat;
         public byte migrate;
         public byte no_migration;
+        public IntPtr mailbox;
     }
 
     internal struct CuewireJoinOptions
@@ -249,9 +250,9 @@ internal static unsafe partial class Native
         public byte* ticket;
         public nuint ticket_size;
         public double confirm_time;
+        public byte migrate;
         public IntPtr mailbox;
         public double linger;
-        public byte migrate;
     }
 
     internal struct CuewireSessionStatus
@@ -320,6 +321,9 @@ internal static unsafe partial class Native
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_bank_event(NativeHandle @bank, nuint @index, byte** @name);
+
+    [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern Result cuewire_bank_language(NativeHandle @bank, nuint @index, byte** @name);
 
     [DllImport("cuewire_c", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern Result cuewire_bank_fingerprint(NativeHandle @bank, ulong* @fingerprint);

@@ -88,9 +88,9 @@ public enum NoticeKind
     /// <summary>The server is lost, as <c>Text</c> says, and others' loops play on. Now is the moment to migrate.</summary>
     Lingering = 37,
     /// <summary>The voice of <c>Peer</c>, whose name is in <c>Text</c>, has begun to sound through <c>Event</c>, on <c>Entity</c> if it has one.</summary>
-    SpeechBegan = 38,
+    SpeakingBegan = 38,
     /// <summary>It has ceased.</summary>
-    SpeechEnded = 39,
+    SpeakingEnded = 39,
 }
 
 /// <summary>What a call came to. Later releases may add errors, which are all negative.</summary>
@@ -356,12 +356,12 @@ public unsafe partial struct EngineConfig
     /// <summary>Mixes two channels for headphones, whatever <c>Channels</c> says.</summary>
     public bool Binaural { get; set; }
 
-    /// <summary>How many of its last seconds it keeps for <c>PostKillCam</c>, up to 120.</summary>
-    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
-    public double KeepSeconds { get; set; }
-
     /// <summary>Puts the voice chat that this machine hears into its recording and its kill-cams.</summary>
     public bool RecordVoiceChat { get; set; }
+
+    /// <summary>How many of its last seconds it keeps for <c>PostKillCam</c>, up to 120.</summary>
+    /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
+    public double KillCamWindow { get; set; }
 
     internal readonly Native.CuewireEngineConfig ToNative(Scratch scratch)
     {
@@ -392,8 +392,8 @@ public unsafe partial struct EngineConfig
         made.record = scratch.Text(Record);
         made.head = scratch.Text(Head);
         made.binaural = Native.Flag(Binaural);
-        made.keep_seconds = KeepSeconds;
         made.record_voice_chat = Native.Flag(RecordVoiceChat);
+        made.kill_cam_window = KillCamWindow;
         return made;
     }
 }
@@ -614,11 +614,17 @@ public readonly unsafe struct MusicPosition
     }
 }
 
-/// <summary>Triangles that sound must go through or round. With neither those nor a file, it moves the mesh that has the name.</summary>
+/// <summary>Triangles that sound must go through or round. With neither those nor a file, it changes the mesh that has the name.</summary>
 public unsafe partial struct Mesh
 {
-    /// <summary>Where its origin is, and how it is turned.</summary>
-    public Pose Pose { get; set; }
+    /// <summary>The cutoff of what passes through it. With 0 it stays as it was, which at first is 500 Hz.</summary>
+    public float TransmissionLowPassHz { get; set; }
+
+    /// <summary>What each of its walls does to a sound's level. With null it stays as it was, which at first is -24 dB.</summary>
+    public float? TransmissionDb { get; set; }
+
+    /// <summary>Where its origin is, and how it is turned. With null it stays where it was.</summary>
+    public Pose? Pose { get; set; }
 
     /// <summary>x, y and z of each vertex.</summary>
     public ReadOnlyMemory<float> Vertices { get; set; }
@@ -629,17 +635,13 @@ public unsafe partial struct Mesh
     /// <summary>An OBJ or glTF file in place of those, or null.</summary>
     public string? File { get; set; }
 
-    /// <summary>What each of its walls does to a sound's level. If this and the next are both 0, they stay as they were, which at first is -24 dB and 500 Hz.</summary>
-    public float TransmissionDb { get; set; }
-
-    /// <summary>The cutoff of what passes through it.</summary>
-    public float TransmissionLowPassHz { get; set; }
-
     internal readonly Native.CuewireMesh ToNative(Scratch scratch)
     {
         Native.CuewireMesh made = default;
         made.struct_size = sizeof(Native.CuewireMesh);
-        made.pose = Pose;
+        made.transmission_low_pass_hz = TransmissionLowPassHz;
+        if (TransmissionDb.HasValue) made.transmission_db = scratch.Copy(TransmissionDb.Value);
+        if (Pose.HasValue) made.pose = scratch.Copy(Pose.Value);
         made.vertices = scratch.Take<float>(Vertices.Length);
         made.coordinate_count = (nuint)Vertices.Length;
         for (int i = 0; i < Vertices.Length; i++) made.vertices[i] = Spans.At(Vertices, i);
@@ -647,8 +649,6 @@ public unsafe partial struct Mesh
         made.index_count = (nuint)Triangles.Length;
         for (int i = 0; i < Triangles.Length; i++) made.triangles[i] = Spans.At(Triangles, i);
         made.file = scratch.Text(File);
-        made.transmission_db = TransmissionDb;
-        made.transmission_low_pass_hz = TransmissionLowPassHz;
         return made;
     }
 }
@@ -917,9 +917,6 @@ public unsafe partial struct HostOptions
     /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double MaxLead { get; set; }
 
-    /// <summary>The game's own netcode with no callbacks, in place of <c>Address</c>.</summary>
-    public Mailbox? Mailbox { get; set; }
-
     /// <summary>The most voices that one peer is sent at once; 4 by default.</summary>
     public int MaxTalkers { get; set; }
 
@@ -931,6 +928,9 @@ public unsafe partial struct HostOptions
 
     /// <summary>No client is sent what it would need to carry the session on. A listen server sends that by default.</summary>
     public bool NoMigration { get; set; }
+
+    /// <summary>The game's own netcode with no callbacks, in place of <c>Address</c>.</summary>
+    public Mailbox? Mailbox { get; set; }
 
     internal readonly Native.CuewireHostOptions ToNative(Scratch scratch)
     {
@@ -954,11 +954,11 @@ public unsafe partial struct HostOptions
         made.max_post_distance = MaxPostDistance;
         made.max_claims_per_peer = MaxClaimsPerPeer;
         made.max_lead = MaxLead;
-        made.mailbox = Mailbox?.Handle.Token ?? default;
         made.max_talkers = MaxTalkers;
         made.no_voice_chat = Native.Flag(NoVoiceChat);
         made.migrate = Native.Flag(Migrate);
         made.no_migration = Native.Flag(NoMigration);
+        made.mailbox = Mailbox?.Handle.Token ?? default;
         return made;
     }
 }
@@ -995,15 +995,15 @@ public unsafe partial struct JoinOptions
     /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double ConfirmTime { get; set; }
 
+    /// <summary>It follows the session that it is in, lingers in or hosts to a new host, with no break in its sound.</summary>
+    public bool Migrate { get; set; }
+
     /// <summary>The game's own netcode with no callbacks, in place of <c>Address</c>.</summary>
     public Mailbox? Mailbox { get; set; }
 
     /// <summary>For this long after the server is lost, others' loops play on and this machine can become the host.</summary>
     /// <remarks>Times are in seconds and distances in metres, unless a name says otherwise.</remarks>
     public double Linger { get; set; }
-
-    /// <summary>It follows the session that it is in, lingers in or hosts to a new host, with no break in its sound.</summary>
-    public bool Migrate { get; set; }
 
     internal readonly Native.CuewireJoinOptions ToNative(Scratch scratch)
     {
@@ -1020,9 +1020,9 @@ public unsafe partial struct JoinOptions
         made.ticket_size = (nuint)Ticket.Length;
         for (int i = 0; i < Ticket.Length; i++) made.ticket[i] = Spans.At(Ticket, i);
         made.confirm_time = ConfirmTime;
+        made.migrate = Native.Flag(Migrate);
         made.mailbox = Mailbox?.Handle.Token ?? default;
         made.linger = Linger;
-        made.migrate = Native.Flag(Migrate);
         return made;
     }
 }

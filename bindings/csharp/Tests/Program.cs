@@ -77,6 +77,7 @@ static void OptionsAndValuesReachTheSound()
     Expect(Near(Render(renderer)[^1], 0.05) && Near((float)engine.Playhead(dial)!, 25_600 / 48_000.0));
     engine.SetParameter(dial, "level", 0);
     Expect(Near(Render(renderer)[^1], 0.5) && engine.Status().Plays == 1 && engine.MusicalTime() == null);
+    Expect(System.Math.Abs(engine.Meter("master").PeakDb + 6.02) < 0.5 && engine.Meter("master").GainReductionDb == 0);
     using (var later = engine.At(engine.Frame() + 12_000))
     {
         later.Stop(dial);

@@ -151,16 +151,6 @@ export interface BusSpeedOptions extends Timing {
   fade?: number;
 }
 
-export interface MuteOptions extends Timing {
-  /** True by default. */
-  on?: boolean;
-}
-
-export interface SoloOptions extends Timing {
-  /** True by default. */
-  on?: boolean;
-}
-
 export interface DuckOptions extends Timing {
   /** Seconds to go down; 0.05 by default. */
   attack?: number;
@@ -217,7 +207,7 @@ export interface DopplerOptions extends Timing {
   speedOfSound?: number;
 }
 
-export interface MeshOptions extends Timing {
+export interface MeshOptions {
   /** The direction that it faces. */
   forward?: Vector;
   /** Where its origin is. */
@@ -332,31 +322,6 @@ export interface JoinOptions {
   ticket?: string;
 }
 
-export interface PublishOptions extends Timing {
-  /** False to stop. */
-  on?: boolean;
-}
-
-export interface OwnerOptions extends Timing {
-  /** Its new owner; none if absent. */
-  peer?: string | number;
-}
-
-export interface HideOptions extends Timing {
-  /** False to show it again. */
-  on?: boolean;
-}
-
-export interface PeerListenersOptions extends Timing {
-  /** Up to four. With none, its reports count again. */
-  positions?: ReadonlyArray<Vector>;
-}
-
-export interface KickOptions extends Timing {
-  /** What it is told. */
-  reason?: string;
-}
-
 export interface PostLiveOptions extends Timing {
   /** Seconds that are kept in hand; 0.06 by default. */
   buffer?: number;
@@ -370,39 +335,6 @@ export interface PostLiveOptions extends Timing {
   position?: Vector;
   /** Added to the event's level. */
   volumeDb?: number;
-}
-
-export interface PostKillCamOptions extends Timing {
-  /** The direction that this listener faces. */
-  forward?: Vector;
-  /** The other player's emitter, which the listener follows and whose sounds have the perspective "own". */
-  heardBy?: Emitter;
-  /** Only this many of those seconds are played. */
-  length?: number;
-  /** Where it is heard from, in place of that emitter. */
-  listener?: Vector;
-  /** What later cues call it; the event's name by default. An earlier live source of that name ends. */
-  name?: string;
-  /** The id of a peer whose posts have that perspective too. */
-  peer?: number;
-  /** Only what played on or under this bus is heard. */
-  solo?: string;
-  /** 1 by default. Its pitch goes with its speed. */
-  speed?: number;
-  /** The direction of its top. */
-  up?: Vector;
-  /** Added to the event's level. */
-  volumeDb?: number;
-}
-
-export interface MutePeerOptions extends Timing {
-  /** False to unmute it. */
-  on?: boolean;
-}
-
-export interface SilencePeerOptions extends Timing {
-  /** False to let it speak again. */
-  on?: boolean;
 }
 
 /** The calls of an engine. Those with no `await` between them land on one frame. */
@@ -609,17 +541,19 @@ export abstract class Calls {
   /**
    * Mutes a bus, or stops muting it.
    * @param bus The bus.
+   * @param on False to stop.
    */
-  setMute(bus: string, options: MuteOptions = {}): void {
-    this.call("mute", { ...options, mute: bus });
+  setMute(bus: string, on: boolean, options: Timing = {}): void {
+    this.call("mute", { ...options, mute: bus, on });
   }
 
   /**
    * Solos a bus, or stops soloing it.
    * @param bus The bus.
+   * @param on False to stop.
    */
-  setSolo(bus: string, options: SoloOptions = {}): void {
-    this.call("solo", { ...options, solo: bus });
+  setSolo(bus: string, on: boolean, options: Timing = {}): void {
+    this.call("solo", { ...options, solo: bus, on });
   }
 
   /**
@@ -816,8 +750,8 @@ export abstract class Calls {
   /**
    * Removes a mesh.
    */
-  removeMesh(name: string, options: Timing = {}): void {
-    this.call("remove_mesh", { ...options, removeMesh: name });
+  removeMesh(name: string): void {
+    this.call("remove_mesh", { removeMesh: name });
   }
 
   /**
@@ -863,8 +797,8 @@ export abstract class Calls {
   /**
    * Leaves the session, or ends it on the server.
    */
-  leave(options: Timing = {}): void {
-    this.call("leave", { ...options, leave: true });
+  leave(): void {
+    this.call("leave", { leave: true });
   }
 
   /**
@@ -900,9 +834,10 @@ export abstract class Calls {
   /**
    * Sends an entity's moves to the other machines.
    * @param entity The entity's network id.
+   * @param on False to stop.
    */
-  publish(entity: number, options: PublishOptions = {}): void {
-    this.call("publish", { ...options, publish: entity });
+  publish(entity: number, on: boolean, options: Timing = {}): void {
+    this.call("publish", { ...options, publish: entity, on });
   }
 
   /**
@@ -916,18 +851,20 @@ export abstract class Calls {
   /**
    * On the server: gives an entity an owner.
    * @param entity The entity's network id.
+   * @param peer Its new owner; null for none.
    */
-  setOwner(entity: number, options: OwnerOptions = {}): void {
-    this.call("owner", { ...options, owner: entity });
+  setOwner(entity: number, peer: string | number | null, options: Timing = {}): void {
+    this.call("owner", { ...options, owner: entity, peer });
   }
 
   /**
    * On the server: keeps an entity from a peer.
    * @param entity The entity's network id.
    * @param from The peer.
+   * @param on False to show it again.
    */
-  hide(entity: number, from: string | number, options: HideOptions = {}): void {
-    this.call("hide", { ...options, hide: entity, from });
+  hide(entity: number, from: string | number, on: boolean, options: Timing = {}): void {
+    this.call("hide", { ...options, hide: entity, from, on });
   }
 
   /**
@@ -951,17 +888,19 @@ export abstract class Calls {
   /**
    * On the server: says where a peer hears from, in place of what it reports.
    * @param peer The peer.
+   * @param positions Up to four. With none, its reports count again.
    */
-  setPeerListeners(peer: string | number, options: PeerListenersOptions = {}): void {
-    this.call("peer_listeners", { ...options, peerListeners: peer });
+  setPeerListeners(peer: string | number, positions: ReadonlyArray<Vector>, options: Timing = {}): void {
+    this.call("peer_listeners", { ...options, peerListeners: peer, positions });
   }
 
   /**
    * On the server: ends a peer's connection.
    * @param peer The peer.
+   * @param reason What it is told.
    */
-  kick(peer: string | number, options: KickOptions = {}): void {
-    this.call("kick", { ...options, kick: peer });
+  kick(peer: string | number, reason: string, options: Timing = {}): void {
+    this.call("kick", { ...options, kick: peer, reason });
   }
 
   /**

@@ -250,7 +250,7 @@ test("a page hosts another engine over the game's own netcode", async (t) => {
     server.postLoop("hüm", { volumeDb: 20 * Math.log10(0.5) });
     await engine.join(ends[1], { key: "sesame", name: "ana" });
     await hears(0.125);
-    server.kick("ana");
+    server.kick("ana", "");
     await hears(0);
     return (await engine.sessionStatus()).phase;
   });

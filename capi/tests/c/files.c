@@ -94,6 +94,11 @@ static void loading(void) {
 
 static void languages(void) {
     CuewireBank *bank;
+    const char *name;
+    OK(cuewire_bank_builder_build(builder_of("languages = ['en', 'de']"), &bank));
+    OK(cuewire_bank_language(bank, 1, &name));
+    EXPECT(!strcmp(name, "de") && cuewire_bank_language(bank, 2, &name) == CUEWIRE_NOTHING);
+    OK(cuewire_bank_destroy(bank));
     CuewireBankBuilder *builder = builder_of("languages = ['en', 'de']");
     OK(cuewire_bank_builder_language(builder, "fr"));
     FAILS(cuewire_bank_builder_build(builder, &bank), BANK, "`fr`");

@@ -15,7 +15,7 @@ static void deliver(int to, CuewireTransportEventKind kind, const CuewireOutgoin
 static void frame(CuewireRenderer *renderer, float out[800]) {
     static int frames;
     EXPECT(frames++ < 3600);
-    CuewireOutgoing outgoing;
+    CuewireOutgoing outgoing = {.struct_size = sizeof outgoing};
     for (int from = 0; from < 2; from++) {
         while (cuewire_mailbox_next_outgoing(mailboxes[from], &outgoing) == CUEWIRE_OK) {
             if (outgoing.kind == CUEWIRE_OUTGOING_CONNECT) {

@@ -89,15 +89,18 @@ static void walls(void) {
 static void meshes(void) {
     const float vertices[] = {0, -50, -50, 0, -50, 50, 0, 50, 0};
     const uint32_t triangles[] = {0, 1, 2};
-    const CuewireMesh wall = {.struct_size = sizeof wall, .pose.position = {0.5f, 0, 0}, .vertices = vertices,
+    const CuewireMesh wall = {.struct_size = sizeof wall, .pose = &(CuewirePose){.position = {0.5f, 0, 0}}, .vertices = vertices,
                               .coordinate_count = 9, .triangles = triangles, .index_count = 3,
-                              .transmission_db = -20, .transmission_low_pass_hz = 5000};
+                              .transmission_db = &(float){-20}, .transmission_low_pass_hz = 5000};
     DO(cuewire_set_mesh(engine, "wall", &wall), "/mesh wall 0.5 0 0 vertices [[0,-50,-50],[0,-50,50],[0,50,0]] "
        "triangles [[0,1,2]] transmission_db -20 transmission_low_pass_hz 5000");
     GIVES(0.05, cuewire_post(engine, "torch", POST(.position = &(CuewireVector){1, 0, 0}), NULL), "/post torch position 1 0 0");
-    GIVES(0.5, cuewire_set_mesh(engine, "wall", &(CuewireMesh){.struct_size = sizeof wall, .pose.position = {2, 0, 0}}),
-          "/mesh wall 2 0 0");
-    GIVES(0.05, cuewire_set_mesh(engine, "wall", &(CuewireMesh){.struct_size = sizeof wall, .pose = wall.pose}),
+    const CuewirePose behind = {.position = {2, 0, 0}};
+    GIVES(0.5, cuewire_set_mesh(engine, "wall", &(CuewireMesh){.struct_size = sizeof wall, .pose = &behind}), "/mesh wall 2 0 0");
+    // It stays behind the sound.
+    GIVES(0.5, cuewire_set_mesh(engine, "wall", &(CuewireMesh){.struct_size = sizeof wall, .transmission_db = &(float){-40}}),
+          "/mesh wall transmission_db -40");
+    GIVES(0.005, cuewire_set_mesh(engine, "wall", &(CuewireMesh){.struct_size = sizeof wall, .pose = wall.pose}),
           "/mesh wall 0.5 0 0");
     GIVES(0.5, cuewire_remove_mesh(engine, "wall"), "/remove_mesh wall");
 }

@@ -55,13 +55,13 @@ static void await_peak(float least, float most, int line) {
 static void voice_chat(void) {
     const CuewireLiveFormat format = {.struct_size = sizeof format, .rate_hz = 48000};
     OK(cuewire_post_live(server, "chat", POST(.to = CUEWIRE_TO_ALL), &format, &voice, NULL));
-    TOLD(engine, SPEECH_BEGAN);
+    TOLD(engine, SPEAKING_BEGAN);
     EXPECT(notice.peer == 0 && !strcmp(notice.text, "hal") && !strcmp(notice.event, "chat"));
     HEARS(0.3f, 0.5f);
     DO(cuewire_set_peer_volume(engine, &HAL, -20), "/peer_volume hal -20");
     HEARS(0.03f, 0.05f);
     DO(cuewire_mute_peer(engine, &HAL, true), "/mute_peer hal 1");
-    TOLD(engine, SPEECH_ENDED);
+    TOLD(engine, SPEAKING_ENDED);
     HEARS(0, 0);
     DO(cuewire_mute_peer(engine, &HAL, false), "/mute_peer hal 0");
     HEARS(0.03f, 0.05f);
@@ -121,7 +121,7 @@ static void kill_cam(CuewireBank *bank, const CuewireEngineConfig *config) {
 
 int main(void) {
     CuewireBank *bank = bank_of(BANK);
-    const CuewireEngineConfig mono = {.struct_size = sizeof mono, .channels = 1, .keep_seconds = 2};
+    const CuewireEngineConfig mono = {.struct_size = sizeof mono, .channels = 1, .kill_cam_window = 2};
     kill_cam(bank, &mono);
     OK(cuewire_engine_inert(bank, NULL, &server));
     OK(cuewire_engine_build(bank, &mono, &engine, &renderer));

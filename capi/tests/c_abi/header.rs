@@ -37,9 +37,38 @@ fn every_function_says_where_it_may_be_called() {
     assert_eq!(Vec::from_iter(notes.iter().filter(|note| !note.0)), [] as [&(bool, &str); 0]);
 }
 
-/// Never edit that file: what a release adds goes in a new one.
+/// A field that a later release put in such padding could not be told from it by `struct_size`.
+#[cfg(all(unix, target_pointer_width = "64"))]
 #[test]
-fn every_declaration_of_version_1_still_stands() {
+fn no_struct_that_may_grow_ends_in_padding() {
+    let (header, mut program) =
+        (committed_header(), String::from("#include <cuewire.h>\n#include <stddef.h>\n"));
+    for definition in header.split("typedef struct ").skip(1) {
+        let Some((name, rest)) = definition.split_once(" {\n").filter(|it| !it.0.contains(' ')) else {
+            continue;
+        };
+        let fields = rest.split("\n}").next().unwrap();
+        if fields.contains("struct_size;") {
+            let last =
+                fields.lines().rfind(|line| line.starts_with("    ") && !line[4..].starts_with(['/', ' ']));
+            let declarator = last.unwrap().split([')', ';']).next().unwrap();
+            let last = declarator.rsplit([' ', '*']).next().unwrap();
+            let end = format!("offsetof({name}, {last}) + sizeof((({name} *)0)->{last})");
+            program += &format!("_Static_assert({end} == sizeof({name}), \"{name}\");\n");
+        }
+    }
+    assert!(program.lines().count() > 20);
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("ends.c"), program).unwrap();
+    let mut cc = std::process::Command::new("cc");
+    crate::toolchain::succeed(
+        cc.args(["-fsyntax-only", "-I"]).arg(in_crate("include")).arg(folder.path().join("ends.c")),
+    );
+}
+
+/// Never edit those files: what a release adds goes in a new one.
+#[test]
+fn every_declaration_of_every_release_still_stands() {
     let header = committed_header();
     let code = header.lines().filter(|line| !line.trim_start().starts_with("//"));
     let words = Vec::from_iter(code.flat_map(str::split_whitespace)).join(" ") + " ";

@@ -8,8 +8,9 @@ use cuewire_c::mailbox::{self, CuewireMailbox, CuewireOutgoing};
 use crate::suite::Stack;
 
 fn next_outgoing(mailbox: *mut CuewireMailbox) -> Option<Outgoing> {
-    let mut next = CuewireOutgoing::default();
-    assert!(mailbox::cuewire_mailbox_next_outgoing(mailbox, Some(&mut next)) as i32 >= 0);
+    let mut next = CuewireOutgoing { struct_size: size_of::<CuewireOutgoing>() as u32, ..Default::default() };
+    // SAFETY: it is a whole struct.
+    assert!(unsafe { mailbox::cuewire_mailbox_next_outgoing(mailbox, &raw mut next) } as i32 >= 0);
     let delivery = if next.reliable { Delivery::Reliable } else { Delivery::Unreliable };
     Some(match next.kind {
         mailbox::CUEWIRE_OUTGOING_CONNECT => Outgoing::Connect,

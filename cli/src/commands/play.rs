@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     times: u32,
     /// Stop each post after this long; without it a loop plays until Ctrl-C
-    #[arg(long, value_parser = seconds)]
+    #[arg(long, value_parser = crate::seconds::within(0.0..=1e7))]
     seconds: Option<f64>,
     /// Give the post a parameter
     #[arg(long, value_name = "NAME=VALUE", value_parser = parameter)]
@@ -58,13 +58,6 @@ fn pair(text: &str) -> Result<(String, String), String> {
 fn parameter(text: &str) -> Result<(String, f32), String> {
     let (name, value) = pair(text)?;
     Ok((name, value.parse().map_err(|_| format!("`{value}` is not a number"))?))
-}
-
-fn seconds(text: &str) -> Result<f64, String> {
-    text.parse()
-        .ok()
-        .filter(|seconds| (0.0..=1e7).contains(seconds))
-        .ok_or("write a number, 0 or more".into())
 }
 
 impl Args {

@@ -27,10 +27,10 @@ pub struct Args {
     #[arg(long, group = "task")]
     list: bool,
     /// Start this many seconds in
-    #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = seconds)]
+    #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = crate::seconds::within(0.0..=f64::MAX))]
     from: f64,
     /// Stop this many seconds in
-    #[arg(long, value_name = "T", value_parser = seconds)]
+    #[arg(long, value_name = "T", value_parser = crate::seconds::within(0.0..=f64::MAX))]
     to: Option<f64>,
     /// A bank file to use in place of the one that the recording names; may be given more than once
     #[arg(long, value_name = "BANK")]
@@ -41,13 +41,6 @@ pub struct Args {
     /// The direction in which that listener looks
     #[arg(long, num_args = 3, value_names = ["X", "Y", "Z"], allow_negative_numbers = true, action = Set, requires = "listener")]
     forward: Option<Vec<f32>>,
-}
-
-fn seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|seconds| (0.0..f64::INFINITY).contains(seconds))
-        .ok_or("expected seconds, from 0 up")
 }
 
 pub fn run(args: Args, console: &Console) -> Outcome {

@@ -338,7 +338,7 @@ fn a_lobby_has_its_music_in_phase_and_one_start() -> cuewire::Result<()> {
 fn a_kill_cam_plays_the_shot_as_the_killer_heard_it() -> cuewire::Result<()> {
     let mut recipe = Recipe::open("A kill-cam", &[("shot", steady(0.5, 0.5))])?;
     let bank = recipe.bank()?;
-    shown! { recipe: let builder = Engine::builder(bank).keep_seconds(5.0); }
+    shown! { recipe: let builder = Engine::builder(bank).kill_cam_window(5.0); }
     let (engine, mut renderer) = builder.layout(Layout::Mono).offline()?;
     let killer = engine.new_emitter();
     engine.set_emitter(killer, [0.0, 0.0, -20.0])?;

@@ -21,7 +21,7 @@ const SECOND: usize = RATE as usize;
 const EDGE: usize = 240;
 
 fn rig(layout: Layout, seconds: f64) -> Rig {
-    Rig::new(Engine::builder(bank(BANK)).layout(layout).keep_seconds(seconds))
+    Rig::new(Engine::builder(bank(BANK)).layout(layout).kill_cam_window(seconds))
 }
 
 /// The cam alone, with the live world muted.
@@ -48,6 +48,22 @@ fn the_last_seconds_come_again_bit_for_bit_while_the_match_goes_on() {
     assert!(again[EDGE..2 * SECOND - EDGE] == expected[EDGE..2 * SECOND - EDGE]);
     assert_eq!((peak(&again.split_off(2 * SECOND)), rig.status().plays), (0.0, 0));
     drop(cam);
+}
+
+#[test]
+fn an_earlier_cam_ducks_nothing_in_a_later_one() {
+    let ducked = BANK.replace(
+        "buses.music = {}",
+        "buses.music.ducked_by = [{ bus = 'cam', volume_db = -20, release = 0.01 }]",
+    );
+    let mut rig = Rig::new(Engine::builder(bank(&ducked)).layout(Layout::Mono).kill_cam_window(3.0));
+    let music = rig.post("music").unwrap();
+    rig.render(SECOND);
+    let _first = rig.event("cam").post_kill_cam(KillCam::last(0.9).solo("world")).unwrap();
+    assert_close(&rig.render(SECOND)[SECOND / 2..][..1], &[0.005], 1e-4);
+    rig.stop(music).unwrap();
+    let _second = rig.event("cam").post_kill_cam(KillCam::last(1.5)).unwrap();
+    assert_close(&rig.render(SECOND + 1)[SECOND..], &[0.05], 1e-4);
 }
 
 /// Two seconds in a cave with a door, as heard by the victim outside or by the killer, who walks inside.
@@ -150,7 +166,7 @@ fn it_replays_a_rollback_and_a_change_of_bank() {
 fn what_cannot_be_played_is_refused() {
     let refusal = |rig: &Rig, event, cam| rig.event(event).post_kill_cam(cam).unwrap_err();
     let (none, some) = (rig(Layout::Mono, 0.0), rig(Layout::Mono, 2.0));
-    assert!(refusal(&none, "cam", KillCam::last(1.0)).to_string().contains("keep_seconds"));
+    assert!(refusal(&none, "cam", KillCam::last(1.0)).to_string().contains("kill_cam_window"));
     let cam = KillCam::last(1.0);
     for cam in [
         KillCam::last(2.5),

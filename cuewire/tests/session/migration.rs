@@ -69,6 +69,16 @@ fn loops_linger_in_phase_and_then_fade() {
 }
 
 #[test]
+fn an_old_server_that_is_still_there_does_not_keep_its_successor_busy() {
+    let cues = "cues = [{ by = 'ana', join = '', linger = 5 }, { by = 'bo', join = '', linger = 5 },
+        { at = 1, by = 'bo', post = 'hum', lasting = true },
+        { at = 4, by = 'ana', host = '', migrate = true }, { at = 4.2, by = 'bo', join = '', migrate = true }]
+        incidents = [{ at = 3, peer = 'server', partition = 0.9 }]";
+    let heard = rig::play(BANK, 6.0, "peers = [{ name = 'ana' }, { name = 'bo' }]", cues);
+    heard.expect("ana", &[(5.9, 0.1)]);
+}
+
+#[test]
 fn the_world_plays_on_whether_the_host_quits_or_crashes() {
     let crash = "incidents = [{ at = 4, peer = 'old', partition = 100 }]";
     // A crash takes five seconds to show, and a game may know of it sooner.

@@ -133,3 +133,19 @@ fn a_peer_that_rejoins_gets_the_servers_value_whatever_it_set_or_was_sent_before
         play(BANK, 2.0, TRIO, &cues(change)).expect("ana", &[(1.4, 0.4), (1.9, 0.04)]);
     }
 }
+
+#[test]
+fn a_server_is_told_how_wrong_each_peers_clock_may_be() {
+    let peers = "peers = [{ name = 'ana', link = 'lan' }, { name = 'bo', link = 'bad' }]";
+    let scene = crate::rig::scene("events.tick = { play = 'click' }", 8.0, peers, "");
+    let mut simulation = cuewire::simulate::Simulation::new(&scene).unwrap();
+    simulation.run_until(7.9).unwrap();
+    let status = |name| simulation.engine(name).unwrap().session_status();
+    let told =
+        |name| status("server").peers.iter().find(|peer| peer.name == name).unwrap().clock_error.unwrap();
+    for name in ["ana", "bo"] {
+        let ratio = told(name) / status(name).clock_error.unwrap();
+        assert!((0.3..3.0).contains(&ratio), "{name}: {ratio}");
+    }
+    assert!(told("bo") > 5.0 * told("ana"));
+}

@@ -85,6 +85,15 @@ fn the_others_hear_a_voice_and_its_talker_does_not() {
 }
 
 #[test]
+fn a_talker_is_heard_again_after_a_stop_of_everything() {
+    let cues = "cues = [{ at = 0.5, by = 'ana', post_live = 'radio', to = 'all', file = HUM0 },
+        { at = 2, by = 'bo', stop_all = true }, { at = 2, by = 'cy', stop_bus = 'music' }]";
+    let heard = play(3.0, TRIO, cues);
+    assert_near(amplitude(heard.samples("bo"), PITCHES[0], 2.3), LEVEL.into(), 0.06);
+    assert_eq!(speech(&heard, "cy"), [("ana".into(), true)]);
+}
+
+#[test]
 fn nothing_is_sent_or_ducked_in_silence() {
     let peers = "peers = [{ name = 'ana' }, { name = 'bo' }]";
     let (_folder, text) = with_files(

@@ -43,7 +43,7 @@ pub struct EngineBuilder {
     head: Option<PathBuf>,
     recording: Option<PathBuf>,
     records_voice_chat: bool,
-    keep_seconds: f64,
+    kill_cam_window: f64,
     capacities: Capacities,
     seed: Option<u64>,
     simd: Option<String>,
@@ -62,7 +62,7 @@ impl EngineBuilder {
             head: None,
             recording: None,
             records_voice_chat: false,
-            keep_seconds: 0.0,
+            kill_cam_window: 0.0,
             capacities: Capacities::default(),
             seed: None,
             simd: None,
@@ -151,8 +151,8 @@ impl EngineBuilder {
 
     /// Keeps what the engine has been told in its last seconds, up to 120, for
     /// [kill-cams](crate::PostBuilder::post_kill_cam). It needs no file; 0, the default, keeps nothing.
-    pub fn keep_seconds(mut self, seconds: f64) -> Self {
-        self.keep_seconds = seconds;
+    pub fn kill_cam_window(mut self, seconds: f64) -> Self {
+        self.kill_cam_window = seconds;
         self
     }
 
@@ -231,9 +231,9 @@ impl EngineBuilder {
         let start_recording =
             |path| Recorder::start(path, (setup, head.as_ref()), mode != Mode::Offline, &self.bank);
         let (recorder, tap) = self.recording.as_deref().map(start_recording).transpose()?.unzip();
-        let keeps = self.keep_seconds > 0.0 && !cfg!(target_family = "wasm");
+        let keeps = self.kill_cam_window > 0.0 && !cfg!(target_family = "wasm");
         let new_ring =
-            || Ring::new((setup, head), self.effects.clone(), self.bank.compiled(), self.keep_seconds);
+            || Ring::new((setup, head), self.effects.clone(), self.bank.compiled(), self.kill_cam_window);
         let (ring, second_tap) = keeps.then(new_ring).unzip();
         tap.into_iter().chain(second_tap).for_each(|tap| core.add_tap(tap));
         ports.live.records_voices = self.records_voice_chat;
@@ -303,7 +303,7 @@ impl EngineBuilder {
 
     fn setup(&self) -> Result<Setup> {
         check::within("the first frame", self.first_frame.0, 0..=1 << 62)?;
-        check::within("keep_seconds", self.keep_seconds, 0.0..=120.0)?;
+        check::within("kill_cam_window", self.kill_cam_window, 0.0..=120.0)?;
         check::capacities(&self.capacities)?;
         Ok(Setup {
             rate: check::rate(self.rate_hz.unwrap_or(48_000))?,

@@ -96,6 +96,17 @@ fn name_of(what: PlayGain, bank: &Bank) -> String {
         }
         PlayGain::Curve(id) => format!("curves.{}", input(id)),
         PlayGain::Blend(id) => format!("blend.{}", input(id)),
-        other => format!("{other:?}").to_lowercase(),
+        PlayGain::Event => "event".into(),
+        PlayGain::Variation => "variation".into(),
+        PlayGain::Post => "post".into(),
+        PlayGain::Fade => "fade".into(),
+        PlayGain::Distance => "distance".into(),
+        PlayGain::Cone => "cone".into(),
+        PlayGain::Occlusion => "occlusion".into(),
+        PlayGain::Obstruction => "obstruction".into(),
+        PlayGain::Geometry => "geometry".into(),
+        PlayGain::Rooms => "rooms".into(),
+        PlayGain::Panning => "panning".into(),
+        PlayGain::Other => "other".into(),
     }
 }

@@ -15,13 +15,13 @@ use crate::control::Control;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Overflow {
-    /// Its name.
+    /// Its name, for a log. The word may change, so act on `capacity`.
     pub limit: &'static str,
     /// The field of [`Capacities`](crate::Capacities) to raise; none if the limit is fixed.
     pub capacity: Option<&'static str>,
     /// How many things have found no room. For `streams`, the most at once.
     pub count: u64,
-    /// What became of them.
+    /// What became of them, in words that may change.
     pub outcome: &'static str,
 }
 

@@ -145,7 +145,7 @@ impl Engine {
         geometry.set_mesh(name, mesh.placed(name, geometry, &self.bank(), &coordinates)?)
     }
 
-    /// Removes a mesh.
+    /// Removes a mesh, at once.
     #[cfg(feature = "geometry")]
     pub fn remove_mesh(&self, name: &str) -> Result<()> {
         self.shared().geometry.remove_mesh(name)

@@ -42,10 +42,14 @@ impl BankBuilder {
         self.root(path.as_ref().to_owned(), None)
     }
 
-    /// Adds or replaces a bank file by its text, or a pack by its bytes. `path` names it in messages, and paths in it
-    /// are relative to that.
+    /// Adds or replaces a bank file by its text. `path` names it in messages, and paths in it are relative to that.
     pub fn text(self, path: impl AsRef<Path>, text: impl AsRef<[u8]>) -> Self {
         self.root(path.as_ref().to_owned(), Some(text.as_ref().into()))
+    }
+
+    /// Adds or replaces a pack by its bytes, which are copied. `path` names it in messages.
+    pub fn bytes(self, path: impl AsRef<Path>, bytes: &[u8]) -> Self {
+        self.text(path, bytes)
     }
 
     fn root(mut self, path: PathBuf, text: Option<Arc<[u8]>>) -> Self {

@@ -66,7 +66,7 @@ struct Memory {
 }
 
 #[derive(Default)]
-struct Rota {
+struct Turns {
     lookout: Option<Lookout>,
     sightings: Option<Consumer<Sighting>>,
     plays: FxHashMap<Handle, Memory>,
@@ -78,9 +78,11 @@ struct Rota {
 pub(crate) struct Geometry {
     /// There has been a mesh.
     is_on: AtomicBool,
+    /// An emitter has had several positions. Until then, destroying one takes no lock.
+    has_had_several: AtomicBool,
     level: Mutex<Level>,
     /// Taken before `level`, never after it.
-    rota: Mutex<Rota>,
+    turns: Mutex<Turns>,
 }
 
 impl Geometry {
@@ -91,8 +93,9 @@ impl Geometry {
         let level = Level { names, meshes, version: 0, listeners, several, incoming, bank, searches_left };
         Self {
             is_on: false.into(),
+            has_had_several: false.into(),
             level: Mutex::new(level),
-            rota: Mutex::new(Rota { lookout, ..Rota::default() }),
+            turns: Mutex::new(Turns { lookout, ..Turns::default() }),
         }
     }
 
@@ -118,11 +121,14 @@ impl Geometry {
                 return incoming.extend(positions.iter().copied().take(count.saturating_sub(first).into()));
             }
             Command::Emitter(emitter, BodyChange::Positions(Some(_))) => {
+                self.has_had_several.store(true, Relaxed);
                 let level = &mut *lock(&self.level);
                 level.several.insert(emitter, level.incoming.take());
                 return;
             }
-            Command::Emitter(emitter, BodyChange::Positions(None)) | Command::DestroyEmitter(emitter) => {
+            Command::Emitter(emitter, BodyChange::Positions(None)) | Command::DestroyEmitter(emitter)
+                if self.has_had_several.load(Relaxed) =>
+            {
                 lock(&self.level).several.remove(&emitter);
                 return;
             }
@@ -153,9 +159,9 @@ impl Geometry {
 
     fn turn_on(&self) {
         if !self.is_on.swap(true, Relaxed) {
-            let (mut rota, (producer, consumer)) = (lock(&self.rota), RingBuffer::new(SIGHTINGS));
-            rota.sightings =
-                rota.lookout.as_mut().and_then(|lookout| lookout.push(producer).ok()).map(|()| consumer);
+            let (mut turns, (producer, consumer)) = (lock(&self.turns), RingBuffer::new(SIGHTINGS));
+            turns.sightings =
+                turns.lookout.as_mut().and_then(|lookout| lookout.push(producer).ok()).map(|()| consumer);
         }
     }
 
@@ -215,8 +221,8 @@ impl Geometry {
         if !self.is_on.load(Relaxed) {
             return;
         }
-        let (Rota { sightings: Some(ring), plays, turns_to_sweep, .. }, mut level) =
-            (&mut *lock(&self.rota), lock(&self.level))
+        let (Turns { sightings: Some(ring), plays, turns_to_sweep, .. }, mut level) =
+            (&mut *lock(&self.turns), lock(&self.level))
         else {
             return;
         };
@@ -236,7 +242,7 @@ impl Geometry {
 
     /// The corners between the listener and a play, as last found.
     pub fn corners(&self, play: Handle) -> Vec<Vec3> {
-        lock(&self.rota)
+        lock(&self.turns)
             .plays
             .get(&play)
             .iter()

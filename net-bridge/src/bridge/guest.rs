@@ -290,6 +290,7 @@ impl Guest {
                 &Up::Report { round_trip: reading.slow_round_trip as f32, latency },
                 &self.bounds,
             );
+            self.outbox.push(Way::Fleeting, &Up::ClockError(reading.error as f32), &self.bounds);
         }
     }
 
@@ -342,6 +343,7 @@ impl Guest {
                 name: "server".into(),
                 round_trip: pinged.map_or(link.round_trip, |reading| reading.round_trip),
                 loss: pinged.map_or(link.loss, |reading| reading.loss),
+                clock_error: None,
                 bytes_sent: link.bytes_sent,
                 bytes_received: link.bytes_received,
                 loops: 0,

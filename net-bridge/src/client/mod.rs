@@ -197,7 +197,7 @@ impl Client {
 
     /// Acts on a request of the game's. `when` is its moment as the game gave it, and `timing` the same in session time.
     pub fn request(&mut self, request: Request, when: When, timing: Timing) {
-        let Self { cx, values, entities, sounds, .. } = self;
+        let Self { cx, values, entities, sounds, voices, .. } = self;
         match request {
             Request::Post(own) => {
                 if own.lasting {
@@ -207,6 +207,10 @@ impl Client {
                 sounds.post(cx, entities, own, when, timing)
             }
             Request::Stop(plays, fade, stopped_here) => {
+                if let Some((_, talkers)) = voices.as_mut().filter(|_| HAS_VOICE_CHAT) {
+                    let (Timing::Now(time) | Timing::At(time) | Timing::Line(time, _)) = timing;
+                    talkers.note_stop(cx, plays, time.max(cx.now.session).plus_seconds(fade.into()));
+                }
                 sounds.send_adjustments(cx, true);
                 sounds.stop(cx, plays, fade, stopped_here, when, timing)
             }

@@ -1,9 +1,10 @@
 //! Others' voices. Each stretch of speech is a play of its own, so that silence ducks nothing and takes no voice.
 
-use cuewire_dsp::{CELL, Decibels};
+use cuewire_dsp::{CELL, Decibels, SessionTime};
 use cuewire_model::command::{Command, LiveSlot, Plays, Timed, When};
+use cuewire_model::rules::{Identity, Selection};
 use cuewire_model::session::fold_seed;
-use cuewire_model::{Handle, Id};
+use cuewire_model::{EmitterId, Handle, Id};
 use glam::Vec3;
 
 use super::context::Context;
@@ -35,6 +36,8 @@ struct Talker {
     /// As the server has been told.
     is_muted: bool,
     is_closed: bool,
+    /// The game has stopped its play, which is over by then.
+    stopped_at: Option<SessionTime>,
 }
 
 #[derive(Default)]
@@ -48,7 +51,16 @@ impl Talkers {
             let (opened, position, playing) = (None, None, None);
             self.0.insert(
                 place,
-                Talker { id, opened, position, playout, playing, is_muted: false, is_closed: false },
+                Talker {
+                    id,
+                    opened,
+                    position,
+                    playout,
+                    playing,
+                    is_muted: false,
+                    is_closed: false,
+                    stopped_at: None,
+                },
             );
         }
         self.0.get_mut(place.unwrap_or_else(|place| place)).filter(|talker| talker.id == id)
@@ -70,6 +82,19 @@ impl Talkers {
     /// What has come plays out.
     pub fn close(&mut self, id: SoundId) {
         self.0.iter_mut().filter(|talker| talker.id == id).for_each(|talker| talker.is_closed = true);
+    }
+
+    /// A stop ends plays, and not speech: whoever still speaks when it is over gets a new one.
+    pub fn note_stop(&mut self, cx: &Context, plays: Plays, over: SessionTime) {
+        for talker in &mut self.0 {
+            let Some((handle, post)) = &talker.playing else { continue };
+            let (event, emitter) = (post.event, post.entity.map(EmitterId::entity));
+            let play = Identity { handle: *handle, event, emitter, owner: post.id.poster.as_owner() };
+            if Selection::of(plays).includes(&play, |bus| cx.bank.plays_on(event, bus)) {
+                // The new post must not overtake the stop, which has a queue of its own.
+                talker.stopped_at = Some(over.plus_seconds(2.0 * cx.now.period + STEP));
+            }
+        }
     }
 
     pub fn disconnect(&mut self, cx: &mut Context) {
@@ -104,6 +129,9 @@ impl Talker {
         open: OpenOutput,
         mint: &mut dyn FnMut() -> Handle,
     ) {
+        if self.stopped_at.is_some_and(|over| over <= cx.now.session) {
+            self.end(cx);
+        }
         let is_idle = !self.playout.is_playing() && !self.playout.has_waiting() && !self.is_muted;
         let Some((name, post)) = self.opened.as_ref().filter(|_| !is_idle) else { return };
         let volume = cx.exchange.voice_chat().volume_of(self.id.poster, Id::of(name));
@@ -148,6 +176,7 @@ impl Talker {
     }
 
     fn end(&mut self, cx: &mut Context) {
+        self.stopped_at = None;
         let Some((left, (handle, post))) = self.playout.end().zip(self.playing.take()) else { return };
         // The audio thread may have taken a callback's worth that it had not yet counted.
         let when = When::Frame(cx.now.frame + cx.rate.frames(left + cx.now.period) + 2 * CELL as u64);

@@ -170,7 +170,7 @@ fn cost_of(message: &Up) -> f64 {
 fn may_be_unreliable(message: &Up) -> bool {
     match message {
         Up::Ask(ask) => !ask.lasting && matches!(ask.timing, Timing::Now(_)),
-        Up::Ping(_) | Up::Report { .. } | Up::Listeners(..) | Up::Motion(_) => true,
+        Up::Ping(_) | Up::Report { .. } | Up::ClockError(_) | Up::Listeners(..) | Up::Motion(_) => true,
         Up::Voice(message) => matches!(message, VoiceUp::Frame(_)),
         _ => false,
     }

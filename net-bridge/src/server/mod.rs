@@ -193,6 +193,9 @@ impl Server {
             Up::Claim(_) => {}
             Up::Despawn(entity) if entities.speaks_for(peer, entity) => self.despawn(entity, Some(peer)),
             Up::Despawn(_) => cx.refuse_change(),
+            Up::ClockError(seconds) => {
+                cx.peers.presence_mut(peer).into_iter().for_each(|it| it.note_clock_error(seconds));
+            }
             Up::Bank(fingerprint) => self.compare_banks(peer, Some(fingerprint)),
             Up::Voice(message) if HAS_VOICE_CHAT => self.voices.handle(cx, entities, peer, message),
             Up::Voice(_) => {}
@@ -405,6 +408,7 @@ impl Server {
                 name: name.to_owned(),
                 round_trip: link.round_trip,
                 loss: link.loss,
+                clock_error: presence.clock_error(),
                 bytes_sent: link.bytes_sent,
                 bytes_received: link.bytes_received,
                 loops: self.sounds.count_of(peer, cx.now),

@@ -43,7 +43,7 @@ struct Voice {
 }
 
 #[derive(Debug, Default)]
-struct Party {
+struct PeerVoices {
     voices: Vec<Voice>,
     sent: [Bucket; 2],
     /// The voices that it hears, each with its level there and its last frame.
@@ -51,7 +51,7 @@ struct Party {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Voices(FxHashMap<PeerId, Party>);
+pub(super) struct Voices(FxHashMap<PeerId, PeerVoices>);
 
 fn down(message: VoiceDown) -> Down {
     Down::Optional(Optional::Voice(message))
@@ -153,8 +153,8 @@ impl Voices {
 
     /// Closes the voices of a peer that is no longer present, and takes it out of every set.
     pub fn lose(&mut self, cx: &mut Context, peer: PeerId) {
-        self.0.remove(&peer).into_iter().flat_map(|party| party.voices).for_each(|voice| voice.close(cx));
-        for voice in self.0.values_mut().flat_map(|party| &mut party.voices) {
+        self.0.remove(&peer).into_iter().flat_map(|peer| peer.voices).for_each(|voice| voice.close(cx));
+        for voice in self.0.values_mut().flat_map(|peer| &mut peer.voices) {
             for set in [&mut voice.told, &mut voice.up_to_date, &mut voice.muted_by] {
                 set.set(peer, false);
             }
@@ -217,7 +217,7 @@ impl Voice {
     }
 }
 
-impl Party {
+impl PeerVoices {
     /// Whether a voice is among the few that this peer hears.
     fn admit(&mut self, id: SoundId, level: f32, now: SessionTime, most: usize) -> bool {
         self.hears.retain(|heard| heard.0 != id && now.seconds_since(heard.2).abs() < HOLD);

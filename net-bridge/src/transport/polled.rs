@@ -16,12 +16,19 @@ use super::{
 const MAX_UNREAD_BYTES: usize = 16 * MAX_QUEUED_BYTES;
 const MAX_AGE: Duration = Duration::from_secs(60);
 
-/// The session's end of a [`Mailbox`]. Give it to `HostOptions::over` or `JoinOptions::over`.
+/// The session's end of a [`Mailbox`]. Give it to `HostOptions::over` or `JoinOptions::over`, as it is: inside
+/// another transport, the ages of messages would be lost.
 ///
 /// Its methods lock and allocate, so they are not real-time safe.
 pub struct PolledTransport {
     state: Arc<Mutex<State>>,
     waited: f64,
+}
+
+impl std::fmt::Debug for PolledTransport {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("PolledTransport").finish_non_exhaustive()
+    }
 }
 
 /// The game's end of a [`PolledTransport`]. Once a frame the game hands in what has arrived, and takes out what is to

@@ -9,7 +9,7 @@ impl Capabilities {
     pub const NONE: Self = Self(0);
     /// The server keeps each loop's history and decides its fate, and sends both.
     pub const HISTORY: Self = Self(1);
-    /// Each end tells of a new bank, and the server of a post that is addressed to nobody.
+    /// Each end tells of a new bank, the server of a post that is addressed to nobody, and a client of its clock.
     pub const WARNINGS: Self = Self(2);
     /// Voice chat.
     pub const VOICE: Self = Self(4);

@@ -107,6 +107,8 @@ pub enum Up {
     Bank(u64),
     /// Voice chat.
     Voice(VoiceUp),
+    /// Says by how many seconds its session time may be wrong.
+    ClockError(f32),
 }
 
 impl Message for Up {
@@ -168,6 +170,7 @@ impl Message for Up {
             }),
             Self::Resend(sound) => out.optional(0x61, |out| sound.write(out)),
             Self::Bank(fingerprint) => out.optional(0x62, |out| _ = out.u64(*fingerprint)),
+            Self::ClockError(seconds) => out.optional(0x67, |out| _ = out.f32(*seconds)),
             Self::Voice(message) if HAS_VOICE_CHAT => message.write(out),
             Self::Voice(_) => {}
         }
@@ -181,6 +184,7 @@ impl Message for Up {
             }
             0x61 => Self::Resend(SoundId::read(from)?),
             0x62 => Self::Bank(from.u64()?),
+            0x67 => Self::ClockError(from.seconds()?),
             _ if HAS_VOICE_CHAT => return Ok(VoiceUp::read(tag, from)?.map(Self::Voice)),
             _ => return Ok(None),
         }))
@@ -191,7 +195,7 @@ impl Message for Up {
             Self::AdjustAt(..) | Self::Resend(_) => Capabilities::HISTORY,
             Self::Adjust(_, adjustment) => adjustment.needs(),
             Self::Set(_, Setting::Glide(..), _) => Capabilities::HISTORY,
-            Self::Bank(_) => Capabilities::WARNINGS,
+            Self::Bank(_) | Self::ClockError(_) => Capabilities::WARNINGS,
             Self::Voice(_) => Capabilities::VOICE,
             _ => Capabilities::NONE,
         }

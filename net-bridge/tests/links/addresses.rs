@@ -179,6 +179,18 @@ fn a_stranger_who_replays_everything_gets_only_challenges() {
 }
 
 #[test]
+fn a_challenge_is_never_answered_with_another() {
+    let (mut home, stranger) = (Home::connected(None), socket());
+    assert!(home.converse(b"hello"));
+    let copied = home.nat.up.last().unwrap().clone();
+    let mut challenge = home.send_from(&stranger, std::slice::from_ref(&copied)).remove(0);
+    assert!(is_challenge(&challenge));
+    // As another server would send it, to the slot that this one's client has.
+    challenge[..2].copy_from_slice(&[copied[0] & 0x3f, copied[1]]);
+    assert_eq!(home.send_from(&stranger, &[challenge]), [[0; 0]; 0]);
+}
+
+#[test]
 fn a_response_works_once_even_from_the_address_that_gave_it() {
     let mut home = Home::connected(None);
     home.nat.outside = socket();

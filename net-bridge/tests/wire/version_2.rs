@@ -30,6 +30,7 @@ fn up() -> Vec<(&'static str, Up)> {
         ("adjust at", Up::AdjustAt(post().id, gravel, Timing::SOON)),
         ("resend", Up::Resend(post().id)),
         ("bank up", Up::Bank(11)),
+        ("clock error", Up::ClockError(0.5)),
         ("set with a glide", Up::Set(rpm(), Setting::Glide(0.5, 2.0), Timing::Now(at(2.0)))),
     ]
 }

@@ -14,6 +14,8 @@ fn posted_on(call: &Call) -> Option<&EmitterName> {
     match call {
         Call::Post(call) => call.emitter.as_ref(),
         Call::PostLive(call) => call.emitter.as_ref(),
+        #[cfg(feature = "files")]
+        Call::PostKillCam(call) => call.heard_by.as_ref(),
         _ => None,
     }
 }

@@ -193,14 +193,14 @@ impl Scene {
             .layout(self.layout())
             .seed(self.script.seed)
             .capacities(self.script.capacities.resolve(self.script.voices))
-            .keep_seconds(self.script.keep_seconds.unwrap_or_else(|| self.longest_kill_cam()))
+            .kill_cam_window(self.script.kill_cam_window.unwrap_or_else(|| self.longest_kill_cam()))
             .record_voice_chat(self.script.record_voice_chat)
     }
 
     fn longest_kill_cam(&self) -> f64 {
         let seconds = self.script.cues.iter().map(|cue| match &cue.call {
             #[cfg(feature = "files")]
-            crate::Call::PostKillCam(cam) => cam.last,
+            crate::Call::PostKillCam(cam) => cam.last.max(f64::EPSILON),
             _ => 0.0,
         });
         seconds.fold(0.0, f64::max)

@@ -44,7 +44,7 @@ pub struct Script {
     pub capacities: CapacityChoices,
     /// Every engine keeps this many of its last seconds for kill-cams; by default, what the scene's own need.
     #[schemars(range(min = 0, max = 120))]
-    pub keep_seconds: Option<f64>,
+    pub kill_cam_window: Option<f64>,
     /// The voice chat that a machine hears is in its kill-cams too.
     #[serde(default)]
     pub record_voice_chat: bool,

@@ -33,7 +33,7 @@ pub use queues::Queues;
 use serde::{Deserialize, Serialize};
 pub use values::{Glide, ValueTable, Values};
 
-use crate::space::{Body, Shade};
+use crate::space::{Body, SmoothedShadow};
 use crate::store::{EmitterIndex, EventIndex, List, PartIndex, ReplayIndex};
 
 /// Running plays, those that wait, and one that is arriving.
@@ -66,7 +66,7 @@ pub struct Play {
     pub former: List<PartIndex>,
     /// Where it is, unless a placed emitter says.
     pub body: Body,
-    pub shade: Shade,
+    pub shade: SmoothedShadow,
     /// With its present pitch and owner, and no emitter once that is destroyed.
     pub post: Post,
     pub visits: Visits,
@@ -139,7 +139,7 @@ pub struct Progress {
     pub found_clip: bool,
     /// One of its sounds was left out by chance, or was silence.
     pub left_out: bool,
-    /// It has a [`Performance`](crate::tree::Performance).
+    /// It has a [`MusicState`](crate::tree::MusicState).
     pub has_score: bool,
     /// It is a stinger that has found its place in the music.
     pub has_line: bool,
@@ -172,7 +172,7 @@ impl Play {
             replay: None,
             former: List::EMPTY,
             body: post.position.map_or_else(Body::default, Body::at),
-            shade: Shade::CLEAR,
+            shade: SmoothedShadow::CLEAR,
             post: post.clone(),
             visits: Visits::default(),
             values: Values::of(post),
@@ -193,12 +193,12 @@ impl Play {
 
     /// Its shade, if that does anything.
     #[inline]
-    pub fn shade(&self) -> Option<&Shade> {
+    pub fn shade(&self) -> Option<&SmoothedShadow> {
         self.refresh.is_shaded.then_some(&self.shade)
     }
 
     /// Takes a shade that has come to rest, or is about to move.
-    pub fn set_shade(&mut self, shade: Shade) {
+    pub fn set_shade(&mut self, shade: SmoothedShadow) {
         (self.shade, self.refresh.is_shaded) = (shade, shade.is_dark());
     }
 

@@ -242,8 +242,8 @@ impl Player {
         shadow.into_iter().for_each(|shadow| self.shade(index, shadow, true));
         if let Some((history, score)) = self.intake.take_past(post.handle) {
             recall(&mut self.tree(index, out), &history);
-            if let Some(performance) = score.value().and_then(|_| self.parts.performances.get_or_add(index)) {
-                performance.replace_score(score, None);
+            if let Some(music) = score.value().and_then(|_| self.parts.music_states.get_or_add(index)) {
+                music.replace_score(score, None);
                 self.plays[index].progress.has_score = true;
             }
         }
@@ -269,6 +269,7 @@ impl Player {
 
     /// Carries out the posts and commands whose moment has come, and returns the frames until the next.
     #[inline]
+    // A burst of posts is not spread over later blocks, since that would take them off their frames.
     pub(super) fn carry_out_due(&mut self, out: &mut Outlets<'_>) -> i64 {
         // Each can come up for its frame, for a grid line, for a stinger's and for its turn. What they post comes later.
         for _ in 0..=4 * (self.plays.waiting().len() + self.intake.scheduled()) {

@@ -69,7 +69,7 @@ impl Player {
         let is_playing = |&play: &PlayIndex| {
             !self.plays[play].parts.is_empty() && self.plays[play].progress.stopping.is_none()
         };
-        self.parts.performances.plays().filter(is_playing)
+        self.parts.music_states.plays().filter(is_playing)
     }
 
     /// None in silence.

@@ -236,7 +236,7 @@ impl Player {
         self.tree(index, out).clear();
         self.leave_queue(index, 0);
         if self.plays[index].progress.has_score {
-            self.parts.performances.remove(index);
+            self.parts.music_states.remove(index);
         }
         if self.plays.waiting().contains(index) {
             self.intake.cancel_post(index);

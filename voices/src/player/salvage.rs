@@ -57,7 +57,7 @@ impl Player {
 
         (self.env, self.plays, self.intake) = (old.env, old.plays, old.intake);
         (self.limits.cooldowns, self.turns) = (old.limits.cooldowns, old.turns);
-        std::mem::swap(&mut self.parts.performances, &mut old.parts.performances);
+        std::mem::swap(&mut self.parts.music_states, &mut old.parts.music_states);
         self.env.emitters.forget_plays(&self.capacities);
         self.ranking.recount(&self.env.buses);
         let mut running = Vec::new();
@@ -70,7 +70,7 @@ impl Player {
                 tell_end(play, timing.now(), out);
                 self.intake.cancel_post(index);
                 self.leave_queue(index, 0);
-                self.parts.performances.remove(index);
+                self.parts.music_states.remove(index);
                 self.plays.remove(index);
                 continue;
             }

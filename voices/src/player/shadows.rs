@@ -5,7 +5,7 @@ use cuewire_model::space::{Shadow, Sighting};
 
 use super::Player;
 use crate::play::{Banks, Play};
-use crate::space::{Body, Shade};
+use crate::space::{Body, SmoothedShadow};
 use crate::store::{EmitterIndex, Place, PlayIndex};
 
 const SIGHTINGS_PER_SECOND: f64 = 20.0;
@@ -59,7 +59,10 @@ impl Player {
     /// The game's own value, given just after a post, counts alone from the start.
     pub(super) fn unshade_if_new(&mut self, emitter: EmitterIndex) {
         if self.env.emitters.body(emitter).is_some_and(|body| body.is_new(&self.env.world)) {
-            self.env.emitters.plays(emitter).for_each(|play| self.plays[play].set_shade(Shade::CLEAR));
+            self.env
+                .emitters
+                .plays(emitter)
+                .for_each(|play| self.plays[play].set_shade(SmoothedShadow::CLEAR));
         }
     }
 

@@ -7,7 +7,7 @@ use super::Player;
 use super::control::CANCEL_FADE;
 use crate::play::Outlets;
 use crate::store::PlayIndex;
-use crate::tree::{Performance, hand_over};
+use crate::tree::{MusicState, hand_over};
 
 /// Passes what `heard` has been playing on to `player`.
 pub(super) fn carry_on(heard: &mut Player, player: &mut Player, out: &mut Outlets<'_>) {
@@ -43,9 +43,9 @@ fn carry_play_on(heard: &mut Player, player: &mut Player, index: PlayIndex, out:
     let (started, silence) = (play.progress.started, play.voicing.silence);
     play.progress.replaces |= was_told && !started;
     play.progress.subtitled = old.is_some_and(|old| old.progress.subtitled);
-    if let Some(performance) = player.parts.performances.get_mut(index) {
-        let told = heard.plays.find(play.post.handle).and_then(|old| heard.parts.performances.get(old));
-        performance.carry_on(told.unwrap_or(&Performance::default()));
+    if let Some(music) = player.parts.music_states.get_mut(index) {
+        let told = heard.plays.find(play.post.handle).and_then(|old| heard.parts.music_states.get(old));
+        music.carry_on(told.unwrap_or(&MusicState::default()));
     }
     player.parts.forget_voices(play);
     let (now, is_waiting) = (player.env.timing.now(), player.plays.waiting().contains(index));

@@ -8,7 +8,7 @@ use glam::Vec3;
 
 use super::occupancy::RoomOccupancy;
 use super::path::{PathBlend, Propagation, SoundPath};
-use super::{Body, Shade, World};
+use super::{Body, SmoothedShadow, World};
 
 /// What space does to a play in one cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,7 +29,7 @@ pub struct Spatialization {
 
 /// The gain and distance of [`hear`], for ranking plays that have no voice.
 #[inline]
-pub fn reach(world: &World, body: &Body, spatial: &Spatial, shade: Option<&Shade>) -> (f32, f32) {
+pub fn reach(world: &World, body: &Body, spatial: &Spatial, shade: Option<&SmoothedShadow>) -> (f32, f32) {
     if let Some(listener) = world.sole_listener()
         && body.positions.is_none()
     {
@@ -45,7 +45,7 @@ pub fn reach(world: &World, body: &Body, spatial: &Spatial, shade: Option<&Shade
 
 /// What the listeners hear of a sound at a body.
 #[inline(always)]
-pub fn hear(world: &World, body: &Body, spatial: &Spatial, shade: Option<&Shade>) -> Spatialization {
+pub fn hear(world: &World, body: &Body, spatial: &Spatial, shade: Option<&SmoothedShadow>) -> Spatialization {
     let (mut path, distance, mut room_send) = match world.sole_listener() {
         Some(listener) if world.rooms.is_empty() && body.positions.is_none() && shade.is_none() => {
             let (path, distance) =
@@ -79,7 +79,7 @@ pub fn causes(
     world: &World,
     body: &Body,
     spatial: &Spatial,
-    shade: Option<&Shade>,
+    shade: Option<&SmoothedShadow>,
     heard: &Spatialization,
 ) -> [f32; 6] {
     let nearest = world
@@ -105,7 +105,12 @@ pub fn causes(
 type Reception = (SoundPath, f32, Option<(Id, f32)>);
 
 /// The sound is as loud as it is for the listener who hears it best.
-fn by_all_listeners(world: &World, body: &Body, spatial: &Spatial, shade: Option<&Shade>) -> Reception {
+fn by_all_listeners(
+    world: &World,
+    body: &Body,
+    spatial: &Spatial,
+    shade: Option<&SmoothedShadow>,
+) -> Reception {
     let of = |listener| by_one_listener(&Propagation { world, listener, body, spatial, shade });
     if let Some(listener) = world.sole_listener() {
         return of(listener);

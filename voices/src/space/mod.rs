@@ -11,11 +11,11 @@ mod listener;
 mod occupancy;
 mod panner;
 mod path;
-mod shade;
+mod shadow;
 mod world;
 
 pub use body::Body;
 pub use hearing::{Spatialization, causes, hear, reach};
 pub use panner::Panner;
-pub use shade::Shade;
+pub use shadow::SmoothedShadow;
 pub use world::World;

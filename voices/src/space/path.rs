@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::listener::Listener;
 use super::occupancy::RoomOccupancy;
-use super::{Body, Shade, World};
+use super::{Body, SmoothedShadow, World};
 
 /// Closer than this a sound is inside the head, and loses its direction.
 const HEAD_RADIUS: f32 = 0.05;
@@ -69,7 +69,7 @@ pub(super) struct Propagation<'a> {
     pub listener: &'a Listener,
     pub body: &'a Body,
     pub spatial: &'a Spatial,
-    pub shade: Option<&'a Shade>,
+    pub shade: Option<&'a SmoothedShadow>,
 }
 
 /// A vector's direction, shortened inside the head, and its length.

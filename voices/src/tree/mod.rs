@@ -20,7 +20,7 @@ mod tuning;
 mod voices;
 
 use containers::Role;
-pub use containers::music::{MusicReading, Performance, SpanReading};
+pub use containers::music::{MusicReading, MusicState, SpanReading};
 pub use containers::switch::{SwitchRequest, follow_switch};
 use cuewire_dsp::mix::Shape;
 use cuewire_dsp::{CELL, Frame};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::clip::Clip;
 use super::containers::Role;
-use super::containers::music::Performances;
+use super::containers::music::MusicStates;
 use super::replay::Replay;
 use super::tuning::Tuning;
 use crate::overflow::{Limit, Overflows};
@@ -68,18 +68,18 @@ pub struct Parts {
     /// In a play's list, parents come before their children.
     links: Lists<PartIndex>,
     replays: Pool<ReplayIndex, Replay>,
-    pub performances: Performances,
+    pub music_states: MusicStates,
     overflows: Overflows,
 }
 
-clone_in_place!(Parts { pool, links, replays, performances, overflows });
+clone_in_place!(Parts { pool, links, replays, music_states, overflows });
 
 impl Parts {
     pub fn reserve(&mut self, capacities: &Capacities) {
         self.pool.reserve(capacities.nodes as usize);
         self.links.reserve(capacities.nodes as usize);
         self.replays.reserve((capacities.plays as usize / 16).max(8));
-        self.performances.reserve((capacities.plays as usize / 32).max(8));
+        self.music_states.reserve((capacities.plays as usize / 32).max(8));
     }
 
     pub fn count(&self) -> usize {

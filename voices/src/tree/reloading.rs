@@ -84,7 +84,7 @@ impl Tree<'_, '_> {
         (self.play.source.bank, self.play.source.event) = (slot, EventIndex::at(place as u32));
         self.play.importance.reweigh(new);
         self.play.refresh.scatters = new.scatter.is_some();
-        self.parts.performances.get_mut(self.index).into_iter().for_each(|it| it.forget_bank());
+        self.parts.music_states.get_mut(self.index).into_iter().for_each(|it| it.forget_bank());
         self.stir(self.env.timing.now());
         self.unsettle();
         true

@@ -61,7 +61,7 @@ pub(super) fn make<'a>(
         Effect::Reverb { .. } => reverb::make(recipe, setup),
         Effect::Limiter { .. } => limiter::make(recipe, setup),
         Effect::Convolution { .. } => convolution::make(recipe, setup),
-        Effect::Custom { name } => Box::new(Games(custom.make(name, setup).ok_or(name.as_str())?)),
+        Effect::Custom { name } => Box::new(CustomEffect(custom.make(name, setup).ok_or(name.as_str())?)),
     })
 }
 
@@ -78,9 +78,9 @@ pub(super) fn role(effect: &Effect) -> Role {
     }
 }
 
-struct Games(Box<dyn BusEffect>);
+struct CustomEffect(Box<dyn BusEffect>);
 
-impl BusEffect for Games {
+impl BusEffect for CustomEffect {
     fn process(&mut self, channels: &mut [&mut [f32]]) {
         self.0.process(channels);
     }
@@ -94,7 +94,7 @@ impl BusEffect for Games {
     }
 }
 
-impl Processor for Games {}
+impl Processor for CustomEffect {}
 
 /// Takes an effect apart as the kind that its module is for, which `make` has seen to.
 macro_rules! numbers_of {

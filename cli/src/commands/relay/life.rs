@@ -18,12 +18,16 @@ pub struct Vitals {
 }
 
 impl Vitals {
-    /// The session's own thread moves its time on.
     pub fn is_alive(&self, status: &SessionStatus) -> bool {
+        self.still_for(status) < STUCK
+    }
+
+    /// The session's own thread moves its time on. This is how long it has been seen not to.
+    pub fn still_for(&self, status: &SessionStatus) -> Duration {
         let (mut pulse, time) =
             (self.pulse.lock().unwrap_or_else(PoisonError::into_inner), status.time.unwrap_or(0.0));
         pulse.take_if(|pulse| pulse.0 != time);
-        pulse.get_or_insert_with(|| (time, Instant::now())).1.elapsed() < STUCK
+        pulse.get_or_insert_with(|| (time, Instant::now())).1.elapsed()
     }
 
     pub fn is_draining(&self) -> bool {
@@ -35,20 +39,15 @@ impl Vitals {
 #[derive(clap::Args)]
 pub struct Lifetime {
     /// On SIGTERM or SIGINT, refuse new players and let the match go on for up to this long
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = crate::seconds::duration(0.0..=604_800.0))]
     drain: Option<Duration>,
     /// End once players have come, and none has been here for this long
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = crate::seconds::duration(0.0..=604_800.0))]
     exit_when_empty: Option<Duration>,
     #[arg(skip)]
     asked_to_end: Option<Instant>,
     #[arg(skip)]
     last_peer: Option<Instant>,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.0..=604_800.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("it must be from 0 to 604800")
 }
 
 impl Lifetime {

@@ -83,7 +83,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     status_file: Option<PathBuf>,
     /// Seconds between two statuses, in that file and, under --json, on standard output
-    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = interval)]
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = crate::seconds::duration(0.05..=86_400.0))]
     status_interval: Duration,
     /// Serve /healthz, /readyz and /metrics: PORT on loopback, or HOST:PORT
     #[arg(long, value_name = "ADDR", value_parser = udp_address)]
@@ -93,11 +93,6 @@ pub struct Args {
     agones: bool,
     #[command(flatten)]
     lifetime: Lifetime,
-}
-
-fn interval(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.05..=86_400.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("it must be from 0.05 to 86400")
 }
 
 impl Args {
@@ -153,7 +148,6 @@ pub fn run(mut args: Args, console: &Console) -> Outcome {
     console.report(&status(), format_args!("relaying {} on {listening}{browsers}", args.bank.display()))?;
 
     let (mut log, mut reported, mut file_failed) = (Log::new(), Instant::now(), false);
-    let mut session_time = Value::Null;
     let sidecar =
         sidecar_port.map(|port| Sidecar::start(port, engine.clone(), Arc::clone(&vitals))).transpose()?;
     let (mut someone_came, mut was_draining) = (false, false);
@@ -168,11 +162,11 @@ pub fn run(mut args: Args, console: &Console) -> Outcome {
             continue;
         }
         reported = Instant::now();
-        let status = status();
-        // The session's own thread moves its time on. If that is stuck, a health check has to see a stale status.
-        if std::mem::replace(&mut session_time, status["time"].clone()) == session_time {
+        // A health check has to see a stale status if the session is stuck.
+        if vitals.still_for(&engine.session_status()) >= args.status_interval {
             continue;
         }
+        let status = status();
         if console.json {
             console.print(&status)?;
         }

@@ -49,7 +49,7 @@ pub struct Args {
     record_voice_chat: bool,
     /// Keep this many of the last seconds, for kill-cams
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0)]
-    keep_seconds: f64,
+    kill_cam_window: f64,
     #[command(flatten)]
     session: SessionArgs,
     #[command(flatten)]
@@ -97,7 +97,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     builder = args.head.iter().fold(builder, |builder, path| builder.head(path));
     builder = args.seed.into_iter().fold(builder, |builder, seed| builder.seed(seed));
     builder = args.record.iter().fold(builder, |builder, path| builder.record(path));
-    builder = builder.record_voice_chat(args.record_voice_chat).keep_seconds(args.keep_seconds);
+    builder = builder.record_voice_chat(args.record_voice_chat).kill_cam_window(args.kill_cam_window);
     let engine = builder.output(args.output.output()).start()?;
 
     let hosting = session.start(&engine)?;

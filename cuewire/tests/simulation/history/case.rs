@@ -65,6 +65,12 @@ pub enum Trouble {
         incident: Json,
         over: f64,
     },
+    /// The server goes `at` one time, and `cy` has `hosted` in its place at another.
+    Migration {
+        at: f64,
+        hosted: f64,
+        is_crash: bool,
+    },
     /// In ticks.
     Rollback {
         from: u32,
@@ -97,15 +103,34 @@ impl Case {
             match trouble {
                 Trouble::Join(at) => scene["peers"][1]["join"] = json!(at),
                 Trouble::Cues { cues: more, .. } => cues.extend_from_slice(more),
-                Trouble::Incident { incident, .. } => incidents.push(incident),
+                Trouble::Incident { incident, .. } => incidents.push(incident.clone()),
+                &Trouble::Migration { at, hosted, is_crash } => {
+                    cues.splice(..0, self.change_of_host(hosted));
+                    match is_crash {
+                        true => incidents.push(json!({ "at": at, "peer": "server", "partition": 100 })),
+                        false => cues.push(json!({ "at": at, "leave": true })),
+                    }
+                }
                 Trouble::Rollback { .. } | Trouble::Seek(_) => {}
             }
         }
         // A peer with a `join` cue and no time would wait for the cue.
-        if cues.iter().any(|cue| cue.get("join").is_some()) && scene["peers"][1].get("join").is_none() {
+        let joins_again = |cue: &Json| cue.get("join").is_some_and(|address| address == "server");
+        if cues.iter().any(joins_again) && scene["peers"][1].get("join").is_none() {
             scene["peers"][1]["join"] = json!(0);
         }
         self.finish(merged(scene, json!({ "incidents": incidents })), cues)
+    }
+
+    fn change_of_host(&self, at: f64) -> Vec<Json> {
+        let is_ben_late = self.troubles.iter().any(|trouble| matches!(trouble, Trouble::Join(_)));
+        let mut cues = vec![json!({ "at": 0, "host": "", "migrate": true })];
+        for peer in ["cy", "ana", "ben"].into_iter().filter(|&peer| peer != "ben" || !is_ben_late) {
+            let verb = if peer == "cy" { "host" } else { "join" };
+            cues.push(json!({ "at": 0, "by": peer, "join": "", "linger": 20 }));
+            cues.push(json!({ "at": at, "by": peer, verb: "", "migrate": true }));
+        }
+        cues
     }
 
     /// The scene without them, where that takes a second run.
@@ -138,15 +163,20 @@ impl Case {
         )
     }
 
-    fn seconds(&self) -> f64 {
+    /// By then every cue has taken effect.
+    pub fn last_cue(&self) -> f64 {
         let wait = |cue: &Json| if cue.get("quantize").is_some() { LONGEST_BAR } else { 0.0 };
-        let cues = self.cues.iter().map(|cue| cue["start"].as_f64().unwrap_or(at(cue)) + wait(cue));
+        self.cues.iter().map(|cue| cue["start"].as_f64().unwrap_or(at(cue)) + wait(cue)).fold(0.0, f64::max)
+    }
+
+    fn seconds(&self) -> f64 {
         let troubles = self.troubles.iter().map(|trouble| match *trouble {
             Trouble::Join(over) | Trouble::Seek(over) => over,
             Trouble::Cues { over, .. } | Trouble::Incident { over, .. } => over,
+            Trouble::Migration { hosted, .. } => hosted,
             Trouble::Rollback { at, .. } => f64::from(at) / TICKS_PER_SECOND,
         });
-        hundredths(cues.chain(troubles).fold(0.0, f64::max) + SETTLING + COMPARED)
+        hundredths(troubles.fold(self.last_cue(), f64::max) + SETTLING + COMPARED)
     }
 
     /// What a session's script takes for granted. It follows from the script, so that shrinking cannot lose it.

@@ -11,19 +11,30 @@ const ALONE: &[Kind] = &[Rollback, Seek];
 const EXCUSES: &[(&[Kind], &str, &str)] = &[
     (ALL, "Cue.status Cue.gains Cue.music_position Cue.playhead Cue.time Cue.meter Cue.rays Cue.output Cue.session_status Cue.session_loops",
         "a question changes no sound"),
-    (ALL, "Cue.post_live Cue.push Cue.live_status Cue.end_live Cue.voice_activation Cue.peer_volume Cue.mute_peer \
-        Cue.silence_peer",
+    (ALL, "Cue.push Cue.live_status Cue.end_live", "a file feeds the live sources here"),
+    (&[Session], "Cue.post_live.name Cue.post_live.rate_hz Cue.post_live.channels Cue.post_live.buffer \
+        Cue.post_live.drift_correction Cue.post_live.emitter Cue.post_live.position Cue.post_live.volume_db \
+        Cue.post_live.scene Cue.post_live.input",
         "live samples are in no history"),
-    (ALL, "Cue.post_kill_cam", "it is one machine's own past"),
+    (ALL, "Cue.post_kill_cam.heard_by Cue.post_kill_cam.peer Cue.post_kill_cam.forward Cue.post_kill_cam.up",
+        "what a kill-cam plays is in no history"),
     (ALL, "Cue.suspend_output Cue.resume_output", "they are about a device"),
-    (ALL, "Cue.mesh Cue.remove_mesh Event.radius", "a shadow is each machine's own, and is found in turns that are in no history"),
-    (ALL, "Cue.binaural Clip.ambisonic", "they only pan, and would mix the channels by which a case is read"),
+    #[cfg(feature = "geometry")]
+    (ALL, "Cue.mesh.file", "it gives the same triangles"),
+    #[cfg(not(feature = "geometry"))]
+    (ALL, "Event.radius", "it takes the `geometry` feature"),
+    (ALL, "Clip.ambisonic", "the clips here have one channel"),
     (ALL, "Clip.from_game BusEffect.custom", "a scene cannot supply the game's own samples or code"),
     (ALL, "Bank.include Bank.languages Cue.language Cue.load_bank Cue.unload_bank Cue.reload_banks Cue.finish_recording",
         "they are about files, and a case has one bank file"),
-    (ALL, "Cue.host Cue.claim Cue.supply_time RetryName Cue.join.retry Cue.join.key Cue.join.name Cue.join.ticket \
-        Cue.join.confirm_time Cue.join.linger Cue.join.migrate Cue.join.max_post_age Cue.join.repeats",
+    (ALL, "Cue.claim Cue.supply_time RetryName Cue.join.retry Cue.join.key Cue.join.name Cue.join.ticket \
+        Cue.join.confirm_time Cue.join.max_post_age Cue.join.repeats",
         "they set a session up, and those here have the default settings, which allow no claims"),
+    (&[Session], "Cue.host.key Cue.host.name Cue.host.open Cue.host.culling Cue.host.bounds Cue.host.max_peers \
+        Cue.host.entity_range Cue.host.budget_bytes_per_second Cue.host.max_post_rate_hz Cue.host.max_message_rate_hz \
+        Cue.host.max_loops_per_peer Cue.host.max_post_distance Cue.host.max_claims_per_peer Cue.host.max_lead \
+        Cue.host.voice_chat Cue.host.max_talkers Cue.host.max_post_age Cue.host.repeats",
+        "the same"),
     (ALL, "SentTo=owner Cue.publish.on Cue.remove_from_group", "they keep something from a peer on purpose"),
     (&[Session], "Action.pause Action.pause_bus Action.resume Action.resume_bus Cue.pause Cue.resume Word=local \
         Cue.room.ambience WhenVirtual=end",
@@ -39,7 +50,8 @@ const EXCUSES: &[(&[Kind], &str, &str)] = &[
         Event.server_only Event.resume_seconds Event.max_post_rate_hz Event.max_post_distance Cue.by Word=all \
         Selection Cue.post.lasting Cue.post.scene Cue.enter_scene Cue.leave_scene Cue.join.join Cue.leave Cue.kick \
         Cue.publish.publish Cue.owner Cue.hide Cue.add_to_group Cue.peer_listeners Cue.playout_delay \
-        Cue.latency_offset Cue.resync",
+        Cue.latency_offset Cue.resync Cue.host Cue.join.linger Cue.join.migrate Cue.post_live Cue.voice_activation \
+        Cue.peer_volume Cue.mute_peer Cue.silence_peer",
         "it takes a session"),
 ];
 

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::case::{Case, Kind, Plan};
 use super::draw::Draw;
-use super::{bank, script, troubles};
+use super::{bank, extras, script, troubles};
 
 pub fn case(seed: u64) -> Case {
     use Kind::{Absence, Rollback, Seek, Session};
@@ -32,14 +32,10 @@ pub fn case(seed: u64) -> Case {
         }
     }
     let cues = script::script(draw, plan, &events);
-    Case {
-        rate: super::clips::RATE,
-        kind,
-        bank,
-        setup,
-        cues,
-        troubles: troubles::troubles(draw, plan, &events),
-    }
+    let troubles = troubles::troubles(draw, plan, &events);
+    let mut case = Case { rate: super::clips::RATE, kind, bank, setup, cues, troubles };
+    extras::add(draw, plan, &mut case);
+    case
 }
 
 /// Its link is as fast up as down, since no clock can see a difference.

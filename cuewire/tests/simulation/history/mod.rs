@@ -1,7 +1,7 @@
 //! Everyone hears the same, whatever a sound has been through.
 //!
 //! Each seed gives a random bank and script. The audio of a machine that joined late, was culled, paused, lost its
-//! link, rolled back or sought is compared with that of one that knew all along. `CUEWIRE_SEEDS=5000` runs more
+//! link or its host, rolled back or sought is compared with that of one that knew all along. `CUEWIRE_SEEDS=5000` runs more
 //! seeds, and `CUEWIRE_SEEDS=17..18` one.
 
 mod bank;
@@ -10,6 +10,7 @@ mod clips;
 mod compare;
 mod coverage;
 mod draw;
+mod extras;
 mod generate;
 mod music;
 mod run;

@@ -40,6 +40,10 @@ impl Runner {
         Ok(Bank::builder().text(self.0.path().join("bank.toml"), toml_text(&case.bank)).build()?)
     }
 
+    fn read(&self, scene: &Json, bank: &Bank) -> cuewire::Result<Scene> {
+        Scene::from_toml(self.0.path().join("scene.toml"), &toml_text(scene), bank.clone())
+    }
+
     /// Gives the compared stretch, if both machines heard the same in it.
     pub fn check(&self, case: &Case) -> Result<Pair, Failure> {
         catch_unwind(AssertUnwindSafe(|| self.compare(case))).unwrap_or(Err(Failure::Panicked))
@@ -61,10 +65,10 @@ impl Runner {
 
     fn compare(&self, case: &Case) -> Result<Pair, Failure> {
         let bank = self.bank(case)?;
-        let scene = read(&case.scene(), &bank)?;
+        let scene = self.read(&case.scene(), &bank)?;
         let (pair, tolerance) = match (case.kind, case.truth()) {
             (_, Some(truth)) => {
-                (ends(&scene, &read(&truth, &bank)?.render()?, &scene.render()?), ONE_MACHINE)
+                (ends(&scene, &self.read(&truth, &bank)?.render()?, &scene.render()?), ONE_MACHINE)
             }
             (Kind::Seek, _) => return self.seek(case, &scene),
             _ => {
@@ -104,7 +108,7 @@ impl Runner {
 
     /// Whether what was compared would have been otherwise with no changes, or with no correction.
     pub fn depends_on_history(&self, case: &Case, compared: Pair) -> Result<bool, Failure> {
-        let scene = read(&case.without_history(), &self.bank(case)?)?;
+        let scene = self.read(&case.without_history(), &self.bank(case)?)?;
         let samples = if case.kind == Kind::Session {
             scene.simulate()?.samples("ana")?.to_vec()
         } else {
@@ -114,10 +118,6 @@ impl Runner {
             .disagreement(PEERS)
             .is_some())
     }
-}
-
-fn read(scene: &Json, bank: &Bank) -> cuewire::Result<Scene> {
-    Scene::from_toml("scene.toml", &toml_text(scene), bank.clone())
 }
 
 fn frames(scene: &Scene, seconds: f64) -> usize {

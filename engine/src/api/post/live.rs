@@ -58,13 +58,13 @@ impl PostBuilder<'_> {
     }
 
     /// Plays the engine's own last seconds in place of the `"@live"` in its event, on this machine, while all else
-    /// goes on. The engine must have been told to [keep them](crate::EngineBuilder::keep_seconds).
+    /// goes on. The engine must have been told to [keep them](crate::EngineBuilder::kill_cam_window).
     ///
-    /// The post stops at their end, or when the source is dropped. It allocates a second mixer, and takes some tens of
-    /// milliseconds.
+    /// The post stops at their end, or when the source is dropped. It allocates a second mixer, and runs that up to
+    /// the cam's beginning before it returns.
     ///
     /// ```no_run
-    /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).keep_seconds(10.0).offline()?.0;
+    /// # let engine = cuewire::Engine::builder(cuewire::Bank::empty()).kill_cam_window(10.0).offline()?.0;
     /// let killer = cuewire::Emitter::entity(7);
     /// let cam = engine.event("kill_cam").post_kill_cam(cuewire::KillCam::last(5.0).heard_by(killer).speed(0.5))?;
     /// # Ok::<(), cuewire::Error>(())
@@ -75,7 +75,7 @@ impl PostBuilder<'_> {
             return Err(Error::invalid("a kill-cam's audience", "this machine", "others"));
         }
         let (shared, bank) = (self.engine.shared(), self.engine.bank());
-        let lacks = || Error::setup("this engine keeps no past for a kill-cam: give it `keep_seconds`");
+        let lacks = || Error::setup("this engine keeps no past for a kill-cam: give it `kill_cam_window`");
         let plan = cam.checked(&bank, bank.event(self.event)?.bus, shared.control().coordinates())?;
         let (rate, ambiences) = (shared.setup.rate.hz() * plan.speed, lock(&shared.space).plan().ambiences());
         let past = lock(shared.ring.as_ref().ok_or_else(lacks)?).copy(&shared.geometry, plan.seconds)?;

@@ -1,7 +1,7 @@
 //! Kill-cams: an engine's last seconds, mixed again as another player would have heard them.
 
 mod playing;
-mod retelling;
+mod rewriter;
 
 use cuewire_model::session::PeerId;
 use cuewire_model::space::Pose;

@@ -8,7 +8,7 @@ use cuewire_audio_core::live::Writer;
 use cuewire_dsp::{CELL, Frame, MAX_CHANNELS};
 
 use super::Plan;
-use super::retelling::Retelling;
+use super::rewriter::Rewriter;
 use crate::Result;
 use crate::feeding::Feeder;
 use crate::geometry::Geometry;
@@ -28,7 +28,7 @@ pub(crate) struct Playing {
     player: Player,
     effects: Effects,
     script: Script,
-    retelling: Retelling,
+    rewriter: Rewriter,
     geometry: Geometry,
     heard: Range<Frame>,
 }
@@ -39,19 +39,19 @@ impl Plan {
         let Past { setup, head, effects, mut tail, mut script, now } = past;
         let first = Frame(now.0.saturating_sub(setup.rate.frames(self.seconds)));
         let heard = first.max(tail.player().cell())..(first + setup.rate.frames(self.length)).min(now);
-        let mut retelling = Retelling::new(self, &script, ambiences)?;
+        let mut rewriter = Rewriter::new(self, &script, ambiences)?;
         while tail.player().cell() + setup.rate.frames(RUN_UP) + CELL as u64 <= heard.start {
             let RecordedCell { banks, items } = script.take(tail.player().cell());
             let mut commands = items.iter().filter_map(Item::command).cloned().collect();
-            retelling.edit(&mut commands, tail.player(), &script)?;
+            rewriter.edit(&mut commands, tail.player(), &script)?;
             banks.into_iter().for_each(|bank| tail.adopt(bank));
             tail.run(&commands);
         }
-        retelling.start_afresh();
+        rewriter.start_afresh();
         let bank = tail.banks().newest(tail.player()).clone();
         let (player, lookout) = Player::new((setup, head.as_ref()), &effects, tail)?;
         let geometry = Geometry::new(&bank, Some(lookout));
-        let mut playing = Playing { player, effects, script, retelling, geometry, heard };
+        let mut playing = Playing { player, effects, script, rewriter, geometry, heard };
         while playing.player.renderer.frame() < playing.heard.start {
             playing.mix(playing.heard.start, &mut [0.0; STEP as usize * MAX_CHANNELS])?;
         }
@@ -74,13 +74,13 @@ impl Playing {
     }
 
     fn cue(&mut self, frame: Frame) -> Result<()> {
-        let Self { player, effects, script, retelling, geometry, .. } = self;
+        let Self { player, effects, script, rewriter, geometry, .. } = self;
         let cell = script.take(frame);
         cell.banks.iter().for_each(|bank| geometry.adopt(bank));
         player.cue(cell, effects)?;
         player.edit(|commands, now| {
-            retelling.edit(commands, now, script)?;
-            if retelling.has_moved() {
+            rewriter.edit(commands, now, script)?;
+            if rewriter.has_moved() {
                 geometry.take_meshes(&script.meshes);
                 let place_of = |emitter| Some(script.poses.get(&emitter)?.position);
                 commands.iter_mut().for_each(|timed| geometry.follow(&mut timed.command, place_of));

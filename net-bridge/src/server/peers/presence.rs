@@ -45,6 +45,7 @@ pub(in crate::server) struct Presence {
     lead: f64,
     /// What its last report asked for.
     asked_lead: Option<f64>,
+    clock_error: Option<f32>,
     posts: Bucket,
     posts_by_event: FxHashMap<Id, Bucket>,
     recent: Recent,
@@ -109,6 +110,14 @@ impl Presence {
     pub(super) fn note_link(&mut self, round_trip: f64, latency: f64) {
         let asked = 1.75 * round_trip + latency + LEAD_MARGIN;
         self.lead = self.asked_lead.replace(asked).map_or(asked, |earlier| asked.min(earlier.max(self.lead)));
+    }
+
+    pub fn note_clock_error(&mut self, seconds: f32) {
+        self.clock_error = Some(seconds);
+    }
+
+    pub fn clock_error(&self) -> Option<f64> {
+        self.clock_error.map(f64::from)
     }
 
     /// Since when it has been entitled to the sounds of a scene, or to those of none.

@@ -132,7 +132,8 @@ impl Caller {
             self.salt = secrets.draw();
             return Some(std::mem::replace(&mut self.path, from));
         }
-        if commands(datagram).next().is_some() {
+        // Two servers that challenged each other's challenges would never stop.
+        if commands(datagram).next().is_some() && proof::nonce_in(datagram).is_none() {
             let challenge = proof::challenge(self.headers.0, nonce);
             (0..copies(&challenge, datagram).min(2)).for_each(|_| from.send(out, &challenge));
         }

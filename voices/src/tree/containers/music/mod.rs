@@ -1,7 +1,7 @@
 //! A play of music: its score, what the game is told of it, and what is fetched for it.
 
 mod fetching;
-mod herald;
+mod notices;
 mod reading;
 mod runs;
 
@@ -9,7 +9,7 @@ use cuewire_dsp::SessionTime;
 use cuewire_model::bank::{Line, Sync};
 use cuewire_model::music::{Arrangement, Run, Score, Span};
 use cuewire_model::{Owner, clone_in_place};
-use herald::Herald;
+use notices::MusicNotices;
 pub use reading::{MusicReading, SpanReading};
 use serde::{Deserialize, Serialize};
 
@@ -24,23 +24,23 @@ const IN_STEP_SECONDS: f64 = 0.5;
 
 /// What a play of music keeps. It outlasts the play's parts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Performance {
+pub struct MusicState {
     score: Score,
     /// Counts changes to the score.
     revision: u32,
     /// The session time of its age 0, if it is shared and not locked.
     zero: Option<SessionTime>,
-    herald: Herald,
+    notices: MusicNotices,
     /// The span before the present one, and that one.
     spans: [Option<Span>; 2],
     spans_are_stale: bool,
 }
 
-impl Performance {
+impl MusicState {
     /// For what it has cached, which is out of date.
     fn forget_spans(&mut self) {
         (self.spans_are_stale, self.revision) = (true, self.revision.wrapping_add(1));
-        self.herald.forget_span();
+        self.notices.forget_span();
     }
 
     /// The same for a new bank, in which its sounds have other places.
@@ -53,14 +53,14 @@ impl Performance {
     pub fn replace_score(&mut self, score: Score, zero: Option<SessionTime>) {
         self.zero = self.zero.and(zero);
         let old = std::mem::replace(&mut self.score, score);
-        self.herald.rewind(first_difference(&old, &self.score));
+        self.notices.rewind(first_difference(&old, &self.score));
         self.forget_spans();
     }
 
     /// Takes the place of the one that the game has been told of.
     pub fn carry_on(&mut self, heard: &Self) {
-        (self.herald, self.spans) = (heard.herald, [None; 2]);
-        self.herald.rewind(first_difference(&heard.score, &self.score));
+        (self.notices, self.spans) = (heard.notices, [None; 2]);
+        self.notices.rewind(first_difference(&heard.score, &self.score));
         self.forget_spans();
     }
 }
@@ -78,15 +78,15 @@ fn first_difference(old: &Score, new: &Score) -> f64 {
 
 /// Those of all plays. There are few, so they are searched.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Performances {
-    all: Vec<(PlayIndex, Performance)>,
+pub struct MusicStates {
+    all: Vec<(PlayIndex, MusicState)>,
     #[serde(skip)]
     room: usize,
 }
 
-clone_in_place!(Performances { all, room });
+clone_in_place!(MusicStates { all, room });
 
-impl Performances {
+impl MusicStates {
     pub fn reserve(&mut self, room: usize) {
         self.room = room;
         store::reserve(&mut self.all, room);
@@ -96,18 +96,18 @@ impl Performances {
         self.all.iter().map(|entry| entry.0)
     }
 
-    pub fn get(&self, play: PlayIndex) -> Option<&Performance> {
+    pub fn get(&self, play: PlayIndex) -> Option<&MusicState> {
         self.all.iter().find(|entry| entry.0 == play).map(|entry| &entry.1)
     }
 
-    pub fn get_mut(&mut self, play: PlayIndex) -> Option<&mut Performance> {
+    pub fn get_mut(&mut self, play: PlayIndex) -> Option<&mut MusicState> {
         self.all.iter_mut().find(|entry| entry.0 == play).map(|entry| &mut entry.1)
     }
 
     /// None if there is no room.
-    pub fn get_or_add(&mut self, play: PlayIndex) -> Option<&mut Performance> {
+    pub fn get_or_add(&mut self, play: PlayIndex) -> Option<&mut MusicState> {
         if self.get(play).is_none() && self.all.len() < self.room {
-            self.all.push((play, Performance::default()));
+            self.all.push((play, MusicState::default()));
         }
         self.get_mut(play)
     }
@@ -123,7 +123,7 @@ impl<'o> Tree<'_, 'o> {
     }
 
     pub(in crate::tree) fn score_now(&self) -> Option<&Score> {
-        Some(&self.parts.performances.get(self.index)?.score)
+        Some(&self.parts.music_states.get(self.index)?.score)
     }
 
     /// A timer's reading at an age. It is a whole number of frames, so that clips stay bit-exact.
@@ -142,7 +142,7 @@ impl<'o> Tree<'_, 'o> {
     /// Its age at a moment that was so many frames ago.
     pub fn music_age(&self, moment: Option<SessionTime>, late: i64) -> f64 {
         let own = self.age_at(self.now() - if self.play.clock.stands_still() { 0 } else { late });
-        let zero = self.play.clock.anchor().or_else(|| self.parts.performances.get(self.index)?.zero);
+        let zero = self.play.clock.anchor().or_else(|| self.parts.music_states.get(self.index)?.zero);
         let shared = moment.zip(zero).map(|(moment, zero)| moment.seconds_since(zero));
         shared.filter(|shared| (shared - own).abs() < IN_STEP_SECONDS).unwrap_or(own).max(0.0)
     }
@@ -156,7 +156,7 @@ impl<'o> Tree<'_, 'o> {
 
     /// Changes whenever [`Self::line_from`] may have.
     pub fn revision(&self) -> u32 {
-        self.parts.performances.get(self.index).map_or(0, |performance| performance.revision)
+        self.parts.music_states.get(self.index).map_or(0, |music| music.revision)
     }
 
     /// The age of the first such point from an age on, if there is music then.
@@ -177,16 +177,16 @@ impl<'o> Tree<'_, 'o> {
     /// whether there was room.
     pub fn begin_music(&mut self, zero: SessionTime) -> bool {
         let Some(arrangement) = self.arrangement() else {
-            self.parts.performances.remove(self.index);
+            self.parts.music_states.remove(self.index);
             self.play.progress.has_score = false;
             return true;
         };
         let is_shared = self.play.post.owner != Owner::Local && self.event().net.sync == Sync::Join;
         let value = self.music_value(arrangement);
-        let Some(performance) = self.parts.performances.get_or_add(self.index) else { return false };
-        (performance.zero, self.play.progress.has_score) = (is_shared.then_some(zero), true);
-        if performance.score.value().is_none() {
-            performance.score = Score::new(arrangement, value);
+        let Some(music) = self.parts.music_states.get_or_add(self.index) else { return false };
+        (music.zero, self.play.progress.has_score) = (is_shared.then_some(zero), true);
+        if music.score.value().is_none() {
+            music.score = Score::new(arrangement, value);
         }
         true
     }
@@ -199,8 +199,8 @@ impl<'o> Tree<'_, 'o> {
         } else {
             Score::new(arrangement, self.music_value(arrangement))
         };
-        if let Some(performance) = self.parts.performances.get_mut(self.index) {
-            performance.replace_score(score, Some(zero));
+        if let Some(music) = self.parts.music_states.get_mut(self.index) {
+            music.replace_score(score, Some(zero));
         }
     }
 
@@ -228,8 +228,8 @@ impl<'o> Tree<'_, 'o> {
                 })
         };
         let afresh_from = old.runs().iter().find(|run| !stays(run)).map_or(u32::MAX, |run| run.number);
-        if let Some(performance) = self.parts.performances.get_mut(self.index) {
-            performance.replace_score(new, performance.zero);
+        if let Some(music) = self.parts.music_states.get_mut(self.index) {
+            music.replace_score(new, music.zero);
         }
         follow_score(self, afresh_from);
         true

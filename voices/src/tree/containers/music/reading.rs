@@ -95,16 +95,16 @@ impl Tree<'_, '_> {
         let frames =
             if self.play.clock.stands_still() { 0 } else { (cuewire_dsp::CELL - timing.at()) as i64 };
         let (age, per_frame) = (self.age_at(self.now() + frames), 1.0 / timing.rate().hz());
-        let performance = self.parts.performances.get_mut(self.index)?;
-        let is_stale = std::mem::take(&mut performance.spans_are_stale);
-        let [earlier, known] = performance.spans;
+        let music = self.parts.music_states.get_mut(self.index)?;
+        let is_stale = std::mem::take(&mut music.spans_are_stale);
+        let [earlier, known] = music.spans;
         if is_stale || known.is_none_or(|span| age + ON_THE_LINE >= span.until || age < span.from) {
-            let span = performance.score.span_at(arrangement, age);
+            let span = music.score.span_at(arrangement, age);
             let is_same = |a: Span, b: Span| (a.number, a.downbeat) == (b.number, b.downbeat);
-            performance.spans =
+            music.spans =
                 [if known.zip(span).is_some_and(|(a, b)| is_same(a, b)) { earlier } else { known }, span];
         }
-        let [earlier, span] = performance.spans;
+        let [earlier, span] = music.spans;
         let read = |span: Option<Span>| {
             let (span, segment) = (span?, self.segment_of(&span?)?);
             let (bpm, beats_per_bar) = (segment.bpm, segment.beats_per_bar);

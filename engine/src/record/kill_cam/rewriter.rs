@@ -18,7 +18,7 @@ use crate::{Error, Result};
 /// Far beyond any handle that a game mints.
 const FIRST_HANDLE: u64 = 1 << 60;
 
-pub(super) struct Retelling {
+pub(super) struct Rewriter {
     plan: Plan,
     /// Absent if it is heard from where it was.
     viewpoint: Option<Viewpoint>,
@@ -42,10 +42,10 @@ impl CommandSink for Added<'_> {
     }
 }
 
-impl Retelling {
+impl Rewriter {
     pub fn new(plan: Plan, script: &Script, ambiences: Ambiences) -> Result<Self> {
-        let unplaced =
-            || Error::invalid("a kill-cam's emitter", "one that had a position, or a `listener`", "neither");
+        let needed = "an emitter that had a position here in the kept seconds, or come with a `listener`";
+        let unplaced = || Error::invalid("a kill-cam's `heard_by`", needed, "one that had none");
         let place = match (plan.listener, plan.heard_by) {
             (None, Some(emitter)) => Some((script.first_pose(emitter).ok_or_else(unplaced)?, None, true)),
             (listener, _) => listener,
@@ -72,10 +72,12 @@ impl Retelling {
         (self.has_moved() || owner.is_some()).then_some(if is_own { Id::OWN } else { Id::OTHER })
     }
 
-    /// Whether the recorded listener's rooms made it.
-    fn is_ambience(&self, post: &Post) -> bool {
-        let is_placeless = post.origin == Origin::Local && post.emitter.is_none() && post.position.is_none();
-        self.has_moved() && is_placeless && self.ambiences.has_event(post.event)
+    /// The ambience of the recorded listener's rooms is, and so is a live source such as an earlier kill-cam, which
+    /// would be silent and still duck.
+    fn is_left_out(&self, post: &Post) -> bool {
+        let is_placeless = post.emitter.is_none() && post.position.is_none();
+        let is_ambience = self.has_moved() && is_placeless && self.ambiences.has_event(post.event);
+        post.origin == Origin::Local && (is_ambience || post.live.is_some())
     }
 
     /// Edits one cell's commands. `player` is as it was before it.
@@ -106,7 +108,7 @@ impl Retelling {
                     post.switches.retain(|own| own.0 != Id::PERSPECTIVE);
                     let _ = post.switches.try_push((Id::PERSPECTIVE, perspective));
                 }
-                !self.is_ambience(post)
+                !self.is_left_out(post)
             }
             Command::SetSwitch { group: Id::PERSPECTIVE, .. } | Command::Unset(_, Id::PERSPECTIVE) => {
                 !changes_player
@@ -130,7 +132,7 @@ impl Retelling {
         let mut commands = Vec::new();
         for (post, age) in player.posts() {
             let (handle, group) = (post.handle, Id::PERSPECTIVE);
-            if self.is_ambience(post) {
+            if self.is_left_out(post) {
                 commands.push(Command::Cancel(handle, Reason::Stopped));
             } else if let Some(value) =
                 self.perspective(post).filter(|_| reads_perspective(&self.plan.bank, post))

@@ -14,7 +14,7 @@ const DECIBELS_PER_SECOND: f32 = 40.0;
 
 /// Plain data.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Shade {
+pub struct SmoothedShadow {
     pub(super) now: Shadow,
     /// That of `now`.
     pub(super) gain: f32,
@@ -22,7 +22,7 @@ pub struct Shade {
     seconds_left: f32,
 }
 
-impl Shade {
+impl SmoothedShadow {
     /// Nothing is in the way.
     pub const CLEAR: Self = Self { now: Shadow::CLEAR, gain: 1.0, target: Shadow::CLEAR, seconds_left: 0.0 };
 

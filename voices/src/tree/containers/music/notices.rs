@@ -16,7 +16,7 @@ const MOST: usize = 16;
 
 /// What the game has been told. Times are ages.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Herald {
+pub(super) struct MusicNotices {
     /// Every point before this.
     told: f64,
     /// The span that holds it.
@@ -27,7 +27,7 @@ pub(super) struct Herald {
     newest: [Option<f64>; 2],
 }
 
-impl Herald {
+impl MusicNotices {
     pub fn forget_span(&mut self) {
         self.span = None;
     }
@@ -48,29 +48,29 @@ impl<'o> Tree<'_, 'o> {
     }
 
     pub(super) fn announce(&mut self) {
-        let Some(mut herald) = self.parts.performances.get(self.index).map(|it| it.herald) else { return };
+        let Some(mut notices) = self.parts.music_states.get(self.index).map(|it| it.notices) else { return };
         let now = self.age_at(
             self.now() - if self.play.clock.stands_still() { 0 } else { self.env.timing.at() as i64 },
         );
         let horizon = now + AHEAD_SECONDS * f64::from(self.play.clock.pace());
         // What was told before a pause or a jump will be heard at other times.
-        if self.play.clock.is_paused() || herald.told > now + 1.0 {
-            herald = Herald { told: now, newest: [None; 2], span: None, ..herald };
+        if self.play.clock.is_paused() || notices.told > now + 1.0 {
+            notices = MusicNotices { told: now, newest: [None; 2], span: None, ..notices };
         }
-        herald.told = herald.told.max(now);
+        notices.told = notices.told.max(now);
         let is_heard = !self.play.clock.is_paused() && self.play.progress.stopping.is_none();
         for _ in (0..MOST).filter(|_| is_heard) {
-            let known = herald.span.filter(|span| herald.told + ON_THE_LINE < span.until);
-            herald.span = known.or_else(|| self.score_now()?.span_at(self.arrangement()?, herald.told));
-            let Some(span) = herald.span.filter(|span| herald.told.max(span.from) < horizon) else { break };
-            self.announce_span(&mut herald, &span, span.until.min(horizon));
+            let known = notices.span.filter(|span| notices.told + ON_THE_LINE < span.until);
+            notices.span = known.or_else(|| self.score_now()?.span_at(self.arrangement()?, notices.told));
+            let Some(span) = notices.span.filter(|span| notices.told.max(span.from) < horizon) else { break };
+            self.announce_span(&mut notices, &span, span.until.min(horizon));
         }
-        self.parts.performances.get_mut(self.index).into_iter().for_each(|it| it.herald = herald);
+        self.parts.music_states.get_mut(self.index).into_iter().for_each(|it| it.notices = notices);
     }
 
-    fn announce_span(&mut self, herald: &mut Herald, span: &Span, until: f64) {
-        let from = std::mem::replace(&mut herald.told, until).max(span.from);
-        let before = herald.announced.replace((span.number, span.downbeat, span.value));
+    fn announce_span(&mut self, notices: &mut MusicNotices, span: &Span, until: f64) {
+        let from = std::mem::replace(&mut notices.told, until).max(span.from);
+        let before = notices.announced.replace((span.number, span.downbeat, span.value));
         if before.is_some_and(|before| before.2 != span.value) {
             self.tell_point(span, from, MusicPoint::Transition(span.value));
         }
@@ -88,7 +88,7 @@ impl<'o> Tree<'_, 'o> {
             for (kind, what) in
                 [MusicPoint::Bar, MusicPoint::Beat].into_iter().enumerate().skip(usize::from(!is_bar))
             {
-                if herald.newest[kind].replace(age).is_none_or(|told| (told - age).abs() > ON_THE_LINE) {
+                if notices.newest[kind].replace(age).is_none_or(|told| (told - age).abs() > ON_THE_LINE) {
                     self.tell_point(span, age, what);
                 }
             }
