@@ -66,7 +66,7 @@ struct Scratch {
 
 pub(super) struct Resampler {
     kernels: &'static dyn Kernels,
-    bands: Box<[Band]>,
+    bands: Arc<[Band]>,
     scratch: Box<Scratch>,
 }
 
