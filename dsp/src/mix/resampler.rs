@@ -66,7 +66,7 @@ struct Scratch {
 
 pub(super) struct Resampler {
     kernels: &'static dyn Kernels,
-    bands: Arc<[Band]>,
+    bands: Box<[Band]>,
     scratch: Box<Scratch>,
 }
 

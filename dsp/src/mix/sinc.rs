@@ -1,7 +1,6 @@
 //! Windowed-sinc tables for the steps at which a clip must lose its top so as not to alias.
 
 use std::f64::consts::PI;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::playhead::{MAX_STEP, ONE, REACH};
 
@@ -58,17 +57,7 @@ pub(super) struct Band {
 
 impl Band {
     /// Those for every step above [`ALIAS_FREE_STEP`], slowest first.
-    ///
-    /// They are most of the work of making a mixer, so those that live at one time share them.
-    pub fn all() -> Arc<[Self]> {
-        static IN_USE: Mutex<Option<Weak<[Band]>>> = Mutex::new(None);
-        let mut in_use = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
-        let bands = in_use.as_ref().and_then(Weak::upgrade).unwrap_or_else(Self::computed);
-        *in_use = Some(Arc::downgrade(&bands));
-        bands
-    }
-
-    fn computed() -> Arc<[Self]> {
+    pub fn all() -> Box<[Self]> {
         let mut bands = Vec::new();
         let mut top_step = ALIAS_FREE_STEP;
         while top_step < MAX_STEP {
