@@ -1,11 +1,22 @@
 # shellcheck shell=bash
 # Building, testing and showing the bindings.
 
-MODULES=$TARGET/wasm32-unknown-unknown/web/examples
+MODULES=$TARGET/modules
 
+# build_modules NAMES ARGUMENT...: into $MODULES. Binaryen takes 17 kB off the player with gzip.
 build_modules() {
     command -v cc > /dev/null || need gcc libc6-dev
-    cargo_for wasm32-unknown-unknown build --profile web -p cuewire-web "$@"
+    command -v wasm-opt > /dev/null || need binaryen
+    cargo_for wasm32-unknown-unknown build --profile web -p cuewire-web "${@:2}"
+    mkdir -p "$MODULES"
+    local name built
+    for name in $1; do
+        built=$TARGET/wasm32-unknown-unknown/web/examples/$name.wasm
+        [[ $MODULES/$name.wasm -nt $built ]] && continue
+        wasm-opt -O1 --enable-{simd,bulk-memory,sign-ext,nontrapping-float-to-int,mutable-globals,multivalue,reference-types} \
+            "$built" -o "$MODULES/draft.wasm"
+        mv "$MODULES/draft.wasm" "$MODULES/$name.wasm"
+    done
 }
 
 need_npm_packages() {
@@ -21,14 +32,14 @@ need_browser() {
 
 build_web_scenes() {
     need_browser
-    build_modules --features scenes --example scenes
+    build_modules scenes --features scenes --example scenes
 }
 
 # The npm package, in $TARGET/npm.
 pack_web() {
     need_npm_packages
     npm --prefix bindings/web run --silent build
-    build_modules --examples
+    build_modules "player loader compiler" --examples
     cp "$MODULES"/{player,loader,compiler}.wasm bindings/web/dist
     mkdir -p "$TARGET/npm"
     licences wasm32-unknown-unknown cuewire-web > bindings/web/dist/THIRD-PARTY-LICENCES.txt

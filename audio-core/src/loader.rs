@@ -53,7 +53,7 @@ impl Loader {
         )
     }
 
-    /// Makes a bank's effects and sends both. Posts sent after this use it; plays finish on their own bank.
+    /// Makes a bank's effects and sends both. Posts sent after this use it.
     pub fn swap(&mut self, bank: Arc<Bank>, effects: &Effects) -> Result<(), GraphError> {
         let Setup { rate, layout, capacities, .. } = self.setup;
         let graph = Box::new(Graph::new(&bank, rate, layout, &capacities, effects)?);

@@ -1188,10 +1188,12 @@ CuewireResult cuewire_bank_builder_destroy(struct CuewireBankBuilder *builder);
 // Any thread; not real-time safe.
 CuewireResult cuewire_bank(const struct CuewireEngine *engine, struct CuewireBank **bank);
 
-// Replaces the engine's bank. Running plays finish on the old one. It waits for a load that is in progress.
+// Replaces the engine's bank. Running plays take its settings if it was made from the old one and has their sounds, and
+// otherwise finish on the old one. It waits for a load that is in progress.
 //
 // Any thread; not real-time safe.
-CuewireResult cuewire_set_bank(const struct CuewireEngine *engine, const struct CuewireBank *bank);
+CuewireResult cuewire_set_bank(const struct CuewireEngine *engine,
+                               const struct CuewireBank *bank);
 
 // Adds a bank file in the background. A BANK_CHANGED or BANK_FAILED notice follows. In an offline engine it is
 // done when the call returns.

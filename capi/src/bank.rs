@@ -279,7 +279,8 @@ pub extern "C" fn cuewire_bank(
     })
 }
 
-/// Replaces the engine's bank. Running plays finish on the old one. It waits for a load that is in progress.
+/// Replaces the engine's bank. Running plays take its settings if it was made from the old one and has their sounds, and
+/// otherwise finish on the old one. It waits for a load that is in progress.
 ///
 /// Any thread; not real-time safe.
 #[unsafe(no_mangle)]

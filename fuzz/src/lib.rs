@@ -28,9 +28,6 @@ pub enum Caught {
 
 /// Writes the target's seeds into its corpus, and lets the panics through that the product catches on purpose.
 pub fn prepare(target: &Target, caught: Caught) {
-    // While one mixer lives, those of the inputs share its tables, which take longer to make than most inputs do.
-    std::mem::forget(cuewire::Engine::builder(cuewire::Bank::empty()).offline());
-
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
     let corpora = env::var_os("CUEWIRE_CORPORA").map_or_else(|| here.join("corpus"), PathBuf::from);
     let corpus = corpora.join(target.name);

@@ -16,8 +16,13 @@ pub(super) fn check(compiled: &Compiled<'_>, problems: &mut Problems) {
     }
 }
 
+pub(super) fn are_fit(bank: &cuewire_model::bank::Bank) -> bool {
+    let mut used = bank.buses.iter().flat_map(|bus| &bus.effects).filter_map(|effect| effect.impulse);
+    used.all(|impulse| fault_of(bank.clip(impulse)).is_none())
+}
+
 /// What makes a clip unfit, and the cure.
-pub(super) fn fault_of(clip: &Clip) -> Option<(String, String)> {
+fn fault_of(clip: &Clip) -> Option<(String, String)> {
     let pcm = clip.pcm.as_ref()?;
     let (channels, seconds) = (pcm.speakers.count(), pcm.frames as f64 / pcm.rate.hz());
     if clip.is_streamed() {

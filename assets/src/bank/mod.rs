@@ -97,10 +97,6 @@ impl Default for Built {
 }
 
 impl Built {
-    fn precompiled(bank: Bank, packs: pack::Packs, audio: decode::Cache) -> Self {
-        Self { bank: Arc::new(bank), warnings: Vec::new(), texts: Default::default(), packs, audio }
-    }
-
     /// The bank files that were read from its source, with their bytes.
     pub fn texts(&self) -> impl Iterator<Item = (&Path, &Arc<[u8]>)> {
         self.texts.iter().map(|(path, text)| (path.as_path(), &text.bytes))
@@ -132,17 +128,34 @@ pub fn build(
     progress: &Progress,
 ) -> Result<Built, Problems> {
     let packs = pack::Packs::open(recipe, earlier.filter(|_| !reread))?;
-    match pack::precompiled(recipe, &packs, earlier.is_none(), progress)? {
-        Some((bank, audio)) => Ok(Built::precompiled(bank, packs, audio)),
+    match precompiled(recipe, &packs, earlier.is_none(), progress)? {
+        Some(built) => Ok(built),
         None => build_from_text(recipe, packs, earlier, reread, progress, &mut |_, _, _| {}),
     }
 }
 
+/// One that the compiler could not have made is passed over, since anyone can give a pack its checksums.
+fn precompiled(
+    recipe: &BankInputs,
+    packs: &pack::Packs,
+    is_first: bool,
+    progress: &Progress,
+) -> Result<Option<Built>, Problems> {
+    let opened = pack::precompiled(recipe, packs, is_first, progress)?;
+    Ok(opened.filter(|(bank, _)| compile::keeps_the_rules(bank) && impulses::are_fit(bank)).map(
+        |(bank, audio)| Built {
+            bank: Arc::new(bank),
+            warnings: Vec::new(),
+            texts: Default::default(),
+            packs: packs.clone(),
+            audio,
+        },
+    ))
+}
+
 /// The bank, if it needs no compiling. A program that calls only this has no compiler in it.
 pub fn open_precompiled(recipe: &BankInputs) -> Result<Option<Built>, Problems> {
-    let packs = pack::Packs::open(recipe, None)?;
-    let opened = pack::precompiled(recipe, &packs, true, &|_, _| {})?;
-    Ok(opened.map(|(bank, audio)| Built::precompiled(bank, packs, audio)))
+    precompiled(recipe, &pack::Packs::open(recipe, None)?, true, &|_, _| {})
 }
 
 /// Is shown a bank's files, what they compiled to, and how its clips were loaded.

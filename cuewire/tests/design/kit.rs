@@ -259,3 +259,18 @@ fn each_gain_from_the_clip_to_the_output_has_its_name() {
     rig.render(4800);
     assert_eq!(rig.gains(play), None);
 }
+
+#[test]
+fn a_reload_reaches_a_running_one_shot_and_its_end_follows_its_new_pitch() {
+    let first = cuewire::Bank::builder().clip("long", 48_000, 1, &[0.5; 48_000]);
+    let first = first.text("bank.toml", "events.e.play = 'long'").build().unwrap();
+    let edited = "events.e = { play = 'long', volume_db = -20, pitch_cents = 1200 }";
+    let second = first.to_builder().text("bank.toml", edited).build().unwrap();
+    let mut rig = crate::support::Rig::new(cuewire::Engine::builder(first).layout(cuewire::Layout::Mono));
+    rig.post("e").unwrap();
+    rig.render(24_064);
+    rig.set_bank(second).unwrap();
+    let rest = rig.render(24_000);
+    assert!((rest[11_000] - 0.05).abs() < 1e-3 && rest[13_000] == 0.0, "{} {}", rest[11_000], rest[13_000]);
+    assert_eq!(rig.status().plays, 0);
+}

@@ -39,6 +39,22 @@ fn a_bar_that_is_no_whole_number_of_frames_does_not_drift_in_a_day() {
 }
 
 #[test]
+fn a_sequence_goes_on_in_step_after_a_segment_that_was_over_before_it_was_heard() {
+    let segment = "{ play = 'half', tempo = 600, beats_per_bar = 1, bars = 1 }";
+    let text = format!(
+        "events.e = {{ sequence = [{{ layers = [{segment}] }}, 'click'], continuous = true, loop = true }}"
+    );
+    let heard = |age: f64, seconds| {
+        let mut rig = Rig::new(Engine::builder(bank_builder(&text).build().unwrap()).layout(Layout::Mono));
+        rig.event("e").age(age).post().unwrap();
+        let samples = rig.render(frames(seconds));
+        Vec::from_iter((0..samples.len()).filter(|&at| samples[at] > 0.9).map(|at| at + frames(age)))
+    };
+    let late = heard(2.05, 2.0);
+    assert!(!late.is_empty() && heard(0.0, 4.05).ends_with(&late), "{late:?}");
+}
+
+#[test]
 fn a_playlist_joins_two_tempos_exit_to_downbeat_with_repeat_counts() {
     let fight = "{ play = 'f4', tempo = 60, beats_per_bar = 3, bars = 1, entry_beats = 1 }";
     assert_eq!(

@@ -79,6 +79,17 @@ fn an_old_server_that_is_still_there_does_not_keep_its_successor_busy() {
 }
 
 #[test]
+fn a_long_fade_goes_on_under_the_new_host_and_a_joiner_hears_the_rest() {
+    let cues = format!(
+        "{{ at = 1, post = 'hum', lasting = true, name = 'hum' }}, {{ at = 2, stop = 'hum', fade = 10 }},
+        {{ at = 3, leave = true }}, {}",
+        migrate(3.5, "ana", &["bo"])
+    );
+    let heard = play(7.1, "{ name = 'late', join = 4 }", &cues, "");
+    ["ana", "bo", "late"].into_iter().for_each(|peer| heard.expect(peer, &[(6.0, 0.06), (7.0, 0.05)]));
+}
+
+#[test]
 fn the_world_plays_on_whether_the_host_quits_or_crashes() {
     let crash = "incidents = [{ at = 4, peer = 'old', partition = 100 }]";
     // A crash takes five seconds to show, and a game may know of it sooner.

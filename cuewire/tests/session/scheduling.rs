@@ -153,3 +153,24 @@ fn a_peer_that_needs_more_than_the_longest_lead_holds_up_nobody() {
     let heard = play("events.bed = { play = 'd4', loop = true }", 21.0, peers, cues);
     heard.expect("ana", &[(20.25, 0.0), (20.35, 0.4)]);
 }
+
+#[test]
+fn a_post_starts_with_a_value_of_the_same_moment_whichever_was_asked_for_first() {
+    let bank =
+        format!("{BANK}\nevents.sting = {{ by = 'section', switch = {{ verse = 'c1', chorus = 'c4' }} }}");
+    let cues = "cues = [{ at = 1, post = 'sting', to = 'all', start = 2 },
+        { at = 1.2, switch = 'section', value = 'chorus', start = 2 }]";
+    assert_eq!(play(&bank, 2.5, TRIO, cues).tenths("bo"), [4]);
+}
+
+#[test]
+fn a_scheduled_stop_of_everything_ends_a_later_loop_everywhere() {
+    for moment in ["start = 2", "quantize = 'bar'"] {
+        let cues = format!(
+            "cues = [{{ tempo = 120 }}, {{ at = 1, by = 'ana', stop_all = true, {moment} }},
+            {{ at = 1.5, by = 'ana', post = 'song', lasting = true }}, {{ at = 2.6, by = 'ana', post = 'song', lasting = true }}]"
+        );
+        let heard = play(BANK, 3.0, TRIO, &cues);
+        ["ana", "bo"].into_iter().for_each(|peer| heard.expect(peer, &[(1.9, 0.1), (2.4, 0.0), (2.9, 0.1)]));
+    }
+}

@@ -60,9 +60,9 @@ impl Engine {
         self.control().bank().clone()
     }
 
-    /// Replaces the bank. A running loop takes the new levels, pitch, filters, curves and ranges, if it plays
-    /// the same sounds and the bank was [made from](Bank::reloaded) this one. Other plays finish on the old bank, whose memory is freed after them, and buses keep
-    /// their settings. It allocates, and waits for a load that is in progress.
+    /// Replaces the bank. A running play takes the new levels, pitch, filters, curves and ranges, if it plays the same
+    /// sounds and the bank was [made from](Bank::reloaded) this one. Other plays finish on the old bank, whose memory
+    /// is freed after them, and buses keep their settings. It allocates, and waits for a load that is in progress.
     pub fn set_bank(&self, bank: Bank) -> Result<()> {
         lock(&self.shared().installer).install(self.shared(), bank)
     }

@@ -1,7 +1,7 @@
 //! The checked, immutable description of everything that can be played.
 //!
 //! All bank files that an engine has loaded are compiled into one `Bank`. Loading, unloading or editing one
-//! makes a new `Bank` that shares the unchanged clips, and plays finish on the one they started with.
+//! makes a new `Bank` that shares the unchanged clips, and plays move to it or finish on the one they started with.
 //! Every number in a bank is finite, every index is in range, and sounds form no cycle.
 
 mod bus;

@@ -197,20 +197,23 @@ impl Client {
 
     /// Acts on a request of the game's. `when` is its moment as the game gave it, and `timing` the same in session time.
     pub fn request(&mut self, request: Request, when: When, timing: Timing) {
-        let Self { cx, values, entities, sounds, voices, .. } = self;
+        let Self { cx, values, entities, sounds, voices, tempo, .. } = self;
         match request {
             Request::Post(own) => {
                 if own.lasting {
                     // It starts from the values that it finds here, so the server must have them first.
                     values.flush(cx, true);
                 }
-                sounds.post(cx, entities, own, when, timing)
+                let lasting = own.lasting.then_some(own.post.handle);
+                sounds.post(cx, entities, own, when, timing);
+                lasting.into_iter().for_each(|handle| sounds.meet_coming_stops(cx, handle, timing, *tempo));
             }
             Request::Stop(plays, fade, stopped_here) => {
                 if let Some((_, talkers)) = voices.as_mut().filter(|_| HAS_VOICE_CHAT) {
                     let (Timing::Now(time) | Timing::At(time) | Timing::Line(time, _)) = timing;
                     talkers.note_stop(cx, plays, time.max(cx.now.session).plus_seconds(fade.into()));
                 }
+                sounds.expect_stop(cx, (plays, fade), timing, *tempo);
                 sounds.send_adjustments(cx, true);
                 sounds.stop(cx, plays, fade, stopped_here, when, timing)
             }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use cuewire_dsp::HostTime;
+use cuewire_dsp::{HostTime, SessionTime};
 use cuewire_model::command::{Command, Timed, When};
 use cuewire_model::mix::MixChange;
 
@@ -141,8 +141,9 @@ impl Values {
             ValueKind::Scheduled(time) => {
                 (value.mine, value.deferred) =
                     (false, value.deferred.filter(|&deferred| deferred != setting));
+                // A post of the same moment starts with it, whichever came first, as in the server's history.
                 return cx.command_at(
-                    Moment { time, scheduled: true },
+                    Moment { time: SessionTime(time.0 - 1), scheduled: true },
                     command_for(&cx.bank, slot, setting, None),
                 );
             }

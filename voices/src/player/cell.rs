@@ -21,7 +21,7 @@ impl Player {
         (self.quota, self.worked_on) = (StepBudget::FULL, None);
         self.env.timing.begin_cell();
         if std::mem::take(&mut self.has_new_bank) {
-            self.move_loops_to_new_bank(out);
+            self.move_to_new_bank(out);
         }
         self.follow_music_cues(out);
         self.carry_out_due(out);
@@ -119,14 +119,13 @@ impl Player {
         );
     }
 
-    fn move_loops_to_new_bank(&mut self, out: &mut Outlets<'_>) {
+    fn move_to_new_bank(&mut self, out: &mut Outlets<'_>) {
         let newest = self.banks.newest();
         self.for_plays(
             |player, plays| plays.extend(player.ranking.running()),
             |player, index| {
                 let play = &player.plays[index];
-                let (old, goes_on) =
-                    (play.source.bank, out.event(play).endless && play.progress.stopping.is_none());
+                let (old, goes_on) = (play.source.bank, play.progress.stopping.is_none());
                 if goes_on && old != newest && player.tree(index, out).move_to_bank(newest) {
                     player.banks.leave(old);
                     player.banks.enter(newest);

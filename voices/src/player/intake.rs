@@ -267,9 +267,9 @@ impl Player {
         }
     }
 
-    /// Carries out the posts and commands whose moment has come, and returns the frames until the next.
+    /// Carries out the posts and commands whose moment has come, and returns the frames until the next. A burst is not
+    /// spread over later blocks, since that would take its posts off their frames.
     #[inline]
-    // A burst of posts is not spread over later blocks, since that would take them off their frames.
     pub(super) fn carry_out_due(&mut self, out: &mut Outlets<'_>) -> i64 {
         // Each can come up for its frame, for a grid line, for a stinger's and for its turn. What they post comes later.
         for _ in 0..=4 * (self.plays.waiting().len() + self.intake.scheduled()) {

@@ -1,4 +1,4 @@
-//! Moving a running loop to a new version of the bank, so that it takes on new levels, pitches, curves and ranges.
+//! Moving a running play to a new version of the bank, so that it takes on new levels, pitches, curves and ranges.
 
 use std::mem::discriminant;
 use std::sync::Arc;

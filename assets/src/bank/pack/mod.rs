@@ -20,7 +20,7 @@ use crate::source::OpenFile;
 use crate::{Problem, Problems};
 
 /// The packs among a bank's files.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Packs {
     all: Vec<Arc<Pack>>,
     /// By the path of each bank file in them: the pack's place, and the file's in that.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::open::{Pack, damaged, parse};
 use crate::audio::{self, Storage};
 use crate::bank::decode::{self, Cache, Whence};
-use crate::bank::{BankInputs, Progress, compile, hash, impulses};
+use crate::bank::{BankInputs, Progress, hash};
 
 /// Laid out as [`Bank::LAYOUT`] says.
 #[derive(Serialize, Deserialize)]
@@ -38,9 +38,6 @@ pub(super) fn open(
     if !bank.is_whole() || bank.buses.is_empty() || clips.len() != bank.clips.len() {
         return Err(damaged(WHAT));
     }
-    if !compile::keeps_the_rules(&bank) {
-        return Ok(None);
-    }
     let mut wanted: Vec<_> = clips.iter().flatten().map(|clip| (clip.0, clip.1)).collect();
     wanted.sort_unstable();
     wanted.dedup_by_key(|sound| sound.0);
@@ -60,10 +57,6 @@ pub(super) fn open(
         }
         starts.iter().try_for_each(|&frame| audio::keep_in_memory(&loaded.pcm, frame)).map_err(failed)?;
         (clip.pcm, *hash) = (Some(Arc::clone(&loaded.pcm)), loaded.hash);
-    }
-    let mut used = bank.buses.iter().flat_map(|bus| &bus.effects).filter_map(|effect| effect.impulse);
-    if used.any(|impulse| impulses::fault_of(bank.clip(impulse)).is_some()) {
-        return Err(damaged(WHAT));
     }
     bank.content_hash = hash::content(&bank, &mentions, &hashes);
     Ok(Some((bank, wanted.iter().map(|&(sound, _)| pack.key_of(sound)).zip(entries).collect())))

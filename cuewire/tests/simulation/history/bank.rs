@@ -268,7 +268,9 @@ impl Writer<'_> {
     /// Its memory is short, since a machine has no tail of what it did not play.
     fn effect(&self) -> Json {
         let draw = self.draw;
-        let (effect, options) = match draw.whole(0, if self.plan.kind == Kind::Session { 6 } else { 7 }) {
+        let (effect, options) = match draw
+            .whole(0, if matches!(self.plan.kind, Kind::Session | Kind::Seek) { 6 } else { 7 })
+        {
             0 => (
                 json!({ "type": "filter", "cutoff_hz": 300 }),
                 json!({ "mode": draw.word("FilterMode"), "resonance": 0.1, "curves": [{ "by": "p", "mix": [[0.5, 0], [2, 1]] }], "mix": 0.5 }),

@@ -16,7 +16,8 @@ const EXCUSES: &[(&[Kind], &str, &str)] = &[
         Cue.post_live.drift_correction Cue.post_live.emitter Cue.post_live.position Cue.post_live.volume_db \
         Cue.post_live.scene Cue.post_live.input",
         "live samples are in no history"),
-    (ALL, "Cue.post_kill_cam.heard_by Cue.post_kill_cam.peer Cue.post_kill_cam.forward Cue.post_kill_cam.up",
+    (&[Seek], "Cue.post_kill_cam", "a recording does not have its samples"),
+    (&[Session, Rollback], "Cue.post_kill_cam.heard_by Cue.post_kill_cam.peer Cue.post_kill_cam.forward Cue.post_kill_cam.up",
         "what a kill-cam plays is in no history"),
     (ALL, "Cue.suspend_output Cue.resume_output", "they are about a device"),
     #[cfg(feature = "geometry")]
@@ -42,6 +43,7 @@ const EXCUSES: &[(&[Kind], &str, &str)] = &[
     (&[Session, Rollback], "Cue.emitter.velocity Emitter.velocity Cue.listener.velocity",
         "Doppler moves a play only while it is heard, and is in no history"),
     (&[Session], "BusEffect.limiter", "it follows single samples, which ring by the fraction of a frame that peers are apart"),
+    (&[Seek], "BusEffect.limiter", "it holds its gain for spans that count from its own start"),
     (&[Session, Rollback], "Bus.voices", "a play keeps its voice against one that is up to 3 dB more important"),
     (&[Session, Seek], "Cue.tick Cue.begin_tick Cue.roll_back Cue.end_rollback Cue.confirm_tick Cue.forget_ticks \
         Cue.rollback_tolerance",

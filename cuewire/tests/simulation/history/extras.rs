@@ -33,7 +33,8 @@ pub fn add(draw: &Draw, plan: Plan, case: &mut Case) {
     if plan.kind == Kind::Session && draw.chance(0.1) {
         case.bank["events"]["chat"] = json!({ "play": "@live", "bus": "sfx" });
         case.troubles.push(Trouble::Cues { cues: talk(draw, at), over: at + 1.5 });
-    } else if draw.chance(0.08) {
+    // It is a post like any other: it moves on the draws of later ones that have no key, and no recording has its samples.
+    } else if draw.chance(0.08) && matches!(plan.kind, Kind::Session | Kind::Rollback) {
         (case.bank["events"]["cam"], case.setup["kill_cam_window"]) = (json!({ "play": "@live" }), json!(2));
         let cam = json!({ "at": at, "post_kill_cam": "cam", "last": 0.3 });
         let options = json!({

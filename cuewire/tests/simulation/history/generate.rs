@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::case::{Case, Kind, Plan};
 use super::draw::Draw;
+use super::sounds::Length;
 use super::{bank, extras, script, troubles};
 
 pub fn case(seed: u64) -> Case {
@@ -27,7 +28,9 @@ pub fn case(seed: u64) -> Case {
         // Culling keeps a flat part from a peer that is out of range, on purpose.
         let has_flat_part = bank.to_string().contains("\"flat\"");
         setup["culling"] = json!((plan.is_spatial || draw.chance(0.2)) && !has_flat_part);
-        if plan.poster.is_none() && draw.chance(0.2) {
+        // A host's stop of many plays takes one-shots on its own machine alone.
+        let has_long_one_shot = events.iter().any(|event| event.length == Length::Finite);
+        if plan.poster.is_none() && draw.chance(0.2) && !has_long_one_shot {
             setup["peers"][0] = json!({ "name": "ana", "host": true, "listener": [0, 0, 0] });
         }
     }

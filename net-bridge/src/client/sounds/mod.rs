@@ -1,6 +1,7 @@
 //! The networked sounds on this machine. This file has what the server says of them.
 
 mod carried;
+mod coming_stops;
 mod entrance;
 mod own;
 mod retrace;
@@ -16,6 +17,7 @@ use cuewire_model::{EmitterId, Handle, Id};
 use rustc_hash::FxHashSet;
 
 pub(super) use self::carried::Carried;
+use self::coming_stops::ComingStops;
 pub(super) use self::entrance::End;
 use self::entrance::{Entrance, Readiness, Variation};
 use self::own::OwnLoop;
@@ -45,6 +47,7 @@ pub(super) struct Sounds {
     adjustments: Vec<(SoundId, Adjustment, bool)>,
     next_adjustments: HostTime,
     carried: Carried,
+    coming_stops: ComingStops,
 }
 
 impl Sounds {
@@ -61,6 +64,7 @@ impl Sounds {
             adjustments: Vec::new(),
             next_adjustments: HostTime(i64::MIN),
             carried,
+            coming_stops: ComingStops::default(),
         }
     }
 

@@ -309,7 +309,7 @@ impl Sounds {
         own.into_iter().for_each(|id| self.stop_one(cx, id, fade, stopped_here, when, timing));
     }
 
-    fn stop_one(
+    pub(super) fn stop_one(
         &mut self,
         cx: &mut Context,
         id: SoundId,

@@ -127,7 +127,19 @@ impl Sounds {
             return self.forget(cx, entities, id);
         }
         sound.playback.stop(time, fade, equal_power);
-        sound.closes = sound.closes.min(time.plus_seconds(seconds));
+        self.let_fade(cx, entities, id, time.plus_seconds(seconds));
+    }
+
+    /// Keeps a stopped sound until a time, for joiners alone.
+    pub(super) fn let_fade(
+        &mut self,
+        cx: &mut Context,
+        entities: &mut Entities,
+        id: SoundId,
+        until: SessionTime,
+    ) {
+        let Some(sound) = self.all.get_mut(&id) else { return };
+        sound.closes = sound.closes.min(until);
         (sound.admission, sound.expires) = (None, Some(sound.closes));
         self.rebook(id);
         if self.retire(cx, id) {

@@ -17,7 +17,7 @@ impl Sounds {
     }
 
     pub fn records(&self, cx: &Context, entities: &Entities, sink: Sink) {
-        for sound in self.all.values().filter(|it| !it.is_fading && (it.lasting || it.is_open(cx.now))) {
+        for sound in self.all.values().filter(|it| it.lasting || it.is_open(cx.now)) {
             let mut post =
                 sound.post.clone().placed(sound.range.and(entities.public_position_of(&sound.post)));
             // The next host has another seed, and gives some sounds other ids.
@@ -37,7 +37,10 @@ impl Sounds {
                 start,
                 audience: sound.audience.clone(),
                 pending: sound.pending.clone(),
-                ending: sound.ending.map(|(end, moment)| (moment.time, fade(end))),
+                ending: match sound.is_fading {
+                    true => Some((sound.closes, 0.0)),
+                    false => sound.ending.map(|(end, moment)| (moment.time, fade(end))),
+                },
                 only_for: is_closed.then(|| [&sound.viewers[..], &sound.inherited_by].concat()),
             };
             sink(Subject::Sound(sound.serial), Record::Sound(Box::new(record)));
@@ -57,8 +60,9 @@ impl Sounds {
         let (id, Some((event, past))) = (post.id, bank.events.get(post.event).zip(past)) else {
             return false;
         };
+        let faded = ending.filter(|_| past.is_stopped()).map(|ending| ending.0);
         let playback = Box::new(Playback::restored(cx, &post, moment, *past));
-        if owner == PeerId::SERVER && lasting && !event.net.outlives_owner {
+        if owner == PeerId::SERVER && lasting && !event.net.outlives_owner && faded.is_none() {
             let name = (post.event, post.shared_seed(cx.seed));
             self.departed.insert(name, Fate::Orphaned(post.volume, playback), cx.now);
             return false;
@@ -86,6 +90,7 @@ impl Sounds {
         (sound.owner, sound.pending) = (rename(owner), pending);
         sound.posted = sound.post.time;
         sound.ending = ending
+            .filter(|_| faded.is_none())
             .map(|(time, fade)| (End::Stop { fade, equal_power: false }, Moment { time, scheduled: true }));
         sound.in_snapshots = only_for.is_none();
         for peer in only_for.into_iter().flatten().filter(|&peer| peer != PeerId::SERVER) {
@@ -94,6 +99,7 @@ impl Sounds {
         cx.journal.trace(Trace::Kept(id, sound.unheard_handle()));
         self.insert(sound);
         self.locate(cx, entities, id);
+        faded.into_iter().for_each(|faded| self.let_fade(cx, entities, id, faded));
         true
     }
 }

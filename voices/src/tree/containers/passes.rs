@@ -83,8 +83,10 @@ impl Passes {
         let timer = tree.parts[index].playhead;
         let mut position = self.next.unwrap_or(run.entry - run.zero);
         if tree.horizon(time).is_some() {
-            position =
-                position.max(tree.seconds_of(timer.at(tree.now())) - run.zero - tree.bank().longest_tail);
+            // A container above goes on from where its sound ends, so its last passes are made even if they are over.
+            let last = if self.run.is_some() { f64::INFINITY } else { piece.seconds() - 2.0 * ON_THE_LINE };
+            let now = tree.seconds_of(timer.at(tree.now())) - run.zero;
+            position = position.max(now.min(last) - tree.bank().longest_tail);
         }
         let Some(pass) = piece.pass_from(position) else {
             tree.parts[index].goes_on = false;
