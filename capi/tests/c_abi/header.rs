@@ -73,7 +73,7 @@ fn every_declaration_of_every_release_still_stands() {
     let code = header.lines().filter(|line| !line.trim_start().starts_with("//"));
     let words = Vec::from_iter(code.flat_map(str::split_whitespace)).join(" ") + " ";
     // A struct that may grow is listed without its end.
-    let promised = include_str!("version_1.txt").lines();
+    let promised = concat!(include_str!("version_1.txt"), include_str!("version_2.txt")).lines();
     let gone = promised.filter(|declaration| !words.contains(&format!(" {declaration} ")));
     assert_eq!(Vec::from_iter(gone), [""; 0]);
 }

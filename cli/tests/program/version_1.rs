@@ -9,7 +9,8 @@ fn every_command_still_has_its_flags() {
     for line in concat!(
         include_str!("version_1/flags.txt"),
         include_str!("version_1/shipping-flags.txt"),
-        include_str!("version_1/platform-flags.txt")
+        include_str!("version_1/platform-flags.txt"),
+ include_str!("version_1/second-flags.txt")
     )
     .lines()
     {
@@ -28,7 +29,8 @@ fn every_address_still_takes_its_unnamed_values_in_their_order() {
     for promised in concat!(
         include_str!("version_1/addresses.txt"),
         include_str!("version_1/shipping-addresses.txt"),
-        include_str!("version_1/platform-addresses.txt")
+        include_str!("version_1/platform-addresses.txt"),
+ include_str!("version_1/second-addresses.txt")
     )
     .lines()
     {

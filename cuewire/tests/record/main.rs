@@ -15,3 +15,4 @@ mod seek;
 mod streams;
 mod untrusted;
 mod version_1;
+mod version_2;
