@@ -26,9 +26,11 @@ impl Traits {
             sound.settings.release.is_some()
                 || matches!(&sound.kind, NodeKind::Repeat(repeat) if repeat.ring_out)
         });
+        // A one-shot that every peer plays from one moment, joiners too, is kept in step as such a loop is.
+        let is_in_step = !event.endless && event.net.resume_seconds > 0.0 && event.net.late_starts_elapsed;
         Self {
             inputs: Inputs::of(bank, event),
-            sync: event.net.sync,
+            sync: if is_in_step && event.net.sync == Sync::Free { Sync::Join } else { event.net.sync },
             fade_out: event.fade_out,
             has_tail: rings_on || event.settings.release.is_some(),
         }

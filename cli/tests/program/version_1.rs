@@ -10,7 +10,7 @@ fn every_command_still_has_its_flags() {
         include_str!("version_1/flags.txt"),
         include_str!("version_1/shipping-flags.txt"),
         include_str!("version_1/platform-flags.txt"),
- include_str!("version_1/second-flags.txt")
+        include_str!("version_1/second-flags.txt")
     )
     .lines()
     {
@@ -30,7 +30,7 @@ fn every_address_still_takes_its_unnamed_values_in_their_order() {
         include_str!("version_1/addresses.txt"),
         include_str!("version_1/shipping-addresses.txt"),
         include_str!("version_1/platform-addresses.txt"),
- include_str!("version_1/second-addresses.txt")
+        include_str!("version_1/second-addresses.txt")
     )
     .lines()
     {

@@ -25,5 +25,6 @@ mod stepped;
 #[path = "../support/mod.rs"]
 pub mod support;
 mod trust;
+mod upsets;
 mod versions;
 mod voice_chat;

@@ -313,6 +313,10 @@ impl Entities {
         let was_owned = entity.owned;
         entity.mentioned = Mentioned::Never;
         if !done {
+            // Each peer has played its moves to another point, and its plays must stay at the same one.
+            let last = entity.track.newest().filter(|_| entity.pose.latest().is_none());
+            last.into_iter()
+                .for_each(|pose| cx.command(Command::Emitter(EmitterId::entity(id), BodyChange::Move(pose))));
             *entity = Entity { void_answers: entity.void_answers, ..Entity::default() };
         }
         (entity.owned, entity.track, entity.horizon, entity.despawned) =

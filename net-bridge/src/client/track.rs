@@ -25,6 +25,11 @@ impl Track {
         self.motions.is_empty()
     }
 
+    /// Where it is bound, which is ahead of where it has been played to.
+    pub fn newest(&self) -> Option<Pose> {
+        self.motions.back().map(|motion| motion.pose)
+    }
+
     /// Adds a motion, unless a later one has come.
     pub fn push(&mut self, mut motion: Motion) {
         match self.motions.back_mut() {

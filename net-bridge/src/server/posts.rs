@@ -220,7 +220,11 @@ impl Server {
         };
         match within_bank(&self.cx.bank, slot, setting).filter(|_| self.may_set(peer, slot)) {
             Some(setting) => self.store(slot, setting, due),
-            None => self.cx.refuse_change(),
+            None => {
+                self.cx.refuse_change();
+                // Its setter's plays have followed it, and will follow the answer too.
+                self.sounds.unsettle_readers(&self.cx, &self.entities, slot);
+            }
         }
         if matches!(timing, Timing::Now(_)) {
             let is_visible = peer == PeerId::SERVER || self.entities.may_see(&self.cx, peer, slot);

@@ -26,8 +26,14 @@ pub fn bank(draw: &Draw, plan: Plan) -> (Json, Vec<Event>) {
         1 if !plan.is_locked => Length::Finite,
         _ => Length::Endless,
     };
+    // A machine's queue takes only what is within its range.
+    let is_out_of_earshot = plan.kind == Kind::Absence && plan.is_spatial;
     let events: Vec<_> = (0..draw.whole(1, 3))
-        .map(|index| Event { name: format!("e{index}"), length: length(index), is_queued: draw.chance(0.25) })
+        .map(|index| Event {
+            name: format!("e{index}"),
+            length: length(index),
+            is_queued: draw.chance(0.25) && !is_out_of_earshot,
+        })
         .collect();
     let mut writer =
         Writer { draw, plan, events: &events, sounds: Sounds::new(draw, plan), has_music: draw.chance(0.25) };

@@ -28,6 +28,12 @@ pub fn add(draw: &Draw, plan: Plan, case: &mut Case) {
             migrate(draw, plan, case, at);
         }
     }
+    // A loop that is posted and stopped while its poster is cut off is heard by that machine alone.
+    if plan.poster == Some("ben") && case.troubles.iter().any(is_long_partition) {
+        let long_fades =
+            case.cues.iter_mut().filter(|cue| cue["by"] == "ben" && cue["fade"].as_f64() > Some(1.0));
+        long_fades.for_each(|cue| cue["fade"] = json!(0.5));
+    }
     // These two must leave no trace in what is heard afterwards.
     let at = moment();
     if plan.kind == Kind::Session && draw.chance(0.1) {
@@ -45,6 +51,10 @@ pub fn add(draw: &Draw, plan: Plan, case: &mut Case) {
             over: at + 0.6,
         });
     }
+}
+
+fn is_long_partition(trouble: &Trouble) -> bool {
+    matches!(trouble, Trouble::Incident { incident, .. } if incident["partition"].as_f64() > Some(5.0))
 }
 
 fn events(case: &mut Case) -> impl Iterator<Item = &mut Json> {

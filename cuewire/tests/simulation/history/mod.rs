@@ -81,8 +81,9 @@ fn describe(failure: &Failure) -> &str {
 }
 
 fn explain(runner: &Runner, seed: u64, case: Case, failure: Failure) {
-    let (case, failure) = shrink::shrink(runner, case, failure);
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("history/{seed}"));
+    run::save(&case, &folder.join("whole"));
+    let (case, failure) = shrink::shrink(runner, case, failure);
     let text = run::save(&case, &folder);
     let how = match case.kind {
         Kind::Session => "`cuewire simulate scene.toml -o out`: `ben` should end as `ana` does",

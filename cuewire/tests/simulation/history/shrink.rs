@@ -9,7 +9,7 @@ use super::case::{Case, ONLY};
 use super::run::{Failure, Runner};
 
 /// Without these the machines would be allowed to differ, or the case would mean something else.
-const KEPT_IN_BANK: [&str; 4] = ["sync", "replicate", "resume_seconds", "when_late"];
+const KEPT_IN_BANK: [&str; 5] = ["sync", "replicate", "resume_seconds", "when_late", "delay"];
 const KEPT_IN_CUES: [&str; 6] = ["at", "lasting", "to", "scene", "by", ONLY];
 const KEPT_IN_SETUP: [&str; 6] = ["channels", "layout", "kill_cam_window", "peers", "name", "listener"];
 

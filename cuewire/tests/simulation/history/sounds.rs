@@ -43,7 +43,10 @@ impl<'a> Sounds<'a> {
     pub fn sound(&mut self, length: Length, depth: usize) -> Json {
         let draw = self.draw;
         if length == Length::Endless && (depth == 0 || draw.chance(0.25)) {
-            return merged(self.sound(Length::Finite, depth), json!({ "loop": true }));
+            let mut sound = merged(self.sound(Length::Finite, depth), json!({ "loop": true }));
+            // `loop` leaves a repeat as it is.
+            sound.as_object_mut().unwrap().remove("count");
+            return sound;
         }
         let below = depth.saturating_sub(1);
         let container = match if depth == 0 { 0 } else { draw.whole(0, 11) } {

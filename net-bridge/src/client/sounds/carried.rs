@@ -86,7 +86,7 @@ impl Sounds {
             self.catch_up(cx, id, sound.handle, start);
         }
         if sound.playing && is_stopped {
-            self.drop_sound(cx, id);
+            self.note_fading(id);
             cx.command(Command::Stop { plays: Plays::Handle(sound.handle), fade: 0.0 });
         }
         sound.playing && is_stopped
@@ -94,7 +94,10 @@ impl Sounds {
 
     /// Does to a play what it missed between the two connections.
     fn catch_up(&mut self, cx: &mut Context, id: SoundId, handle: Handle, start: &Start) {
-        let Some(known) = self.carried.known.remove(&handle) else { return };
+        let Some(known) = self.carried.known.remove(&handle) else {
+            // It is a one-shot, or is fading, and only its history can have changed.
+            return start.past.iter().for_each(|past| self.retrace(cx, id, cx.now.session, past.clone()));
+        };
         let moved =
             start.post.position.filter(|&it| start.post.entity.is_none() && known.post.position != Some(it));
         let changes =

@@ -10,6 +10,7 @@ mod table;
 use std::collections::BTreeMap;
 
 use cuewire_dsp::{Frame, HostTime, SessionTime};
+use cuewire_model::bank::Sync;
 use cuewire_model::command::{Command, Plays, Post, Scope, Timed, When};
 use cuewire_model::notice::Reason;
 use cuewire_model::session::PeerId;
@@ -88,6 +89,9 @@ impl Sounds {
     pub fn take(&mut self, cx: &mut Context, entities: &mut Entities, mut start: Start) {
         let (wire_id, event) = (start.post.id, start.post.event);
         self.apply_own_changes(cx.local(wire_id), &mut start);
+        if start.cause != Cause::Posted && cx.carries_on {
+            start.post.entity.inspect(|&entity| entities.note_mention(entity));
+        }
         if start.cause != Cause::Posted && self.carry_on(cx, &start) {
             return;
         }
@@ -98,11 +102,7 @@ impl Sounds {
                 let (id, is_stopped) =
                     (cx.local(wire_id), start.past.as_ref().is_some_and(|past| past.is_stopped()));
                 if is_stopped {
-                    self.table.let_pass(id);
-                    self.table
-                        .get_mut(id)
-                        .into_iter()
-                        .for_each(|sound| sound.fading = Some((None, SessionTime(i64::MAX))));
+                    self.note_fading(id);
                 } else if let Some(event) = cx.bank.events.get(event).filter(|_| start.lasting) {
                     let emitter = start.post.entity.map(EmitterId::entity);
                     cx.exchange.shared().limits.enter(event, handle, emitter, start.moment.time);
@@ -273,8 +273,9 @@ impl Sounds {
     /// Remembers a stopped loop while it fades, and forgets any other sound.
     fn note_stop(&mut self, cx: &Context, id: SoundId, fade: f32) {
         let Some(sound) = self.table.get_mut(id) else { return };
-        let seconds = cx.bank.traits(sound.event).seconds_after_stop(fade);
-        if seconds > 0.0 && sound.playing && (sound.lasting || sound.fading.is_some()) {
+        let traits = cx.bank.traits(sound.event);
+        let (seconds, is_in_step) = (traits.seconds_after_stop(fade), traits.sync() != Sync::Free);
+        if seconds > 0.0 && sound.playing && (sound.lasting || sound.fading.is_some() || is_in_step) {
             sound.fading = Some((Some(fade), cx.now.session.plus_seconds(seconds)));
             self.table.let_pass(id);
             self.drop_own(id);
@@ -282,6 +283,15 @@ impl Sounds {
             self.held.retain(|held| held.id() != id);
             self.forget(id);
         }
+    }
+
+    /// It has come with a stop in its history.
+    fn note_fading(&mut self, id: SoundId) {
+        self.table.let_pass(id);
+        self.table
+            .get_mut(id)
+            .into_iter()
+            .for_each(|sound| sound.fading = Some((None, SessionTime(i64::MAX))));
     }
 
     /// Takes a sound out of every table.

@@ -149,6 +149,14 @@ impl Sounds {
         }
     }
 
+    /// Has peers sent the histories of the sounds that a slot reaches.
+    pub fn unsettle_readers(&mut self, cx: &Context, entities: &Entities, slot: Slot) {
+        for id in self.readers(cx, entities, slot) {
+            self.all.entry(id).and_modify(|sound| sound.playback.unsettle(cx.now));
+            self.rebook(id);
+        }
+    }
+
     /// An event that plays nothing is never held.
     pub(super) fn is_held_by_bus(&self, cx: &Context, event: Id) -> bool {
         self.paused_buses.iter().any(|&bus| cx.bank.plays_on(event, bus))
