@@ -6,10 +6,12 @@ mod entrance;
 mod own;
 mod retrace;
 mod table;
+mod unanswered;
+mod unsent;
 
 use std::collections::BTreeMap;
 
-use cuewire_dsp::{Frame, HostTime, SessionTime};
+use cuewire_dsp::{Frame, SessionTime};
 use cuewire_model::bank::Sync;
 use cuewire_model::command::{Command, Plays, Post, Scope, Timed, When};
 use cuewire_model::notice::Reason;
@@ -24,6 +26,8 @@ use self::entrance::{Entrance, Readiness, Variation};
 use self::own::OwnLoop;
 use self::retrace::Retrace;
 use self::table::{Sound, Table};
+use self::unanswered::Unanswered;
+use self::unsent::UnsentChanges;
 use super::context::{Context, ME};
 use super::entities::Entities;
 use crate::journal::{Skipped, Trace};
@@ -41,12 +45,8 @@ pub(super) struct Sounds {
     variation: Variation,
     /// By their numbers.
     own_loops: BTreeMap<u16, OwnLoop>,
-    /// The posts that await an answer, with the seconds that each has left.
-    unanswered: BTreeMap<u16, f64>,
-    counted: Option<HostTime>,
-    /// Changes that wait for the next batch. With the flag, the server is to give each its moment.
-    adjustments: Vec<(SoundId, Adjustment, bool)>,
-    next_adjustments: HostTime,
+    unanswered: Unanswered,
+    unsent: UnsentChanges,
     carried: Carried,
     coming_stops: ComingStops,
 }
@@ -60,10 +60,8 @@ impl Sounds {
             retraces: BTreeMap::new(),
             variation: Variation::new(seed),
             own_loops: BTreeMap::new(),
-            unanswered: BTreeMap::new(),
-            counted: None,
-            adjustments: Vec::new(),
-            next_adjustments: HostTime(i64::MIN),
+            unanswered: Unanswered::default(),
+            unsent: UnsentChanges::default(),
             carried,
             coming_stops: ComingStops::default(),
         }
@@ -297,7 +295,7 @@ impl Sounds {
     /// Takes a sound out of every table.
     fn forget(&mut self, id: SoundId) -> Option<Sound> {
         self.drop_own(id);
-        self.adjustments.retain(|adjustment| adjustment.0 != id);
+        self.unsent.forget(id);
         self.retraces.remove(&id);
         self.table.remove(id).inspect(|sound| _ = self.carried.known.remove(&sound.handle))
     }
@@ -377,7 +375,7 @@ impl Sounds {
 
     pub fn hand_over(&mut self, cx: &mut Context, id: SoundId, owner: PeerId) {
         // Until the server has answered a loop that was announced again, it may yet give it back.
-        let undecided = id.poster == ME && self.unanswered.contains_key(&id.number);
+        let undecided = id.poster == ME && self.unanswered.has(id.number);
         let Some(sound) = self.table.get_mut(id).filter(|_| !undecided) else { return };
         let playing = sound.playing;
         if std::mem::replace(&mut sound.owner, owner) != owner {
@@ -395,7 +393,7 @@ impl Sounds {
     pub fn detach(&mut self, entity: u32) {
         self.held.iter_mut().for_each(|held| held.detach(entity));
         self.own_loops.values_mut().for_each(|own| own.detach(entity));
-        for &number in self.unanswered.keys().chain(self.own_loops.keys()) {
+        for number in self.unanswered.numbers().chain(self.own_loops.keys().copied()) {
             let sound = self.table.get_mut(SoundId { poster: ME, number });
             sound.and_then(|sound| sound.emitter.take_if(|emitter| *emitter == EmitterId::entity(entity)));
         }
@@ -404,7 +402,7 @@ impl Sounds {
     /// Fades every loop but those that this machine will announce again. If it `lingers`, only those that it has
     /// asked to stop.
     pub fn disconnect(&mut self, cx: &mut Context, lingers: bool) {
-        self.apply_unsent_adjustments(cx);
+        self.unsent.apply_here(cx, &self.table);
         let goes_on =
             |id: SoundId| id.poster == ME && self.own_loops.get(&id.number).is_some_and(OwnLoop::goes_on);
         let mut others = self.table.matching(|id, sound| {

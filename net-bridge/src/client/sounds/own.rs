@@ -22,11 +22,6 @@ use crate::wire::{
     on_tick,
 };
 
-/// Seconds between batches of changes to loops.
-const ADJUSTMENT_INTERVAL: f64 = 1.0 / 30.0;
-/// Of a longer gap between two steps, only this many seconds count against the server, since this machine was not
-/// listening.
-const LONGEST_STEP: f64 = 0.1;
 /// Seconds over which a loop that this machine has stolen fades on the others.
 const STEAL_FADE: f32 = 0.03;
 
@@ -202,7 +197,7 @@ impl Sounds {
     }
 
     pub fn accepted(&mut self, number: u16) {
-        self.unanswered.remove(&number);
+        self.unanswered.remove(number);
         self.own_loops.entry(number).and_modify(|own| own.accepted = true);
     }
 
@@ -218,7 +213,7 @@ impl Sounds {
     pub fn merged(&mut self, cx: &mut Context, number: u16, first: SoundId) {
         let id = SoundId { poster: ME, number };
         let Some(&sound) = self.table.get(id) else { return };
-        self.unanswered.remove(&number);
+        self.unanswered.remove(number);
         if self.own_loops.remove(&number).is_some() {
             self.withdraw(cx, id);
         }
@@ -256,9 +251,7 @@ impl Sounds {
     }
 
     pub fn give_up_on_unanswered(&mut self, cx: &mut Context) {
-        let waited = self.counted.replace(cx.now.host).map_or(0.0, |last| cx.now.host.seconds_since(last));
-        self.unanswered.values_mut().for_each(|left| *left -= waited.clamp(0.0, LONGEST_STEP));
-        for (number, _) in self.unanswered.extract_if(.., |_, left| *left <= 0.0).collect::<Vec<_>>() {
+        for number in self.unanswered.take_overdue(cx.now.host) {
             let id = SoundId { poster: ME, number };
             if self.table.get(id).is_some_and(|sound| !is_cosmetic(cx, sound) || !sound.playing) {
                 // It may yet get there.
@@ -271,7 +264,7 @@ impl Sounds {
     pub(super) fn drop_own(&mut self, id: SoundId) {
         if id.poster == ME {
             self.own_loops.remove(&id.number);
-            self.unanswered.remove(&id.number);
+            self.unanswered.remove(id.number);
         }
     }
 
@@ -416,14 +409,7 @@ impl Sounds {
             adjustment.value().into_iter().for_each(|id| cx.note_own_switch(Scope::Play(handle), id));
         }
         self.remember_adjustment(id, adjustment);
-        // A fade sets out from the level before it, which must not be lost.
-        let is_fade = matches!(adjustment, Adjustment::Volume(_, fade) if fade > 0.0);
-        let is_spent = |earlier: Adjustment| {
-            earlier.subject() == adjustment.subject()
-                && !(is_fade && matches!(earlier, Adjustment::Volume(_, 0.0)))
-        };
-        self.adjustments.retain(|earlier| earlier.0 != id || !is_spent(earlier.1));
-        self.adjustments.push((id, adjustment, defers));
+        self.unsent.add(id, adjustment, defers);
     }
 
     pub(super) fn remember_adjustment(&mut self, id: SoundId, adjustment: Adjustment) {
@@ -435,27 +421,7 @@ impl Sounds {
 
     /// Sends the waiting changes if their batch is due, or `anyway`.
     pub fn send_adjustments(&mut self, cx: &mut Context, anyway: bool) {
-        if self.adjustments.is_empty() || cx.now.host < self.next_adjustments && !anyway {
-            return;
-        }
-        if !cx.connected {
-            return self.apply_unsent_adjustments(cx);
-        }
-        self.next_adjustments = cx.now.host.plus_seconds(ADJUSTMENT_INTERVAL);
-        for (id, adjustment, defers) in self.adjustments.drain(..) {
-            let id = cx.on_wire(id);
-            cx.say(if defers {
-                Up::AdjustAt(id, adjustment, Timing::SOON)
-            } else {
-                Up::Adjust(id, adjustment)
-            });
-        }
-    }
-
-    pub(super) fn apply_unsent_adjustments(&mut self, cx: &mut Context) {
-        for (id, adjustment, _) in self.adjustments.drain(..).filter(|unsent| unsent.2) {
-            self.table.get(id).inspect(|sound| cx.command(adjustment.command(sound.handle)));
-        }
+        self.unsent.send(cx, &self.table, anyway);
     }
 
     /// Keeps this machine's loops its own, now that it goes by another id.
