@@ -1,5 +1,6 @@
 //! Sessions with a peer that speaks only version 1, which the test plays.
 
+use cuewire::internal::net::clock::Pong;
 use cuewire::internal::net::secure::Secure;
 use cuewire::internal::net::transport::EnetTransport;
 use cuewire::internal::net::wire::{
@@ -47,10 +48,15 @@ fn fall_back(client: Box<dyn Transport>, listener: Box<dyn Transport>) {
     let mut game = Machines::default();
     let client = game.add(BANK, |it| it.join(JoinOptions::over(client).retry(Retry::Never)));
     let (mut server, mut versions, mut heard) = (Secure::server(listener, None), Vec::new(), Vec::new());
+    let mut began = None;
     let mut serve = |server: &mut dyn Transport, now: HostTime| {
         while let Some(event) = server.receive(now) {
             let TransportEvent::Received(from, _, packet) = event else { continue };
             for message in read::<Up>(&packet) {
+                let since = SessionTime(now.0 - began.get_or_insert(now).0);
+                if let Up::Ping(id) = message {
+                    send(server, from, &Down::Pong(Pong { id, received: since, sent: since }));
+                }
                 let Up::Hello(hello) = message else {
                     heard.push(message);
                     continue;
@@ -95,7 +101,11 @@ fn fall_back(client: Box<dyn Transport>, listener: Box<dyn Transport>) {
     assert_near(game.all[0].level.into(), 0.1, 1e-3);
     let play = client.event("tune").post_loop().unwrap();
     client.glide_parameter(Scope::Play(play), "rpm", 1.0, 2.0).unwrap();
-    game.run_beside(0.1, Some(&mut server), &mut serve);
+    game.run_beside(1.5, Some(&mut server), &mut serve);
+    assert!(
+        heard.iter().any(|it| matches!(it, Up::Report { .. })),
+        "it has yet to say all that it says unasked"
+    );
     assert_eq!(versions, [true, false]);
     assert!(heard.iter().any(|it| matches!(it, Up::Adjust(_, Adjustment::Parameter(_, 1.0)))), "{heard:?}");
     assert!(matches!(game.all[0].news().next(), Some(SessionNotice::Joined { .. })));

@@ -10,7 +10,9 @@ use crate::exchange::{Retry, Settings};
 use crate::notice::{Ending, SessionNotice};
 use crate::status::{PeerStatus, SessionPhase, SessionStatus};
 use crate::transport::{Connection, Delivery, Hangup, SendError, Transport, TransportEvent};
-use crate::wire::{Bounds, Capabilities, Down, FIRST_VERSION, Hello, Outbox, Serials, Unpacker, Up, Way};
+use crate::wire::{
+    Bounds, Capabilities, Down, FIRST_VERSION, Hello, Message, Outbox, Serials, Unpacker, Up, Way,
+};
 
 /// Seconds in which a transport must connect, and then the server answer the hello.
 const PATIENCE: f64 = 4.9;
@@ -290,7 +292,10 @@ impl Guest {
                 &Up::Report { round_trip: reading.slow_round_trip as f32, latency },
                 &self.bounds,
             );
-            self.outbox.push(Way::Fleeting, &Up::ClockError(reading.error as f32), &self.bounds);
+            let error = Up::ClockError(reading.error as f32);
+            if client.welcome().is_some_and(|welcome| welcome.has(error.needs())) {
+                self.outbox.push(Way::Fleeting, &error, &self.bounds);
+            }
         }
     }
 
