@@ -17,7 +17,7 @@ const RATE: u32 = 8000;
 const LOOP_START: f64 = 1.0;
 /// Each peer's name, link and device drift in ppm. The first stays.
 const PEERS: [(&str, &str, f64); 3] = [("ana", "wan", 83.0), ("bo", "wifi", -61.0), ("cy", "lan", 27.0)];
-/// Their clocks are true, so that arithmetic gives the session's time under either.
+/// A new host's estimate becomes the session's time, so errors count from where the host's own loop is.
 const HOSTS: [&str; 2] = ["dee", "eli"];
 /// The second of each hour at which the host quits or crashes. Both visitors are there then.
 const HANDOVER: u32 = 1810;
@@ -119,7 +119,9 @@ pub fn run(options: &Options) -> Result<()> {
         .host_options(|options| options.key(key.clone()).max_claims_per_peer(4))
         .join_options(|_, options| options.key(key.clone()));
     let (hosts, mut players) = ([simulation.engine(HOSTS[0])?, simulation.engine(HOSTS[1])?], Vec::new());
-    let host_at = |second: u32| &hosts[(second + 3600 - HANDOVER - 2) as usize / 3600 % 2];
+    let host_at = |second: u32| (second + 3600 - HANDOVER - 2) as usize / 3600 % 2;
+    let mut host_phases = HOSTS.map(|_| Phase::new(f64::from(RATE), LOOP_START));
+    let mut hosts_lead = 0.0;
     for (name, _, drift_ppm) in PEERS {
         let phase = Phase::new(f64::from(RATE) * (1.0 + drift_ppm / 1e6), LOOP_START);
         players.push(Player { name, engine: simulation.engine(name)?, phase, car: None, voice: None });
@@ -132,15 +134,23 @@ pub fn run(options: &Options) -> Result<()> {
         let mut hour = Hour { least_heap: usize::MAX, ..Hour::default() };
         for step in number * 3600 * STEPS_PER_SECOND..(number + 1) * 3600 * STEPS_PER_SECOND {
             simulation.run_until(f64::from(step + 1) / f64::from(STEPS_PER_SECOND))?;
+            let host = host_at(step / STEPS_PER_SECOND);
+            for (place, phase) in host_phases.iter_mut().enumerate() {
+                let mut leads = Errors::default();
+                phase.read(&simulation.take_samples(HOSTS[place])?, |lead| leads.add(lead));
+                if place == host && leads.heard > 0 {
+                    hosts_lead = leads.mean();
+                }
+            }
             for (place, player) in players.iter_mut().enumerate() {
                 let errors = if place == 0 { &mut hour.resident } else { &mut hour.visitors };
-                player.phase.read(&simulation.take_samples(player.name)?, |lead| errors.add(lead));
+                let samples = simulation.take_samples(player.name)?;
+                player.phase.read(&samples, |lead| errors.add(lead.map(|lead| lead - hosts_lead)));
                 hour.posts += player.play(3 * step + place as u32, &mut dice)?;
                 player.talk(place > 0 && TALKING.contains(&(step % (VISIT * STEPS_PER_SECOND))))?;
             }
-            HOSTS.iter().try_for_each(|host| simulation.take_samples(host).map(drop))?;
             if step % 40 == 19 {
-                let server = host_at(step / STEPS_PER_SECOND);
+                let server = &hosts[host];
                 server.set_state("game", if dice.chance(0.5) { "calm" } else { "tense" })?;
                 server.event("shot").to(Audience::All).quantize(Quantize::Bar).post()?;
                 for name in PEERS.map(|peer| peer.0) {
@@ -165,7 +175,8 @@ pub fn run(options: &Options) -> Result<()> {
     }
 
     // Only the two pieces of music should outlast this.
-    let server = host_at(options.hours * 3600);
+    let server = &hosts[host_at(options.hours * 3600)];
+    println!("Under its hosts, the session's time has moved {hosts_lead:+.4} ms from the first one's.");
     players.iter_mut().try_for_each(Player::park)?;
     simulation.run_until(f64::from(options.hours * 3600 + EPILOGUE))?;
     let left = [players[0].engine.status().plays as usize, server.session_loops().len()];
@@ -240,9 +251,10 @@ fn scene(options: &Options) -> Result<Scene> {
             }
         }
     }
+    let device = "drift_ppm = 0, block_frames = 256, latency_ms = 40";
     writeln!(
         peers,
-        "{{ name = '{first}', host = true }}, {{ name = '{second}', link = 'lan', clock_ppm = 0 }},"
+        "{{ name = '{first}', host = true, {device} }}, {{ name = '{second}', link = 'lan', {device} }},"
     )?;
     for hour in 0..options.hours {
         let (at, old, new) = (hour * 3600 + HANDOVER, HOSTS[hour as usize % 2], HOSTS[1 - hour as usize % 2]);
