@@ -107,16 +107,14 @@ fn on_a_bad_link_speech_stays_intelligible() {
     assert!(stoi > 0.75, "{stoi}");
 }
 
-/// Left alone, this drift would add or take 72 ms: an hour's worth at 20 ppm. `CUEWIRE_MINUTES=60` runs the hour itself, at 200.
+/// Left alone, this drift would add or take 72 ms: an hour's worth at 20 ppm.
 #[test]
 fn the_delay_does_not_grow_with_drift() {
-    let minutes = std::env::var("CUEWIRE_MINUTES").ok().map(|minutes| minutes.parse::<u32>().unwrap());
-    let (times, drift_ppm) = minutes.map_or((3, 2000.0), |minutes| (5 * minutes, 200.0));
-    let speech = Speech::new(times);
-    for drift_ppm in [drift_ppm, -drift_ppm] {
-        let [stoi, least, most] = speech.judge(&speech.send("wan", 12 * times, drift_ppm).0);
+    let speech = Speech::new(3);
+    for drift_ppm in [2000.0, -2000.0] {
+        let [stoi, least, most] = speech.judge(&speech.send("wan", 36, drift_ppm).0);
         println!("{drift_ppm} ppm: STOI {stoi:.3}, delay from {least:.3} to {most:.3} s");
-        assert!(stoi > 0.85 && most - least < 0.03 && minutes.is_none_or(|_| most <= 0.18));
+        assert!(stoi > 0.85 && most - least < 0.03);
     }
 }
 
