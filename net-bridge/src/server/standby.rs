@@ -11,7 +11,7 @@ use crate::wire::{
     ACTIONS_POSTER, Capabilities, Down, Optional, Record, SessionRecord, Slot, SoundId, SoundRecord,
 };
 
-/// The most that a copy holds: about 4,000 loops, and half of what may wait for a peer.
+/// The most that a copy holds: half of what may wait for a peer.
 pub(crate) const MAX_STANDBY_BYTES: usize = 1 << 19;
 /// Half of the longest reliable packet.
 const MAX_RECORD_BYTES: usize = 1 << 14;

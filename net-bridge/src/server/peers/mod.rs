@@ -54,7 +54,8 @@ impl PeerState {
 fn place<T>(table: &mut Vec<Option<T>>, peer: PeerId) -> &mut Option<T> {
     let index = peer.0 as usize;
     if index >= table.len() {
-        table.resize_with(index + 1, || None);
+        // A new host begins with a high id, from which doubling would overshoot the number of ids.
+        table.resize_with((index + 1).next_power_of_two(), || None);
     }
     &mut table[index]
 }
