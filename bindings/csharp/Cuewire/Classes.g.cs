@@ -152,7 +152,7 @@ public sealed unsafe partial class Engine : IDisposable
         return new Bank(bank);
     }
 
-    /// <summary>Replaces the engine's bank. Running plays finish on the old one. It waits for a load that is in progress. Any thread; not real-time safe.</summary>
+    /// <summary>Replaces the engine's bank. Running plays take its settings if it was made from the old one and has their sounds, and otherwise finish on the old one. It waits for a load that is in progress. Any thread; not real-time safe.</summary>
     public void SetBank(Bank bank)
     {
         Native.Check(Native.cuewire_set_bank(Handle, bank?.Handle ?? NativeHandle.None));
