@@ -31,6 +31,9 @@ pub fn find_file(
     Finder::new(source).find(place, written, problems)
 }
 
+/// Stands for the chosen language in a path.
+pub(crate) const LANGUAGE: &str = "{language}";
+
 /// A folder's entries, by their names in lower case and normal form C.
 type Listing = FxHashMap<String, Vec<OsString>>;
 
@@ -103,6 +106,14 @@ impl<'a> Finder<'a> {
 
     fn missing(&mut self, place: Place<'_>, written: &str, name: &str, listing: &Listing) -> Problem {
         let problem = place.error(format!("there is no file `{written}`"));
+        if written.contains(LANGUAGE) {
+            return problem
+                .help("`{language}` needs a list such as `languages = [\"en\", \"de\"]` in the main bank");
+        }
+        if written.contains('*') {
+            return problem
+                .help(format!("a pattern works only in a list, as in `shuffle = [\"{written}\"]`"));
+        }
         self.searches += 1;
         if self.searches <= MAX_SEARCHES {
             let names = listing.values().flatten().filter_map(|entry| entry.to_str());

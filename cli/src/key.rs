@@ -24,8 +24,9 @@ impl KeyArgs {
     pub fn read(&self) -> Outcome<Option<SessionKey>> {
         let passphrase = match &self.key_file {
             Some(file) => {
-                let text = std::fs::read_to_string(file)
-                    .map_err(|cause| Failure::new(format!("cannot read {}: {cause}", file.display())))?;
+                let text = std::fs::read_to_string(file).map_err(|cause| {
+                    Failure::new(format!("cannot read {}, the passphrase's text: {cause}", file.display()))
+                })?;
                 Some(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
             }
             None => self.key.clone().or_else(|| std::env::var(VARIABLE).ok().filter(|text| !text.is_empty())),

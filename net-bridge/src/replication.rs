@@ -1,5 +1,7 @@
 //! Replicated values between the bank, the wire and the engine's commands.
 
+use std::fmt::Display;
+
 use cuewire_model::bank::{Bank, Replication};
 use cuewire_model::command::{Command, Scope};
 use cuewire_model::mix::MixChange;
@@ -107,4 +109,15 @@ pub(crate) fn slots_of(entity: Option<u32>) -> std::ops::RangeInclusive<Slot> {
         kind: SlotKind::State,
         id: Id(u32::MAX),
     }
+}
+
+/// The warning for a value that was set without the right.
+pub(crate) fn refusal_of(bank: &Bank, slot: Slot, setter: impl Display) -> Option<String> {
+    let name = match slot.kind {
+        SlotKind::Parameter => &bank.parameters.get(slot.id)?.name,
+        SlotKind::Switch => &bank.switches.get(slot.id)?.name,
+        SlotKind::State => &bank.states.get(slot.id)?.name,
+    };
+    let or_owner = if rule_of(bank, slot)?.owner_sets { ", or on an entity its owner," } else { "" };
+    Some(format!("{setter} set `{name}` in vain, since only the server{or_owner} may set it"))
 }

@@ -12,12 +12,9 @@ use super::format::{self, Seconds};
 use super::pack::{Pack, Packs};
 use super::{BankInputs, Progress};
 use crate::audio::{self, Loaded};
-use crate::find::Finder;
+use crate::find::{Finder, LANGUAGE};
 use crate::source::without_dots;
 use crate::{Place, Problems, path_beside};
-
-/// What `{language}` stands for in a path.
-pub(super) const LANGUAGE: &str = "{language}";
 
 /// Where clips are loaded from.
 #[derive(Clone, Copy)]

@@ -20,6 +20,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use compile::keeps_the_rules;
 use cuewire_model::bank::Bank;
 pub use packing::{Encode, PackReport, PackedFile, write_pack};
 use starter::key;
@@ -142,15 +143,15 @@ fn precompiled(
     progress: &Progress,
 ) -> Result<Option<Built>, Problems> {
     let opened = pack::precompiled(recipe, packs, is_first, progress)?;
-    Ok(opened.filter(|(bank, _)| compile::keeps_the_rules(bank) && impulses::are_fit(bank)).map(
-        |(bank, audio)| Built {
+    Ok(opened.filter(|(bank, _)| keeps_the_rules(bank) && impulses::are_fit(bank)).map(|(bank, audio)| {
+        Built {
             bank: Arc::new(bank),
             warnings: Vec::new(),
             texts: Default::default(),
             packs: packs.clone(),
             audio,
-        },
-    ))
+        }
+    }))
 }
 
 /// The bank, if it needs no compiling. A program that calls only this has no compiler in it.

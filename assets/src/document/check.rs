@@ -181,11 +181,29 @@ impl Checker<'_> {
         let help = format!("give it {}", either(&leading));
         Err(match entries.iter().find(|(key, _)| !is_known(key)) {
             Some((key, value)) => {
-                let problem = self.lines.error(value.offset, format!("unknown key `{key}`"));
-                problem.suggest(key, kinds.iter().flat_map(|rules| keys(rules))).help(help)
+                self.unknown_key(key, value, name, kinds.iter().flat_map(|rules| keys(rules))).help(help)
             }
             None => self.lines.error(node.offset, format!("{name} does not say what it is")).help(help),
         })
+    }
+
+    fn unknown_key<'k>(
+        &self,
+        key: &str,
+        value: &Node,
+        name: &str,
+        known: impl Iterator<Item = &'k str>,
+    ) -> Problem {
+        let problem = self.lines.error(value.offset, format!("unknown key `{key}`"));
+        let known: Vec<_> = known.collect();
+        // TOML reads the dot in `[events.door.open]` as a table within `door`.
+        let is_entry = matches!(&value.value, Value::Table(inner) if inner.iter().any(|it| known.contains(&it.0.as_str())));
+        match name.strip_prefix('`').and_then(|name| name.strip_suffix('`')) {
+            Some(name) if is_entry && nearest(key, known.iter().copied()).is_none() => {
+                problem.help(format!("if this is one name, put it in quotes: `\"{name}.{key}\"`"))
+            }
+            _ => problem.suggest(key, known),
+        }
     }
 
     fn table(&mut self, node: &mut Node, rules: &[&Json], name: &str) -> bool {
@@ -199,10 +217,8 @@ impl Checker<'_> {
                 return self.check(value, rule, &format!("`{key}`"));
             }
             misspelt.extend(nearest(key, keys(rules)));
-            let problem = self.lines.error(value.offset, format!("unknown key `{key}`"));
-            self.refuse(
-                problem.suggest(key, keys(rules)).help("remove it, or move it under the right heading"),
-            )
+            let problem = self.unknown_key(key, value, name, keys(rules));
+            self.refuse(problem.help("remove it, or move it under the right heading"))
         });
         node.damaged = entries.len() < given;
         for key in absent.into_iter().filter(|key| !misspelt.contains(key)) {

@@ -75,6 +75,14 @@ fn missing_and_broken_sounds_are_all_named_with_their_line() {
 }
 
 #[test]
+fn a_placeholder_that_stands_for_nothing_is_explained() {
+    for (path, cure) in [("line_{language}.wav", "`languages = ["), ("line_*.wav", "only in a list")] {
+        let problems = problems_of(&recipe(format!("events.a.play = '{path}'"), one_sound("line_de.wav")));
+        assert!(problems[0].suggestion().unwrap().contains(cure), "{}", problems[0]);
+    }
+}
+
+#[test]
 fn includes_are_read_once_with_paths_and_quality_of_their_own() {
     let files = one_sound("level/drip.wav")
         .with(

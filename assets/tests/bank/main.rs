@@ -1,5 +1,6 @@
 //! Bank files, from their text to what the engine gets.
 
+mod audit;
 mod compiling;
 mod files;
 mod mistakes;

@@ -44,6 +44,8 @@ fn keys_types_and_references_are_all_reported_at_once() {
         sync = "lock" #! did you mean "locked"?
         range = [1] #! exactly 2
         instances = 1.5 #! a whole number
+        [events.a.open] #! `"a.open"`
+        play = "a.wav"
         [events.b]
         actions = [
             { stpo = "a" }, #! did you mean `stop`?

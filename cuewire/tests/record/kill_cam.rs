@@ -127,6 +127,32 @@ fn it_has_the_walls_that_stood_between_the_other_player_and_each_sound_then() {
 }
 
 #[test]
+fn the_other_player_was_not_in_this_ones_pause_menu() {
+    // The pause begins before the kept second, or within it.
+    for paused_at in [0, 7, 9] {
+        let mut rig = rig(Layout::Mono, 1.0);
+        for quarter in 0..12 {
+            if quarter == paused_at {
+                rig.pause(cuewire::Plays::Bus("world")).unwrap();
+            }
+            match quarter {
+                1 | 6 => _ = rig.post("ramp").unwrap(),
+                11 => _ = rig.post("tick").unwrap(),
+                _ => {}
+            }
+            rig.render(SECOND / 4);
+        }
+        let cam = watch(&mut rig, KillCam::last(1.0).listener([0.0; 3]), SECOND);
+        // The second ramp is 0.9 s old, and then over.
+        assert_close(
+            &[cam[19_200], cam[30_000], peak(&cam[30_000..])],
+            &[43_200.0 / 65_536.0, 0.0, 1.0],
+            3e-3,
+        );
+    }
+}
+
+#[test]
 fn it_can_be_slowed_cut_short_and_kept_to_one_bus() {
     let mut rig = rig(Layout::Mono, 2.0);
     let music = rig.post("music").unwrap();

@@ -184,6 +184,20 @@ fn values_tempo_and_histories_carry_on() {
 }
 
 #[test]
+fn the_new_host_keeps_an_entitys_values_and_the_report_gains_no_post() {
+    for owner in ["", "{ at = 1, owner = 7, peer = 'bo' },"] {
+        let cues = format!(
+            "{owner} {{ at = 1, post = 'rain', lasting = true, emitter = 7 }}, {{ at = 2, parameter = 'rain', value = 1, emitter = 7 }},
+            {{ at = 3, leave = true }}, {}",
+            migrate(4.0, "ana", &["bo"])
+        );
+        let heard = play(6.0, "", &cues, "");
+        ["ana", "bo"].into_iter().for_each(|peer| heard.expect_steady(peer, 2.8, 6.0, 0.4));
+        assert_eq!(heard.0.report().posts.len(), 1);
+    }
+}
+
+#[test]
 fn the_new_host_keeps_loops_that_nobody_was_near() {
     let cues = format!(
         "{{ by = 'ana', listener = [0, 0, 0] }}, {{ by = 'bo', listener = [0, 0, 0] }}, {{ listener = [0, 0, 0] }},

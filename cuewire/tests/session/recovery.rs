@@ -154,3 +154,21 @@ fn a_post_to_a_peer_a_group_or_a_scene_that_does_not_exist_gives_one_notice() {
     assert_eq!(told("server"), [("knock".into(), Addressee::Group), ("ring".into(), Addressee::Scene)]);
     assert_eq!(heard.posts_received("bo"), 3, "the other addressees get it");
 }
+
+#[test]
+fn a_value_that_is_set_in_vain_is_named_in_both_statuses() {
+    let bank = "switches.mood = { values = ['calm', 'fight'], replicate = true }
+        events.hum.play = 'd1'";
+    // The first is what the server has.
+    let cues = "cues = [{ at = 0.2, switch = 'mood', value = 'calm' }, { at = 0.5, by = 'ana', switch = 'mood', value = 'calm' },
+        { at = 1, by = 'ana', switch = 'mood', value = 'fight' }]";
+    let scene = crate::rig::scene(bank, 2.0, "peers = [{ name = 'ana' }]", cues);
+    let mut simulation = cuewire::simulate::Simulation::new(&scene).unwrap();
+    let mut warnings_at = |time| {
+        simulation.run_until(time).unwrap();
+        ["server", "ana"].map(|name| simulation.engine(name).unwrap().session_status().warnings.concat())
+    };
+    assert_eq!(warnings_at(0.95), ["", ""]);
+    let cause = "set `mood` in vain, since only the server may set it";
+    assert_eq!(warnings_at(1.9), [format!("peer 1 {cause}"), format!("this machine {cause}")]);
+}

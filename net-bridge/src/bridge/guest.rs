@@ -357,5 +357,6 @@ impl Guest {
         if client.has_other_bank() {
             status.warnings.push("the server's bank differs from this one".into());
         }
+        status.warnings.extend(client.refusal());
     }
 }

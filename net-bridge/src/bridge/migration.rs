@@ -57,6 +57,8 @@ impl Bridge {
         };
         self.retire(std::mem::replace(&mut session.transport, transport), now);
         session.number = number;
+        // The trace must have the sounds' new ids before any step that names them.
+        self.collect(&mut session);
         session.converse();
         session
     }

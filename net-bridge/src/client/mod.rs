@@ -152,6 +152,11 @@ impl Client {
         self.other_bank
     }
 
+    /// The warning for the last value that the server would not take.
+    pub fn refusal(&self) -> Option<String> {
+        self.values.refusal(&self.cx)
+    }
+
     pub fn listeners(&self) -> Listeners {
         self.listeners.latest().cloned().unwrap_or_default()
     }

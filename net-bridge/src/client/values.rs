@@ -9,7 +9,7 @@ use cuewire_model::mix::MixChange;
 
 use super::context::Context;
 use crate::exchange::Applied;
-use crate::replication::{command_for, rule_of, scope_of, slots_of, state_of, within_bank};
+use crate::replication::{command_for, refusal_of, rule_of, scope_of, slots_of, state_of, within_bank};
 use crate::wire::{Moment, Setting, Slot, SlotKind, Timing, Transition, Up, ValueKind};
 
 /// The least seconds over which a parameter moves to the server's value when it is corrected.
@@ -47,6 +47,8 @@ struct Value {
 pub(super) struct Values {
     slots: BTreeMap<Slot, Value>,
     unsent: Vec<Slot>,
+    /// The last that the game set without the right, and that the server put back.
+    refused: Option<Slot>,
 }
 
 fn could_set(cx: &Context, slot: Slot) -> bool {
@@ -164,10 +166,17 @@ impl Values {
         let agreed =
             kind == ValueKind::Answer && value.setting.map(Setting::plain) == Some(setting) && !value.unsure;
         if value.unanswered == 0 && !value.unsent && !agreed {
+            if kind == ValueKind::Answer && !value.unsure && !could_set(cx, slot) {
+                self.refused = Some(slot);
+            }
             (value.setting, value.applied) = (Some(setting), Some(cx.now.host));
             (value.mine, value.unsure) = (false, false);
             cx.command(command_for(&cx.bank, slot, setting, glide));
         }
+    }
+
+    pub fn refusal(&self, cx: &Context) -> Option<String> {
+        refusal_of(&cx.bank, self.refused?, "this machine")
     }
 
     /// Puts the value that has just been taken back to where it has got to, and sets it on its way.

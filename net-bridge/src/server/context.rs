@@ -14,7 +14,7 @@ use crate::catalog::Catalog;
 use crate::journal::{Journal, Trace};
 use crate::notice::Rejection;
 use crate::settings::Settings;
-use crate::wire::{Down, Moment, SoundId, Timing, Way};
+use crate::wire::{Down, Moment, Setting, Slot, SoundId, Timing, Way};
 
 /// The furthest ahead that a client may schedule anything, in seconds.
 const HORIZON: f64 = 3600.0;
@@ -32,6 +32,8 @@ pub(super) struct Context {
     pub tempo: Option<Tempo>,
     pub peers: Peers,
     pub values: Values,
+    /// The last value that a peer tried to change without the right.
+    pub refused_value: Option<(PeerId, Slot)>,
     pub journal: Journal,
 }
 
@@ -60,6 +62,14 @@ impl Context {
 
     pub fn refuse_change(&mut self) {
         self.journal.counts.changes_refused += 1;
+    }
+
+    /// A game that sets the same value on every machine is not warned.
+    pub fn refuse_value(&mut self, peer: PeerId, slot: Slot, setting: Setting) {
+        self.refuse_change();
+        if self.values.newest(slot) != setting.plain() {
+            self.refused_value = Some((peer, slot));
+        }
     }
 
     pub fn reject(&mut self, id: SoundId, why: Rejection) {

@@ -48,6 +48,7 @@ use self::voices::Voices;
 use crate::catalog::Catalog;
 use crate::journal::{Journal, Trace, Withheld};
 use crate::notice::Ending;
+use crate::replication::refusal_of;
 use crate::settings::Settings;
 use crate::status::{LoopRecord, PeerStatus, SessionStatus};
 use crate::transport::Transport;
@@ -102,6 +103,7 @@ impl Server {
                 seed,
                 lineage: seed,
                 tempo: None,
+                refused_value: None,
                 peers,
                 values,
                 journal: Journal::default(),
@@ -424,6 +426,9 @@ impl Server {
         if other_banks > 0 {
             warnings
                 .push(format!("{other_banks} of {peers} peers have a bank that differs from the server's"));
+        }
+        if let Some((peer, slot)) = cx.refused_value {
+            warnings.extend(refusal_of(&cx.bank, slot, format_args!("peer {}", peer.0)));
         }
         if self.standby.is_incomplete() {
             warnings.push(

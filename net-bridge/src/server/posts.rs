@@ -194,7 +194,7 @@ impl Server {
         };
         match rule_of(&cx.bank, slot) {
             None => self.store(slot, setting, Due::Now { setter: Some(action.post.poster), since: time }),
-            Some(_) if !self.may_set(actor, slot) => self.cx.refuse_change(),
+            Some(_) if !self.may_set(actor, slot) => self.cx.refuse_value(actor, slot, setting),
             Some(_) if moment.scheduled && time > self.cx.now => self.store(slot, setting, Due::At(time)),
             Some(_) => self.store(slot, setting, Due::Now { setter: None, since: self.cx.now }),
         }
@@ -221,7 +221,10 @@ impl Server {
         match within_bank(&self.cx.bank, slot, setting).filter(|_| self.may_set(peer, slot)) {
             Some(setting) => self.store(slot, setting, due),
             None => {
-                self.cx.refuse_change();
+                match self.may_set(peer, slot) {
+                    true => self.cx.refuse_change(),
+                    false => self.cx.refuse_value(peer, slot, setting),
+                }
                 // Its setter's plays have followed it, and will follow the answer too.
                 self.sounds.unsettle_readers(&self.cx, &self.entities, slot);
             }

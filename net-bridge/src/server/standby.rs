@@ -183,6 +183,8 @@ impl Server {
         }
         self.awaited_until = cx.now.plus_seconds(patience);
         self.advance();
+        // A snapshot tells only of what is not yet in sight, and its reader drops the values that it lacks.
+        self.entities.lose_sight_of(PeerId::SERVER);
         self.send_snapshot(PeerId::SERVER, None);
     }
 

@@ -27,7 +27,7 @@ mod value;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-pub(super) use audit::keeps_the_rules;
+pub use audit::keeps_the_rules;
 pub(super) use bus::plain_master;
 pub(super) use clip::{ClipRequest, Origin};
 pub(super) use container::is_inherited;

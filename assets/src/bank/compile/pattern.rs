@@ -2,7 +2,7 @@
 
 use super::Compiler;
 use crate::Place;
-use crate::bank::clips::LANGUAGE;
+use crate::find::LANGUAGE;
 
 const SLASHES: [char; 2] = ['/', '\\'];
 

@@ -65,11 +65,12 @@ pub enum Trouble {
         incident: Json,
         over: f64,
     },
-    /// The server goes `at` one time, and `cy` has `hosted` in its place at another.
+    /// The server goes `at` one time, and the `heir` has `hosted` in its place at another.
     Migration {
         at: f64,
         hosted: f64,
         is_crash: bool,
+        heir: &'static str,
     },
     /// In ticks.
     Rollback {
@@ -104,8 +105,8 @@ impl Case {
                 Trouble::Join(at) => scene["peers"][1]["join"] = json!(at),
                 Trouble::Cues { cues: more, .. } => cues.extend_from_slice(more),
                 Trouble::Incident { incident, .. } => incidents.push(incident.clone()),
-                &Trouble::Migration { at, hosted, is_crash } => {
-                    cues.splice(..0, self.change_of_host(hosted));
+                &Trouble::Migration { at, hosted, is_crash, heir } => {
+                    cues.splice(..0, self.change_of_host(hosted, heir));
                     match is_crash {
                         true => incidents.push(json!({ "at": at, "peer": "server", "partition": 100 })),
                         false => cues.push(json!({ "at": at, "leave": true })),
@@ -122,11 +123,11 @@ impl Case {
         self.finish(merged(scene, json!({ "incidents": incidents })), cues)
     }
 
-    fn change_of_host(&self, at: f64) -> Vec<Json> {
+    fn change_of_host(&self, at: f64, heir: &str) -> Vec<Json> {
         let is_ben_late = self.troubles.iter().any(|trouble| matches!(trouble, Trouble::Join(_)));
         let mut cues = vec![json!({ "at": 0, "host": "", "migrate": true })];
         for peer in ["cy", "ana", "ben"].into_iter().filter(|&peer| peer != "ben" || !is_ben_late) {
-            let verb = if peer == "cy" { "host" } else { "join" };
+            let verb = if peer == heir { "host" } else { "join" };
             cues.push(json!({ "at": 0, "by": peer, "join": "", "linger": 20 }));
             cues.push(json!({ "at": at, "by": peer, verb: "", "migrate": true }));
         }

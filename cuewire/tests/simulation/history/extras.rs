@@ -87,7 +87,7 @@ fn talk(draw: &Draw, at: f64) -> Vec<Json> {
     vec![voice, merged(draw.pick(&setting), json!({ "at": 1 }))]
 }
 
-/// The server goes, and a third machine takes over. `ben` follows it, or joins only afterwards.
+/// The server goes. `ben` takes over, or else follows a third machine or joins it afterwards.
 fn migrate(draw: &Draw, plan: Plan, case: &mut Case, at: f64) {
     // An action that still waits for its delay is not carried on.
     let at =
@@ -98,6 +98,8 @@ fn migrate(draw: &Draw, plan: Plan, case: &mut Case, at: f64) {
     }
     let listener = if plan.is_spatial { [0, 0, 200] } else { [0, 0, 0] };
     case.setup["peers"].as_array_mut().unwrap().push(json!({ "name": "cy", "listener": listener }));
-    case.troubles = vec![Trouble::Migration { at, hosted, is_crash: draw.chance(0.5) }];
-    case.troubles.extend(draw.chance(0.7).then(|| Trouble::Join(hundredths(hosted + draw.number(0.1, 1.0)))));
+    let (is_crash, is_late) = (draw.chance(0.5), draw.chance(0.5));
+    let heir = if is_late || draw.chance(0.3) { "cy" } else { "ben" };
+    case.troubles = vec![Trouble::Migration { at, hosted, is_crash, heir }];
+    case.troubles.extend(is_late.then(|| Trouble::Join(hundredths(hosted + draw.number(0.1, 1.0)))));
 }

@@ -2,7 +2,7 @@
 
 use cuewire_dsp::Decibels;
 use cuewire_model::bank::{Bank, Node, NodeKind};
-use cuewire_model::command::{Command, Post, Scope, Timed, When};
+use cuewire_model::command::{Command, Plays, Post, Scope, Timed, When};
 use cuewire_model::mix::MixChange;
 use cuewire_model::notice::{Origin, Reason};
 use cuewire_model::space::BodyChange;
@@ -60,6 +60,10 @@ impl Rewriter {
         self.viewpoint.is_some()
     }
 
+    fn changes_player(&self) -> bool {
+        self.has_moved() || self.plan.owner.is_some()
+    }
+
     /// Has its listener told again.
     pub fn start_afresh(&mut self) {
         self.viewpoint.iter_mut().for_each(Viewpoint::start_afresh);
@@ -69,7 +73,7 @@ impl Rewriter {
     fn perspective(&self, post: &Post) -> Option<Id> {
         let Plan { heard_by, owner, .. } = self.plan;
         let is_own = heard_by.is_some() && post.emitter == heard_by || Some(post.owner) == owner;
-        (self.has_moved() || owner.is_some()).then_some(if is_own { Id::OWN } else { Id::OTHER })
+        self.changes_player().then_some(if is_own { Id::OWN } else { Id::OTHER })
     }
 
     /// The ambience of the recorded listener's rooms is, and so is a live source such as an earlier kill-cam, which
@@ -101,7 +105,6 @@ impl Rewriter {
     }
 
     fn keeps(&mut self, command: &mut Command) -> bool {
-        let changes_player = self.has_moved() || self.plan.owner.is_some();
         match *command {
             Command::Post(ref mut post) => {
                 if let Some(perspective) = self.perspective(post) {
@@ -111,7 +114,11 @@ impl Rewriter {
                 !self.is_left_out(post)
             }
             Command::SetSwitch { group: Id::PERSPECTIVE, .. } | Command::Unset(_, Id::PERSPECTIVE) => {
-                !changes_player
+                !self.changes_player()
+            }
+            // A menu's pause is this player's own. The session pauses single plays.
+            Command::Pause(plays) | Command::Resume(plays) if !matches!(plays, Plays::Handle(_)) => {
+                !self.changes_player()
             }
             _ if is_blocking(command) => !self.has_moved(),
             Command::Emitter(emitter, change @ (BodyChange::Move(pose) | BodyChange::Teleport(pose))) => {
@@ -129,16 +136,22 @@ impl Rewriter {
 
     /// Does the same to what is playing already.
     fn first_commands(&self, player: &Player, script: &Script) -> Vec<Command> {
-        let mut commands = Vec::new();
+        let (bank, buses) = (&self.plan.bank, player.bus_controls());
+        let is_held = |bus| self.changes_player() && buses.slot_of(bus).is_some_and(|it| buses.is_paused(it));
+        let held = bank.buses.iter().filter(|bus| is_held(bus.id));
+        let mut commands: Vec<_> = held.map(|bus| Command::Resume(Plays::Bus(bus.id))).collect();
         for (post, age) in player.posts() {
             let (handle, group) = (post.handle, Id::PERSPECTIVE);
             if self.is_left_out(post) {
                 commands.push(Command::Cancel(handle, Reason::Stopped));
-            } else if let Some(value) =
-                self.perspective(post).filter(|_| reads_perspective(&self.plan.bank, post))
-            {
-                commands.push(Command::SetSwitch { scope: Scope::Play(handle), group, value, at_once: true });
-                // Most containers choose once, so it must find its clips again.
+                continue;
+            }
+            let perspective = self.perspective(post).filter(|_| reads_perspective(bank, post));
+            let switch =
+                |value| Command::SetSwitch { scope: Scope::Play(handle), group, value, at_once: true };
+            commands.extend(perspective.map(switch));
+            // Most containers choose once, and what a pause has held is behind, so it must find its clips again.
+            if perspective.is_some() || bank.events.get(post.event).is_some_and(|event| is_held(event.bus)) {
                 let at = player.timeline().time_at(player.cell());
                 commands.extend(age.map(|age| Command::Retrace { handle, age, at }));
             }

@@ -207,8 +207,13 @@ impl Routes {
     fn request(&self, message: &OscMessage, label: &mut Label) -> Result<Request, String> {
         let is_networked = message.addr == "/net/post";
         let route = self.0.get(if is_networked { "/post" } else { &message.addr }).ok_or_else(|| {
-            let near =
-                nearest(&message.addr, self.addresses()).map(|near| format!("; did you mean `{near}`?"));
+            // A cue is named as its method is, without any `set_`.
+            let near = match message.addr.replacen("/set_", "/", 1).as_str() {
+                "/post_loop" => Some("/post EVENT lasting true"),
+                "/fade_out" => Some("/stop PLAY fade SECONDS"),
+                address => nearest(address, self.addresses()),
+            };
+            let near = near.map(|near| format!("; did you mean `{near}`?"));
             format!("there is no address `{}`{}", label.address, near.unwrap_or_default())
         })?;
         let mut keys = keys_of(&message.args, &route.shape, route.positional)?;

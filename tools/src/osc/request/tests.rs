@@ -134,6 +134,8 @@ fn errors_name_the_cause_and_keep_the_reply_id() {
     let routes = Routes::new();
     for (line, cause) in [
         ("/psot door", "did you mean `/post`?"),
+        ("/set_switch mood fight", "did you mean `/switch`?"),
+        ("/post_loop door", "lasting true"),
         ("/post door 1 2", "`position` takes 3 numbers, not 2"),
         ("/post door 1 2 3 4", "expected the name of a key, not 4"),
         ("/post door volume 1", "did you mean `volume_db`?"),

@@ -5,8 +5,6 @@
 mod event;
 mod mix;
 mod sound;
-#[cfg(test)]
-mod tests;
 
 use std::ops::RangeInclusive;
 
@@ -17,7 +15,7 @@ use super::curve::range_of;
 use crate::bank::format::{Amount, Seconds};
 
 /// The bank must be [whole](Bank::is_whole).
-pub(in crate::bank) fn keeps_the_rules(bank: &Bank) -> bool {
+pub fn keeps_the_rules(bank: &Bank) -> bool {
     mix::are_sound(bank) && sound::shapes(bank).is_some_and(|shapes| event::are_sound(bank, &shapes))
 }
 

@@ -1,10 +1,10 @@
+//! The check of a bank that was read ready-made, as from a pack.
+
+use cuewire_assets::bank::{BankInputs, build, keeps_the_rules};
 use cuewire_model::Id;
 use cuewire_model::bank::{ActionKind, Bank, NodeKind, Order};
 
-use super::keeps_the_rules;
-use crate::bank::{BankInputs, build};
-
-const KIT: &str = include_str!("../../../../../cuewire/tests/engine/version_1/kit.toml");
+const KIT: &str = include_str!("../../../cuewire/tests/engine/version_1/kit.toml");
 
 fn compiled(text: &str) -> Bank {
     let roots = vec![("bank.toml".into(), Some(text.as_bytes().into()))];
@@ -17,9 +17,9 @@ fn compiled(text: &str) -> Bank {
 fn what_the_compiler_makes_keeps_the_rules() {
     let examples = [
         KIT,
-        include_str!("../../../../../cli/src/commands/demo/bank.toml"),
-        include_str!("../../../../../examples/game-mix/bank.toml"),
-        include_str!("../../../../../examples/score/bank.toml"),
+        include_str!("../../../cli/src/commands/demo/bank.toml"),
+        include_str!("../../../examples/game-mix/bank.toml"),
+        include_str!("../../../examples/score/bank.toml"),
     ];
     for text in examples {
         assert!(keeps_the_rules(&compiled(text)), "{text}");
