@@ -27,6 +27,7 @@ usage() {
 usage: ./x demo                                   a server and two players
        ./x demo bevy|csharp|web [-o DIR]          that engine's example; with -o, into DIR/ana.wav and DIR/ben.wav
        ./x test                                   formatting, lints and tests
+       ./x clippy                                 that part of it alone
        ./x test-platforms [PART...]               windows, arm, web, others, dist, csharp, bevy, ids, studio
        ./x on windows|arm|web render SCENE -o OUT.wav
        ./x on windows|arm|web test
@@ -48,23 +49,27 @@ check_licences() {
         END { exit failed }'
 }
 
+run_clippy() {
+    need_compiler
+    need_component clippy clippy
+    say "Clippy"
+    cargo clippy --locked --workspace --all-targets --features cuewire/kira -- -D warnings
+    say "Clippy without net and device"
+    cargo clippy --locked -p cuewire --no-default-features -- -D warnings
+    say "Clippy with no thread, socket or clock"
+    cargo clippy --locked -p cuewire-engine --features net -- -D warnings
+}
+
 run_tests() {
     need_compiler
     need "${TEST_PACKAGES[@]}"
     need_component fmt rustfmt
-    need_component clippy clippy
     say "Formatting"
     cargo fmt --all --check
     say "Licences"
     check_licences
-    say "Lints"
+    say "Shell and Python"
     shellcheck --external-sources --check-sourced x .ci/run
-    cargo clippy --locked --workspace --all-targets --features cuewire/kira -- -D warnings
-    say "Lints without net and device"
-    cargo clippy --locked -p cuewire --no-default-features -- -D warnings
-    say "Lints with no thread, socket or clock"
-    cargo clippy --locked -p cuewire-engine --features net -- -D warnings
-    say "Python"
     local venv=$TARGET/python
     [[ -x $venv/bin/mypy ]] || { python3 -m venv "$venv" && "$venv/bin/pip" install --quiet "${PYTHON_PACKAGES[@]}"; }
     export CUEWIRE_PYTHON=$venv/bin/python
@@ -74,8 +79,16 @@ run_tests() {
         xargs -0 "$venv/bin/mypy" --strict --cache-dir "$venv/cache"
     need_promtool
     say "Tests"
-    cargo test --locked --no-fail-fast --features cuewire/kira "$@"
+    cargo test --locked --no-run --features cuewire/kira "$@"
     cargo run --locked --quiet --features cuewire/kira --example inside_kira
+    # Many tests wait for a device or a socket, so clippy takes the time that they leave. It starts once cargo has
+    # unlocked the folder to run them.
+    (sleep 5 && nice -n 19 ./x clippy) 2> "$TARGET/clippy.log" &
+    local clippy=$! failed=0
+    cargo test --locked --no-fail-fast --features cuewire/kira "$@" || failed=1
+    wait "$clippy" || failed=1
+    cat "$TARGET/clippy.log" >&2
+    ((!failed)) || fail "a test or clippy failed"
 }
 
 test_part() {
@@ -124,6 +137,9 @@ demo\ *)
     ;;
 test\ *)
     run_tests "${@:2}"
+    ;;
+clippy\ )
+    run_clippy
     ;;
 test-platforms\ *)
     (($# > 1)) || set -- "$1" windows arm web others dist csharp bevy ids studio

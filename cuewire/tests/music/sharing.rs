@@ -64,6 +64,17 @@ fn every_peer_takes_the_same_bar_however_near_the_line_a_change_is_asked_for() {
 }
 
 #[test]
+fn a_client_changes_its_own_music_for_everyone_by_a_switch_on_that_play() {
+    let cues = "{ at = 1, by = 'ana', post = 'score', lasting = true, start = 2, name = 'score' },
+        { at = 3, by = 'ana', switch = 'mood', value = 'none', play = 'score' }";
+    let text = format!("seconds = 7\npeers = [{PEERS}]\ncues = [{cues}]");
+    let outcome = scene(&score("sync = 'locked'"), &text).simulate().unwrap();
+    let [ana, bo] = ["ana", "bo"].map(|peer| beats(&outcome, peer, 1.0));
+    assert_beats(&ana, &bo);
+    assert_eq!(ana.len(), 4, "one bar");
+}
+
+#[test]
 fn a_joiner_comes_in_mid_bridge() {
     let keys = "sync = 'locked'\ntransitions = [{ bridge = { repeat = 'fill', count = 4 } }]";
     let outcome =

@@ -92,6 +92,18 @@ fn a_despawn_stops_or_leaves_sounds_and_a_reused_id_inherits_nothing() {
 }
 
 #[test]
+fn what_an_entity_leaves_behind_is_at_its_very_last_place_though_that_move_was_lost_or_held_back() {
+    let cues = "cues = [
+        { at = 0.1, emitter = 7, position = [26, 0, 0] }, { at = 0.1, publish = 7 },
+        { at = 0.5, post = 'fire', emitter = 7, lasting = true },
+        { at = 1.5, emitter = 7, position = [51, 0, 0] }, { at = 1.51, emitter = 7, position = [76, 0, 0] },
+        { at = 1.52, destroy_emitter = 7 }]
+        incidents = [{ at = 1.4, peer = 'bo', partition = 0.3 }]";
+    let heard = play(BANK, 3.0, TRIO, cues);
+    ["ana", "bo"].into_iter().for_each(|peer| heard.expect(peer, &[(1.3, 0.075), (2.9, 0.025)]));
+}
+
+#[test]
 fn a_new_owner_takes_over_an_entitys_loops_without_a_restart() {
     let cues = "cues = [
         { at = 0, by = 'server', owner = 7, peer = 'ana' },

@@ -90,6 +90,20 @@ fn a_long_fade_goes_on_under_the_new_host_and_a_joiner_hears_the_rest() {
 }
 
 #[test]
+fn a_peer_that_follows_late_catches_up_with_the_volume_of_a_fading_loop() {
+    let cues = format!(
+        "{{ at = 1, post = 'hum', lasting = true, name = 'hum' }}, {{ at = 2, stop = 'hum', fade = 10 }},
+        {{ at = 3, leave = true }}, {}, {{ at = 4, volume = 'hum', volume_db = -20 }},
+        {{ at = 5, by = 'bo', join = '', migrate = true }}",
+        migrate(3.5, "ana", &[])
+    );
+    let heard = play(7.1, "", &cues, "");
+    for peer in ["ana", "bo"] {
+        assert_near(heard.level(peer, 7.0).into(), 0.005, 2e-4);
+    }
+}
+
+#[test]
 fn the_world_plays_on_whether_the_host_quits_or_crashes() {
     let crash = "incidents = [{ at = 4, peer = 'old', partition = 100 }]";
     // A crash takes five seconds to show, and a game may know of it sooner.

@@ -287,7 +287,11 @@ impl Entities {
     }
 
     /// Says whether that ends it for everyone.
-    pub fn note_destroyed(&mut self, cx: &Context, id: u32) -> bool {
+    pub fn note_destroyed(&mut self, cx: &mut Context, id: u32) -> bool {
+        // What it leaves behind must stay where it does here.
+        if self.all.get(&id).is_some_and(|entity| entity.published && entity.pose.is_busy()) {
+            self.resend_motion(cx, id);
+        }
         let earlier = self.all.remove(&id).unwrap_or_default();
         // A claim that is on its way may yet be granted, and would then never be given back.
         let speaks = earlier.owned || earlier.claimed || cx.is_host();

@@ -28,6 +28,17 @@ impl Carried {
 }
 
 impl Sounds {
+    /// A loop can still be changed while it fades, so it is forgotten only when the room is needed.
+    pub(super) fn remember(&mut self, cx: &Context, handle: Handle, start: &Start) {
+        let (Carried { waiting, known }, table) = (&mut self.carried, &self.table);
+        if known.len() == known.capacity() && waiting.is_empty() {
+            let sounds = |sound: &Sound| sound.lasting || sound.is_fading(cx.now.session);
+            known.retain(|&handle, _| table.id_of(handle).and_then(|id| table.get(id)).is_some_and(sounds));
+            known.reserve(known.len());
+        }
+        known.insert(handle, start.clone());
+    }
+
     /// Sets aside all but the loops that this machine will announce, for the snapshots to claim.
     pub fn set_aside(&mut self, cx: &Context, is_same_peer: bool) {
         for id in self.table.matching(|_, _| true) {
@@ -95,7 +106,7 @@ impl Sounds {
     /// Does to a play what it missed between the two connections.
     fn catch_up(&mut self, cx: &mut Context, id: SoundId, handle: Handle, start: &Start) {
         let Some(known) = self.carried.known.remove(&handle) else {
-            // It is a one-shot, or is fading, and only its history can have changed.
+            // It is a one-shot, or this machine does not linger.
             return start.past.iter().for_each(|past| self.retrace(cx, id, cx.now.session, past.clone()));
         };
         let moved =

@@ -104,7 +104,9 @@ impl Sounds {
                 } else if let Some(event) = cx.bank.events.get(event).filter(|_| start.lasting) {
                     let emitter = start.post.entity.map(EmitterId::entity);
                     cx.exchange.shared().limits.enter(event, handle, emitter, start.moment.time);
-                    self.carried.known.extend((cx.settings.linger > 0.0).then(|| (handle, start.clone())));
+                }
+                if start.lasting && cx.settings.linger > 0.0 {
+                    self.remember(cx, handle, &start);
                 }
                 if plays {
                     self.play_or_hold(cx, entities, Entrance::new(id, start, cx.now.host));
@@ -228,7 +230,6 @@ impl Sounds {
         let Some(sound) = self.table.get_mut(id) else { return };
         sound.stopped = sound.stopped.max(Some(moment.time));
         let sound = *sound;
-        self.carried.known.remove(&sound.handle);
         match (end, self.held_mut(id)) {
             // It is this machine's own stop, come back.
             (End::Stop(fade), _) if sound.fading.is_some_and(|fading| fading.0 == Some(fade)) => return,

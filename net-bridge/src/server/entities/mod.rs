@@ -282,6 +282,11 @@ impl Entities {
             entity.told.set(owner, true);
         }
         by.map(|by| entity.told.set(by, false));
+        // Its sounds stay at its last place, which may have been lost on the way or not sent yet.
+        if let Some(last) = entity.motion.filter(|last| last.published && !entity.sounds.is_empty()) {
+            [by, entity.mover].into_iter().flatten().for_each(|peer| _ = entity.watchers.set(peer, false));
+            cx.peers.send_to(&entity.watchers, &Down::Motion(last));
+        }
         cx.peers.send_to(&entity.told, &Down::Despawn(id, cx.now));
         Some(Despawned { id, sounds, position: entity.position(), was_hidden: !entity.hidden.is_empty() })
     }
