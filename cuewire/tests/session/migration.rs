@@ -249,6 +249,52 @@ fn the_new_host_can_fail_in_turn_and_the_old_one_come_back() {
     }
 }
 
+/// How many emitters `ana` and `bo` have at each of some times, with a host that grants claims.
+fn emitters<const N: usize>(peers: &str, cues: &str, rest: &str, times: [f64; N]) -> [[u32; 2]; N] {
+    let peers = format!("rate = 8000\npeers = [{PEERS}, {peers}]");
+    let scene = rig::scene(BANK, times[N - 1], &peers, &text(cues, rest));
+    let mut simulation = Simulation::new(&scene).unwrap().host_options(|it| it.max_claims_per_peer(1));
+    times.map(|time| {
+        simulation.run_until(time).unwrap();
+        ["ana", "bo"].map(|peer| simulation.engine(peer).unwrap().status().emitters)
+    })
+}
+
+fn car(by: &str) -> String {
+    format!(
+        "{{ at = 1, by = '{by}', claim = 7 }}, {{ at = 1, by = '{by}', publish = 7 }},
+        {{ at = 1.5, by = '{by}', emitter = 7, position = [1, 0, 0] }}, {{ at = 1.5, parameter = 'rain', value = 1, emitter = 7 }}"
+    )
+}
+
+#[test]
+fn a_claimed_entity_ends_though_no_host_heard_of_its_end() {
+    let moved = migrate(4.0, "ana", &["bo"]);
+    for owner in ["ana", "bo"] {
+        for (change, incident) in [
+            (format!("{{ at = 3, leave = true }}, {moved}"), ""),
+            (moved.clone(), "{ at = 3, peer = 'old', partition = 100 }"),
+            (String::new(), &*format!("{{ at = 3, peer = '{owner}', partition = 8 }}")),
+        ] {
+            let cues =
+                format!("{}, {{ at = 3.5, by = '{owner}', destroy_emitter = 7 }}, {change}", car(owner));
+            let counts = emitters("", &cues, &format!("incidents = [{incident}]"), [2.9, 18.0]);
+            assert_eq!(counts, [[1, 1], [0, 0]], "{owner}, {change}, {incident}");
+        }
+    }
+}
+
+#[test]
+fn an_entity_whose_owner_has_left_still_ends_after_its_last_loop() {
+    let cues = format!(
+        "{}, {{ at = 2, by = 'cy', post = 'kept', lasting = true, emitter = 7 }}, {{ at = 2.5, by = 'cy', leave = true }},
+        {{ at = 3, leave = true }}, {}, {{ at = 6, stop_event = 'kept' }}",
+        car("cy"),
+        migrate(4.0, "ana", &["bo"])
+    );
+    assert_eq!(emitters("{ name = 'cy' }", &cues, "", [5.9, 40.0]), [[1, 1], [0, 0]]);
+}
+
 #[test]
 fn no_peer_gains_a_right() {
     let cues = format!(

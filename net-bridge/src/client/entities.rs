@@ -19,6 +19,8 @@ const STEP: f64 = 0.009;
 const SAME_DESPAWN: f64 = 2.0;
 /// Seconds after the game has moved an entity in which motions from the network leave it alone.
 const GAME_LEADS: f64 = 0.5;
+/// Seconds for which a despawn may yet prove to have gone to a server that was lost.
+const DESPAWN_IN_DOUBT: f64 = 30.0;
 /// A server that names more entities than this is not followed.
 const MAX_ENTITIES: usize = 1 << 17;
 
@@ -61,6 +63,8 @@ pub(super) struct Entities {
     all: FxHashMap<u32, Entity>,
     /// Those with motions to send or to play.
     moving: FxHashSet<u32>,
+    /// When the game destroyed those that it had claimed, which nobody else would despawn.
+    given_up: FxHashMap<u32, HostTime>,
     /// Seconds that motions take to come, smoothed.
     motion_lag: Option<f64>,
     moved: HostTime,
@@ -72,7 +76,8 @@ impl Entities {
     pub fn new(inherited: Vec<u32>) -> Self {
         let earlier = |id| (id, Entity { mentioned: Mentioned::Earlier, ..Entity::default() });
         let (all, never) = (inherited.into_iter().map(earlier).collect(), HostTime(i64::MIN));
-        Self { all, moving: FxHashSet::default(), motion_lag: None, moved: never, swept: never }
+        let (moving, given_up) = Default::default();
+        Self { all, moving, given_up, motion_lag: None, moved: never, swept: never }
     }
 
     /// Whether the audio thread knows where an entity is now.
@@ -112,6 +117,7 @@ impl Entities {
 
     pub fn claim(&mut self, cx: &mut Context, id: u32) {
         self.all.entry(id).or_default().claimed = true;
+        self.given_up.remove(&id);
         cx.say(Up::Claim(id));
     }
 
@@ -235,6 +241,9 @@ impl Entities {
             return Vec::new();
         }
         self.swept = now.host;
+        if cx.scenes.open_since(None).is_some() && !cx.scenes.is_joining() {
+            self.given_up.retain(|_, since| now.host.seconds_since(*since) < DESPAWN_IN_DOUBT);
+        }
         self.forget_unused_entities(cx);
         self.abandoned(cx, sounding)
     }
@@ -276,6 +285,9 @@ impl Entities {
         let (scope, value) = (Scope::Emitter(EmitterId::entity(id)), if owned { Id::OWN } else { Id::OTHER });
         cx.command(Command::SetSwitch { scope, group: Id::PERSPECTIVE, value, at_once: false });
         if owned {
+            if !cx.scenes.is_joining() {
+                self.given_up.remove(&id);
+            }
             self.resend_motion(cx, id);
         }
     }
@@ -293,6 +305,9 @@ impl Entities {
             self.resend_motion(cx, id);
         }
         let earlier = self.all.remove(&id).unwrap_or_default();
+        if earlier.claimed && self.given_up.len() < MAX_ENTITIES {
+            self.given_up.insert(id, cx.now.host);
+        }
         // A claim that is on its way may yet be granted, and would then never be given back.
         let speaks = earlier.owned || earlier.claimed || cx.is_host();
         let destroyed_here = (!speaks).then_some(cx.now.host);
@@ -306,6 +321,12 @@ impl Entities {
             Entity { void_answers, may_linger, destroyed_here, horizon, despawned, ..Entity::default() },
         );
         speaks
+    }
+
+    /// Those that a snapshot has given back to this machine, since their despawns never reached a server.
+    pub fn undead(&self) -> Vec<u32> {
+        let is_owned = |id: &u32| self.all.get(id).is_some_and(|entity| entity.owned);
+        self.given_up.keys().copied().filter(is_owned).collect()
     }
 
     /// Says whether the game has despawned it here already, unless there is no room for it.

@@ -227,15 +227,7 @@ impl Client {
             }
             Request::Set(slot, setting, applied) => values.set(cx, slot, setting, applied, when, timing),
             Request::Move(entity, pose, teleport) => entities.note_move(cx, entity, pose, teleport),
-            Request::Destroy(entity) => {
-                let speaks_for_it = entities.note_destroyed(cx, entity);
-                values.forget(cx, entity, false);
-                sounds.stop_with_entity(cx, entity);
-                sounds.detach(entity);
-                if speaks_for_it {
-                    cx.say(Up::Despawn(entity));
-                }
-            }
+            Request::Destroy(entity) => self.destroy(entity),
             Request::Listeners(listeners) => {
                 self.listeners.set(listeners);
                 self.send_listeners();
@@ -344,6 +336,10 @@ impl Client {
         if scene == Some(None) {
             self.values.settle_stale(&mut self.cx);
             self.standby.complete();
+            for entity in self.entities.undead() {
+                self.destroy(entity);
+                self.cx.command(Command::DestroyEmitter(EmitterId::entity(entity)));
+            }
         }
         if let Some(scene) = &scene {
             self.sounds.give_up_carried(&mut self.cx, Some(scene.as_deref().map(Id::of)));
@@ -352,6 +348,18 @@ impl Client {
         self.follow_clock();
         self.sounds.play_held(&mut self.cx, &mut self.entities);
         scene.into_iter().for_each(|scene| self.cx.journal.tell(SessionNotice::SnapshotApplied { scene }));
+    }
+
+    /// The game has destroyed an entity.
+    fn destroy(&mut self, entity: u32) {
+        let Self { cx, values, entities, sounds, .. } = self;
+        let speaks_for_it = entities.note_destroyed(cx, entity);
+        values.forget(cx, entity, false);
+        sounds.stop_with_entity(cx, entity);
+        sounds.detach(entity);
+        if speaks_for_it {
+            cx.say(Up::Despawn(entity));
+        }
     }
 
     fn despawn(&mut self, entity: u32, time: SessionTime) {

@@ -45,7 +45,7 @@ pub struct EntityRecord {
     pub entity: u32,
     /// Whose it is.
     pub owner: Option<PeerId>,
-    /// Its owner took it.
+    /// Its owner took it. With no owner, that peer has gone, and the entity ends with its last loop.
     pub claimed: bool,
     /// Who it is hidden from.
     pub hidden: Vec<PeerId>,

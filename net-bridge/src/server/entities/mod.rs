@@ -129,9 +129,10 @@ impl Entities {
     }
 
     pub fn records(&self, sink: Sink) {
-        for (&entity, it) in self.all.iter().filter(|(_, it)| it.owner.is_some() || !it.hidden.is_empty()) {
-            let record =
-                EntityRecord { entity, owner: it.owner, claimed: it.claimed, hidden: it.hidden.to_vec() };
+        let is_needed = |it: &Entity| it.owner.is_some() || it.is_abandoned || !it.hidden.is_empty();
+        for (&entity, it) in self.all.iter().filter(|(_, it)| is_needed(it)) {
+            let claimed = it.claimed || it.is_abandoned;
+            let record = EntityRecord { entity, owner: it.owner, claimed, hidden: it.hidden.to_vec() };
             sink(Subject::Entity(entity), Record::Entity(record));
         }
     }
@@ -141,8 +142,9 @@ impl Entities {
         let Some(entity) = self.touch(record.entity, cx.now) else { return };
         let is_the_heirs = record.owner == Some(heir);
         entity.owner = if is_the_heirs { Some(PeerId::SERVER) } else { record.owner };
-        (entity.claimed, entity.is_inherited) =
-            (record.claimed && !is_the_heirs, record.owner == Some(PeerId::SERVER));
+        entity.is_inherited = record.owner == Some(PeerId::SERVER);
+        entity.is_abandoned = record.claimed && record.owner.is_none();
+        entity.claimed = record.claimed && !is_the_heirs && !entity.is_abandoned;
         for peer in record.hidden.into_iter().filter(|&peer| peer != PeerId::SERVER) {
             entity.hidden.set(if peer == heir { PeerId::SERVER } else { peer }, true);
         }
