@@ -72,6 +72,8 @@ impl Sounds {
             }
             !is_over
         });
+        // Every remembered one-shot has waited here, which takes megabytes.
+        waiting.shrink_to_fit();
     }
 
     /// Matches a sound with one that plays already. Says whether nothing more is to be done with it.
