@@ -218,10 +218,10 @@ impl Server {
             (_, Ok(moment)) if moment.time > now => Due::At(moment.time),
             _ => Due::Now { setter: None, since: now },
         };
-        match within_bank(&self.cx.bank, slot, setting).filter(|_| self.may_set(peer, slot)) {
-            Some(setting) => self.store(slot, setting, due),
-            None => {
-                match self.may_set(peer, slot) {
+        match (self.may_set(peer, slot), within_bank(&self.cx.bank, slot, setting)) {
+            (true, Some(setting)) => self.store(slot, setting, due),
+            (is_allowed, _) => {
+                match is_allowed {
                     true => self.cx.refuse_change(),
                     false => self.cx.refuse_value(peer, slot, setting),
                 }

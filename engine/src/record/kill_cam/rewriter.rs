@@ -116,7 +116,7 @@ impl Rewriter {
             Command::SetSwitch { group: Id::PERSPECTIVE, .. } | Command::Unset(_, Id::PERSPECTIVE) => {
                 !self.changes_player()
             }
-            // A menu's pause is this player's own. The session pauses single plays.
+            // Taken for this player's pause menu. The session's pause of a bus comes again with its event.
             Command::Pause(plays) | Command::Resume(plays) if !matches!(plays, Plays::Handle(_)) => {
                 !self.changes_player()
             }
