@@ -117,6 +117,8 @@ pub enum Request {
     Set(Slot, Setting, Applied),
     /// Notes where the game has put an entity, and whether by a teleport.
     Move(u32, Pose, bool),
+    /// Notes that the game has posted a loop on an entity, for this machine alone.
+    LocalLoop(u32),
     /// Notes that the game has destroyed an entity.
     Destroy(u32),
     /// Says where this machine hears from.

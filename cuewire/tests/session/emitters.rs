@@ -169,6 +169,28 @@ fn an_entity_that_ended_while_a_peer_was_away_ends_there_when_it_is_back() {
 }
 
 #[test]
+fn a_loop_that_a_game_plays_alone_on_an_entity_outlasts_its_absence() {
+    // The server mentions entity 7 only until its own loop on it ends. Bo's loop is from before the session.
+    let peers = "peers = [{ name = 'ana' }, { name = 'bo', join = 0.2 }, { name = 'cy' }]";
+    let cues = "rate = 8000
+        cues = [
+        { at = 0.5, post = 'timer', emitter = 7, lasting = true, name = 'timer' }, { at = 2, stop = 'timer' },
+        { at = 1, by = 'bo', leave = true }, { at = 9, by = 'bo', join = 'server' },
+        ]
+        incidents = [{ at = 1, peer = 'ana', partition = 8 }, { at = 1, peer = 'cy', partition = 8 }]";
+    let scene = scene(BANK, 20.0, peers, cues);
+    let mut simulation = Simulation::new(&scene).unwrap();
+    let engines = ["ana", "bo", "cy"].map(|peer| simulation.engine(peer).unwrap());
+    for (seconds, engine) in [(0.1, &engines[1]), (0.8, &engines[0])] {
+        simulation.run_until(seconds).unwrap();
+        engine.event("view").emitter(Emitter::entity(7)).post().unwrap();
+    }
+    simulation.run_until(20.0).unwrap();
+    let left = engines.each_ref().map(|engine| (engine.status().plays, engine.status().emitters));
+    assert_eq!(left, [(1, 1), (1, 1), (0, 0)]);
+}
+
+#[test]
 fn a_claim_is_given_back_if_its_entity_is_destroyed_before_the_answer() {
     let cues = "cues = [
         { at = 1, by = 'ana', claim = 1 }, { at = 1.01, by = 'ana', destroy_emitter = 1 }, { at = 2, by = 'ana', claim = 2 },

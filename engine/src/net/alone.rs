@@ -40,6 +40,8 @@ impl Port {
         }
     }
 
+    pub fn note_loop(&mut self, _: u32) {}
+
     pub fn pose(&self, emitter: EmitterId) -> Option<Pose> {
         self.poses.get(&emitter).copied()
     }

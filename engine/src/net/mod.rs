@@ -18,7 +18,7 @@ use cuewire_model::command::{Command, Post, Timed, When};
 use cuewire_model::notice::Reason;
 use cuewire_model::session::{Key, Keys, MAX_SCENES, SessionCall};
 use cuewire_model::variation::{Chooser, Places};
-use cuewire_model::{Capacities, Handle, Id};
+use cuewire_model::{Capacities, EmitterId, Handle, Id};
 #[cfg(feature = "net")]
 pub use session::{HostOptions, JoinOptions};
 #[cfg(feature = "net")]
@@ -169,9 +169,12 @@ impl Dispatch<'_> {
 
     #[inline]
     pub(crate) fn post_here(&mut self, when: When, post: Post, scene: Option<Id>) -> Result<()> {
+        let is_endless = || self.bank.compiled().events.get(post.event).is_some_and(|event| event.endless);
         if let Some(scene) = scene {
-            let endless = self.bank.compiled().events.get(post.event).is_some_and(|event| event.endless);
-            self.router.note_scene_play(scene, post.handle, endless);
+            self.router.note_scene_play(scene, post.handle, is_endless());
+        }
+        if let Some(entity) = post.emitter.and_then(EmitterId::network_id).filter(|_| is_endless()) {
+            self.router.session.note_loop(entity);
         }
         self.send(Timed { when, command: Command::Post(post) })
     }

@@ -42,6 +42,8 @@ struct Entity {
     /// Answers still to come to claims of earlier entities with this id, which were destroyed first.
     void_answers: u32,
     published: bool,
+    /// The game has posted a loop on it, for this machine alone.
+    had_local_loop: bool,
     /// Where the game has put it.
     pose: Pacer<Pose>,
     moved: (HostTime, SessionTime),
@@ -56,6 +58,13 @@ struct Entity {
     destroyed_here: Option<HostTime>,
     /// The game destroyed it while commands from here may have been on their way, which would make it afresh.
     may_linger: bool,
+}
+
+impl Entity {
+    /// The game here knows of it, and so no clean-up may end it.
+    fn is_the_games(&self) -> bool {
+        self.owned || self.claimed || self.had_local_loop || self.pose.latest().is_some()
+    }
 }
 
 #[derive(Debug)]
@@ -107,6 +116,10 @@ impl Entities {
             entity.moved.1 = cx.now.session.max(entity.moved.1).min(cx.now.session.plus_seconds(0.01));
             if jumps { self.resend_motion(cx, id) } else { self.send_motion(cx, id) }
         }
+    }
+
+    pub fn note_local_loop(&mut self, id: u32) {
+        self.all.entry(id).or_default().had_local_loop = true;
     }
 
     pub fn publish(&mut self, cx: &mut Context, id: u32, published: bool) {
@@ -185,7 +198,7 @@ impl Entities {
         self.all.iter().filter(|(_, entity)| is_mentioned(entity)).map(|(&id, _)| id).collect()
     }
 
-    /// The entities whose despawn this machine may have missed while it was away, unless its game places them
+    /// The entities whose despawn this machine may have missed while it was away, unless they are its game's
     /// or a loop is on them. Unless they end, they fill its pool of emitters.
     fn abandoned(&mut self, cx: &Context, sounding: impl FnOnce() -> FxHashSet<u32>) -> Vec<u32> {
         let joined = cx.scenes.open_since(None).filter(|_| !cx.scenes.is_snapshot_arriving());
@@ -195,8 +208,7 @@ impl Entities {
         let mut abandoned = Vec::new();
         for (&id, entity) in self.all.iter_mut().filter(|entry| entry.1.mentioned == Mentioned::Earlier) {
             entity.mentioned = Mentioned::Never;
-            let is_the_games = entity.owned || entity.claimed || entity.pose.latest().is_some();
-            abandoned.extend((!is_the_games).then_some(id));
+            abandoned.extend((!entity.is_the_games()).then_some(id));
         }
         if !abandoned.is_empty() {
             let sounding = sounding();
@@ -251,13 +263,11 @@ impl Entities {
     fn forget_unused_entities(&mut self, cx: &mut Context) {
         let now = cx.now;
         let is_unused = |_: &u32, entity: &mut Entity| {
-            let used = entity.owned
-                || entity.claimed
+            let used = entity.is_the_games()
                 || entity.void_answers > 0
                 || entity.published
                 || entity.followed
-                || entity.mentioned != Mentioned::Never
-                || entity.pose.latest().is_some();
+                || entity.mentioned != Mentioned::Never;
             let despawned =
                 entity.despawned.is_some_and(|time| now.session.seconds_since(time).abs() < SAME_DESPAWN);
             let destroyed =

@@ -227,6 +227,7 @@ impl Client {
             }
             Request::Set(slot, setting, applied) => values.set(cx, slot, setting, applied, when, timing),
             Request::Move(entity, pose, teleport) => entities.note_move(cx, entity, pose, teleport),
+            Request::LocalLoop(entity) => entities.note_local_loop(entity),
             Request::Destroy(entity) => self.destroy(entity),
             Request::Listeners(listeners) => {
                 self.listeners.set(listeners);

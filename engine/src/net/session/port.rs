@@ -30,6 +30,8 @@ pub(super) struct Memory {
     pub values: FxHashMap<Slot, Setting>,
     pub published: FxHashSet<u32>,
     pub claimed: FxHashSet<u32>,
+    /// The entities on which the game has posted a loop for this machine alone.
+    pub looped: FxHashSet<u32>,
     /// The last one asked for outside a session.
     pub tempo: Option<(f64, u32)>,
     pub playout_delay: f64,
@@ -49,6 +51,7 @@ impl Memory {
             self.values.retain(|slot, _| slot.entity != Some(entity));
             self.published.remove(&entity);
             self.claimed.remove(&entity);
+            self.looped.remove(&entity);
         }
     }
 }
@@ -75,6 +78,7 @@ impl Port {
         let mut memory = Memory::default();
         // At under half its capacity a table reuses its memory for ever.
         memory.poses.reserve(2 * capacities.emitters as usize + 2);
+        memory.looped.reserve(2 * capacities.emitters as usize + 2);
         memory.values.reserve(capacities.values as usize);
         Self {
             exchange: None,
@@ -240,6 +244,7 @@ impl Port {
             .chain(listeners.map(Request::Listeners))
             .chain(calls.map(Request::SessionCall))
             .chain(moves)
+            .chain(memory.looped.iter().copied().map(Request::LocalLoop))
             .chain(
                 memory
                     .values

@@ -272,6 +272,13 @@ impl Port {
         }
     }
 
+    pub(crate) fn note_loop(&mut self, entity: u32) {
+        if self.memory.looped.len() < MAX_REMEMBERED {
+            self.memory.looped.insert(entity);
+        }
+        self.request(When::Now, Request::LocalLoop(entity));
+    }
+
     fn tell_move(&self, when: When, emitter: EmitterId, pose: Pose, teleport: bool) {
         if let Some(entity) = emitter.network_id() {
             self.request(when, Request::Move(entity, pose, teleport));
