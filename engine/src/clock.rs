@@ -28,6 +28,10 @@ impl Clock {
         self.told.store(now.0, Relaxed);
     }
 
+    pub fn is_told(&self) -> bool {
+        self.told.load(Relaxed) != NEVER_TOLD
+    }
+
     pub fn now(&self) -> HostTime {
         match self.told.load(Relaxed) {
             #[cfg(feature = "host")]

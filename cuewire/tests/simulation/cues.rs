@@ -1,9 +1,9 @@
 //! Posts scheduled at a session time, and the spacing of ordinary ones.
 
-use cuewire::Reason;
 use cuewire::simulate::WhyNot;
+use cuewire::{Bank, MemoryFiles, Reason};
 
-use crate::{assert_times, clicks, mono};
+use crate::{assert_times, clicks, mono, scene};
 
 const BANK: &str = "events.click.play = 'click'
     events.near = { play = 'click', range = [1, 10] }
@@ -122,4 +122,15 @@ fn with_a_playout_delay_shots_keep_their_spacing() {
     assert!(worst_gap_ms("shot", 0.0) > 5.0);
     assert!(worst_gap_ms("shot", 0.25) < 1.0);
     assert!(worst_gap_ms("click", 0.6) < 1.0);
+}
+
+#[test]
+fn a_dedicated_servers_bank_changes_at_its_cue() {
+    let files = MemoryFiles::new().with("level.toml", "events.gong.play = 'click'");
+    let bank = Bank::builder().source(files).text("bank.toml", "").clip("click", 48_000, 1, &[0.5]);
+    let text = "seconds = 4\nchannels = 1\npeers = [{ name = 'ana' }]
+        cues = [{ at = 0, by = 'ana', load_bank = 'level.toml' },
+            { at = 2, load_bank = 'level.toml' }, { at = 2, post = 'gong', to = 'all', start = 3 }]";
+    let outcome = scene(bank.build().unwrap(), text).simulate().unwrap();
+    assert_times(&clicks(&outcome, "ana"), &[3.0], 0.05);
 }

@@ -113,7 +113,8 @@ impl Jobs {
     }
 
     pub fn run(&self, job: Job, shared: &Arc<Shared>) -> Result<()> {
-        if shared.mode == Mode::Offline || !HAS_THREADS {
+        // A thread would not keep step with simulated time.
+        if shared.mode == Mode::Offline || shared.clock.is_told() || !HAS_THREADS {
             job.run(shared, &self.loading);
             return Ok(());
         }
