@@ -1,6 +1,6 @@
 //! Kill-cams, beside what an engine whose listener really was there gives.
 
-use cuewire::{Decibels, Emitter, Engine, Error, KillCam, Layout, Portal, Pose, Room, Scope};
+use cuewire::{Decibels, Emitter, Engine, Error, KillCam, Layout, Plays, Portal, Pose, Room, Scope};
 
 use crate::support::{RATE, Rig, assert_close, bank, peak, rms};
 
@@ -39,7 +39,7 @@ fn the_last_seconds_come_again_bit_for_bit_while_the_match_goes_on() {
         rig.post("ramp").unwrap();
         first.extend(rig.render(36_864));
     }
-    rig.stop(cuewire::Plays::All).unwrap();
+    rig.stop(Plays::All).unwrap();
     first.extend(rig.render(1280));
     let cam = rig.event("cam").post_kill_cam(KillCam::last(2.0)).unwrap();
     rig.at(rig.frame() + 1000).post("tick").unwrap();
@@ -133,7 +133,7 @@ fn the_other_player_was_not_in_this_ones_pause_menu() {
         let mut rig = rig(Layout::Mono, 1.0);
         for quarter in 0..12 {
             if quarter == paused_at {
-                rig.pause(cuewire::Plays::Bus("world")).unwrap();
+                rig.pause(Plays::Bus("world")).unwrap();
             }
             match quarter {
                 1 | 6 => _ = rig.post("ramp").unwrap(),
@@ -149,6 +149,28 @@ fn the_other_player_was_not_in_this_ones_pause_menu() {
             &[43_200.0 / 65_536.0, 0.0, 1.0],
             3e-3,
         );
+    }
+}
+
+#[test]
+fn nor_was_that_player_held_by_a_pause_of_many_plays() {
+    let source = Emitter::entity(7);
+    for plays in [Plays::All, Plays::Event("ramp"), Plays::Emitter(source)] {
+        // The pause begins before the kept half second and its run-up, and may end within them.
+        for resumes in [false, true] {
+            let mut rig = rig(Layout::Mono, 0.5);
+            rig.event("ramp").emitter(source).post().unwrap();
+            rig.render(2400);
+            rig.pause(plays).unwrap();
+            rig.render(SECOND - 2400);
+            if resumes {
+                rig.resume(plays).unwrap();
+            }
+            rig.render(9600);
+            let cam = watch(&mut rig, KillCam::last(0.5).listener([0.0; 3]), SECOND / 2);
+            // It is 0.9 s old.
+            assert_close(&[cam[9600]], &[43_200.0 / 65_536.0], 3e-3);
+        }
     }
 }
 

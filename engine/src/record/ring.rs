@@ -8,10 +8,10 @@ use cuewire_audio_core::{Setup, SilentRenderer, Tap, TapEvent, TapReader, guard}
 use cuewire_dsp::binaural::Head;
 use cuewire_dsp::{CELL, Frame};
 use cuewire_model::bank::Bank;
-use cuewire_model::command::{Command, Timed};
+use cuewire_model::command::{Command, Plays, Timed};
 use cuewire_model::space::{BodyChange, Pose};
 use cuewire_model::{EmitterId, Handle};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::checkpoint;
 use super::format::Item;
@@ -53,10 +53,12 @@ impl Cell {
 pub(super) struct Script {
     setup: Setup,
     cells: VecDeque<Arc<Cell>>,
-    /// These three are as of the cell that was taken last.
+    /// These four are as of the cell that was taken last.
     pub poses: FxHashMap<EmitterId, Pose>,
     /// The occlusion and obstruction that the game has set. The trailing player is not told, as it could not forget.
     pub blocking: FxHashMap<EmitterId, [Option<BodyChange>; 2]>,
+    /// The events, the emitters or all that the game has paused and not resumed.
+    pub paused: FxHashSet<Plays>,
     pub meshes: Meshes,
 }
 
@@ -73,8 +75,8 @@ impl Script {
             taken.items.append(&mut self.items(&cell));
             cell.meshes.iter().for_each(|meshes| self.meshes.clone_from(meshes));
         }
-        let has_room =
-            self.poses.len().max(self.blocking.len()) <= 2 * self.setup.capacities.emitters as usize;
+        let longest = self.poses.len().max(self.blocking.len()).max(self.paused.len());
+        let has_room = longest <= 2 * self.setup.capacities.emitters as usize;
         for timed in taken.items.iter().filter_map(Item::command) {
             match timed.command {
                 Command::Emitter(emitter, BodyChange::Move(pose) | BodyChange::Teleport(pose))
@@ -86,8 +88,14 @@ impl Script {
                     let kind = usize::from(matches!(change, BodyChange::Obstruction(_)));
                     self.blocking.entry(emitter).or_default()[kind] = Some(change);
                 }
+                Command::Pause(plays @ (Plays::All | Plays::Event(_) | Plays::Emitter(_))) if has_room => {
+                    self.paused.insert(plays);
+                }
+                Command::Resume(Plays::All) => self.paused.clear(),
+                Command::Resume(plays) => _ = self.paused.remove(&plays),
                 Command::DestroyEmitter(emitter) => {
-                    _ = (self.poses.remove(&emitter), self.blocking.remove(&emitter))
+                    _ = (self.poses.remove(&emitter), self.blocking.remove(&emitter));
+                    self.paused.remove(&Plays::Emitter(emitter));
                 }
                 _ => {}
             }
@@ -139,8 +147,8 @@ impl Ring {
         seconds: f64,
     ) -> (Self, Tap) {
         let ((tap, reader), tail) = (Tap::new(&setup), SilentRenderer::new(&setup, bank));
-        let (cells, poses, blocking, meshes) = Default::default();
-        let script = Script { setup, cells, poses, blocking, meshes };
+        let (cells, poses, blocking, paused, meshes) = Default::default();
+        let script = Script { setup, cells, poses, blocking, paused, meshes };
         let past = Past { setup, head, effects, tail, script, now: setup.start };
         let (open, newest_meshes) = Default::default();
         (Self { past, seconds, tap: reader, open, bytes: 0, newest_meshes, has_panicked: false }, tap)

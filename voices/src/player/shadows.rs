@@ -44,6 +44,11 @@ impl Player {
         running.chain(self.plays.waiting().iter().map(|&index| (&self.plays[index].post, None)))
     }
 
+    /// Whether a play is paused, by itself or with its bus.
+    pub fn is_paused(&self, handle: cuewire_model::Handle) -> bool {
+        self.plays.find(handle).is_some_and(|play| self.plays[play].clock.is_paused())
+    }
+
     /// The plays that geometry is in the way of.
     pub fn shaded(&self) -> impl Iterator<Item = cuewire_model::Handle> {
         let all = self.ranking.running().chain(self.plays.waiting().iter().copied());

@@ -5,6 +5,7 @@ use cuewire_model::bank::{Bank, Node, NodeKind};
 use cuewire_model::command::{Command, Plays, Post, Scope, Timed, When};
 use cuewire_model::mix::MixChange;
 use cuewire_model::notice::{Origin, Reason};
+use cuewire_model::rules::{Identity, Selection};
 use cuewire_model::space::BodyChange;
 use cuewire_model::{Handle, Id};
 use cuewire_voices::player::Player;
@@ -138,8 +139,10 @@ impl Rewriter {
     fn first_commands(&self, player: &Player, script: &Script) -> Vec<Command> {
         let (bank, buses) = (&self.plan.bank, player.bus_controls());
         let is_held = |bus| self.changes_player() && buses.slot_of(bus).is_some_and(|it| buses.is_paused(it));
-        let held = bank.buses.iter().filter(|bus| is_held(bus.id));
-        let mut commands: Vec<_> = held.map(|bus| Command::Resume(Plays::Bus(bus.id))).collect();
+        let held_buses = bank.buses.iter().filter(|bus| is_held(bus.id)).map(|bus| Plays::Bus(bus.id));
+        let held: Vec<_> =
+            held_buses.chain(script.paused.iter().copied().filter(|_| self.changes_player())).collect();
+        let mut commands: Vec<_> = held.iter().copied().map(Command::Resume).collect();
         for (post, age) in player.posts() {
             let (handle, group) = (post.handle, Id::PERSPECTIVE);
             if self.is_left_out(post) {
@@ -151,7 +154,12 @@ impl Rewriter {
                 |value| Command::SetSwitch { scope: Scope::Play(handle), group, value, at_once: true };
             commands.extend(perspective.map(switch));
             // Most containers choose once, and what a pause has held is behind, so it must find its clips again.
-            if perspective.is_some() || bank.events.get(post.event).is_some_and(|event| is_held(event.bus)) {
+            let is_on_held_bus = bank.events.get(post.event).is_some_and(|event| is_held(event.bus));
+            let is_named = |&plays: &Plays| Selection::of(plays).includes(&Identity::of(post), |_| false);
+            if perspective.is_some()
+                || is_on_held_bus
+                || player.is_paused(handle) && held.iter().any(is_named)
+            {
                 let at = player.timeline().time_at(player.cell());
                 commands.extend(age.map(|age| Command::Retrace { handle, age, at }));
             }
