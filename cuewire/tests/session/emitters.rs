@@ -103,6 +103,56 @@ fn what_an_entity_leaves_behind_is_at_its_very_last_place_though_that_move_was_l
     ["ana", "bo"].into_iter().for_each(|peer| heard.expect(peer, &[(1.3, 0.075), (2.9, 0.025)]));
 }
 
+/// Ana's motor, 26 m away.
+const PARKED: &str = "{ at = 0, owner = 7, peer = 'ana' }, { at = 0.5, by = 'ana', emitter = 7, position = [26, 0, 0] },
+    { at = 0.5, by = 'ana', publish = 7 }, { at = 1, by = 'ana', post = 'motor', emitter = 7, lasting = true }";
+
+#[test]
+fn an_owner_hears_its_entity_where_it_last_put_it_as_the_others_do() {
+    let away = "incidents = [{ at = 2, peer = 'ana', partition = 7 }]";
+    let respawn = "{ at = 3, emitter = 7, position = [51, 0, 0] }, { at = 3, publish = 7 },";
+    let loan =
+        "{ at = 3, owner = 7, peer = 'bo' }, { at = 4, by = 'bo', emitter = 7, position = [51, 0, 0] },
+        { at = 4, by = 'bo', publish = 7 }, { at = 5, owner = 7, peer = 'ana' },";
+    // Where it is at 13 s, if she has not moved it by then.
+    for (moved_at, earlier, incidents, level) in
+        [(8.0, "", away, 0.1), (14.0, "", away, 0.3), (14.0, respawn, "", 0.2), (14.0, loan, "", 0.3)]
+    {
+        let last = format!("{{ at = {moved_at}, by = 'ana', emitter = 7, position = [76, 0, 0] }}");
+        let heard = play(BANK, 16.0, TRIO, &format!("cues = [{PARKED}, {earlier} {last}]\n{incidents}"));
+        ["ana", "cy"].into_iter().for_each(|peer| heard.expect(peer, &[(13.0, level), (15.9, 0.1)]));
+    }
+}
+
+#[test]
+fn the_last_move_and_value_arrive_though_their_owner_then_stops_publishing_or_leaves() {
+    let bank = BANK.replace("doppler = 0,", "doppler = 0, on_owner_leave = 'pass_to_server',");
+    for end in ["publish = 7, on = false", "leave = true"] {
+        let cues = format!(
+            "cues = [{PARKED},
+            {{ at = 2, by = 'ana', emitter = 7, position = [51, 0, 0] }}, {{ at = 2, by = 'ana', parameter = 'rpm', emitter = 7, value = 0.5 }},
+            {{ at = 2.02, by = 'ana', emitter = 7, position = [76, 0, 0] }}, {{ at = 2.02, by = 'ana', parameter = 'rpm', emitter = 7, value = 0 }},
+            {{ at = 2.02, by = 'ana', {end} }}]"
+        );
+        play(&bank, 3.0, TRIO, &cues).expect("bo", &[(1.9, 0.3), (2.9, 0.01)]);
+    }
+}
+
+#[test]
+fn a_value_that_is_set_on_anothers_entity_is_named_in_the_setters_status() {
+    let set =
+        |by, value| format!("{{ at = 2, by = '{by}', parameter = 'rpm', emitter = 7, value = {value} }}");
+    let scene =
+        scene(BANK, 3.0, TRIO, &format!("cues = [{PARKED}, {}, {}]", set("bo", 0.5), set("ana", 0.0)));
+    let mut simulation = Simulation::new(&scene).unwrap();
+    simulation.run_until(3.0).unwrap();
+    let warnings =
+        ["ana", "bo"].map(|peer| simulation.engine(peer).unwrap().session_status().warnings.concat());
+    let cause =
+        "this machine set `rpm` in vain, since only the server, or on an entity its owner, may set it";
+    assert_eq!(warnings, ["", cause]);
+}
+
 #[test]
 fn a_new_owner_takes_over_an_entitys_loops_without_a_restart() {
     let cues = "cues = [

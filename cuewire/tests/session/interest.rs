@@ -121,3 +121,20 @@ fn under_a_budget_the_important_and_the_near_go_first_and_a_stop_never_waits() {
     assert!((12..32).contains(&late.len()), "{late:?}");
     assert!(late.is_sorted_by(|nearer, farther| nearer > farther) && late[late.len() - 1] > 0.65, "{late:?}");
 }
+
+#[test]
+fn a_silenced_loop_that_a_resync_cannot_bring_back_is_forgotten() {
+    // What a hidden entity leaves behind goes to nobody afresh.
+    let bank = "events.fire = { play = 'd1', loop = true, on_destroy = 'leave' }";
+    let cues = "cues = [
+        { at = 0.2, hide = 7, from = 'ana' }, { at = 0.5, post = 'fire', emitter = 7, lasting = true, name = 'fire' },
+        { at = 1, destroy_emitter = 7 }, { at = 1.5, by = 'bo', stop_all = true }, { at = 2, by = 'bo', resync = true },
+        { at = 2.5, stop = 'fire' }]";
+    let scene = scene(bank, 3.0, APART, cues);
+    let mut simulation = Simulation::new(&scene).unwrap();
+    let mut loops_at = |seconds| {
+        simulation.run_until(seconds).unwrap();
+        simulation.engine("bo").unwrap().session_loops().len()
+    };
+    assert_eq!([loops_at(1.4), loops_at(3.0)], [1, 0]);
+}

@@ -142,6 +142,7 @@ impl Session {
     }
 
     pub fn say_farewell(&mut self, now: HostTime) {
+        self.client.say_the_rest();
         let transport = &mut *self.transport;
         match &mut self.end {
             End::Host(server) => {

@@ -65,6 +65,10 @@ impl Entity {
     fn is_the_games(&self) -> bool {
         self.owned || self.claimed || self.had_local_loop || self.pose.latest().is_some()
     }
+
+    fn game_leads(&self, now: HostTime) -> bool {
+        self.pose.latest().is_some() && now.seconds_since(self.moved.0) < GAME_LEADS
+    }
 }
 
 #[derive(Debug)]
@@ -87,6 +91,10 @@ impl Entities {
         let (all, never) = (inherited.into_iter().map(earlier).collect(), HostTime(i64::MIN));
         let (moving, given_up) = Default::default();
         Self { all, moving, given_up, motion_lag: None, moved: never, swept: never }
+    }
+
+    pub fn owns(&self, id: u32) -> bool {
+        self.all.get(&id).is_some_and(|entity| entity.owned)
     }
 
     /// Whether the audio thread knows where an entity is now.
@@ -123,6 +131,9 @@ impl Entities {
     }
 
     pub fn publish(&mut self, cx: &mut Context, id: u32, published: bool) {
+        if !published {
+            self.settle(cx, id);
+        }
         if std::mem::replace(&mut self.all.entry(id).or_default().published, published) != published {
             self.resend_motion(cx, id);
         }
@@ -132,6 +143,17 @@ impl Entities {
         self.all.entry(id).or_default().claimed = true;
         self.given_up.remove(&id);
         cx.say(Up::Claim(id));
+    }
+
+    /// Has a published entity that will send no more motions stay, for the others, where it is here.
+    fn settle(&mut self, cx: &mut Context, id: u32) {
+        if self.all.get(&id).is_some_and(|entity| entity.published && entity.pose.is_busy()) {
+            self.resend_motion(cx, id);
+        }
+    }
+
+    pub fn settle_all(&mut self, cx: &mut Context) {
+        self.moving.clone().into_iter().for_each(|id| self.settle(cx, id));
     }
 
     /// Sends where an entity is at once, and reliably.
@@ -153,6 +175,11 @@ impl Entities {
         };
         self.moving.insert(id);
         if let Some((pose, resting)) = entity.pose.take(cx.now.host) {
+            // The others will follow this, so the motions that have come here are spent.
+            let was_followed = entity.published && !std::mem::take(&mut entity.track).is_empty();
+            if was_followed && !entity.game_leads(cx.now.host) {
+                cx.command(Command::Emitter(EmitterId::entity(id), BodyChange::Teleport(pose)));
+            }
             let teleport = std::mem::take(&mut entity.teleported);
             let motion = Motion {
                 entity: id,
@@ -169,7 +196,9 @@ impl Entities {
     pub fn take_motion(&mut self, cx: &mut Context, motion: Motion) {
         let now = cx.now;
         let Some(entity) = self.entity_from_server(motion.entity) else { return };
-        if !motion.teleport && entity.horizon.is_some_and(|horizon| motion.time <= horizon) {
+        let publishes = entity.owned && entity.published && entity.pose.latest().is_some();
+        let is_overtaken = publishes && motion.time <= entity.moved.1;
+        if is_overtaken || !motion.teleport && entity.horizon.is_some_and(|horizon| motion.time <= horizon) {
             return;
         }
         let appears = entity.track.is_empty() && entity.pose.latest().is_none();
@@ -236,8 +265,7 @@ impl Entities {
             let mut moves_on = false;
             if let Some(entity) = self.all.get_mut(&id) {
                 moves_on = entity.pose.is_busy() && (entity.owned || speaks_for_all);
-                let game_leads =
-                    entity.pose.latest().is_some() && now.host.seconds_since(entity.moved.0) < GAME_LEADS;
+                let game_leads = entity.game_leads(now.host);
                 if let Some((change, goes_on)) = entity.track.at(now.session.plus_seconds(-delay)) {
                     moves_on |= goes_on || game_leads;
                     if !game_leads {
@@ -286,9 +314,6 @@ impl Entities {
             return;
         }
         let refused = !owned && std::mem::take(&mut entity.claimed);
-        if owned {
-            entity.track = Track::default();
-        }
         if std::mem::replace(&mut entity.owned, owned) != owned || refused {
             cx.journal.tell(SessionNotice::Ownership { entity: id, owned });
         }
@@ -299,6 +324,7 @@ impl Entities {
                 self.given_up.remove(&id);
             }
             self.resend_motion(cx, id);
+            self.all.entry(id).and_modify(|entity| entity.track = Track::default());
         }
     }
 
@@ -310,10 +336,7 @@ impl Entities {
 
     /// Says whether that ends it for everyone.
     pub fn note_destroyed(&mut self, cx: &mut Context, id: u32) -> bool {
-        // What it leaves behind must stay where it does here.
-        if self.all.get(&id).is_some_and(|entity| entity.published && entity.pose.is_busy()) {
-            self.resend_motion(cx, id);
-        }
+        self.settle(cx, id);
         let earlier = self.all.remove(&id).unwrap_or_default();
         if earlier.claimed && self.given_up.len() < MAX_ENTITIES {
             self.given_up.insert(id, cx.now.host);
@@ -335,8 +358,7 @@ impl Entities {
 
     /// Those that a snapshot has given back to this machine, since their despawns never reached a server.
     pub fn undead(&self) -> Vec<u32> {
-        let is_owned = |id: &u32| self.all.get(id).is_some_and(|entity| entity.owned);
-        self.given_up.keys().copied().filter(is_owned).collect()
+        self.given_up.keys().copied().filter(|&id| self.owns(id)).collect()
     }
 
     /// Says whether the game has despawned it here already, unless there is no room for it.

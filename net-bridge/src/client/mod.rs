@@ -276,7 +276,7 @@ impl Client {
                 slot.entity
                     .filter(|_| kind != ValueKind::Answer)
                     .inspect(|&entity| entities.note_mention(entity));
-                values.take(cx, slot, setting, kind)
+                values.take(cx, slot, setting, kind, slot.entity.is_some_and(|entity| entities.owns(entity)))
             }
             Down::Motion(motion) => entities.take_motion(cx, motion),
             Down::Owned(entity, owned) => entities.take_ownership(cx, entity, owned),
@@ -411,6 +411,12 @@ impl Client {
         values.announce(cx);
         sounds.announce(cx, is_same_lineage && earlier.is_some(), is_same_peer);
         sounds.publish_timed_values(cx, true);
+    }
+
+    /// Sends the moves and values that wait for their turn, since this machine is about to leave.
+    pub fn say_the_rest(&mut self) {
+        self.entities.settle_all(&mut self.cx);
+        self.values.flush(&mut self.cx, true);
     }
 
     /// The connection has ended. This machine's loops play on, and unless it `lingers` the others' fade.

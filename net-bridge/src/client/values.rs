@@ -128,7 +128,8 @@ impl Values {
         true
     }
 
-    pub fn take(&mut self, cx: &mut Context, slot: Slot, setting: Setting, kind: ValueKind) {
+    /// `owns` says whether the slot is on an entity of this machine's.
+    pub fn take(&mut self, cx: &mut Context, slot: Slot, setting: Setting, kind: ValueKind, owns: bool) {
         let Some(setting) = within_bank(&cx.bank, slot, setting).filter(|_| self.slots.len() < MAX_VALUES)
         else {
             return;
@@ -166,7 +167,8 @@ impl Values {
         let agreed =
             kind == ValueKind::Answer && value.setting.map(Setting::plain) == Some(setting) && !value.unsure;
         if value.unanswered == 0 && !value.unsent && !agreed {
-            if kind == ValueKind::Answer && !value.unsure && !could_set(cx, slot) {
+            let may_set = could_set(cx, slot) && (owns || cx.is_host());
+            if kind == ValueKind::Answer && !value.unsure && !may_set {
                 self.refused = Some(slot);
             }
             (value.setting, value.applied) = (Some(setting), Some(cx.now.host));

@@ -3,6 +3,7 @@
 mod carried;
 mod coming_stops;
 mod entrance;
+mod fading_changes;
 mod own;
 mod retrace;
 mod table;
@@ -23,6 +24,7 @@ pub(super) use self::carried::Carried;
 use self::coming_stops::ComingStops;
 pub(super) use self::entrance::End;
 use self::entrance::{Entrance, Readiness, Variation};
+use self::fading_changes::FadingChanges;
 use self::own::OwnLoop;
 use self::retrace::Retrace;
 use self::table::{Sound, Table};
@@ -47,6 +49,7 @@ pub(super) struct Sounds {
     own_loops: BTreeMap<u16, OwnLoop>,
     unanswered: Unanswered,
     unsent: UnsentChanges,
+    fading_changes: FadingChanges,
     carried: Carried,
     coming_stops: ComingStops,
 }
@@ -62,6 +65,7 @@ impl Sounds {
             own_loops: BTreeMap::new(),
             unanswered: Unanswered::default(),
             unsent: UnsentChanges::default(),
+            fading_changes: FadingChanges::default(),
             carried,
             coming_stops: ComingStops::default(),
         }
@@ -87,6 +91,9 @@ impl Sounds {
     pub fn take(&mut self, cx: &mut Context, entities: &mut Entities, mut start: Start) {
         let (wire_id, event) = (start.post.id, start.post.event);
         self.apply_own_changes(cx.local(wire_id), &mut start);
+        if start.cause == Cause::Snapshot && start.owner == cx.me() {
+            self.repeat_fading_changes(cx, &mut start);
+        }
         if start.cause != Cause::Posted && cx.carries_on {
             start.post.entity.inspect(|&entity| entities.note_mention(entity));
         }
@@ -340,7 +347,7 @@ impl Sounds {
         let Some(&sound) = self.table.get(id).filter(|_| adjustment.value() != Some(Id::PERSPECTIVE)) else {
             return;
         };
-        self.remember_adjustment(id, adjustment);
+        self.remember_adjustment(cx, id, adjustment);
         match (self.held_mut(id), time) {
             (Some(held), Some(time)) => held.adjust_at(adjustment, time),
             (Some(held), None) => held.adjust(adjustment, cx.now.session),

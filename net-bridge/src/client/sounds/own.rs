@@ -408,11 +408,12 @@ impl Sounds {
             self.held_mut(id).into_iter().for_each(|held| held.adjust(adjustment, cx.now.session));
             adjustment.value().into_iter().for_each(|id| cx.note_own_switch(Scope::Play(handle), id));
         }
-        self.remember_adjustment(id, adjustment);
+        self.remember_adjustment(cx, id, adjustment);
         self.unsent.add(id, adjustment, defers);
     }
 
-    pub(super) fn remember_adjustment(&mut self, id: SoundId, adjustment: Adjustment) {
+    pub(super) fn remember_adjustment(&mut self, cx: &Context, id: SoundId, adjustment: Adjustment) {
+        self.note_fading_change(cx, id, adjustment);
         self.known_mut(id).into_iter().for_each(|known| adjustment.apply_to(&mut known.post));
         if let Some(own) = self.own_loops.get_mut(&id.number).filter(|_| id.poster == ME) {
             adjustment.apply_to(&mut own.ask.post);

@@ -214,6 +214,10 @@ impl Entities {
                 return;
             }
             motion.teleport |= entity.moved && last.teleport;
+            // Its watchers will get no later one.
+            if !motion.published {
+                entity.pass_on_motion(cx);
+            }
         }
         (entity.motion, entity.mover, entity.moved) = (Some(motion), Some(peer), true);
         entity.is_abandoned = false;

@@ -27,6 +27,16 @@ impl Entity {
             (reach.max(range.unwrap_or(0.0)), flat || range.is_none())
         })
     }
+
+    /// Sends its watchers a published motion that they have yet to get, and says whether there was one.
+    pub(super) fn pass_on_motion(&mut self, cx: &mut Context) -> bool {
+        let is_new = std::mem::take(&mut self.moved);
+        let Some(motion) = self.motion.filter(|motion| is_new && motion.published) else { return false };
+        for &peer in self.watchers.iter().filter(|&&peer| Some(peer) != self.mover) {
+            cx.offer(peer, MOTION_PRIORITY, Some(motion.pose.position), Item::Motion(motion));
+        }
+        true
+    }
 }
 
 impl Entities {
@@ -117,13 +127,7 @@ impl Entities {
 
     fn send_motion_or_forget(&mut self, cx: &mut Context, id: u32) {
         let Some(entity) = self.all.get_mut(&id) else { return };
-        if let Some(motion) =
-            entity.motion.filter(|motion| std::mem::take(&mut entity.moved) && motion.published)
-        {
-            for &peer in entity.watchers.iter().filter(|&&peer| Some(peer) != entity.mover) {
-                cx.offer(peer, MOTION_PRIORITY, Some(motion.pose.position), Item::Motion(motion));
-            }
-        } else if cx.now.seconds_since(entity.last_used) > IDLE_TIME {
+        if !entity.pass_on_motion(cx) && cx.now.seconds_since(entity.last_used) > IDLE_TIME {
             let is_bare = entity.owner.is_none() && entity.motion.is_none() && entity.sounds.is_empty();
             if entity.is_abandoned && entity.sounds.is_empty() {
                 self.despawn(cx, id, None);

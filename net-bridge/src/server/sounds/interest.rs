@@ -93,6 +93,10 @@ impl Sounds {
         if self.all.get_mut(&id).is_some_and(|sound| sound.viewers.set(peer, false)) {
             cx.peers.unqueue(peer, id);
             self.reconcile(cx, entities, id, peer, Cause::Snapshot);
+            // It may no longer be for that peer, which would then never hear of its end.
+            if !self.all[&id].viewers.has(peer) {
+                cx.peers.send(peer, &Down::Withdraw(id));
+            }
         }
     }
 
