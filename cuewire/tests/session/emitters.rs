@@ -108,20 +108,37 @@ const PARKED: &str = "{ at = 0, owner = 7, peer = 'ana' }, { at = 0.5, by = 'ana
     { at = 0.5, by = 'ana', publish = 7 }, { at = 1, by = 'ana', post = 'motor', emitter = 7, lasting = true }";
 
 #[test]
-fn an_owner_hears_its_entity_where_it_last_put_it_as_the_others_do() {
-    let away = "incidents = [{ at = 2, peer = 'ana', partition = 7 }]";
-    let respawn = "{ at = 3, emitter = 7, position = [51, 0, 0] }, { at = 3, publish = 7 },";
-    let loan =
-        "{ at = 3, owner = 7, peer = 'bo' }, { at = 4, by = 'bo', emitter = 7, position = [51, 0, 0] },
-        { at = 4, by = 'bo', publish = 7 }, { at = 5, owner = 7, peer = 'ana' },";
-    // Where it is at 13 s, if she has not moved it by then.
-    for (moved_at, earlier, incidents, level) in
-        [(8.0, "", away, 0.1), (14.0, "", away, 0.3), (14.0, respawn, "", 0.2), (14.0, loan, "", 0.3)]
-    {
-        let last = format!("{{ at = {moved_at}, by = 'ana', emitter = 7, position = [76, 0, 0] }}");
-        let heard = play(BANK, 16.0, TRIO, &format!("cues = [{PARKED}, {earlier} {last}]\n{incidents}"));
-        ["ana", "cy"].into_iter().for_each(|peer| heard.expect(peer, &[(13.0, level), (15.9, 0.1)]));
+fn everyone_hears_an_entity_where_it_was_last_put_whoever_put_it_there() {
+    let peers = "peers = [{ name = 'ana', link = STEADY }, { name = 'bo' }, { name = 'cy', join = 12.5 }]";
+    let away = "incidents = [{ at = 4, peer = 'ana', partition = 6 }]";
+    let put = |at: f64, by: &str, x: u32| {
+        format!(
+            "{{ at = {at}, by = '{by}', emitter = 7, position = [{x}, 0, 0] }}, {{ at = {at}, by = '{by}', publish = 7 }},"
+        )
+    };
+    let loan = "{ at = 2, owner = 7, peer = 'bo' }, { at = 5, owner = 7, peer = 'ana' },";
+    for (moves, incidents, level) in [
+        (put(8.0, "ana", 76), away, 0.1),
+        (put(12.0, "ana", 76), away, 0.1),
+        (put(3.0, "server", 51), away, 0.2),
+        (put(3.0, "server", 51) + &put(6.0, "ana", 76), "", 0.1),
+        (put(3.0, "server", 51) + &put(6.0, "ana", 26), "", 0.3),
+        // Hers reaches the server after its own.
+        (put(3.0, "ana", 76) + &put(3.02, "server", 51), "", 0.2),
+        (put(3.0, "bo", 51) + loan, "", 0.2),
+    ] {
+        let heard = play(BANK, 14.0, peers, &format!("cues = [{PARKED}, {moves}]\n{incidents}"));
+        ["ana", "bo", "cy"].into_iter().for_each(|peer| heard.expect(peer, &[(13.9, level)]));
     }
+}
+
+#[test]
+fn a_snapshot_does_not_put_an_owners_entity_back_where_it_last_published_it() {
+    let cues = format!(
+        "cues = [{PARKED}, {{ at = 3, by = 'ana', publish = 7, on = false }}, {{ at = 4, by = 'ana', emitter = 7, position = [76, 0, 0] }}]
+        incidents = [{{ at = 2, peer = 'ana', partition = 6 }}]"
+    );
+    play(BANK, 12.0, TRIO, &cues).expect_steady("ana", 5.0, 11.9, 0.1);
 }
 
 #[test]

@@ -251,9 +251,12 @@ fn a_loop_whose_event_is_unknown_waits_for_its_bank_and_keeps_up_meanwhile() {
 fn resync_brings_back_the_loop_of_an_entity_that_a_client_destroyed_for_itself() {
     let (mut machines, server) =
         (crate::stepped::Machines::default(), cuewire::transport::MemoryTransport::listen());
-    let (text, car) = ("events.hum = { play = 'd4', loop = true }", cuewire::Emitter::entity(7));
+    let text = "parameters.rpm = { range = [0, 1], replicate = true }
+        events.hum = { play = 'd4', loop = true, curves = [{ by = 'rpm', volume_db = [[0, -20], [1, 0]] }] }";
+    let car = cuewire::Emitter::entity(7);
     let options = cuewire::JoinOptions::over(Box::new(server.client()));
     let host = machines.add(text, |engine| engine.host(cuewire::HostOptions::over(Box::new(server))));
+    host.set_parameter(car, "rpm", 1.0).unwrap();
     host.event("hum").emitter(car).post_loop().unwrap();
     let client = machines.add(text, |engine| engine.join(options));
     machines.run(1.0);

@@ -104,24 +104,29 @@ fn a_peer_that_follows_late_catches_up_with_the_volume_of_a_fading_loop() {
 }
 
 #[test]
-fn the_others_catch_up_with_a_fading_loop_that_its_owner_changed_with_no_host() {
+fn the_others_catch_up_with_fading_loops_that_their_owner_changed_or_cut_short_with_no_host() {
     let crash = "incidents = [{ at = 3, peer = 'old', partition = 100 }]";
     let away = "incidents = [{ at = 3, peer = 'ana', partition = 6 }]";
     let quit = |host, other| format!("{{ at = 3, leave = true }}, {}", migrate(5.0, host, &[other]));
     for (change, incidents) in [
         (quit("ana", "bo"), ""),
         (quit("bo", "ana"), ""),
+        (quit("ana", "bo").replace("at = 5, by = 'bo'", "at = 7, by = 'bo'"), ""),
         (migrate(5.0, "bo", &["ana"]), crash),
         (String::new(), away),
     ] {
         let cues = format!(
             "{{ at = 1, by = 'ana', post = 'hum', lasting = true, name = 'hum' }}, {{ at = 2, by = 'ana', stop = 'hum', fade = 20 }},
-            {{ at = 4, by = 'ana', volume = 'hum', volume_db = -20 }}, {change}"
+            {{ at = 4, by = 'ana', volume = 'hum', volume_db = -20 }},
+            {{ at = 1, by = 'ana', post = 'kept', lasting = true, name = 'cut' }}, {{ at = 2, by = 'ana', stop = 'cut', fade = 20 }},
+            {{ at = 4, by = 'ana', stop = 'cut', fade = 0.1 }}, {change}"
         );
         let heard = play(12.1, "{ name = 'late', join = 10.5 }", &cues, incidents);
-        for peer in ["ana", "bo", "late"] {
-            assert_near(heard.level(peer, 12.0).into(), 0.005, 2e-4);
-        }
+        let levels = ["ana", "bo", "late"].map(|peer| heard.level(peer, 12.0));
+        assert!(
+            levels.iter().all(|level| (level - 0.005).abs() < 2e-4),
+            "{levels:?} after {change} {incidents}"
+        );
     }
 }
 

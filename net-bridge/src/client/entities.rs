@@ -44,7 +44,7 @@ struct Entity {
     published: bool,
     /// The game has posted a loop on it, for this machine alone.
     had_local_loop: bool,
-    /// Where the game has put it.
+    /// Where the game has put it, or another machine since.
     pose: Pacer<Pose>,
     moved: (HostTime, SessionTime),
     teleported: bool,
@@ -194,15 +194,24 @@ impl Entities {
     }
 
     pub fn take_motion(&mut self, cx: &mut Context, motion: Motion) {
-        let now = cx.now;
+        let (now, is_joining) = (cx.now, cx.scenes.is_joining());
         let Some(entity) = self.entity_from_server(motion.entity) else { return };
-        let publishes = entity.owned && entity.published && entity.pose.latest().is_some();
-        let is_overtaken = publishes && motion.time <= entity.moved.1;
-        if is_overtaken || !motion.teleport && entity.horizon.is_some_and(|horizon| motion.time <= horizon) {
+        let is_overtaken = match entity.published {
+            true => motion.time <= entity.moved.1,
+            // A snapshot may bring back what this machine once published.
+            false => {
+                is_joining && now.host.seconds_since(entity.moved.0) < now.session.seconds_since(motion.time)
+            }
+        };
+        let is_spent = is_overtaken && entity.owned && entity.pose.latest().is_some();
+        if is_spent || !motion.teleport && entity.horizon.is_some_and(|horizon| motion.time <= horizon) {
             return;
         }
         let appears = entity.track.is_empty() && entity.pose.latest().is_none();
         entity.track.push(motion);
+        if motion.time > entity.moved.1 {
+            entity.pose.adopt(entity.track.newest().unwrap_or(motion.pose));
+        }
         (entity.followed, entity.mentioned) = (true, Mentioned::InThisConnection);
         self.moving.insert(motion.entity);
         if appears {

@@ -33,6 +33,13 @@ impl<T: Clone + PartialEq> Pacer<T> {
         new
     }
 
+    /// Takes a value that the other end has already in place of the latest, if there is one.
+    pub fn adopt(&mut self, value: T) {
+        if let Some(latest) = &mut self.latest {
+            (*latest, self.changed, self.unsettled) = (value, false, false);
+        }
+    }
+
     /// Makes the latest value due at once.
     pub fn repeat(&mut self) {
         (self.changed, self.sent) = (self.latest.is_some(), HostTime(i64::MIN));

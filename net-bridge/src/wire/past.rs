@@ -100,6 +100,15 @@ impl Past {
         self.history.changes().iter().any(|change| matches!(change.what, Changed::Stop { .. }))
     }
 
+    /// If it was stopped again while it faded, the seconds that are left of the last fade.
+    pub fn further_fade(&self, time: SessionTime) -> Option<f64> {
+        let ends = self.history.changes().iter().filter_map(|change| match change.what {
+            Changed::Stop { fade, .. } => Some(change.age + f64::from(fade)),
+            _ => None,
+        });
+        ends.skip(1).last().map(|end| end - self.age_at(time))
+    }
+
     pub(super) fn write(&self, out: &mut Writer) {
         let Self { zero, halted_at, paused, history, glides, score } = self;
         out.flags(&[halted_at.is_some(), *paused, score.is_some()]).time(*zero);

@@ -65,8 +65,11 @@ impl Sounds {
         let Carried { waiting, known } = &mut self.carried;
         waiting.retain(|_, sound| {
             let is_over = scene.is_none_or(|scene| sound.scene == scene);
-            if is_over && sound.playing && sound.lasting {
-                let fade = cx.bank.traits(sound.event).plain_fade().max(PARTING_FADE);
+            // A fading loop may have been cut short meanwhile.
+            let fades = known.contains_key(&sound.handle) && sound.is_fading(cx.now.session);
+            if is_over && sound.playing && (sound.lasting || fades) {
+                let own_fade = if fades { 0.0 } else { cx.bank.traits(sound.event).plain_fade() };
+                let fade = own_fade.max(PARTING_FADE);
                 cx.command(Command::Stop { plays: Plays::Handle(sound.handle), fade });
                 known.remove(&sound.handle);
             }
@@ -100,7 +103,9 @@ impl Sounds {
         }
         if sound.playing && is_stopped {
             self.note_fading(id);
-            cx.command(Command::Stop { plays: Plays::Handle(sound.handle), fade: 0.0 });
+            let further = start.past.as_ref().and_then(|past| past.further_fade(cx.now.session));
+            let fade = further.map_or(0.0, |seconds| PARTING_FADE.max(seconds as f32));
+            cx.command(Command::Stop { plays: Plays::Handle(sound.handle), fade });
         }
         sound.playing && is_stopped
     }

@@ -9,6 +9,7 @@ use cuewire_model::session::PeerId;
 use cuewire_model::{EmitterId, Handle};
 
 use super::entrance::Entrance;
+use super::fading_changes::FadingChange;
 use super::table::Sound;
 use super::{Sounds, refuse};
 use crate::client::context::{Context, ME};
@@ -323,6 +324,9 @@ impl Sounds {
         if may || sound.lasting {
             cx.say(Up::Stop(cx.on_wire(id), fade, timing));
         }
+        if let (Timing::Now(time), true) = (timing, fade > 0.0) {
+            self.note_fading_change(cx, id, FadingChange::End(time.plus_seconds(fade.into())));
+        }
         if may && cx.connected && !matches!(timing, Timing::Now(_)) {
             self.own_loops.entry(id.number).and_modify(|own| own.stopping |= id.poster == ME);
             return;
@@ -413,7 +417,7 @@ impl Sounds {
     }
 
     pub(super) fn remember_adjustment(&mut self, cx: &Context, id: SoundId, adjustment: Adjustment) {
-        self.note_fading_change(cx, id, adjustment);
+        self.note_fading_change(cx, id, FadingChange::Adjust(adjustment));
         self.known_mut(id).into_iter().for_each(|known| adjustment.apply_to(&mut known.post));
         if let Some(own) = self.own_loops.get_mut(&id.number).filter(|_| id.poster == ME) {
             adjustment.apply_to(&mut own.ask.post);

@@ -208,7 +208,9 @@ impl Entities {
                         && entity.owner.is_some()
                         && entity.mover == entity.owner
                 }
-                _ => !motion.published && cx.now.seconds_since(last.time) < 1.0,
+                // Watchers pass over a motion that is older than their last, and so must joiners.
+                _ if motion.published => last.published && motion.time < last.time,
+                _ => cx.now.seconds_since(last.time) < 1.0,
             };
             if if entity.mover == Some(peer) { stale } else { overruled } {
                 return;

@@ -92,6 +92,8 @@ impl Sounds {
     pub fn resend(&mut self, cx: &mut Context, entities: &mut Entities, id: SoundId, peer: PeerId) {
         if self.all.get_mut(&id).is_some_and(|sound| sound.viewers.set(peer, false)) {
             cx.peers.unqueue(peer, id);
+            // It may have destroyed the entity, and so its values.
+            self.all[&id].post.entity.inspect(|&entity| entities.send_values(cx, peer, Some(entity), false));
             self.reconcile(cx, entities, id, peer, Cause::Snapshot);
             // It may no longer be for that peer, which would then never hear of its end.
             if !self.all[&id].viewers.has(peer) {
