@@ -30,13 +30,11 @@ fn without_silence_around(samples: &[f32]) -> &[f32] {
 
 /// The same samples to within what separates two positions on the mixer's grid, and sox's rounding.
 fn is_same_sound(first: &[f32], second: &[f32]) -> bool {
-    let loudest =
-        |samples: &[f32]| (0..samples.len()).max_by(|&a, &b| samples[a].total_cmp(&samples[b])).unwrap();
-    let shift = loudest(second) as isize - loudest(first) as isize;
     let at = |samples: &[f32], frame: isize| samples.get(frame as usize).copied().unwrap_or(0.0);
-    let span = first.len().max(second.len()) as isize;
-    first[loudest(first)] > 0.01
-        && (-span..span).all(|frame| (at(first, frame) - at(second, frame + shift)).abs() < 1e-5)
+    let span = first.len().max(second.len()) as isize + 8;
+    let agree = |shift| (-8..span).all(|frame| (at(first, frame) - at(second, frame + shift)).abs() < 1e-5);
+    // Rounding may silence the first few samples of one. A tone's peaks are too alike to align by.
+    first.iter().any(|&sample| sample > 0.01) && (-8..=8).any(agree)
 }
 
 #[test]
