@@ -118,6 +118,7 @@ fn everyone_hears_an_entity_where_it_was_last_put_whoever_put_it_there() {
     };
     let loan = "{ at = 2, owner = 7, peer = 'bo' }, { at = 5, owner = 7, peer = 'ana' },";
     for (moves, incidents, level) in [
+        (String::new(), away, 0.3),
         (put(8.0, "ana", 76), away, 0.1),
         (put(12.0, "ana", 76), away, 0.1),
         (put(3.0, "server", 51), away, 0.2),
